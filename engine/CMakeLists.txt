@@ -1,20 +1,23 @@
-# What a rank and its children share, and then what only the program `hone` has: MPI, search and the commands.
-hone_library(hone_engine rig live worker)
+# What a rank and its children share.
+hone_library(hone_engine measure messages)
+file(GLOB process_sources CONFIGURE_DEPENDS process/*.c)
+target_sources(hone_engine PRIVATE ${process_sources})
 target_link_libraries(hone_engine PUBLIC hone_backends hone_io hone_core)
-hone_embed(hone_engine hone_rig_finding_text rig/kernels/finding.h)
-hone_embed(hone_engine hone_rig_dialect_text rig/kernels/dialect.inc)
-hone_embed(hone_engine hone_rig_untyped_text rig/kernels/untyped.inc)
-hone_embed(hone_engine hone_rig_typed_text rig/kernels/typed.inc)
+hone_embed(hone_engine hone_builtins_finding_text measure/kernels/finding.h)
+hone_embed(hone_engine hone_builtins_dialect_text measure/kernels/dialect.inc)
+hone_embed(hone_engine hone_builtins_untyped_text measure/kernels/untyped.inc)
+hone_embed(hone_engine hone_builtins_typed_text measure/kernels/typed.inc)
 
-hone_library(hone_commands cli commands coordinator tune)
+# What only the program `hone` has.
+hone_library(hone_commands cli sweep coordinator worker replay)
 target_link_libraries(hone_commands PUBLIC hone_engine hone_strategies)
 
 # All that depends on which MPI it is.
-hone_library(hone_job job)
-target_link_libraries(hone_job PUBLIC hone_engine PRIVATE MPI::MPI_C PkgConfig::HWLOC)
+hone_library(hone_mpi mpi)
+target_link_libraries(hone_mpi PUBLIC hone_engine PRIVATE MPI::MPI_C PkgConfig::HWLOC)
 
 add_executable(hone main.c)
-target_link_libraries(hone PRIVATE hone_commands hone_job)
+target_link_libraries(hone PRIVATE hone_commands hone_mpi)
 set_target_properties(hone PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
 file(CREATE_LINK bin/hone "${PROJECT_BINARY_DIR}/hone" SYMBOLIC)
 
@@ -22,4 +25,4 @@ file(CREATE_LINK bin/hone "${PROJECT_BINARY_DIR}/hone" SYMBOLIC)
 configure_file("${PROJECT_SOURCE_DIR}/slurm/hone-requeue" "${PROJECT_BINARY_DIR}/bin/hone-requeue" COPYONLY)
 install(PROGRAMS "${PROJECT_SOURCE_DIR}/slurm/hone-requeue" TYPE BIN)
 
-add_subdirectory(child)
+add_subdirectory(process/main)

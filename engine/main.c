@@ -1,5 +1,5 @@
 #include "engine/cli/commands.h"
-#include "engine/job/job.h"
+#include "engine/mpi/job.h"
 
 int main(int argc, char **argv)
 {

@@ -1,6 +1,6 @@
 # The man page, the bash completion and the tables of docs/commands.md, all from the tables that the program uses.
 add_executable(hone-manual main.c reference.c completion.c)
-target_link_libraries(hone-manual PRIVATE hone_commands hone_job)
+target_link_libraries(hone-manual PRIVATE hone_commands hone_mpi)
 
 configure_file(hone.1.in hone.1.in @ONLY)
 add_custom_command(OUTPUT hone.1 COMMAND hone-manual roff hone.1.in hone.1

@@ -38,7 +38,7 @@ endfunction()
 
 hone_library(hone_test_support support)
 target_compile_definitions(hone_test_support PUBLIC HONE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
-target_link_libraries(hone_test_support PUBLIC hone_commands hone_job PkgConfig::CMOCKA)
+target_link_libraries(hone_test_support PUBLIC hone_commands hone_mpi PkgConfig::CMOCKA)
 
 # Each unit/test_NAME.c is the test unit.NAME; each cli/test_NAME.py is cli.NAME, and likewise in gpu/.
 file(GLOB unit_tests CONFIGURE_DEPENDS unit/test_*.c)

@@ -1,4 +1,4 @@
-/* The registry of commands. Each is a const struct hone_command in its own file under engine/commands/. */
+/* The registry of commands. Each is a const struct hone_command in its own file under engine/cli/commands/. */
 #ifndef HONE_ENGINE_CLI_COMMANDS_H
 #define HONE_ENGINE_CLI_COMMANDS_H
 

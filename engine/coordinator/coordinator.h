@@ -3,7 +3,7 @@
 #ifndef HONE_ENGINE_COORDINATOR_COORDINATOR_H
 #define HONE_ENGINE_COORDINATOR_COORDINATOR_H
 
-#include "engine/worker/message.h"
+#include "engine/messages/message.h"
 
 struct hone_coordinator;
 

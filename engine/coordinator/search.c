@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "core/sweep/podium.h"
+#include "core/sweep/ranking.h"
 #include "engine/coordinator/state.h"
 
 enum {

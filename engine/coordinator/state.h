@@ -3,7 +3,7 @@
 #define HONE_ENGINE_COORDINATOR_STATE_H
 
 #include "engine/coordinator/coordinator.h"
-#include "engine/coordinator/ledger.h"
+#include "engine/coordinator/task_table.h"
 #include "engine/coordinator/trials.h"
 
 enum rank_state {

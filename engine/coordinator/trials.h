@@ -3,7 +3,7 @@
 #define HONE_ENGINE_COORDINATOR_TRIALS_H
 
 #include "core/sweep/score.h"
-#include "engine/worker/message.h"
+#include "engine/messages/message.h"
 
 struct hone_trials {
     const struct hone_sweep *sweep;

@@ -4,7 +4,7 @@
 
 #include <jansson.h>
 
-#include "core/sweep/podium.h"
+#include "core/sweep/ranking.h"
 #include "io/summary/causes.h"
 #include "io/summary/time_use.h"
 

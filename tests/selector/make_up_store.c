@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "core/sweep/podium.h"
+#include "core/sweep/ranking.h"
 #include "io/problem/read.h"
 #include "io/store/store.h"
 

@@ -1,6 +1,6 @@
 #include <math.h>
 
-#include "core/sweep/podium.h"
+#include "core/sweep/ranking.h"
 #include "tests/support/simulation.h"
 #include "tests/support/unit.h"
 

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "core/base/random.h"
-#include "core/sweep/podium.h"
+#include "core/sweep/ranking.h"
 #include "tests/support/simulation.h"
 #include "tests/support/unit.h"
 

@@ -1,5 +1,5 @@
 #include "core/base/memory.h"
-#include "engine/job/cores.h"
+#include "engine/mpi/cores.h"
 #include "tests/support/unit.h"
 
 /* Four cores with two threads each, numbered as Linux does: the threads of core n are n and n + 4. */

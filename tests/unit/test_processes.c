@@ -2,9 +2,9 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "engine/live/builds.h"
-#include "engine/live/process/folder.h"
-#include "engine/live/process/turns.h"
+#include "engine/process/folder.h"
+#include "engine/process/turns.h"
+#include "engine/worker/builds.h"
 #include "tests/support/unit.h"
 
 static struct hone_build *want(struct hone_builds *builds, const char *text, const char *header_text,

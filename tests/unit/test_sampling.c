@@ -1,8 +1,8 @@
 #include <math.h>
 
 #include "core/base/random.h"
-#include "engine/rig/timing/sampling.h"
-#include "engine/rig/timing/sensors.h"
+#include "engine/measure/timing/sampling.h"
+#include "engine/measure/timing/sensors.h"
 #include "tests/support/unit.h"
 
 struct kernel {

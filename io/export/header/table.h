@@ -3,7 +3,7 @@
 #define HONE_IO_EXPORT_HEADER_TABLE_H
 
 #include "core/space/translation.h"
-#include "core/sweep/podium.h"
+#include "core/sweep/ranking.h"
 #include "io/export/export.h"
 
 /* A search that an entry rests on. */

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "core/sweep/podium.h"
+#include "core/sweep/ranking.h"
 #include "io/store/adopt.h"
 
 struct best_record {

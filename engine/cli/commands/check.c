@@ -1,0 +1,220 @@
+#include "engine/cli/commands/check.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "core/problem/plan.h"
+#include "engine/cli/commands.h"
+#include "engine/measure/measurer.h"
+#include "engine/worker/device_evaluator.h"
+#include "io/output.h"
+#include "io/problem/read.h"
+#include "strategies/strategy.h"
+
+struct check {
+    const struct hone_problem *problem;
+    const struct hone_backend *backend;
+    struct hone_device_info *devices; /* the first is used; NULL with --arch */
+    struct hone_target target;
+    double valid; /* configurations, over all variants */
+    bool exact;
+
+    struct hone_compilation *compilations;
+    const char **titles; /* "the defaults (BLOCK=64)", for each compilation */
+    size_t count, compilation_capacity, title_capacity;
+    struct hone_arena arena;
+};
+
+bool hone_require_checks(const struct hone_problem *problem, struct hone_error *error)
+{
+    return hone_problem_has_checks(problem) ||
+           hone_fail(error, HONE_FAULT_INPUT,
+                     "%s: KernelSpecification.Arguments: no output is compared, so a wrong kernel could win; give an "
+                     "output the AccessType WriteOnly or ReadWrite and leave its Check on, or add --no-verify",
+                     problem->path);
+}
+
+static bool aim_at_arch(struct check *check, const char *arch, const struct hone_backend *chosen,
+                        struct hone_error *error)
+{
+    enum hone_language language = check->problem->program.language;
+    check->target.arch = arch;
+    check->backend = hone_backend_for_arch(arch, error);
+    if (!check->backend)
+        return false;
+    if (chosen && chosen != check->backend)
+        return hone_fail(error, HONE_FAULT_INPUT, "--arch %s is for the %s backend, not %s; leave out --backend", arch,
+                         check->backend->name, chosen->name);
+    return check->backend->languages & 1U << language ||
+           hone_fail(error, HONE_FAULT_INPUT, "%s: %s cannot be compiled for %s; leave out --arch",
+                     check->problem->path, hone_language_names[language], arch);
+}
+
+static bool aim_at_device(struct check *check, const struct hone_backend *chosen, struct hone_error *error)
+{
+    const struct hone_backend *candidates[HONE_BACKEND_COUNT];
+    uint32_t candidate_count = hone_backends_to_try(check->problem, chosen, candidates, error), device_count;
+    const char *reasons = "";
+    for (uint32_t i = 0; i < candidate_count; i++) {
+        check->backend = candidates[i];
+        if (hone_live_survey(check->backend, &check->devices, &device_count, error)) {
+            check->target = (struct hone_target){.arch = check->devices->arch, .device_index = check->devices->index};
+            return true;
+        }
+        reasons = hone_arena_format(&check->arena, "%s%s: %s; ", reasons, check->backend->name, error->message);
+    }
+    return candidate_count && hone_fail_without_device(check->problem, reasons, error);
+}
+
+static bool aim(struct check *check, const struct hone_options *options, struct hone_error *error)
+{
+    const struct hone_backend *chosen = options->backend ? hone_backend_named(options->backend, error) : NULL;
+    if (options->backend && !chosen)
+        return false;
+    return options->arch ? aim_at_arch(check, options->arch, chosen, error) : aim_at_device(check, chosen, error);
+}
+
+static bool plan_source(struct check *check, const struct hone_program *program, const hone_choice *point,
+                        const struct hone_device_info *device, struct hone_source *source, struct hone_error *error)
+{
+    struct hone_plan plan;
+    return hone_plan_create(check->problem, program, point, device, &check->arena, &plan, error) &&
+           hone_plan_source(check->problem, program, point, device, &plan, &check->arena, source, error);
+}
+
+/* A sweep goes on without defaults that cannot be launched, but not without what it checks against. */
+static bool add_source(struct check *check, const char *role, bool needed, const struct hone_program *program,
+                       const hone_choice *point, struct hone_error *error)
+{
+    const struct hone_problem *problem = check->problem;
+    bool is_reference = program == problem->reference;
+    struct hone_bytes values = {0};
+    hone_layout_format(&problem->layout, point, is_reference ? problem->layout.parameter_count : 0,
+                       problem->layout.count, &values);
+    const char *title = values.size ? hone_arena_format(&check->arena, "%s (%s)", role, values.data) : role;
+    hone_bytes_free(&values);
+
+    struct hone_source source;
+    if (!plan_source(check, program, point, check->devices, &source, error)) {
+        if (error->fault != HONE_FAULT_REFUSED)
+            return false;
+        if (needed)
+            return hone_fail(error, HONE_FAULT_INPUT, "%s: %s cannot be launched: %s; change it so that it can",
+                             problem->path, title, error->message);
+        hone_note("warning: %s: %s cannot be launched: %s", problem->path, title, error->message);
+        if (!plan_source(check, program, point, NULL, &source, error))
+            return error->fault == HONE_FAULT_REFUSED;
+    }
+    check->titles = hone_reserve(check->titles, &check->title_capacity, check->count + 1, sizeof *check->titles);
+    check->titles[check->count] = title;
+    *HONE_APPEND(check->compilations, check->count, check->compilation_capacity) = (struct hone_compilation){
+        .backend = is_reference ? hone_rig_reference_backend(problem, check->backend) : check->backend,
+        .source = source,
+    };
+    return true;
+}
+
+/* Writes the defaults of each variant. */
+static bool survey_spaces(struct check *check, hone_choice *defaults, struct hone_error *error)
+{
+    const struct hone_layout *layout = &check->problem->layout;
+    check->exact = true;
+    for (uint32_t variant = 0; variant < hone_layout_variant_count(layout); variant++) {
+        struct hone_space *space = hone_problem_space(check->problem, variant, (struct hone_shard){0}, error);
+        if (!space)
+            return false;
+        check->valid += hone_space_size(space).valid;
+        check->exact &= hone_space_size(space).exact;
+        hone_problem_defaults(check->problem, space, variant, defaults + (size_t)variant * layout->count);
+        hone_space_destroy(space);
+    }
+    return true;
+}
+
+static bool add_sources(struct check *check, hone_choice *defaults, struct hone_error *error)
+{
+    const struct hone_problem *problem = check->problem;
+    for (uint32_t variant = 0; variant < hone_layout_variant_count(&problem->layout); variant++) {
+        hone_choice *point = defaults + (size_t)variant * problem->layout.count;
+        if (!add_source(check, "the defaults", false, &problem->program, point, error) ||
+            (problem->reference && !add_source(check, "the reference kernel", true, problem->reference, point, error)))
+            return false;
+        if (!problem->baseline)
+            continue;
+        memcpy(point, problem->baseline, problem->layout.parameter_count * sizeof *point);
+        if (!add_source(check, "the baseline", true, &problem->program, point, error))
+            return false;
+    }
+    return true;
+}
+
+static bool report(const struct check *check, struct hone_error *error)
+{
+    const char *path = check->problem->path;
+    for (size_t i = 0; i < check->count; i++) {
+        const struct hone_binary *binary = &check->compilations[i].binary;
+        /* Variants mostly repeat each other's warnings. */
+        size_t same = 0;
+        const char *log = hone_bytes_text(&binary->log);
+        while (same < i && strcmp(hone_bytes_text(&check->compilations[same].binary.log), log) != 0)
+            same++;
+        if (*log && same == i)
+            fprintf(stderr, "%s%s", log, log[strlen(log) - 1] == '\n' ? "" : "\n");
+        if (!binary->compiled)
+            return hone_fail(error, HONE_FAULT_INPUT, "%s: cannot compile %s for %s; mend what the log above shows",
+                             check->compilations[i].source.path, check->titles[i], check->target.arch);
+    }
+    struct hone_bytes text = {0};
+    hone_bytes_printf(&text, "%s: %s%.0f valid configuration%s\n", path, check->exact ? "" : "about ", check->valid,
+                      check->valid == 1 ? "" : "s");
+    for (size_t i = 0; i < check->count; i++)
+        hone_bytes_printf(&text, "compiled %s for %s\n", check->titles[i],
+                          check->compilations[i].backend == check->backend ? check->target.arch : "the host");
+    bool done = hone_output_print(&text, error);
+    hone_bytes_free(&text);
+    return done;
+}
+
+static bool check_problem(struct check *check, const struct hone_options *options, struct hone_error *error)
+{
+    const struct hone_problem *problem = check->problem;
+    for (uint32_t i = 0; i < problem->warning_count; i++)
+        hone_note("warning: %s", problem->warnings[i]);
+    if (problem->search.strategy && !hone_strategy_find(problem->search.strategy, false, error))
+        return hone_fail_at(error, "%s: Search.Name", problem->path);
+    hone_choice *defaults = hone_arena_alloc(&check->arena, hone_layout_variant_count(&problem->layout),
+                                             problem->layout.count * sizeof *defaults);
+    return survey_spaces(check, defaults, error) && (options->no_verify || hone_require_checks(problem, error)) &&
+           aim(check, options, error) && add_sources(check, defaults, error) &&
+           hone_live_compile_all(check->compilations, check->count, &check->target, options->compile_timeout_s,
+                                 error) &&
+           report(check, error);
+}
+
+static bool run_check(const struct hone_options *options, struct hone_error *error)
+{
+    struct hone_problem *problem = hone_problem_read(options->operands.items[0], HONE_READ_ALL, error);
+    if (!problem)
+        return false;
+    struct check check = {.problem = problem};
+    bool done = check_problem(&check, options, error);
+    for (size_t i = 0; i < check.count; i++)
+        hone_binary_free(&check.compilations[i].binary);
+    free(check.compilations);
+    free(check.titles);
+    free(check.devices);
+    hone_arena_clear(&check.arena);
+    hone_problem_destroy(problem);
+    return done;
+}
+
+const struct hone_command hone_check_command = {
+    .name = "check",
+    .operands = "PROBLEM",
+    .summary = "validate a problem and compile its defaults",
+    .least_operands = 1,
+    .most_operands = 1,
+    .options = (const char *const[]){"arch", "backend", "compile-timeout", "no-verify", NULL},
+    .run = run_check,
+};

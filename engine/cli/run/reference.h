@@ -1,0 +1,12 @@
+/* Where the expected output of `hone run` comes from. */
+#ifndef HONE_ENGINE_CLI_RUN_REFERENCE_H
+#define HONE_ENGINE_CLI_RUN_REFERENCE_H
+
+#include "engine/worker/device_evaluator.h"
+
+/* Gives the baseline for a point, or where to compile the reference kernel, as a sweep would. Candidates for the
+ * baseline run in child processes. The problem has an oracle, and `space` is the whole space of the point's variant. */
+bool hone_choose_oracle(const struct hone_live_setup *setup, const struct hone_space *space, const hone_choice *point,
+                        hone_choice *oracle, struct hone_error *error);
+
+#endif

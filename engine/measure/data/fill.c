@@ -1,0 +1,97 @@
+#include "engine/measure/data/fill.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "engine/measure/data/sort.h"
+
+enum {
+    USUAL_INTEGER_END = 100, /* small enough for sums of millions to fit 32 bits */
+};
+
+static struct hone_value *bind(const struct hone_filling *filling)
+{
+    const struct hone_stock *stock = filling->stock;
+    struct hone_value *slots = hone_alloc(stock->problem->slot_count, sizeof *slots);
+    hone_problem_bind(stock->problem, filling->point, &stock->tools->bench.info, slots);
+    return slots;
+}
+
+/* Leaves `*number` as it is for no expression. */
+static bool evaluate(const struct hone_filling *filling, const struct hone_expr *expr, struct hone_value *number,
+                     struct hone_error *error)
+{
+    struct hone_value *slots = bind(filling);
+    struct hone_environment environment = {.slots = slots, .random_seed = filling->fill->seed};
+    bool known = !expr || hone_expr_number(expr, &environment, number, error);
+    free(slots);
+    return known || hone_fail_at(error, "%s", filling->place);
+}
+
+bool hone_fill_pattern(const struct hone_filling *filling, enum hone_type_kind kind, struct hone_pattern *pattern,
+                       struct hone_error *error)
+{
+    struct hone_value value = hone_int(0);
+    struct hone_pattern scalar;
+    if (!evaluate(filling, filling->fill->value, &value, error))
+        return false;
+    hone_scalar_store(kind, value, &scalar);
+    *pattern = hone_pattern_of(&scalar, hone_type_traits[kind].bytes);
+    return true;
+}
+
+static struct hone_value usual_end(enum hone_type_kind kind)
+{
+    if (hone_type_traits[kind].is_float)
+        return hone_int(1);
+    return hone_int(kind == HONE_TYPE_BOOL ? 2 : kind == HONE_TYPE_OTHER ? UINT8_MAX + 1 : USUAL_INTEGER_END);
+}
+
+static bool is_empty(enum hone_type_kind kind, struct hone_value low, struct hone_value high)
+{
+    if (low.kind != HONE_VALUE_FLOAT && high.kind != HONE_VALUE_FLOAT)
+        return low.integer >= high.integer;
+    double least = hone_type_traits[kind].is_float ? hone_value_real(low) : ceil(hone_value_real(low));
+    return !(least < hone_value_real(high)) || !isfinite(hone_value_real(high) - least);
+}
+
+static bool randomize(const struct hone_filling *filling, struct hone_series to, struct hone_error *error)
+{
+    struct hone_value low = hone_int(0), high = usual_end(to.type.kind);
+    if (!evaluate(filling, filling->fill->low, &low, error) || !evaluate(filling, filling->fill->high, &high, error))
+        return false;
+    if (is_empty(to.type.kind, low, high))
+        return hone_fail(error, HONE_FAULT_INPUT,
+                         "%s: there is no %s to draw from %g up to %g; give a FillRange whose end is above its start",
+                         filling->place, hone_type_traits[to.type.kind].name, hone_value_real(low),
+                         hone_value_real(high));
+    to.type.lanes = 1;
+    return hone_tools_randomize(filling->stock->tools, to, filling->fill->seed, low, high, error) &&
+           (filling->fill->kind != HONE_FILL_SORTED || hone_sort_series(filling->stock->tools, to, error));
+}
+
+static bool generate(const struct hone_filling *filling, struct hone_series to, struct hone_error *error)
+{
+    struct hone_value *slots = bind(filling);
+    bool done = hone_fill_generate(filling, slots, to, error);
+    free(slots);
+    return done;
+}
+
+bool hone_fill_series(const struct hone_filling *filling, struct hone_series to, struct hone_error *error)
+{
+    struct hone_content constant = {0};
+    switch (filling->fill->kind) {
+    case HONE_FILL_CONSTANT:
+        return hone_fill_pattern(filling, to.type.kind, &constant.pattern, error) &&
+               hone_tools_write(filling->stock->tools, to.address, 0, to.count * hone_scalar_bytes(to.type), constant,
+                                error);
+    case HONE_FILL_RANDOM:
+    case HONE_FILL_SORTED:
+        return randomize(filling, to, error);
+    case HONE_FILL_GENERATOR:
+        return generate(filling, to, error);
+    default:
+        return hone_fill_from_file(filling, to, error);
+    }
+}

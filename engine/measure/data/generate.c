@@ -1,0 +1,132 @@
+/* Evaluates a generator for each scalar, a chunk at a time, on all the cores that the process may use. */
+#include <inttypes.h>
+#include <pthread.h>
+#include <sched.h>
+#include <stdlib.h>
+
+#include "core/base/random.h"
+#include "engine/measure/data/fill.h"
+
+enum {
+    CHUNK_SCALARS = 1 << 22,
+    THREAD_SCALARS = 1 << 15, /* fewer are not worth a thread */
+    MOST_THREADS = 32,
+};
+
+/* An argument that the generator reads, on the host. */
+struct earlier {
+    enum hone_type_kind kind;
+    uint64_t count;
+    char *scalars;
+};
+
+struct share {
+    const struct hone_filling *filling;
+    const struct hone_value *slots;
+    const struct earlier *earlier;
+    enum hone_type_kind kind;
+    uint64_t first, end;
+    char *to; /* for scalar number `first` */
+    pthread_t thread;
+    bool has_thread;
+    struct hone_error error;
+};
+
+static bool read_earlier(const void *arrays, uint32_t array, int64_t index, struct hone_value *value)
+{
+    const struct earlier *earlier = (const struct earlier *)arrays + array;
+    if (index < 0 || (uint64_t)index >= earlier->count)
+        return false;
+    *value =
+        hone_scalar_load(earlier->kind, earlier->scalars + (uint64_t)index * hone_type_traits[earlier->kind].bytes);
+    return true;
+}
+
+static bool fetch_earlier(const struct hone_filling *filling, struct earlier *earlier, struct hone_error *error)
+{
+    const struct hone_stock *stock = filling->stock;
+    for (uint32_t a = 0; a < stock->problem->argument_count; a++) {
+        const struct hone_array *array = &stock->arrays[a];
+        if (!hone_expr_uses_array(filling->fill->value, a))
+            continue;
+        uint64_t bytes = array->capacity * hone_type_bytes(array->type);
+        earlier[a] = (struct earlier){array->type.kind, array->capacity * array->type.lanes, hone_alloc(bytes, 1)};
+        if (!hone_tools_download_content(stock->tools, earlier[a].scalars, array->start, 0, bytes, error))
+            return false;
+    }
+    return true;
+}
+
+static void *generate_share(void *context)
+{
+    struct share *share = context;
+    const struct hone_problem *problem = share->filling->stock->problem;
+    const struct hone_fill *fill = share->filling->fill;
+    struct hone_value *slots = hone_duplicate(share->slots, problem->slot_count, sizeof *slots), number;
+    struct hone_environment environment = {.slots = slots, .element = read_earlier, .arrays = share->earlier};
+    uint64_t width = hone_type_traits[share->kind].bytes, stream = hone_mix(fill->seed);
+    for (uint64_t i = share->first; i < share->end; i++) {
+        slots[problem->element_slot] = hone_int((int64_t)i);
+        environment.random_seed = hone_mix(stream + i);
+        if (!hone_expr_number(fill->value, &environment, &number, &share->error)) {
+            hone_fail_at(&share->error, "%s, at i = %" PRIu64, share->filling->place, i);
+            break;
+        }
+        hone_scalar_store(share->kind, number, share->to + (i - share->first) * width);
+    }
+    free(slots);
+    return NULL;
+}
+
+static uint64_t thread_count(uint64_t scalars)
+{
+    cpu_set_t allowed;
+    uint64_t cores = sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? (uint64_t)CPU_COUNT(&allowed) : MOST_THREADS;
+    return HONE_MIN(HONE_MIN(cores, MOST_THREADS), scalars / THREAD_SCALARS + 1);
+}
+
+static bool generate_chunk(const struct share *chunk, struct hone_error *error)
+{
+    uint64_t scalars = chunk->end - chunk->first, count = thread_count(scalars);
+    struct share *shares = hone_alloc(count, sizeof *shares);
+    for (uint64_t t = 0; t < count; t++) {
+        shares[t] = *chunk;
+        shares[t].first = chunk->first + scalars * t / count;
+        shares[t].end = chunk->first + scalars * (t + 1) / count;
+        shares[t].to += (shares[t].first - chunk->first) * hone_type_traits[chunk->kind].bytes;
+        shares[t].has_thread = t > 0 && pthread_create(&shares[t].thread, NULL, generate_share, &shares[t]) == 0;
+    }
+    bool done = true;
+    for (uint64_t t = 0; t < count; t++) {
+        if (shares[t].has_thread)
+            pthread_join(shares[t].thread, NULL);
+        else
+            generate_share(&shares[t]);
+        if (done && shares[t].error.fault)
+            done = hone_fail(error, shares[t].error.fault, "%s", shares[t].error.message);
+    }
+    free(shares);
+    return done;
+}
+
+bool hone_fill_generate(const struct hone_filling *filling, const struct hone_value *slots, struct hone_series to,
+                        struct hone_error *error)
+{
+    const struct hone_stock *stock = filling->stock;
+    uint64_t width = hone_scalar_bytes(to.type);
+    struct earlier *earlier = hone_alloc(stock->problem->argument_count, sizeof *earlier);
+    struct share chunk = {filling, slots, earlier, to.type.kind,
+                          .to = hone_alloc(HONE_MIN(to.count, CHUNK_SCALARS), width)};
+    bool done = fetch_earlier(filling, earlier, error);
+    for (; done && chunk.first < to.count; chunk.first = chunk.end) {
+        chunk.end = HONE_MIN(chunk.first + CHUNK_SCALARS, to.count);
+        struct hone_address at = {to.address.buffer, to.address.offset + chunk.first * width};
+        done = generate_chunk(&chunk, error) &&
+               hone_tools_upload(stock->tools, at, chunk.to, (chunk.end - chunk.first) * width, error);
+    }
+    for (uint32_t a = 0; a < stock->problem->argument_count; a++)
+        free(earlier[a].scalars);
+    free(earlier);
+    free(chunk.to);
+    return done;
+}

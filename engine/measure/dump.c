@@ -1,0 +1,177 @@
+#include "engine/measure/dump.h"
+
+#include <libgen.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "engine/measure/data/files.h"
+#include "engine/measure/state.h"
+
+/* Only a dump has this attribute. Its value is the version of the layout. */
+static const char signature[] = "hone_dump";
+
+struct dump {
+    struct hone_rig *rig;
+    const char *path;
+    hid_t file;
+    struct hone_error *error;
+};
+
+static bool is_dump(const char *path)
+{
+    H5Eset_auto2(H5E_DEFAULT, NULL, NULL);
+    hid_t access = H5Pcreate(H5P_FILE_ACCESS);
+    H5Pset_file_locking(access, false, true);
+    hid_t file = H5Fopen(path, H5F_ACC_RDONLY, access);
+    bool found = file >= 0 && H5Aexists(file, signature) > 0;
+    H5Fclose(file);
+    H5Pclose(access);
+    return found;
+}
+
+bool hone_dump_may_write(const char *path, struct hone_error *error)
+{
+    struct stat status;
+    if (stat(path, &status) == 0 && (!S_ISREG(status.st_mode) || (status.st_size && !is_dump(path))))
+        return hone_fail(error, HONE_FAULT_INPUT,
+                         "%s: this is something other than a dump, and hone does not overwrite it; remove it, or give "
+                         "--dump another name",
+                         path);
+    char *copy = hone_strdup(path);
+    bool writable =
+        access(dirname(copy), W_OK) == 0 || hone_fail_errno(error, HONE_FAULT_INPUT, "%s: cannot write there", path);
+    free(copy);
+    return writable;
+}
+
+static bool fail_writing(const struct dump *dump)
+{
+    return hone_fail(dump->error, HONE_FAULT_SYSTEM, "%s: cannot write the dump; is the disk full?", dump->path);
+}
+
+static bool put_attribute(const struct dump *dump, const char *name, const char *text)
+{
+    hid_t type = H5Tcopy(H5T_C_S1), space = H5Screate(H5S_SCALAR);
+    H5Tset_size(type, H5T_VARIABLE);
+    H5Tset_cset(type, H5T_CSET_UTF8);
+    hid_t attribute = H5Acreate2(dump->file, name, type, space, H5P_DEFAULT, H5P_DEFAULT);
+    bool written = attribute >= 0 && H5Awrite(attribute, type, &text) >= 0;
+    H5Aclose(attribute);
+    H5Sclose(space);
+    H5Tclose(type);
+    return written || fail_writing(dump);
+}
+
+/* NumPy has neither bfloat16 nor 128-bit integers: the first is widened, and the others are saved as their bytes. */
+static bool put_scalars(const struct dump *dump, const char *group, const char *name, struct hone_type type,
+                        uint64_t count, const void *scalars)
+{
+    hsize_t sizes[2] = {count / type.lanes, type.lanes};
+    if (hone_scalar_bytes(type) > sizeof(uint64_t))
+        sizes[1] = hone_type_bytes(type), type.kind = HONE_TYPE_OTHER;
+    char *path = hone_format("%s/%s", group, name);
+    hid_t links = H5Pcreate(H5P_LINK_CREATE), space = H5Screate_simple(sizes[1] > 1 ? 2 : 1, sizes, NULL);
+    hid_t memory_type = hone_scalar_hdf_type(type.kind);
+    H5Pset_create_intermediate_group(links, true);
+    hid_t dataset = H5Dcreate2(dump->file, path, type.kind == HONE_TYPE_BFLOAT16 ? H5T_NATIVE_FLOAT : memory_type,
+                               space, links, H5P_DEFAULT, H5P_DEFAULT);
+    bool written = dataset >= 0 && H5Dwrite(dataset, memory_type, H5S_ALL, H5S_ALL, H5P_DEFAULT, scalars) >= 0;
+    written &= H5Dclose(dataset) >= 0;
+    H5Tclose(memory_type);
+    H5Sclose(space);
+    H5Pclose(links);
+    free(path);
+    return written || fail_writing(dump);
+}
+
+/* `series` may have no buffer, and then stands for `pattern`. */
+static bool put_series(const struct dump *dump, const char *group, const char *name, struct hone_series series,
+                       struct hone_pattern pattern)
+{
+    void *scalars = hone_alloc(series.count, hone_scalar_bytes(series.type));
+    bool done = hone_tools_download_content(
+                    &dump->rig->tools, scalars, (struct hone_content){series.address.buffer, pattern},
+                    series.address.offset, series.count * hone_scalar_bytes(series.type), dump->error) &&
+                put_scalars(dump, group, name, series.type, series.count, scalars);
+    free(scalars);
+    return done;
+}
+
+/* A scalar is saved as the first launch that takes it has it. */
+static bool put_scalar_argument(const struct dump *dump, const struct hone_plan *plan, const hone_choice *point,
+                                uint32_t a)
+{
+    const struct hone_argument *argument = &dump->rig->problem->arguments[a];
+    struct hone_type type = hone_argument_type(dump->rig->problem, argument, point);
+    for (const struct hone_launch *launch = plan->launches; launch < plan->launches + plan->launch_count; launch++)
+        for (uint32_t i = 0; i < launch->binding_count; i++)
+            if (launch->bindings[i].argument == a && launch->bindings[i].value)
+                return put_scalars(dump, "inputs", argument->name, type, type.lanes, launch->bindings[i].value);
+    return true;
+}
+
+static bool put_arguments(const struct dump *dump, const struct hone_plan *plan, const hone_choice *point, bool ran)
+{
+    const struct hone_problem *problem = dump->rig->problem;
+    const struct hone_stock *stock = hone_rig_find_stock(dump->rig, point);
+    const struct hone_expected *expected = hone_rig_find_expected(stock, point);
+    bool done = true;
+    for (uint32_t a = 0; done && a < problem->argument_count; a++) {
+        const struct hone_array *array = &stock->arrays[a];
+        const struct hone_extent *extent = &plan->extents[a];
+        const char *name = problem->arguments[a].name;
+        if (!array->live) {
+            done = put_scalar_argument(dump, plan, point, a);
+            continue;
+        }
+        struct hone_series output = hone_stock_series(stock, extent->holder, extent->elements);
+        struct hone_content start = expected && expected->poisoned[a] ? array->band : array->start;
+        bool is_output = array->is_writable && problem->arguments[a].memory == HONE_MEMORY_VECTOR;
+        done = put_series(dump, "inputs", name, (struct hone_series){{start.buffer, 0}, array->type, output.count},
+                          start.pattern) &&
+               (!ran || !is_output || put_series(dump, "outputs", name, output, start.pattern)) &&
+               (!expected || !expected->sheets[a].series.address.buffer ||
+                put_series(dump, "expected", name, expected->sheets[a].series, start.pattern));
+    }
+    return done;
+}
+
+static bool put_all(const struct dump *dump, const hone_choice *point, const struct hone_result *result)
+{
+    const struct hone_problem *problem = dump->rig->problem;
+    struct hone_arena arena = {0};
+    struct hone_bytes values = {0};
+    struct hone_plan plan;
+    hone_layout_format(&problem->layout, point, 0, problem->layout.count, &values);
+    bool done =
+        put_attribute(dump, signature, "1") && put_attribute(dump, "configuration", hone_bytes_text(&values)) &&
+        put_attribute(dump, "status", hone_status_names[result->status]) &&
+        put_attribute(dump, "message", result->message) &&
+        hone_plan_create(problem, &problem->program, point, &dump->rig->tools.bench.info, &arena, &plan, dump->error) &&
+        put_arguments(dump, &plan, point,
+                      result->status == HONE_STATUS_OK || result->status == HONE_STATUS_WRONG_OUTPUT);
+    hone_bytes_free(&values);
+    hone_arena_clear(&arena);
+    return done;
+}
+
+bool hone_dump_write(struct hone_rig *rig, const hone_choice *point, const struct hone_result *result, const char *path,
+                     struct hone_error *error)
+{
+    if (!hone_dump_may_write(path, error))
+        return false;
+    H5Eset_auto2(H5E_DEFAULT, NULL, NULL);
+    char *draft = hone_format("%s.%ld.tmp", path, (long)getpid());
+    struct dump dump = {rig, path, H5Fcreate(draft, H5F_ACC_EXCL, H5P_DEFAULT, H5P_DEFAULT), error};
+    bool done = dump.file >= 0 ? put_all(&dump, point, result) : fail_writing(&dump);
+    bool closed = H5Fclose(dump.file) >= 0;
+    done = done && (closed || fail_writing(&dump)) &&
+           (rename(draft, path) == 0 || hone_fail_errno(error, HONE_FAULT_SYSTEM, "%s: cannot write", path));
+    if (!done && dump.file >= 0)
+        unlink(draft);
+    free(draft);
+    return done;
+}

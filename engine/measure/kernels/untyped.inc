@@ -1,0 +1,182 @@
+/* The kernels that every problem needs. engine/measure/builtins.h has their contracts. */
+
+FUNCTION u8 byte_of(u64 low, u64 high, u64 at)
+{
+    return (u8)((at & 8 ? high : low) >> (at & 7) * 8);
+}
+
+FUNCTION u64 mix(u64 x)
+{
+    x = (x ^ x >> 30) * 0xBF58476D1CE4E5B9U;
+    x = (x ^ x >> 27) * 0x94D049BB133111EBU;
+    return x ^ x >> 31;
+}
+
+KERNEL hone_fill(GLOBAL u8 *data, u64 begin, u64 end, u64 low, u64 high)
+{
+    u64 head = LESSER((begin + 15) / 16 * 16, end), tail = GREATER(end / 16 * 16, head);
+    packet value = {low, high};
+    FOR_SHARE (i, (tail - head) / 16)
+        ((GLOBAL packet *)(data + head))[i] = value;
+    FOR_SHARE (i, head - begin + end - tail) {
+        u64 at = i < head - begin ? begin + i : tail + i - (head - begin);
+        data[at] = byte_of(low, high, at);
+    }
+}
+
+KERNEL hone_differ(GLOBAL const u8 *data, GLOBAL const u8 *other, GLOBAL struct hone_finding *findings, u64 slot,
+                   u64 begin, u64 end, u64 width_log2, u64 has_other, u64 low, u64 high)
+{
+    hits found = {0, 0};
+    FOR_SHARE (i, (end + 15) / 16 - begin / 16) {
+        u64 at = (begin / 16 + i) * 16;
+        packet a = *(GLOBAL const packet *)(data + at), b = {low, high};
+        if (has_other)
+            b = *(GLOBAL const packet *)(other + at);
+        if (a.low == b.low && a.high == b.high)
+            continue;
+        ROLLED for (u64 byte = GREATER(at, begin); byte < LESSER(at + 16, end);
+                    byte++) if (byte_of(a.low ^ b.low, a.high ^ b.high, byte))
+        {
+            hit(&found, byte >> width_log2);
+            byte |= ((u64)1 << width_log2) - 1;
+        }
+    }
+    report_hits(&findings[slot], found);
+}
+
+KERNEL hone_digest(GLOBAL const u8 *data, GLOBAL struct hone_finding *findings, u64 slot, u64 count, u64 element_bytes)
+{
+    u64 sum = 0;
+    FOR_SHARE (i, count) {
+        GLOBAL const u8 *element = data + i * element_bytes;
+        u64 hash = 1;
+        if (element_bytes == 16) {
+            packet both = *(GLOBAL const packet *)element;
+            hash = mix(mix(hash + both.low) + both.high);
+        } else if (element_bytes % 4 == 0) {
+            ROLLED for (u64 at = 0; at < element_bytes; at += 4) hash = mix(hash + *(GLOBAL const u32 *)(element + at));
+        } else {
+            ROLLED for (u64 at = 0; at < element_bytes; at++) hash = mix(hash + element[at]);
+        }
+        sum += hash;
+    }
+    tally(&findings[slot].total, sum);
+}
+
+#ifdef HAS_DOUBLE
+typedef union {
+    u64 bits;
+    double real;
+} double_bits;
+
+FUNCTION u64 random_double(u64 bits, u64 least, u64 span, u64 most)
+{
+    double_bits a, b, c;
+    a.bits = least, b.bits = span, c.bits = most;
+    a.real = FMA_DOUBLE((double)(bits >> 11) / 9007199254740992.0, b.real, a.real);
+    return a.real < c.real ? a.bits : c.bits;
+}
+#endif
+
+/* An explicit fused multiply-add rounds alike on every device, whatever its compiler would contract. */
+FUNCTION u64 random_scalar(u64 bits, u64 form, u64 least, u64 span, u64 most)
+{
+    if (form <= HONE_FORM_SIGNED)
+        return least + (!span ? bits : span >> 32 ? bits % span : (bits >> 32) * span >> 32);
+#ifdef HAS_DOUBLE
+    if (form == HONE_FORM_FLOAT64)
+        return random_double(bits, least, span, most);
+#endif
+    float real = FMA_FLOAT((float)(u32)(bits >> 40) / 16777216.0f, float_of((u32)span), float_of((u32)least));
+    real = LESSER(real, float_of((u32)most));
+    return form == HONE_FORM_HALF ? half_of(real) : form == HONE_FORM_BFLOAT16 ? bits_of(real) >> 16 : bits_of(real);
+}
+
+KERNEL hone_random(GLOBAL u8 *data, u64 count, u64 width, u64 form, u64 seed, u64 least, u64 span, u64 most)
+{
+    FOR_SHARE (i, count) {
+        u64 scalar = random_scalar(mix(seed + (i + 1) * 0x9E3779B97F4A7C15U), form, least, span, most);
+        if (width == 1) {
+            data[i] = (u8)scalar;
+        } else if (width == 2) {
+            ((GLOBAL u16 *)data)[i] = (u16)scalar;
+        } else if (width == 4) {
+            ((GLOBAL u32 *)data)[i] = (u32)scalar;
+        } else if (width == 8) {
+            ((GLOBAL u64 *)data)[i] = scalar;
+        } else {
+            packet wide = {scalar, form == HONE_FORM_SIGNED && (i64)scalar < 0 ? ~(u64)0 : 0};
+            ((GLOBAL packet *)data)[i] = wide;
+        }
+    }
+}
+
+/* It only reads, so the lines that it leaves in the cache are clean. `data` holds zeros, which no compiler can know. */
+KERNEL hone_displace(GLOBAL packet *data, u64 count)
+{
+    u64 seen = 0;
+    FOR_SHARE (i, count) {
+        packet both = data[i];
+        seen |= both.low | both.high;
+    }
+    if (seen)
+        data[0].low = 0;
+}
+
+#if defined(HONE_CUDA) || defined(HONE_HIP)
+#elif defined(HONE_OPENCL)
+/* PoCL 5 crashes on inline assembly. */
+#if defined(__x86_64__) && defined(__clang__)
+#ifdef __CLFLUSHOPT__
+#define EVICT_LINE(address) __builtin_ia32_clflushopt((const void *)(address))
+#else
+#define EVICT_LINE(address) __builtin_ia32_clflush((const void *)(address))
+#endif
+#define EVICT_WAIT() __builtin_ia32_mfence()
+#endif
+#elif defined(__x86_64__)
+#define EVICT_LINE(address) __asm__ volatile(".byte 0x66; clflush (%0)" : : "r"(address) : "memory")
+#define EVICT_WAIT() __asm__ volatile("mfence" : : : "memory")
+#elif defined(__aarch64__)
+#define EVICT_LINE(address) __asm__ volatile("dc civac, %0" : : "r"(address) : "memory")
+#define EVICT_WAIT() __asm__ volatile("dsb sy" : : : "memory")
+#endif
+
+/* Counts one if this processor cannot do it. */
+KERNEL hone_evict(GLOBAL const u8 *data, GLOBAL struct hone_finding *findings, u64 slot, u64 bytes)
+{
+#ifdef EVICT_LINE
+    FOR_SHARE (i, (bytes + 63) / 64)
+        EVICT_LINE((u64)(data + i * 64));
+    EVICT_WAIT();
+#else
+    tally(&findings[slot].count, 1);
+#endif
+}
+
+/* Where no timer is common to all models, a poll counts as the two microseconds that it takes over the bus. */
+FUNCTION u64 gate_clock_ns(u64 polls)
+{
+#if defined(HONE_CUDA)
+    u64 now;
+    asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(now));
+    return now;
+#elif defined(__AMDGCN__)
+    __builtin_amdgcn_s_sleep(32);
+    return polls * 2000;
+#else
+    return polls * 2000;
+#endif
+}
+
+KERNEL hone_gate(volatile GLOBAL u32 *words, u64 ticket, u64 patience_ns)
+{
+    u64 start = gate_clock_ns(0);
+    ROLLED for (u64 polls = 1; (int)(words[HONE_GATE_OPENED] - (u32)ticket) < 0;
+                polls++) if (gate_clock_ns(polls) - start > patience_ns)
+    {
+        words[HONE_GATE_EXPIRED] = (u32)ticket;
+        return;
+    }
+}

@@ -1,0 +1,42 @@
+/* A binary on a device, with the launches of its plan found legal and ready to be queued. */
+#ifndef HONE_ENGINE_MEASURE_LAUNCHER_H
+#define HONE_ENGINE_MEASURE_LAUNCHER_H
+
+#include "engine/measure/data/buffers.h"
+
+/* A variable of the module that an argument fills. */
+struct hone_symbol {
+    uint32_t argument;
+    struct hone_buffer *buffer;
+    uint64_t bytes;
+};
+
+struct hone_launcher {
+    /* The caller's part. */
+    const struct hone_bench *bench;
+    const struct hone_stock *stock;
+    const struct hone_program *program;
+    const struct hone_plan *plan;
+    const hone_choice *point;
+    struct hone_buffer *const *buffers; /* on the bench, for each argument, laid out as the stock's live ones */
+
+    struct hone_module *module;
+    struct hone_kernel **kernels;
+    const struct hone_operand **operands; /* for each launch */
+    struct hone_symbol *symbols;
+    uint32_t symbol_count;
+    uint64_t registers, shared_bytes, local_bytes; /* the most of any launch */
+};
+
+/* Fails with HONE_FAULT_INPUT if the problem's arguments do not fit the kernels, and with HONE_FAULT_REFUSED, naming
+ * the limit and both numbers, if the device cannot launch them. Close it also after a failure. */
+bool hone_launcher_open(struct hone_launcher *launcher, const struct hone_binary *binary, struct hone_arena *arena,
+                        struct hone_error *error);
+void hone_launcher_close(struct hone_launcher *launcher);
+
+/* Queued: copies arguments into their symbols before a run; makes one launch; copies back symbols that are outputs. */
+bool hone_launcher_fill_symbols(const struct hone_launcher *launcher, struct hone_error *error);
+bool hone_launcher_launch(const struct hone_launcher *launcher, uint32_t launch, struct hone_error *error);
+bool hone_launcher_fetch_symbols(const struct hone_launcher *launcher, struct hone_error *error);
+
+#endif

@@ -1,0 +1,78 @@
+#include "engine/measure/timing/sampling.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "core/base/memory.h"
+#include "core/base/quantile.h"
+
+enum {
+    LEAST_SAMPLES = 3,
+    LEAST_ROUNDS = 5,
+};
+
+static const double tight_share = 0.005;  /* the standard error of the median that is good enough */
+static const double resolution_ms = 3e-5; /* of a GPU's events */
+
+/* A contender may take a fixed time and so many times its own. A CPU is noisier, and its compilers are slower. */
+static const double gpu_budget_ms = 1.5, cpu_budget_ms = 20, budget_runs = 6;
+static const double longest_ms = 5000;
+
+static const double playoff_ms = 1000, outclassed = 2;
+
+static int ascending(const void *a, const void *b)
+{
+    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+}
+
+struct hone_spread hone_spread_of(const double *samples_ms, uint32_t count)
+{
+    double sorted[HONE_MOST_ROUNDS];
+    memcpy(sorted, samples_ms, count * sizeof *sorted);
+    qsort(sorted, count, sizeof *sorted, ascending);
+    return (struct hone_spread){sorted[0], hone_quantile(sorted, count, 0.5),
+                                hone_quantile(sorted, count, 0.75) - hone_quantile(sorted, count, 0.25)};
+}
+
+/* Short kernels are the noisiest and the cheapest, so they start with more. */
+static uint32_t first_batch(const struct hone_sampling *sampling)
+{
+    if (sampling->checked_ms > sampling->loser_ms || sampling->checked_ms * LEAST_SAMPLES > longest_ms)
+        return 1;
+    return sampling->checked_ms < 0.03 ? 9 : sampling->checked_ms < 0.3 ? 5 : LEAST_SAMPLES;
+}
+
+uint32_t hone_sampling_next(const struct hone_sampling *sampling)
+{
+    uint32_t count = sampling->count;
+    if (!count)
+        return first_batch(sampling);
+    struct hone_spread spread = hone_spread_of(sampling->samples_ms, count);
+    /* Noise only adds time, so a loser is one whose every run was too slow. One sample needs the check's word too. */
+    if (spread.least_ms > sampling->loser_ms && (count > 1 || sampling->checked_ms > sampling->loser_ms))
+        return 0;
+    if (sampling->spent_ms >= longest_ms)
+        return 0;
+    if (count < LEAST_SAMPLES)
+        return LEAST_SAMPLES - count;
+
+    /* For normal noise the median's standard error is 1.253 sigma over the root of n, and the IQR is 1.349 sigma. */
+    double error_ms = 0.93 * spread.interquartile_ms / sqrt(count);
+    if (error_ms <= fmax(tight_share * spread.median_ms, resolution_ms))
+        return 0;
+    double budget_ms = (sampling->is_cpu ? cpu_budget_ms : gpu_budget_ms) + budget_runs * spread.median_ms;
+    double affordable = (budget_ms - sampling->spent_ms) / (sampling->spent_ms / count);
+    return (uint32_t)fmax(fmin(affordable, HONE_MIN(count, HONE_MOST_SAMPLES - count)), 0);
+}
+
+bool hone_sampling_is_settled(double checked_ms, double queued_ms, double loser_ms)
+{
+    return checked_ms >= 1 && queued_ms <= 0.02 * checked_ms && checked_ms > 1.25 * loser_ms;
+}
+
+bool hone_playoff_goes_on(uint32_t rounds, double spent_ms, double median_ms, double leader_ms)
+{
+    return rounds < LEAST_ROUNDS ||
+           (rounds < HONE_MOST_ROUNDS && spent_ms < playoff_ms && median_ms <= outclassed * leader_ms);
+}

@@ -1,0 +1,39 @@
+/* How many samples a configuration gets: pure rules, with no clock and no device. */
+#ifndef HONE_ENGINE_MEASURE_TIMING_SAMPLING_H
+#define HONE_ENGINE_MEASURE_TIMING_SAMPLING_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+enum {
+    HONE_MOST_SAMPLES = 64, /* in a sweep */
+    HONE_MOST_ROUNDS = 201, /* in a playoff */
+};
+
+struct hone_spread {
+    double least_ms, median_ms, interquartile_ms;
+};
+
+/* Of 1 to HONE_MOST_ROUNDS samples. */
+struct hone_spread hone_spread_of(const double *samples_ms, uint32_t count);
+
+struct hone_sampling {
+    double checked_ms; /* the time of the checked launch, which the host's delay may have lengthened */
+    double loser_ms;   /* may be infinite */
+    double spent_ms;   /* on the samples so far, with their resets and flushes */
+    bool is_cpu;
+    const double *samples_ms;
+    uint32_t count;
+};
+
+/* The size of the next batch; 0 when there are enough. */
+uint32_t hone_sampling_next(const struct hone_sampling *sampling);
+
+/* Whether a cold checked launch is all the timing that is needed. `queued_ms` is what the host took to launch it, and
+ * so the most that its time can be too long. */
+bool hone_sampling_is_settled(double checked_ms, double queued_ms, double loser_ms);
+
+/* Whether a playoff that has had `rounds` rounds in `spent_ms` gives another to an entrant with that median. */
+bool hone_playoff_goes_on(uint32_t rounds, double spent_ms, double median_ms, double leader_ms);
+
+#endif

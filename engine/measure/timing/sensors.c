@@ -1,0 +1,148 @@
+#include "engine/measure/timing/sensors.h"
+
+#include <math.h>
+#include <pthread.h>
+#include <semaphore.h>
+#include <stdlib.h>
+
+#include "core/base/clock.h"
+
+enum {
+    PERIOD_NS = 250000000,
+    SECOND_NS = 1000000000,
+    RECOVERY_PAUSES = 20,
+};
+
+static const double recovery_pause_s = 0.05;
+
+/* Power takes a while to follow the load, and the counter steps about ten times a second. */
+static const double settling_s = 0.2, window_s = 1, longest_s = 2.5;
+
+static const struct hone_sensors unknown = {NAN, NAN, NAN, NAN, NAN, false};
+
+struct hone_monitor {
+    const struct hone_bench *bench;
+    pthread_mutex_t asking;  /* held around the device's `sense` */
+    pthread_mutex_t keeping; /* of `recent` */
+    struct hone_sensors recent;
+    sem_t stop;
+    pthread_t thread;
+    bool has_thread;
+    bool stays_throttled;
+};
+
+bool hone_monitor_read(struct hone_monitor *monitor, struct hone_sensors *sensors, struct hone_error *error)
+{
+    *sensors = unknown;
+    if (!monitor)
+        return hone_fail(error, HONE_FAULT_UNAVAILABLE, "its backend reads no sensors");
+    pthread_mutex_lock(&monitor->asking);
+    bool known = monitor->bench->ops->sense(monitor->bench->device, sensors, error);
+    if (!known)
+        *sensors = unknown;
+    pthread_mutex_lock(&monitor->keeping);
+    monitor->recent = *sensors;
+    pthread_mutex_unlock(&monitor->keeping);
+    pthread_mutex_unlock(&monitor->asking);
+    return known;
+}
+
+static bool rests_undisturbed(struct hone_monitor *monitor)
+{
+    struct timespec until;
+    clock_gettime(CLOCK_MONOTONIC, &until);
+    until.tv_sec += (until.tv_nsec + PERIOD_NS) / SECOND_NS;
+    until.tv_nsec = (until.tv_nsec + PERIOD_NS) % SECOND_NS;
+    return sem_clockwait(&monitor->stop, CLOCK_MONOTONIC, &until) != 0;
+}
+
+static void *keep_reading(void *context)
+{
+    struct hone_sensors sensors;
+    struct hone_error error;
+    while (hone_monitor_read(context, &sensors, &error) && rests_undisturbed(context))
+        continue;
+    return NULL;
+}
+
+struct hone_monitor *hone_monitor_create(const struct hone_bench *bench)
+{
+    if (!bench->ops->sense)
+        return NULL;
+    struct hone_monitor *monitor = hone_alloc(1, sizeof *monitor);
+    monitor->bench = bench;
+    monitor->recent = unknown;
+    pthread_mutex_init(&monitor->asking, NULL);
+    pthread_mutex_init(&monitor->keeping, NULL);
+    sem_init(&monitor->stop, 0, 0);
+    monitor->has_thread = pthread_create(&monitor->thread, NULL, keep_reading, monitor) == 0;
+    return monitor;
+}
+
+void hone_monitor_destroy(struct hone_monitor *monitor)
+{
+    if (!monitor)
+        return;
+    sem_post(&monitor->stop);
+    if (monitor->has_thread)
+        pthread_join(monitor->thread, NULL);
+    sem_destroy(&monitor->stop);
+    pthread_mutex_destroy(&monitor->keeping);
+    pthread_mutex_destroy(&monitor->asking);
+    free(monitor);
+}
+
+struct hone_sensors hone_monitor_recent(struct hone_monitor *monitor)
+{
+    if (!monitor)
+        return unknown;
+    pthread_mutex_lock(&monitor->keeping);
+    struct hone_sensors sensors = monitor->recent;
+    pthread_mutex_unlock(&monitor->keeping);
+    return sensors;
+}
+
+bool hone_monitor_wants_repeat(struct hone_monitor *monitor)
+{
+    struct hone_sensors sensors = hone_monitor_recent(monitor);
+    if (!monitor)
+        return false;
+    monitor->stays_throttled &= sensors.throttled;
+    if (!sensors.throttled || monitor->stays_throttled)
+        return false;
+    struct hone_error error;
+    for (int pause = 0; pause < RECOVERY_PAUSES; pause++) {
+        if (!hone_monitor_read(monitor, &sensors, &error) || !sensors.throttled)
+            return true;
+        hone_sleep(recovery_pause_s, -1);
+    }
+    monitor->stays_throttled = true;
+    return false;
+}
+
+bool hone_meter_add(struct hone_meter *meter, double now_s, const struct hone_sensors *sensors)
+{
+    if (!meter->readings++)
+        meter->began_s = now_s;
+    bool settled = now_s - meter->began_s >= settling_s;
+    if (settled && sensors->energy_j > meter->counter_j) {
+        if (!meter->steps++)
+            meter->from_s = now_s, meter->from_j = sensors->energy_j;
+        meter->until_s = now_s, meter->until_j = sensors->energy_j;
+    }
+    meter->counter_j = sensors->energy_j;
+    if (settled && !isnan(sensors->power_w)) {
+        meter->power_sum_w += sensors->power_w;
+        meter->powers++;
+    }
+    bool has_counter = !isnan(sensors->energy_j);
+    return meter->until_s - meter->from_s < window_s &&
+           now_s - meter->began_s < (has_counter ? longest_s : settling_s + window_s);
+}
+
+double hone_meter_power_w(const struct hone_meter *meter)
+{
+    if (meter->steps > 1)
+        return (meter->until_j - meter->from_j) / (meter->until_s - meter->from_s);
+    return meter->powers ? meter->power_sum_w / meter->powers : NAN;
+}

@@ -1,0 +1,105 @@
+/* All that the coordinator and a worker say to each other. */
+#ifndef HONE_ENGINE_MESSAGES_MESSAGE_H
+#define HONE_ENGINE_MESSAGES_MESSAGE_H
+
+#include "core/sweep/sweep.h"
+
+enum {
+    HONE_KEPT_BINARIES = 256, /* the latest so many, if they are of a usual size, are not compiled again by that rank */
+};
+
+enum hone_message_type {
+    /* To a worker. */
+    HONE_MESSAGE_MEASURE, /* `tasks`: a RESULT for each, in any order. One whose BASELINE has not come is compiled,
+                             and then waits without holding up the others */
+    HONE_MESSAGE_PLAYOFF, /* `tasks`, of one variant: those of a workload are measured interleaved. A RESULT for each */
+    HONE_MESSAGE_VOTE,    /* `tasks`, with one output key: they are tried in order, before any MEASURE, until five may
+                             vote. A RESULT for each that was tried and may not; then one VERDICT */
+    HONE_MESSAGE_DROP,    /* `tasks`: forget those of a MEASURE, and stop compiling them. A RESULT may still come */
+    HONE_MESSAGE_BASELINE, /* `baseline` for its output key. For a ReferenceKernel: the point to compile that at */
+    HONE_MESSAGE_BOUNDS,   /* `bounds` */
+    HONE_MESSAGE_STOP,     /* end all work, and answer STOPPED */
+    HONE_MESSAGE_RELEASE,  /* every rank has stopped: go into MPI_Finalize */
+
+    /* To the coordinator. */
+    HONE_MESSAGE_READY,     /* `ready`; it, RETIRE or FAULT is a worker's first word */
+    HONE_MESSAGE_RESULT,    /* `answer` */
+    HONE_MESSAGE_VERDICT,   /* `verdict` */
+    HONE_MESSAGE_RETIRE,    /* `trouble`: the device is missing or broken, and the rank takes no more work */
+    HONE_MESSAGE_FAULT,     /* `trouble`: the sweep cannot go on */
+    HONE_MESSAGE_ABANDONED, /* `abandoned_s`: more time has gone into compiling for tasks that were dropped */
+    HONE_MESSAGE_ALIVE,     /* a rank says something every second */
+    HONE_MESSAGE_STOPPED,
+};
+
+struct hone_task {
+    uint64_t id; /* never 0 */
+    const hone_choice *point;
+    const struct hone_result *recorded; /* in a replay, the result to give back; else NULL */
+};
+
+struct hone_tasks {
+    const struct hone_task *items;
+    uint32_t count;
+    bool defaults_first; /* VOTE: the first task is the defaults */
+};
+
+/* What the whole sweep has seen of one workload on this model. */
+struct hone_bounds {
+    uint32_t workload;
+    double best_ms;  /* the least `ok` time, for the default time-out; infinite before the first */
+    double loser_ms; /* a time above this cannot win; may be infinite */
+};
+
+struct hone_ready {
+    struct hone_device_info device;
+    uint32_t visible_devices; /* that this rank could have picked from */
+    uint32_t compilers;
+    uint32_t parallel; /* tasks that it works on at once */
+    uint32_t depth;    /* tasks that it wants to hold, so that it never waits for the next lease */
+};
+
+struct hone_answer {
+    uint64_t task;
+    struct hone_result result;
+    bool misfit; /* the fault may be the problem's and not the configuration's; the message has place and cure */
+    const struct hone_kernel_time *kernel_times;
+    uint32_t kernel_count;
+};
+
+struct hone_verdict {
+    uint64_t vote;   /* the id of the vote's first task */
+    uint64_t winner; /* the id of the baseline's task; 0 if none might vote */
+    const void *sample;
+    size_t sample_bytes;
+};
+
+struct hone_trouble {
+    enum hone_fault fault;
+    const char *message;
+    uint64_t suspect; /* RETIRE: the task that was running when the device broke, or 0 */
+};
+
+/* It owns nothing, and is valid for the call that it is passed to. */
+struct hone_message {
+    enum hone_message_type type;
+    union {
+        struct hone_tasks tasks;
+        struct hone_baseline baseline;
+        struct hone_bounds bounds;
+        struct hone_ready ready;
+        struct hone_answer answer;
+        struct hone_verdict verdict;
+        struct hone_trouble trouble;
+        double abandoned_s;
+    };
+};
+
+/* Messages follow each other in one run of bytes. `dimension_count` is the length of a point. */
+void hone_message_encode(const struct hone_message *message, uint32_t dimension_count, struct hone_bytes *bytes);
+
+/* The message points into `arena` and into the reader's data. False if the bytes are no message. */
+bool hone_message_decode(struct hone_reader *reader, uint32_t dimension_count, struct hone_arena *arena,
+                         struct hone_message *message);
+
+#endif

@@ -1,0 +1,154 @@
+#include "engine/mpi/job.h"
+
+#include <mpi.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "core/base/random.h"
+#include "engine/mpi/cores.h"
+
+/* What MPI allocates while it starts is never freed, and once it has unloaded its plug-ins that cannot be told from a
+ * leak of hone's. So LeakSanitizer looks away during the start, and makes its check before the end. */
+#ifdef __SANITIZE_ADDRESS__
+#include <sanitizer/lsan_interface.h>
+#define LEAK_CHECKER(action) __lsan_##action()
+#else
+#define LEAK_CHECKER(action) (void)0
+#endif
+
+enum {
+    WAIT_MICROSECONDS = 1000,
+};
+
+/* A blocking MPI call would spin a whole core. */
+static void sleep_until_done(MPI_Request request)
+{
+    int done = 0;
+    while (MPI_Request_get_status(request, &done, MPI_STATUS_IGNORE) == MPI_SUCCESS && !done)
+        usleep(WAIT_MICROSECONDS);
+}
+
+static void broadcast(void *data, size_t size)
+{
+    MPI_Request request;
+    MPI_Ibcast(data, (int)size, MPI_BYTE, 0, MPI_COMM_WORLD, &request);
+    sleep_until_done(request);
+    MPI_Wait(&request, MPI_STATUS_IGNORE);
+}
+
+/* Where Slurm does not confine a job, its ranks see cores that are not theirs. */
+static uint32_t cores_granted(void)
+{
+    const char *text = getenv("SLURM_CPUS_ON_NODE");
+    unsigned long granted = text ? strtoul(text, NULL, 10) : 0;
+    return granted && granted < UINT32_MAX ? (uint32_t)granted : UINT32_MAX;
+}
+
+static void take_seat(struct hone_seat *seat)
+{
+    MPI_Comm node;
+    int index, count;
+    MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node);
+    MPI_Comm_rank(node, &index);
+    MPI_Comm_size(node, &count);
+    seat->local_rank = (uint32_t)index;
+    seat->local_count = (uint32_t)count;
+
+    struct hone_cores own, *all = hone_alloc(seat->local_count, sizeof *all);
+    hone_cores_observe(&own);
+    MPI_Allgather(&own, sizeof own, MPI_BYTE, all, sizeof own, MPI_BYTE, node);
+    MPI_Comm_free(&node);
+
+    uint32_t order[CPU_SETSIZE], order_count = count > 1 ? hone_cores_order(order) : 0;
+    cpu_set_t share;
+    uint32_t cores = hone_cores_share(all, seat->local_count, seat->local_rank, order, order_count, &share);
+    if (sched_setaffinity(0, sizeof share, &share) != 0)
+        cores = (uint32_t)CPU_COUNT(&own.bound);
+    cores = HONE_MIN(cores, cores_granted() / seat->local_count);
+    seat->cores = HONE_MAX(cores, 1);
+    free(all);
+}
+
+void hone_job_start(struct hone_job *job)
+{
+    *job = (struct hone_job){.launched = getenv("PMIX_RANK") || getenv("PMI_RANK") || getenv("PMI_FD")};
+    if (!job->launched) {
+        /* Alone, Open MPI need not start a daemon or probe networks, which takes most of half a second. */
+        setenv("OMPI_MCA_ess_singleton_isolated", "1", 0);
+        setenv("OMPI_MCA_pml", "ob1", 0);
+        /* All such jobs of a user would share one session folder, which the first to end removes under the others. */
+        setenv("OMPI_MCA_orte_create_session_dirs", "0", 0);
+    }
+    /* MPI maps the node with hwloc, whose plug-ins would start every vendor's GPU driver inside the rank. */
+    setenv("HWLOC_COMPONENTS", "-opencl,-cuda,-nvml,-rsmi,-levelzero,-gl", 0);
+    int provided, rank, size;
+    LEAK_CHECKER(disable);
+    MPI_Init_thread(NULL, NULL, MPI_THREAD_FUNNELED, &provided);
+    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+    MPI_Comm_size(MPI_COMM_WORLD, &size);
+    job->rank = (uint32_t)rank;
+    job->size = (uint32_t)size;
+    job->launched |= size > 1;
+    gethostname(job->host, sizeof job->host - 1);
+    take_seat(&job->seat);
+
+    struct timespec now;
+    clock_gettime(CLOCK_REALTIME, &now);
+    job->seat.job = hone_mix(hone_mix((uint64_t)now.tv_sec << 32 | (uint64_t)now.tv_nsec) + (uint64_t)getpid());
+    broadcast(&job->seat.job, sizeof job->seat.job);
+    LEAK_CHECKER(enable);
+}
+
+void hone_job_broadcast(const struct hone_job *job, struct hone_bytes *bytes)
+{
+    uint64_t size = bytes->size;
+    broadcast(&size, sizeof size);
+    if (job->rank) {
+        hone_bytes_truncate(bytes, 0);
+        hone_bytes_extend(bytes, size);
+    }
+    if (size)
+        broadcast(bytes->data, size);
+}
+
+struct hone_bytes *hone_job_gather(const struct hone_job *job, const struct hone_bytes *bytes)
+{
+    int size = (int)bytes->size, total = 0;
+    int *sizes = hone_alloc(job->size, sizeof *sizes), *offsets = hone_alloc(job->size, sizeof *offsets);
+    MPI_Request request;
+    MPI_Iallgather(&size, 1, MPI_INT, sizes, 1, MPI_INT, MPI_COMM_WORLD, &request);
+    sleep_until_done(request);
+    MPI_Wait(&request, MPI_STATUS_IGNORE);
+    for (uint32_t rank = 0; rank < job->size; rank++) {
+        offsets[rank] = total;
+        total += sizes[rank];
+    }
+    char *joined = hone_alloc(job->rank ? 0 : (size_t)total, 1);
+    MPI_Gatherv(hone_bytes_text(bytes), size, MPI_BYTE, joined, sizes, offsets, MPI_BYTE, 0, MPI_COMM_WORLD);
+
+    struct hone_bytes *parts = job->rank ? NULL : hone_alloc(job->size, sizeof *parts);
+    for (uint32_t rank = 0; parts && rank < job->size; rank++)
+        hone_bytes_append(&parts[rank], joined + offsets[rank], (size_t)sizes[rank]);
+    free(joined);
+    free(offsets);
+    free(sizes);
+    return parts;
+}
+
+void hone_job_finish(void)
+{
+    int started;
+    if (MPI_Initialized(&started) != MPI_SUCCESS || !started)
+        return;
+    LEAK_CHECKER(do_leak_check);
+    MPI_Finalize();
+}
+
+void hone_job_abort(int exit_code)
+{
+    fflush(NULL);
+    MPI_Abort(MPI_COMM_WORLD, exit_code);
+    _exit(exit_code);
+}

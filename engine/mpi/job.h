@@ -1,0 +1,31 @@
+/* The MPI job that this process is a rank of. Without a launcher it is a job of one. */
+#ifndef HONE_ENGINE_MPI_JOB_H
+#define HONE_ENGINE_MPI_JOB_H
+
+#include "core/base/bytes.h"
+#include "engine/messages/placement.h"
+
+struct hone_job {
+    uint32_t rank, size;
+    bool launched; /* by mpirun, srun or the like */
+    struct hone_seat seat;
+    char host[256];
+};
+
+/* Starts MPI, and moves this rank onto its share of the node's cores. Like the next two, it is collective. */
+void hone_job_start(struct hone_job *job);
+
+/* Gives every rank the bytes of rank 0. The others use no core while they wait. */
+void hone_job_broadcast(const struct hone_job *job, struct hone_bytes *bytes);
+
+/* On rank 0, returns the bytes of each rank; the caller frees each and the array. Elsewhere returns NULL. */
+struct hone_bytes *hone_job_gather(const struct hone_job *job, const struct hone_bytes *bytes);
+
+/* Ends MPI if it was started, which waits for every rank. `main` calls it last, as a launcher that is ending the job
+ * may not let it return. */
+void hone_job_finish(void);
+
+/* Ends all ranks at once, also those that do not answer. */
+_Noreturn void hone_job_abort(int exit_code);
+
+#endif

@@ -1,0 +1,51 @@
+/* The work of a child process. Each function serves one request of engine/process/protocol.h: it reads what follows the
+ * kind and appends to a reply that has been begun. */
+#ifndef HONE_ENGINE_PROCESS_MAIN_SERVE_H
+#define HONE_ENGINE_PROCESS_MAIN_SERVE_H
+
+#include <time.h>
+
+#include "engine/process/protocol.h"
+#include "engine/process/turns.h"
+
+struct hone_oracle_copy {
+    hone_choice *point;
+    struct hone_binary binary;
+    struct hone_bytes sample;
+};
+
+/* All of it lasts until the process is killed. */
+struct hone_server {
+    enum hone_request_kind kind; /* of the present request */
+    struct hone_arena arena;     /* likewise */
+    const char *scratch;
+    struct hone_turns turns;
+    bool is_spent; /* the process ends after its reply */
+
+    struct hone_arena header_arena;
+    const struct hone_header *headers;
+    uint32_t header_count;
+    bool is_compiler;
+    uint64_t settled_bytes; /* resident after the first compile */
+
+    struct hone_board *board;
+    timer_t death_timer;
+    struct hone_problem *problem;
+    struct hone_device_info device;
+    struct hone_rig *rig;
+    struct hone_binary tools;
+    struct hone_oracle_copy *oracles;
+    size_t oracle_capacity;
+};
+
+typedef bool hone_service(struct hone_server *server, struct hone_reader *request, struct hone_bytes *reply,
+                          struct hone_error *error);
+
+hone_service hone_serve_survey;
+hone_service hone_serve_warm_up, hone_serve_headers, hone_serve_version, hone_serve_compile;
+hone_service hone_serve_open, hone_serve_start, hone_serve_oracle, hone_serve_trial;
+
+/* Starts the thread that kills this runner if it keeps others from the device while it or its rank is stopped. */
+bool hone_watchdog_start(struct hone_server *server, struct hone_error *error);
+
+#endif

@@ -1,0 +1,109 @@
+#include "engine/process/protocol.h"
+
+#include "engine/messages/message.h"
+#include "engine/process/child.h"
+
+_Static_assert(sizeof(struct hone_activity) == sizeof(uint64_t), "only a word is atomic between processes");
+_Static_assert(sizeof(struct hone_board) <= HONE_CHILD_SHARED_BYTES, "the board fits in the shared memory");
+
+struct hone_bytes hone_request_begin(enum hone_request_kind kind)
+{
+    struct hone_bytes request = {0};
+    hone_put_u8(&request, (uint8_t)kind);
+    return request;
+}
+
+bool hone_reply_open(struct hone_reader *reply, struct hone_error *error)
+{
+    enum hone_fault fault = hone_get_u8(reply);
+    return fault == HONE_FAULT_NONE || hone_fail(error, fault, "%s", hone_get_text(reply));
+}
+
+void hone_put_backend(struct hone_bytes *bytes, const struct hone_backend *backend)
+{
+    hone_put_u8(bytes, (uint8_t)(backend - hone_backends));
+}
+
+const struct hone_backend *hone_get_backend(struct hone_reader *reader)
+{
+    return &hone_backends[hone_get_u8(reader) % HONE_BACKEND_COUNT];
+}
+
+static void put_texts(struct hone_bytes *bytes, const char *const *texts, uint32_t count)
+{
+    hone_put_u32(bytes, count);
+    for (uint32_t i = 0; i < count; i++)
+        hone_put_text(bytes, texts[i]);
+}
+
+static const char *const *get_texts(struct hone_reader *reader, struct hone_arena *arena, uint32_t *count)
+{
+    *count = hone_get_count(reader, 1);
+    const char **texts = hone_arena_alloc(arena, *count, sizeof *texts);
+    for (uint32_t i = 0; i < *count; i++)
+        texts[i] = hone_get_text(reader);
+    return texts;
+}
+
+void hone_put_source(struct hone_bytes *bytes, const struct hone_source *source)
+{
+    hone_put_u8(bytes, (uint8_t)source->language);
+    hone_put_text(bytes, source->path);
+    hone_put_text(bytes, source->prologue);
+    hone_put_text(bytes, source->macros);
+    hone_put_text(bytes, source->text);
+    put_texts(bytes, source->options, source->option_count);
+    put_texts(bytes, source->kernels, source->kernel_count);
+    put_texts(bytes, source->symbols, source->symbol_count);
+}
+
+void hone_get_source(struct hone_reader *reader, struct hone_arena *arena, struct hone_source *source)
+{
+    source->language = hone_get_u8(reader);
+    source->path = hone_get_text(reader);
+    source->prologue = hone_get_text(reader);
+    source->macros = hone_get_text(reader);
+    source->text = hone_get_text(reader);
+    source->options = get_texts(reader, arena, &source->option_count);
+    source->kernels = get_texts(reader, arena, &source->kernel_count);
+    source->symbols = get_texts(reader, arena, &source->symbol_count);
+}
+
+/* An outcome is an answer without a task, and travels as one. */
+void hone_put_outcome(struct hone_bytes *bytes, const struct hone_outcome *outcome)
+{
+    struct hone_answer answer = {0, outcome->result, outcome->misfit, outcome->kernel_times, outcome->kernel_count};
+    hone_message_encode(&(struct hone_message){.type = HONE_MESSAGE_RESULT, .answer = answer}, 0, bytes);
+}
+
+void hone_get_outcome(struct hone_reader *reader, struct hone_arena *arena, struct hone_outcome *outcome)
+{
+    struct hone_message message;
+    reader->broken |= !hone_message_decode(reader, 0, arena, &message) || message.type != HONE_MESSAGE_RESULT;
+    const struct hone_answer *answer = &message.answer;
+    if (!reader->broken)
+        *outcome = (struct hone_outcome){answer->result, answer->misfit, answer->kernel_times, answer->kernel_count};
+}
+
+void hone_get_bytes(struct hone_reader *reader, struct hone_bytes *bytes)
+{
+    size_t size;
+    const void *data = hone_get_blob(reader, &size);
+    hone_bytes_append(bytes, data, size);
+}
+
+void hone_put_binary(struct hone_bytes *bytes, const struct hone_binary *binary)
+{
+    hone_put_u8(bytes, binary->compiled);
+    hone_put_blob(bytes, binary->image.data, binary->image.size);
+    hone_put_blob(bytes, binary->names.data, binary->names.size);
+    hone_put_blob(bytes, binary->log.data, binary->log.size);
+}
+
+void hone_get_binary(struct hone_reader *reader, struct hone_binary *binary)
+{
+    binary->compiled = hone_get_u8(reader);
+    hone_get_bytes(reader, &binary->image);
+    hone_get_bytes(reader, &binary->names);
+    hone_get_bytes(reader, &binary->log);
+}

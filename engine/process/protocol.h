@@ -1,0 +1,87 @@
+/* What a rank and its children say to each other. A request starts with its kind. A reply starts with an enum
+ * hone_fault, and goes on with a message if that is a fault, or else with what is listed after the arrow. */
+#ifndef HONE_ENGINE_PROCESS_PROTOCOL_H
+#define HONE_ENGINE_PROCESS_PROTOCOL_H
+
+#include <stdatomic.h>
+
+#include "engine/measure/measurer.h"
+
+enum hone_request_kind {
+    HONE_REQUEST_SURVEY, /* backend, whether all devices are wanted, seat -> count, then one or all descriptions */
+
+    /* To a compiler. A job is the backend, the target and the folder of the turns, which is "" on a GPU. */
+    HONE_REQUEST_WARM_UP, /* backend; no reply */
+    HONE_REQUEST_HEADERS, /* the headers of all sources until the next such request; no reply */
+    HONE_REQUEST_VERSION, /* job, language -> as COMPILE, with the version as the image */
+    HONE_REQUEST_COMPILE, /* job, source -> binary, milliseconds, whether the process has grown */
+
+    /* To a runner. A trial is a slot, a flag, and for each entry its point, its binary and its oracle's number. */
+    HONE_REQUEST_OPEN,     /* backend, device, settings, folder of the turns, snapshot -> nothing */
+    HONE_REQUEST_START,    /* the binary of the tools -> nothing */
+    HONE_REQUEST_ORACLE,   /* number, point, binary, sample; no reply */
+    HONE_REQUEST_MEASURE,  /* trial -> when its turn began and ended, an outcome for each entry */
+    HONE_REQUEST_PLAYOFF,  /* likewise */
+    HONE_REQUEST_AUDITION, /* likewise */
+    HONE_REQUEST_VOTE,     /* trial -> when its turn began and ended, the winner, the sample */
+};
+
+#define HONE_NO_ORACLE UINT32_MAX
+
+enum hone_stage {
+    HONE_STAGE_IDLE,
+    HONE_STAGE_WAITING,   /* for its turn */
+    HONE_STAGE_PREPARING, /* the buffers and the expected output of `entry` */
+    HONE_STAGE_WORKING,
+};
+
+enum {
+    HONE_SLOT_COUNT = 2, /* the trial in progress, and the one queued behind it */
+};
+
+/* What a runner is doing, in one word, so that the rank never sees half a change. */
+struct hone_activity {
+    uint64_t serial : 22; /* differs from one change to the next */
+    uint64_t stage : 2;
+    uint64_t slot : 1;
+    uint64_t entry : 15; /* whose code runs, or ran last */
+    uint64_t runs : 24;  /* 0 while no user's code runs */
+};
+
+/* The memory that a runner shares with its rank. */
+struct hone_board {
+    _Atomic struct hone_activity activity;
+    _Atomic double changed_s;    /* when the activity began; written before it */
+    _Atomic double usual_s;      /* the watcher's word on one of its runs; likewise */
+    _Atomic uint32_t begun;      /* trials that have had their turn */
+    _Atomic double turn_began_s; /* of the present trial */
+    _Atomic double rank_seen_s;  /* when the rank last looked */
+    _Atomic double loser_ms[HONE_SLOT_COUNT];
+};
+
+/* A runner that others are waiting for ends when it or its rank has been stopped for this long. */
+#define HONE_STOPPED_PATIENCE_S 4.0
+
+/* A new frame. */
+struct hone_bytes hone_request_begin(enum hone_request_kind kind);
+
+/* Reads the start of a reply. */
+bool hone_reply_open(struct hone_reader *reply, struct hone_error *error);
+
+void hone_put_backend(struct hone_bytes *bytes, const struct hone_backend *backend);
+const struct hone_backend *hone_get_backend(struct hone_reader *reader);
+
+/* What is read points into the reader's data and into `arena`. A source travels without its headers. */
+void hone_put_source(struct hone_bytes *bytes, const struct hone_source *source);
+void hone_get_source(struct hone_reader *reader, struct hone_arena *arena, struct hone_source *source);
+void hone_put_outcome(struct hone_bytes *bytes, const struct hone_outcome *outcome);
+void hone_get_outcome(struct hone_reader *reader, struct hone_arena *arena, struct hone_outcome *outcome);
+
+/* Fills an empty binary. */
+void hone_put_binary(struct hone_bytes *bytes, const struct hone_binary *binary);
+void hone_get_binary(struct hone_reader *reader, struct hone_binary *binary);
+
+/* Appends a blob. */
+void hone_get_bytes(struct hone_reader *reader, struct hone_bytes *bytes);
+
+#endif

@@ -1,0 +1,90 @@
+#include "engine/replay/playback.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "io/recording/recording.h"
+
+bool hone_playback_load(struct hone_playback *playback, const char *path, struct hone_error *error)
+{
+    playback->missing = hone_result_blank(HONE_STATUS_UNSUPPORTED);
+    playback->missing.message = "the recording does not have this configuration";
+    playback->recording = hone_recording_load(path, error);
+    if (playback->recording && !playback->recording->row_count)
+        return hone_fail(error, HONE_FAULT_INPUT, "%s: it has no results to replay; give another recording", path);
+    return playback->recording != NULL;
+}
+
+/* The name of a dimension of `a` with several values that `b` lacks, or NULL. */
+static const char *unmatched(const struct hone_layout *a, const struct hone_layout *b)
+{
+    uint32_t index;
+    for (const struct hone_dimension *dimension = a->dimensions; dimension < a->dimensions + a->count; dimension++)
+        if (dimension->count > 1 && !hone_layout_find(b, dimension->name, &index))
+            return dimension->name;
+    return NULL;
+}
+
+bool hone_playback_match(struct hone_playback *playback, const char *path, const struct hone_layout *layout,
+                         struct hone_error *error)
+{
+    const struct hone_layout *recorded = &playback->recording->layout;
+    const char *unrecorded = unmatched(layout, recorded), *unknown = unmatched(recorded, layout);
+    if (unrecorded || unknown)
+        return hone_fail(error, HONE_FAULT_INPUT,
+                         "%s: %s varies in the %s and is not in the %s; give the problem that was recorded, or none",
+                         path, unrecorded ? unrecorded : unknown, unrecorded ? "problem" : "recording",
+                         unrecorded ? "recording" : "problem");
+    playback->to_recording = hone_translation_create(layout, recorded, &playback->arena);
+    return true;
+}
+
+struct hone_space *hone_playback_space(const struct hone_playback *playback, uint32_t variant, struct hone_shard shard)
+{
+    const struct hone_sweep *recording = playback->recording;
+    struct hone_keyset configurations = {.key_bytes = recording->layout.parameter_count * sizeof(hone_choice)};
+    for (const struct hone_row *row = recording->rows; row < recording->rows + recording->row_count; row++)
+        if (row->in_space && hone_layout_variant(&recording->layout, row->point) == variant)
+            hone_keyset_add(&configurations, row->point, NULL);
+    struct hone_space *space = hone_space_create_from_list(
+        &recording->layout, configurations.count ? hone_keyset_key(&configurations, 0) : NULL, configurations.count,
+        shard);
+    hone_keyset_clear(&configurations);
+    return space;
+}
+
+static uint32_t model_of(const struct hone_playback *playback, uint32_t rank)
+{
+    return (uint32_t)(rank % playback->recording->model_count);
+}
+
+struct hone_device_info hone_playback_device(const struct hone_playback *playback, uint32_t rank)
+{
+    struct hone_device_info device = playback->recording->models[model_of(playback, rank)];
+    hone_copy_text(device.backend, sizeof device.backend, "replay");
+    snprintf(device.uuid, sizeof device.uuid, "replay-%u", rank);
+    return device;
+}
+
+struct hone_tasks hone_playback_attach(struct hone_playback *playback, uint32_t rank, struct hone_tasks tasks)
+{
+    const struct hone_sweep *recording = playback->recording;
+    playback->tasks = hone_reserve(playback->tasks, &playback->task_capacity, tasks.count, sizeof *playback->tasks);
+    for (uint32_t i = 0; i < tasks.count; i++) {
+        hone_choice point[HONE_MAX_DIMENSIONS];
+        size_t row = hone_translate(&playback->to_recording, tasks.items[i].point, 0, recording->layout.count, point)
+                         ? hone_sweep_find_row(recording, model_of(playback, rank), point)
+                         : HONE_ABSENT;
+        playback->tasks[i] = tasks.items[i];
+        playback->tasks[i].recorded = row == HONE_ABSENT ? &playback->missing : &recording->rows[row].result;
+    }
+    tasks.items = playback->tasks;
+    return tasks;
+}
+
+void hone_playback_free(struct hone_playback *playback)
+{
+    hone_sweep_destroy(playback->recording);
+    free(playback->tasks);
+    hone_arena_clear(&playback->arena);
+}

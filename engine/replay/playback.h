@@ -1,0 +1,35 @@
+/* Rank 0's side of a replay: it has the recording, and attaches a result to every task that it leases. */
+#ifndef HONE_ENGINE_REPLAY_PLAYBACK_H
+#define HONE_ENGINE_REPLAY_PLAYBACK_H
+
+#include "core/space/translation.h"
+#include "engine/messages/message.h"
+
+/* Zeroed is no replay. */
+struct hone_playback {
+    struct hone_sweep *recording;
+    struct hone_translation to_recording;
+    struct hone_result missing;
+    struct hone_task *tasks;
+    size_t task_capacity;
+    struct hone_arena arena;
+};
+
+bool hone_playback_load(struct hone_playback *playback, const char *path, struct hone_error *error);
+
+/* Readies it for points of `layout`. Fails if the two differ in a dimension that has several values. */
+bool hone_playback_match(struct hone_playback *playback, const char *path, const struct hone_layout *layout,
+                         struct hone_error *error);
+
+/* The recorded configurations of a variant, for a replay without a problem. */
+struct hone_space *hone_playback_space(const struct hone_playback *playback, uint32_t variant, struct hone_shard shard);
+
+/* The recorded device that a rank plays: the ranks take the models in turn. */
+struct hone_device_info hone_playback_device(const struct hone_playback *playback, uint32_t rank);
+
+/* The same tasks with their results, valid until the next call. */
+struct hone_tasks hone_playback_attach(struct hone_playback *playback, uint32_t rank, struct hone_tasks tasks);
+
+void hone_playback_free(struct hone_playback *playback);
+
+#endif

@@ -1,0 +1,15 @@
+/* --warm-start: what other sweeps say about the configurations of this one. */
+#ifndef HONE_ENGINE_SWEEP_HINTS_H
+#define HONE_ENGINE_SWEEP_HINTS_H
+
+#include "core/sweep/sweep.h"
+#include "strategies/strategy.h"
+
+/* Hints for one variant. A hint's cost is the mean, over the devices and workloads that measured the configuration, of
+ * how many times worse than their best it was; NaN if it only ever failed. A source that has the variant speaks only of
+ * that; one that lacks it lends all its workloads. They live in `arena`. */
+const struct hone_hint *hone_hints_gather(struct hone_sweep *const *sources, size_t source_count,
+                                          const struct hone_space *space, uint32_t variant, struct hone_arena *arena,
+                                          size_t *count);
+
+#endif

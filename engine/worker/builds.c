@@ -1,0 +1,153 @@
+#include "engine/worker/builds.h"
+
+#include <regex.h>
+#include <stdlib.h>
+#include <string.h>
+#include <xxhash.h>
+
+#include "engine/messages/message.h"
+
+enum {
+    CACHED_BUILDS = 2 * HONE_KEPT_BINARIES,
+    CACHED_BYTES = 64 << 20,
+};
+
+static void free_build(struct hone_build *build)
+{
+    hone_binary_free(&build->binary);
+    hone_bytes_free(&build->request);
+    hone_arena_clear(&build->arena);
+    free(build);
+}
+
+void hone_builds_free(struct hone_builds *builds)
+{
+    for (size_t i = 0; i < builds->count; i++)
+        free_build(builds->items[i]);
+    free(builds->items);
+    *builds = (struct hone_builds){0};
+}
+
+static struct hone_build *take_out(struct hone_builds *builds, size_t index)
+{
+    struct hone_build *build = builds->items[index];
+    memmove(builds->items + index, builds->items + index + 1, (--builds->count - index) * sizeof(struct hone_build *));
+    return build;
+}
+
+/* Takes over `wanted`. */
+static struct hone_build *find_or_add(struct hone_builds *builds, struct hone_build *wanted)
+{
+    uint64_t seed = wanted->headers_digest + (uint64_t)(wanted->backend - hone_backends);
+    XXH128_hash_t digest = XXH3_128bits_withSeed(wanted->request.data, wanted->request.size, seed);
+    wanted->digest[0] = digest.low64;
+    wanted->digest[1] = digest.high64;
+
+    size_t at = 0;
+    while (at < builds->count && memcmp(builds->items[at]->digest, wanted->digest, sizeof wanted->digest) != 0)
+        at++;
+    struct hone_build *build = wanted;
+    if (at < builds->count) {
+        build = builds->items[at];
+        build->urgency = HONE_MAX(build->urgency, wanted->urgency);
+        free_build(wanted);
+        build->users++;
+        if (build->state != HONE_BUILD_DONE)
+            return build;
+        take_out(builds, at);
+    }
+    return *HONE_APPEND(builds->items, builds->count, builds->capacity) = build;
+}
+
+struct hone_build *hone_builds_want(struct hone_builds *builds, const struct hone_backend *backend,
+                                    const struct hone_source *source, struct hone_arena *arena,
+                                    enum hone_urgency urgency)
+{
+    struct hone_build *build = hone_alloc(1, sizeof *build);
+    *build = (struct hone_build){
+        .backend = backend,
+        .kind = HONE_REQUEST_COMPILE,
+        .headers = source->headers,
+        .header_count = source->header_count,
+        .arena = *arena,
+        .urgency = urgency,
+        .users = 1,
+    };
+    *arena = (struct hone_arena){0};
+    hone_put_source(&build->request, source);
+    for (uint32_t i = 0; i < source->header_count; i++) {
+        const struct hone_header *header = &source->headers[i];
+        build->headers_digest = XXH3_64bits_withSeed(header->name, strlen(header->name), build->headers_digest);
+        build->headers_digest = XXH3_64bits_withSeed(header->text, strlen(header->text), build->headers_digest);
+    }
+    return find_or_add(builds, build);
+}
+
+struct hone_build *hone_builds_want_version(struct hone_builds *builds, const struct hone_backend *backend,
+                                            enum hone_language language)
+{
+    struct hone_build *build = hone_alloc(1, sizeof *build);
+    *build =
+        (struct hone_build){.backend = backend, .kind = HONE_REQUEST_VERSION, .urgency = HONE_URGENCY_OWN, .users = 1};
+    hone_put_u8(&build->request, (uint8_t)language);
+    return find_or_add(builds, build);
+}
+
+void hone_build_release(struct hone_build *build)
+{
+    if (build)
+        build->users--;
+}
+
+/* The newest builds stay. Contenders and the others each have half of the cache, so neither pushes the other out. */
+void hone_builds_trim(struct hone_builds *builds)
+{
+    size_t counts[2] = {0}, bytes[2] = {0};
+    for (size_t i = builds->count; i-- > 0;) {
+        const struct hone_build *build = builds->items[i];
+        if (build->users || build->state == HONE_BUILD_COMPILING)
+            continue;
+        bytes[build->contender] += build->binary.image.capacity + build->binary.log.capacity;
+        if (build->state == HONE_BUILD_WAITING || ++counts[build->contender] > CACHED_BUILDS / 2 ||
+            bytes[build->contender] > CACHED_BYTES / 2)
+            free_build(take_out(builds, i));
+    }
+}
+
+struct hone_build *hone_builds_next(const struct hone_builds *builds)
+{
+    struct hone_build *next = NULL;
+    for (size_t i = 0; i < builds->count; i++) {
+        struct hone_build *build = builds->items[i];
+        if (build->state == HONE_BUILD_WAITING && build->users && (!next || build->urgency > next->urgency))
+            next = build;
+    }
+    return next;
+}
+
+void hone_build_finish(struct hone_build *build, double compile_ms)
+{
+    build->state = HONE_BUILD_DONE;
+    build->unclaimed_ms = compile_ms;
+    hone_bytes_free(&build->request);
+    hone_arena_clear(&build->arena);
+}
+
+/* The forms of gcc, clang, NVRTC, ptxas and the linker. A line of quoted source starts with a blank. */
+static const char error_line[] = "^([^ \t].*[ :])?((error|fatal) *(#[-0-9A-Z]+)?:|undefined (reference|symbol)).*$";
+
+void hone_first_error(const char *log, struct hone_bytes *line)
+{
+    regex_t pattern;
+    regmatch_t match = {0};
+    if (regcomp(&pattern, error_line, REG_EXTENDED | REG_ICASE | REG_NEWLINE) == 0) {
+        if (regexec(&pattern, log, 1, &match, 0) == 0)
+            log += match.rm_so;
+        regfree(&pattern);
+    }
+    log += strspn(log, " \t\r\n");
+    if (*log)
+        hone_bytes_append(line, log, strcspn(log, "\r\n"));
+    else
+        hone_bytes_puts(line, "the compiler failed and said nothing");
+}

@@ -1,0 +1,68 @@
+/* The sources that a rank wants compiled, and a bounded cache of the binaries that it has had. */
+#ifndef HONE_ENGINE_WORKER_BUILDS_H
+#define HONE_ENGINE_WORKER_BUILDS_H
+
+#include "engine/process/protocol.h"
+
+enum hone_build_state {
+    HONE_BUILD_WAITING,
+    HONE_BUILD_COMPILING,
+    HONE_BUILD_DONE,
+};
+
+/* In rising order. */
+enum hone_urgency {
+    HONE_URGENCY_ORDINARY,
+    HONE_URGENCY_AWAITED, /* other work waits for it */
+    HONE_URGENCY_OWN,     /* hone's own, which all work waits for, and which the user's time-out does not apply to */
+};
+
+struct hone_build {
+    enum hone_build_state state;
+    struct hone_binary binary; /* once it is done */
+    double unclaimed_ms;       /* its compile time, until a result has reported that */
+    bool contender;            /* it may well be wanted again, so the cache keeps it longer */
+
+    const struct hone_backend *backend;
+    struct hone_bytes request; /* its part of a VERSION or COMPILE, until it is done, as the next */
+    enum hone_request_kind kind;
+    const struct hone_header *headers;
+    uint32_t header_count;
+    uint64_t headers_digest, digest[2];
+    struct hone_arena arena;
+    enum hone_urgency urgency;
+    uint32_t users, kills;
+};
+
+/* Zeroed is empty. */
+struct hone_builds {
+    struct hone_build **items; /* in order of the last time that each was wanted */
+    size_t count, capacity;
+};
+
+void hone_builds_free(struct hone_builds *builds);
+
+/* The build of a source, shared with all who want the same. It takes over `arena`, which is left empty; all that the
+ * source points to is in there or outlives the builds. */
+struct hone_build *hone_builds_want(struct hone_builds *builds, const struct hone_backend *backend,
+                                    const struct hone_source *source, struct hone_arena *arena,
+                                    enum hone_urgency urgency);
+
+/* A build whose image is the name and version of the compiler. */
+struct hone_build *hone_builds_want_version(struct hone_builds *builds, const struct hone_backend *backend,
+                                            enum hone_language language);
+
+/* Ends one `want`. A build that nobody wants may be freed by hone_builds_trim. */
+void hone_build_release(struct hone_build *build);
+void hone_builds_trim(struct hone_builds *builds);
+
+/* The waiting build to compile next, or NULL. */
+struct hone_build *hone_builds_next(const struct hone_builds *builds);
+
+/* Marks it as done, with the binary that it has. */
+void hone_build_finish(struct hone_build *build, double compile_ms);
+
+/* Appends the line of a compiler's log that best says why it failed. */
+void hone_first_error(const char *log, struct hone_bytes *line);
+
+#endif

@@ -1,0 +1,191 @@
+#include "engine/worker/compiler_pool.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "engine/process/stopwatch.h"
+
+static const double own_timeout_s = 300;
+
+struct compiler {
+    struct hone_child *child; /* NULL until one is needed again */
+    struct hone_build *build; /* NULL while it is idle */
+    struct hone_stopwatch watch;
+    uint64_t headers_digest; /* of those that it holds */
+};
+
+struct hone_pool {
+    struct hone_pool_setup setup;
+    struct hone_bytes job; /* the part that all requests have in common */
+    const struct hone_turns *turns;
+    struct compiler compilers[];
+};
+
+struct hone_pool *hone_pool_create(const struct hone_pool_setup *setup)
+{
+    static const struct hone_turns none;
+    struct hone_pool *pool = hone_alloc(1, sizeof *pool + setup->size * sizeof *pool->compilers);
+    pool->setup = *setup;
+    pool->turns = &none;
+    return pool;
+}
+
+void hone_pool_destroy(struct hone_pool *pool)
+{
+    if (!pool)
+        return;
+    hone_bytes_free(&pool->job);
+    free(pool);
+}
+
+bool hone_pool_warm_up(struct hone_pool *pool, const struct hone_backend *backend, struct hone_error *error)
+{
+    for (struct compiler *compiler = pool->compilers; compiler < pool->compilers + pool->setup.size; compiler++) {
+        compiler->child = hone_child_start(pool->setup.brood, error);
+        if (!compiler->child)
+            return false;
+        struct hone_bytes request = hone_request_begin(HONE_REQUEST_WARM_UP);
+        hone_put_backend(&request, backend);
+        hone_child_send(compiler->child, &request);
+    }
+    return true;
+}
+
+void hone_pool_aim(struct hone_pool *pool, const struct hone_target *target, const struct hone_turns *turns,
+                   const char *turns_folder)
+{
+    hone_put_text(&pool->job, target->arch);
+    hone_put_u32(&pool->job, target->device_index);
+    hone_put_u8(&pool->job, target->debug);
+    hone_put_text(&pool->job, turns_folder);
+    if (turns)
+        pool->turns = turns;
+}
+
+/* A build that it has not finished waits again. */
+static void dismiss(struct compiler *compiler)
+{
+    if (compiler->build && compiler->build->state == HONE_BUILD_COMPILING)
+        compiler->build->state = HONE_BUILD_WAITING;
+    hone_child_release(&compiler->child);
+    *compiler = (struct compiler){0};
+}
+
+static bool take_reply(struct compiler *compiler, struct hone_reader *reply, struct hone_error *error)
+{
+    if (!hone_reply_open(reply, error))
+        return false;
+    struct hone_build *build = compiler->build;
+    hone_get_binary(reply, &build->binary);
+    /* A compiler's driver reports it as an error of the source when one of its own children is killed. */
+    if (!build->binary.compiled && strstr(hone_bytes_text(&build->binary.log), strsignal(SIGKILL)) && !build->kills++) {
+        hone_binary_free(&build->binary);
+        dismiss(compiler);
+        return true;
+    }
+    hone_build_finish(build, hone_get_f64(reply));
+    compiler->build = NULL;
+    if (hone_get_u8(reply))
+        dismiss(compiler);
+    return true;
+}
+
+static double limit_s(const struct hone_pool *pool, const struct hone_build *build)
+{
+    return build->urgency == HONE_URGENCY_OWN ? own_timeout_s : pool->setup.timeout_s;
+}
+
+/* Ends a build with no reply. What interfered from outside gets the benefit of the doubt once. */
+static void give_up(const struct hone_pool *pool, struct compiler *compiler, bool from_outside)
+{
+    struct hone_build *build = compiler->build;
+    if (!from_outside || build->kills++) {
+        struct hone_bytes *log = &build->binary.log;
+        hone_bytes_puts(log, "error: the compiler ");
+        if (compiler->child->gone)
+            hone_child_describe_end(compiler->child, log);
+        else
+            hone_bytes_printf(log, "did not finish within %g s (--compile-timeout)", limit_s(pool, build));
+        hone_bytes_printf(log, "\n%s", hone_child_printed(compiler->child));
+        hone_build_finish(build, 1e3 * compiler->watch.elapsed_s);
+    }
+    dismiss(compiler);
+}
+
+bool hone_pool_collect(struct hone_pool *pool, bool *changed, struct hone_error *error)
+{
+    double now_s = hone_turns_clock_s(pool->turns);
+    for (struct compiler *compiler = pool->compilers; compiler < pool->compilers + pool->setup.size; compiler++) {
+        struct hone_reader reply;
+        if (!compiler->build) {
+            if (compiler->child && compiler->child->ending)
+                dismiss(compiler);
+            continue;
+        }
+        if (hone_child_receive(compiler->child, &reply)) {
+            if (!take_reply(compiler, &reply, error))
+                return false;
+        } else if (compiler->child->gone) {
+            give_up(pool, compiler, hone_child_was_killed(compiler->child));
+        } else if (hone_stopwatch_read(&compiler->watch, now_s) > limit_s(pool, compiler->build)) {
+            give_up(pool, compiler, false);
+        }
+        *changed |= !compiler->build;
+    }
+    return true;
+}
+
+static void send_headers(struct compiler *compiler, const struct hone_build *build)
+{
+    struct hone_bytes request = hone_request_begin(HONE_REQUEST_HEADERS);
+    hone_put_u32(&request, build->header_count);
+    for (uint32_t i = 0; i < build->header_count; i++) {
+        hone_put_text(&request, build->headers[i].name);
+        hone_put_text(&request, build->headers[i].text);
+    }
+    hone_child_send(compiler->child, &request);
+    compiler->headers_digest = build->headers_digest;
+}
+
+static void assign(const struct hone_pool *pool, struct compiler *compiler, struct hone_build *build)
+{
+    if (build->headers_digest != compiler->headers_digest)
+        send_headers(compiler, build);
+    struct hone_bytes request = hone_request_begin(build->kind);
+    hone_put_backend(&request, build->backend);
+    hone_bytes_append(&request, pool->job.data, pool->job.size);
+    hone_bytes_append(&request, build->request.data, build->request.size);
+    hone_child_send(compiler->child, &request);
+    build->state = HONE_BUILD_COMPILING;
+    compiler->build = build;
+    compiler->watch = (struct hone_stopwatch){.last_s = hone_turns_clock_s(pool->turns)};
+}
+
+double hone_pool_abandon(struct hone_pool *pool)
+{
+    double seconds = 0;
+    for (struct compiler *compiler = pool->compilers; compiler < pool->compilers + pool->setup.size; compiler++) {
+        if (compiler->build && !compiler->build->users) {
+            seconds += compiler->watch.elapsed_s;
+            dismiss(compiler);
+        }
+    }
+    return seconds;
+}
+
+bool hone_pool_feed(struct hone_pool *pool, struct hone_error *error)
+{
+    struct hone_build *next = hone_builds_next(pool->setup.builds);
+    for (struct compiler *compiler = pool->compilers; compiler < pool->compilers + pool->setup.size; compiler++) {
+        if (compiler->build || !next)
+            continue;
+        if (!compiler->child)
+            compiler->child = hone_child_start(pool->setup.brood, error);
+        if (!compiler->child)
+            return false;
+        assign(pool, compiler, next);
+        next = hone_builds_next(pool->setup.builds);
+    }
+    hone_builds_trim(pool->setup.builds);
+    return true;
+}

@@ -1,0 +1,40 @@
+/* The compiler processes of a rank, which work through its builds. */
+#ifndef HONE_ENGINE_WORKER_COMPILER_POOL_H
+#define HONE_ENGINE_WORKER_COMPILER_POOL_H
+
+#include "engine/process/child.h"
+#include "engine/process/turns.h"
+#include "engine/worker/builds.h"
+
+struct hone_pool;
+
+/* All that it points to outlives the pool. */
+struct hone_pool_setup {
+    struct hone_brood *brood;
+    struct hone_builds *builds;
+    uint32_t size;
+    double timeout_s;
+};
+
+/* Its processes belong to the brood, and end with that. */
+struct hone_pool *hone_pool_create(const struct hone_pool_setup *setup);
+void hone_pool_destroy(struct hone_pool *pool);
+
+/* Starts every process, to load the backend's compiler before there is anything to compile. */
+bool hone_pool_warm_up(struct hone_pool *pool, const struct hone_backend *backend, struct hone_error *error);
+
+/* Comes before the first build. If kernels run on the compilers' cores, `turns` and its folder are not NULL. */
+void hone_pool_aim(struct hone_pool *pool, const struct hone_target *target, const struct hone_turns *turns,
+                   const char *turns_folder);
+
+/* Finishes the builds whose compiler has answered, died or run out of time. It is called at every tick, and sets
+ * `changed` if it finished any. */
+bool hone_pool_collect(struct hone_pool *pool, bool *changed, struct hone_error *error);
+
+/* Stops compiling what nobody wants, and returns the seconds that had gone into that. */
+double hone_pool_abandon(struct hone_pool *pool);
+
+/* After that: gives each idle compiler a build. */
+bool hone_pool_feed(struct hone_pool *pool, struct hone_error *error);
+
+#endif

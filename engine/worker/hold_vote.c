@@ -1,0 +1,48 @@
+/* A vote for commands that are no sweep. */
+#include <stdlib.h>
+
+#include "engine/process/stopwatch.h"
+#include "engine/worker/device_evaluator.h"
+
+struct election {
+    bool is_over;
+    uint64_t winner;
+    char *objection; /* why the first that was turned away has no vote */
+    struct hone_error trouble;
+};
+
+static void listen_to(void *context, const struct hone_message *message)
+{
+    struct election *election = context;
+    if (message->type == HONE_MESSAGE_RESULT && !election->objection)
+        election->objection = hone_strdup(message->answer.result.message);
+    if (message->type == HONE_MESSAGE_VERDICT) {
+        election->winner = message->verdict.winner;
+        election->is_over = true;
+    }
+    if (message->type == HONE_MESSAGE_RETIRE || message->type == HONE_MESSAGE_FAULT) {
+        hone_fail(&election->trouble, message->trouble.fault, "%s", message->trouble.message);
+        election->is_over = true;
+    }
+}
+
+bool hone_live_elect(struct hone_live_setup setup, const struct hone_tasks *candidates, uint64_t *winner,
+                     struct hone_error *error)
+{
+    struct election election = {0};
+    setup.outbox = (struct hone_outbox){listen_to, &election};
+    struct hone_evaluator *live = hone_live_create(&setup);
+    live->ops->receive(live, &(struct hone_message){.type = HONE_MESSAGE_VOTE, .tasks = *candidates});
+    while (!election.is_over)
+        live->ops->step(live, HONE_TICK_S, -1);
+    live->ops->destroy(live);
+    *winner = election.winner;
+    if (election.trouble.fault != HONE_FAULT_NONE)
+        hone_fail(error, election.trouble.fault, "%s", election.trouble.message);
+    else if (!election.winner)
+        hone_fail(error, HONE_FAULT_INPUT,
+                  "%s: no configuration that was tried gives an output to trust: %s; correct that, or add --no-verify",
+                  setup.problem->path, election.objection);
+    free(election.objection);
+    return election.winner != 0;
+}

@@ -1,0 +1,128 @@
+#include "engine/worker/worker.h"
+
+#include <math.h>
+
+#include "core/base/clock.h"
+#include "engine/cli/commands.h"
+#include "engine/cli/tune/signals.h"
+#include "engine/replay/evaluator.h"
+#include "engine/worker/device_evaluator.h"
+
+/* MPI offers nothing to sleep on, so a rank polls: at first quickly, as an answer is likely, and then at an interval
+ * that costs well under 1% of a core. */
+static const double shortest_wait_s = 0.0005, longest_wait_s = 0.01, wait_per_idle_s = 0.25;
+
+static const double heartbeat_s = 1;
+
+enum {
+    /* Some launchers leave the other ranks running when rank 0 dies. They end the job after this many heartbeats. */
+    MOST_UNANSWERED = 300,
+};
+
+struct hone_settings hone_options_settings(const struct hone_options *options)
+{
+    return (struct hone_settings){.verify = !options->no_verify, .warm_cache = options->warm_cache};
+}
+
+static void speak(void *context, const struct hone_message *message)
+{
+    struct hone_worker *worker = context;
+    hone_post_to_coordinator(worker->post, message);
+    worker->spoke_s = hone_now_s();
+    if (message->type != HONE_MESSAGE_ALIVE)
+        worker->active_s = worker->spoke_s;
+}
+
+void hone_worker_start(struct hone_worker *worker, const struct hone_job *job, struct hone_post *post,
+                       const struct hone_options *options, const struct hone_problem *problem)
+{
+    *worker = (struct hone_worker){.post = post, .spoke_s = hone_now_s(), .active_s = hone_now_s()};
+    struct hone_outbox outbox = {speak, worker};
+    if (options->replay) {
+        worker->evaluator = hone_replay_create(HONE_MAX((uint32_t)options->jobs, 1), options->replay_pace, outbox);
+        return;
+    }
+    worker->evaluator = hone_live_create(&(struct hone_live_setup){
+        .problem = problem,
+        .backend = options->backend ? hone_backend_named(options->backend, NULL) : NULL,
+        .settings = hone_options_settings(options),
+        .seat = job->seat,
+        .jobs = (uint32_t)options->jobs,
+        .timeout_s = options->timeout_s,
+        .compile_timeout_s = options->compile_timeout_s,
+        .outbox = outbox,
+    });
+}
+
+void hone_worker_stop(struct hone_worker *worker)
+{
+    if (worker->evaluator)
+        worker->evaluator->ops->destroy(worker->evaluator);
+    worker->evaluator = NULL;
+}
+
+void hone_worker_receive(struct hone_worker *worker, const struct hone_message *message)
+{
+    worker->unanswered = 0;
+    if (message->type == HONE_MESSAGE_ALIVE)
+        return;
+    worker->active_s = hone_now_s();
+    if (message->type == HONE_MESSAGE_STOP) {
+        hone_worker_stop(worker);
+        speak(worker, &(struct hone_message){.type = HONE_MESSAGE_STOPPED});
+    } else if (message->type == HONE_MESSAGE_RELEASE) {
+        worker->released = true;
+    } else if (worker->evaluator) {
+        worker->evaluator->ops->receive(worker->evaluator, message);
+    }
+}
+
+void hone_worker_step(struct hone_worker *worker, bool busy, int wake_fd)
+{
+    double now_s = hone_now_s();
+    if (busy)
+        worker->active_s = now_s;
+    if (worker->evaluator && now_s - worker->spoke_s >= heartbeat_s) {
+        speak(worker, &(struct hone_message){.type = HONE_MESSAGE_ALIVE});
+        worker->unanswered++;
+    }
+    double wait_s = fmin(fmax(wait_per_idle_s * (now_s - worker->active_s), shortest_wait_s), longest_wait_s);
+    if (hone_post_flush(worker->post))
+        wait_s = 0;
+    if (worker->evaluator)
+        worker->evaluator->ops->step(worker->evaluator, wait_s, wake_fd);
+    else
+        hone_sleep(wait_s, -1);
+}
+
+static void deliver(void *context, enum hone_addressee addressee, uint32_t sender, const struct hone_message *message)
+{
+    (void)addressee, (void)sender;
+    hone_worker_receive(context, message);
+}
+
+/* A signal may reach only some ranks, as when one node is drained; the whole sweep then saves itself. */
+static void pass_on_signal(struct hone_worker *worker)
+{
+    struct hone_error error;
+    hone_fail(&error, HONE_FAULT_INTERRUPTED, "stopped by %s", hone_signal_caught());
+    speak(worker,
+          &(struct hone_message){HONE_MESSAGE_FAULT, .trouble = {.fault = error.fault, .message = error.message}});
+    hone_post_flush(worker->post);
+    hone_worker_stop(worker);
+}
+
+void hone_worker_serve(struct hone_worker *worker)
+{
+    while (hone_post_exchange(worker->post, deliver, worker), !worker->released) {
+        if (worker->evaluator && hone_signal_caught())
+            pass_on_signal(worker);
+        bool stopped_long_ago = !worker->evaluator && hone_now_s() - worker->active_s > MOST_UNANSWERED * heartbeat_s;
+        if (worker->unanswered > MOST_UNANSWERED || stopped_long_ago) {
+            hone_worker_stop(worker);
+            hone_note("rank 0 has gone silent; the same command resumes the sweep");
+            hone_job_abort(hone_exit_code(HONE_FAULT_INTERRUPTED));
+        }
+        hone_worker_step(worker, false, -1);
+    }
+}

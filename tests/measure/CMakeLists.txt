@@ -1,0 +1,8 @@
+hone_test_program(test_measurer test_measurer.c fake_gpu.c)
+hone_add_test(unit.measurer unit test_measurer)
+
+# Each backend's compiler takes hone's own kernels, and each device runs them alike.
+hone_test_program(test_builtins test_builtins.c)
+foreach(backend host opencl cuda hip)
+  hone_add_test(unit.builtins_${backend} unit test_builtins ${backend})
+endforeach()
