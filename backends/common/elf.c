@@ -38,14 +38,14 @@ static const char *name_in(const struct hone_bytes *image, const Elf64_Shdr *tab
     return image->data + (strings.sh_offset + offset);
 }
 
-bool hone_elf_next_export(const struct hone_bytes *image, size_t *cursor, struct hone_export *found)
+bool hone_elf_next_export(const struct hone_bytes *image, size_t *cursor, struct hone_elf_symbol *found)
 {
     Elf64_Shdr table, home;
     for (Elf64_Sym symbol; read_entry(image, SHT_DYNSYM, (*cursor)++, &symbol, sizeof symbol, &table);) {
         if (symbol.st_shndx == SHN_UNDEF || ELF64_ST_BIND(symbol.st_info) == STB_LOCAL ||
             !read_section(image, symbol.st_shndx, &home))
             continue;
-        *found = (struct hone_export){
+        *found = (struct hone_elf_symbol){
             .name = name_in(image, &table, symbol.st_name),
             .address = symbol.st_value,
             .bytes = symbol.st_size,
@@ -57,7 +57,7 @@ bool hone_elf_next_export(const struct hone_bytes *image, size_t *cursor, struct
     return false;
 }
 
-bool hone_elf_find_export(const struct hone_bytes *image, const char *name, struct hone_export *found)
+bool hone_elf_find_export(const struct hone_bytes *image, const char *name, struct hone_elf_symbol *found)
 {
     for (size_t cursor = 0; hone_elf_next_export(image, &cursor, found);)
         if (strcmp(found->name, name) == 0)
@@ -66,7 +66,7 @@ bool hone_elf_find_export(const struct hone_bytes *image, const char *name, stru
 }
 
 /* A relocation names its target by a symbol, or by an address alone, with the empty symbol 0. */
-static bool find_target(const struct hone_bytes *image, const Elf64_Rela *relocation, struct hone_export *found)
+static bool find_target(const struct hone_bytes *image, const Elf64_Rela *relocation, struct hone_elf_symbol *found)
 {
     Elf64_Shdr table;
     Elf64_Sym base;
@@ -78,9 +78,9 @@ static bool find_target(const struct hone_bytes *image, const Elf64_Rela *reloca
     return false;
 }
 
-bool hone_elf_follow_pointer(const struct hone_bytes *image, const char *name, struct hone_export *found)
+bool hone_elf_follow_pointer(const struct hone_bytes *image, const char *name, struct hone_elf_symbol *found)
 {
-    struct hone_export pointer;
+    struct hone_elf_symbol pointer;
     if (!hone_elf_find_export(image, name, &pointer))
         return false;
     Elf64_Shdr table;

@@ -243,7 +243,7 @@ static struct hone_buffer *gpu_symbol(struct hone_device *device, struct hone_mo
     struct hone_buffer buffer = {0};
     size_t size;
     /* Some releases of HIP abort when asked for a variable that is not there. */
-    struct hone_export found;
+    struct hone_elf_symbol found;
     if ((GPU_EXPORTS_VARIABLES && !hone_elf_find_export(&module->image, lowered_name, &found)) ||
         GPU(ModuleGetGlobal)(&buffer.pointer, &size, module->handle, lowered_name) != GPU_SUCCESS)
         return NULL;

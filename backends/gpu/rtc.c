@@ -108,7 +108,7 @@ static void read_log(RTC(Program) program, struct hone_bytes *log)
 static const char *lowered_name(RTC(Program) program, struct hone_words *expressions, size_t index,
                                 const struct hone_bytes *image)
 {
-    struct hone_export target;
+    struct hone_elf_symbol target;
     if (RTC_LOWERS_BY_SPELLING &&
         hone_elf_follow_pointer(image, hone_arena_format(&expressions->arena, NAME_POINTER, index), &target))
         return target.name;

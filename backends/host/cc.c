@@ -218,7 +218,7 @@ static void explain_undefined(const struct hone_source *source, struct hone_bina
 static void reject_missing_kernel(const struct hone_source *source, const char *name, struct hone_binary *binary)
 {
     struct hone_spelling spelling = {.typed = name};
-    struct hone_export found;
+    struct hone_elf_symbol found;
     for (size_t cursor = 0; hone_elf_next_export(&binary->image, &cursor, &found);)
         if (found.is_function && !hone_starts_with(found.name, HONE_PROBE_CALL))
             hone_spelling_offer(&spelling, found.name);
@@ -229,7 +229,7 @@ static void reject_missing_kernel(const struct hone_source *source, const char *
 
 static void find_names(const struct hone_source *source, struct hone_binary *binary)
 {
-    struct hone_export found;
+    struct hone_elf_symbol found;
     for (uint32_t i = 0; binary->compiled && i < source->kernel_count; i++)
         if (hone_elf_find_export(&binary->image, source->kernels[i], &found) && found.is_function)
             hone_binary_add_name(binary, found.name);

@@ -176,7 +176,7 @@ struct hone_kernel *hone_host_kernel(struct hone_device *device, struct hone_mod
                                      struct hone_kernel_info *info, struct hone_error *error)
 {
     (void)device;
-    struct hone_export found;
+    struct hone_elf_symbol found;
     if (!hone_elf_find_export(&module->image, lowered_name, &found) || !found.is_function) {
         hone_fail(error, HONE_FAULT_REFUSED, "the compiled library has no function \"%s\"", lowered_name);
         return NULL;
@@ -193,7 +193,7 @@ struct hone_buffer *hone_host_symbol(struct hone_device *device, struct hone_mod
                                      uint64_t *bytes)
 {
     (void)device;
-    struct hone_export found;
+    struct hone_elf_symbol found;
     if (!hone_elf_find_export(&module->image, lowered_name, &found) || !found.is_writable)
         return NULL;
     *bytes = found.bytes;

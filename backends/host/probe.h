@@ -13,7 +13,7 @@
 #define HONE_PROBE_CALL "hone_call_"
 
 /* Values of __builtin_classify_type. Those from integer to boolean are all integers. */
-enum hone_type_class {
+enum hone_builtin_class {
     HONE_CLASS_INTEGER = 1,
     HONE_CLASS_BOOLEAN = 4,
     HONE_CLASS_POINTER = 5,

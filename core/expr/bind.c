@@ -27,7 +27,7 @@ static bool find_local(const struct binder *binder, const char *name, uint32_t *
 }
 
 /* What a node names in the scope. NULL if it is no name, an unknown one or a comprehension's variable. */
-static const struct hone_name *find_name(const struct binder *binder, const struct hone_node *node)
+static const struct hone_name *find_name(const struct binder *binder, const struct hone_expr_node *node)
 {
     uint32_t slot;
     if (node->kind != HONE_NODE_NAME || find_local(binder, node->name, &slot))
@@ -42,7 +42,7 @@ static const struct hone_name *find_name(const struct binder *binder, const stru
     return NULL;
 }
 
-static void refuse_name(struct binder *binder, const struct hone_node *node)
+static void refuse_name(struct binder *binder, const struct hone_expr_node *node)
 {
     struct hone_spelling spelling = {.typed = node->name};
     for (uint32_t i = 0; i < binder->local_count; i++)
@@ -57,14 +57,14 @@ static void refuse_name(struct binder *binder, const struct hone_node *node)
                              node->name);
 }
 
-static void become_constant(struct hone_node *node, struct hone_value value)
+static void become_constant(struct hone_expr_node *node, struct hone_value value)
 {
     node->kind = HONE_NODE_CONSTANT;
     node->value = value;
     node->count = 0;
 }
 
-static void bind_name(struct binder *binder, struct hone_node *node)
+static void bind_name(struct binder *binder, struct hone_expr_node *node)
 {
     const struct hone_name *name = find_name(binder, node);
     if (find_local(binder, node->name, &node->slot)) {
@@ -90,12 +90,12 @@ static bool has_random(const struct hone_scope *scope)
     return scope && (scope->has_random || has_random(scope->outer));
 }
 
-static bool calls(const struct hone_node *node, const char *name)
+static bool calls(const struct hone_expr_node *node, const char *name)
 {
     return node->kind == HONE_NODE_CALL && strcmp(node->name, name) == 0;
 }
 
-static void bind_call(struct binder *binder, struct hone_node *node)
+static void bind_call(struct binder *binder, struct hone_expr_node *node)
 {
     const char *nearest;
     const struct hone_function *function = node->function = hone_function_find(node->name, &nearest);
@@ -118,7 +118,7 @@ static void bind_call(struct binder *binder, struct hone_node *node)
     }
 }
 
-static void bind_index(const struct binder *binder, struct hone_node *node)
+static void bind_index(const struct binder *binder, struct hone_expr_node *node)
 {
     const struct hone_name *name = find_name(binder, node->operands[0]);
     if (!name || name->kind != HONE_NAME_ARRAY)
@@ -131,10 +131,10 @@ static void bind_index(const struct binder *binder, struct hone_node *node)
 }
 
 /* `name[1]`, where the name stands for a list, becomes that item alone, so that it reads none of the others' slots. */
-static void pick_item(const struct binder *binder, struct hone_node *node)
+static void pick_item(const struct binder *binder, struct hone_expr_node *node)
 {
     const struct hone_expr *list = node->operands[0]->alias;
-    const struct hone_node *index = node->operands[1];
+    const struct hone_expr_node *index = node->operands[1];
     if (!list || list->root->kind != HONE_NODE_LIST || index->kind != HONE_NODE_CONSTANT ||
         index->value.kind != HONE_VALUE_INT)
         return;
@@ -159,14 +159,14 @@ static const char *find_stranger(struct hone_value wanted, struct hone_value val
     return wanted.kind == HONE_VALUE_STRING ? wanted.string : NULL;
 }
 
-static void doubt_comparison(struct binder *binder, const struct hone_node *node)
+static void doubt_comparison(struct binder *binder, const struct hone_expr_node *node)
 {
-    const struct hone_node *left = node->operands[0], *right = node->operands[1];
+    const struct hone_expr_node *left = node->operands[0], *right = node->operands[1];
     bool is_equality = node->operation == HONE_OP_EQUAL || node->operation == HONE_OP_NOT_EQUAL;
     if (left->kind != HONE_NODE_SLOT || right->kind != HONE_NODE_CONSTANT ||
         !(is_equality || right->value.kind == HONE_VALUE_LIST))
         return;
-    const struct hone_name *name = find_name(binder, &(struct hone_node){HONE_NODE_NAME, .name = left->name});
+    const struct hone_name *name = find_name(binder, &(struct hone_expr_node){HONE_NODE_NAME, .name = left->name});
     const char *stranger = name->value.kind == HONE_VALUE_LIST ? find_stranger(right->value, name->value) : NULL;
     if (stranger)
         binder->doubt = hone_arena_format(binder->run.arena, "%s is never the string '%.200s'; write one of its Values",
@@ -174,7 +174,7 @@ static void doubt_comparison(struct binder *binder, const struct hone_node *node
 }
 
 /* Notes what is valid Python and yet most likely a slip. */
-static void doubt(struct binder *binder, const struct hone_node *node)
+static void doubt(struct binder *binder, const struct hone_expr_node *node)
 {
     if (node->kind == HONE_NODE_COMPARE)
         doubt_comparison(binder, node);
@@ -182,7 +182,7 @@ static void doubt(struct binder *binder, const struct hone_node *node)
         node->operands[0]->kind == HONE_NODE_CONSTANT)
         binder->doubt = "^ is exclusive or; for a power, write **";
     for (uint32_t i = 1; node->kind == HONE_NODE_CHAIN && i < node->count; i++) {
-        const struct hone_node *between = node->operands[i]->operands[0];
+        const struct hone_expr_node *between = node->operands[i]->operands[0];
         if (between->kind == HONE_NODE_BINARY &&
             (between->operation == HONE_OP_BIT_AND || between->operation == HONE_OP_BIT_OR))
             binder->doubt = "& and | work on bits, before any comparison; to join comparisons, write 'and' or 'or'";
@@ -190,7 +190,7 @@ static void doubt(struct binder *binder, const struct hone_node *node)
 }
 
 /* Whether the node is an operation on constants whose value is worth keeping. */
-static bool is_foldable(const struct hone_node *node)
+static bool is_foldable(const struct hone_expr_node *node)
 {
     if (node->kind <= HONE_NODE_ELEMENT || node->kind >= HONE_NODE_RANGE || calls(node, "random"))
         return false;
@@ -201,7 +201,7 @@ static bool is_foldable(const struct hone_node *node)
 }
 
 /* A part that fails stays as it is: it may never be reached, as in `1 if x else 1 / 0`. */
-static void fold(struct binder *binder, struct hone_node *node)
+static void fold(struct binder *binder, struct hone_expr_node *node)
 {
     struct hone_evaluation run = {.arena = binder->run.arena, .steps = binder->folding_steps};
     struct hone_value value = hone_evaluate_node(&run, node);
@@ -210,7 +210,7 @@ static void fold(struct binder *binder, struct hone_node *node)
         become_constant(node, value);
 }
 
-static void measure(struct binder *binder, struct hone_node *node)
+static void measure(struct binder *binder, struct hone_expr_node *node)
 {
     uint64_t size = 1 + (node->alias ? node->alias->root->size : 0);
     node->depth = 1 + (node->alias ? node->alias->root->depth : 0);
@@ -223,9 +223,9 @@ static void measure(struct binder *binder, struct hone_node *node)
         hone_evaluation_fail(&binder->run, node, "this is too large, with all that its names stand for");
 }
 
-static void bind_node(struct binder *binder, struct hone_node *node);
+static void bind_node(struct binder *binder, struct hone_expr_node *node);
 
-static void bind_loop(struct binder *binder, struct hone_node *node)
+static void bind_loop(struct binder *binder, struct hone_expr_node *node)
 {
     bind_node(binder, node->operands[0]);
     if (binder->local_count == HONE_EXPR_MAX_LOOPS) {
@@ -239,17 +239,17 @@ static void bind_loop(struct binder *binder, struct hone_node *node)
 }
 
 /* The links share operands, which are bound once, and stay comparisons even if they are constant. */
-static void bind_chain(struct binder *binder, struct hone_node *node)
+static void bind_chain(struct binder *binder, struct hone_expr_node *node)
 {
     bind_node(binder, node->operands[0]->operands[0]);
     for (uint32_t i = 0; i < node->count; i++) {
-        struct hone_node *link = node->operands[i];
+        struct hone_expr_node *link = node->operands[i];
         bind_node(binder, link->operands[1]);
         measure(binder, link);
     }
 }
 
-static void bind_node(struct binder *binder, struct hone_node *node)
+static void bind_node(struct binder *binder, struct hone_expr_node *node)
 {
     if (binder->run.failed)
         return;
@@ -277,7 +277,7 @@ static void bind_node(struct binder *binder, struct hone_node *node)
     measure(binder, node);
 }
 
-bool hone_expr_bind(struct hone_expr *expr, struct hone_node *root, const struct hone_scope *scope,
+bool hone_expr_bind(struct hone_expr *expr, struct hone_expr_node *root, const struct hone_scope *scope,
                     struct hone_arena *arena, struct hone_error *error)
 {
     struct binder binder = {.scope = scope, .run = {.text = expr->text, .arena = arena, .error = error}};

@@ -33,7 +33,7 @@ static struct hone_interval combine(enum hone_operator operation, struct hone_in
     return unbounded;
 }
 
-static struct hone_interval bound(const struct hone_node *node, const struct hone_value *slots,
+static struct hone_interval bound(const struct hone_expr_node *node, const struct hone_value *slots,
                                   const struct hone_interval *const *open)
 {
     struct hone_interval result = unbounded;
@@ -49,7 +49,7 @@ static struct hone_interval bound(const struct hone_node *node, const struct hon
 enum hone_outlook hone_expr_outlook(const struct hone_expr *expr, const struct hone_value *slots,
                                     const struct hone_interval *const *open)
 {
-    const struct hone_node *node = expr->root;
+    const struct hone_expr_node *node = expr->root;
     if (node->kind != HONE_NODE_COMPARE || node->operation == HONE_OP_NOT_EQUAL || node->operation >= HONE_OP_IN)
         return HONE_OUTLOOK_UNKNOWN;
     struct hone_interval a = bound(node->operands[0], slots, open), b = bound(node->operands[1], slots, open);

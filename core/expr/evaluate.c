@@ -13,8 +13,8 @@ const char *hone_value_noun(struct hone_value value)
     return nouns[value.kind];
 }
 
-struct hone_value hone_evaluation_fail(struct hone_evaluation *run, const struct hone_node *node, const char *format,
-                                       ...)
+struct hone_value hone_evaluation_fail(struct hone_evaluation *run, const struct hone_expr_node *node,
+                                       const char *format, ...)
 {
     if (run->error && !run->failed) {
         va_list arguments;
@@ -28,7 +28,7 @@ struct hone_value hone_evaluation_fail(struct hone_evaluation *run, const struct
     return hone_int(0);
 }
 
-bool hone_evaluation_spend(struct hone_evaluation *run, const struct hone_node *node, uint64_t steps)
+bool hone_evaluation_spend(struct hone_evaluation *run, const struct hone_expr_node *node, uint64_t steps)
 {
     run->steps += HONE_MIN(steps, HONE_EXPR_MAX_STEPS + 1U);
     if (run->steps > HONE_EXPR_MAX_STEPS)
@@ -36,7 +36,7 @@ bool hone_evaluation_spend(struct hone_evaluation *run, const struct hone_node *
     return !run->failed;
 }
 
-bool hone_evaluation_spend_on(struct hone_evaluation *run, const struct hone_node *node, struct hone_value value)
+bool hone_evaluation_spend_on(struct hone_evaluation *run, const struct hone_expr_node *node, struct hone_value value)
 {
     if (value.kind == HONE_VALUE_STRING)
         return hone_evaluation_spend(run, node, strlen(value.string));
@@ -46,13 +46,13 @@ bool hone_evaluation_spend_on(struct hone_evaluation *run, const struct hone_nod
     return !run->failed;
 }
 
-static inline bool is_true(struct hone_evaluation *run, const struct hone_node *node, struct hone_value *value)
+static inline bool is_true(struct hone_evaluation *run, const struct hone_expr_node *node, struct hone_value *value)
 {
     *value = hone_evaluate(run, node);
     return value->kind <= HONE_VALUE_INT ? value->integer != 0 : hone_value_truth(*value);
 }
 
-static struct hone_value evaluate_alias(struct hone_evaluation *run, const struct hone_node *node)
+static struct hone_value evaluate_alias(struct hone_evaluation *run, const struct hone_expr_node *node)
 {
     struct hone_value locals[HONE_EXPR_MAX_LOOPS], *outer_locals = run->locals;
     const char *outer_text = run->text;
@@ -64,7 +64,7 @@ static struct hone_value evaluate_alias(struct hone_evaluation *run, const struc
     return value;
 }
 
-static struct hone_value evaluate_element(struct hone_evaluation *run, const struct hone_node *node)
+static struct hone_value evaluate_element(struct hone_evaluation *run, const struct hone_expr_node *node)
 {
     const struct hone_environment *environment = run->environment;
     struct hone_value index = hone_evaluate(run, node->operands[0]), element;
@@ -77,7 +77,7 @@ static struct hone_value evaluate_element(struct hone_evaluation *run, const str
     return element;
 }
 
-static struct hone_value evaluate_binary(struct hone_evaluation *run, const struct hone_node *node)
+static struct hone_value evaluate_binary(struct hone_evaluation *run, const struct hone_expr_node *node)
 {
     struct hone_value a = hone_evaluate(run, node->operands[0]), b = hone_evaluate(run, node->operands[1]);
     int64_t result;
@@ -91,7 +91,7 @@ static struct hone_value evaluate_binary(struct hone_evaluation *run, const stru
     return hone_apply_binary(run, node, node->operation, a, b);
 }
 
-static bool evaluate_comparison(struct hone_evaluation *run, const struct hone_node *node)
+static bool evaluate_comparison(struct hone_evaluation *run, const struct hone_expr_node *node)
 {
     struct hone_value a = hone_evaluate(run, node->operands[0]);
     if (node->operation >= HONE_OP_IN)
@@ -99,11 +99,11 @@ static bool evaluate_comparison(struct hone_evaluation *run, const struct hone_n
     return hone_apply_comparison(run, node, node->operation, a, hone_evaluate(run, node->operands[1]));
 }
 
-static bool evaluate_chain(struct hone_evaluation *run, const struct hone_node *node)
+static bool evaluate_chain(struct hone_evaluation *run, const struct hone_expr_node *node)
 {
     struct hone_value a = hone_evaluate(run, node->operands[0]->operands[0]);
     for (uint32_t i = 0; i < node->count; i++) {
-        const struct hone_node *link = node->operands[i];
+        const struct hone_expr_node *link = node->operands[i];
         struct hone_value b = hone_evaluate(run, link->operands[1]);
         if (!hone_apply_comparison(run, link, link->operation, a, b))
             return false;
@@ -114,9 +114,9 @@ static bool evaluate_chain(struct hone_evaluation *run, const struct hone_node *
 
 /* Everything but arithmetic and comparison, whose stack frames this would otherwise widen. */
 __attribute__((noinline)) static struct hone_value evaluate_other(struct hone_evaluation *run,
-                                                                  const struct hone_node *node)
+                                                                  const struct hone_expr_node *node)
 {
-    struct hone_node *const *operands = node->operands;
+    struct hone_expr_node *const *operands = node->operands;
     struct hone_value a;
     switch (node->kind) {
     case HONE_NODE_LOCAL:
@@ -151,7 +151,7 @@ __attribute__((noinline)) static struct hone_value evaluate_other(struct hone_ev
     }
 }
 
-struct hone_value hone_evaluate_node(struct hone_evaluation *run, const struct hone_node *node)
+struct hone_value hone_evaluate_node(struct hone_evaluation *run, const struct hone_expr_node *node)
 {
     if (node->kind == HONE_NODE_BINARY)
         return evaluate_binary(run, node);

@@ -20,33 +20,34 @@ struct hone_evaluation {
 
 /* evaluate.c */
 
-struct hone_value hone_evaluate_node(struct hone_evaluation *run, const struct hone_node *node);
+struct hone_value hone_evaluate_node(struct hone_evaluation *run, const struct hone_expr_node *node);
 
 /* As that, without a call for the commonest leaves. */
-static inline struct hone_value hone_evaluate(struct hone_evaluation *run, const struct hone_node *node)
+static inline struct hone_value hone_evaluate(struct hone_evaluation *run, const struct hone_expr_node *node)
 {
     if (node->kind == HONE_NODE_CONSTANT)
         return node->value;
     return node->kind == HONE_NODE_SLOT ? run->slots[node->slot] : hone_evaluate_node(run, node);
 }
 
-__attribute__((cold)) struct hone_value hone_evaluation_fail(struct hone_evaluation *run, const struct hone_node *node,
-                                                             const char *format, ...) HONE_PRINTF(3);
+__attribute__((cold)) struct hone_value hone_evaluation_fail(struct hone_evaluation *run,
+                                                             const struct hone_expr_node *node, const char *format, ...)
+    HONE_PRINTF(3);
 
 /* Count work against the limit, and say whether the evaluation goes on. A value costs as much as walking it does. */
-bool hone_evaluation_spend(struct hone_evaluation *run, const struct hone_node *node, uint64_t steps);
-bool hone_evaluation_spend_on(struct hone_evaluation *run, const struct hone_node *node, struct hone_value value);
+bool hone_evaluation_spend(struct hone_evaluation *run, const struct hone_expr_node *node, uint64_t steps);
+bool hone_evaluation_spend_on(struct hone_evaluation *run, const struct hone_expr_node *node, struct hone_value value);
 
 /* "an integer", "a list". */
 const char *hone_value_noun(struct hone_value value);
 
 /* operators.c */
 
-struct hone_value hone_apply_unary(struct hone_evaluation *run, const struct hone_node *node,
+struct hone_value hone_apply_unary(struct hone_evaluation *run, const struct hone_expr_node *node,
                                    enum hone_operator operation, struct hone_value a);
-struct hone_value hone_apply_binary(struct hone_evaluation *run, const struct hone_node *node,
+struct hone_value hone_apply_binary(struct hone_evaluation *run, const struct hone_expr_node *node,
                                     enum hone_operator operation, struct hone_value a, struct hone_value b);
-bool hone_apply_comparison(struct hone_evaluation *run, const struct hone_node *node, enum hone_operator operation,
+bool hone_apply_comparison(struct hone_evaluation *run, const struct hone_expr_node *node, enum hone_operator operation,
                            struct hone_value a, struct hone_value b);
 
 /* sequences.c */
@@ -54,33 +55,33 @@ bool hone_apply_comparison(struct hone_evaluation *run, const struct hone_node *
 /* Reads the items of a sequence one by one. */
 struct hone_fold {
     void (*take)(struct hone_evaluation *run, struct hone_fold *fold, struct hone_value item);
-    const struct hone_node *node; /* to blame */
+    const struct hone_expr_node *node; /* to blame */
     struct hone_value result, sought;
     uint64_t count; /* of the items before this one */
     bool done;      /* set by `take` when the rest cannot matter */
 };
 
-void hone_fold_over(struct hone_evaluation *run, const struct hone_node *sequence, struct hone_fold *fold);
-struct hone_value hone_collect(struct hone_evaluation *run, const struct hone_node *sequence);
-struct hone_value hone_make_list(struct hone_evaluation *run, const struct hone_node *node);
-struct hone_value hone_sequence_item(struct hone_evaluation *run, const struct hone_node *node,
+void hone_fold_over(struct hone_evaluation *run, const struct hone_expr_node *sequence, struct hone_fold *fold);
+struct hone_value hone_collect(struct hone_evaluation *run, const struct hone_expr_node *sequence);
+struct hone_value hone_make_list(struct hone_evaluation *run, const struct hone_expr_node *node);
+struct hone_value hone_sequence_item(struct hone_evaluation *run, const struct hone_expr_node *node,
                                      struct hone_value sequence, struct hone_value index);
 
 /* `a`, `times` times over, and then `b`. Both are strings or both are lists. */
-struct hone_value hone_sequence_join(struct hone_evaluation *run, const struct hone_node *node, struct hone_value a,
-                                     int64_t times, struct hone_value b);
+struct hone_value hone_sequence_join(struct hone_evaluation *run, const struct hone_expr_node *node,
+                                     struct hone_value a, int64_t times, struct hone_value b);
 
 /* Python's `in`, on a value or on a sequence that need not be made. */
-bool hone_sequence_has(struct hone_evaluation *run, const struct hone_node *node, struct hone_value sequence,
+bool hone_sequence_has(struct hone_evaluation *run, const struct hone_expr_node *node, struct hone_value sequence,
                        struct hone_value item);
-bool hone_sequence_yields(struct hone_evaluation *run, const struct hone_node *sequence, struct hone_value item);
+bool hone_sequence_yields(struct hone_evaluation *run, const struct hone_expr_node *sequence, struct hone_value item);
 
 /* functions.c */
 
 struct hone_function {
     const char *name;
     uint32_t least, most; /* arguments */
-    struct hone_value (*call)(struct hone_evaluation *run, const struct hone_node *node);
+    struct hone_value (*call)(struct hone_evaluation *run, const struct hone_expr_node *node);
     double (*real)(double); /* what `call` applies, where several functions share it */
 };
 

@@ -38,7 +38,7 @@ const struct hone_expr *hone_expr_compile(const char *text, const struct hone_sc
     }
     struct hone_expr *expr = hone_arena_alloc(arena, 1, sizeof *expr);
     expr->text = hone_arena_strdup(arena, text);
-    struct hone_node *root = hone_expr_parse(expr->text, arena, error);
+    struct hone_expr_node *root = hone_expr_parse(expr->text, arena, error);
     expr->root = root;
     return root && hone_expr_bind(expr, root, scope, arena, error) ? expr : NULL;
 }
@@ -47,7 +47,8 @@ const struct hone_expr *hone_expr_constant(struct hone_value value, struct hone_
 {
     struct hone_bytes text = {0};
     hone_value_format(value, &text);
-    struct hone_node node = {.kind = HONE_NODE_CONSTANT, .value = hone_value_copy(value, arena), .depth = 1, .size = 1};
+    struct hone_expr_node node = {
+        .kind = HONE_NODE_CONSTANT, .value = hone_value_copy(value, arena), .depth = 1, .size = 1};
     struct hone_expr expr = {.text = hone_arena_strdup(arena, hone_bytes_text(&text)),
                              .root = hone_arena_duplicate(arena, &node, 1, sizeof node)};
     hone_bytes_free(&text);
@@ -66,14 +67,14 @@ const char *hone_expr_doubt(const struct hone_expr *expr)
 
 bool hone_expr_is_sequence(const struct hone_expr *expr)
 {
-    const struct hone_node *root = expr->root;
+    const struct hone_expr_node *root = expr->root;
     if (root->kind == HONE_NODE_CONSTANT)
         return !hone_value_is_number(root->value);
     return root->kind == HONE_NODE_LIST || root->kind == HONE_NODE_RANGE || root->kind == HONE_NODE_COLLECT ||
            root->kind == HONE_NODE_GENERATOR;
 }
 
-static bool reads(const struct hone_node *node, enum hone_node_kind kind, uint32_t first, uint32_t count)
+static bool reads(const struct hone_expr_node *node, enum hone_node_kind kind, uint32_t first, uint32_t count)
 {
     if (node->kind == kind && node->slot >= first && node->slot - first < count)
         return true;
@@ -97,7 +98,7 @@ bool hone_expr_uses_array(const struct hone_expr *expr, uint32_t array)
 static uint32_t split(const struct hone_expr *whole, const struct hone_expr **parts, uint32_t count,
                       struct hone_arena *arena)
 {
-    const struct hone_node *node = whole->root;
+    const struct hone_expr_node *node = whole->root;
     if (node->kind != HONE_NODE_AND && node->kind != HONE_NODE_CHAIN) {
         if (parts)
             parts[count] = hone_arena_duplicate(arena, whole, 1, sizeof *whole);

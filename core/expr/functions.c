@@ -9,19 +9,20 @@
 #include "core/base/spelling.h"
 #include "core/expr/evaluation.h"
 
-static struct hone_value as_number(struct hone_evaluation *run, const struct hone_node *node, struct hone_value value)
+static struct hone_value as_number(struct hone_evaluation *run, const struct hone_expr_node *node,
+                                   struct hone_value value)
 {
     if (hone_value_is_number(value))
         return value;
     return hone_evaluation_fail(run, node, "%s takes a number, not %s", node->name, hone_value_noun(value));
 }
 
-static struct hone_value number_argument(struct hone_evaluation *run, const struct hone_node *node, uint32_t index)
+static struct hone_value number_argument(struct hone_evaluation *run, const struct hone_expr_node *node, uint32_t index)
 {
     return as_number(run, node, hone_evaluate(run, node->operands[index]));
 }
 
-static struct hone_value call_real(struct hone_evaluation *run, const struct hone_node *node)
+static struct hone_value call_real(struct hone_evaluation *run, const struct hone_expr_node *node)
 {
     double x = hone_value_real(number_argument(run, node, 0)), y = node->function->real(x);
     if ((isnan(y) && !isnan(x)) || (isinf(y) && isfinite(x)))
@@ -29,7 +30,8 @@ static struct hone_value call_real(struct hone_evaluation *run, const struct hon
     return hone_float(y);
 }
 
-static struct hone_value to_integer(struct hone_evaluation *run, const struct hone_node *node, struct hone_value number)
+static struct hone_value to_integer(struct hone_evaluation *run, const struct hone_expr_node *node,
+                                    struct hone_value number)
 {
     if (number.kind != HONE_VALUE_FLOAT)
         return hone_int(number.integer);
@@ -39,13 +41,14 @@ static struct hone_value to_integer(struct hone_evaluation *run, const struct ho
     return hone_evaluation_fail(run, node, "%s(%g) does not fit in 64 bits", node->name, number.real);
 }
 
-static struct hone_value call_whole(struct hone_evaluation *run, const struct hone_node *node)
+static struct hone_value call_whole(struct hone_evaluation *run, const struct hone_expr_node *node)
 {
     return to_integer(run, node, number_argument(run, node, 0));
 }
 
 /* The argument of int or float, which may be a number written in a string. */
-static struct hone_value converted_argument(struct hone_evaluation *run, const struct hone_node *node, bool is_integer)
+static struct hone_value converted_argument(struct hone_evaluation *run, const struct hone_expr_node *node,
+                                            bool is_integer)
 {
     struct hone_value value = hone_evaluate(run, node->operands[0]);
     if (value.kind != HONE_VALUE_STRING || !hone_evaluation_spend_on(run, node, value))
@@ -59,22 +62,22 @@ static struct hone_value converted_argument(struct hone_evaluation *run, const s
     return number;
 }
 
-static struct hone_value call_int(struct hone_evaluation *run, const struct hone_node *node)
+static struct hone_value call_int(struct hone_evaluation *run, const struct hone_expr_node *node)
 {
     return to_integer(run, node, converted_argument(run, node, true));
 }
 
-static struct hone_value call_float(struct hone_evaluation *run, const struct hone_node *node)
+static struct hone_value call_float(struct hone_evaluation *run, const struct hone_expr_node *node)
 {
     return hone_float(hone_value_real(converted_argument(run, node, false)));
 }
 
-static struct hone_value call_bool(struct hone_evaluation *run, const struct hone_node *node)
+static struct hone_value call_bool(struct hone_evaluation *run, const struct hone_expr_node *node)
 {
     return hone_bool(hone_value_truth(hone_evaluate(run, node->operands[0])));
 }
 
-static struct hone_value call_round(struct hone_evaluation *run, const struct hone_node *node)
+static struct hone_value call_round(struct hone_evaluation *run, const struct hone_expr_node *node)
 {
     enum {
         MOST_PLACES = 324,
@@ -93,7 +96,7 @@ static struct hone_value call_round(struct hone_evaluation *run, const struct ho
     return hone_float(strtod(digits, NULL));
 }
 
-static struct hone_value call_abs(struct hone_evaluation *run, const struct hone_node *node)
+static struct hone_value call_abs(struct hone_evaluation *run, const struct hone_expr_node *node)
 {
     struct hone_value number = number_argument(run, node, 0);
     if (number.kind == HONE_VALUE_FLOAT)
@@ -101,26 +104,26 @@ static struct hone_value call_abs(struct hone_evaluation *run, const struct hone
     return hone_apply_unary(run, node, number.integer < 0 ? HONE_OP_SUBTRACT : HONE_OP_ADD, number);
 }
 
-static struct hone_value call_pow(struct hone_evaluation *run, const struct hone_node *node)
+static struct hone_value call_pow(struct hone_evaluation *run, const struct hone_expr_node *node)
 {
     struct hone_value base = number_argument(run, node, 0);
     return hone_apply_binary(run, node, HONE_OP_POWER, base, number_argument(run, node, 1));
 }
 
-static struct hone_value call_real_pow(struct hone_evaluation *run, const struct hone_node *node)
+static struct hone_value call_real_pow(struct hone_evaluation *run, const struct hone_expr_node *node)
 {
     struct hone_value base = hone_float(hone_value_real(number_argument(run, node, 0)));
     return hone_apply_binary(run, node, HONE_OP_POWER, base, number_argument(run, node, 1));
 }
 
-static struct hone_value call_random(struct hone_evaluation *run, const struct hone_node *node)
+static struct hone_value call_random(struct hone_evaluation *run, const struct hone_expr_node *node)
 {
     (void)node;
     struct hone_random random = {hone_mix(run->environment->random_seed) + hone_mix(run->random_calls++)};
     return hone_float(hone_random_unit(&random));
 }
 
-static struct hone_value call_list(struct hone_evaluation *run, const struct hone_node *node)
+static struct hone_value call_list(struct hone_evaluation *run, const struct hone_expr_node *node)
 {
     return hone_collect(run, node->operands[0]);
 }
@@ -130,7 +133,7 @@ static void ignore_item(struct hone_evaluation *run, struct hone_fold *fold, str
     (void)run, (void)fold, (void)item;
 }
 
-static struct hone_value call_len(struct hone_evaluation *run, const struct hone_node *node)
+static struct hone_value call_len(struct hone_evaluation *run, const struct hone_expr_node *node)
 {
     struct hone_fold fold = {.take = ignore_item, .node = node};
     hone_fold_over(run, node->operands[0], &fold);
@@ -142,7 +145,7 @@ static void add_item(struct hone_evaluation *run, struct hone_fold *fold, struct
     fold->result = hone_apply_binary(run, fold->node, HONE_OP_ADD, fold->result, item);
 }
 
-static struct hone_value call_sum(struct hone_evaluation *run, const struct hone_node *node)
+static struct hone_value call_sum(struct hone_evaluation *run, const struct hone_expr_node *node)
 {
     struct hone_fold fold = {.take = add_item, .node = node, .result = hone_int(0)};
     if (node->count == 2)
@@ -157,19 +160,19 @@ static void seek_truth(struct hone_evaluation *run, struct hone_fold *fold, stru
     fold->done = hone_value_truth(item) == (fold->sought.integer != 0);
 }
 
-static bool has_truth(struct hone_evaluation *run, const struct hone_node *node, bool truth)
+static bool has_truth(struct hone_evaluation *run, const struct hone_expr_node *node, bool truth)
 {
     struct hone_fold fold = {.take = seek_truth, .node = node, .sought = hone_bool(truth)};
     hone_fold_over(run, node->operands[0], &fold);
     return fold.done;
 }
 
-static struct hone_value call_any(struct hone_evaluation *run, const struct hone_node *node)
+static struct hone_value call_any(struct hone_evaluation *run, const struct hone_expr_node *node)
 {
     return hone_bool(has_truth(run, node, true));
 }
 
-static struct hone_value call_all(struct hone_evaluation *run, const struct hone_node *node)
+static struct hone_value call_all(struct hone_evaluation *run, const struct hone_expr_node *node)
 {
     return hone_bool(!has_truth(run, node, false));
 }
@@ -188,7 +191,7 @@ static void keep_greatest(struct hone_evaluation *run, struct hone_fold *fold, s
 
 static struct hone_value find_extreme(struct hone_evaluation *run, struct hone_fold fold)
 {
-    const struct hone_node *node = fold.node;
+    const struct hone_expr_node *node = fold.node;
     if (node->count == 1)
         hone_fold_over(run, node->operands[0], &fold);
     else
@@ -197,12 +200,12 @@ static struct hone_value find_extreme(struct hone_evaluation *run, struct hone_f
     return fold.count ? fold.result : hone_evaluation_fail(run, node, "an empty list has no %s", node->name);
 }
 
-static struct hone_value call_min(struct hone_evaluation *run, const struct hone_node *node)
+static struct hone_value call_min(struct hone_evaluation *run, const struct hone_expr_node *node)
 {
     return find_extreme(run, (struct hone_fold){.take = keep_least, .node = node});
 }
 
-static struct hone_value call_max(struct hone_evaluation *run, const struct hone_node *node)
+static struct hone_value call_max(struct hone_evaluation *run, const struct hone_expr_node *node)
 {
     return find_extreme(run, (struct hone_fold){.take = keep_greatest, .node = node});
 }

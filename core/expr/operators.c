@@ -122,14 +122,14 @@ static const char *on_reals(enum hone_operator operation, double a, double b, do
     }
 }
 
-static struct hone_value refuse_kinds(struct hone_evaluation *run, const struct hone_node *node,
+static struct hone_value refuse_kinds(struct hone_evaluation *run, const struct hone_expr_node *node,
                                       enum hone_operator operation, struct hone_value a, struct hone_value b)
 {
     return hone_evaluation_fail(run, node, "'%s' does not apply to %s and %s", hone_operator_symbol(operation),
                                 hone_value_noun(a), hone_value_noun(b));
 }
 
-static struct hone_value on_sequences(struct hone_evaluation *run, const struct hone_node *node,
+static struct hone_value on_sequences(struct hone_evaluation *run, const struct hone_expr_node *node,
                                       enum hone_operator operation, struct hone_value a, struct hone_value b)
 {
     if (operation == HONE_OP_ADD && a.kind == b.kind)
@@ -142,7 +142,7 @@ static struct hone_value on_sequences(struct hone_evaluation *run, const struct 
                               sequence.kind == HONE_VALUE_LIST ? nothing : hone_string(""));
 }
 
-struct hone_value hone_apply_binary(struct hone_evaluation *run, const struct hone_node *node,
+struct hone_value hone_apply_binary(struct hone_evaluation *run, const struct hone_expr_node *node,
                                     enum hone_operator operation, struct hone_value a, struct hone_value b)
 {
     bool are_integers = a.kind <= HONE_VALUE_INT && b.kind <= HONE_VALUE_INT;
@@ -165,7 +165,7 @@ struct hone_value hone_apply_binary(struct hone_evaluation *run, const struct ho
                                 : hone_evaluation_fail(run, node, "%s", fault);
 }
 
-struct hone_value hone_apply_unary(struct hone_evaluation *run, const struct hone_node *node,
+struct hone_value hone_apply_unary(struct hone_evaluation *run, const struct hone_expr_node *node,
                                    enum hone_operator operation, struct hone_value a)
 {
     if (a.kind <= HONE_VALUE_INT)
@@ -192,8 +192,8 @@ static long double exactly(struct hone_value number)
     return number.kind == HONE_VALUE_FLOAT ? (long double)number.real : (long double)number.integer;
 }
 
-static enum order order_values(struct hone_evaluation *run, const struct hone_node *node, enum hone_operator operation,
-                               struct hone_value a, struct hone_value b)
+static enum order order_values(struct hone_evaluation *run, const struct hone_expr_node *node,
+                               enum hone_operator operation, struct hone_value a, struct hone_value b)
 {
     if (hone_value_is_number(a) && hone_value_is_number(b))
         return ORDER_OF(exactly(a), exactly(b));
@@ -215,7 +215,7 @@ static enum order order_values(struct hone_evaluation *run, const struct hone_no
     return ORDER_OF(a.count, b.count);
 }
 
-bool hone_apply_comparison(struct hone_evaluation *run, const struct hone_node *node, enum hone_operator operation,
+bool hone_apply_comparison(struct hone_evaluation *run, const struct hone_expr_node *node, enum hone_operator operation,
                            struct hone_value a, struct hone_value b)
 {
     static const uint8_t accepted[] = {

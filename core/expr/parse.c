@@ -74,7 +74,7 @@ struct parser {
 
 /* Operands whose number is not known in advance. */
 struct operand_list {
-    struct hone_node **nodes;
+    struct hone_expr_node **nodes;
     size_t count, capacity;
 };
 
@@ -159,34 +159,34 @@ static const char *take_name(struct parser *parser)
     return name;
 }
 
-static struct hone_node *make(struct parser *parser, enum hone_node_kind kind, uint32_t offset, size_t count,
-                              struct hone_node *const *operands)
+static struct hone_expr_node *make(struct parser *parser, enum hone_node_kind kind, uint32_t offset, size_t count,
+                                   struct hone_expr_node *const *operands)
 {
-    struct hone_node *node = hone_arena_alloc(parser->arena, 1, sizeof *node);
-    *node = (struct hone_node){.kind = kind, .offset = offset, .count = (uint32_t)count, .depth = 1};
-    node->operands = hone_arena_duplicate(parser->arena, operands, count, sizeof(struct hone_node *));
+    struct hone_expr_node *node = hone_arena_alloc(parser->arena, 1, sizeof *node);
+    *node = (struct hone_expr_node){.kind = kind, .offset = offset, .count = (uint32_t)count, .depth = 1};
+    node->operands = hone_arena_duplicate(parser->arena, operands, count, sizeof(struct hone_expr_node *));
     for (size_t i = 0; i < count; i++)
         node->depth = HONE_MAX(node->depth, operands[i]->depth + 1);
     limit_depth(parser, node->depth);
     return node;
 }
 
-static struct hone_node *make_pair(struct parser *parser, enum hone_node_kind kind, uint32_t offset,
-                                   struct hone_node *a, struct hone_node *b)
+static struct hone_expr_node *make_pair(struct parser *parser, enum hone_node_kind kind, uint32_t offset,
+                                        struct hone_expr_node *a, struct hone_expr_node *b)
 {
-    return make(parser, kind, offset, 2, (struct hone_node *[]){a, b});
+    return make(parser, kind, offset, 2, (struct hone_expr_node *[]){a, b});
 }
 
-static void append(struct operand_list *list, struct hone_node *node)
+static void append(struct operand_list *list, struct hone_expr_node *node)
 {
-    list->nodes = hone_reserve(list->nodes, &list->capacity, list->count + 1, sizeof(struct hone_node *));
+    list->nodes = hone_reserve(list->nodes, &list->capacity, list->count + 1, sizeof(struct hone_expr_node *));
     list->nodes[list->count++] = node;
 }
 
-static struct hone_node *parse(struct parser *parser, enum precedence least);
+static struct hone_expr_node *parse(struct parser *parser, enum precedence least);
 
 /* The `for` and `if` clauses of a comprehension, as loops around its item. */
-static struct hone_node *parse_clauses(struct parser *parser, struct hone_node *item)
+static struct hone_expr_node *parse_clauses(struct parser *parser, struct hone_expr_node *item)
 {
     uint32_t offset = here(parser);
     const char *variable = NULL;
@@ -197,9 +197,9 @@ static struct hone_node *parse_clauses(struct parser *parser, struct hone_node *
         return item;
     }
     parser->depth++;
-    struct hone_node *head = parse(parser, PRECEDENCE_OR), *body = parse_clauses(parser, item);
+    struct hone_expr_node *head = parse(parser, PRECEDENCE_OR), *body = parse_clauses(parser, item);
     parser->depth--;
-    struct hone_node *node = make_pair(parser, variable ? HONE_NODE_FOR : HONE_NODE_FILTER, offset, head, body);
+    struct hone_expr_node *node = make_pair(parser, variable ? HONE_NODE_FOR : HONE_NODE_FILTER, offset, head, body);
     node->name = variable;
     return node;
 }
@@ -211,13 +211,13 @@ enum brackets {
 };
 
 /* What follows an opening bracket. A tuple is a list. */
-static struct hone_node *parse_bracketed(struct parser *parser, enum brackets brackets, uint32_t offset)
+static struct hone_expr_node *parse_bracketed(struct parser *parser, enum brackets brackets, uint32_t offset)
 {
     const char *closing = brackets == BRACKETS_LIST ? "]" : ")";
     struct operand_list items = {0};
     bool more = true, is_comprehension = false;
     while (more && !sees(parser, closing)) {
-        struct hone_node *item = parse(parser, PRECEDENCE_CHOICE);
+        struct hone_expr_node *item = parse(parser, PRECEDENCE_CHOICE);
         is_comprehension = items.count == 0 && sees(parser, "for");
         if (is_comprehension) {
             item = parse_clauses(parser, item);
@@ -228,7 +228,7 @@ static struct hone_node *parse_bracketed(struct parser *parser, enum brackets br
     }
     expect(parser, closing);
 
-    struct hone_node *node;
+    struct hone_expr_node *node;
     if (brackets == BRACKETS_CALL)
         node = make(parser, HONE_NODE_CALL, offset, items.count, items.nodes);
     else if (is_comprehension || (brackets == BRACKETS_GROUP && items.count == 1 && !more))
@@ -252,7 +252,7 @@ static const char *parse_sizeof(struct parser *parser)
     return name;
 }
 
-static struct hone_node *parse_name(struct parser *parser)
+static struct hone_expr_node *parse_name(struct parser *parser)
 {
     uint32_t offset = here(parser);
     const char *name = take_name(parser);
@@ -261,13 +261,13 @@ static struct hone_node *parse_name(struct parser *parser)
         name = parse_sizeof(parser);
         is_call = false;
     }
-    struct hone_node *node =
+    struct hone_expr_node *node =
         is_call ? parse_bracketed(parser, BRACKETS_CALL, offset) : make(parser, HONE_NODE_NAME, offset, 0, NULL);
     node->name = name;
     return node;
 }
 
-static struct hone_node *parse_atom(struct parser *parser)
+static struct hone_expr_node *parse_atom(struct parser *parser)
 {
     uint32_t offset = here(parser);
     if (parser->token.kind == HONE_TOKEN_NAME)
@@ -278,24 +278,24 @@ static struct hone_node *parse_atom(struct parser *parser)
         return parse_bracketed(parser, BRACKETS_LIST, offset);
     if (parser->token.kind != HONE_TOKEN_LITERAL)
         fail_expecting(parser, "a value");
-    struct hone_node *node = make(parser, HONE_NODE_CONSTANT, offset, 0, NULL);
+    struct hone_expr_node *node = make(parser, HONE_NODE_CONSTANT, offset, 0, NULL);
     node->value = parser->token.value;
     advance(parser);
     return node;
 }
 
-static struct hone_node *parse_operand(struct parser *parser, enum precedence least)
+static struct hone_expr_node *parse_operand(struct parser *parser, enum precedence least)
 {
     static const enum hone_operator signs[] = {HONE_OP_ADD, HONE_OP_SUBTRACT, HONE_OP_INVERT};
     uint32_t offset = here(parser);
-    struct hone_node *node;
+    struct hone_expr_node *node;
     if (least <= PRECEDENCE_NOT && take(parser, "not")) {
         node = parse(parser, PRECEDENCE_NOT);
         return make(parser, HONE_NODE_NOT, offset, 1, &node);
     }
     for (size_t i = 0; i < HONE_COUNT_OF(signs); i++) {
         if (take(parser, operators[signs[i]].symbol)) {
-            struct hone_node *operand = parse(parser, PRECEDENCE_UNARY);
+            struct hone_expr_node *operand = parse(parser, PRECEDENCE_UNARY);
             node = make(parser, HONE_NODE_UNARY, offset, 1, &operand);
             node->operation = signs[i];
             return node;
@@ -324,7 +324,7 @@ static enum precedence peek_operator(const struct parser *parser, enum hone_oper
     return sees(parser, "or") ? PRECEDENCE_OR : sees(parser, "and") ? PRECEDENCE_AND : PRECEDENCE_NONE;
 }
 
-static struct hone_node *parse_comparisons(struct parser *parser, struct hone_node *left)
+static struct hone_expr_node *parse_comparisons(struct parser *parser, struct hone_expr_node *left)
 {
     struct operand_list links = {0};
     enum hone_operator operation;
@@ -333,43 +333,43 @@ static struct hone_node *parse_comparisons(struct parser *parser, struct hone_no
         advance(parser);
         if (operation == HONE_OP_NOT_IN)
             expect(parser, "in");
-        struct hone_node *right = parse(parser, PRECEDENCE_BIT_OR);
-        struct hone_node *link = make_pair(parser, HONE_NODE_COMPARE, offset, left, right);
+        struct hone_expr_node *right = parse(parser, PRECEDENCE_BIT_OR);
+        struct hone_expr_node *link = make_pair(parser, HONE_NODE_COMPARE, offset, left, right);
         link->operation = operation;
         append(&links, link);
         left = right;
     }
-    struct hone_node *node =
+    struct hone_expr_node *node =
         links.count == 1 ? links.nodes[0] : make(parser, HONE_NODE_CHAIN, left->offset, links.count, links.nodes);
     free(links.nodes);
     return node;
 }
 
-static struct hone_node *parse_infix(struct parser *parser, struct hone_node *left, enum precedence precedence,
-                                     enum hone_operator operation)
+static struct hone_expr_node *parse_infix(struct parser *parser, struct hone_expr_node *left,
+                                          enum precedence precedence, enum hone_operator operation)
 {
     if (precedence == PRECEDENCE_COMPARE)
         return parse_comparisons(parser, left);
     uint32_t offset = here(parser);
     advance(parser);
-    struct hone_node *right = parse(parser, precedence == PRECEDENCE_POWER ? PRECEDENCE_UNARY : precedence + 1);
+    struct hone_expr_node *right = parse(parser, precedence == PRECEDENCE_POWER ? PRECEDENCE_UNARY : precedence + 1);
     if (precedence == PRECEDENCE_CHOICE) {
         expect(parser, "else");
-        struct hone_node *otherwise = parse(parser, PRECEDENCE_CHOICE);
-        return make(parser, HONE_NODE_CHOICE, offset, 3, (struct hone_node *[]){right, left, otherwise});
+        struct hone_expr_node *otherwise = parse(parser, PRECEDENCE_CHOICE);
+        return make(parser, HONE_NODE_CHOICE, offset, 3, (struct hone_expr_node *[]){right, left, otherwise});
     }
     if (precedence == PRECEDENCE_OR || precedence == PRECEDENCE_AND)
         return make_pair(parser, precedence == PRECEDENCE_OR ? HONE_NODE_OR : HONE_NODE_AND, offset, left, right);
-    struct hone_node *node = make_pair(parser, HONE_NODE_BINARY, offset, left, right);
+    struct hone_expr_node *node = make_pair(parser, HONE_NODE_BINARY, offset, left, right);
     node->operation = operation;
     return node;
 }
 
 /* An expression whose operators all bind at least as tightly as `least`. */
-static struct hone_node *parse(struct parser *parser, enum precedence least)
+static struct hone_expr_node *parse(struct parser *parser, enum precedence least)
 {
     limit_depth(parser, ++parser->depth);
-    struct hone_node *node = parse_operand(parser, least);
+    struct hone_expr_node *node = parse_operand(parser, least);
     enum hone_operator operation;
     for (enum precedence precedence; (precedence = peek_operator(parser, &operation)) >= least;)
         node = parse_infix(parser, node, precedence, operation);
@@ -377,11 +377,11 @@ static struct hone_node *parse(struct parser *parser, enum precedence least)
     return node;
 }
 
-struct hone_node *hone_expr_parse(const char *text, struct hone_arena *arena, struct hone_error *error)
+struct hone_expr_node *hone_expr_parse(const char *text, struct hone_arena *arena, struct hone_error *error)
 {
     struct parser parser = {.text = text, .token.start = text, .arena = arena, .error = error};
     advance(&parser);
-    struct hone_node *root = parse(&parser, PRECEDENCE_CHOICE);
+    struct hone_expr_node *root = parse(&parser, PRECEDENCE_CHOICE);
     if (sees(&parser, ",")) {
         struct operand_list items = {0};
         append(&items, root);

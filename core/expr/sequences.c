@@ -26,14 +26,14 @@ static struct hone_value list_of(const struct hone_value *items, uint64_t count)
     return (struct hone_value){.kind = HONE_VALUE_LIST, .items = items, .count = (uint32_t)count};
 }
 
-static bool fits(struct hone_evaluation *run, const struct hone_node *node, uint64_t count)
+static bool fits(struct hone_evaluation *run, const struct hone_expr_node *node, uint64_t count)
 {
     if (count > HONE_EXPR_MAX_ITEMS)
         hone_evaluation_fail(run, node, "a list or string may have at most %d items", HONE_EXPR_MAX_ITEMS);
     return !run->failed;
 }
 
-static struct sequence characters_of(struct hone_evaluation *run, const struct hone_node *node, const char *string)
+static struct sequence characters_of(struct hone_evaluation *run, const struct hone_expr_node *node, const char *string)
 {
     size_t length = strlen(string), count = 0;
     if (!hone_evaluation_spend(run, node, 2 * length * STEPS_PER_ITEM + 1))
@@ -47,7 +47,7 @@ static struct sequence characters_of(struct hone_evaluation *run, const struct h
     return (struct sequence){.items = items, .count = count};
 }
 
-static struct sequence items_of(struct hone_evaluation *run, const struct hone_node *node, struct hone_value value)
+static struct sequence items_of(struct hone_evaluation *run, const struct hone_expr_node *node, struct hone_value value)
 {
     if (value.kind == HONE_VALUE_LIST)
         return (struct sequence){.items = value.items, .count = value.count};
@@ -57,7 +57,7 @@ static struct sequence items_of(struct hone_evaluation *run, const struct hone_n
     return (struct sequence){0};
 }
 
-static struct sequence range_of(struct hone_evaluation *run, const struct hone_node *node)
+static struct sequence range_of(struct hone_evaluation *run, const struct hone_expr_node *node)
 {
     int64_t arguments[] = {0, 0, 1};
     for (uint32_t i = 0; i < node->count; i++) {
@@ -77,7 +77,7 @@ static struct sequence range_of(struct hone_evaluation *run, const struct hone_n
     return range;
 }
 
-static struct sequence sequence_of(struct hone_evaluation *run, const struct hone_node *node)
+static struct sequence sequence_of(struct hone_evaluation *run, const struct hone_expr_node *node)
 {
     return node->kind == HONE_NODE_RANGE ? range_of(run, node) : items_of(run, node, hone_evaluate(run, node));
 }
@@ -95,11 +95,11 @@ static void give(struct hone_evaluation *run, struct hone_fold *fold, struct hon
     fold->count++;
 }
 
-static void run_body(struct hone_evaluation *run, const struct hone_node *node, struct hone_fold *fold)
+static void run_body(struct hone_evaluation *run, const struct hone_expr_node *node, struct hone_fold *fold)
 {
     if (node->kind == HONE_NODE_FOR) {
         struct sequence sequence = sequence_of(run, node->operands[0]);
-        const struct hone_node *body = node->operands[1];
+        const struct hone_expr_node *body = node->operands[1];
         for (uint64_t i = 0; i < sequence.count && !fold->done && hone_evaluation_spend(run, node, body->size); i++) {
             run->locals[node->slot] = item_at(&sequence, i);
             run_body(run, body, fold);
@@ -111,7 +111,7 @@ static void run_body(struct hone_evaluation *run, const struct hone_node *node, 
     }
 }
 
-void hone_fold_over(struct hone_evaluation *run, const struct hone_node *sequence, struct hone_fold *fold)
+void hone_fold_over(struct hone_evaluation *run, const struct hone_expr_node *sequence, struct hone_fold *fold)
 {
     if (sequence->kind == HONE_NODE_GENERATOR || sequence->kind == HONE_NODE_FOR) {
         run_body(run, sequence->kind == HONE_NODE_FOR ? sequence : sequence->operands[0], fold);
@@ -123,7 +123,7 @@ void hone_fold_over(struct hone_evaluation *run, const struct hone_node *sequenc
 }
 
 /* An item is paid for in full each time that it is stored, or lists of lists could share their way to any size. */
-static bool pay_for_item(struct hone_evaluation *run, const struct hone_node *node, struct hone_value item)
+static bool pay_for_item(struct hone_evaluation *run, const struct hone_expr_node *node, struct hone_value item)
 {
     return hone_evaluation_spend(run, node, STEPS_PER_ITEM) && hone_evaluation_spend_on(run, node, item);
 }
@@ -137,7 +137,7 @@ static void collect_item(struct hone_evaluation *run, struct hone_fold *fold, st
     collector->items[fold->count] = item;
 }
 
-struct hone_value hone_collect(struct hone_evaluation *run, const struct hone_node *sequence)
+struct hone_value hone_collect(struct hone_evaluation *run, const struct hone_expr_node *sequence)
 {
     struct collector collector = {.fold = {.take = collect_item, .node = sequence}};
     hone_fold_over(run, sequence, &collector.fold);
@@ -148,7 +148,7 @@ struct hone_value hone_collect(struct hone_evaluation *run, const struct hone_no
     return list;
 }
 
-struct hone_value hone_make_list(struct hone_evaluation *run, const struct hone_node *node)
+struct hone_value hone_make_list(struct hone_evaluation *run, const struct hone_expr_node *node)
 {
     struct hone_value *items = node->count ? hone_arena_alloc(run->arena, node->count, sizeof *items) : NULL;
     for (uint32_t i = 0; i < node->count; i++) {
@@ -159,7 +159,7 @@ struct hone_value hone_make_list(struct hone_evaluation *run, const struct hone_
     return list_of(items, node->count);
 }
 
-struct hone_value hone_sequence_item(struct hone_evaluation *run, const struct hone_node *node,
+struct hone_value hone_sequence_item(struct hone_evaluation *run, const struct hone_expr_node *node,
                                      struct hone_value sequence, struct hone_value index)
 {
     struct sequence all = items_of(run, node, sequence);
@@ -172,8 +172,8 @@ struct hone_value hone_sequence_item(struct hone_evaluation *run, const struct h
     return item_at(&all, (uint64_t)(index.integer + (index.integer < 0 ? count : 0)));
 }
 
-struct hone_value hone_sequence_join(struct hone_evaluation *run, const struct hone_node *node, struct hone_value a,
-                                     int64_t times, struct hone_value b)
+struct hone_value hone_sequence_join(struct hone_evaluation *run, const struct hone_expr_node *node,
+                                     struct hone_value a, int64_t times, struct hone_value b)
 {
     bool is_list = a.kind == HONE_VALUE_LIST;
     size_t a_count = is_list ? a.count : strlen(a.string), b_count = is_list ? b.count : strlen(b.string);
@@ -190,7 +190,7 @@ struct hone_value hone_sequence_join(struct hone_evaluation *run, const struct h
     return is_list ? list_of((const struct hone_value *)(const void *)joined, count) : hone_string(joined);
 }
 
-bool hone_sequence_has(struct hone_evaluation *run, const struct hone_node *node, struct hone_value sequence,
+bool hone_sequence_has(struct hone_evaluation *run, const struct hone_expr_node *node, struct hone_value sequence,
                        struct hone_value item)
 {
     if (!hone_evaluation_spend_on(run, node, sequence) || !hone_evaluation_spend_on(run, node, item))
@@ -212,7 +212,7 @@ static void seek_item(struct hone_evaluation *run, struct hone_fold *fold, struc
     fold->done = hone_apply_comparison(run, fold->node, HONE_OP_EQUAL, item, fold->sought);
 }
 
-bool hone_sequence_yields(struct hone_evaluation *run, const struct hone_node *sequence, struct hone_value item)
+bool hone_sequence_yields(struct hone_evaluation *run, const struct hone_expr_node *sequence, struct hone_value item)
 {
     if (sequence->kind == HONE_NODE_RANGE && item.kind <= HONE_VALUE_INT) {
         struct sequence range = range_of(run, sequence);

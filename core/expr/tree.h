@@ -56,12 +56,12 @@ enum hone_operator {
 
 const char *hone_operator_symbol(enum hone_operator operation);
 
-struct hone_node {
+struct hone_expr_node {
     enum hone_node_kind kind;
     enum hone_operator operation;
     uint32_t slot; /* the number of a slot, a local or an array */
     uint32_t count;
-    struct hone_node **operands;
+    struct hone_expr_node **operands;
     struct hone_value value;
     const char *name; /* of a NAME, a CALL or a FOR's variable */
     const struct hone_function *function;
@@ -72,14 +72,14 @@ struct hone_node {
 
 struct hone_expr {
     const char *text;
-    const struct hone_node *root;
+    const struct hone_expr_node *root;
     const char *doubt;
 };
 
-struct hone_node *hone_expr_parse(const char *text, struct hone_arena *arena, struct hone_error *error);
+struct hone_expr_node *hone_expr_parse(const char *text, struct hone_arena *arena, struct hone_error *error);
 
 /* Resolves names and calls in place, and works out the parts that are constant. */
-bool hone_expr_bind(struct hone_expr *expr, struct hone_node *root, const struct hone_scope *scope,
+bool hone_expr_bind(struct hone_expr *expr, struct hone_expr_node *root, const struct hone_scope *scope,
                     struct hone_arena *arena, struct hone_error *error);
 
 /* Puts the expression and the column of `offset` in front of a failure's message, and returns false. */

@@ -41,7 +41,7 @@ struct hone_check {
     uint64_t max_mismatches;
     const struct hone_expr *count; /* NULL for all elements */
     enum hone_reduce reduce;
-    const struct hone_fill *reference; /* from ReferenceArguments; may be NULL */
+    const struct hone_fill *reference_fill; /* from ReferenceArguments; may be NULL */
 };
 
 enum hone_memory {
@@ -117,12 +117,12 @@ struct hone_objective {
     bool maximize;
 };
 
-/* Where the expected values come from, for outputs that have no `check.reference`. */
-enum hone_oracle {
-    HONE_ORACLE_NONE, /* there is no such output */
-    HONE_ORACLE_KERNEL,
-    HONE_ORACLE_BASELINE,
-    HONE_ORACLE_VOTE,
+/* Where the expected values come from, for outputs that have no `check.reference_fill`. */
+enum hone_reference_kind {
+    HONE_REFERENCE_NONE, /* there is no such output */
+    HONE_REFERENCE_KERNEL,
+    HONE_REFERENCE_BASELINE,
+    HONE_REFERENCE_VOTE,
 };
 
 /* The file's Search and Budget. 0 or NULL is "not given". */
@@ -134,7 +134,7 @@ struct hone_search_request {
 };
 
 /* Something that stored rows depend on. If its digest changes, they are meaningless. */
-struct hone_fact {
+struct hone_fingerprint {
     const char *name; /* completes "… has changed": "the header in_place.h", "the size of argument x at N=1024" */
     uint64_t digest;
     bool optional; /* it may come or go, as with a workload that is added */
@@ -152,9 +152,9 @@ struct hone_problem {
     uint32_t late_condition_count;
 
     struct hone_program program;
-    const struct hone_program *reference; /* NULL without a ReferenceKernel */
-    const hone_choice *baseline;          /* a configuration; NULL without a Baseline */
-    enum hone_oracle oracle;
+    const struct hone_program *reference_kernel; /* NULL without a ReferenceKernel */
+    const hone_choice *baseline;                 /* a configuration; NULL without a Baseline */
+    enum hone_reference_kind reference_kind;
     const bool *is_macro; /* for each dimension */
     const struct hone_define *defines;
     uint32_t define_count;
@@ -167,8 +167,8 @@ struct hone_problem {
     bool needs_energy; /* a metric or the objective uses energy or power */
     struct hone_search_request search;
 
-    const struct hone_fact *facts;
-    uint32_t fact_count;
+    const struct hone_fingerprint *fingerprints;
+    uint32_t fingerprint_count;
     const char *const *warnings; /* for rank 0 to print once */
     uint32_t warning_count;
 

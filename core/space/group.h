@@ -58,10 +58,10 @@ struct hone_group {
 };
 
 /* The verdict on several rules is the greatest of theirs. */
-enum hone_verdict {
-    HONE_VERDICT_TRUE,
-    HONE_VERDICT_FAULT, /* no rule is false, but one cannot be evaluated */
-    HONE_VERDICT_FALSE,
+enum hone_truth {
+    HONE_TRUTH_TRUE,
+    HONE_TRUTH_FAULT, /* no rule is false, but one cannot be evaluated */
+    HONE_TRUTH_FALSE,
 };
 
 /* rules.c */
@@ -81,20 +81,20 @@ void hone_cursor_load(struct hone_cursor *cursor, const struct hone_group *group
 void hone_cursor_save(const struct hone_cursor *cursor, const struct hone_group *group, hone_choice *row,
                       uint32_t count);
 
-static inline enum hone_verdict hone_rule_test(const struct hone_rule *rule, const struct hone_cursor *cursor)
+static inline enum hone_truth hone_rule_test(const struct hone_rule *rule, const struct hone_cursor *cursor)
 {
     if (rule->open)
-        return hone_expr_outlook(rule->expr, cursor->slots, rule->open) == HONE_OUTLOOK_FALSE ? HONE_VERDICT_FALSE
-                                                                                              : HONE_VERDICT_TRUE;
+        return hone_expr_outlook(rule->expr, cursor->slots, rule->open) == HONE_OUTLOOK_FALSE ? HONE_TRUTH_FALSE
+                                                                                              : HONE_TRUTH_TRUE;
     bool truth;
     if (!hone_expr_truth(rule->expr, cursor->slots, &truth, NULL))
-        return HONE_VERDICT_FAULT;
-    return truth ? HONE_VERDICT_TRUE : HONE_VERDICT_FALSE;
+        return HONE_TRUTH_FAULT;
+    return truth ? HONE_TRUTH_TRUE : HONE_TRUTH_FALSE;
 }
 
 /* Tests the rules of stages `first` to `last`. */
-enum hone_verdict hone_group_test(const struct hone_group *group, uint32_t first, uint32_t last,
-                                  const struct hone_cursor *cursor);
+enum hone_truth hone_group_test(const struct hone_group *group, uint32_t first, uint32_t last,
+                                const struct hone_cursor *cursor);
 
 /* Notes the first complete row whose verdict is a fault. */
 void hone_group_note_fault(struct hone_group *group, const struct hone_cursor *cursor);

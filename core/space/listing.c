@@ -56,7 +56,7 @@ static void make_memos(struct walk *walk)
     }
 }
 
-static enum hone_verdict recall(struct walk *walk, uint32_t r)
+static enum hone_truth recall(struct walk *walk, uint32_t r)
 {
     const struct hone_rule *rule = walk->group->rules[r];
     const struct hone_cursor *cursor = &walk->cursor;
@@ -67,7 +67,7 @@ static enum hone_verdict recall(struct walk *walk, uint32_t r)
         index = index * cursor->dimensions[rule->parameters[i]].count + cursor->choices[rule->parameters[i]];
     if (!walk->memos[r][index])
         walk->memos[r][index] = (uint8_t)(hone_rule_test(rule, cursor) + 1);
-    return (enum hone_verdict)(walk->memos[r][index] - 1);
+    return (enum hone_truth)(walk->memos[r][index] - 1);
 }
 
 /* The first row serves as the seed if the estimate meets none. */
@@ -83,10 +83,10 @@ static void visit(struct walk *walk, uint32_t stage, bool has_fault)
 {
     struct hone_group *group = walk->group;
     for (uint32_t r = group->stage_starts[stage]; r < group->stage_starts[stage + 1]; r++) {
-        enum hone_verdict verdict = recall(walk, r);
-        if (verdict == HONE_VERDICT_FALSE)
+        enum hone_truth verdict = recall(walk, r);
+        if (verdict == HONE_TRUTH_FALSE)
             return;
-        has_fault |= verdict == HONE_VERDICT_FAULT;
+        has_fault |= verdict == HONE_TRUTH_FAULT;
     }
     if (stage == group->depth) {
         walk->rows++;

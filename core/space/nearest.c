@@ -60,7 +60,7 @@ static void visit(struct search *search, uint32_t stage, uint32_t changes, uint6
     const struct hone_group *group = search->group;
     struct nearest *nearest = search->nearest;
     if (--search->steps_left < 0 || (nearest->changes <= search->most_changes && distance > nearest->distance) ||
-        hone_group_test(group, stage, stage, &search->cursor) != HONE_VERDICT_TRUE)
+        hone_group_test(group, stage, stage, &search->cursor) != HONE_TRUTH_TRUE)
         return;
     if (stage == group->depth) {
         if (group != &search->space->all || hone_space_in_shard(search->space, search->cursor.choices))

@@ -71,13 +71,13 @@ void hone_cursor_save(const struct hone_cursor *cursor, const struct hone_group 
         row[i] = cursor->choices[group->parameters[i]];
 }
 
-enum hone_verdict hone_group_test(const struct hone_group *group, uint32_t first, uint32_t last,
-                                  const struct hone_cursor *cursor)
+enum hone_truth hone_group_test(const struct hone_group *group, uint32_t first, uint32_t last,
+                                const struct hone_cursor *cursor)
 {
-    enum hone_verdict verdict = HONE_VERDICT_TRUE;
+    enum hone_truth verdict = HONE_TRUTH_TRUE;
     for (uint32_t r = group->stage_starts[first]; r < group->stage_starts[last + 1]; r++) {
-        enum hone_verdict its = hone_rule_test(group->rules[r], cursor);
-        if (its == HONE_VERDICT_FALSE)
+        enum hone_truth its = hone_rule_test(group->rules[r], cursor);
+        if (its == HONE_TRUTH_FALSE)
             return its;
         verdict = HONE_MAX(verdict, its);
     }
@@ -87,7 +87,7 @@ enum hone_verdict hone_group_test(const struct hone_group *group, uint32_t first
 void hone_group_note_fault(struct hone_group *group, const struct hone_cursor *cursor)
 {
     for (uint32_t r = 0; !group->faulty && r < group->stage_starts[group->depth + 1]; r++) {
-        if (hone_rule_test(group->rules[r], cursor) == HONE_VERDICT_FAULT) {
+        if (hone_rule_test(group->rules[r], cursor) == HONE_TRUTH_FAULT) {
             group->faulty = group->rules[r];
             hone_cursor_save(cursor, group, group->faulty_row, group->depth);
         }

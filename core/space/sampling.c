@@ -23,7 +23,7 @@ static double extend(const struct hone_group *group, uint32_t place, const hone_
     for (; kept < POPULATION && tries < MOST_TRIES_PER_STAGE; tries++) {
         hone_cursor_load(cursor, group, from + hone_random_below(random, *count) * group->depth, place);
         choose_at_random(cursor, group->parameters[place], random);
-        if (hone_group_test(group, place + 1, place + 1, cursor) != HONE_VERDICT_FALSE)
+        if (hone_group_test(group, place + 1, place + 1, cursor) != HONE_TRUTH_FALSE)
             hone_cursor_save(cursor, group, to + (size_t)kept++ * group->depth, place + 1);
     }
     *count = kept;
@@ -68,7 +68,7 @@ static bool try_random_row(const struct hone_group *group, struct hone_random *r
 {
     for (uint32_t place = 0; place < group->depth; place++) {
         choose_at_random(cursor, group->parameters[place], random);
-        if (hone_group_test(group, place + 1, place + 1, cursor) != HONE_VERDICT_TRUE)
+        if (hone_group_test(group, place + 1, place + 1, cursor) != HONE_TRUTH_TRUE)
             return false;
     }
     return true;
@@ -86,7 +86,7 @@ static void wander(const struct hone_group *group, struct hone_random *random, s
         hone_choice old_a = cursor->choices[a], old_b = cursor->choices[b];
         choose_at_random(cursor, a, random);
         choose_at_random(cursor, b, random);
-        if (hone_group_test(group, HONE_MIN(first, second) + 1, group->depth, cursor) != HONE_VERDICT_TRUE) {
+        if (hone_group_test(group, HONE_MIN(first, second) + 1, group->depth, cursor) != HONE_TRUTH_TRUE) {
             hone_cursor_set(cursor, a, old_a);
             hone_cursor_set(cursor, b, old_b);
         }

@@ -5,7 +5,7 @@
 #include "core/sweep/score.h"
 
 /* One case of a ranked configuration. */
-struct hone_showing {
+struct hone_ranked_case {
     size_t row;                         /* in the sweep's rows */
     const struct hone_row *measured;    /* the playoff's measurement if there is one, else that row */
     const struct hone_entrant *entrant; /* NULL if it was not in the playoff */
@@ -14,33 +14,33 @@ struct hone_showing {
 
 /* A configuration that is in the space and `ok` in every case. */
 struct hone_place {
-    const struct hone_showing *cases; /* one for each case */
-    const struct hone_showing *main;  /* the case with most weight (the last such), which stands for all */
-    struct hone_speedup speedup;      /* over the podium's `reference` */
-    bool tie;                         /* it is not the winner, but within the noise of the winner */
+    const struct hone_ranked_case *cases; /* one for each case */
+    const struct hone_ranked_case *main;  /* the case with most weight (the last such), which stands for all */
+    struct hone_speedup speedup;          /* over the ranking's `base` */
+    bool tie;                             /* it is not the winner, but within the noise of the winner */
 };
 
 /* What speedups are measured against: the first of these that is `ok` in every case. */
-enum hone_reference_kind {
-    HONE_REFERENCE_NONE,
-    HONE_REFERENCE_DEFAULTS,
-    HONE_REFERENCE_BASELINE,
-    HONE_REFERENCE_FIRST, /* the first to have all its rows; only where there are several cases to weigh */
+enum hone_speedup_base_kind {
+    HONE_SPEEDUP_BASE_NONE,
+    HONE_SPEEDUP_BASE_DEFAULTS,
+    HONE_SPEEDUP_BASE_BASELINE,
+    HONE_SPEEDUP_BASE_FIRST, /* the first to have all its rows; only where there are several cases to weigh */
 };
 
 /* The outcome of one search. */
-struct hone_podium {
+struct hone_ranking {
     uint32_t model, variant;
     bool provisional;                /* no playoff has confirmed the order */
     const struct hone_place *places; /* the winner first; those of the playoff before the others */
     size_t place_count;              /* 0 if nothing is `ok` */
-    enum hone_reference_kind reference_kind;
-    const struct hone_place *reference; /* NULL for HONE_REFERENCE_NONE */
+    enum hone_speedup_base_kind base_kind;
+    const struct hone_place *base; /* NULL for HONE_SPEEDUP_BASE_NONE */
 };
 
-/* A podium for every model and variant, ordered by model, each with at most `depth` places. They live in `arena` and
+/* A ranking for every model and variant, ordered by model, each with at most `depth` places. They live in `arena` and
  * point into the sweep. Takes time linear in the rows when `depth` is small. */
-const struct hone_podium *hone_podiums(const struct hone_sweep *sweep, size_t depth, struct hone_arena *arena,
-                                       size_t *count);
+const struct hone_ranking *hone_rankings(const struct hone_sweep *sweep, size_t depth, struct hone_arena *arena,
+                                         size_t *count);
 
 #endif

@@ -17,20 +17,20 @@ double hone_row_objective(const struct hone_sweep *sweep, const struct hone_row 
 
 /* A ratio says nothing once a value is 0 or below, so there the gain is the relative difference: it is 1 for equal
  * values and grows with improvement, as the ratio does. */
-double hone_score_gain(double value, double reference, bool maximize)
+double hone_score_gain(double value, double base, bool maximize)
 {
-    if (value > 0 && reference > 0)
-        return maximize ? value / reference : reference / value;
-    double improvement = maximize ? value - reference : reference - value;
-    return 1 + improvement / (reference != 0 ? fabs(reference) : 1);
+    if (value > 0 && base > 0)
+        return maximize ? value / base : base / value;
+    double improvement = maximize ? value - base : base - value;
+    return 1 + improvement / (base != 0 ? fabs(base) : 1);
 }
 
-struct hone_speedup hone_score_speedup(const struct hone_sweep *sweep, const double *values, const double *reference)
+struct hone_speedup hone_score_speedup(const struct hone_sweep *sweep, const double *values, const double *base)
 {
     struct hone_speedup speedup = {INFINITY, 0, -INFINITY};
     uint32_t case_count = hone_layout_case_count(&sweep->layout);
     for (uint32_t c = 0; c < case_count; c++) {
-        double ratio = reference ? hone_score_gain(values[c], reference[c], sweep->objective.maximize) : NAN;
+        double ratio = base ? hone_score_gain(values[c], base[c], sweep->objective.maximize) : NAN;
         if (isnan(ratio))
             return (struct hone_speedup){NAN, NAN, NAN};
         speedup.least = fmin(speedup.least, ratio);
@@ -40,11 +40,11 @@ struct hone_speedup hone_score_speedup(const struct hone_sweep *sweep, const dou
     return speedup;
 }
 
-double hone_score_cost(const struct hone_sweep *sweep, const double *values, const double *reference)
+double hone_score_cost(const struct hone_sweep *sweep, const double *values, const double *base)
 {
     if (hone_layout_case_count(&sweep->layout) == 1)
         return sweep->objective.maximize ? -values[0] : values[0];
-    return -hone_score_speedup(sweep, values, reference).mean;
+    return -hone_score_speedup(sweep, values, base).mean;
 }
 
 void hone_leaders_offer(struct hone_leaders *leaders, size_t item, double cost)

@@ -13,14 +13,14 @@ struct hone_speedup {
 double hone_row_objective(const struct hone_sweep *sweep, const struct hone_row *row);
 
 /* How many times better one value of the objective is than another. */
-double hone_score_gain(double value, double reference, bool maximize);
+double hone_score_gain(double value, double base, bool maximize);
 
-/* `values` and `reference` have the objective's value in each case. `reference` may be NULL. */
-struct hone_speedup hone_score_speedup(const struct hone_sweep *sweep, const double *values, const double *reference);
+/* `values` and `base` have the objective's value in each case. `base` may be NULL. */
+struct hone_speedup hone_score_speedup(const struct hone_sweep *sweep, const double *values, const double *base);
 
 /* Lower is better, and NaN cannot win. With one case it is the value, negated if that is to be maximised, and no
- * reference is needed. With several it is the negated mean speedup. */
-double hone_score_cost(const struct hone_sweep *sweep, const double *values, const double *reference);
+ * base is needed. With several it is the negated mean speedup. */
+double hone_score_cost(const struct hone_sweep *sweep, const double *values, const double *base);
 
 /* The few items of least cost among many. Of equal costs the earlier stays ahead. */
 struct hone_leaders {

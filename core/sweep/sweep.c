@@ -71,11 +71,12 @@ struct hone_sweep *hone_sweep_of_problem(const struct hone_problem *problem, str
     sweep->metric_names = names;
     sweep->metric_count = problem->metric_count;
 
-    struct hone_fact *facts = hone_arena_duplicate(arena, problem->facts, problem->fact_count, sizeof *facts);
-    for (uint32_t i = 0; i < problem->fact_count; i++)
-        facts[i].name = hone_arena_strdup(arena, facts[i].name);
-    sweep->facts = facts;
-    sweep->fact_count = problem->fact_count;
+    struct hone_fingerprint *fingerprints =
+        hone_arena_duplicate(arena, problem->fingerprints, problem->fingerprint_count, sizeof *fingerprints);
+    for (uint32_t i = 0; i < problem->fingerprint_count; i++)
+        fingerprints[i].name = hone_arena_strdup(arena, fingerprints[i].name);
+    sweep->fingerprints = fingerprints;
+    sweep->fingerprint_count = problem->fingerprint_count;
     return sweep;
 }
 

@@ -88,8 +88,8 @@ struct hone_sweep {
     const hone_choice *named_baseline; /* the problem's Baseline, or NULL */
     const double *valid_counts;        /* the size of each variant's space */
     struct hone_snapshot snapshot;
-    const struct hone_fact *facts;
-    uint32_t fact_count;
+    const struct hone_fingerprint *fingerprints;
+    uint32_t fingerprint_count;
 
     struct hone_device_info *models; /* the first device seen of each model */
     struct hone_row *rows;           /* in order of arrival */

@@ -30,7 +30,7 @@ static bool parse_text(const char *text, void *field, struct hone_error *error)
 
 static bool parse_word(const char *text, void *field, struct hone_error *error)
 {
-    struct hone_words *words = field;
+    struct hone_texts *words = field;
     return parse_text(text, HONE_APPEND(words->items, words->count, words->capacity), error);
 }
 

@@ -4,19 +4,19 @@
 
 #include "core/space/space.h"
 
-struct hone_words {
+struct hone_texts {
     const char **items;
     size_t count, capacity;
 };
 
 /* What was not given is 0 or NULL, unless the comment says otherwise. Text points into argv. */
 struct hone_options {
-    struct hone_words operands;
+    struct hone_texts operands;
     struct hone_bytes command_line; /* all of it, quoted for a shell */
     struct hone_bytes resume_line;  /* the same without the options that must not be repeated */
 
     const char *output, *strategy, *backend, *arch, *format, *replay, *dump;
-    struct hone_words warm_starts, assignments;
+    struct hone_texts warm_starts, assignments;
     uint64_t max_evals, seed, jobs;
     double time_limit_s, timeout_s, replay_pace;
     double compile_timeout_s; /* 300 if not given */

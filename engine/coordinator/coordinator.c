@@ -12,24 +12,24 @@ static const double desertion_s = 30;
 /* The playoffs may take this share of a time limit at most. */
 static const double most_playoff_share = 0.25;
 
-struct hone_coordinator *hone_coordinator_create(const struct hone_rules *rules, const struct hone_port *port,
-                                                 double now_s)
+struct hone_coordinator *hone_coordinator_create(const struct hone_coordinator_setup *setup,
+                                                 const struct hone_port *port, double now_s)
 {
     struct hone_coordinator *coordinator = hone_alloc(1, sizeof *coordinator);
     *coordinator = (struct hone_coordinator){
-        .rules = *rules,
+        .setup = *setup,
         .port = *port,
-        .layout = &rules->sweep->layout,
-        .variant_count = hone_layout_variant_count(&rules->sweep->layout),
-        .case_count = hone_layout_case_count(&rules->sweep->layout),
-        .is_resumed = rules->sweep->row_count > 0,
+        .layout = &setup->sweep->layout,
+        .variant_count = hone_layout_variant_count(&setup->sweep->layout),
+        .case_count = hone_layout_case_count(&setup->sweep->layout),
+        .is_resumed = setup->sweep->row_count > 0,
         .now_s = now_s,
         .watched_s = now_s,
-        .ranks = hone_alloc(rules->rank_count, sizeof(struct rank)),
-        .starting = rules->rank_count,
+        .ranks = hone_alloc(setup->rank_count, sizeof(struct rank)),
+        .starting = setup->rank_count,
         .devices.key_bytes = sizeof(uint64_t),
     };
-    for (uint32_t rank = 0; rank < rules->rank_count; rank++)
+    for (uint32_t rank = 0; rank < setup->rank_count; rank++)
         coordinator->ranks[rank].heard_s = now_s;
     hone_searches_restore(coordinator);
     return coordinator;
@@ -44,7 +44,7 @@ void hone_coordinator_destroy(struct hone_coordinator *coordinator)
     free(coordinator->models);
     free(coordinator->ranks);
     free(coordinator->suspicions);
-    hone_ledger_free(&coordinator->ledger);
+    hone_task_table_free(&coordinator->task_table);
     hone_keyset_clear(&coordinator->devices);
     hone_arena_clear(&coordinator->arena);
     free(coordinator);
@@ -84,18 +84,18 @@ void hone_coordinator_refuse(struct hone_coordinator *coordinator, const char *f
 
 static void take_answer(struct hone_coordinator *coordinator, uint32_t rank, const struct hone_answer *answer)
 {
-    struct hone_chore *chore = hone_ledger_find(&coordinator->ledger, answer->task);
-    if (!chore)
+    struct hone_open_task *task = hone_task_table_find(&coordinator->task_table, answer->task);
+    if (!task)
         return;
-    switch (chore->kind) {
-    case HONE_CHORE_MEASURE:
-        hone_search_answer(coordinator, chore, rank, answer);
+    switch (task->kind) {
+    case HONE_TASK_MEASURE:
+        hone_search_answer(coordinator, task, rank, answer);
         break;
-    case HONE_CHORE_VOTE:
-        hone_votes_answer(coordinator, chore, rank, answer);
+    case HONE_TASK_VOTE:
+        hone_votes_answer(coordinator, task, rank, answer);
         break;
-    case HONE_CHORE_PLAYOFF:
-        hone_playoff_answer(coordinator, chore, rank, answer);
+    case HONE_TASK_PLAYOFF:
+        hone_playoff_answer(coordinator, task, rank, answer);
         break;
     }
 }
@@ -106,27 +106,28 @@ void hone_coordinator_receive(struct hone_coordinator *coordinator, uint32_t ran
     if (coordinator->ended)
         return;
     coordinator->now_s = now_s;
-    hone_ranks_hear(coordinator, rank, message->type == HONE_MESSAGE_RESULT || message->type == HONE_MESSAGE_VERDICT);
+    hone_ranks_hear(coordinator, rank,
+                    message->type == HONE_MESSAGE_RESULT || message->type == HONE_MESSAGE_VOTE_RESULT);
     struct hone_error error;
     switch (message->type) {
     case HONE_MESSAGE_READY:
-        hone_ranks_welcome(coordinator, rank, &message->ready);
+        hone_ranks_join(coordinator, rank, &message->ready);
         break;
     case HONE_MESSAGE_RESULT:
         take_answer(coordinator, rank, &message->answer);
         break;
-    case HONE_MESSAGE_VERDICT:
-        hone_votes_verdict(coordinator, &message->verdict);
+    case HONE_MESSAGE_VOTE_RESULT:
+        hone_votes_vote_result(coordinator, &message->vote_result);
         break;
     case HONE_MESSAGE_RETIRE:
-        hone_ranks_retire(coordinator, rank, &message->trouble);
+        hone_ranks_retire(coordinator, rank, &message->failure);
         break;
     case HONE_MESSAGE_FAULT:
-        hone_fail(&error, message->trouble.fault, "%s", message->trouble.message);
+        hone_fail(&error, message->failure.fault, "%s", message->failure.message);
         hone_coordinator_halt(coordinator, &error);
         break;
     case HONE_MESSAGE_ABANDONED:
-        coordinator->tally.abandoned_s += message->abandoned_s;
+        coordinator->counts.abandoned_s += message->abandoned_s;
         break;
     case HONE_MESSAGE_ALIVE:
         coordinator->port.send(coordinator->port.context, rank, message);
@@ -149,7 +150,7 @@ void hone_coordinator_propose(struct hone_coordinator *coordinator, uint32_t sea
 /* The room for the playoffs is never less on resuming, so a sweep that has spent its time finds it spent again. */
 static bool is_out_of_time(const struct hone_coordinator *coordinator, const struct model *model)
 {
-    double limit_s = coordinator->rules.time_limit_s, playoffs_s = 0;
+    double limit_s = coordinator->setup.time_limit_s, playoffs_s = 0;
     if (limit_s == 0)
         return false;
     for (uint32_t v = 0; v < coordinator->variant_count; v++)
@@ -178,7 +179,7 @@ static bool advance_model(struct hone_coordinator *coordinator, struct model *mo
 
 static bool may_return(const struct hone_coordinator *coordinator, const struct model *model)
 {
-    for (const struct rank *rank = coordinator->ranks; rank < coordinator->ranks + coordinator->rules.rank_count;
+    for (const struct rank *rank = coordinator->ranks; rank < coordinator->ranks + coordinator->setup.rank_count;
          rank++)
         if (rank->has_device && &coordinator->models[rank->model] == model && rank->state != RANK_RETIRED)
             return coordinator->now_s < model->deserted_s + desertion_s;
@@ -222,26 +223,26 @@ bool hone_coordinator_step(struct hone_coordinator *coordinator, double now_s, s
     return !coordinator->ended;
 }
 
-struct hone_tally hone_coordinator_tally(const struct hone_coordinator *coordinator)
+struct hone_coordinator_counts hone_coordinator_counts(const struct hone_coordinator *coordinator)
 {
-    struct hone_tally tally = coordinator->tally;
+    struct hone_coordinator_counts counts = coordinator->counts;
     size_t workload_count = 0;
     bool searching = false;
-    tally.devices = (uint32_t)coordinator->devices.count;
+    counts.devices = (uint32_t)coordinator->devices.count;
     for (uint32_t number = 0; number < coordinator->model_count * coordinator->variant_count; number++) {
         const struct search *search = hone_search_numbered(coordinator, number);
         if (search->phase == SEARCH_DORMANT)
             continue;
-        tally.done += search->trials.whole_count;
-        tally.planned += (double)(search->trials.configurations.count + search->asked) + hone_search_unasked(search);
-        tally.best_ms = search->trials.best_ms[0];
+        counts.done += search->trials.whole_count;
+        counts.planned += (double)(search->trials.configurations.count + search->asked) + hone_search_unasked(search);
+        counts.best_ms = search->trials.best_ms[0];
         workload_count += coordinator->case_count;
         searching |= search->phase == SEARCH_OPEN;
     }
-    if (workload_count != 1 || isinf(tally.best_ms))
-        tally.best_ms = NAN;
-    tally.in_playoff = workload_count && !searching;
-    return tally;
+    if (workload_count != 1 || isinf(counts.best_ms))
+        counts.best_ms = NAN;
+    counts.in_playoff = workload_count && !searching;
+    return counts;
 }
 
 bool hone_coordinator_is_silent(const struct hone_coordinator *coordinator, uint32_t rank)

@@ -34,11 +34,11 @@ struct hone_assignment {
 };
 
 /* All that it points to outlives the coordinator. */
-struct hone_rules {
+struct hone_coordinator_setup {
     const struct hone_sweep *sweep;     /* its rows, baselines and so on are read only by hone_coordinator_create */
     const struct hone_problem *problem; /* gives the metrics; may be NULL if there are none */
     const struct hone_assignment *assignments; /* for each variant */
-    enum hone_oracle oracle;                   /* HONE_ORACLE_NONE also when nothing is verified */
+    enum hone_reference_kind reference_kind;   /* HONE_REFERENCE_NONE also when nothing is verified */
     bool strategy_learns;
     uint32_t rank_count;
     uint32_t retry;      /* bit 1 << status for stored rows to evaluate again */
@@ -47,8 +47,8 @@ struct hone_rules {
 };
 
 /* Times are seconds into the sweep, earlier runs included. */
-struct hone_coordinator *hone_coordinator_create(const struct hone_rules *rules, const struct hone_port *port,
-                                                 double now_s);
+struct hone_coordinator *hone_coordinator_create(const struct hone_coordinator_setup *setup,
+                                                 const struct hone_port *port, double now_s);
 void hone_coordinator_destroy(struct hone_coordinator *coordinator);
 
 void hone_coordinator_receive(struct hone_coordinator *coordinator, uint32_t rank, const struct hone_message *message,
@@ -64,7 +64,7 @@ void hone_coordinator_halt(struct hone_coordinator *coordinator, const struct ho
  * Returns false once the sweep has ended; `error` then has the reason, or HONE_FAULT_NONE if it is complete. */
 bool hone_coordinator_step(struct hone_coordinator *coordinator, double now_s, struct hone_error *error);
 
-struct hone_tally {
+struct hone_coordinator_counts {
     uint64_t evaluated; /* rows of this run */
     uint64_t done;      /* configurations, stored ones included, over the searches of this run */
     double planned;     /* how many of them there will be, unless time runs out */
@@ -76,7 +76,7 @@ struct hone_tally {
     bool in_playoff; /* only playoffs are left */
 };
 
-struct hone_tally hone_coordinator_tally(const struct hone_coordinator *coordinator);
+struct hone_coordinator_counts hone_coordinator_counts(const struct hone_coordinator *coordinator);
 
 /* Whether the rank has gone silent, so that there is no point in waiting long for it. */
 bool hone_coordinator_is_silent(const struct hone_coordinator *coordinator, uint32_t rank);

@@ -12,9 +12,9 @@ static void send(const struct hone_coordinator *coordinator, uint32_t rank, cons
 void hone_leases_wake(struct hone_coordinator *coordinator, uint32_t number)
 {
     struct rank *rank = &coordinator->ranks[number];
-    if (!rank->is_hungry)
-        hone_queue_push(&coordinator->models[rank->model].hungry, number);
-    rank->is_hungry = true;
+    if (!rank->has_room)
+        hone_queue_push(&coordinator->models[rank->model].with_room, number);
+    rank->has_room = true;
 }
 
 /* Tells a rank the baselines and bounds that it has not heard yet. */
@@ -36,7 +36,7 @@ void hone_leases_brief(struct hone_coordinator *coordinator, uint32_t number)
 
 void hone_leases_brief_all(struct hone_coordinator *coordinator, uint32_t model)
 {
-    for (uint32_t number = 0; number < coordinator->rules.rank_count; number++)
+    for (uint32_t number = 0; number < coordinator->setup.rank_count; number++)
         if (coordinator->ranks[number].state == RANK_WORKING && coordinator->ranks[number].model == model)
             hone_leases_brief(coordinator, number);
 }
@@ -44,7 +44,7 @@ void hone_leases_brief_all(struct hone_coordinator *coordinator, uint32_t model)
 uint32_t hone_leases_least_loaded(const struct hone_coordinator *coordinator, uint32_t model)
 {
     uint32_t least = HONE_NO_RANK;
-    for (uint32_t number = 0; number < coordinator->rules.rank_count; number++) {
+    for (uint32_t number = 0; number < coordinator->setup.rank_count; number++) {
         const struct rank *rank = &coordinator->ranks[number];
         if (rank->state == RANK_WORKING && rank->model == model &&
             (least == HONE_NO_RANK || rank->held < coordinator->ranks[least].held))
@@ -54,121 +54,121 @@ uint32_t hone_leases_least_loaded(const struct hone_coordinator *coordinator, ui
 }
 
 /* A vote's candidates are mostly never tried, so they do not count as load. */
-static bool is_load(const struct hone_chore *chore)
+static bool is_load(const struct hone_open_task *task)
 {
-    return chore->kind != HONE_CHORE_VOTE || chore->ordinal == 0;
+    return task->kind != HONE_TASK_VOTE || task->ordinal == 0;
 }
 
-static bool opens_vote(const struct hone_chore *chore)
+static bool opens_vote(const struct hone_open_task *task)
 {
-    return chore->kind == HONE_CHORE_VOTE && chore->ordinal == 0;
+    return task->kind == HONE_TASK_VOTE && task->ordinal == 0;
 }
 
-void hone_leases_hold(struct hone_coordinator *coordinator, struct hone_chore *chore, uint32_t number)
+void hone_leases_hold(struct hone_coordinator *coordinator, struct hone_open_task *task, uint32_t number)
 {
     struct rank *rank = &coordinator->ranks[number];
-    if (!rank->held || (opens_vote(chore) && !rank->votes))
+    if (!rank->held || (opens_vote(task) && !rank->votes))
         rank->answered_s = coordinator->now_s;
-    rank->held += is_load(chore);
-    rank->votes += opens_vote(chore);
-    coordinator->models[rank->model].votes += opens_vote(chore);
-    chore->holder = number;
+    rank->held += is_load(task);
+    rank->votes += opens_vote(task);
+    coordinator->models[rank->model].votes += opens_vote(task);
+    task->holder = number;
 }
 
-static void release(struct hone_coordinator *coordinator, struct hone_chore *chore, uint32_t answerer)
+static void release(struct hone_coordinator *coordinator, struct hone_open_task *task, uint32_t answerer)
 {
-    uint32_t holder = chore->holder;
+    uint32_t holder = task->holder;
     if (holder == HONE_NO_RANK)
         return;
-    if (holder != answerer && chore->kind == HONE_CHORE_MEASURE) {
+    if (holder != answerer && task->kind == HONE_TASK_MEASURE) {
         hone_choice point[HONE_MAX_DIMENSIONS];
-        hone_trials_point(&hone_search_numbered(coordinator, chore->search)->trials, chore->trial, chore->case_index,
+        hone_trials_point(&hone_search_numbered(coordinator, task->search)->trials, task->trial, task->case_index,
                           point);
-        struct hone_task task = {.id = chore->id, .point = point};
-        send(coordinator, holder, &(struct hone_message){HONE_MESSAGE_DROP, .tasks = {.items = &task, .count = 1}});
+        struct hone_task dropped = {.id = task->id, .point = point};
+        send(coordinator, holder, &(struct hone_message){HONE_MESSAGE_DROP, .tasks = {.items = &dropped, .count = 1}});
     }
     struct rank *rank = &coordinator->ranks[holder];
-    rank->held -= is_load(chore);
-    rank->votes -= opens_vote(chore);
-    coordinator->models[rank->model].votes -= opens_vote(chore);
-    chore->holder = HONE_NO_RANK;
+    rank->held -= is_load(task);
+    rank->votes -= opens_vote(task);
+    coordinator->models[rank->model].votes -= opens_vote(task);
+    task->holder = HONE_NO_RANK;
     hone_leases_wake(coordinator, holder);
 }
 
-void hone_leases_close(struct hone_coordinator *coordinator, struct hone_chore *chore, uint32_t answerer)
+void hone_leases_close(struct hone_coordinator *coordinator, struct hone_open_task *task, uint32_t answerer)
 {
-    struct search *search = hone_search_numbered(coordinator, chore->search);
-    search->open_tasks -= chore->kind == HONE_CHORE_MEASURE;
-    coordinator->models[search->model].shunned_count -= chore->turn == HONE_TURN_SHUNNED;
-    release(coordinator, chore, answerer);
-    hone_ledger_close(&coordinator->ledger, chore);
+    struct search *search = hone_search_numbered(coordinator, task->search);
+    search->open_tasks -= task->kind == HONE_TASK_MEASURE;
+    coordinator->models[search->model].deferred_count -= task->turn == HONE_TURN_DEFERRED;
+    release(coordinator, task, answerer);
+    hone_task_table_close(&coordinator->task_table, task);
 }
 
 /* It keeps its id, so whichever rank answers first counts. */
-void hone_leases_take_back(struct hone_coordinator *coordinator, struct hone_chore *chore)
+void hone_leases_take_back(struct hone_coordinator *coordinator, struct hone_open_task *task)
 {
-    release(coordinator, chore, HONE_NO_RANK);
-    chore->turn = HONE_TURN_ORDINARY;
-    hone_queue_push(&hone_search_numbered(coordinator, chore->search)->waiting, chore->id);
+    release(coordinator, task, HONE_NO_RANK);
+    task->turn = HONE_TURN_ORDINARY;
+    hone_queue_push(&hone_search_numbered(coordinator, task->search)->waiting, task->id);
 }
 
 /* A vote or a playoff belongs on one device, and starts again. */
 void hone_leases_recall(struct hone_coordinator *coordinator, uint32_t number)
 {
-    for (struct hone_chore *chore = NULL; (chore = hone_ledger_next(&coordinator->ledger, chore));) {
-        if (chore->holder != number)
+    for (struct hone_open_task *task = NULL; (task = hone_task_table_next(&coordinator->task_table, task));) {
+        if (task->holder != number)
             continue;
-        struct search *search = hone_search_numbered(coordinator, chore->search);
-        if (chore->kind == HONE_CHORE_VOTE)
-            hone_votes_cancel(coordinator, search, chore->group);
-        else if (chore->kind == HONE_CHORE_PLAYOFF)
+        struct search *search = hone_search_numbered(coordinator, task->search);
+        if (task->kind == HONE_TASK_VOTE)
+            hone_votes_cancel(coordinator, search, task->group);
+        else if (task->kind == HONE_TASK_PLAYOFF)
             hone_playoff_cancel(coordinator, search);
         else
-            hone_leases_take_back(coordinator, chore);
+            hone_leases_take_back(coordinator, task);
     }
 }
 
-/* The head of a search's queue, once tasks that have been closed or must be shunned are off it. */
-static struct hone_chore *first_waiting(const struct hone_coordinator *coordinator, struct model *model,
-                                        struct search *search)
+/* The head of a search's queue, once tasks that have been closed or must be deferred are off it. */
+static struct hone_open_task *first_waiting(const struct hone_coordinator *coordinator, struct model *model,
+                                            struct search *search)
 {
     for (; search->waiting.count; hone_queue_pop(&search->waiting)) {
-        struct hone_chore *chore = hone_ledger_find(&coordinator->ledger, hone_queue_peek(&search->waiting));
-        if (!chore)
+        struct hone_open_task *task = hone_task_table_find(&coordinator->task_table, hone_queue_peek(&search->waiting));
+        if (!task)
             continue;
-        if (chore->turn == HONE_TURN_DUE ||
-            !hone_is_suspect(coordinator, search->model, hone_keyset_key(&search->trials.configurations, chore->trial)))
-            return chore;
-        chore->turn = HONE_TURN_SHUNNED;
-        hone_queue_push(&model->shunned, chore->id);
-        model->shunned_count++;
+        if (task->turn == HONE_TURN_DUE ||
+            !hone_is_suspect(coordinator, search->model, hone_keyset_key(&search->trials.configurations, task->trial)))
+            return task;
+        task->turn = HONE_TURN_DEFERRED;
+        hone_queue_push(&model->deferred, task->id);
+        model->deferred_count++;
     }
     return NULL;
 }
 
-static struct hone_chore *readmit_shunned(const struct hone_coordinator *coordinator, struct model *model)
+static struct hone_open_task *readmit_deferred(const struct hone_coordinator *coordinator, struct model *model)
 {
-    struct hone_chore *chore = NULL;
-    while (!chore)
-        chore = hone_ledger_find(&coordinator->ledger, hone_queue_pop(&model->shunned));
-    model->shunned_count--;
-    chore->turn = HONE_TURN_DUE;
-    hone_queue_push(&hone_search_numbered(coordinator, chore->search)->waiting, chore->id);
-    return chore;
+    struct hone_open_task *task = NULL;
+    while (!task)
+        task = hone_task_table_find(&coordinator->task_table, hone_queue_pop(&model->deferred));
+    model->deferred_count--;
+    task->turn = HONE_TURN_DUE;
+    hone_queue_push(&hone_search_numbered(coordinator, task->search)->waiting, task->id);
+    return task;
 }
 
 /* The first task that waits in the model's searches, or NULL. */
-static struct hone_chore *next_waiting(const struct hone_coordinator *coordinator, struct model *model)
+static struct hone_open_task *next_waiting(const struct hone_coordinator *coordinator, struct model *model)
 {
-    struct hone_chore *oldest = NULL;
+    struct hone_open_task *oldest = NULL;
     uint64_t in_sight = 0;
     for (struct search *search = model->searches; search < model->searches + coordinator->variant_count; search++) {
-        struct hone_chore *chore = first_waiting(coordinator, model, search);
-        if (chore && (!oldest || chore->id < oldest->id))
-            oldest = chore;
+        struct hone_open_task *task = first_waiting(coordinator, model, search);
+        if (task && (!oldest || task->id < oldest->id))
+            oldest = task;
         in_sight += search->open_tasks + search->asked;
     }
-    return in_sight && in_sight == model->shunned_count ? readmit_shunned(coordinator, model) : oldest;
+    return in_sight && in_sight == model->deferred_count ? readmit_deferred(coordinator, model) : oldest;
 }
 
 /* The tasks that a rank may hold for each that it wants, if all that is in sight is to be spread evenly. */
@@ -177,7 +177,7 @@ static double fair_share(const struct hone_coordinator *coordinator, const struc
     double tasks = 0;
     for (const struct search *search = model->searches; search < model->searches + coordinator->variant_count;
          search++) {
-        double coming = (double)search->asked + (coordinator->rules.strategy_learns ? 0 : hone_search_unasked(search));
+        double coming = (double)search->asked + (coordinator->setup.strategy_learns ? 0 : hone_search_unasked(search));
         tasks += (double)search->open_tasks + coming * coordinator->case_count;
     }
     return tasks / (double)model->depth;
@@ -191,15 +191,15 @@ static void lease(struct hone_coordinator *coordinator, struct model *model, uin
     struct hone_task *tasks = hone_resize(NULL, most, sizeof *tasks);
     hone_choice *points = hone_resize(NULL, most * length, sizeof *points);
     uint32_t count = 0;
-    const struct hone_chore *last = NULL;
-    for (struct hone_chore *chore; count < most && (chore = next_waiting(coordinator, model)); last = chore) {
-        if (rank->held >= limit && !(last && chore->search == last->search && chore->trial == last->trial))
+    const struct hone_open_task *last = NULL;
+    for (struct hone_open_task *task; count < most && (task = next_waiting(coordinator, model)); last = task) {
+        if (rank->held >= limit && !(last && task->search == last->search && task->trial == last->trial))
             break;
-        struct search *search = hone_search_numbered(coordinator, chore->search);
+        struct search *search = hone_search_numbered(coordinator, task->search);
         hone_queue_pop(&search->waiting);
-        hone_leases_hold(coordinator, chore, number);
-        hone_trials_point(&search->trials, chore->trial, chore->case_index, points + count * length);
-        tasks[count] = (struct hone_task){.id = chore->id, .point = points + count * length};
+        hone_leases_hold(coordinator, task, number);
+        hone_trials_point(&search->trials, task->trial, task->case_index, points + count * length);
+        tasks[count] = (struct hone_task){.id = task->id, .point = points + count * length};
         count++;
     }
     hone_leases_brief(coordinator, number);
@@ -213,14 +213,14 @@ void hone_leases_deal(struct hone_coordinator *coordinator, struct model *model)
     if (!model->working)
         return;
     double share = fmin(fair_share(coordinator, model), coordinator->case_count);
-    while (model->hungry.count && next_waiting(coordinator, model)) {
-        uint32_t number = (uint32_t)hone_queue_peek(&model->hungry);
+    while (model->with_room.count && next_waiting(coordinator, model)) {
+        uint32_t number = (uint32_t)hone_queue_peek(&model->with_room);
         struct rank *rank = &coordinator->ranks[number];
         size_t limit = (size_t)ceil(share * rank->depth);
         if (rank->state == RANK_WORKING && rank->held < limit)
             lease(coordinator, model, number, limit);
-        hone_queue_pop(&model->hungry);
-        rank->is_hungry = false;
+        hone_queue_pop(&model->with_room);
+        rank->has_room = false;
         if (rank->state == RANK_WORKING && rank->held < rank->depth * (size_t)coordinator->case_count &&
             !next_waiting(coordinator, model))
             hone_leases_wake(coordinator, number);

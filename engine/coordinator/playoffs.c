@@ -1,4 +1,4 @@
-/* The end of a search: its leaders and the reference are checked and measured again, on one device. */
+/* The end of a search: its leaders and the base are checked and measured again, on one device. */
 #include <math.h>
 #include <stdlib.h>
 
@@ -14,8 +14,8 @@ static const double usual_case_s = 1.2, runs_per_case = 70;
 /* Whether one rank has compiled every row, and still has the binaries. */
 static bool has_all_binaries(const struct hone_coordinator *coordinator)
 {
-    const struct hone_rules *rules = &coordinator->rules;
-    return rules->rank_count == 1 && !coordinator->is_resumed && coordinator->tally.evaluated < HONE_KEPT_BINARIES;
+    const struct hone_coordinator_setup *setup = &coordinator->setup;
+    return setup->rank_count == 1 && !coordinator->is_resumed && coordinator->counts.evaluated < HONE_KEPT_BINARIES;
 }
 
 double hone_playoff_seconds(const struct hone_coordinator *coordinator, const struct search *search)
@@ -31,16 +31,16 @@ static size_t choose_finalists(struct hone_trials *trials, size_t finalists[MOST
 {
     struct hone_leader best[MOST_LEADERS];
     struct hone_leaders leaders = {best, 0, MOST_LEADERS};
-    hone_trials_choose_reference(trials, false);
+    hone_trials_choose_base(trials, false);
     hone_trials_lead(trials, &leaders);
-    bool has_reference = trials->reference == HONE_ABSENT;
+    bool has_base = trials->base == HONE_ABSENT;
     for (size_t i = 0; i < leaders.count; i++) {
         finalists[i] = best[i].item;
-        has_reference |= best[i].item == trials->reference;
+        has_base |= best[i].item == trials->base;
     }
-    if (has_reference)
+    if (has_base)
         return leaders.count;
-    finalists[leaders.count] = trials->reference;
+    finalists[leaders.count] = trials->base;
     return leaders.count + 1;
 }
 
@@ -79,17 +79,17 @@ void hone_playoff_begin(struct hone_coordinator *coordinator, struct search *sea
 
     struct hone_task *tasks = hone_arena_alloc(arena, search->entrant_count, sizeof *tasks);
     for (uint32_t i = 0; i < search->entrant_count; i++) {
-        struct hone_chore entry = {.kind = HONE_CHORE_PLAYOFF,
-                                   .search = search->number,
-                                   .case_index = i % coordinator->case_count,
-                                   .trial = finalists[i / coordinator->case_count],
-                                   .ordinal = i};
-        struct hone_chore *chore = hone_ledger_open(&coordinator->ledger, &entry);
+        struct hone_open_task entry = {.kind = HONE_TASK_PLAYOFF,
+                                       .search = search->number,
+                                       .case_index = i % coordinator->case_count,
+                                       .trial = finalists[i / coordinator->case_count],
+                                       .ordinal = i};
+        struct hone_open_task *task = hone_task_table_open(&coordinator->task_table, &entry);
         hone_choice *point = hone_arena_alloc(arena, coordinator->layout->count, sizeof *point);
-        hone_trials_point(&search->trials, chore->trial, chore->case_index, point);
-        hone_leases_hold(coordinator, chore, rank);
+        hone_trials_point(&search->trials, task->trial, task->case_index, point);
+        hone_leases_hold(coordinator, task, rank);
         search->entrants[i].row.point = point;
-        tasks[i] = (struct hone_task){.id = chore->id, .point = point};
+        tasks[i] = (struct hone_task){.id = task->id, .point = point};
     }
     if (!search->entrant_count)
         return;
@@ -101,9 +101,9 @@ void hone_playoff_begin(struct hone_coordinator *coordinator, struct search *sea
 
 void hone_playoff_cancel(struct hone_coordinator *coordinator, struct search *search)
 {
-    for (struct hone_chore *chore = NULL; (chore = hone_ledger_next(&coordinator->ledger, chore));)
-        if (chore->kind == HONE_CHORE_PLAYOFF && chore->search == search->number)
-            hone_leases_close(coordinator, chore, HONE_NO_RANK);
+    for (struct hone_open_task *task = NULL; (task = hone_task_table_next(&coordinator->task_table, task));)
+        if (task->kind == HONE_TASK_PLAYOFF && task->search == search->number)
+            hone_leases_close(coordinator, task, HONE_NO_RANK);
     search->phase = SEARCH_CLOSED;
 }
 
@@ -112,7 +112,7 @@ static void keep_answer(const struct hone_coordinator *coordinator, struct searc
 {
     struct hone_arena *arena = &search->playoff_arena;
     struct hone_result result = hone_result_copy(&answer->result, arena);
-    double *metrics = hone_arena_alloc(arena, coordinator->rules.sweep->metric_count, sizeof *metrics);
+    double *metrics = hone_arena_alloc(arena, coordinator->setup.sweep->metric_count, sizeof *metrics);
     entrant->row = hone_search_row(coordinator, search, entrant->row.point, rank, &result, metrics);
 
     struct hone_kernel_time *times =
@@ -132,21 +132,21 @@ void hone_playoff_disqualify(struct hone_coordinator *coordinator, struct search
     struct hone_result failure = *result;
     if (failure.status != HONE_STATUS_OK)
         failure.message = hone_arena_format(arena, "in the playoff: %s", failure.message);
-    double *metrics = hone_arena_alloc(arena, coordinator->rules.sweep->metric_count, sizeof *metrics);
+    double *metrics = hone_arena_alloc(arena, coordinator->setup.sweep->metric_count, sizeof *metrics);
     struct hone_row row = hone_search_row(coordinator, search, point, rank, &failure, metrics);
     hone_search_store(coordinator, search, trial, &row);
     search->playoff_spoilt = true;
 }
 
-void hone_playoff_answer(struct hone_coordinator *coordinator, struct hone_chore *chore, uint32_t rank,
+void hone_playoff_answer(struct hone_coordinator *coordinator, struct hone_open_task *task, uint32_t rank,
                          const struct hone_answer *answer)
 {
-    struct search *search = hone_search_numbered(coordinator, chore->search);
-    struct hone_entrant *entrant = &search->entrants[chore->ordinal];
+    struct search *search = hone_search_numbered(coordinator, task->search);
+    struct hone_entrant *entrant = &search->entrants[task->ordinal];
     keep_answer(coordinator, search, rank, answer, entrant);
-    if (isnan(hone_row_objective(coordinator->rules.sweep, &entrant->row)))
-        hone_playoff_disqualify(coordinator, search, chore->trial, entrant->row.point, rank, &answer->result);
-    hone_leases_close(coordinator, chore, rank);
+    if (isnan(hone_row_objective(coordinator->setup.sweep, &entrant->row)))
+        hone_playoff_disqualify(coordinator, search, task->trial, entrant->row.point, rank, &answer->result);
+    hone_leases_close(coordinator, task, rank);
     if (++search->entrants_heard < search->entrant_count)
         return;
     search->phase = search->playoff_spoilt ? SEARCH_CLOSED : SEARCH_DONE;

@@ -59,7 +59,7 @@ static void refuse_compiler(struct hone_coordinator *coordinator, uint32_t rank,
                                 device->model, model->device.compiler, device->compiler);
 }
 
-void hone_ranks_welcome(struct hone_coordinator *coordinator, uint32_t number, const struct hone_ready *ready)
+void hone_ranks_join(struct hone_coordinator *coordinator, uint32_t number, const struct hone_ready *ready)
 {
     struct rank *rank = &coordinator->ranks[number];
     if (rank->state != RANK_STARTING)
@@ -75,7 +75,7 @@ void hone_ranks_welcome(struct hone_coordinator *coordinator, uint32_t number, c
     rank->depth = HONE_MAX(ready->depth, rank->parallel);
     rank->device = XXH3_64bits(ready->device.uuid, strlen(ready->device.uuid)) | 1;
     hone_keyset_add(&coordinator->devices, &rank->device, NULL);
-    coordinator->tally.compilers += ready->compilers;
+    coordinator->counts.compilers += ready->compilers;
     set_state(coordinator, number, RANK_WORKING);
 
     for (uint32_t v = 0; !model->active && v < coordinator->variant_count; v++)
@@ -87,22 +87,22 @@ void hone_ranks_welcome(struct hone_coordinator *coordinator, uint32_t number, c
     coordinator->unreported_retirements = 0;
 }
 
-void hone_ranks_retire(struct hone_coordinator *coordinator, uint32_t number, const struct hone_trouble *trouble)
+void hone_ranks_retire(struct hone_coordinator *coordinator, uint32_t number, const struct hone_failure *failure)
 {
     if (coordinator->ranks[number].state == RANK_RETIRED)
         return;
-    hone_suspects_accuse(coordinator, number, trouble);
+    hone_suspects_add(coordinator, number, failure);
     set_state(coordinator, number, RANK_RETIRED);
     bool is_first = !coordinator->first_retirement.fault;
-    bool is_news = is_first || strcmp(coordinator->first_retirement.message, trouble->message) != 0;
+    bool is_news = is_first || strcmp(coordinator->first_retirement.message, failure->message) != 0;
     if (is_first)
-        hone_fail(&coordinator->first_retirement, HONE_FAULT_UNAVAILABLE, "%s", trouble->message);
+        hone_fail(&coordinator->first_retirement, HONE_FAULT_UNAVAILABLE, "%s", failure->message);
     bool others_work = false;
     for (size_t m = 0; m < coordinator->model_count; m++)
         others_work |= coordinator->models[m].working > 0;
     if (others_work)
         hone_coordinator_note(coordinator, "rank %u retires%s%s", number, is_news ? ": " : " too",
-                              is_news ? trouble->message : "");
+                              is_news ? failure->message : "");
     else
         coordinator->unreported_retirements++;
 }
@@ -113,8 +113,8 @@ void hone_ranks_hear(struct hone_coordinator *coordinator, uint32_t number, bool
     rank->heard_s = coordinator->now_s;
     /* The work just takes that long, and must not go round the ranks for ever. */
     if (is_answer && rank->state == RANK_STALLED)
-        coordinator->rules.patience_s =
-            fmax(coordinator->rules.patience_s, 2 * (coordinator->now_s - rank->answered_s));
+        coordinator->setup.patience_s =
+            fmax(coordinator->setup.patience_s, 2 * (coordinator->now_s - rank->answered_s));
     if (is_answer)
         rank->answered_s = coordinator->now_s;
     if (rank->state == RANK_SILENT || (rank->state == RANK_STALLED && is_answer))
@@ -130,10 +130,10 @@ static void watch_rank(struct hone_coordinator *coordinator, uint32_t number)
         hone_coordinator_note(coordinator, "rank %u has been silent for %.0f s; its work goes to the others", number,
                               silence_s);
         set_state(coordinator, number, RANK_SILENT);
-    } else if (rank->held && coordinator->now_s - rank->answered_s > coordinator->rules.patience_s &&
+    } else if (rank->held && coordinator->now_s - rank->answered_s > coordinator->setup.patience_s &&
                coordinator->models[rank->model].working > 1) {
         hone_coordinator_note(coordinator, "rank %u has given no result for %.0f s; its work goes to the others",
-                              number, coordinator->rules.patience_s);
+                              number, coordinator->setup.patience_s);
         set_state(coordinator, number, RANK_STALLED);
     }
 }
@@ -144,7 +144,7 @@ void hone_ranks_watch(struct hone_coordinator *coordinator)
     if (gap_s < watch_interval_s)
         return;
     coordinator->watched_s = coordinator->now_s;
-    for (uint32_t number = 0; number < coordinator->rules.rank_count; number++) {
+    for (uint32_t number = 0; number < coordinator->setup.rank_count; number++) {
         struct rank *rank = &coordinator->ranks[number];
         if (gap_s > pause_s)
             rank->heard_s = rank->answered_s = coordinator->now_s;

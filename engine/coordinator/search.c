@@ -23,10 +23,10 @@ uint32_t hone_model_add(struct hone_coordinator *coordinator, const struct hone_
         model->searches[v] = (struct search){
             .number = number * coordinator->variant_count + v,
             .model = number,
-            .assignment = &coordinator->rules.assignments[v],
+            .assignment = &coordinator->setup.assignments[v],
             .group_keys.key_bytes = coordinator->layout->count * sizeof(hone_choice),
         };
-        hone_trials_init(&model->searches[v].trials, coordinator->rules.sweep, v);
+        hone_trials_init(&model->searches[v].trials, coordinator->setup.sweep, v);
     }
     return number;
 }
@@ -41,14 +41,14 @@ void hone_model_free(const struct hone_coordinator *coordinator, struct model *m
         free(search->groups);
         free(search->waiting.items);
         free(search->untold.items);
-        free(search->misfit);
+        free(search->bad_input);
         hone_keyset_clear(&search->group_keys);
         hone_trials_free(&search->trials);
         hone_arena_clear(&search->playoff_arena);
     }
     free(model->searches);
-    free(model->hungry.items);
-    free(model->shunned.items);
+    free(model->with_room.items);
+    free(model->deferred.items);
     free(model->baselines);
 }
 
@@ -69,18 +69,18 @@ static void restore_row(struct hone_coordinator *coordinator, const struct hone_
     const struct hone_assignment *assignment = search->assignment;
     if (!row->in_space ||
         (assignment->shard != assignment->whole && !hone_space_contains(assignment->shard, row->point))) {
-        search->outsiders += workload % coordinator->case_count == 0;
+        search->outside_count += workload % coordinator->case_count == 0;
         return;
     }
     size_t trial = hone_trials_add(&search->trials, row->point, NULL);
     search->longest_compile_ms = fmax(search->longest_compile_ms, row->result.compile_ms);
-    if (!(coordinator->rules.retry >> row->result.status & 1))
+    if (!(coordinator->setup.retry >> row->result.status & 1))
         hone_trials_record(&search->trials, trial, row);
 }
 
 void hone_searches_restore(struct hone_coordinator *coordinator)
 {
-    const struct hone_sweep *sweep = coordinator->rules.sweep;
+    const struct hone_sweep *sweep = coordinator->setup.sweep;
     for (size_t m = 0; m < sweep->model_count; m++)
         hone_model_add(coordinator, &sweep->models[m]);
     for (size_t i = 0; i < sweep->row_count; i++)
@@ -94,9 +94,9 @@ void hone_searches_restore(struct hone_coordinator *coordinator)
 
     struct hone_arena arena = {0};
     size_t count = 0;
-    const struct hone_podium *podiums = sweep->playoff_count ? hone_podiums(sweep, 1, &arena, &count) : NULL;
+    const struct hone_ranking *rankings = sweep->playoff_count ? hone_rankings(sweep, 1, &arena, &count) : NULL;
     for (size_t i = 0; i < count; i++)
-        coordinator->models[podiums[i].model].searches[podiums[i].variant].confirmed = !podiums[i].provisional;
+        coordinator->models[rankings[i].model].searches[rankings[i].variant].confirmed = !rankings[i].provisional;
     hone_arena_clear(&arena);
 }
 
@@ -109,7 +109,7 @@ static void tell_whole_trials(struct hone_coordinator *coordinator, struct searc
 {
     struct hone_trials *trials = &search->trials;
     double best_cost = trials->best_cost;
-    if (!search->untold.count || !hone_trials_choose_reference(trials, true))
+    if (!search->untold.count || !hone_trials_choose_base(trials, true))
         return;
     while (search->untold.count) {
         size_t trial = hone_queue_pop(&search->untold);
@@ -125,11 +125,11 @@ static void queue_missing_cases(struct hone_coordinator *coordinator, struct sea
     for (uint32_t c = 0; c < coordinator->case_count; c++) {
         if (search->trials.known[trial * coordinator->case_count + c])
             continue;
-        struct hone_chore chore = {
-            .kind = HONE_CHORE_MEASURE, .search = search->number, .case_index = c, .trial = trial};
+        struct hone_open_task task = {
+            .kind = HONE_TASK_MEASURE, .search = search->number, .case_index = c, .trial = trial};
         hone_choice point[HONE_MAX_DIMENSIONS];
         hone_trials_point(&search->trials, trial, c, point);
-        hone_queue_push(&search->waiting, hone_ledger_open(&coordinator->ledger, &chore)->id);
+        hone_queue_push(&search->waiting, hone_task_table_open(&coordinator->task_table, &task)->id);
         search->open_tasks++;
         hone_votes_need(coordinator, search, trial, point);
     }
@@ -141,7 +141,7 @@ void hone_search_take_up(struct hone_coordinator *coordinator, struct search *se
     size_t trial = hone_trials_add(&search->trials, configuration, &added);
     if (added)
         queue_missing_cases(coordinator, search, trial);
-    hone_suspects_sentence(coordinator, search->model, configuration);
+    hone_suspects_fail_known(coordinator, search->model, configuration);
 }
 
 double hone_search_unasked(const struct search *search)
@@ -152,7 +152,7 @@ double hone_search_unasked(const struct search *search)
     double taken = (double)(search->trials.configurations.count + search->asked);
     double left = size.exact ? size.valid - taken : fmax(size.valid - taken, 1);
     if (search->assignment->budget)
-        left = fmin(left, (double)search->assignment->budget - taken - (double)search->outsiders);
+        left = fmin(left, (double)search->assignment->budget - taken - (double)search->outside_count);
     return fmax(left, 0);
 }
 
@@ -186,10 +186,10 @@ void hone_search_open(struct hone_coordinator *coordinator, struct search *searc
             queue_missing_cases(coordinator, search, trial);
         }
     }
-    put_first(coordinator, search, hone_sweep_defaults(coordinator->rules.sweep, search->trials.variant));
+    put_first(coordinator, search, hone_sweep_defaults(coordinator->setup.sweep, search->trials.variant));
     hone_search_take_up_baseline(coordinator, search);
-    /* With several cases a cost may have to wait for the reference, and meanwhile the trial must not be proposed. */
-    for (size_t i = 0; !hone_trials_choose_reference(&search->trials, true) && i < search->untold.count; i++)
+    /* With several cases a cost may have to wait for the base, and meanwhile the trial must not be proposed. */
+    for (size_t i = 0; !hone_trials_choose_base(&search->trials, true) && i < search->untold.count; i++)
         coordinator->port.claim(
             coordinator->port.context, search->number,
             hone_keyset_key(&search->trials.configurations, search->untold.items[search->untold.first + i]));
@@ -208,7 +208,7 @@ static uint64_t pending(const struct search *search)
 static uint64_t room(const struct hone_coordinator *coordinator, const struct search *search)
 {
     uint64_t unasked = (uint64_t)fmin(hone_search_unasked(search), UINT32_MAX);
-    if (!coordinator->rules.strategy_learns)
+    if (!coordinator->setup.strategy_learns)
         return unasked;
     uint64_t budget = search->assignment->budget;
     uint64_t window = budget ? HONE_MAX(budget / LEARNING_WINDOW_DIVISOR, 1)
@@ -222,7 +222,7 @@ static struct search *next_to_ask(const struct hone_coordinator *coordinator, co
     struct search *next = NULL;
     for (struct search *search = model->searches; search < model->searches + coordinator->variant_count; search++)
         if (room(coordinator, search) &&
-            (!next || (coordinator->rules.time_limit_s > 0 && search->trials.configurations.count + search->asked <
+            (!next || (coordinator->setup.time_limit_s > 0 && search->trials.configurations.count + search->asked <
                                                                   next->trials.configurations.count + next->asked)))
             next = search;
     return next;
@@ -231,8 +231,8 @@ static struct search *next_to_ask(const struct hone_coordinator *coordinator, co
 void hone_model_replenish(struct hone_coordinator *coordinator, struct model *model)
 {
     /* Where it costs nothing, proposals are fetched ahead, so that a lease never waits for the strategy. */
-    uint64_t wanted = coordinator->rules.strategy_learns ? model->parallel : model->depth + model->depth / 2;
-    uint64_t batch = coordinator->rules.time_limit_s > 0 ? HONE_MAX(wanted / coordinator->variant_count, 1) : wanted;
+    uint64_t wanted = coordinator->setup.strategy_learns ? model->parallel : model->depth + model->depth / 2;
+    uint64_t batch = coordinator->setup.time_limit_s > 0 ? HONE_MAX(wanted / coordinator->variant_count, 1) : wanted;
     uint64_t total = 0;
     for (uint32_t v = 0; v < coordinator->variant_count; v++)
         total += pending(&model->searches[v]);
@@ -251,8 +251,8 @@ struct hone_row hone_search_row(const struct hone_coordinator *coordinator, cons
     struct hone_row row = {search->model, true, point, *result, metrics};
     row.result.rank = rank;
     row.result.finished_s = coordinator->now_s;
-    if (coordinator->rules.sweep->metric_count)
-        hone_problem_metrics(coordinator->rules.problem, coordinator->layout, point,
+    if (coordinator->setup.sweep->metric_count)
+        hone_problem_metrics(coordinator->setup.problem, coordinator->layout, point,
                              &coordinator->models[search->model].device, &row.result, metrics);
     return row;
 }
@@ -271,8 +271,9 @@ void hone_search_store(struct hone_coordinator *coordinator, struct search *sear
         hone_leases_brief_all(coordinator, search->model);
     search->longest_compile_ms = fmax(search->longest_compile_ms, row->result.compile_ms);
     search->confirmed = false;
-    coordinator->tally.failed += row->result.status != HONE_STATUS_OK;
-    coordinator->tally.proven |= row->result.status == HONE_STATUS_OK || row->result.status == HONE_STATUS_WRONG_OUTPUT;
+    coordinator->counts.failed += row->result.status != HONE_STATUS_OK;
+    coordinator->counts.proven |=
+        row->result.status == HONE_STATUS_OK || row->result.status == HONE_STATUS_WRONG_OUTPUT;
 }
 
 static bool has_any_ok(const struct search *search)
@@ -284,42 +285,42 @@ static bool has_any_ok(const struct search *search)
 }
 
 /* Arguments that fit no configuration, or not the defaults, are the problem's fault. Returns whether that is so. */
-bool hone_search_mind_misfit(struct hone_coordinator *coordinator, struct search *search, const hone_choice *point,
-                             const struct hone_answer *answer)
+bool hone_search_refuse_bad_input(struct hone_coordinator *coordinator, struct search *search, const hone_choice *point,
+                                  const struct hone_answer *answer)
 {
-    const hone_choice *defaults = hone_sweep_defaults(coordinator->rules.sweep, search->trials.variant);
-    if (!answer->misfit)
+    const hone_choice *defaults = hone_sweep_defaults(coordinator->setup.sweep, search->trials.variant);
+    if (!answer->bad_input)
         return false;
-    if (!search->misfit)
-        search->misfit = hone_strdup(answer->result.message);
+    if (!search->bad_input)
+        search->bad_input = hone_strdup(answer->result.message);
     bool is_defaults = defaults && memcmp(point, defaults, search->trials.configurations.key_bytes) == 0;
     if (is_defaults)
         hone_coordinator_refuse(coordinator, "%s", answer->result.message);
     return is_defaults;
 }
 
-void hone_search_answer(struct hone_coordinator *coordinator, struct hone_chore *chore, uint32_t rank,
+void hone_search_answer(struct hone_coordinator *coordinator, struct hone_open_task *task, uint32_t rank,
                         const struct hone_answer *answer)
 {
-    struct search *search = hone_search_numbered(coordinator, chore->search);
-    size_t trial = chore->trial;
+    struct search *search = hone_search_numbered(coordinator, task->search);
+    size_t trial = task->trial;
     hone_choice point[HONE_MAX_DIMENSIONS];
-    hone_trials_point(&search->trials, trial, chore->case_index, point);
-    if (hone_search_mind_misfit(coordinator, search, point, answer))
+    hone_trials_point(&search->trials, trial, task->case_index, point);
+    if (hone_search_refuse_bad_input(coordinator, search, point, answer))
         return;
-    hone_leases_close(coordinator, chore, answer->task == chore->id ? rank : HONE_NO_RANK);
+    hone_leases_close(coordinator, task, answer->task == task->id ? rank : HONE_NO_RANK);
 
-    double *metrics = hone_alloc(coordinator->rules.sweep->metric_count, sizeof *metrics);
+    double *metrics = hone_alloc(coordinator->setup.sweep->metric_count, sizeof *metrics);
     struct hone_row row = hone_search_row(coordinator, search, point, rank, &answer->result, metrics);
     hone_search_store(coordinator, search, trial, &row);
     free(metrics);
-    coordinator->tally.evaluated++;
+    coordinator->counts.evaluated++;
 
     if (hone_trials_is_whole(&search->trials, trial)) {
         hone_queue_push(&search->untold, trial);
         tell_whole_trials(coordinator, search);
         /* Asking right after each tell makes a learning search independent of how results are batched. */
-        if (coordinator->rules.strategy_learns)
+        if (coordinator->setup.strategy_learns)
             hone_model_replenish(coordinator, &coordinator->models[search->model]);
     }
 }
@@ -328,12 +329,12 @@ void hone_search_close_if_done(struct hone_coordinator *coordinator, struct sear
 {
     if (!out_of_time && (search->open_tasks || search->asked || hone_search_unasked(search) >= 1))
         return;
-    for (struct hone_chore *chore = NULL;
-         search->open_tasks && (chore = hone_ledger_next(&coordinator->ledger, chore));)
-        if (chore->search == search->number && chore->kind == HONE_CHORE_MEASURE)
-            hone_leases_close(coordinator, chore, HONE_NO_RANK);
+    for (struct hone_open_task *task = NULL;
+         search->open_tasks && (task = hone_task_table_next(&coordinator->task_table, task));)
+        if (task->search == search->number && task->kind == HONE_TASK_MEASURE)
+            hone_leases_close(coordinator, task, HONE_NO_RANK);
     hone_votes_abandon(coordinator, search);
     search->phase = search->confirmed ? SEARCH_DONE : SEARCH_CLOSED;
-    if (search->misfit && !has_any_ok(search))
-        hone_coordinator_refuse(coordinator, "%s", search->misfit);
+    if (search->bad_input && !has_any_ok(search))
+        hone_coordinator_refuse(coordinator, "%s", search->bad_input);
 }

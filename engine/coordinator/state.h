@@ -16,7 +16,7 @@ enum rank_state {
 
 struct rank {
     enum rank_state state;
-    bool has_device, is_hungry;
+    bool has_device, has_room;
     uint32_t model, parallel, depth;
     uint64_t device; /* a hash of its UUID */
     size_t held;     /* tasks */
@@ -56,16 +56,16 @@ struct search {
     const struct hone_assignment *assignment;
     enum search_phase phase;
     struct hone_trials trials;
-    uint64_t outsiders;        /* stored configurations that have left the space, but count against the budget */
+    uint64_t outside_count;    /* stored configurations that have left the space, but count against the budget */
     uint64_t asked;            /* proposals on their way */
     bool exhausted;            /* its strategy has no more */
     bool confirmed;            /* the store has a playoff that holds */
     struct hone_queue waiting; /* ids of tasks for any rank; some may have been closed since */
-    struct hone_queue untold;  /* whole trials whose cost has to wait for the reference */
+    struct hone_queue untold;  /* whole trials whose cost has to wait for the base of speedups */
     size_t open_tasks;
     uint64_t bounds_version;
     double longest_compile_ms;
-    char *misfit; /* the first complaint that the problem does not fit the kernel */
+    char *bad_input; /* the first complaint that the problem does not fit the kernel */
 
     struct hone_keyset group_keys;
     struct group *groups;
@@ -82,13 +82,13 @@ struct model {
     struct hone_device_info device;
     struct search *searches; /* for each variant */
     bool active;
-    uint32_t working;          /* ranks */
-    uint64_t parallel, depth;  /* summed over those */
-    double deserted_s;         /* when the last of them went */
-    struct hone_queue hungry;  /* ranks that may have room for tasks */
-    struct hone_queue shunned; /* ids of tasks; some may have been closed since */
-    size_t shunned_count;      /* of those that are open */
-    uint32_t votes;            /* under way */
+    uint32_t working;            /* ranks */
+    uint64_t parallel, depth;    /* summed over those */
+    double deserted_s;           /* when the last of them went */
+    struct hone_queue with_room; /* ranks that may have room for tasks */
+    struct hone_queue deferred;  /* ids of tasks; some may have been closed since */
+    size_t deferred_count;       /* of those that are open */
+    uint32_t votes;              /* under way */
     uint64_t bounds_version;
     struct hone_baseline *baselines;
     size_t baseline_count, baseline_capacity;
@@ -98,12 +98,12 @@ struct model {
 struct suspicion {
     uint32_t model, rank;
     const hone_choice *configuration;
-    uint64_t device;     /* 0 for one of an earlier run */
-    const char *verdict; /* if that was its second device, the message of its rows */
+    uint64_t device;           /* 0 for one of an earlier run */
+    const char *crash_message; /* if that was its second device, the message of its rows */
 };
 
 struct hone_coordinator {
-    struct hone_rules rules;
+    struct hone_coordinator_setup setup;
     struct hone_port port;
     const struct hone_layout *layout;
     uint32_t variant_count, case_count;
@@ -113,7 +113,7 @@ struct hone_coordinator {
     uint32_t starting; /* ranks */
     struct model *models;
     size_t model_count, model_capacity;
-    struct hone_ledger ledger;
+    struct hone_task_table task_table;
     struct suspicion *suspicions;
     size_t suspicion_count, suspicion_capacity;
     struct hone_keyset devices;
@@ -123,7 +123,7 @@ struct hone_coordinator {
     bool is_resumed; /* the store had rows at the start */
     bool ended;
     struct hone_error outcome;
-    struct hone_tally tally;
+    struct hone_coordinator_counts counts;
     struct hone_arena arena;
 };
 
@@ -133,16 +133,16 @@ void hone_coordinator_note(struct hone_coordinator *coordinator, const char *for
 void hone_coordinator_refuse(struct hone_coordinator *coordinator, const char *format, ...) HONE_PRINTF(2);
 
 /* ranks.c: who can work. */
-void hone_ranks_welcome(struct hone_coordinator *coordinator, uint32_t number, const struct hone_ready *ready);
-void hone_ranks_retire(struct hone_coordinator *coordinator, uint32_t number, const struct hone_trouble *trouble);
+void hone_ranks_join(struct hone_coordinator *coordinator, uint32_t number, const struct hone_ready *ready);
+void hone_ranks_retire(struct hone_coordinator *coordinator, uint32_t number, const struct hone_failure *failure);
 void hone_ranks_hear(struct hone_coordinator *coordinator, uint32_t number, bool is_answer);
 void hone_ranks_watch(struct hone_coordinator *coordinator);
 
 /* suspects.c: configurations that break devices. */
 bool hone_is_suspect(const struct hone_coordinator *coordinator, uint32_t model, const hone_choice *configuration);
-void hone_suspects_accuse(struct hone_coordinator *coordinator, uint32_t rank, const struct hone_trouble *trouble);
+void hone_suspects_add(struct hone_coordinator *coordinator, uint32_t rank, const struct hone_failure *failure);
 /* If the configuration has broken two devices, its open measurements end as crashes without being run. */
-void hone_suspects_sentence(struct hone_coordinator *coordinator, uint32_t model, const hone_choice *configuration);
+void hone_suspects_fail_known(struct hone_coordinator *coordinator, uint32_t model, const hone_choice *configuration);
 
 /* search.c: budgets, proposals and rows. */
 uint32_t hone_model_add(struct hone_coordinator *coordinator, const struct hone_device_info *device);
@@ -152,10 +152,10 @@ void hone_search_open(struct hone_coordinator *coordinator, struct search *searc
 void hone_search_take_up_baseline(struct hone_coordinator *coordinator, struct search *search);
 void hone_search_take_up(struct hone_coordinator *coordinator, struct search *search, const hone_choice *configuration);
 void hone_model_replenish(struct hone_coordinator *coordinator, struct model *model);
-void hone_search_answer(struct hone_coordinator *coordinator, struct hone_chore *chore, uint32_t rank,
+void hone_search_answer(struct hone_coordinator *coordinator, struct hone_open_task *task, uint32_t rank,
                         const struct hone_answer *answer);
-bool hone_search_mind_misfit(struct hone_coordinator *coordinator, struct search *search, const hone_choice *point,
-                             const struct hone_answer *answer);
+bool hone_search_refuse_bad_input(struct hone_coordinator *coordinator, struct search *search, const hone_choice *point,
+                                  const struct hone_answer *answer);
 struct hone_row hone_search_row(const struct hone_coordinator *coordinator, const struct search *search,
                                 const hone_choice *point, uint32_t rank, const struct hone_result *result,
                                 double *metrics);
@@ -170,11 +170,11 @@ void hone_leases_wake(struct hone_coordinator *coordinator, uint32_t number);
 void hone_leases_brief(struct hone_coordinator *coordinator, uint32_t number);
 void hone_leases_brief_all(struct hone_coordinator *coordinator, uint32_t model);
 uint32_t hone_leases_least_loaded(const struct hone_coordinator *coordinator, uint32_t model);
-void hone_leases_hold(struct hone_coordinator *coordinator, struct hone_chore *chore, uint32_t number);
+void hone_leases_hold(struct hone_coordinator *coordinator, struct hone_open_task *task, uint32_t number);
 /* Closes a task. Unless `answerer` holds it, its holder is told to drop it. */
-void hone_leases_close(struct hone_coordinator *coordinator, struct hone_chore *chore, uint32_t answerer);
+void hone_leases_close(struct hone_coordinator *coordinator, struct hone_open_task *task, uint32_t answerer);
 /* Takes a measurement from its holder, to wait for any rank. */
-void hone_leases_take_back(struct hone_coordinator *coordinator, struct hone_chore *chore);
+void hone_leases_take_back(struct hone_coordinator *coordinator, struct hone_open_task *task);
 void hone_leases_recall(struct hone_coordinator *coordinator, uint32_t number);
 
 /* votes.c: where the expected output comes from. */
@@ -182,16 +182,16 @@ void hone_votes_restore(struct hone_coordinator *coordinator, const struct hone_
 void hone_votes_need(struct hone_coordinator *coordinator, struct search *search, size_t trial,
                      const hone_choice *point);
 void hone_votes_call(struct hone_coordinator *coordinator, struct search *search);
-void hone_votes_answer(struct hone_coordinator *coordinator, const struct hone_chore *chore, uint32_t rank,
+void hone_votes_answer(struct hone_coordinator *coordinator, const struct hone_open_task *task, uint32_t rank,
                        const struct hone_answer *answer);
-void hone_votes_verdict(struct hone_coordinator *coordinator, const struct hone_verdict *verdict);
+void hone_votes_vote_result(struct hone_coordinator *coordinator, const struct hone_vote_result *vote_result);
 void hone_votes_cancel(struct hone_coordinator *coordinator, struct search *search, size_t group);
 void hone_votes_abandon(struct hone_coordinator *coordinator, struct search *search);
 
 /* playoffs.c */
 double hone_playoff_seconds(const struct hone_coordinator *coordinator, const struct search *search);
 void hone_playoff_begin(struct hone_coordinator *coordinator, struct search *search);
-void hone_playoff_answer(struct hone_coordinator *coordinator, struct hone_chore *chore, uint32_t rank,
+void hone_playoff_answer(struct hone_coordinator *coordinator, struct hone_open_task *task, uint32_t rank,
                          const struct hone_answer *answer);
 /* Replaces the row of a leader that has failed after the search was closed. */
 void hone_playoff_disqualify(struct hone_coordinator *coordinator, struct search *search, size_t trial,

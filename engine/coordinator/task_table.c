@@ -6,42 +6,44 @@
 #include "core/base/memory.h"
 
 /* An id is a serial number above a slot's index. */
-struct hone_chore *hone_ledger_open(struct hone_ledger *ledger, const struct hone_chore *chore)
+struct hone_open_task *hone_task_table_open(struct hone_task_table *task_table, const struct hone_open_task *task)
 {
-    struct hone_chore *slot = ledger->free_count
-                                  ? &ledger->slots[ledger->free_slots[--ledger->free_count]]
-                                  : HONE_APPEND(ledger->slots, ledger->slot_count, ledger->slot_capacity);
-    ledger->serial = ledger->serial % UINT32_MAX + 1;
-    *slot = *chore;
-    slot->id = (uint64_t)ledger->serial << 32 | (uint64_t)(slot - ledger->slots);
+    struct hone_open_task *slot =
+        task_table->free_count ? &task_table->slots[task_table->free_slots[--task_table->free_count]]
+                               : HONE_APPEND(task_table->slots, task_table->slot_count, task_table->slot_capacity);
+    task_table->serial = task_table->serial % UINT32_MAX + 1;
+    *slot = *task;
+    slot->id = (uint64_t)task_table->serial << 32 | (uint64_t)(slot - task_table->slots);
     slot->holder = HONE_NO_RANK;
     return slot;
 }
 
-struct hone_chore *hone_ledger_find(const struct hone_ledger *ledger, uint64_t id)
+struct hone_open_task *hone_task_table_find(const struct hone_task_table *task_table, uint64_t id)
 {
     uint32_t index = (uint32_t)id;
-    return id && index < ledger->slot_count && ledger->slots[index].id == id ? &ledger->slots[index] : NULL;
+    return id && index < task_table->slot_count && task_table->slots[index].id == id ? &task_table->slots[index] : NULL;
 }
 
-struct hone_chore *hone_ledger_next(const struct hone_ledger *ledger, const struct hone_chore *previous)
+struct hone_open_task *hone_task_table_next(const struct hone_task_table *task_table,
+                                            const struct hone_open_task *previous)
 {
-    for (size_t i = previous ? (size_t)(previous - ledger->slots) + 1 : 0; i < ledger->slot_count; i++)
-        if (ledger->slots[i].id)
-            return &ledger->slots[i];
+    for (size_t i = previous ? (size_t)(previous - task_table->slots) + 1 : 0; i < task_table->slot_count; i++)
+        if (task_table->slots[i].id)
+            return &task_table->slots[i];
     return NULL;
 }
 
-void hone_ledger_close(struct hone_ledger *ledger, struct hone_chore *chore)
+void hone_task_table_close(struct hone_task_table *task_table, struct hone_open_task *task)
 {
-    chore->id = 0;
-    *HONE_APPEND(ledger->free_slots, ledger->free_count, ledger->free_capacity) = (uint32_t)(chore - ledger->slots);
+    task->id = 0;
+    *HONE_APPEND(task_table->free_slots, task_table->free_count, task_table->free_capacity) =
+        (uint32_t)(task - task_table->slots);
 }
 
-void hone_ledger_free(struct hone_ledger *ledger)
+void hone_task_table_free(struct hone_task_table *task_table)
 {
-    free(ledger->slots);
-    free(ledger->free_slots);
+    free(task_table->slots);
+    free(task_table->free_slots);
 }
 
 void hone_queue_push(struct hone_queue *queue, uint64_t item)

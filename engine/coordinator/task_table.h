@@ -8,24 +8,24 @@
 
 #define HONE_NO_RANK UINT32_MAX
 
-enum hone_chore_kind {
-    HONE_CHORE_MEASURE,
-    HONE_CHORE_VOTE,
-    HONE_CHORE_PLAYOFF,
+enum hone_task_kind {
+    HONE_TASK_MEASURE,
+    HONE_TASK_VOTE,
+    HONE_TASK_PLAYOFF,
 };
 
 /* A measurement whose configuration may break devices goes last, and alone. */
-enum hone_chore_turn {
+enum hone_task_turn {
     HONE_TURN_ORDINARY,
-    HONE_TURN_SHUNNED,
-    HONE_TURN_DUE, /* it was shunned, and nothing else is left */
+    HONE_TURN_DEFERRED,
+    HONE_TURN_DUE, /* it was deferred, and nothing else is left */
 };
 
 /* The coordinator's record of a task. */
-struct hone_chore {
+struct hone_open_task {
     uint64_t id; /* 0 in a free slot. No id is used twice, so a late answer finds nothing */
-    enum hone_chore_kind kind;
-    enum hone_chore_turn turn;
+    enum hone_task_kind kind;
+    enum hone_task_turn turn;
     uint32_t search, case_index;
     uint32_t holder;  /* a rank, or HONE_NO_RANK */
     size_t trial;     /* MEASURE and PLAYOFF */
@@ -34,24 +34,25 @@ struct hone_chore {
 };
 
 /* Zeroed is empty. */
-struct hone_ledger {
-    struct hone_chore *slots;
+struct hone_task_table {
+    struct hone_open_task *slots;
     uint32_t *free_slots;
     size_t slot_count, slot_capacity, free_count, free_capacity;
     uint32_t serial;
 };
 
-/* Enters a copy of `chore` under a new id. Pointers to chores are valid until the next call of this. */
-struct hone_chore *hone_ledger_open(struct hone_ledger *ledger, const struct hone_chore *chore);
+/* Enters a copy of `task` under a new id. Pointers to tasks are valid until the next call of this. */
+struct hone_open_task *hone_task_table_open(struct hone_task_table *task_table, const struct hone_open_task *task);
 
 /* NULL if the task has been closed. */
-struct hone_chore *hone_ledger_find(const struct hone_ledger *ledger, uint64_t id);
+struct hone_open_task *hone_task_table_find(const struct hone_task_table *task_table, uint64_t id);
 
-/* The open chore after `previous`, or the first after NULL. A chore may be closed on the way. */
-struct hone_chore *hone_ledger_next(const struct hone_ledger *ledger, const struct hone_chore *previous);
+/* The open task after `previous`, or the first after NULL. A task may be closed on the way. */
+struct hone_open_task *hone_task_table_next(const struct hone_task_table *task_table,
+                                            const struct hone_open_task *previous);
 
-void hone_ledger_close(struct hone_ledger *ledger, struct hone_chore *chore);
-void hone_ledger_free(struct hone_ledger *ledger);
+void hone_task_table_close(struct hone_task_table *task_table, struct hone_open_task *task);
+void hone_task_table_free(struct hone_task_table *task_table);
 
 /* First in, first out. Zeroed is empty. */
 struct hone_queue {

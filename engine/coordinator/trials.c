@@ -19,7 +19,7 @@ void hone_trials_init(struct hone_trials *trials, const struct hone_sweep *sweep
         .case_count = hone_layout_case_count(&sweep->layout),
         .configurations.key_bytes = sweep->layout.parameter_count * sizeof(hone_choice),
         .baseline = sweep->named_baseline,
-        .reference = HONE_ABSENT,
+        .base = HONE_ABSENT,
         .first_sound = HONE_ABSENT,
         .best_cost = INFINITY,
     };
@@ -90,28 +90,28 @@ void hone_trials_record(struct hone_trials *trials, size_t trial, const struct h
     }
 }
 
-bool hone_trials_choose_reference(struct hone_trials *trials, bool more_may_come)
+bool hone_trials_choose_base(struct hone_trials *trials, bool more_may_come)
 {
     const hone_choice *candidates[] = {hone_sweep_defaults(trials->sweep, trials->variant), trials->baseline};
     bool single = trials->case_count == 1;
-    trials->reference = HONE_ABSENT;
+    trials->base = HONE_ABSENT;
     for (size_t i = 0; i < HONE_COUNT_OF(candidates); i++) {
         size_t trial = candidates[i] ? hone_keyset_find(&trials->configurations, candidates[i]) : HONE_ABSENT;
         if (more_may_come && trial != HONE_ABSENT && !hone_trials_is_whole(trials, trial))
             return single;
         if (hone_trials_is_sound(trials, trial)) {
-            trials->reference = trial;
+            trials->base = trial;
             return true;
         }
     }
     if (!single)
-        trials->reference = trials->first_sound;
+        trials->base = trials->first_sound;
     return true;
 }
 
 static double cost_of(const struct hone_trials *trials, size_t trial)
 {
-    return hone_score_cost(trials->sweep, values_of(trials, trial), values_of(trials, trials->reference));
+    return hone_score_cost(trials->sweep, values_of(trials, trial), values_of(trials, trials->base));
 }
 
 double hone_trials_rank(struct hone_trials *trials, size_t trial)
@@ -132,16 +132,16 @@ void hone_trials_lead(const struct hone_trials *trials, struct hone_leaders *lea
 static double losing_time_ms(const struct hone_trials *trials, uint32_t case_index)
 {
     const struct hone_layout *layout = &trials->sweep->layout;
-    const double *reference = values_of(trials, trials->reference);
+    const double *base = values_of(trials, trials->base);
     if (trials->case_count == 1)
         return trials->best_ms[0];
-    if (!reference || !isfinite(trials->best_cost))
+    if (!base || !isfinite(trials->best_cost))
         return INFINITY;
     double lacking = -trials->best_cost;
     for (uint32_t c = 0; c < trials->case_count; c++)
         if (c != case_index)
-            lacking -= hone_layout_case_weight(layout, c) * hoped_gain * reference[c] / trials->best_ms[c];
-    double needed_ms = hone_layout_case_weight(layout, case_index) * reference[case_index] / lacking;
+            lacking -= hone_layout_case_weight(layout, c) * hoped_gain * base[c] / trials->best_ms[c];
+    double needed_ms = hone_layout_case_weight(layout, case_index) * base[case_index] / lacking;
     return fmin(lacking > 0 ? needed_ms : INFINITY, negligible_slowdown * trials->best_ms[case_index]);
 }
 

@@ -15,7 +15,7 @@ struct hone_trials {
     uint64_t whole_count; /* trials with a row in every case */
 
     const hone_choice *baseline; /* the named one, or else the one voted for in the first case; may be NULL */
-    size_t reference;            /* the trial that speedups are measured against, or HONE_ABSENT */
+    size_t base;                 /* the trial that speedups are measured against, or HONE_ABSENT */
     size_t first_sound;          /* the first trial that was `ok` in every case, or HONE_ABSENT */
     double *best_ms;             /* for each case */
     double best_cost;            /* of the trials that hone_trials_rank has seen */
@@ -35,10 +35,10 @@ void hone_trials_record(struct hone_trials *trials, size_t trial, const struct h
 bool hone_trials_is_whole(const struct hone_trials *trials, size_t trial);
 bool hone_trials_is_sound(const struct hone_trials *trials, size_t trial); /* whole, and `ok` in every case */
 
-/* Picks the reference as hone_podiums does. Returns whether costs can be worked out: with several cases, and while more
- * rows may come, that waits until every candidate ahead of the reference has failed. One that is no trial is passed
+/* Picks the base as hone_rankings does. Returns whether costs can be worked out: with several cases, and while more
+ * rows may come, that waits until every candidate ahead of the base has failed. One that is no trial is passed
  * over. */
-bool hone_trials_choose_reference(struct hone_trials *trials, bool more_may_come);
+bool hone_trials_choose_base(struct hone_trials *trials, bool more_may_come);
 
 /* The cost of a whole trial, NaN if it failed; it counts towards `best_cost`. */
 double hone_trials_rank(struct hone_trials *trials, size_t trial);

@@ -47,7 +47,7 @@ static void settle(struct hone_coordinator *coordinator, struct search *search, 
         .sample_bytes = baseline->sample_bytes,
     };
     set_state(search, group, GROUP_SETTLED);
-    if (coordinator->rules.oracle == HONE_ORACLE_VOTE && !search->trials.baseline &&
+    if (coordinator->setup.reference_kind == HONE_REFERENCE_VOTE && !search->trials.baseline &&
         hone_layout_workload(coordinator->layout, baseline->point) % coordinator->case_count == 0)
         search->trials.baseline = model->baselines[model->baseline_count - 1].point;
 }
@@ -74,7 +74,7 @@ static bool group_defaults(const struct hone_coordinator *coordinator, const str
                            const struct group *group, hone_choice *point)
 {
     hone_trials_point(&search->trials, group->first_trial, group->case_index, point);
-    move_within_group(coordinator->layout, hone_sweep_defaults(coordinator->rules.sweep, search->trials.variant),
+    move_within_group(coordinator->layout, hone_sweep_defaults(coordinator->setup.sweep, search->trials.variant),
                       point);
     if (hone_space_contains(search->assignment->whole, point))
         return true;
@@ -85,7 +85,7 @@ static bool group_defaults(const struct hone_coordinator *coordinator, const str
 void hone_votes_need(struct hone_coordinator *coordinator, struct search *search, size_t trial,
                      const hone_choice *point)
 {
-    if (coordinator->rules.oracle == HONE_ORACLE_NONE)
+    if (coordinator->setup.reference_kind == HONE_REFERENCE_NONE)
         return;
     struct group *group = group_of(coordinator, search, point);
     if (group->state != GROUP_IDLE)
@@ -93,7 +93,7 @@ void hone_votes_need(struct hone_coordinator *coordinator, struct search *search
     set_state(search, group, GROUP_WANTED);
     group->first_trial = trial;
     group->case_index = hone_layout_workload(coordinator->layout, point) % coordinator->case_count;
-    if (coordinator->rules.oracle == HONE_ORACLE_KERNEL) {
+    if (coordinator->setup.reference_kind == HONE_REFERENCE_KERNEL) {
         hone_choice defaults[HONE_MAX_DIMENSIONS];
         group_defaults(coordinator, search, group, defaults);
         settle(coordinator, search, group, &(struct hone_baseline){.point = defaults});
@@ -131,12 +131,12 @@ static uint32_t nominate_waiting(const struct hone_coordinator *coordinator, con
         return 1;
     }
     uint32_t count = 0;
-    for (const struct hone_chore *chore = NULL;
-         count < MOST_CANDIDATES && (chore = hone_ledger_next(&coordinator->ledger, chore));) {
-        if (chore->kind != HONE_CHORE_MEASURE || chore->search != search->number)
+    for (const struct hone_open_task *task = NULL;
+         count < MOST_CANDIDATES && (task = hone_task_table_next(&coordinator->task_table, task));) {
+        if (task->kind != HONE_TASK_MEASURE || task->search != search->number)
             continue;
         hone_choice *point = group->candidates + (size_t)count * coordinator->layout->count;
-        hone_trials_point(&search->trials, chore->trial, chore->case_index, point);
+        hone_trials_point(&search->trials, task->trial, task->case_index, point);
         count += hone_layout_same_output(coordinator->layout, point, key);
     }
     return count;
@@ -148,9 +148,9 @@ static void call_vote(struct hone_coordinator *coordinator, struct search *searc
         group->candidates = hone_alloc(MOST_CANDIDATES, point_bytes(coordinator));
     struct hone_task tasks[MOST_CANDIDATES];
     struct hone_message vote = {HONE_MESSAGE_VOTE, .tasks = {.items = tasks}};
-    if (coordinator->rules.oracle == HONE_ORACLE_BASELINE) {
+    if (coordinator->setup.reference_kind == HONE_REFERENCE_BASELINE) {
         hone_trials_point(&search->trials, group->first_trial, group->case_index, group->candidates);
-        move_within_group(coordinator->layout, coordinator->rules.sweep->named_baseline, group->candidates);
+        move_within_group(coordinator->layout, coordinator->setup.sweep->named_baseline, group->candidates);
         vote.tasks.count = 1;
     } else if (!group->votes_held) {
         vote.tasks.count = nominate_spread(coordinator, search, group, &vote.tasks.defaults_first);
@@ -163,12 +163,12 @@ static void call_vote(struct hone_coordinator *coordinator, struct search *searc
 
     uint32_t rank = hone_leases_least_loaded(coordinator, search->model);
     for (uint32_t i = 0; i < vote.tasks.count; i++) {
-        struct hone_chore entry = {
-            .kind = HONE_CHORE_VOTE, .search = search->number, .group = (size_t)(group - search->groups), .ordinal = i};
-        struct hone_chore *chore = hone_ledger_open(&coordinator->ledger, &entry);
-        hone_leases_hold(coordinator, chore, rank);
+        struct hone_open_task entry = {
+            .kind = HONE_TASK_VOTE, .search = search->number, .group = (size_t)(group - search->groups), .ordinal = i};
+        struct hone_open_task *task = hone_task_table_open(&coordinator->task_table, &entry);
+        hone_leases_hold(coordinator, task, rank);
         tasks[i] =
-            (struct hone_task){.id = chore->id, .point = group->candidates + (size_t)i * coordinator->layout->count};
+            (struct hone_task){.id = task->id, .point = group->candidates + (size_t)i * coordinator->layout->count};
     }
     hone_leases_brief(coordinator, rank);
     coordinator->port.send(coordinator->port.context, rank, &vote);
@@ -186,9 +186,9 @@ void hone_votes_cancel(struct hone_coordinator *coordinator, struct search *sear
     if (search->groups[group].state != GROUP_VOTING)
         return;
     search->groups[group].state = GROUP_WANTED;
-    for (struct hone_chore *chore = NULL; (chore = hone_ledger_next(&coordinator->ledger, chore));)
-        if (chore->kind == HONE_CHORE_VOTE && chore->search == search->number && chore->group == group)
-            hone_leases_close(coordinator, chore, HONE_NO_RANK);
+    for (struct hone_open_task *task = NULL; (task = hone_task_table_next(&coordinator->task_table, task));)
+        if (task->kind == HONE_TASK_VOTE && task->search == search->number && task->group == group)
+            hone_leases_close(coordinator, task, HONE_NO_RANK);
 }
 
 void hone_votes_abandon(struct hone_coordinator *coordinator, struct search *search)
@@ -211,8 +211,8 @@ static char *describe_objection(const struct hone_coordinator *coordinator, cons
 
 static void refuse_without_voters(struct hone_coordinator *coordinator, const struct group *group)
 {
-    const char *path = coordinator->rules.sweep->problem_path;
-    if (coordinator->rules.oracle == HONE_ORACLE_BASELINE)
+    const char *path = coordinator->setup.sweep->problem_path;
+    if (coordinator->setup.reference_kind == HONE_REFERENCE_BASELINE)
         hone_coordinator_refuse(coordinator,
                                 "%s: KernelSpecification.Baseline: it gives no output to trust (%s); name a "
                                 "configuration that works",
@@ -224,18 +224,19 @@ static void refuse_without_voters(struct hone_coordinator *coordinator, const st
                                 path, group->objection);
 }
 
-void hone_votes_answer(struct hone_coordinator *coordinator, const struct hone_chore *chore, uint32_t rank,
+void hone_votes_answer(struct hone_coordinator *coordinator, const struct hone_open_task *task, uint32_t rank,
                        const struct hone_answer *answer)
 {
-    struct search *search = hone_search_numbered(coordinator, chore->search);
-    struct group *group = &search->groups[chore->group];
-    const hone_choice *point = group->candidates + (size_t)chore->ordinal * coordinator->layout->count;
-    if (hone_search_mind_misfit(coordinator, search, point, answer))
+    struct search *search = hone_search_numbered(coordinator, task->search);
+    struct group *group = &search->groups[task->group];
+    const hone_choice *point = group->candidates + (size_t)task->ordinal * coordinator->layout->count;
+    if (hone_search_refuse_bad_input(coordinator, search, point, answer))
         return;
-    if (answer->result.status == HONE_STATUS_WRONG_OUTPUT || coordinator->rules.oracle == HONE_ORACLE_BASELINE) {
+    if (answer->result.status == HONE_STATUS_WRONG_OUTPUT ||
+        coordinator->setup.reference_kind == HONE_REFERENCE_BASELINE) {
         if (!group->objection)
             group->objection = describe_objection(coordinator, point, &answer->result);
-        if (coordinator->rules.oracle == HONE_ORACLE_BASELINE)
+        if (coordinator->setup.reference_kind == HONE_REFERENCE_BASELINE)
             refuse_without_voters(coordinator, group);
         return;
     }
@@ -243,18 +244,19 @@ void hone_votes_answer(struct hone_coordinator *coordinator, const struct hone_c
     size_t trial = hone_keyset_find(&search->trials.configurations, point);
     if (search->phase != SEARCH_OPEN && trial == group->first_trial)
         hone_playoff_disqualify(coordinator, search, trial, point, rank, &answer->result);
-    for (struct hone_chore *task = NULL; trial != HONE_ABSENT && (task = hone_ledger_next(&coordinator->ledger, task));)
-        if (task->kind == HONE_CHORE_MEASURE && task->search == search->number && task->trial == trial &&
-            task->case_index == group->case_index) {
-            hone_search_answer(coordinator, task, rank, answer);
+    for (struct hone_open_task *waiting = NULL;
+         trial != HONE_ABSENT && (waiting = hone_task_table_next(&coordinator->task_table, waiting));)
+        if (waiting->kind == HONE_TASK_MEASURE && waiting->search == search->number && waiting->trial == trial &&
+            waiting->case_index == group->case_index) {
+            hone_search_answer(coordinator, waiting, rank, answer);
             return;
         }
 }
 
-void hone_votes_verdict(struct hone_coordinator *coordinator, const struct hone_verdict *verdict)
+void hone_votes_vote_result(struct hone_coordinator *coordinator, const struct hone_vote_result *vote_result)
 {
-    const struct hone_chore *first = hone_ledger_find(&coordinator->ledger, verdict->vote);
-    const struct hone_chore *winner = hone_ledger_find(&coordinator->ledger, verdict->winner);
+    const struct hone_open_task *first = hone_task_table_find(&coordinator->task_table, vote_result->vote);
+    const struct hone_open_task *winner = hone_task_table_find(&coordinator->task_table, vote_result->winner);
     if (!first)
         return;
     struct search *search = hone_search_numbered(coordinator, first->search);
@@ -269,7 +271,7 @@ void hone_votes_verdict(struct hone_coordinator *coordinator, const struct hone_
             set_state(search, group, GROUP_IDLE);
         return;
     }
-    struct hone_baseline baseline = {search->model, point, verdict->sample, verdict->sample_bytes};
+    struct hone_baseline baseline = {search->model, point, vote_result->sample, vote_result->sample_bytes};
     coordinator->port.put_baseline(coordinator->port.context, &baseline);
     settle(coordinator, search, group, &baseline);
     hone_search_take_up_baseline(coordinator, search);

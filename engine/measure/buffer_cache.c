@@ -10,26 +10,26 @@ enum {
     KEPT_KEYS = 16,
 };
 
-struct hone_stock *hone_rig_find_stock(const struct hone_rig *rig, const hone_choice *point)
+struct hone_buffers *hone_measurer_find_buffers(const struct hone_measurer *measurer, const hone_choice *point)
 {
-    uint32_t workload = hone_layout_workload(&rig->problem->layout, point);
-    struct hone_stock *stock = rig->stocks;
-    while (stock && stock->workload != workload)
-        stock = stock->next;
-    return stock;
+    uint32_t workload = hone_layout_workload(&measurer->problem->layout, point);
+    struct hone_buffers *buffers = measurer->workloads;
+    while (buffers && buffers->workload != workload)
+        buffers = buffers->next;
+    return buffers;
 }
 
-struct hone_expected *hone_rig_find_expected(const struct hone_stock *stock, const hone_choice *point)
+struct hone_expected *hone_measurer_find_expected(const struct hone_buffers *buffers, const hone_choice *point)
 {
-    struct hone_expected *expected = stock->expected;
-    while (expected && !hone_layout_same_output(&stock->problem->layout, expected->point, point))
+    struct hone_expected *expected = buffers->expected;
+    while (expected && !hone_layout_same_output(&buffers->problem->layout, expected->point, point))
         expected = expected->next;
     return expected;
 }
 
-static struct hone_expected *unlink_expected(struct hone_stock *stock, struct hone_expected *expected)
+static struct hone_expected *unlink_expected(struct hone_buffers *buffers, struct hone_expected *expected)
 {
-    for (struct hone_expected **link = &stock->expected; *link; link = &(*link)->next)
+    for (struct hone_expected **link = &buffers->expected; *link; link = &(*link)->next)
         if (*link == expected) {
             *link = expected->next;
             break;
@@ -37,135 +37,138 @@ static struct hone_expected *unlink_expected(struct hone_stock *stock, struct ho
     return expected;
 }
 
-static struct hone_stock *unlink_stock(struct hone_rig *rig, struct hone_stock *stock)
+static struct hone_buffers *unlink_buffers(struct hone_measurer *measurer, struct hone_buffers *buffers)
 {
-    for (struct hone_stock **link = &rig->stocks; *link; link = &(*link)->next)
-        if (*link == stock) {
-            *link = stock->next;
+    for (struct hone_buffers **link = &measurer->workloads; *link; link = &(*link)->next)
+        if (*link == buffers) {
+            *link = buffers->next;
             break;
         }
-    return stock;
+    return buffers;
 }
 
-static void drop_stock(struct hone_rig *rig, struct hone_stock *stock)
+static void drop_buffers(struct hone_measurer *measurer, struct hone_buffers *buffers)
 {
-    for (struct hone_expected *expected = stock->expected, *next; expected; expected = next) {
+    for (struct hone_expected *expected = buffers->expected, *next; expected; expected = next) {
         next = expected->next;
         hone_expected_destroy(expected);
     }
-    hone_stock_destroy(unlink_stock(rig, stock));
+    hone_buffers_destroy(unlink_buffers(measurer, buffers));
 }
 
-void hone_rig_drop_stocks(struct hone_rig *rig)
+void hone_measurer_drop_workloads(struct hone_measurer *measurer)
 {
-    for (struct hone_stock *stock = rig->stocks, *next; stock; stock = next) {
-        next = stock->next;
-        drop_stock(rig, stock);
+    for (struct hone_buffers *buffers = measurer->workloads, *next; buffers; buffers = next) {
+        next = buffers->next;
+        drop_buffers(measurer, buffers);
     }
 }
 
-/* Drops the oldest stock but the first, or else the first's oldest expected output beyond `kept`. False if none. */
-static bool drop_oldest(struct hone_rig *rig, uint32_t kept)
+/* Drops the oldest buffers but the first, or else the first's oldest expected output beyond `kept`. False if none. */
+static bool drop_oldest(struct hone_measurer *measurer, uint32_t kept)
 {
-    struct hone_stock *stock = rig->stocks;
-    while (stock->next)
-        stock = stock->next;
-    if (stock != rig->stocks) {
-        drop_stock(rig, stock);
+    struct hone_buffers *buffers = measurer->workloads;
+    while (buffers->next)
+        buffers = buffers->next;
+    if (buffers != measurer->workloads) {
+        drop_buffers(measurer, buffers);
         return true;
     }
     struct hone_expected *oldest = NULL;
     uint32_t count = 0;
-    for (struct hone_expected *expected = stock->expected; expected; expected = expected->next, count++)
+    for (struct hone_expected *expected = buffers->expected; expected; expected = expected->next, count++)
         oldest = expected;
     if (count > kept)
-        hone_expected_destroy(unlink_expected(stock, oldest));
+        hone_expected_destroy(unlink_expected(buffers, oldest));
     return count > kept;
 }
 
-static bool is_crowded(const struct hone_rig *rig)
+static bool is_crowded(const struct hone_measurer *measurer)
 {
     uint64_t bytes = 0;
-    for (const struct hone_stock *stock = rig->stocks; stock; stock = stock->next)
-        bytes += stock->bytes;
-    return bytes > (uint64_t)rig->tools.bench.info.limits[HONE_LIMIT_MEMORY_BYTES] / MEMORY_DIVISOR;
+    for (const struct hone_buffers *buffers = measurer->workloads; buffers; buffers = buffers->next)
+        bytes += buffers->bytes;
+    return bytes > (uint64_t)measurer->builtins.handle.info.limits[HONE_LIMIT_MEMORY_BYTES] / MEMORY_DIVISOR;
 }
 
-static void trim(struct hone_rig *rig)
+static void trim(struct hone_measurer *measurer)
 {
-    while (is_crowded(rig) && drop_oldest(rig, KEPT_KEYS))
+    while (is_crowded(measurer) && drop_oldest(measurer, KEPT_KEYS))
         continue;
 }
 
 /* Whether what has just failed is worth another try. */
-static bool made_room(struct hone_rig *rig, struct hone_error *error)
+static bool made_room(struct hone_measurer *measurer, struct hone_error *error)
 {
     if (error->fault != HONE_FAULT_REFUSED)
         return false;
-    return drop_oldest(rig, 0) ||
+    return drop_oldest(measurer, 0) ||
            hone_fail(error, HONE_FAULT_SYSTEM,
                      "%s: %s; with their starting values and the expected output the arguments need %" PRIu64
                      " MiB or more, so make them smaller or give fewer ranks this device",
-                     rig->problem->path, error->message, rig->stocks->bytes >> 20);
+                     measurer->problem->path, error->message, measurer->workloads->bytes >> 20);
 }
 
-struct hone_stock *hone_rig_use_stock(struct hone_rig *rig, const hone_choice *point, struct hone_error *error)
+struct hone_buffers *hone_measurer_use_buffers(struct hone_measurer *measurer, const hone_choice *point,
+                                               struct hone_error *error)
 {
-    struct hone_stock *stock = hone_rig_find_stock(rig, point);
-    stock = stock ? unlink_stock(rig, stock)
-                  : hone_stock_create(rig->problem, &rig->tools, point, rig->settings.verify, error);
-    if (!stock)
+    struct hone_buffers *buffers = hone_measurer_find_buffers(measurer, point);
+    buffers =
+        buffers ? unlink_buffers(measurer, buffers)
+                : hone_buffers_create(measurer->problem, &measurer->builtins, point, measurer->settings.verify, error);
+    if (!buffers)
         return NULL;
-    stock->next = rig->stocks;
-    rig->stocks = stock;
-    struct hone_expected *expected = hone_rig_find_expected(stock, point);
+    buffers->next = measurer->workloads;
+    measurer->workloads = buffers;
+    struct hone_expected *expected = hone_measurer_find_expected(buffers, point);
     if (expected)
-        hone_rig_keep_expected(rig, expected);
-    trim(rig);
-    while (!hone_stock_fill(stock, point, error))
-        if (!made_room(rig, error)) {
-            drop_stock(rig, stock);
+        hone_measurer_keep_expected(measurer, expected);
+    trim(measurer);
+    while (!hone_buffers_fill(buffers, point, error))
+        if (!made_room(measurer, error)) {
+            drop_buffers(measurer, buffers);
             return NULL;
         }
-    return stock;
+    return buffers;
 }
 
-bool hone_rig_make_sheets(struct hone_rig *rig, struct hone_expected *expected, const struct hone_extent *extents,
-                          bool by_oracle, struct hone_error *error)
+bool hone_measurer_make_values(struct hone_measurer *measurer, struct hone_expected *expected,
+                               const struct hone_extent *extents, bool by_reference, struct hone_error *error)
 {
-    for (uint32_t a = 0; a < rig->problem->argument_count; a++) {
-        const struct hone_argument *argument = &rig->problem->arguments[a];
-        if (!argument->check.enabled || hone_needs_oracle(argument) != by_oracle)
+    for (uint32_t a = 0; a < measurer->problem->argument_count; a++) {
+        const struct hone_argument *argument = &measurer->problem->arguments[a];
+        if (!argument->check.enabled || hone_needs_reference(argument) != by_reference)
             continue;
-        while (!(by_oracle ? hone_expected_capture : hone_expected_fill)(expected, a, extents, error))
-            if (expected->sheets[a].series.address.buffer || !made_room(rig, error))
+        while (!(by_reference ? hone_expected_capture : hone_expected_fill)(expected, a, extents, error))
+            if (expected->values[a].series.address.buffer || !made_room(measurer, error))
                 return false;
     }
     return true;
 }
 
-void hone_rig_keep_expected(struct hone_rig *rig, struct hone_expected *expected)
+void hone_measurer_keep_expected(struct hone_measurer *measurer, struct hone_expected *expected)
 {
-    struct hone_stock *stock = expected->stock;
-    struct hone_expected *old = unlink_expected(stock, hone_rig_find_expected(stock, expected->point));
+    struct hone_buffers *buffers = expected->buffers;
+    struct hone_expected *old = unlink_expected(buffers, hone_measurer_find_expected(buffers, expected->point));
     if (old != expected)
         hone_expected_destroy(old);
-    expected->next = stock->expected;
-    stock->expected = expected;
-    trim(rig);
+    expected->next = buffers->expected;
+    buffers->expected = expected;
+    trim(measurer);
 }
 
-bool hone_rig_audit(struct hone_rig *rig, struct hone_stock *only, bool *intact, struct hone_error *error)
+bool hone_measurer_audit(struct hone_measurer *measurer, struct hone_buffers *only, bool *intact,
+                         struct hone_error *error)
 {
     *intact = true;
-    for (struct hone_stock *stock = rig->stocks; stock; stock = stock->next) {
-        if (only && stock != only)
+    for (struct hone_buffers *buffers = measurer->workloads; buffers; buffers = buffers->next) {
+        if (only && buffers != only)
             continue;
         if (!only)
-            hone_stock_distrust(stock);
-        if (!hone_stock_audit(stock, intact, error))
+            hone_buffers_distrust(buffers);
+        if (!hone_buffers_audit(buffers, intact, error))
             return false;
-        for (const struct hone_expected *expected = stock->expected; expected; expected = expected->next)
+        for (const struct hone_expected *expected = buffers->expected; expected; expected = expected->next)
             if (!hone_expected_audit(expected, intact, error))
                 return false;
     }

@@ -33,7 +33,7 @@ static struct hone_shape shape_for(const struct hone_device_info *info, uint64_t
     return (struct hone_shape){.grid = {blocks, 1, 1}, .block = {items > 1 ? threads : 1, 1, 1}};
 }
 
-static bool launch(struct hone_tools *tools, const struct call *call, struct hone_error *error)
+static bool launch(struct hone_builtins *builtins, const struct call *call, struct hone_error *error)
 {
     struct hone_operand operands[MOST_BUFFERS + MOST_NUMBERS];
     uint32_t count = 0;
@@ -42,8 +42,8 @@ static bool launch(struct hone_tools *tools, const struct call *call, struct hon
     for (uint32_t i = 0; i < call->number_count; i++)
         operands[count++] =
             (struct hone_operand){.kind = HONE_OPERAND_INTEGER, .value = &call->numbers[i], .bytes = sizeof(uint64_t)};
-    struct hone_shape shape = shape_for(&tools->bench.info, call->items);
-    return tools->bench.ops->launch(tools->bench.device, call->kernel, &shape, operands, count, error);
+    struct hone_shape shape = shape_for(&builtins->handle.info, call->items);
+    return builtins->handle.ops->launch(builtins->handle.device, call->kernel, &shape, operands, count, error);
 }
 
 static uint64_t float_bits(double real)
@@ -67,34 +67,34 @@ static uint64_t double_bits(double real)
     return bits;
 }
 
-struct hone_buffer *hone_tools_allocate(struct hone_tools *tools, uint64_t bytes, struct hone_error *error)
+struct hone_buffer *hone_builtins_allocate(struct hone_builtins *builtins, uint64_t bytes, struct hone_error *error)
 {
-    return tools->bench.ops->allocate(tools->bench.device, (bytes / PACKET_BYTES + 1) * PACKET_BYTES, error);
+    return builtins->handle.ops->allocate(builtins->handle.device, (bytes / PACKET_BYTES + 1) * PACKET_BYTES, error);
 }
 
-void hone_tools_release(struct hone_tools *tools, struct hone_buffer *buffer)
+void hone_builtins_release(struct hone_builtins *builtins, struct hone_buffer *buffer)
 {
     if (buffer)
-        tools->bench.ops->release(tools->bench.device, buffer);
+        builtins->handle.ops->release(builtins->handle.device, buffer);
 }
 
-bool hone_tools_upload(struct hone_tools *tools, struct hone_address to, const void *from, uint64_t bytes,
-                       struct hone_error *error)
+bool hone_builtins_upload(struct hone_builtins *builtins, struct hone_address to, const void *from, uint64_t bytes,
+                          struct hone_error *error)
 {
-    return !bytes || tools->bench.ops->upload(tools->bench.device, to, from, bytes, error);
+    return !bytes || builtins->handle.ops->upload(builtins->handle.device, to, from, bytes, error);
 }
 
-bool hone_tools_download(struct hone_tools *tools, void *to, struct hone_address from, uint64_t bytes,
-                         struct hone_error *error)
+bool hone_builtins_download(struct hone_builtins *builtins, void *to, struct hone_address from, uint64_t bytes,
+                            struct hone_error *error)
 {
-    return !bytes || tools->bench.ops->download(tools->bench.device, to, from, bytes, error);
+    return !bytes || builtins->handle.ops->download(builtins->handle.device, to, from, bytes, error);
 }
 
-bool hone_tools_download_content(struct hone_tools *tools, void *to, struct hone_content from, uint64_t offset,
-                                 uint64_t bytes, struct hone_error *error)
+bool hone_builtins_download_content(struct hone_builtins *builtins, void *to, struct hone_content from, uint64_t offset,
+                                    uint64_t bytes, struct hone_error *error)
 {
     if (from.buffer)
-        return hone_tools_download(tools, to, (struct hone_address){from.buffer, offset}, bytes, error);
+        return hone_builtins_download(builtins, to, (struct hone_address){from.buffer, offset}, bytes, error);
     for (uint64_t i = 0; i < bytes; i++)
         ((char *)to)[i] = ((const char *)&from.pattern)[(offset + i) % PACKET_BYTES];
     return true;
@@ -108,17 +108,17 @@ struct hone_pattern hone_pattern_of(const void *scalar, uint32_t bytes)
     return pattern;
 }
 
-bool hone_tools_write(struct hone_tools *tools, struct hone_address to, uint64_t begin, uint64_t end,
-                      struct hone_content content, struct hone_error *error)
+bool hone_builtins_write(struct hone_builtins *builtins, struct hone_address to, uint64_t begin, uint64_t end,
+                         struct hone_content content, struct hone_error *error)
 {
     if (begin == end)
         return true;
     if (content.buffer)
-        return tools->bench.ops->copy(tools->bench.device, (struct hone_address){to.buffer, to.offset + begin},
-                                      (struct hone_address){content.buffer, begin}, end - begin, error);
-    struct call call = {tools->untyped[HONE_TOOL_FILL], (end - begin) / PACKET_BYTES, .buffers = {to},
+        return builtins->handle.ops->copy(builtins->handle.device, (struct hone_address){to.buffer, to.offset + begin},
+                                          (struct hone_address){content.buffer, begin}, end - begin, error);
+    struct call call = {builtins->untyped[HONE_BUILTIN_FILL], (end - begin) / PACKET_BYTES, .buffers = {to},
                         NUMBERS(begin, end, content.pattern.words[0], content.pattern.words[1])};
-    return launch(tools, &call, error);
+    return launch(builtins, &call, error);
 }
 
 static enum hone_form form_of(enum hone_type_kind kind)
@@ -146,8 +146,8 @@ static uint64_t whole_bound(struct hone_value bound)
     return whole >= 0x1p64 ? 0 : whole >= 0 ? (uint64_t)whole : (uint64_t)(int64_t)fmax(whole, -0x1p63);
 }
 
-bool hone_tools_randomize(struct hone_tools *tools, struct hone_series to, uint64_t seed, struct hone_value low,
-                          struct hone_value high, struct hone_error *error)
+bool hone_builtins_randomize(struct hone_builtins *builtins, struct hone_series to, uint64_t seed,
+                             struct hone_value low, struct hone_value high, struct hone_error *error)
 {
     enum hone_form form = form_of(to.type.kind);
     double from = hone_value_real(low), until = hone_value_real(high);
@@ -158,35 +158,35 @@ bool hone_tools_randomize(struct hone_tools *tools, struct hone_series to, uint6
         least = float_bits(from), span = float_bits(until - from);
         most = float_bits(nextafterf((float)until, (float)from));
     }
-    struct call call = {tools->untyped[HONE_TOOL_RANDOM], to.count, .buffers = {to.address},
+    struct call call = {builtins->untyped[HONE_BUILTIN_RANDOM], to.count, .buffers = {to.address},
                         NUMBERS(to.count, hone_scalar_bytes(to.type), form, hone_mix(seed), least, span, most)};
-    return launch(tools, &call, error);
+    return launch(builtins, &call, error);
 }
 
-bool hone_tools_clear(struct hone_tools *tools, uint32_t first, uint32_t count, struct hone_error *error)
+bool hone_builtins_clear(struct hone_builtins *builtins, uint32_t first, uint32_t count, struct hone_error *error)
 {
     uint64_t bytes = sizeof(struct hone_finding);
-    return hone_tools_write(tools, (struct hone_address){tools->report, 0}, first * bytes, (first + count) * bytes,
-                            (struct hone_content){0}, error);
+    return hone_builtins_write(builtins, (struct hone_address){builtins->report, 0}, first * bytes,
+                               (first + count) * bytes, (struct hone_content){0}, error);
 }
 
-bool hone_tools_read(struct hone_tools *tools, struct hone_error *error)
+bool hone_builtins_read(struct hone_builtins *builtins, struct hone_error *error)
 {
-    return hone_tools_download(tools, tools->findings, (struct hone_address){tools->report, 0},
-                               tools->slot_count * sizeof(struct hone_finding), error);
+    return hone_builtins_download(builtins, builtins->findings, (struct hone_address){builtins->report, 0},
+                                  builtins->slot_count * sizeof(struct hone_finding), error);
 }
 
-static uint64_t sum_of(const struct hone_tally *tally)
+static uint64_t sum_of(const struct hone_wide_sum *wide_sum)
 {
     uint64_t sum = 0;
-    for (int way = 0; way < HONE_TALLY_WAYS; way++)
-        sum += (uint64_t)tally->high[way] << 32 | tally->low[way];
+    for (int way = 0; way < HONE_WIDE_SUM_WAYS; way++)
+        sum += (uint64_t)wide_sum->high[way] << 32 | wide_sum->low[way];
     return sum;
 }
 
-struct hone_found hone_tools_found(const struct hone_tools *tools, uint32_t slot)
+struct hone_found hone_builtins_found(const struct hone_builtins *builtins, uint32_t slot)
 {
-    const struct hone_finding *finding = &tools->findings[slot];
+    const struct hone_finding *finding = &builtins->findings[slot];
     struct hone_found found = {.count = sum_of(&finding->count),
                                .total = sum_of(&finding->total),
                                .largest = float_of(finding->largest),
@@ -197,120 +197,125 @@ struct hone_found hone_tools_found(const struct hone_tools *tools, uint32_t slot
     return found;
 }
 
-bool hone_tools_differ(struct hone_tools *tools, uint32_t slot, struct hone_series data, uint64_t first,
-                       struct hone_content content, struct hone_error *error)
+bool hone_builtins_differ(struct hone_builtins *builtins, uint32_t slot, struct hone_series data, uint64_t first,
+                          struct hone_content content, struct hone_error *error)
 {
     uint64_t width = hone_scalar_bytes(data.type);
     struct hone_address other = content.buffer ? (struct hone_address){content.buffer, 0} : data.address;
-    struct call call = {tools->untyped[HONE_TOOL_DIFFER], (data.count - first) * width / PACKET_BYTES,
-                        .buffers = {data.address, other, {tools->report, 0}},
+    struct call call = {builtins->untyped[HONE_BUILTIN_DIFFER], (data.count - first) * width / PACKET_BYTES,
+                        .buffers = {data.address, other, {builtins->report, 0}},
                         NUMBERS(slot, first * width, data.count * width, (uint64_t)__builtin_ctzll(width),
                                 content.buffer != NULL, content.pattern.words[0], content.pattern.words[1])};
-    return launch(tools, &call, error);
+    return launch(builtins, &call, error);
 }
 
-bool hone_tools_compare(struct hone_tools *tools, uint32_t slot, struct hone_series actual,
-                        struct hone_buffer *expected, struct hone_tolerance tolerance, struct hone_error *error)
+bool hone_builtins_compare(struct hone_builtins *builtins, uint32_t slot, struct hone_series actual,
+                           struct hone_buffer *expected, struct hone_tolerance tolerance, struct hone_error *error)
 {
-    struct call call = {tools->compare[actual.type.kind], actual.count * hone_scalar_bytes(actual.type) / PACKET_BYTES,
-                        .buffers = {actual.address, {expected, 0}, {tools->report, 0}},
-                        NUMBERS(slot, actual.count, actual.type.lanes, float_bits(tolerance.relative),
-                                float_bits(tolerance.absolute), float_bits(tolerance.nearby),
-                                float_bits(tolerance.largest), float_bits(tolerance.unit))};
-    return launch(tools, &call, error);
+    struct call call = {
+        builtins->compare[actual.type.kind], actual.count * hone_scalar_bytes(actual.type) / PACKET_BYTES,
+        .buffers = {actual.address, {expected, 0}, {builtins->report, 0}},
+        NUMBERS(slot, actual.count, actual.type.lanes, float_bits(tolerance.relative), float_bits(tolerance.absolute),
+                float_bits(tolerance.nearby), float_bits(tolerance.largest), float_bits(tolerance.unit))};
+    return launch(builtins, &call, error);
 }
 
-bool hone_tools_digest(struct hone_tools *tools, uint32_t slot, struct hone_series data, struct hone_error *error)
+bool hone_builtins_digest(struct hone_builtins *builtins, uint32_t slot, struct hone_series data,
+                          struct hone_error *error)
 {
     uint64_t elements = data.count / data.type.lanes;
-    struct call call = {tools->untyped[HONE_TOOL_DIGEST], elements, .buffers = {data.address, {tools->report, 0}},
+    struct call call = {builtins->untyped[HONE_BUILTIN_DIGEST], elements,
+                        .buffers = {data.address, {builtins->report, 0}},
                         NUMBERS(slot, elements, hone_type_bytes(data.type))};
-    return launch(tools, &call, error);
+    return launch(builtins, &call, error);
 }
 
-bool hone_tools_fingerprint(struct hone_tools *tools, struct hone_buffer *buffer, uint64_t bytes, uint64_t *fingerprint,
-                            struct hone_error *error)
+bool hone_builtins_checksum(struct hone_builtins *builtins, struct hone_buffer *buffer, uint64_t bytes,
+                            uint64_t *checksum, struct hone_error *error)
 {
     struct hone_series packets = {{buffer, 0}, {HONE_TYPE_UINT128, 1}, (bytes + PACKET_BYTES - 1) / PACKET_BYTES};
-    if (!hone_tools_clear(tools, HONE_SPARE_SLOT, 1, error) ||
-        !hone_tools_digest(tools, HONE_SPARE_SLOT, packets, error) || !hone_tools_read(tools, error))
+    if (!hone_builtins_clear(builtins, HONE_SPARE_SLOT, 1, error) ||
+        !hone_builtins_digest(builtins, HONE_SPARE_SLOT, packets, error) || !hone_builtins_read(builtins, error))
         return false;
-    *fingerprint = hone_tools_found(tools, HONE_SPARE_SLOT).total;
+    *checksum = hone_builtins_found(builtins, HONE_SPARE_SLOT).total;
     return true;
 }
 
-bool hone_tools_survey(struct hone_tools *tools, struct hone_series data, double ceiling, double unit,
-                       struct hone_found *found, struct hone_error *error)
+bool hone_builtins_statistics(struct hone_builtins *builtins, struct hone_series data, double ceiling, double unit,
+                              struct hone_found *found, struct hone_error *error)
 {
-    struct call call = {tools->survey[data.type.kind], data.count, .buffers = {data.address, {tools->report, 0}},
+    struct call call = {builtins->statistics[data.type.kind], data.count,
+                        .buffers = {data.address, {builtins->report, 0}},
                         NUMBERS(HONE_SPARE_SLOT, data.count, float_bits(ceiling), float_bits(unit))};
-    if (!hone_tools_clear(tools, HONE_SPARE_SLOT, 1, error) || !launch(tools, &call, error) ||
-        !hone_tools_read(tools, error))
+    if (!hone_builtins_clear(builtins, HONE_SPARE_SLOT, 1, error) || !launch(builtins, &call, error) ||
+        !hone_builtins_read(builtins, error))
         return false;
-    *found = hone_tools_found(tools, HONE_SPARE_SLOT);
+    *found = hone_builtins_found(builtins, HONE_SPARE_SLOT);
     return true;
 }
 
-bool hone_tools_displace(struct hone_tools *tools, struct hone_buffer *zeros, uint64_t bytes, struct hone_error *error)
+bool hone_builtins_displace(struct hone_builtins *builtins, struct hone_buffer *zeros, uint64_t bytes,
+                            struct hone_error *error)
 {
-    struct call call = {tools->untyped[HONE_TOOL_DISPLACE], bytes / PACKET_BYTES, .buffers = {{zeros, 0}},
+    struct call call = {builtins->untyped[HONE_BUILTIN_DISPLACE], bytes / PACKET_BYTES, .buffers = {{zeros, 0}},
                         NUMBERS(bytes / PACKET_BYTES)};
-    return launch(tools, &call, error);
+    return launch(builtins, &call, error);
 }
 
-bool hone_tools_evict(struct hone_tools *tools, struct hone_address data, uint64_t bytes, struct hone_error *error)
+bool hone_builtins_evict(struct hone_builtins *builtins, struct hone_address data, uint64_t bytes,
+                         struct hone_error *error)
 {
-    struct call call = {tools->untyped[HONE_TOOL_EVICT], bytes / PACKET_BYTES, .buffers = {data, {tools->report, 0}},
-                        NUMBERS(HONE_SPARE_SLOT, bytes)};
-    return launch(tools, &call, error);
+    struct call call = {builtins->untyped[HONE_BUILTIN_EVICT], bytes / PACKET_BYTES,
+                        .buffers = {data, {builtins->report, 0}}, NUMBERS(HONE_SPARE_SLOT, bytes)};
+    return launch(builtins, &call, error);
 }
 
-bool hone_tools_gate(struct hone_tools *tools, struct hone_buffer *words, uint32_t ticket, double patience_s,
-                     struct hone_error *error)
+bool hone_builtins_gate(struct hone_builtins *builtins, struct hone_buffer *words, uint32_t ticket, double patience_s,
+                        struct hone_error *error)
 {
-    struct call call = {tools->untyped[HONE_TOOL_GATE], 1, .buffers = {{words, 0}},
+    struct call call = {builtins->untyped[HONE_BUILTIN_GATE], 1, .buffers = {{words, 0}},
                         NUMBERS(ticket, (uint64_t)(patience_s * 1e9))};
-    return launch(tools, &call, error);
+    return launch(builtins, &call, error);
 }
 
 /* Fills a buffer, spoils a few bytes, and expects to find just those. */
-static bool prove(struct hone_tools *tools, struct hone_buffer *buffer, uint64_t bytes, struct hone_error *error)
+static bool prove(struct hone_builtins *builtins, struct hone_buffer *buffer, uint64_t bytes, struct hone_error *error)
 {
     const uint64_t first = bytes / 2 + 3, count = 21;
     struct hone_series all = {{buffer, 0}, {HONE_TYPE_UINT8, 1}, bytes};
     struct hone_content right = {.pattern = {{0x0807060504030201, 0x100F0E0D0C0B0A09}}};
-    if (!hone_tools_clear(tools, 0, tools->slot_count, error) ||
-        !hone_tools_write(tools, all.address, 0, bytes, right, error) ||
-        !hone_tools_write(tools, all.address, first, first + count, (struct hone_content){0}, error) ||
-        !hone_tools_differ(tools, HONE_SPARE_SLOT, all, 0, right, error) || !hone_tools_read(tools, error))
+    if (!hone_builtins_clear(builtins, 0, builtins->slot_count, error) ||
+        !hone_builtins_write(builtins, all.address, 0, bytes, right, error) ||
+        !hone_builtins_write(builtins, all.address, first, first + count, (struct hone_content){0}, error) ||
+        !hone_builtins_differ(builtins, HONE_SPARE_SLOT, all, 0, right, error) || !hone_builtins_read(builtins, error))
         return false;
-    struct hone_found found = hone_tools_found(tools, HONE_SPARE_SLOT);
+    struct hone_found found = hone_builtins_found(builtins, HONE_SPARE_SLOT);
     if (found.count != count || found.first != first)
         return hone_fail(error, HONE_FAULT_DEVICE, "they give wrong results on this device");
-    if (!tools->bench.info.is_cpu)
+    if (!builtins->handle.info.is_cpu)
         return true;
-    if (!hone_tools_evict(tools, all.address, bytes, error) || !hone_tools_read(tools, error))
+    if (!hone_builtins_evict(builtins, all.address, bytes, error) || !hone_builtins_read(builtins, error))
         return false;
-    tools->can_evict = hone_tools_found(tools, HONE_SPARE_SLOT).count == count;
+    builtins->can_evict = hone_builtins_found(builtins, HONE_SPARE_SLOT).count == count;
     return true;
 }
 
-bool hone_tools_start(struct hone_tools *tools, uint32_t argument_count, struct hone_error *error)
+bool hone_builtins_start(struct hone_builtins *builtins, uint32_t argument_count, struct hone_error *error)
 {
     const uint64_t proof_bytes = 1 << 16;
-    tools->slot_count = hone_slot(argument_count, 0);
-    tools->findings = hone_alloc(tools->slot_count, sizeof *tools->findings);
-    tools->report = hone_tools_allocate(tools, tools->slot_count * sizeof *tools->findings, error);
-    struct hone_buffer *buffer = tools->report ? hone_tools_allocate(tools, proof_bytes, error) : NULL;
-    bool proven = buffer && prove(tools, buffer, proof_bytes, error);
-    hone_tools_release(tools, buffer);
+    builtins->slot_count = hone_slot(argument_count, 0);
+    builtins->findings = hone_alloc(builtins->slot_count, sizeof *builtins->findings);
+    builtins->report = hone_builtins_allocate(builtins, builtins->slot_count * sizeof *builtins->findings, error);
+    struct hone_buffer *buffer = builtins->report ? hone_builtins_allocate(builtins, proof_bytes, error) : NULL;
+    bool proven = buffer && prove(builtins, buffer, proof_bytes, error);
+    hone_builtins_release(builtins, buffer);
     return proven;
 }
 
-void hone_tools_stop(struct hone_tools *tools)
+void hone_builtins_stop(struct hone_builtins *builtins)
 {
-    hone_tools_release(tools, tools->report);
-    if (tools->module)
-        tools->bench.ops->unload(tools->bench.device, tools->module);
-    free(tools->findings);
+    hone_builtins_release(builtins, builtins->report);
+    if (builtins->module)
+        builtins->handle.ops->unload(builtins->handle.device, builtins->module);
+    free(builtins->findings);
 }

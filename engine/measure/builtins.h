@@ -1,5 +1,5 @@
 /* An open device with hone's own kernels on it. Calls are queued unless they say that they wait. Kernels read whole
- * packets of 16 bytes, for which hone_tools_allocate leaves room. */
+ * packets of 16 bytes, for which hone_builtins_allocate leaves room. */
 #ifndef HONE_ENGINE_MEASURE_BUILTINS_H
 #define HONE_ENGINE_MEASURE_BUILTINS_H
 
@@ -8,7 +8,7 @@
 #include "engine/measure/kernels/finding.h"
 
 /* X(constant, name) */
-#define HONE_UNTYPED_TOOLS(X)    \
+#define HONE_UNTYPED_BUILTINS(X) \
     X(FILL, "hone_fill")         \
     X(DIFFER, "hone_differ")     \
     X(DIGEST, "hone_digest")     \
@@ -17,24 +17,24 @@
     X(EVICT, "hone_evict")       \
     X(GATE, "hone_gate")
 
-enum hone_tool {
-#define X(constant, name) HONE_TOOL_##constant,
-    HONE_UNTYPED_TOOLS(X)
+enum hone_builtin {
+#define X(constant, name) HONE_BUILTIN_##constant,
+    HONE_UNTYPED_BUILTINS(X)
 #undef X
-    HONE_TOOL_COUNT
+    HONE_BUILTIN_COUNT
 };
 
-struct hone_bench {
+struct hone_device_handle {
     const struct hone_device_ops *ops;
     struct hone_device *device;
     struct hone_device_info info;
 };
 
-struct hone_tools {
-    struct hone_bench bench;
+struct hone_builtins {
+    struct hone_device_handle handle;
     struct hone_module *module;
-    struct hone_kernel *untyped[HONE_TOOL_COUNT];
-    struct hone_kernel *compare[HONE_TYPE_KIND_COUNT], *survey[HONE_TYPE_KIND_COUNT];
+    struct hone_kernel *untyped[HONE_BUILTIN_COUNT];
+    struct hone_kernel *compare[HONE_TYPE_KIND_COUNT], *statistics[HONE_TYPE_KIND_COUNT];
     struct hone_buffer *report;
     struct hone_finding *findings; /* the report as it was last read */
     uint32_t slot_count;
@@ -98,68 +98,71 @@ static inline uint32_t hone_scalar_bytes(struct hone_type type)
 /* Whether scalars of that kind are compared as numbers under this check, and not bit for bit. */
 bool hone_is_tolerant(enum hone_type_kind kind, const struct hone_check *check);
 
-void hone_tools_source(const struct hone_problem *problem, enum hone_language language, struct hone_arena *arena,
-                       struct hone_source *source);
+void hone_builtins_source(const struct hone_problem *problem, enum hone_language language, struct hone_arena *arena,
+                          struct hone_source *source);
 
-/* Loads that source's binary on `tools->bench`; makes the report and proves that the kernels work; undoes as much of
- * both as was done. */
-bool hone_tools_load(struct hone_tools *tools, const struct hone_problem *problem, const struct hone_binary *binary,
-                     struct hone_error *error);
-bool hone_tools_start(struct hone_tools *tools, uint32_t argument_count, struct hone_error *error);
-void hone_tools_stop(struct hone_tools *tools);
+/* Loads that source's binary on `builtins->handle`; makes the report and proves that the kernels work; undoes as much
+ * of both as was done. */
+bool hone_builtins_load(struct hone_builtins *builtins, const struct hone_problem *problem,
+                        const struct hone_binary *binary, struct hone_error *error);
+bool hone_builtins_start(struct hone_builtins *builtins, uint32_t argument_count, struct hone_error *error);
+void hone_builtins_stop(struct hone_builtins *builtins);
 
-struct hone_buffer *hone_tools_allocate(struct hone_tools *tools, uint64_t bytes, struct hone_error *error);
-void hone_tools_release(struct hone_tools *tools, struct hone_buffer *buffer); /* which may be NULL */
+struct hone_buffer *hone_builtins_allocate(struct hone_builtins *builtins, uint64_t bytes, struct hone_error *error);
+void hone_builtins_release(struct hone_builtins *builtins, struct hone_buffer *buffer); /* which may be NULL */
 
 /* These wait. */
-bool hone_tools_upload(struct hone_tools *tools, struct hone_address to, const void *from, uint64_t bytes,
-                       struct hone_error *error);
-bool hone_tools_download(struct hone_tools *tools, void *to, struct hone_address from, uint64_t bytes,
-                         struct hone_error *error);
-bool hone_tools_download_content(struct hone_tools *tools, void *to, struct hone_content from, uint64_t offset,
-                                 uint64_t bytes, struct hone_error *error);
+bool hone_builtins_upload(struct hone_builtins *builtins, struct hone_address to, const void *from, uint64_t bytes,
+                          struct hone_error *error);
+bool hone_builtins_download(struct hone_builtins *builtins, void *to, struct hone_address from, uint64_t bytes,
+                            struct hone_error *error);
+bool hone_builtins_download_content(struct hone_builtins *builtins, void *to, struct hone_content from, uint64_t offset,
+                                    uint64_t bytes, struct hone_error *error);
 
 struct hone_pattern hone_pattern_of(const void *scalar, uint32_t bytes);
 
 /* Gives bytes [begin, end) from `to` on the values that `content` has there. */
-bool hone_tools_write(struct hone_tools *tools, struct hone_address to, uint64_t begin, uint64_t end,
-                      struct hone_content content, struct hone_error *error);
+bool hone_builtins_write(struct hone_builtins *builtins, struct hone_address to, uint64_t begin, uint64_t end,
+                         struct hone_content content, struct hone_error *error);
 
 /* Scalar number i depends on `seed` and i alone, and is in [low, high), which is not empty. */
-bool hone_tools_randomize(struct hone_tools *tools, struct hone_series to, uint64_t seed, struct hone_value low,
-                          struct hone_value high, struct hone_error *error);
+bool hone_builtins_randomize(struct hone_builtins *builtins, struct hone_series to, uint64_t seed,
+                             struct hone_value low, struct hone_value high, struct hone_error *error);
 
 /* Clears `count` slots from `first` on; waits and reads all; gives one as it was last read. */
-bool hone_tools_clear(struct hone_tools *tools, uint32_t first, uint32_t count, struct hone_error *error);
-bool hone_tools_read(struct hone_tools *tools, struct hone_error *error);
-struct hone_found hone_tools_found(const struct hone_tools *tools, uint32_t slot);
+bool hone_builtins_clear(struct hone_builtins *builtins, uint32_t first, uint32_t count, struct hone_error *error);
+bool hone_builtins_read(struct hone_builtins *builtins, struct hone_error *error);
+struct hone_found hone_builtins_found(const struct hone_builtins *builtins, uint32_t slot);
 
 /* Counts the scalars from number `first` on whose bits are not those of `content`. */
-bool hone_tools_differ(struct hone_tools *tools, uint32_t slot, struct hone_series data, uint64_t first,
-                       struct hone_content content, struct hone_error *error);
+bool hone_builtins_differ(struct hone_builtins *builtins, uint32_t slot, struct hone_series data, uint64_t first,
+                          struct hone_content content, struct hone_error *error);
 
 /* Counts the scalars that are beyond the tolerance; `largest` and `total` are those of the finite errors. */
-bool hone_tools_compare(struct hone_tools *tools, uint32_t slot, struct hone_series actual,
-                        struct hone_buffer *expected, struct hone_tolerance tolerance, struct hone_error *error);
+bool hone_builtins_compare(struct hone_builtins *builtins, uint32_t slot, struct hone_series actual,
+                           struct hone_buffer *expected, struct hone_tolerance tolerance, struct hone_error *error);
 
 /* `total` becomes a digest of the elements that does not depend on their order. */
-bool hone_tools_digest(struct hone_tools *tools, uint32_t slot, struct hone_series data, struct hone_error *error);
+bool hone_builtins_digest(struct hone_builtins *builtins, uint32_t slot, struct hone_series data,
+                          struct hone_error *error);
 
 /* Waits for a digest that tells later whether anything wrote to a buffer. */
-bool hone_tools_fingerprint(struct hone_tools *tools, struct hone_buffer *buffer, uint64_t bytes, uint64_t *fingerprint,
-                            struct hone_error *error);
+bool hone_builtins_checksum(struct hone_builtins *builtins, struct hone_buffer *buffer, uint64_t bytes,
+                            uint64_t *checksum, struct hone_error *error);
 
 /* Waits for the NaNs, the `largest` magnitude and, unless `unit` is 0, the `total` of the squares in that unit.
  * Magnitudes above `ceiling`, which is at most FLT_MAX, count as 0. */
-bool hone_tools_survey(struct hone_tools *tools, struct hone_series data, double ceiling, double unit,
-                       struct hone_found *found, struct hone_error *error);
+bool hone_builtins_statistics(struct hone_builtins *builtins, struct hone_series data, double ceiling, double unit,
+                              struct hone_found *found, struct hone_error *error);
 
 /* Two ways to a cold cache: reading a buffer of zeros that is larger, or, if `can_evict`, evicting the lines of one. */
-bool hone_tools_displace(struct hone_tools *tools, struct hone_buffer *zeros, uint64_t bytes, struct hone_error *error);
-bool hone_tools_evict(struct hone_tools *tools, struct hone_address data, uint64_t bytes, struct hone_error *error);
+bool hone_builtins_displace(struct hone_builtins *builtins, struct hone_buffer *zeros, uint64_t bytes,
+                            struct hone_error *error);
+bool hone_builtins_evict(struct hone_builtins *builtins, struct hone_address data, uint64_t bytes,
+                         struct hone_error *error);
 
 /* Holds the queue until the mapped `words` let `ticket` pass, or else marks `slot` after `patience_s`. */
-bool hone_tools_gate(struct hone_tools *tools, struct hone_buffer *words, uint32_t ticket, double patience_s,
-                     struct hone_error *error);
+bool hone_builtins_gate(struct hone_builtins *builtins, struct hone_buffer *words, uint32_t ticket, double patience_s,
+                        struct hone_error *error);
 
 #endif

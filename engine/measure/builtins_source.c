@@ -53,14 +53,14 @@ static bool is_needed(const struct hone_problem *problem, enum hone_type_kind ki
     return false;
 }
 
-void hone_tools_source(const struct hone_problem *problem, enum hone_language language, struct hone_arena *arena,
-                       struct hone_source *source)
+void hone_builtins_source(const struct hone_problem *problem, enum hone_language language, struct hone_arena *arena,
+                          struct hone_source *source)
 {
     static const char *const host_options[] = {"-O2", "-fno-strict-aliasing"};
-    const char **kernels = hone_arena_alloc(arena, HONE_TOOL_COUNT + 2 * HONE_TYPE_KIND_COUNT, sizeof *kernels);
+    const char **kernels = hone_arena_alloc(arena, HONE_BUILTIN_COUNT + 2 * HONE_TYPE_KIND_COUNT, sizeof *kernels);
     uint32_t count = 0;
 #define X(constant, name) kernels[count++] = name;
-    HONE_UNTYPED_TOOLS(X)
+    HONE_UNTYPED_BUILTINS(X)
 #undef X
 
     struct hone_bytes text = {0};
@@ -74,7 +74,7 @@ void hone_tools_source(const struct hone_problem *problem, enum hone_language la
                           name, spellings[kind].stored, spellings[kind].real, spellings[kind].value,
                           hone_builtins_typed_text);
         kernels[count++] = hone_arena_format(arena, "hone_compare_of_%s", name);
-        kernels[count++] = hone_arena_format(arena, "hone_survey_of_%s", name);
+        kernels[count++] = hone_arena_format(arena, "hone_statistics_of_%s", name);
     }
     *source = (struct hone_source){
         .language = language,
@@ -90,29 +90,29 @@ void hone_tools_source(const struct hone_problem *problem, enum hone_language la
     hone_bytes_free(&text);
 }
 
-static struct hone_kernel *find_kernel(struct hone_tools *tools, const struct hone_binary *binary, uint32_t *index,
-                                       struct hone_error *error)
+static struct hone_kernel *find_kernel(struct hone_builtins *builtins, const struct hone_binary *binary,
+                                       uint32_t *index, struct hone_error *error)
 {
     struct hone_kernel_info info;
-    return tools->bench.ops->kernel(tools->bench.device, tools->module, hone_binary_name(binary, (*index)++), &info,
-                                    error);
+    return builtins->handle.ops->kernel(builtins->handle.device, builtins->module, hone_binary_name(binary, (*index)++),
+                                        &info, error);
 }
 
-bool hone_tools_load(struct hone_tools *tools, const struct hone_problem *problem, const struct hone_binary *binary,
-                     struct hone_error *error)
+bool hone_builtins_load(struct hone_builtins *builtins, const struct hone_problem *problem,
+                        const struct hone_binary *binary, struct hone_error *error)
 {
     if (!binary->compiled)
         return hone_fail(error, HONE_FAULT_SYSTEM, "they do not compile: %s", hone_bytes_text(&binary->log));
-    tools->module = tools->bench.ops->load(tools->bench.device, binary, error);
-    bool loaded = tools->module != NULL;
+    builtins->module = builtins->handle.ops->load(builtins->handle.device, binary, error);
+    bool loaded = builtins->module != NULL;
     uint32_t index = 0;
-    for (enum hone_tool tool = 0; loaded && tool < HONE_TOOL_COUNT; tool++)
-        loaded = (tools->untyped[tool] = find_kernel(tools, binary, &index, error)) != NULL;
+    for (enum hone_builtin builtin = 0; loaded && builtin < HONE_BUILTIN_COUNT; builtin++)
+        loaded = (builtins->untyped[builtin] = find_kernel(builtins, binary, &index, error)) != NULL;
     for (enum hone_type_kind kind = 0; loaded && kind < HONE_TYPE_KIND_COUNT; kind++)
         if (is_needed(problem, kind)) {
-            tools->compare[kind] = find_kernel(tools, binary, &index, error);
-            tools->survey[kind] = tools->compare[kind] ? find_kernel(tools, binary, &index, error) : NULL;
-            loaded = tools->survey[kind] != NULL;
+            builtins->compare[kind] = find_kernel(builtins, binary, &index, error);
+            builtins->statistics[kind] = builtins->compare[kind] ? find_kernel(builtins, binary, &index, error) : NULL;
+            loaded = builtins->statistics[kind] != NULL;
         }
     return loaded;
 }

@@ -14,7 +14,7 @@
 static const char signature[] = "hone_dump";
 
 struct dump {
-    struct hone_rig *rig;
+    struct hone_measurer *measurer;
     const char *path;
     hid_t file;
     struct hone_error *error;
@@ -92,8 +92,8 @@ static bool put_series(const struct dump *dump, const char *group, const char *n
                        struct hone_pattern pattern)
 {
     void *scalars = hone_alloc(series.count, hone_scalar_bytes(series.type));
-    bool done = hone_tools_download_content(
-                    &dump->rig->tools, scalars, (struct hone_content){series.address.buffer, pattern},
+    bool done = hone_builtins_download_content(
+                    &dump->measurer->builtins, scalars, (struct hone_content){series.address.buffer, pattern},
                     series.address.offset, series.count * hone_scalar_bytes(series.type), dump->error) &&
                 put_scalars(dump, group, name, series.type, series.count, scalars);
     free(scalars);
@@ -104,8 +104,8 @@ static bool put_series(const struct dump *dump, const char *group, const char *n
 static bool put_scalar_argument(const struct dump *dump, const struct hone_plan *plan, const hone_choice *point,
                                 uint32_t a)
 {
-    const struct hone_argument *argument = &dump->rig->problem->arguments[a];
-    struct hone_type type = hone_argument_type(dump->rig->problem, argument, point);
+    const struct hone_argument *argument = &dump->measurer->problem->arguments[a];
+    struct hone_type type = hone_argument_type(dump->measurer->problem, argument, point);
     for (const struct hone_launch *launch = plan->launches; launch < plan->launches + plan->launch_count; launch++)
         for (uint32_t i = 0; i < launch->binding_count; i++)
             if (launch->bindings[i].argument == a && launch->bindings[i].value)
@@ -115,57 +115,57 @@ static bool put_scalar_argument(const struct dump *dump, const struct hone_plan 
 
 static bool put_arguments(const struct dump *dump, const struct hone_plan *plan, const hone_choice *point, bool ran)
 {
-    const struct hone_problem *problem = dump->rig->problem;
-    const struct hone_stock *stock = hone_rig_find_stock(dump->rig, point);
-    const struct hone_expected *expected = hone_rig_find_expected(stock, point);
+    const struct hone_problem *problem = dump->measurer->problem;
+    const struct hone_buffers *buffers = hone_measurer_find_buffers(dump->measurer, point);
+    const struct hone_expected *expected = hone_measurer_find_expected(buffers, point);
     bool done = true;
     for (uint32_t a = 0; done && a < problem->argument_count; a++) {
-        const struct hone_array *array = &stock->arrays[a];
+        const struct hone_array *array = &buffers->arrays[a];
         const struct hone_extent *extent = &plan->extents[a];
         const char *name = problem->arguments[a].name;
         if (!array->live) {
             done = put_scalar_argument(dump, plan, point, a);
             continue;
         }
-        struct hone_series output = hone_stock_series(stock, extent->holder, extent->elements);
+        struct hone_series output = hone_buffers_series(buffers, extent->holder, extent->elements);
         struct hone_content start = expected && expected->poisoned[a] ? array->band : array->start;
         bool is_output = array->is_writable && problem->arguments[a].memory == HONE_MEMORY_VECTOR;
         done = put_series(dump, "inputs", name, (struct hone_series){{start.buffer, 0}, array->type, output.count},
                           start.pattern) &&
                (!ran || !is_output || put_series(dump, "outputs", name, output, start.pattern)) &&
-               (!expected || !expected->sheets[a].series.address.buffer ||
-                put_series(dump, "expected", name, expected->sheets[a].series, start.pattern));
+               (!expected || !expected->values[a].series.address.buffer ||
+                put_series(dump, "expected", name, expected->values[a].series, start.pattern));
     }
     return done;
 }
 
 static bool put_all(const struct dump *dump, const hone_choice *point, const struct hone_result *result)
 {
-    const struct hone_problem *problem = dump->rig->problem;
+    const struct hone_problem *problem = dump->measurer->problem;
     struct hone_arena arena = {0};
     struct hone_bytes values = {0};
     struct hone_plan plan;
     hone_layout_format(&problem->layout, point, 0, problem->layout.count, &values);
-    bool done =
-        put_attribute(dump, signature, "1") && put_attribute(dump, "configuration", hone_bytes_text(&values)) &&
-        put_attribute(dump, "status", hone_status_names[result->status]) &&
-        put_attribute(dump, "message", result->message) &&
-        hone_plan_create(problem, &problem->program, point, &dump->rig->tools.bench.info, &arena, &plan, dump->error) &&
-        put_arguments(dump, &plan, point,
-                      result->status == HONE_STATUS_OK || result->status == HONE_STATUS_WRONG_OUTPUT);
+    bool done = put_attribute(dump, signature, "1") && put_attribute(dump, "configuration", hone_bytes_text(&values)) &&
+                put_attribute(dump, "status", hone_status_names[result->status]) &&
+                put_attribute(dump, "message", result->message) &&
+                hone_plan_create(problem, &problem->program, point, &dump->measurer->builtins.handle.info, &arena,
+                                 &plan, dump->error) &&
+                put_arguments(dump, &plan, point,
+                              result->status == HONE_STATUS_OK || result->status == HONE_STATUS_WRONG_OUTPUT);
     hone_bytes_free(&values);
     hone_arena_clear(&arena);
     return done;
 }
 
-bool hone_dump_write(struct hone_rig *rig, const hone_choice *point, const struct hone_result *result, const char *path,
-                     struct hone_error *error)
+bool hone_dump_write(struct hone_measurer *measurer, const hone_choice *point, const struct hone_result *result,
+                     const char *path, struct hone_error *error)
 {
     if (!hone_dump_may_write(path, error))
         return false;
     H5Eset_auto2(H5E_DEFAULT, NULL, NULL);
     char *draft = hone_format("%s.%ld.tmp", path, (long)getpid());
-    struct dump dump = {rig, path, H5Fcreate(draft, H5F_ACC_EXCL, H5P_DEFAULT, H5P_DEFAULT), error};
+    struct dump dump = {measurer, path, H5Fcreate(draft, H5F_ACC_EXCL, H5P_DEFAULT, H5P_DEFAULT), error};
     bool done = dump.file >= 0 ? put_all(&dump, point, result) : fail_writing(&dump);
     bool closed = H5Fclose(dump.file) >= 0;
     done = done && (closed || fail_writing(&dump)) &&

@@ -7,8 +7,8 @@
 /* Fails with HONE_FAULT_INPUT if a dump cannot be written there, or would replace something that is no dump. */
 bool hone_dump_may_write(const char *path, struct hone_error *error);
 
-/* Saves the point that the rig has just measured. There are outputs only if it ran to its end. */
-bool hone_dump_write(struct hone_rig *rig, const hone_choice *point, const struct hone_result *result, const char *path,
-                     struct hone_error *error);
+/* Saves the point that the measurer has just measured. There are outputs only if it ran to its end. */
+bool hone_dump_write(struct hone_measurer *measurer, const hone_choice *point, const struct hone_result *result,
+                     const char *path, struct hone_error *error);
 
 #endif

@@ -17,13 +17,13 @@ struct examined {
 
 static struct hone_operand operand_of(const struct hone_launcher *launcher, const struct hone_binding *binding)
 {
-    const struct hone_problem *problem = launcher->stock->problem;
+    const struct hone_problem *problem = launcher->buffers->problem;
     const struct hone_argument *argument = &problem->arguments[binding->argument];
     if (argument->memory == HONE_MEMORY_LOCAL)
         return (struct hone_operand){.kind = HONE_OPERAND_LOCAL, .bytes = binding->bytes};
     if (argument->memory != HONE_MEMORY_SCALAR)
         return (struct hone_operand){
-            HONE_OPERAND_BUFFER, {launcher->buffers[binding->argument], HONE_BAND_BYTES}, .bytes = sizeof(void *)};
+            HONE_OPERAND_BUFFER, {launcher->passed[binding->argument], HONE_BAND_BYTES}, .bytes = sizeof(void *)};
     struct hone_type type = hone_argument_type(problem, argument, launcher->point);
     bool is_float = hone_type_traits[type.kind].is_float;
     struct hone_operand operand = {HONE_OPERAND_BYTES, .value = binding->value, .bytes = binding->bytes};
@@ -60,7 +60,7 @@ static void describe(enum hone_operand_kind kind, uint64_t bytes, struct hone_by
 static bool refuse_count(const struct hone_launcher *launcher, const struct hone_launch *launch, uint32_t formal_count,
                          struct hone_error *error)
 {
-    const struct hone_problem *problem = launcher->stock->problem;
+    const struct hone_problem *problem = launcher->buffers->problem;
     struct hone_bytes names = {0};
     for (uint32_t i = 0; i < launch->binding_count; i++)
         hone_bytes_printf(&names, "%s%s", i ? ", " : " (", problem->arguments[launch->bindings[i].argument].name);
@@ -81,7 +81,7 @@ static bool fit_formals(const struct hone_launcher *launcher, uint32_t l, const 
     if (info->formal_count != launch->binding_count)
         return refuse_count(launcher, launch, info->formal_count, error);
     for (uint32_t i = 0; i < launch->binding_count; i++) {
-        const struct hone_argument *argument = &launcher->stock->problem->arguments[launch->bindings[i].argument];
+        const struct hone_argument *argument = &launcher->buffers->problem->arguments[launch->bindings[i].argument];
         const struct hone_operand *operand = &launcher->operands[l][i];
         if (suits(&info->formals[i], operand))
             continue;
@@ -112,8 +112,8 @@ static bool prepare(const struct hone_launcher *launcher, uint32_t k, struct exa
     if (is_prepared_for(kernel->prepared, shape))
         return true;
     kernel->prepared = shape;
-    return launcher->bench->ops->prepare(launcher->bench->device, launcher->kernels[k], shape, &kernel->residency,
-                                         error);
+    return launcher->handle->ops->prepare(launcher->handle->device, launcher->kernels[k], shape, &kernel->residency,
+                                          error);
 }
 
 static bool fit_residency(const struct hone_launcher *launcher, const struct hone_launch *launch,
@@ -155,7 +155,7 @@ static bool fit_limits(struct hone_launcher *launcher, uint32_t l, struct examin
                                             "%s, by its %" PRIu32 " registers for each thread or its launch bounds",
                                             error->message, info->registers);
     }
-    const int64_t *limits = launcher->bench->info.limits;
+    const int64_t *limits = launcher->handle->info.limits;
     uint64_t most = (uint64_t)HONE_MAX(limits[HONE_LIMIT_SHARED_BYTES], limits[HONE_LIMIT_SHARED_OPT_IN_BYTES]);
     if (info->shared_bytes + dynamic > most)
         return hone_fail(error, HONE_FAULT_REFUSED,
@@ -192,8 +192,8 @@ static bool fit_launches(struct hone_launcher *launcher, struct examined *kernel
 
 static bool find_symbols(struct hone_launcher *launcher, const struct hone_binary *binary, struct hone_error *error)
 {
-    const struct hone_problem *problem = launcher->stock->problem;
-    const struct hone_bench *bench = launcher->bench;
+    const struct hone_problem *problem = launcher->buffers->problem;
+    const struct hone_device_handle *handle = launcher->handle;
     for (uint32_t a = 0, index = launcher->plan->kernel_count; a < problem->argument_count; a++) {
         const struct hone_argument *argument = &problem->arguments[a];
         bool is_symbol = argument->memory == HONE_MEMORY_SYMBOL;
@@ -201,9 +201,9 @@ static bool find_symbols(struct hone_launcher *launcher, const struct hone_binar
             continue;
         const char *lowered = is_symbol ? hone_binary_name(binary, index++) : NULL;
         uint64_t room = 0;
-        uint64_t bytes = launcher->plan->extents[a].elements * hone_type_bytes(launcher->stock->arrays[a].type);
+        uint64_t bytes = launcher->plan->extents[a].elements * hone_type_bytes(launcher->buffers->arrays[a].type);
         struct hone_buffer *buffer =
-            bench->ops->symbol(bench->device, launcher->module, lowered ? lowered : argument->name, &room);
+            handle->ops->symbol(handle->device, launcher->module, lowered ? lowered : argument->name, &room);
         if (is_symbol && !buffer && launcher->program == &problem->program)
             return hone_fail(error, HONE_FAULT_INPUT,
                              "%s: %s has no variable %s; declare it at file scope, or make the argument a Vector",
@@ -222,18 +222,18 @@ static bool find_symbols(struct hone_launcher *launcher, const struct hone_binar
 bool hone_launcher_open(struct hone_launcher *launcher, const struct hone_binary *binary, struct hone_arena *arena,
                         struct hone_error *error)
 {
-    const struct hone_bench *bench = launcher->bench;
+    const struct hone_device_handle *handle = launcher->handle;
     const struct hone_plan *plan = launcher->plan;
     struct examined *kernels = hone_arena_alloc(arena, plan->kernel_count, sizeof *kernels);
     launcher->kernels = hone_arena_alloc(arena, plan->kernel_count, sizeof(struct hone_kernel *));
     launcher->operands = hone_arena_alloc(arena, plan->launch_count, sizeof(struct hone_operand *));
-    launcher->symbols = hone_arena_alloc(arena, launcher->stock->problem->argument_count, sizeof *launcher->symbols);
-    launcher->module = bench->ops->load(bench->device, binary, error);
+    launcher->symbols = hone_arena_alloc(arena, launcher->buffers->problem->argument_count, sizeof *launcher->symbols);
+    launcher->module = handle->ops->load(handle->device, binary, error);
     if (!launcher->module)
         return false;
     for (uint32_t k = 0; k < plan->kernel_count; k++) {
         launcher->kernels[k] =
-            bench->ops->kernel(bench->device, launcher->module, hone_binary_name(binary, k), &kernels[k].info, error);
+            handle->ops->kernel(handle->device, launcher->module, hone_binary_name(binary, k), &kernels[k].info, error);
         if (!launcher->kernels[k])
             return false;
     }
@@ -243,7 +243,7 @@ bool hone_launcher_open(struct hone_launcher *launcher, const struct hone_binary
 void hone_launcher_close(struct hone_launcher *launcher)
 {
     if (launcher->module)
-        launcher->bench->ops->unload(launcher->bench->device, launcher->module);
+        launcher->handle->ops->unload(launcher->handle->device, launcher->module);
     launcher->module = NULL;
 }
 
@@ -251,9 +251,9 @@ static bool copy_symbol(const struct hone_launcher *launcher, const struct hone_
                         struct hone_error *error)
 {
     struct hone_address variable = {symbol->buffer, 0};
-    struct hone_address argument = {launcher->buffers[symbol->argument], HONE_BAND_BYTES};
-    return launcher->bench->ops->copy(launcher->bench->device, into ? variable : argument, into ? argument : variable,
-                                      symbol->bytes, error);
+    struct hone_address argument = {launcher->passed[symbol->argument], HONE_BAND_BYTES};
+    return launcher->handle->ops->copy(launcher->handle->device, into ? variable : argument, into ? argument : variable,
+                                       symbol->bytes, error);
 }
 
 bool hone_launcher_fill_symbols(const struct hone_launcher *launcher, struct hone_error *error)
@@ -267,15 +267,15 @@ bool hone_launcher_fill_symbols(const struct hone_launcher *launcher, struct hon
 bool hone_launcher_launch(const struct hone_launcher *launcher, uint32_t launch, struct hone_error *error)
 {
     const struct hone_launch *planned = &launcher->plan->launches[launch];
-    return launcher->bench->ops->launch(launcher->bench->device, launcher->kernels[planned->kernel], &planned->shape,
-                                        launcher->operands[launch], planned->binding_count, error) ||
+    return launcher->handle->ops->launch(launcher->handle->device, launcher->kernels[planned->kernel], &planned->shape,
+                                         launcher->operands[launch], planned->binding_count, error) ||
            name_kernel(launcher, planned->kernel, error);
 }
 
 bool hone_launcher_fetch_symbols(const struct hone_launcher *launcher, struct hone_error *error)
 {
     for (const struct hone_symbol *s = launcher->symbols; s < launcher->symbols + launcher->symbol_count; s++) {
-        const struct hone_argument *argument = &launcher->stock->problem->arguments[s->argument];
+        const struct hone_argument *argument = &launcher->buffers->problem->arguments[s->argument];
         if (argument->memory == HONE_MEMORY_SYMBOL && argument->check.enabled &&
             !copy_symbol(launcher, s, false, error))
             return false;

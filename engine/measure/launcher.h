@@ -13,12 +13,12 @@ struct hone_symbol {
 
 struct hone_launcher {
     /* The caller's part. */
-    const struct hone_bench *bench;
-    const struct hone_stock *stock;
+    const struct hone_device_handle *handle;
+    const struct hone_buffers *buffers;
     const struct hone_program *program;
     const struct hone_plan *plan;
     const hone_choice *point;
-    struct hone_buffer *const *buffers; /* on the bench, for each argument, laid out as the stock's live ones */
+    struct hone_buffer *const *passed; /* on the handle, for each argument, laid out as the buffers's live ones */
 
     struct hone_module *module;
     struct hone_kernel **kernels;

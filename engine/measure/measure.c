@@ -15,25 +15,26 @@ static double ms_since(double began_s)
     return 1e3 * (hone_now_s() - began_s);
 }
 
-static bool admit(struct hone_trial *trial, struct hone_error *error)
+static bool admit(struct hone_loaded_point *loaded, struct hone_error *error)
 {
     double began_s = hone_now_s();
-    bool done = hone_trial_open(trial, error) && hone_trial_expect(trial, error) && hone_trial_check(trial, error);
-    trial->outcome->result.check_ms = ms_since(began_s);
-    trial->outcome->result.timing_ms = 0;
+    bool done =
+        hone_loaded_open(loaded, error) && hone_loaded_expect(loaded, error) && hone_loaded_check(loaded, error);
+    loaded->outcome->result.check_ms = ms_since(began_s);
+    loaded->outcome->result.timing_ms = 0;
     return done;
 }
 
-static bool sample_enough(struct hone_trial *trial, double loser_ms, double *samples_ms, uint32_t *count,
+static bool sample_enough(struct hone_loaded_point *loaded, double loser_ms, double *samples_ms, uint32_t *count,
                           struct hone_error *error)
 {
-    struct hone_sampling sampling = {trial->checked_ms, loser_ms, 0, trial->rig->tools.bench.info.is_cpu,
-                                     samples_ms,        0};
-    for (uint32_t wanted; hone_trial_is_ok(trial) && (wanted = hone_sampling_next(&sampling));) {
+    struct hone_sampling sampling = {loaded->checked_ms, loser_ms, 0, loaded->measurer->builtins.handle.info.is_cpu,
+                                     samples_ms,         0};
+    for (uint32_t wanted; hone_loaded_is_ok(loaded) && (wanted = hone_sampling_next(&sampling));) {
         double began_s = hone_now_s();
         uint32_t before = sampling.count;
         for (uint32_t i = 0; i < wanted; i++)
-            if (!hone_timer_sample(trial, samples_ms, &sampling.count, error))
+            if (!hone_timer_sample(loaded, samples_ms, &sampling.count, error))
                 return false;
         sampling.spent_ms += sampling.count > before ? ms_since(began_s) : 0;
     }
@@ -41,41 +42,42 @@ static bool sample_enough(struct hone_trial *trial, double loser_ms, double *sam
     return true;
 }
 
-static bool time_point(struct hone_trial *trial, double loser_ms, struct hone_error *error)
+static bool time_point(struct hone_loaded_point *loaded, double loser_ms, struct hone_error *error)
 {
-    struct hone_rig *rig = trial->rig;
-    double samples_ms[HONE_MOST_SAMPLES] = {trial->checked_ms};
+    struct hone_measurer *measurer = loaded->measurer;
+    double samples_ms[HONE_MOST_SAMPLES] = {loaded->checked_ms};
     uint32_t count = 1, repeats = 0;
-    bool is_settled = !rig->tools.bench.info.is_cpu && !rig->settings.warm_cache &&
-                      !hone_monitor_recent(rig->monitor).throttled &&
-                      hone_sampling_is_settled(trial->checked_ms, trial->queued_ms, loser_ms);
-    for (bool again = !is_settled; again; again = repeats++ < MOST_REPEATS && hone_monitor_wants_repeat(rig->monitor))
-        if (!sample_enough(trial, loser_ms, samples_ms, &count, error))
+    bool is_settled = !measurer->builtins.handle.info.is_cpu && !measurer->settings.warm_cache &&
+                      !hone_sensor_thread_recent(measurer->sensor_thread).throttled &&
+                      hone_sampling_is_settled(loaded->checked_ms, loaded->queued_ms, loser_ms);
+    for (bool again = !is_settled; again;
+         again = repeats++ < MOST_REPEATS && hone_sensor_thread_wants_repeat(measurer->sensor_thread))
+        if (!sample_enough(loaded, loser_ms, samples_ms, &count, error))
             return false;
-    hone_timer_record(trial, samples_ms, count, hone_monitor_recent(rig->monitor));
+    hone_timer_record(loaded, samples_ms, count, hone_sensor_thread_recent(measurer->sensor_thread));
     /* This also keeps damage that the samples did from being laid to the next point. */
-    return hone_timer_meter(trial, error) &&
-           ((is_settled && !rig->problem->needs_energy) || hone_trial_inspect(trial, later, error));
+    return hone_timer_meter(loaded, error) &&
+           ((is_settled && !measurer->problem->needs_energy) || hone_loaded_inspect(loaded, later, error));
 }
 
-bool hone_rig_measure(struct hone_rig *rig, const struct hone_entry *entry, double loser_ms, struct hone_arena *arena,
-                      struct hone_outcome *outcome, struct hone_error *error)
+bool hone_measurer_measure(struct hone_measurer *measurer, const struct hone_entry *entry, double loser_ms,
+                           struct hone_arena *arena, struct hone_outcome *outcome, struct hone_error *error)
 {
-    struct hone_trial trial = {rig, &rig->problem->program, entry, 0, arena, .outcome = outcome};
-    bool done = admit(&trial, error);
-    if (done && hone_trial_is_ok(&trial)) {
+    struct hone_loaded_point loaded = {measurer, &measurer->problem->program, entry, 0, arena, .outcome = outcome};
+    bool done = admit(&loaded, error);
+    if (done && hone_loaded_is_ok(&loaded)) {
         double began_s = hone_now_s();
-        done = time_point(&trial, loser_ms, error);
+        done = time_point(&loaded, loser_ms, error);
         outcome->result.timing_ms = ms_since(began_s);
     }
     double began_s = hone_now_s();
-    hone_trial_close(&trial, done);
+    hone_loaded_close(&loaded, done);
     outcome->result.check_ms += ms_since(began_s);
     return done;
 }
 
 struct entrant {
-    struct hone_trial trial;
+    struct hone_loaded_point loaded;
     double samples_ms[HONE_MOST_ROUNDS];
     uint32_t count;
     bool plays;
@@ -86,12 +88,12 @@ static bool draw_round(struct entrant *entrants, uint32_t count, uint32_t round,
 {
     double leader_ms = INFINITY;
     for (const struct entrant *entrant = entrants; round && entrant < entrants + count; entrant++)
-        if (hone_trial_is_ok(&entrant->trial))
+        if (hone_loaded_is_ok(&entrant->loaded))
             leader_ms = fmin(leader_ms, hone_spread_of(entrant->samples_ms, entrant->count).median_ms);
     bool any = false;
     for (struct entrant *entrant = entrants; entrant < entrants + count; entrant++) {
         entrant->count = round ? entrant->count : 0;
-        entrant->plays = hone_trial_is_ok(&entrant->trial);
+        entrant->plays = hone_loaded_is_ok(&entrant->loaded);
         if (entrant->plays && round)
             entrant->plays = hone_playoff_goes_on(
                 round, spent_ms, hone_spread_of(entrant->samples_ms, entrant->count).median_ms, leader_ms);
@@ -104,15 +106,16 @@ static bool draw_round(struct entrant *entrants, uint32_t count, uint32_t round,
 static bool play(struct entrant *entrant, struct hone_error *error)
 {
     double began_s = hone_now_s();
-    for (uint32_t before = entrant->count; hone_trial_is_ok(&entrant->trial) && entrant->count == before;)
-        if (!hone_timer_sample(&entrant->trial, entrant->samples_ms, &entrant->count, error) ||
-            !hone_trial_inspect(&entrant->trial, later, error))
+    for (uint32_t before = entrant->count; hone_loaded_is_ok(&entrant->loaded) && entrant->count == before;)
+        if (!hone_timer_sample(&entrant->loaded, entrant->samples_ms, &entrant->count, error) ||
+            !hone_loaded_inspect(&entrant->loaded, later, error))
             return false;
-    entrant->trial.outcome->result.timing_ms += ms_since(began_s);
+    entrant->loaded.outcome->result.timing_ms += ms_since(began_s);
     return true;
 }
 
-static bool play_rounds(struct hone_rig *rig, struct entrant *entrants, uint32_t count, struct hone_error *error)
+static bool play_rounds(struct hone_measurer *measurer, struct entrant *entrants, uint32_t count,
+                        struct hone_error *error)
 {
     double began_s = hone_now_s();
     for (uint32_t round = 0, repeats = 0; draw_round(entrants, count, round, ms_since(began_s));) {
@@ -122,7 +125,7 @@ static bool play_rounds(struct hone_rig *rig, struct entrant *entrants, uint32_t
                 return false;
         }
         round++;
-        if (repeats < MOST_REPEATS && hone_monitor_wants_repeat(rig->monitor)) {
+        if (repeats < MOST_REPEATS && hone_sensor_thread_wants_repeat(measurer->sensor_thread)) {
             repeats++;
             round = 0;
             began_s = hone_now_s();
@@ -133,32 +136,33 @@ static bool play_rounds(struct hone_rig *rig, struct entrant *entrants, uint32_t
 
 static bool conclude(struct entrant *entrant, struct hone_sensors sensors, struct hone_error *error)
 {
-    struct hone_trial *trial = &entrant->trial;
-    hone_timer_record(trial, entrant->samples_ms, entrant->count, sensors);
-    if (trial->plan.launch_count < 2 && !trial->rig->problem->needs_energy)
+    struct hone_loaded_point *loaded = &entrant->loaded;
+    hone_timer_record(loaded, entrant->samples_ms, entrant->count, sensors);
+    if (loaded->plan.launch_count < 2 && !loaded->measurer->problem->needs_energy)
         return true;
-    return hone_timer_split(trial, error) && hone_timer_meter(trial, error) && hone_trial_inspect(trial, later, error);
+    return hone_timer_split(loaded, error) && hone_timer_meter(loaded, error) &&
+           hone_loaded_inspect(loaded, later, error);
 }
 
-bool hone_rig_playoff(struct hone_rig *rig, const struct hone_entry *entries, uint32_t count, struct hone_arena *arena,
-                      struct hone_outcome *outcomes, struct hone_error *error)
+bool hone_measurer_playoff(struct hone_measurer *measurer, const struct hone_entry *entries, uint32_t count,
+                           struct hone_arena *arena, struct hone_outcome *outcomes, struct hone_error *error)
 {
     struct entrant *entrants = hone_arena_alloc(arena, count, sizeof *entrants);
     uint32_t admitted = 0;
     bool done = true;
     for (; done && admitted < count; admitted++) {
-        struct hone_trial *trial = &entrants[admitted].trial;
-        *trial = (struct hone_trial){rig,   &rig->problem->program,        &entries[admitted], admitted,
-                                     arena, .outcome = &outcomes[admitted]};
-        done = admit(trial, error);
+        struct hone_loaded_point *loaded = &entrants[admitted].loaded;
+        *loaded = (struct hone_loaded_point){measurer, &measurer->problem->program,   &entries[admitted], admitted,
+                                             arena,    .outcome = &outcomes[admitted]};
+        done = admit(loaded, error);
     }
-    done = done && play_rounds(rig, entrants, count, error);
+    done = done && play_rounds(measurer, entrants, count, error);
     struct hone_sensors sensors;
     struct hone_error no_sensors;
-    hone_monitor_read(rig->monitor, &sensors, &no_sensors);
+    hone_sensor_thread_read(measurer->sensor_thread, &sensors, &no_sensors);
     for (uint32_t i = 0; done && i < count; i++)
         done = conclude(&entrants[i], sensors, error);
     for (uint32_t i = 0; i < admitted; i++)
-        hone_trial_close(&entrants[i].trial, done);
+        hone_loaded_close(&entrants[i].loaded, done);
     return done;
 }

@@ -8,85 +8,86 @@ enum {
     FLUSH_FACTOR = 2,
 };
 
-void hone_rig_tools_source(const struct hone_problem *problem, const struct hone_backend *backend,
-                           struct hone_arena *arena, struct hone_source *source)
+void hone_measurer_builtins_source(const struct hone_problem *problem, const struct hone_backend *backend,
+                                   struct hone_arena *arena, struct hone_source *source)
 {
-    hone_tools_source(problem, backend->native, arena, source);
+    hone_builtins_source(problem, backend->native, arena, source);
 }
 
-const struct hone_backend *hone_rig_reference_backend(const struct hone_problem *problem,
-                                                      const struct hone_backend *backend)
+const struct hone_backend *hone_measurer_reference_backend(const struct hone_problem *problem,
+                                                           const struct hone_backend *backend)
 {
     const struct hone_backend *found[HONE_BACKEND_COUNT] = {backend};
-    if (problem->reference && hone_language_is_host(problem->reference->language) &&
+    if (problem->reference_kernel && hone_language_is_host(problem->reference_kernel->language) &&
         !hone_language_is_host(backend->native))
-        hone_backends_for(problem->reference->language, found);
+        hone_backends_for(problem->reference_kernel->language, found);
     return found[0];
 }
 
-struct hone_rig *hone_rig_create(const struct hone_rig_setup *setup, struct hone_error *error)
+struct hone_measurer *hone_measurer_create(const struct hone_measurer_setup *setup, struct hone_error *error)
 {
     const struct hone_device_ops *ops = setup->ops ? setup->ops : hone_backend_device(setup->backend, error);
     struct hone_device *device = ops ? ops->open(setup->device->index, error) : NULL;
     if (!device)
         return NULL;
-    struct hone_rig *rig = hone_alloc(1, sizeof *rig);
-    *rig = (struct hone_rig){setup->problem, setup->backend, setup->settings, setup->watcher,
-                             .tools.bench = {ops, device, *setup->device}};
-    rig->monitor = hone_monitor_create(&rig->tools.bench);
-    return rig;
+    struct hone_measurer *measurer = hone_alloc(1, sizeof *measurer);
+    *measurer = (struct hone_measurer){setup->problem, setup->backend, setup->settings, setup->watcher,
+                                       .builtins.handle = {ops, device, *setup->device}};
+    measurer->sensor_thread = hone_sensor_thread_create(&measurer->builtins.handle);
+    return measurer;
 }
 
-void hone_rig_destroy(struct hone_rig *rig)
+void hone_measurer_destroy(struct hone_measurer *measurer)
 {
-    if (!rig)
+    if (!measurer)
         return;
-    hone_monitor_destroy(rig->monitor);
-    hone_rig_drop_stocks(rig);
-    hone_tools_release(&rig->tools, rig->zeros);
-    hone_gate_stop(&rig->gate);
-    hone_tools_stop(&rig->tools);
-    rig->tools.bench.ops->close(rig->tools.bench.device);
-    free(rig);
+    hone_sensor_thread_destroy(measurer->sensor_thread);
+    hone_measurer_drop_workloads(measurer);
+    hone_builtins_release(&measurer->builtins, measurer->zeros);
+    hone_gate_stop(&measurer->gate);
+    hone_builtins_stop(&measurer->builtins);
+    measurer->builtins.handle.ops->close(measurer->builtins.handle.device);
+    free(measurer);
 }
 
-static bool start_flush(struct hone_rig *rig, struct hone_error *error)
+static bool start_flush(struct hone_measurer *measurer, struct hone_error *error)
 {
-    struct hone_tools *tools = &rig->tools;
-    const int64_t *limits = tools->bench.info.limits;
-    rig->zero_bytes =
+    struct hone_builtins *builtins = &measurer->builtins;
+    const int64_t *limits = builtins->handle.info.limits;
+    measurer->zero_bytes =
         FLUSH_FACTOR * (uint64_t)HONE_MAX(limits[HONE_LIMIT_LAST_CACHE_BYTES], limits[HONE_LIMIT_L2_BYTES]);
-    if (rig->settings.warm_cache || tools->can_evict || !rig->zero_bytes)
+    if (measurer->settings.warm_cache || builtins->can_evict || !measurer->zero_bytes)
         return true;
-    rig->zeros = hone_tools_allocate(tools, rig->zero_bytes, error);
-    return rig->zeros &&
-           hone_tools_write(tools, (struct hone_address){rig->zeros, 0}, 0, rig->zero_bytes, (struct hone_content){0},
-                            error) &&
-           hone_tools_displace(tools, rig->zeros, rig->zero_bytes, error) &&
-           tools->bench.ops->finish(tools->bench.device, error);
+    measurer->zeros = hone_builtins_allocate(builtins, measurer->zero_bytes, error);
+    return measurer->zeros &&
+           hone_builtins_write(builtins, (struct hone_address){measurer->zeros, 0}, 0, measurer->zero_bytes,
+                               (struct hone_content){0}, error) &&
+           hone_builtins_displace(builtins, measurer->zeros, measurer->zero_bytes, error) &&
+           builtins->handle.ops->finish(builtins->handle.device, error);
 }
 
-static bool require_energy(struct hone_rig *rig, struct hone_error *error)
+static bool require_energy(struct hone_measurer *measurer, struct hone_error *error)
 {
     struct hone_sensors sensors;
     struct hone_error reason = {.message = "it reports neither"};
-    if (hone_monitor_read(rig->monitor, &sensors, &reason) && !(isnan(sensors.energy_j) && isnan(sensors.power_w)))
+    if (hone_sensor_thread_read(measurer->sensor_thread, &sensors, &reason) &&
+        !(isnan(sensors.energy_j) && isnan(sensors.power_w)))
         return true;
     return hone_fail(
         error, HONE_FAULT_INPUT,
         "%s: Metrics or Objective: they use energy_j or power_w, which %s cannot measure: %s; remove that, "
         "or tune on an NVIDIA GPU",
-        rig->problem->path, rig->tools.bench.info.model, reason.message);
+        measurer->problem->path, measurer->builtins.handle.info.model, reason.message);
 }
 
-bool hone_rig_start(struct hone_rig *rig, const struct hone_binary *tools, struct hone_error *error)
+bool hone_measurer_start(struct hone_measurer *measurer, const struct hone_binary *builtins, struct hone_error *error)
 {
-    if (!hone_tools_load(&rig->tools, rig->problem, tools, error) ||
-        !hone_tools_start(&rig->tools, rig->problem->argument_count, error) || !start_flush(rig, error) ||
-        !hone_gate_start(&rig->gate, &rig->tools, error)) {
+    if (!hone_builtins_load(&measurer->builtins, measurer->problem, builtins, error) ||
+        !hone_builtins_start(&measurer->builtins, measurer->problem->argument_count, error) ||
+        !start_flush(measurer, error) || !hone_gate_start(&measurer->gate, &measurer->builtins, error)) {
         if (error->fault == HONE_FAULT_REFUSED)
             error->fault = HONE_FAULT_UNAVAILABLE;
-        return hone_fail_at(error, "hone's own kernels on %s", rig->tools.bench.info.model);
+        return hone_fail_at(error, "hone's own kernels on %s", measurer->builtins.handle.info.model);
     }
-    return !rig->problem->needs_energy || require_energy(rig, error);
+    return !measurer->problem->needs_energy || require_energy(measurer, error);
 }

@@ -1,15 +1,15 @@
-/* A rig is a device set up for a problem: it fills buffers, checks outputs and times launches, the same way on every
- * backend. It lives in a runner process, or in `hone run`. A kernel may crash or hang the calling process.
+/* A measurer is a device set up for a problem: it fills buffers, checks outputs and times launches, the same way on
+ * every backend. It lives in a runner process, or in `hone run`. A kernel may crash or hang the calling process.
  *
- * A call that returns false has a fault in `error`. HONE_FAULT_DEVICE means that the rig is dead, and blames the entry
- * that the watcher was last told of; any other fault ends the sweep. */
+ * A call that returns false has a fault in `error`. HONE_FAULT_DEVICE means that the measurer is dead, and blames the
+ * entry that the watcher was last told of; any other fault ends the sweep. */
 #ifndef HONE_ENGINE_MEASURE_MEASURER_H
 #define HONE_ENGINE_MEASURE_MEASURER_H
 
 #include "backends/backend.h"
 #include "core/sweep/sweep.h"
 
-struct hone_rig;
+struct hone_measurer;
 
 /* Lets another process see whose code is running, to enforce the time-out and to lay blame for a crash. */
 struct hone_watcher {
@@ -29,21 +29,21 @@ struct hone_entry {
 
 struct hone_outcome {
     struct hone_result result; /* all but compile_ms, wait_ms, log, rank and finished_s */
-    bool misfit; /* the problem does not fit this kernel, as its arguments do not; the message has place and cure */
+    bool bad_input; /* the problem does not fit this kernel, as its arguments do not; the message has place and cure */
     const struct hone_kernel_time *kernel_times; /* from a playoff of several launches */
     uint32_t kernel_count;
 };
 
 /* The source of hone's own kernels for this problem on a backend, to be compiled like any other. */
-void hone_rig_tools_source(const struct hone_problem *problem, const struct hone_backend *backend,
-                           struct hone_arena *arena, struct hone_source *source);
+void hone_measurer_builtins_source(const struct hone_problem *problem, const struct hone_backend *backend,
+                                   struct hone_arena *arena, struct hone_source *source);
 
 /* The backend that compiles and runs the problem's ReferenceKernel: `backend`, or the host's for one in C or C++. */
-const struct hone_backend *hone_rig_reference_backend(const struct hone_problem *problem,
-                                                      const struct hone_backend *backend);
+const struct hone_backend *hone_measurer_reference_backend(const struct hone_problem *problem,
+                                                           const struct hone_backend *backend);
 
-struct hone_rig_setup {
-    const struct hone_problem *problem; /* outlives the rig */
+struct hone_measurer_setup {
+    const struct hone_problem *problem; /* outlives the measurer */
     const struct hone_backend *backend;
     const struct hone_device_info *device;
     struct hone_settings settings;
@@ -52,41 +52,42 @@ struct hone_rig_setup {
 };
 
 /* Opens the device, which is slow, but runs no kernel on it; so it needs no compiler. */
-struct hone_rig *hone_rig_create(const struct hone_rig_setup *setup, struct hone_error *error);
-void hone_rig_destroy(struct hone_rig *rig);
+struct hone_measurer *hone_measurer_create(const struct hone_measurer_setup *setup, struct hone_error *error);
+void hone_measurer_destroy(struct hone_measurer *measurer);
 
 /* Loads hone's own kernels and proves with them that the device works. It comes before any call below. */
-bool hone_rig_start(struct hone_rig *rig, const struct hone_binary *tools, struct hone_error *error);
+bool hone_measurer_start(struct hone_measurer *measurer, const struct hone_binary *builtins, struct hone_error *error);
 
-/* Whether the buffers of this point's workload and its expected output are on the device. A rig keeps as many
+/* Whether the buffers of this point's workload and its expected output are on the device. A measurer keeps as many
  * workloads as fit in memory, and drops the one that was used longest ago. */
-bool hone_rig_is_ready(const struct hone_rig *rig, const hone_choice *point);
+bool hone_measurer_is_ready(const struct hone_measurer *measurer, const hone_choice *point);
 
-/* Makes them so. `oracle` is NULL if the problem's oracle is HONE_ORACLE_NONE or nothing is verified. Else it is the
- * reference kernel or the baseline, at a point with the same output key, and the watcher knows it as entry 0. If
+/* Makes them so. `reference` is NULL if the problem's reference is HONE_REFERENCE_NONE or nothing is verified. Else it
+ * is the reference kernel or the baseline, at a point with the same output key, and the watcher knows it as entry 0. If
  * `sample_bytes` is not 0, a baseline's output must agree with that sample, or the fault is HONE_FAULT_UNAVAILABLE. */
-bool hone_rig_get_ready(struct hone_rig *rig, const hone_choice *point, const struct hone_entry *oracle,
-                        const void *sample, size_t sample_bytes, struct hone_error *error);
+bool hone_measurer_get_ready(struct hone_measurer *measurer, const hone_choice *point,
+                             const struct hone_entry *reference, const void *sample, size_t sample_bytes,
+                             struct hone_error *error);
 
-/* Checks and times one point, for which the rig is ready. Sampling stops as soon as it is clearly slower than
+/* Checks and times one point, for which the measurer is ready. Sampling stops as soon as it is clearly slower than
  * `loser_ms`, which may be infinite. What `outcome` points to is in `arena`. */
-bool hone_rig_measure(struct hone_rig *rig, const struct hone_entry *entry, double loser_ms, struct hone_arena *arena,
-                      struct hone_outcome *outcome, struct hone_error *error);
+bool hone_measurer_measure(struct hone_measurer *measurer, const struct hone_entry *entry, double loser_ms,
+                           struct hone_arena *arena, struct hone_outcome *outcome, struct hone_error *error);
 
-/* Checks points of one workload again and times them at length, interleaved. The rig is ready for each. */
-bool hone_rig_playoff(struct hone_rig *rig, const struct hone_entry *entries, uint32_t count, struct hone_arena *arena,
-                      struct hone_outcome *outcomes, struct hone_error *error);
+/* Checks points of one workload again and times them at length, interleaved. The measurer is ready for each. */
+bool hone_measurer_playoff(struct hone_measurer *measurer, const struct hone_entry *entries, uint32_t count,
+                           struct hone_arena *arena, struct hone_outcome *outcomes, struct hone_error *error);
 
-/* Runs a point once with no expected output; the rig need not be ready. The outcome is `ok`, with a rough time, if the
- * point may vote: it changed an output, wrote no NaN, and left the inputs and guard bands alone. */
-bool hone_rig_audition(struct hone_rig *rig, const struct hone_entry *entry, struct hone_arena *arena,
-                       struct hone_outcome *outcome, struct hone_error *error);
+/* Runs a point once with no expected output; the measurer need not be ready. The outcome is `ok`, with a rough time, if
+ * the point may vote: it changed an output, wrote no NaN, and left the inputs and guard bands alone. */
+bool hone_measurer_voter_check(struct hone_measurer *measurer, const struct hone_entry *entry, struct hone_arena *arena,
+                               struct hone_outcome *outcome, struct hone_error *error);
 
-/* Holds a vote among points that passed the audition; a named Baseline is a vote of one. `defaults_vote` says that the
- * first is the defaults. Gives the first entry of the majority and a sample of its output, and leaves the rig ready for
- * it. With no majority, or with defaults that are outvoted, it fails with HONE_FAULT_INPUT, naming the parameter that
- * separates the outputs and what to add to the problem. */
-bool hone_rig_vote(struct hone_rig *rig, const struct hone_entry *entries, uint32_t count, bool defaults_vote,
-                   uint32_t *winner, struct hone_bytes *sample, struct hone_error *error);
+/* Holds a vote among points that passed the voter check; a named Baseline is a vote of one. `defaults_vote` says that
+ * the first is the defaults. Gives the first entry of the majority and a sample of its output, and leaves the measurer
+ * ready for it. With no majority, or with defaults that are outvoted, it fails with HONE_FAULT_INPUT, naming the
+ * parameter that separates the outputs and what to add to the problem. */
+bool hone_measurer_vote(struct hone_measurer *measurer, const struct hone_entry *entries, uint32_t count,
+                        bool defaults_vote, uint32_t *winner, struct hone_bytes *sample, struct hone_error *error);
 
 #endif

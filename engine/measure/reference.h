@@ -4,13 +4,14 @@
 
 #include "engine/measure/loaded_point.h"
 
-/* Runs an open trial and leaves its outputs in the stock. It stays `ok` if they could serve as the expected ones: it
+/* Runs a loaded point and leaves its outputs in the buffers. It stays `ok` if they could serve as the expected ones: it
  * wrote an output, wrote no NaN that it may not, and left the inputs and guard bands alone. */
-bool hone_oracle_prove(struct hone_trial *trial, struct hone_error *error);
+bool hone_reference_prove(struct hone_loaded_point *loaded, struct hone_error *error);
 
-/* Completes an expected output that has the oracle's sheets, makes sure that a kernel which writes nothing cannot pass,
- * and gives it to the rig; or destroys it. `oracle` is the open trial that made those sheets, or NULL. */
-bool hone_oracle_adopt(struct hone_rig *rig, struct hone_expected *expected, struct hone_trial *oracle,
-                       struct hone_error *error);
+/* Completes an expected output that has the reference's values, makes sure that a kernel which writes nothing cannot
+ * pass, and gives it to the measurer; or destroys it. `reference` is the open loaded point that made those values, or
+ * NULL. */
+bool hone_reference_adopt(struct hone_measurer *measurer, struct hone_expected *expected,
+                          struct hone_loaded_point *reference, struct hone_error *error);
 
 #endif

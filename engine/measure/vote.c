@@ -2,7 +2,7 @@
 #include "engine/measure/reference.h"
 
 struct voter {
-    struct hone_trial trial;
+    struct hone_loaded_point loaded;
     struct hone_outcome outcome;
     uint32_t party;                 /* the first voter with the same output */
     struct hone_expected *expected; /* a party's first voter has its output */
@@ -11,7 +11,7 @@ struct voter {
 };
 
 struct vote {
-    struct hone_rig *rig;
+    struct hone_measurer *measurer;
     struct voter *voters;
     uint32_t count;
     struct hone_arena arena;
@@ -20,14 +20,14 @@ struct vote {
 static bool agrees(struct vote *vote, struct voter *voter, const struct hone_expected *expected, bool *same,
                    struct hone_error *error)
 {
-    struct hone_tools *tools = &vote->rig->tools;
-    const struct hone_extent *extents = voter->trial.plan.extents;
+    struct hone_builtins *builtins = &vote->measurer->builtins;
+    const struct hone_extent *extents = voter->loaded.plan.extents;
     struct hone_bytes message = {0};
-    bool done = hone_tools_clear(tools, 0, tools->slot_count, error) &&
-                hone_expected_compare(expected, extents, error) && hone_tools_read(tools, error);
-    for (uint32_t a = 0; done && !message.size && a < vote->rig->problem->argument_count; a++) {
+    bool done = hone_builtins_clear(builtins, 0, builtins->slot_count, error) &&
+                hone_expected_compare(expected, extents, error) && hone_builtins_read(builtins, error);
+    for (uint32_t a = 0; done && !message.size && a < vote->measurer->problem->argument_count; a++) {
         struct hone_grade grade;
-        done = !hone_needs_oracle(&vote->rig->problem->arguments[a]) ||
+        done = !hone_needs_reference(&vote->measurer->problem->arguments[a]) ||
                hone_expected_grade(expected, a, extents, &grade, &message, error);
     }
     *same = !message.size;
@@ -41,9 +41,9 @@ static bool cast(struct vote *vote, uint32_t v, struct hone_error *error)
 {
     struct voter *voter = &vote->voters[v];
     voter->party = v;
-    if (!hone_trial_open(&voter->trial, error) || !hone_trial_check(&voter->trial, error))
+    if (!hone_loaded_open(&voter->loaded, error) || !hone_loaded_check(&voter->loaded, error))
         return false;
-    if (!hone_trial_is_ok(&voter->trial)) {
+    if (!hone_loaded_is_ok(&voter->loaded)) {
         voter->difference = voter->outcome.result.message;
         return true;
     }
@@ -56,8 +56,8 @@ static bool cast(struct vote *vote, uint32_t v, struct hone_error *error)
     vote->voters[voter->party].votes++;
     if (voter->party != v)
         return true;
-    voter->expected = hone_expected_create(voter->trial.stock, voter->trial.entry->point);
-    return hone_rig_make_sheets(vote->rig, voter->expected, voter->trial.plan.extents, true, error);
+    voter->expected = hone_expected_create(voter->loaded.buffers, voter->loaded.entry->point);
+    return hone_measurer_make_values(vote->measurer, voter->expected, voter->loaded.plan.extents, true, error);
 }
 
 /* How many values a parameter has among the voters, or 0 if two parties share one. */
@@ -67,7 +67,7 @@ static uint32_t separating_values(const struct vote *vote, uint32_t parameter)
     for (const struct voter *voter = vote->voters; voter < vote->voters + vote->count; voter++) {
         bool is_new = true;
         for (const struct voter *other = vote->voters; other < voter; other++)
-            if (other->trial.entry->point[parameter] == voter->trial.entry->point[parameter]) {
+            if (other->loaded.entry->point[parameter] == voter->loaded.entry->point[parameter]) {
                 if (other->party != voter->party)
                     return 0;
                 is_new = false;
@@ -80,7 +80,7 @@ static uint32_t separating_values(const struct vote *vote, uint32_t parameter)
 /* The fewer values it takes to separate the parties, the less likely that is chance. */
 static void name_separators(const struct vote *vote, struct hone_bytes *text)
 {
-    const struct hone_layout *layout = &vote->rig->problem->layout;
+    const struct hone_layout *layout = &vote->measurer->problem->layout;
     uint32_t fewest = UINT32_MAX;
     for (uint32_t d = 0; d < layout->parameter_count; d++) {
         uint32_t values = separating_values(vote, d);
@@ -93,12 +93,12 @@ static void name_separators(const struct vote *vote, struct hone_bytes *text)
 
 static void list_parties(const struct vote *vote, struct hone_bytes *text)
 {
-    const struct hone_layout *layout = &vote->rig->problem->layout;
+    const struct hone_layout *layout = &vote->measurer->problem->layout;
     for (uint32_t p = 0; p < vote->count; p++)
         for (uint32_t v = p; v < vote->count; v++)
             if (vote->voters[v].party == p) {
                 hone_bytes_puts(text, v > p ? ", " : p ? " | " : "");
-                hone_layout_format(layout, vote->voters[v].trial.entry->point, 0, layout->parameter_count, text);
+                hone_layout_format(layout, vote->voters[v].loaded.entry->point, 0, layout->parameter_count, text);
             }
 }
 
@@ -115,7 +115,7 @@ static bool refuse(const struct vote *vote, bool has_majority, struct hone_error
         "%s: KernelSpecification: the problem names no expected output, and %s; %s separates the outputs (%s); add a "
         "ReferenceKernel, ReferenceArguments or a Baseline, or, if the outputs rightly differ, \"ChangesOutput\": "
         "true to the parameter or a Check to the argument. By output, the vote was: %s",
-        vote->rig->problem->path,
+        vote->measurer->problem->path,
         has_majority ? "the defaults are outvoted" : "no majority of its configurations agrees on one",
         separators.size ? hone_bytes_text(&separators) : "no single parameter", dissenter->difference,
         hone_bytes_text(&parties));
@@ -138,25 +138,26 @@ static bool decide(struct vote *vote, bool defaults_vote, uint32_t *winner, stru
         return false;
     struct hone_expected *expected = first->expected;
     first->expected = NULL;
-    return hone_oracle_adopt(vote->rig, expected, &first->trial, error);
+    return hone_reference_adopt(vote->measurer, expected, &first->loaded, error);
 }
 
-bool hone_rig_vote(struct hone_rig *rig, const struct hone_entry *entries, uint32_t count, bool defaults_vote,
-                   uint32_t *winner, struct hone_bytes *sample, struct hone_error *error)
+bool hone_measurer_vote(struct hone_measurer *measurer, const struct hone_entry *entries, uint32_t count,
+                        bool defaults_vote, uint32_t *winner, struct hone_bytes *sample, struct hone_error *error)
 {
-    struct vote vote = {.rig = rig};
+    struct vote vote = {.measurer = measurer};
     vote.voters = hone_arena_alloc(&vote.arena, count, sizeof *vote.voters);
-    bool done = count > 0 || hone_fail(error, HONE_FAULT_SYSTEM, "%s: a vote has no voters", rig->problem->path);
+    bool done = count > 0 || hone_fail(error, HONE_FAULT_SYSTEM, "%s: a vote has no voters", measurer->problem->path);
     for (; done && vote.count < count; vote.count++) {
         struct voter *voter = &vote.voters[vote.count];
-        voter->trial = (struct hone_trial){rig,         &rig->problem->program,    &entries[vote.count], vote.count,
-                                           &vote.arena, .outcome = &voter->outcome};
+        voter->loaded =
+            (struct hone_loaded_point){measurer,    &measurer->problem->program, &entries[vote.count], vote.count,
+                                       &vote.arena, .outcome = &voter->outcome};
         done = cast(&vote, vote.count, error);
     }
     done = done && decide(&vote, defaults_vote, winner, sample, error);
     for (struct voter *voter = vote.voters; voter < vote.voters + vote.count; voter++) {
         hone_expected_destroy(voter->expected);
-        hone_trial_close(&voter->trial, done);
+        hone_loaded_close(&voter->loaded, done);
     }
     hone_arena_clear(&vote.arena);
     return done;

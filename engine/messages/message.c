@@ -45,7 +45,7 @@ static void put_answer(struct hone_bytes *bytes, const struct hone_answer *answe
 {
     hone_put_u64(bytes, answer->task);
     hone_result_encode(&answer->result, bytes);
-    hone_put_u8(bytes, answer->misfit);
+    hone_put_u8(bytes, answer->bad_input);
     hone_put_u32(bytes, answer->kernel_count);
     for (uint32_t i = 0; i < answer->kernel_count; i++) {
         hone_put_text(bytes, answer->kernel_times[i].kernel);
@@ -58,7 +58,7 @@ static void get_answer(struct hone_reader *reader, struct hone_arena *arena, str
 {
     answer->task = hone_get_u64(reader);
     answer->result = hone_result_decode(reader, arena);
-    answer->misfit = hone_get_u8(reader);
+    answer->bad_input = hone_get_u8(reader);
     answer->kernel_count = hone_get_count(reader, sizeof(double));
     struct hone_kernel_time *times = hone_arena_alloc(arena, answer->kernel_count, sizeof *times);
     for (uint32_t i = 0; i < answer->kernel_count; i++) {
@@ -92,16 +92,16 @@ void hone_message_encode(const struct hone_message *message, uint32_t dimension_
     case HONE_MESSAGE_RESULT:
         put_answer(bytes, &message->answer);
         break;
-    case HONE_MESSAGE_VERDICT:
-        hone_put_u64(bytes, message->verdict.vote);
-        hone_put_u64(bytes, message->verdict.winner);
-        hone_put_blob(bytes, message->verdict.sample, message->verdict.sample_bytes);
+    case HONE_MESSAGE_VOTE_RESULT:
+        hone_put_u64(bytes, message->vote_result.vote);
+        hone_put_u64(bytes, message->vote_result.winner);
+        hone_put_blob(bytes, message->vote_result.sample, message->vote_result.sample_bytes);
         break;
     case HONE_MESSAGE_RETIRE:
     case HONE_MESSAGE_FAULT:
-        hone_put_u8(bytes, (uint8_t)message->trouble.fault);
-        hone_put_text(bytes, message->trouble.message);
-        hone_put_u64(bytes, message->trouble.suspect);
+        hone_put_u8(bytes, (uint8_t)message->failure.fault);
+        hone_put_text(bytes, message->failure.message);
+        hone_put_u64(bytes, message->failure.suspect);
         break;
     case HONE_MESSAGE_ABANDONED:
         hone_put_f64(bytes, message->abandoned_s);
@@ -138,16 +138,16 @@ bool hone_message_decode(struct hone_reader *reader, uint32_t dimension_count, s
     case HONE_MESSAGE_RESULT:
         get_answer(reader, arena, &message->answer);
         break;
-    case HONE_MESSAGE_VERDICT:
-        message->verdict.vote = hone_get_u64(reader);
-        message->verdict.winner = hone_get_u64(reader);
-        message->verdict.sample = hone_get_blob(reader, &message->verdict.sample_bytes);
+    case HONE_MESSAGE_VOTE_RESULT:
+        message->vote_result.vote = hone_get_u64(reader);
+        message->vote_result.winner = hone_get_u64(reader);
+        message->vote_result.sample = hone_get_blob(reader, &message->vote_result.sample_bytes);
         break;
     case HONE_MESSAGE_RETIRE:
     case HONE_MESSAGE_FAULT:
-        message->trouble.fault = hone_get_u8(reader);
-        message->trouble.message = hone_get_text(reader);
-        message->trouble.suspect = hone_get_u64(reader);
+        message->failure.fault = hone_get_u8(reader);
+        message->failure.message = hone_get_text(reader);
+        message->failure.suspect = hone_get_u64(reader);
         break;
     case HONE_MESSAGE_ABANDONED:
         message->abandoned_s = hone_get_f64(reader);

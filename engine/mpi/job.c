@@ -46,28 +46,28 @@ static uint32_t cores_granted(void)
     return granted && granted < UINT32_MAX ? (uint32_t)granted : UINT32_MAX;
 }
 
-static void take_seat(struct hone_seat *seat)
+static void take_placement(struct hone_placement *placement)
 {
     MPI_Comm node;
     int index, count;
     MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node);
     MPI_Comm_rank(node, &index);
     MPI_Comm_size(node, &count);
-    seat->local_rank = (uint32_t)index;
-    seat->local_count = (uint32_t)count;
+    placement->local_rank = (uint32_t)index;
+    placement->local_count = (uint32_t)count;
 
-    struct hone_cores own, *all = hone_alloc(seat->local_count, sizeof *all);
+    struct hone_cores own, *all = hone_alloc(placement->local_count, sizeof *all);
     hone_cores_observe(&own);
     MPI_Allgather(&own, sizeof own, MPI_BYTE, all, sizeof own, MPI_BYTE, node);
     MPI_Comm_free(&node);
 
     uint32_t order[CPU_SETSIZE], order_count = count > 1 ? hone_cores_order(order) : 0;
     cpu_set_t share;
-    uint32_t cores = hone_cores_share(all, seat->local_count, seat->local_rank, order, order_count, &share);
+    uint32_t cores = hone_cores_share(all, placement->local_count, placement->local_rank, order, order_count, &share);
     if (sched_setaffinity(0, sizeof share, &share) != 0)
         cores = (uint32_t)CPU_COUNT(&own.bound);
-    cores = HONE_MIN(cores, cores_granted() / seat->local_count);
-    seat->cores = HONE_MAX(cores, 1);
+    cores = HONE_MIN(cores, cores_granted() / placement->local_count);
+    placement->cores = HONE_MAX(cores, 1);
     free(all);
 }
 
@@ -92,12 +92,12 @@ void hone_job_start(struct hone_job *job)
     job->size = (uint32_t)size;
     job->launched |= size > 1;
     gethostname(job->host, sizeof job->host - 1);
-    take_seat(&job->seat);
+    take_placement(&job->placement);
 
     struct timespec now;
     clock_gettime(CLOCK_REALTIME, &now);
-    job->seat.job = hone_mix(hone_mix((uint64_t)now.tv_sec << 32 | (uint64_t)now.tv_nsec) + (uint64_t)getpid());
-    broadcast(&job->seat.job, sizeof job->seat.job);
+    job->placement.job = hone_mix(hone_mix((uint64_t)now.tv_sec << 32 | (uint64_t)now.tv_nsec) + (uint64_t)getpid());
+    broadcast(&job->placement.job, sizeof job->placement.job);
     LEAK_CHECKER(enable);
 }
 

@@ -8,7 +8,7 @@
 struct hone_job {
     uint32_t rank, size;
     bool launched; /* by mpirun, srun or the like */
-    struct hone_seat seat;
+    struct hone_placement placement;
     char host[256];
 };
 

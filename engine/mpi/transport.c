@@ -19,7 +19,7 @@ struct transfers {
     size_t count, item_capacity, request_capacity;
 };
 
-struct hone_post {
+struct hone_transport {
     uint32_t rank, dimension_count;
     struct hone_bytes *batches; /* for each rank that this one talks to */
     uint32_t *filled;           /* the ranks whose batch is not empty */
@@ -29,34 +29,35 @@ struct hone_post {
     struct hone_arena arena;
 };
 
-struct hone_post *hone_post_create(const struct hone_job *job, uint32_t dimension_count)
+struct hone_transport *hone_transport_create(const struct hone_job *job, uint32_t dimension_count)
 {
-    struct hone_post *post = hone_alloc(1, sizeof *post);
-    post->rank = job->rank;
-    post->dimension_count = dimension_count;
-    post->batch_count = job->rank ? 1 : job->size;
-    post->batches = hone_alloc(post->batch_count, sizeof *post->batches);
-    post->filled = hone_alloc(post->batch_count, sizeof *post->filled);
-    return post;
+    struct hone_transport *transport = hone_alloc(1, sizeof *transport);
+    transport->rank = job->rank;
+    transport->dimension_count = dimension_count;
+    transport->batch_count = job->rank ? 1 : job->size;
+    transport->batches = hone_alloc(transport->batch_count, sizeof *transport->batches);
+    transport->filled = hone_alloc(transport->batch_count, sizeof *transport->filled);
+    return transport;
 }
 
-static void add_to_batch(struct hone_post *post, uint32_t rank, enum hone_addressee addressee,
+static void add_to_batch(struct hone_transport *transport, uint32_t rank, enum hone_addressee addressee,
                          const struct hone_message *message)
 {
-    bool local = rank == post->rank;
-    if (!local && !post->batches[rank].size)
-        post->filled[post->filled_count++] = rank;
-    hone_message_encode(message, post->dimension_count, local ? &post->local[addressee] : &post->batches[rank]);
+    bool local = rank == transport->rank;
+    if (!local && !transport->batches[rank].size)
+        transport->filled[transport->filled_count++] = rank;
+    hone_message_encode(message, transport->dimension_count,
+                        local ? &transport->local[addressee] : &transport->batches[rank]);
 }
 
-void hone_post_to_coordinator(struct hone_post *post, const struct hone_message *message)
+void hone_transport_to_coordinator(struct hone_transport *transport, const struct hone_message *message)
 {
-    add_to_batch(post, 0, HONE_TO_COORDINATOR, message);
+    add_to_batch(transport, 0, HONE_TO_COORDINATOR, message);
 }
 
-void hone_post_to_worker(struct hone_post *post, uint32_t rank, const struct hone_message *message)
+void hone_transport_to_worker(struct hone_transport *transport, uint32_t rank, const struct hone_message *message)
 {
-    add_to_batch(post, rank, HONE_TO_WORKER, message);
+    add_to_batch(transport, rank, HONE_TO_WORKER, message);
 }
 
 static MPI_Request *begin_transfer(struct transfers *transfers, struct hone_bytes bytes, uint32_t peer)
@@ -85,17 +86,17 @@ static void keep_transfer(struct transfers *transfers, size_t from, size_t *kept
     transfers->requests[(*kept)++] = transfers->requests[from];
 }
 
-bool hone_post_flush(struct hone_post *post)
+bool hone_transport_flush(struct hone_transport *transport)
 {
-    struct transfers *leaving = &post->leaving;
-    for (uint32_t i = 0; i < post->filled_count; i++) {
-        uint32_t rank = post->filled[i];
-        struct hone_bytes batch = post->batches[rank];
-        post->batches[rank] = (struct hone_bytes){0};
+    struct transfers *leaving = &transport->leaving;
+    for (uint32_t i = 0; i < transport->filled_count; i++) {
+        uint32_t rank = transport->filled[i];
+        struct hone_bytes batch = transport->batches[rank];
+        transport->batches[rank] = (struct hone_bytes){0};
         MPI_Isend(batch.data, (int)batch.size, MPI_BYTE, (int)rank, TAG, MPI_COMM_WORLD,
                   begin_transfer(leaving, batch, rank));
     }
-    post->filled_count = 0;
+    transport->filled_count = 0;
 
     test_transfers(leaving);
     size_t kept = 0;
@@ -105,11 +106,11 @@ bool hone_post_flush(struct hone_post *post)
         else
             keep_transfer(leaving, i, &kept);
     leaving->count = kept;
-    return post->local[HONE_TO_COORDINATOR].size || post->local[HONE_TO_WORKER].size;
+    return transport->local[HONE_TO_COORDINATOR].size || transport->local[HONE_TO_WORKER].size;
 }
 
 /* A probe that finds nothing makes MPI look at the network, so only a second one in a row means that nothing came. */
-static void accept_arrivals(struct hone_post *post)
+static void accept_arrivals(struct hone_transport *transport)
 {
     for (int misses = 0, arrivals = 0; misses < 2 && arrivals < MOST_ARRIVALS;) {
         int found, size;
@@ -123,32 +124,32 @@ static void accept_arrivals(struct hone_post *post)
         MPI_Get_count(&status, MPI_BYTE, &size);
         hone_bytes_extend(&bytes, (size_t)size);
         MPI_Imrecv(bytes.data, size, MPI_BYTE, &handle,
-                   begin_transfer(&post->arriving, bytes, (uint32_t)status.MPI_SOURCE));
+                   begin_transfer(&transport->arriving, bytes, (uint32_t)status.MPI_SOURCE));
         arrivals++;
     }
 }
 
 /* Takes the bytes. Returns whether there were any. */
-static bool deliver_batch(struct hone_post *post, struct hone_bytes *source, enum hone_addressee addressee,
+static bool deliver_batch(struct hone_transport *transport, struct hone_bytes *source, enum hone_addressee addressee,
                           uint32_t sender, hone_delivery *deliver, void *context)
 {
     struct hone_bytes batch = *source;
     *source = (struct hone_bytes){0};
     struct hone_reader reader = {.data = batch.data, .left = batch.size};
     struct hone_message message;
-    while (reader.left && hone_message_decode(&reader, post->dimension_count, &post->arena, &message))
+    while (reader.left && hone_message_decode(&reader, transport->dimension_count, &transport->arena, &message))
         deliver(context, addressee, sender, &message);
-    hone_arena_clear(&post->arena);
+    hone_arena_clear(&transport->arena);
     free(batch.data);
     return batch.size > 0;
 }
 
-bool hone_post_exchange(struct hone_post *post, hone_delivery *deliver, void *context)
+bool hone_transport_exchange(struct hone_transport *transport, hone_delivery *deliver, void *context)
 {
-    struct transfers *arriving = &post->arriving;
-    hone_post_flush(post);
-    if (post->rank || post->batch_count > 1)
-        accept_arrivals(post);
+    struct transfers *arriving = &transport->arriving;
+    hone_transport_flush(transport);
+    if (transport->rank || transport->batch_count > 1)
+        accept_arrivals(transport);
     test_transfers(arriving);
 
     bool delivered = false;
@@ -159,14 +160,16 @@ bool hone_post_exchange(struct hone_post *post, hone_delivery *deliver, void *co
         for (size_t earlier = 0; ready && earlier < kept; earlier++)
             ready = arriving->items[earlier].peer != transfer->peer;
         if (ready)
-            delivered |= deliver_batch(post, &transfer->bytes, post->rank ? HONE_TO_WORKER : HONE_TO_COORDINATOR,
-                                       transfer->peer, deliver, context);
+            delivered |=
+                deliver_batch(transport, &transfer->bytes, transport->rank ? HONE_TO_WORKER : HONE_TO_COORDINATOR,
+                              transfer->peer, deliver, context);
         else
             keep_transfer(arriving, i, &kept);
     }
     arriving->count = kept;
-    delivered |= deliver_batch(post, &post->local[HONE_TO_WORKER], HONE_TO_WORKER, 0, deliver, context);
-    delivered |= deliver_batch(post, &post->local[HONE_TO_COORDINATOR], HONE_TO_COORDINATOR, 0, deliver, context);
+    delivered |= deliver_batch(transport, &transport->local[HONE_TO_WORKER], HONE_TO_WORKER, 0, deliver, context);
+    delivered |=
+        deliver_batch(transport, &transport->local[HONE_TO_COORDINATOR], HONE_TO_COORDINATOR, 0, deliver, context);
     return delivered;
 }
 
@@ -180,16 +183,16 @@ static void finish_transfers(struct transfers *transfers)
     free(transfers->requests);
 }
 
-void hone_post_destroy(struct hone_post *post)
+void hone_transport_destroy(struct hone_transport *transport)
 {
-    if (!post)
+    if (!transport)
         return;
-    hone_post_flush(post);
-    finish_transfers(&post->leaving);
-    finish_transfers(&post->arriving);
-    hone_bytes_free(&post->local[HONE_TO_COORDINATOR]);
-    hone_bytes_free(&post->local[HONE_TO_WORKER]);
-    free(post->batches);
-    free(post->filled);
-    free(post);
+    hone_transport_flush(transport);
+    finish_transfers(&transport->leaving);
+    finish_transfers(&transport->arriving);
+    hone_bytes_free(&transport->local[HONE_TO_COORDINATOR]);
+    hone_bytes_free(&transport->local[HONE_TO_WORKER]);
+    free(transport->batches);
+    free(transport->filled);
+    free(transport);
 }

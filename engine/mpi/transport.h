@@ -5,7 +5,7 @@
 #include "engine/messages/message.h"
 #include "engine/mpi/job.h"
 
-struct hone_post;
+struct hone_transport;
 
 /* The two parts of rank 0 have an address each; those between them pass no MPI. */
 enum hone_addressee {
@@ -16,20 +16,20 @@ enum hone_addressee {
 typedef void hone_delivery(void *context, enum hone_addressee addressee, uint32_t sender,
                            const struct hone_message *message);
 
-struct hone_post *hone_post_create(const struct hone_job *job, uint32_t dimension_count);
+struct hone_transport *hone_transport_create(const struct hone_job *job, uint32_t dimension_count);
 
 /* Waits until what was sent has left, which needs the receivers to be listening. */
-void hone_post_destroy(struct hone_post *post);
+void hone_transport_destroy(struct hone_transport *transport);
 
-/* Each adds a message to a batch, which leaves with the next hone_post_exchange. */
-void hone_post_to_coordinator(struct hone_post *post, const struct hone_message *message);
-void hone_post_to_worker(struct hone_post *post, uint32_t rank, const struct hone_message *message);
+/* Each adds a message to a batch, which leaves with the next hone_transport_exchange. */
+void hone_transport_to_coordinator(struct hone_transport *transport, const struct hone_message *message);
+void hone_transport_to_worker(struct hone_transport *transport, uint32_t rank, const struct hone_message *message);
 
-/* Sends the batches, then delivers what has arrived, each sender's in order. `deliver` may post.
+/* Sends the batches, then delivers what has arrived, each sender's in order. `deliver` may transport.
  * Returns whether anything was delivered. */
-bool hone_post_exchange(struct hone_post *post, hone_delivery *deliver, void *context);
+bool hone_transport_exchange(struct hone_transport *transport, hone_delivery *deliver, void *context);
 
 /* Only sends. Returns whether a message for this rank itself is waiting. */
-bool hone_post_flush(struct hone_post *post);
+bool hone_transport_flush(struct hone_transport *transport);
 
 #endif

@@ -30,7 +30,7 @@ static const double reap_interval_s = 0.001;
 static const double reap_patience_s = 10; /* a process can be stuck in a broken device's driver for good */
 static const double farewell_s = 2;
 
-struct hone_brood {
+struct hone_children {
     char *program;
     struct hone_folder scratch;
     int events;
@@ -54,7 +54,7 @@ void hone_launcher_signals(sigset_t *signals)
 
 static void watch(struct hone_child *child, int operation, int fd, uint32_t events)
 {
-    epoll_ctl(child->brood->events, operation, fd, &(struct epoll_event){.events = events, .data.ptr = child});
+    epoll_ctl(child->children->events, operation, fd, &(struct epoll_event){.events = events, .data.ptr = child});
 }
 
 static void close_watched(struct hone_child *child, int *fd)
@@ -134,7 +134,7 @@ static bool spawn(struct hone_child *child, const struct ends *ends)
     posix_spawnattr_setsigmask(&attributes, &blocked);
     posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGDEF | POSIX_SPAWN_SETSIGMASK);
 
-    char *arguments[] = {child->brood->program, child->scratch, NULL};
+    char *arguments[] = {child->children->program, child->scratch, NULL};
     int failure = posix_spawn(&child->pid, arguments[0], &actions, &attributes, arguments, environ);
     posix_spawnattr_destroy(&attributes);
     posix_spawn_file_actions_destroy(&actions);
@@ -142,16 +142,16 @@ static bool spawn(struct hone_child *child, const struct ends *ends)
     return !failure;
 }
 
-struct hone_child *hone_child_start(struct hone_brood *brood, struct hone_error *error)
+struct hone_child *hone_child_start(struct hone_children *children, struct hone_error *error)
 {
     struct hone_child *child = hone_alloc(1, sizeof *child);
-    *child = (struct hone_child){.brood = brood, .channel = -1, .output = -1, .lifeline = -1};
-    child->scratch = hone_format("%s/%llu", brood->scratch.path, (unsigned long long)brood->started++);
+    *child = (struct hone_child){.children = children, .channel = -1, .output = -1, .lifeline = -1};
+    child->scratch = hone_format("%s/%llu", children->scratch.path, (unsigned long long)children->started++);
     struct ends ends = {-1, -1, -1, -1};
     bool started = mkdir(child->scratch, S_IRWXU) == 0 ||
                    hone_fail_errno(error, HONE_FAULT_SYSTEM, "cannot make the temporary folder %s", child->scratch);
     started = started && ((connect_ends(child, &ends) && spawn(child, &ends)) ||
-                          hone_fail_errno(error, HONE_FAULT_SYSTEM, "cannot start %s", brood->program));
+                          hone_fail_errno(error, HONE_FAULT_SYSTEM, "cannot start %s", children->program));
     const int given[] = {ends.channel, ends.output, ends.lifeline, ends.shared};
     for (size_t i = 0; i < HONE_COUNT_OF(given); i++)
         if (given[i] >= 0)
@@ -162,7 +162,7 @@ struct hone_child *hone_child_start(struct hone_brood *brood, struct hone_error 
     }
     watch(child, EPOLL_CTL_ADD, child->channel, EPOLLIN);
     watch(child, EPOLL_CTL_ADD, child->output, EPOLLIN);
-    *HONE_APPEND(brood->children, brood->count, brood->capacity) = child;
+    *HONE_APPEND(children->children, children->count, children->capacity) = child;
     return child;
 }
 
@@ -323,67 +323,67 @@ static bool reap(struct hone_child *child)
     return child->gone = true;
 }
 
-static bool reap_all(struct hone_brood *brood)
+static bool reap_all(struct hone_children *children)
 {
     bool any = false;
-    for (size_t i = brood->count; i-- > 0;) {
-        struct hone_child *child = brood->children[i];
+    for (size_t i = children->count; i-- > 0;) {
+        struct hone_child *child = children->children[i];
         any |= reap(child);
         if (child->released && !child->pid) {
             free_child(child);
-            brood->children[i] = brood->children[--brood->count];
+            children->children[i] = children->children[--children->count];
         }
     }
     return any;
 }
 
-bool hone_brood_wait(struct hone_brood *brood, double wait_s, int wake_fd)
+bool hone_children_wait(struct hone_children *children, double wait_s, int wake_fd)
 {
-    for (size_t i = 0; i < brood->count; i++)
-        if (brood->children[i]->ending && !brood->children[i]->gone)
+    for (size_t i = 0; i < children->count; i++)
+        if (children->children[i]->ending && !children->children[i]->gone)
             wait_s = fmin(wait_s, reap_interval_s);
     wait_s = fmax(wait_s, 0);
-    struct pollfd sources[] = {{.fd = brood->events, .events = POLLIN}, {.fd = wake_fd, .events = POLLIN}};
+    struct pollfd sources[] = {{.fd = children->events, .events = POLLIN}, {.fd = wake_fd, .events = POLLIN}};
     ppoll(sources, HONE_COUNT_OF(sources), &(struct timespec){(time_t)wait_s, (long)(fmod(wait_s, 1) * 1e9)}, NULL);
 
     struct epoll_event events[EVENT_BATCH];
-    int count = sources[0].revents ? epoll_wait(brood->events, events, EVENT_BATCH, 0) : 0;
+    int count = sources[0].revents ? epoll_wait(children->events, events, EVENT_BATCH, 0) : 0;
     for (int i = 0; i < count; i++)
         exchange(events[i].data.ptr);
-    return reap_all(brood) || count > 0;
+    return reap_all(children) || count > 0;
 }
 
-struct hone_brood *hone_brood_create(struct hone_error *error)
+struct hone_children *hone_children_create(struct hone_error *error)
 {
-    struct hone_brood *brood = hone_alloc(1, sizeof *brood);
-    brood->program = hone_private_path("hone-child");
-    brood->events = epoll_create1(EPOLL_CLOEXEC);
+    struct hone_children *children = hone_alloc(1, sizeof *children);
+    children->program = hone_private_path("hone-child");
+    children->events = epoll_create1(EPOLL_CLOEXEC);
     const char *parent = getenv("TMPDIR");
     uint64_t key = hone_mix((uint64_t)(hone_now_s() * 1e9)) ^ (uint64_t)getpid();
-    if (brood->events < 0)
+    if (children->events < 0)
         hone_fail_errno(error, HONE_FAULT_SYSTEM, "cannot watch child processes");
-    else if (hone_folder_join(&brood->scratch, parent && *parent ? parent : "/tmp", key, error))
-        return brood;
+    else if (hone_folder_join(&children->scratch, parent && *parent ? parent : "/tmp", key, error))
+        return children;
     else
         hone_fail(error, error->fault, "%s; set TMPDIR to a folder with room", error->message);
-    hone_brood_destroy(brood);
+    hone_children_destroy(children);
     return NULL;
 }
 
-void hone_brood_destroy(struct hone_brood *brood)
+void hone_children_destroy(struct hone_children *children)
 {
-    if (!brood)
+    if (!children)
         return;
-    for (size_t i = 0; i < brood->count; i++)
-        hone_child_release(&(struct hone_child *){brood->children[i]});
-    for (double deadline_s = hone_now_s() + farewell_s; brood->count && hone_now_s() < deadline_s;)
-        hone_brood_wait(brood, reap_interval_s, -1);
-    for (size_t i = 0; i < brood->count; i++)
-        free_child(brood->children[i]);
-    hone_folder_leave(&brood->scratch);
-    if (brood->events >= 0)
-        close(brood->events);
-    free(brood->children);
-    free(brood->program);
-    free(brood);
+    for (size_t i = 0; i < children->count; i++)
+        hone_child_release(&(struct hone_child *){children->children[i]});
+    for (double deadline_s = hone_now_s() + farewell_s; children->count && hone_now_s() < deadline_s;)
+        hone_children_wait(children, reap_interval_s, -1);
+    for (size_t i = 0; i < children->count; i++)
+        free_child(children->children[i]);
+    hone_folder_leave(&children->scratch);
+    if (children->events >= 0)
+        close(children->events);
+    free(children->children);
+    free(children->program);
+    free(children);
 }

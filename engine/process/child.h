@@ -1,5 +1,5 @@
 /* A rank's child processes, all of the program hone-child. Each leads a process group that dies with the rank. Nothing
- * here waits for a child, apart from hone_brood_wait and hone_brood_destroy. */
+ * here waits for a child, apart from hone_children_wait and hone_children_destroy. */
 #ifndef HONE_ENGINE_PROCESS_CHILD_H
 #define HONE_ENGINE_PROCESS_CHILD_H
 
@@ -26,7 +26,7 @@ enum {
 /* What launchers send to every process of a job. Only the rank acts on them: a child starts with them blocked. */
 void hone_launcher_signals(sigset_t *signals);
 
-struct hone_brood;
+struct hone_children;
 
 struct hone_child {
     void *shared;
@@ -34,7 +34,7 @@ struct hone_child {
     int status;   /* from waitpid, once it is gone */
     bool garbled; /* it has sent something that is no frame, and was killed for that */
 
-    struct hone_brood *brood;
+    struct hone_children *children;
     pid_t pid; /* 0 once it is reaped */
     int channel, output, lifeline;
     char *scratch;
@@ -45,21 +45,21 @@ struct hone_child {
 };
 
 /* Makes a scratch folder in $TMPDIR, in which each child gets its own. */
-struct hone_brood *hone_brood_create(struct hone_error *error);
+struct hone_children *hone_children_create(struct hone_error *error);
 
 /* Ends every child, released or not, and removes the scratch folder. */
-void hone_brood_destroy(struct hone_brood *brood);
+void hone_children_destroy(struct hone_children *children);
 
 /* Moves bytes to and from the children and notices those that have ended, after sleeping as an evaluator's `step` may.
  * Returns whether any of that happened. */
-bool hone_brood_wait(struct hone_brood *brood, double wait_s, int wake_fd);
+bool hone_children_wait(struct hone_children *children, double wait_s, int wake_fd);
 
-struct hone_child *hone_child_start(struct hone_brood *brood, struct hone_error *error);
+struct hone_child *hone_child_start(struct hone_children *children, struct hone_error *error);
 
 /* Kills its process group. It is `gone` after a later wait. */
 void hone_child_kill(struct hone_child *child);
 
-/* Kills it and leaves it to the brood. `*child`, which may be NULL, becomes NULL. */
+/* Kills it and leaves it to the children. `*child`, which may be NULL, becomes NULL. */
 void hone_child_release(struct hone_child **child);
 
 /* Queues `frame`, and frees it. */

@@ -4,7 +4,7 @@
 #include "engine/process/child.h"
 
 _Static_assert(sizeof(struct hone_activity) == sizeof(uint64_t), "only a word is atomic between processes");
-_Static_assert(sizeof(struct hone_board) <= HONE_CHILD_SHARED_BYTES, "the board fits in the shared memory");
+_Static_assert(sizeof(struct hone_runner_status) <= HONE_CHILD_SHARED_BYTES, "the board fits in the shared memory");
 
 struct hone_bytes hone_request_begin(enum hone_request_kind kind)
 {
@@ -72,7 +72,7 @@ void hone_get_source(struct hone_reader *reader, struct hone_arena *arena, struc
 /* An outcome is an answer without a task, and travels as one. */
 void hone_put_outcome(struct hone_bytes *bytes, const struct hone_outcome *outcome)
 {
-    struct hone_answer answer = {0, outcome->result, outcome->misfit, outcome->kernel_times, outcome->kernel_count};
+    struct hone_answer answer = {0, outcome->result, outcome->bad_input, outcome->kernel_times, outcome->kernel_count};
     hone_message_encode(&(struct hone_message){.type = HONE_MESSAGE_RESULT, .answer = answer}, 0, bytes);
 }
 
@@ -82,7 +82,7 @@ void hone_get_outcome(struct hone_reader *reader, struct hone_arena *arena, stru
     reader->broken |= !hone_message_decode(reader, 0, arena, &message) || message.type != HONE_MESSAGE_RESULT;
     const struct hone_answer *answer = &message.answer;
     if (!reader->broken)
-        *outcome = (struct hone_outcome){answer->result, answer->misfit, answer->kernel_times, answer->kernel_count};
+        *outcome = (struct hone_outcome){answer->result, answer->bad_input, answer->kernel_times, answer->kernel_count};
 }
 
 void hone_get_bytes(struct hone_reader *reader, struct hone_bytes *bytes)

@@ -24,7 +24,7 @@ static bool check_live_problem(const struct hone_problem *problem, const struct 
            (options->no_verify || hone_require_checks(problem, error));
 }
 
-bool hone_campaign_read(struct hone_campaign *campaign, const struct hone_options *options, struct hone_error *error)
+bool hone_sweep_setup_read(struct hone_sweep_setup *setup, const struct hone_options *options, struct hone_error *error)
 {
     if (!options->operands.count && !options->replay)
         return hone_fail(error, HONE_FAULT_INPUT,
@@ -32,106 +32,106 @@ bool hone_campaign_read(struct hone_campaign *campaign, const struct hone_option
     if (options->replay_pace > 0 && !options->replay)
         return hone_fail(error, HONE_FAULT_INPUT, "--replay-pace: there is nothing to replay; add --replay RECORD");
     if (options->operands.count) {
-        campaign->problem =
+        setup->problem =
             hone_problem_read(options->operands.items[0], options->replay ? HONE_READ_PLAN : HONE_READ_ALL, error);
-        if (!campaign->problem || (!options->replay && !check_live_problem(campaign->problem, options, error)))
+        if (!setup->problem || (!options->replay && !check_live_problem(setup->problem, options, error)))
             return false;
-        for (uint32_t i = 0; i < campaign->problem->warning_count; i++)
-            hone_note("warning: %s", campaign->problem->warnings[i]);
-        campaign->layout = &campaign->problem->layout;
+        for (uint32_t i = 0; i < setup->problem->warning_count; i++)
+            hone_note("warning: %s", setup->problem->warnings[i]);
+        setup->layout = &setup->problem->layout;
     }
     if (!options->replay)
         return true;
-    if (!hone_playback_load(&campaign->playback, options->replay, error))
+    if (!hone_playback_load(&setup->playback, options->replay, error))
         return false;
-    if (!campaign->layout)
-        campaign->layout = &campaign->playback.recording->layout;
-    return hone_playback_match(&campaign->playback, options->replay, campaign->layout, error);
+    if (!setup->layout)
+        setup->layout = &setup->playback.recording->layout;
+    return hone_playback_match(&setup->playback, options->replay, setup->layout, error);
 }
 
-static struct hone_space *make_space(const struct hone_campaign *campaign, uint32_t variant, struct hone_shard shard,
+static struct hone_space *make_space(const struct hone_sweep_setup *setup, uint32_t variant, struct hone_shard shard,
                                      struct hone_error *error)
 {
-    return campaign->problem ? hone_problem_space(campaign->problem, variant, shard, error)
-                             : hone_playback_space(&campaign->playback, variant, shard);
+    return setup->problem ? hone_problem_space(setup->problem, variant, shard, error)
+                          : hone_playback_space(&setup->playback, variant, shard);
 }
 
 /* An option wins over the file. Of the file's count and fraction, the first to be reached ends the search. */
-static uint64_t evaluation_budget(const struct hone_campaign *campaign, const struct hone_options *options,
+static uint64_t evaluation_budget(const struct hone_sweep_setup *setup, const struct hone_options *options,
                                   const struct hone_space *space)
 {
-    if (options->max_evals || !campaign->problem)
+    if (options->max_evals || !setup->problem)
         return options->max_evals;
-    const struct hone_search_request *request = &campaign->problem->search;
+    const struct hone_search_request *request = &setup->problem->search;
     if (!(request->fraction > 0))
         return request->evaluations;
     uint64_t share = (uint64_t)fmin(fmax(round(request->fraction * hone_space_size(space).valid), 1), 0x1p62);
     return request->evaluations ? HONE_MIN(request->evaluations, share) : share;
 }
 
-static bool make_assignments(struct hone_campaign *campaign, const struct hone_options *options,
+static bool make_assignments(struct hone_sweep_setup *setup, const struct hone_options *options,
                              struct hone_error *error)
 {
-    uint32_t count = campaign->variant_count = hone_layout_variant_count(campaign->layout);
-    campaign->spaces = hone_arena_alloc(&campaign->arena, count, sizeof(struct hone_space *));
-    campaign->shards = hone_arena_alloc(&campaign->arena, count, sizeof(struct hone_space *));
-    campaign->assignments = hone_arena_alloc(&campaign->arena, count, sizeof *campaign->assignments);
+    uint32_t count = setup->variant_count = hone_layout_variant_count(setup->layout);
+    setup->spaces = hone_arena_alloc(&setup->arena, count, sizeof(struct hone_space *));
+    setup->shards = hone_arena_alloc(&setup->arena, count, sizeof(struct hone_space *));
+    setup->assignments = hone_arena_alloc(&setup->arena, count, sizeof *setup->assignments);
     for (uint32_t v = 0; v < count; v++) {
-        const struct hone_space *space = campaign->spaces[v] = make_space(campaign, v, (struct hone_shard){0}, error);
+        const struct hone_space *space = setup->spaces[v] = make_space(setup, v, (struct hone_shard){0}, error);
         if (space && options->shard.count > 1)
-            space = campaign->shards[v] = make_space(campaign, v, options->shard, error);
+            space = setup->shards[v] = make_space(setup, v, options->shard, error);
         if (!space)
             return false;
-        campaign->assignments[v] =
-            (struct hone_assignment){campaign->spaces[v], space, evaluation_budget(campaign, options, space)};
+        setup->assignments[v] =
+            (struct hone_assignment){setup->spaces[v], space, evaluation_budget(setup, options, space)};
     }
-    campaign->time_limit_s =
-        options->time_limit_s > 0 || !campaign->problem ? options->time_limit_s : campaign->problem->search.seconds;
+    setup->time_limit_s =
+        options->time_limit_s > 0 || !setup->problem ? options->time_limit_s : setup->problem->search.seconds;
     return true;
 }
 
-static bool choose_strategy(struct hone_campaign *campaign, const struct hone_options *options,
+static bool choose_strategy(struct hone_sweep_setup *setup, const struct hone_options *options,
                             struct hone_error *error)
 {
-    const char *subject = campaign->problem ? campaign->problem->path : options->replay;
-    bool has_budget = campaign->time_limit_s > 0;
-    for (uint32_t v = 0; v < campaign->variant_count; v++) {
-        const struct hone_assignment *assignment = &campaign->assignments[v];
+    const char *subject = setup->problem ? setup->problem->path : options->replay;
+    bool has_budget = setup->time_limit_s > 0;
+    for (uint32_t v = 0; v < setup->variant_count; v++) {
+        const struct hone_assignment *assignment = &setup->assignments[v];
         double valid = hone_space_size(assignment->shard).valid;
         has_budget |= assignment->budget && (double)assignment->budget < valid;
-        if (!assignment->budget && !(campaign->time_limit_s > 0) && !hone_space_is_listed(assignment->shard))
+        if (!assignment->budget && !(setup->time_limit_s > 0) && !hone_space_is_listed(assignment->shard))
             return hone_fail(error, HONE_FAULT_INPUT,
                              "%s: ConfigurationSpace: %.3g configurations are too many to sweep; give a budget, such "
                              "as --max-evals 500 or --time-limit 1h",
                              subject, valid);
     }
-    const char *from_file = campaign->problem ? campaign->problem->search.strategy : NULL;
+    const char *from_file = setup->problem ? setup->problem->search.strategy : NULL;
     const char *name = options->strategy ? options->strategy : from_file ? from_file : "auto";
-    campaign->strategy = hone_strategy_find(name, has_budget, error);
-    if (!campaign->strategy)
+    setup->strategy = hone_strategy_find(name, has_budget, error);
+    if (!setup->strategy)
         return options->strategy ? hone_fail_at(error, "--strategy") : hone_fail_at(error, "%s: Search.Name", subject);
-    if (strcasecmp(name, "auto") != 0 && strcasecmp(name, hone_strategy_name(campaign->strategy)) != 0)
-        hone_note("the nearest strategy to '%s' is %s", name, hone_strategy_name(campaign->strategy));
+    if (strcasecmp(name, "auto") != 0 && strcasecmp(name, hone_strategy_name(setup->strategy)) != 0)
+        hone_note("the nearest strategy to '%s' is %s", name, hone_strategy_name(setup->strategy));
     return true;
 }
 
-static bool make_setups(struct hone_campaign *campaign, const struct hone_options *options, struct hone_error *error)
+static bool make_setups(struct hone_sweep_setup *setup, const struct hone_options *options, struct hone_error *error)
 {
-    const struct hone_words *paths = &options->warm_starts;
+    const struct hone_texts *paths = &options->warm_starts;
     struct hone_sweep **sources = hone_alloc(paths->count, sizeof(struct hone_sweep *));
     bool done = true;
     for (size_t i = 0; done && i < paths->count; i++)
         done = (sources[i] = hone_recording_load(paths->items[i], error)) != NULL;
 
     size_t hint_count = 0;
-    campaign->setups = hone_arena_alloc(&campaign->arena, campaign->variant_count, sizeof *campaign->setups);
-    for (uint32_t v = 0; done && v < campaign->variant_count; v++) {
-        const struct hone_assignment *assignment = &campaign->assignments[v];
-        struct hone_strategy_setup *setup = &campaign->setups[v];
-        *setup = (struct hone_strategy_setup){
+    setup->setups = hone_arena_alloc(&setup->arena, setup->variant_count, sizeof *setup->setups);
+    for (uint32_t v = 0; done && v < setup->variant_count; v++) {
+        const struct hone_assignment *assignment = &setup->assignments[v];
+        struct hone_strategy_setup *search = &setup->setups[v];
+        *search = (struct hone_strategy_setup){
             .space = assignment->shard, .seed = options->seed, .budget = assignment->budget};
-        setup->hints = hone_hints_gather(sources, paths->count, setup->space, v, &campaign->arena, &setup->hint_count);
-        hint_count += setup->hint_count;
+        search->hints = hone_hints_gather(sources, paths->count, search->space, v, &setup->arena, &search->hint_count);
+        hint_count += search->hint_count;
     }
     for (size_t i = 0; i < paths->count; i++)
         hone_sweep_destroy(sources[i]);
@@ -164,85 +164,86 @@ static const char *file_stem(const char *path, struct hone_arena *arena)
     return stem;
 }
 
-static bool name_store(struct hone_campaign *campaign, const struct hone_options *options, struct hone_error *error)
+static bool name_store(struct hone_sweep_setup *setup, const struct hone_options *options, struct hone_error *error)
 {
-    const char *name = campaign->problem ? campaign->problem->name : file_stem(options->replay, &campaign->arena);
-    campaign->store_path = options->output ? options->output : hone_arena_format(&campaign->arena, "%s.h5", name);
-    bool is_input = options->replay && same_file(campaign->store_path, options->replay);
+    const char *name = setup->problem ? setup->problem->name : file_stem(options->replay, &setup->arena);
+    setup->store_path = options->output ? options->output : hone_arena_format(&setup->arena, "%s.h5", name);
+    bool is_input = options->replay && same_file(setup->store_path, options->replay);
     for (size_t i = 0; i < options->warm_starts.count; i++)
-        is_input |= options->fresh && same_file(campaign->store_path, options->warm_starts.items[i]);
-    return !is_input ||
-           hone_fail(error, HONE_FAULT_INPUT, "%s: this sweep reads it, and so cannot write it; give -o FILE",
-                     campaign->store_path);
+        is_input |= options->fresh && same_file(setup->store_path, options->warm_starts.items[i]);
+    return !is_input || hone_fail(error, HONE_FAULT_INPUT,
+                                  "%s: this sweep reads it, and so cannot write it; give -o FILE", setup->store_path);
 }
 
 /* Replayed rows depend on the recording, and must never mix with measured ones. */
-static void add_recording_facts(struct hone_sweep *sweep, const struct hone_sweep *recording)
+static void add_recording_fingerprints(struct hone_sweep *sweep, const struct hone_sweep *recording)
 {
     uint64_t digest = 0;
-    for (uint32_t i = 0; i < recording->fact_count; i++)
-        digest += hone_mix(recording->facts[i].digest);
-    struct hone_fact *facts = hone_arena_alloc(&sweep->arena, (size_t)sweep->fact_count + 1, sizeof *facts);
-    for (uint32_t i = 0; i < sweep->fact_count; i++)
-        facts[i] = sweep->facts[i];
-    facts[sweep->fact_count++] = (struct hone_fact){.name = "the recording that is replayed", .digest = digest};
-    sweep->facts = facts;
+    for (uint32_t i = 0; i < recording->fingerprint_count; i++)
+        digest += hone_mix(recording->fingerprints[i].digest);
+    struct hone_fingerprint *fingerprints =
+        hone_arena_alloc(&sweep->arena, (size_t)sweep->fingerprint_count + 1, sizeof *fingerprints);
+    for (uint32_t i = 0; i < sweep->fingerprint_count; i++)
+        fingerprints[i] = sweep->fingerprints[i];
+    fingerprints[sweep->fingerprint_count++] =
+        (struct hone_fingerprint){.name = "the recording that is replayed", .digest = digest};
+    sweep->fingerprints = fingerprints;
 }
 
-static struct hone_sweep *describe_sweep(struct hone_campaign *campaign, const struct hone_options *options)
+static struct hone_sweep *describe_sweep(struct hone_sweep_setup *setup, const struct hone_options *options)
 {
-    const struct hone_layout *layout = campaign->layout;
-    double *valid_counts = hone_arena_alloc(&campaign->arena, campaign->variant_count, sizeof *valid_counts);
+    const struct hone_layout *layout = setup->layout;
+    double *valid_counts = hone_arena_alloc(&setup->arena, setup->variant_count, sizeof *valid_counts);
     hone_choice *defaults =
-        hone_arena_alloc(&campaign->arena, (size_t)campaign->variant_count * layout->parameter_count, sizeof *defaults);
-    for (uint32_t v = 0; v < campaign->variant_count; v++) {
+        hone_arena_alloc(&setup->arena, (size_t)setup->variant_count * layout->parameter_count, sizeof *defaults);
+    for (uint32_t v = 0; v < setup->variant_count; v++) {
         hone_choice point[HONE_MAX_DIMENSIONS];
-        valid_counts[v] = hone_space_size(campaign->spaces[v]).valid;
-        if (!campaign->problem)
+        valid_counts[v] = hone_space_size(setup->spaces[v]).valid;
+        if (!setup->problem)
             continue;
-        hone_problem_defaults(campaign->problem, campaign->spaces[v], v, point);
+        hone_problem_defaults(setup->problem, setup->spaces[v], v, point);
         memcpy(defaults + (size_t)v * layout->parameter_count, point, layout->parameter_count * sizeof *point);
     }
     struct hone_sweep *sweep;
-    if (campaign->problem) {
-        sweep = hone_sweep_of_problem(campaign->problem, hone_options_settings(options), defaults, valid_counts);
+    if (setup->problem) {
+        sweep = hone_sweep_of_problem(setup->problem, hone_options_settings(options), defaults, valid_counts);
     } else {
-        sweep = hone_sweep_create(file_stem(options->replay, &campaign->arena), layout);
-        sweep->valid_counts =
-            hone_arena_duplicate(&sweep->arena, valid_counts, campaign->variant_count, sizeof(double));
+        sweep = hone_sweep_create(file_stem(options->replay, &setup->arena), layout);
+        sweep->valid_counts = hone_arena_duplicate(&sweep->arena, valid_counts, setup->variant_count, sizeof(double));
     }
     sweep->shard = options->shard;
-    if (campaign->playback.recording) {
-        sweep->settings = campaign->playback.recording->settings;
-        add_recording_facts(sweep, campaign->playback.recording);
+    if (setup->playback.recording) {
+        sweep->settings = setup->playback.recording->settings;
+        add_recording_fingerprints(sweep, setup->playback.recording);
     }
     return sweep;
 }
 
-bool hone_campaign_prepare(struct hone_campaign *campaign, const struct hone_options *options, struct hone_error *error)
+bool hone_sweep_setup_prepare(struct hone_sweep_setup *setup, const struct hone_options *options,
+                              struct hone_error *error)
 {
-    if (!make_assignments(campaign, options, error) || !choose_strategy(campaign, options, error) ||
-        !make_setups(campaign, options, error) || !name_store(campaign, options, error))
+    if (!make_assignments(setup, options, error) || !choose_strategy(setup, options, error) ||
+        !make_setups(setup, options, error) || !name_store(setup, options, error))
         return false;
     struct hone_store_request request = {
-        .path = campaign->store_path,
-        .sweep = describe_sweep(campaign, options),
-        .problem = campaign->problem,
-        .spaces = (const struct hone_space *const *)campaign->spaces,
+        .path = setup->store_path,
+        .sweep = describe_sweep(setup, options),
+        .problem = setup->problem,
+        .spaces = (const struct hone_space *const *)setup->spaces,
         .fresh = options->fresh,
     };
-    campaign->store = hone_store_open(&request, error);
-    return campaign->store != NULL;
+    setup->store = hone_store_open(&request, error);
+    return setup->store != NULL;
 }
 
-void hone_campaign_free(struct hone_campaign *campaign)
+void hone_sweep_setup_free(struct hone_sweep_setup *setup)
 {
-    hone_store_close(campaign->store);
-    for (uint32_t v = 0; v < campaign->variant_count; v++) {
-        hone_space_destroy(campaign->spaces[v]);
-        hone_space_destroy(campaign->shards[v]);
+    hone_store_close(setup->store);
+    for (uint32_t v = 0; v < setup->variant_count; v++) {
+        hone_space_destroy(setup->spaces[v]);
+        hone_space_destroy(setup->shards[v]);
     }
-    hone_playback_free(&campaign->playback);
-    hone_problem_destroy(campaign->problem);
-    hone_arena_clear(&campaign->arena);
+    hone_playback_free(&setup->playback);
+    hone_problem_destroy(setup->problem);
+    hone_arena_clear(&setup->arena);
 }

@@ -9,7 +9,7 @@
 #include "strategies/strategy.h"
 
 /* Zeroed is empty. */
-struct hone_campaign {
+struct hone_sweep_setup {
     struct hone_problem *problem; /* NULL for a recording without one */
     struct hone_playback playback;
     const struct hone_layout *layout;
@@ -27,12 +27,13 @@ struct hone_campaign {
 };
 
 /* Reads the problem and the recording, which is all that the other ranks need to start. */
-bool hone_campaign_read(struct hone_campaign *campaign, const struct hone_options *options, struct hone_error *error);
-
-/* Does the rest, up to opening the store. It changes no file. */
-bool hone_campaign_prepare(struct hone_campaign *campaign, const struct hone_options *options,
+bool hone_sweep_setup_read(struct hone_sweep_setup *setup, const struct hone_options *options,
                            struct hone_error *error);
 
-void hone_campaign_free(struct hone_campaign *campaign);
+/* Does the rest, up to opening the store. It changes no file. */
+bool hone_sweep_setup_prepare(struct hone_sweep_setup *setup, const struct hone_options *options,
+                              struct hone_error *error);
+
+void hone_sweep_setup_free(struct hone_sweep_setup *setup);
 
 #endif

@@ -12,14 +12,14 @@ static uint32_t allowed_cores(void)
     return sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? (uint32_t)CPU_COUNT(&allowed) : 1;
 }
 
-static bool wait_for(const struct hone_build *build, struct hone_brood *brood, struct hone_pool *pool,
+static bool wait_for(const struct hone_build *build, struct hone_children *children, struct hone_pool *pool,
                      struct hone_error *error)
 {
     while (build->state != HONE_BUILD_DONE) {
         bool changed = false;
         if (!hone_pool_feed(pool, error))
             return false;
-        hone_brood_wait(brood, HONE_TICK_S, -1);
+        hone_children_wait(children, HONE_TICK_S, -1);
         if (!hone_pool_collect(pool, &changed, error))
             return false;
     }
@@ -34,14 +34,14 @@ static void copy_binary(const struct hone_binary *from, struct hone_binary *to)
     hone_bytes_append(&to->log, from->log.data, from->log.size);
 }
 
-bool hone_live_compile_all(struct hone_compilation *compilations, size_t count, const struct hone_target *target,
-                           double timeout_s, struct hone_error *error)
+bool hone_compile_all(struct hone_compilation *compilations, size_t count, const struct hone_target *target,
+                      double timeout_s, struct hone_error *error)
 {
-    struct hone_brood *brood = hone_brood_create(error);
-    if (!brood)
+    struct hone_children *children = hone_children_create(error);
+    if (!children)
         return false;
     struct hone_builds builds = {0};
-    struct hone_pool *pool = hone_pool_create(&(struct hone_pool_setup){brood, &builds, allowed_cores(), timeout_s});
+    struct hone_pool *pool = hone_pool_create(&(struct hone_pool_setup){children, &builds, allowed_cores(), timeout_s});
     hone_pool_aim(pool, target, NULL, NULL);
     struct hone_build **wanted = hone_alloc(count, sizeof(struct hone_build *));
     for (size_t i = 0; i < count; i++)
@@ -49,11 +49,11 @@ bool hone_live_compile_all(struct hone_compilation *compilations, size_t count, 
                                      HONE_URGENCY_ORDINARY);
 
     size_t done = 0;
-    for (; done < count && wait_for(wanted[done], brood, pool, error); done++)
+    for (; done < count && wait_for(wanted[done], children, pool, error); done++)
         copy_binary(&wanted[done]->binary, &compilations[done].binary);
     free(wanted);
     hone_pool_destroy(pool);
     hone_builds_free(&builds);
-    hone_brood_destroy(brood);
+    hone_children_destroy(children);
     return done == count;
 }

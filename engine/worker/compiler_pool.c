@@ -41,7 +41,7 @@ void hone_pool_destroy(struct hone_pool *pool)
 bool hone_pool_warm_up(struct hone_pool *pool, const struct hone_backend *backend, struct hone_error *error)
 {
     for (struct compiler *compiler = pool->compilers; compiler < pool->compilers + pool->setup.size; compiler++) {
-        compiler->child = hone_child_start(pool->setup.brood, error);
+        compiler->child = hone_child_start(pool->setup.children, error);
         if (!compiler->child)
             return false;
         struct hone_bytes request = hone_request_begin(HONE_REQUEST_WARM_UP);
@@ -180,7 +180,7 @@ bool hone_pool_feed(struct hone_pool *pool, struct hone_error *error)
         if (compiler->build || !next)
             continue;
         if (!compiler->child)
-            compiler->child = hone_child_start(pool->setup.brood, error);
+            compiler->child = hone_child_start(pool->setup.children, error);
         if (!compiler->child)
             return false;
         assign(pool, compiler, next);

@@ -10,13 +10,13 @@ struct hone_pool;
 
 /* All that it points to outlives the pool. */
 struct hone_pool_setup {
-    struct hone_brood *brood;
+    struct hone_children *children;
     struct hone_builds *builds;
     uint32_t size;
     double timeout_s;
 };
 
-/* Its processes belong to the brood, and end with that. */
+/* Its processes belong to the children, and end with that. */
 struct hone_pool *hone_pool_create(const struct hone_pool_setup *setup);
 void hone_pool_destroy(struct hone_pool *pool);
 

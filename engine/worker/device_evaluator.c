@@ -15,93 +15,95 @@
 /* All jobs of a user on a node must agree on it, which rules out $TMPDIR. */
 static const char turns_parent[] = "/dev/shm";
 
-struct live {
+struct device_evaluator {
     struct hone_evaluator evaluator;
-    struct hone_live_setup setup;
-    struct hone_agenda agenda;
-    struct hone_brood *brood;
+    struct hone_device_evaluator_setup setup;
+    struct hone_task_queue queue;
+    struct hone_children *children;
     struct hone_pool *pool;
-    struct hone_runner *runner; /* NULL until the device is known */
-    struct hone_error failure;  /* of the creation, for the first step to report */
+    struct hone_supervisor *supervisor; /* NULL until the device is known */
+    struct hone_error failure;          /* of the creation, for the first step to report */
     double began_s;
     bool changed; /* since the last review */
 
     const struct hone_backend *candidates[HONE_BACKEND_COUNT];
     uint32_t candidate_count, candidate;
-    struct hone_survey survey;
-    bool survey_repeated;
+    struct hone_device_query device_query;
+    bool device_query_repeated;
     struct hone_bytes reasons; /* why the candidates before have no device */
 
     struct hone_folder turns_folder;
     struct hone_turns turns;
-    struct hone_build *version, *tools;
+    struct hone_build *version, *builtins;
     bool is_ready;
 };
 
-static uint32_t compiler_count(const struct hone_live_setup *setup)
+static uint32_t compiler_count(const struct hone_device_evaluator_setup *setup)
 {
-    return setup->jobs ? setup->jobs : HONE_MAX(setup->seat.cores, 1);
+    return setup->jobs ? setup->jobs : HONE_MAX(setup->placement.cores, 1);
 }
 
-static bool start_survey(struct live *live, struct hone_error *error)
+static bool start_device_query(struct device_evaluator *self, struct hone_error *error)
 {
-    return hone_survey_start(&live->survey, live->brood, live->candidates[live->candidate], &live->setup.seat, error);
+    return hone_device_query_start(&self->device_query, self->children, self->candidates[self->candidate],
+                                   &self->setup.placement, error);
 }
 
 /* Cores are shared by a job's ranks, and a GPU by all who use it. */
-static bool join_turns(struct live *live, struct hone_error *error)
+static bool join_turns(struct device_evaluator *self, struct hone_error *error)
 {
-    const struct hone_device_info *device = &live->agenda.device;
-    uint64_t key = device->is_cpu ? live->setup.seat.job : XXH3_64bits(device->uuid, strlen(device->uuid));
-    return hone_folder_join(&live->turns_folder, turns_parent, key, error) &&
-           hone_turns_open(&live->turns, live->turns_folder.path, error);
+    const struct hone_device_info *device = &self->queue.device;
+    uint64_t key = device->is_cpu ? self->setup.placement.job : XXH3_64bits(device->uuid, strlen(device->uuid));
+    return hone_folder_join(&self->turns_folder, turns_parent, key, error) &&
+           hone_turns_open(&self->turns, self->turns_folder.path, error);
 }
 
-static bool take_device(struct live *live, struct hone_error *error)
+static bool take_device(struct device_evaluator *self, struct hone_error *error)
 {
-    struct hone_agenda *agenda = &live->agenda;
-    const struct hone_problem *problem = live->setup.problem;
-    agenda->backend = live->candidates[live->candidate];
-    agenda->device = *live->survey.devices;
-    if (!join_turns(live, error))
+    struct hone_task_queue *queue = &self->queue;
+    const struct hone_problem *problem = self->setup.problem;
+    queue->backend = self->candidates[self->candidate];
+    queue->device = *self->device_query.devices;
+    if (!join_turns(self, error))
         return false;
-    bool is_cpu = agenda->device.is_cpu;
-    hone_pool_aim(live->pool, &(struct hone_target){.arch = agenda->device.arch, .device_index = agenda->device.index},
-                  is_cpu ? &live->turns : NULL, is_cpu ? live->turns_folder.path : NULL);
+    bool is_cpu = queue->device.is_cpu;
+    hone_pool_aim(self->pool, &(struct hone_target){.arch = queue->device.arch, .device_index = queue->device.index},
+                  is_cpu ? &self->turns : NULL, is_cpu ? self->turns_folder.path : NULL);
 
-    live->version = hone_builds_want_version(&agenda->builds, agenda->backend, problem->program.language);
+    self->version = hone_builds_want_version(&queue->builds, queue->backend, problem->program.language);
     struct hone_arena arena = {0};
-    struct hone_source tools;
-    hone_rig_tools_source(problem, agenda->backend, &arena, &tools);
-    live->tools = hone_builds_want(&agenda->builds, agenda->backend, &tools, &arena, HONE_URGENCY_OWN);
-    live->runner = hone_runner_create(&(struct hone_runner_setup){
-        .brood = live->brood,
-        .agenda = agenda,
-        .tools = live->tools,
-        .turns_folder = live->turns_folder.path,
-        .scout = live->survey.child,
-        .began_s = live->began_s,
+    struct hone_source builtins;
+    hone_measurer_builtins_source(problem, queue->backend, &arena, &builtins);
+    self->builtins = hone_builds_want(&queue->builds, queue->backend, &builtins, &arena, HONE_URGENCY_OWN);
+    self->supervisor = hone_supervisor_create(&(struct hone_supervisor_setup){
+        .children = self->children,
+        .queue = queue,
+        .builtins = self->builtins,
+        .turns_folder = self->turns_folder.path,
+        .first_child = self->device_query.child,
+        .began_s = self->began_s,
     });
-    live->changed = true;
+    self->changed = true;
     return true;
 }
 
-static bool follow_survey(struct live *live, struct hone_error *error)
+static bool follow_device_query(struct device_evaluator *self, struct hone_error *error)
 {
-    if (!hone_survey_is_done(&live->survey))
+    if (!hone_device_query_is_done(&self->device_query))
         return true;
-    if (live->survey.visible)
-        return take_device(live, error);
-    bool repeat = live->survey.child->gone && hone_child_was_killed(live->survey.child) && !live->survey_repeated;
-    live->survey_repeated |= repeat;
-    hone_child_release(&live->survey.child);
+    if (self->device_query.visible)
+        return take_device(self, error);
+    bool repeat = self->device_query.child->gone && hone_child_was_killed(self->device_query.child) &&
+                  !self->device_query_repeated;
+    self->device_query_repeated |= repeat;
+    hone_child_release(&self->device_query.child);
     if (!repeat)
-        hone_bytes_printf(&live->reasons, "%s: %s; ", live->candidates[live->candidate++]->name,
-                          live->survey.failure.message);
-    if (live->candidate < live->candidate_count)
-        return start_survey(live, error);
-    hone_fail_without_device(live->setup.problem, live->reasons.data, error);
-    hone_agenda_give_up(&live->agenda, HONE_MESSAGE_RETIRE, error, 0);
+        hone_bytes_printf(&self->reasons, "%s: %s; ", self->candidates[self->candidate++]->name,
+                          self->device_query.failure.message);
+    if (self->candidate < self->candidate_count)
+        return start_device_query(self, error);
+    hone_fail_without_device(self->setup.problem, self->reasons.data, error);
+    hone_task_queue_give_up(&self->queue, HONE_MESSAGE_RETIRE, error, 0);
     return true;
 }
 
@@ -116,120 +118,122 @@ static bool check_own_build(const struct hone_build *build, const char *what, st
     return false;
 }
 
-static void announce(struct live *live)
+static void announce(struct device_evaluator *self)
 {
-    uint32_t compilers = compiler_count(&live->setup);
+    uint32_t compilers = compiler_count(&self->setup);
     struct hone_ready ready = {
-        .device = live->agenda.device,
-        .visible_devices = live->survey.visible,
+        .device = self->queue.device,
+        .visible_devices = self->device_query.visible,
         .compilers = compilers,
         .parallel = compilers + 1,
         .depth = 2 * (compilers + 1),
     };
-    hone_copy_text(ready.device.compiler, sizeof ready.device.compiler, hone_bytes_text(&live->version->binary.image));
-    live->is_ready = true;
-    live->setup.outbox.send(live->setup.outbox.context,
+    hone_copy_text(ready.device.compiler, sizeof ready.device.compiler, hone_bytes_text(&self->version->binary.image));
+    self->is_ready = true;
+    self->setup.outbox.send(self->setup.outbox.context,
                             &(struct hone_message){.type = HONE_MESSAGE_READY, .ready = ready});
 }
 
-static bool advance(struct live *live, struct hone_error *error)
+static bool advance(struct device_evaluator *self, struct hone_error *error)
 {
-    if (!live->runner && !follow_survey(live, error))
+    if (!self->supervisor && !follow_device_query(self, error))
         return false;
-    if (!live->runner)
+    if (!self->supervisor)
         return true;
-    hone_turns_recover(&live->turns);
-    if (!hone_pool_collect(live->pool, &live->changed, error) ||
-        !check_own_build(live->version, "tell its version", error) ||
-        !check_own_build(live->tools, "compile hone's own kernels", error))
+    hone_turns_recover(&self->turns);
+    if (!hone_pool_collect(self->pool, &self->changed, error) ||
+        !check_own_build(self->version, "tell its version", error) ||
+        !check_own_build(self->builtins, "compile hone's own kernels", error))
         return false;
-    if (!live->is_ready && live->version->state == HONE_BUILD_DONE)
-        announce(live);
-    hone_runner_collect(live->runner, &live->changed);
-    if (!live->changed || live->agenda.over)
+    if (!self->is_ready && self->version->state == HONE_BUILD_DONE)
+        announce(self);
+    hone_supervisor_collect(self->supervisor, &self->changed);
+    if (!self->changed || self->queue.over)
         return true;
-    live->changed = false;
-    hone_agenda_review(&live->agenda);
-    hone_runner_feed(live->runner);
-    struct hone_message abandoned = {HONE_MESSAGE_ABANDONED, .abandoned_s = hone_pool_abandon(live->pool)};
-    if (abandoned.abandoned_s > 0 && !live->agenda.over)
-        live->setup.outbox.send(live->setup.outbox.context, &abandoned);
-    return hone_pool_feed(live->pool, error);
+    self->changed = false;
+    hone_task_queue_review(&self->queue);
+    hone_supervisor_feed(self->supervisor);
+    struct hone_message abandoned = {HONE_MESSAGE_ABANDONED, .abandoned_s = hone_pool_abandon(self->pool)};
+    if (abandoned.abandoned_s > 0 && !self->queue.over)
+        self->setup.outbox.send(self->setup.outbox.context, &abandoned);
+    return hone_pool_feed(self->pool, error);
 }
 
 /* A rank that has given up holds no device, turn or process, though it stays until the job ends. */
-static void shut_down(struct live *live)
+static void shut_down(struct device_evaluator *self)
 {
-    hone_runner_destroy(live->runner);
-    hone_pool_destroy(live->pool);
-    hone_brood_destroy(live->brood);
-    live->runner = NULL;
-    live->pool = NULL;
-    live->brood = NULL;
-    hone_turns_recover(&live->turns);
-    hone_turns_close(&live->turns);
-    hone_folder_leave(&live->turns_folder);
+    hone_supervisor_destroy(self->supervisor);
+    hone_pool_destroy(self->pool);
+    hone_children_destroy(self->children);
+    self->supervisor = NULL;
+    self->pool = NULL;
+    self->children = NULL;
+    hone_turns_recover(&self->turns);
+    hone_turns_close(&self->turns);
+    hone_folder_leave(&self->turns_folder);
 }
 
-static void live_step(struct hone_evaluator *evaluator, double wait_s, int wake_fd)
+static void evaluator_step(struct hone_evaluator *evaluator, double wait_s, int wake_fd)
 {
-    struct live *live = (struct live *)evaluator;
-    if (live->agenda.over) {
-        shut_down(live);
+    struct device_evaluator *self = (struct device_evaluator *)evaluator;
+    if (self->queue.over) {
+        shut_down(self);
         poll(&(struct pollfd){.fd = wake_fd, .events = POLLIN}, 1, (int)ceil(1e3 * fmin(wait_s, 1)));
         return;
     }
-    struct hone_error *error = &live->failure;
+    struct hone_error *error = &self->failure;
     if (error->fault == HONE_FAULT_NONE) {
-        double slack_s = !live->runner ? HONE_TICK_S : live->changed ? 0 : hone_runner_slack_s(live->runner);
-        hone_brood_wait(live->brood, fmin(wait_s, slack_s), wake_fd);
-        if (advance(live, error))
+        double slack_s = !self->supervisor ? HONE_TICK_S
+                         : self->changed   ? 0
+                                           : hone_supervisor_slack_s(self->supervisor);
+        hone_children_wait(self->children, fmin(wait_s, slack_s), wake_fd);
+        if (advance(self, error))
             return;
     }
     error->fault = error->fault == HONE_FAULT_INPUT ? HONE_FAULT_INPUT : HONE_FAULT_SYSTEM;
-    hone_agenda_give_up(&live->agenda, HONE_MESSAGE_FAULT, error, 0);
+    hone_task_queue_give_up(&self->queue, HONE_MESSAGE_FAULT, error, 0);
 }
 
-static void live_receive(struct hone_evaluator *evaluator, const struct hone_message *message)
+static void evaluator_receive(struct hone_evaluator *evaluator, const struct hone_message *message)
 {
-    struct live *live = (struct live *)evaluator;
-    if (!live->agenda.over)
-        hone_agenda_receive(&live->agenda, message);
-    live->changed = true;
+    struct device_evaluator *self = (struct device_evaluator *)evaluator;
+    if (!self->queue.over)
+        hone_task_queue_receive(&self->queue, message);
+    self->changed = true;
 }
 
-static void live_destroy(struct hone_evaluator *evaluator)
+static void evaluator_destroy(struct hone_evaluator *evaluator)
 {
-    struct live *live = (struct live *)evaluator;
-    if (!live)
+    struct device_evaluator *self = (struct device_evaluator *)evaluator;
+    if (!self)
         return;
-    shut_down(live);
-    hone_agenda_free(&live->agenda);
-    hone_bytes_free(&live->reasons);
-    free(live->survey.devices);
-    free(live);
+    shut_down(self);
+    hone_task_queue_free(&self->queue);
+    hone_bytes_free(&self->reasons);
+    free(self->device_query.devices);
+    free(self);
 }
 
-static const struct hone_evaluator_ops live_ops = {
-    .receive = live_receive,
-    .step = live_step,
-    .destroy = live_destroy,
+static const struct hone_evaluator_ops evaluator_ops = {
+    .receive = evaluator_receive,
+    .step = evaluator_step,
+    .destroy = evaluator_destroy,
 };
 
-struct hone_evaluator *hone_live_create(const struct hone_live_setup *setup)
+struct hone_evaluator *hone_device_evaluator_create(const struct hone_device_evaluator_setup *setup)
 {
-    struct live *live = hone_alloc(1, sizeof *live);
-    live->evaluator.ops = &live_ops;
-    live->setup = *setup;
-    live->began_s = hone_now_s();
-    hone_agenda_init(&live->agenda, &live->setup);
-    live->candidate_count = hone_backends_to_try(setup->problem, setup->backend, live->candidates, &live->failure);
-    if (live->candidate_count)
-        live->brood = hone_brood_create(&live->failure);
-    if (live->brood && start_survey(live, &live->failure)) {
-        live->pool = hone_pool_create(&(struct hone_pool_setup){live->brood, &live->agenda.builds,
+    struct device_evaluator *self = hone_alloc(1, sizeof *self);
+    self->evaluator.ops = &evaluator_ops;
+    self->setup = *setup;
+    self->began_s = hone_now_s();
+    hone_task_queue_init(&self->queue, &self->setup);
+    self->candidate_count = hone_backends_to_try(setup->problem, setup->backend, self->candidates, &self->failure);
+    if (self->candidate_count)
+        self->children = hone_children_create(&self->failure);
+    if (self->children && start_device_query(self, &self->failure)) {
+        self->pool = hone_pool_create(&(struct hone_pool_setup){self->children, &self->queue.builds,
                                                                 compiler_count(setup), setup->compile_timeout_s});
-        hone_pool_warm_up(live->pool, live->candidates[0], &live->failure);
+        hone_pool_warm_up(self->pool, self->candidates[0], &self->failure);
     }
-    return &live->evaluator;
+    return &self->evaluator;
 }

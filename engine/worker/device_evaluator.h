@@ -6,11 +6,11 @@
 #include "engine/messages/evaluator.h"
 #include "engine/messages/placement.h"
 
-struct hone_live_setup {
+struct hone_device_evaluator_setup {
     const struct hone_problem *problem; /* outlives the evaluator */
     const struct hone_backend *backend; /* NULL: the first for the problem's language that has a device */
     struct hone_settings settings;
-    struct hone_seat seat;
+    struct hone_placement placement;
     uint32_t jobs;            /* compiler processes; 0 for one on each free core */
     double timeout_s;         /* of one run of a point; 0 for the default, which follows the best time */
     double compile_timeout_s; /* above 0 */
@@ -18,7 +18,7 @@ struct hone_live_setup {
 };
 
 /* Returns at once. What becomes of its start arrives as READY, RETIRE or FAULT. */
-struct hone_evaluator *hone_live_create(const struct hone_live_setup *setup);
+struct hone_evaluator *hone_device_evaluator_create(const struct hone_device_evaluator_setup *setup);
 
 /* Writes the backends on which to look for a device, in order, and returns how many. `chosen` may be NULL. Gives 0 and
  * HONE_FAULT_INPUT if it does not take the problem's language. */
@@ -32,12 +32,12 @@ bool hone_fail_without_device(const struct hone_problem *problem, const char *re
 
 /* Describes the devices of a backend, with `compiler` filled in for its native language. The caller frees `*devices`.
  * Fails with HONE_FAULT_UNAVAILABLE and the reason if there are none, also if the vendor's library crashes or hangs. */
-bool hone_live_survey(const struct hone_backend *backend, struct hone_device_info **devices, uint32_t *count,
-                      struct hone_error *error);
+bool hone_describe_devices(const struct hone_backend *backend, struct hone_device_info **devices, uint32_t *count,
+                           struct hone_error *error);
 
 /* Holds a VOTE among at least one candidate, and gives the id of the baseline. `setup.outbox` is not used. */
-bool hone_live_elect(struct hone_live_setup setup, const struct hone_tasks *candidates, uint64_t *winner,
-                     struct hone_error *error);
+bool hone_hold_vote(struct hone_device_evaluator_setup setup, const struct hone_tasks *candidates, uint64_t *winner,
+                    struct hone_error *error);
 
 struct hone_compilation {
     const struct hone_backend *backend;
@@ -47,7 +47,7 @@ struct hone_compilation {
 
 /* As the compiler's own `compile`, for several sources on all cores; but a compiler that crashes or passes `timeout_s`
  * is a rejection. `target->scratch` is not used. */
-bool hone_live_compile_all(struct hone_compilation *compilations, size_t count, const struct hone_target *target,
-                           double timeout_s, struct hone_error *error);
+bool hone_compile_all(struct hone_compilation *compilations, size_t count, const struct hone_target *target,
+                      double timeout_s, struct hone_error *error);
 
 #endif

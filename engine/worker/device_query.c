@@ -28,54 +28,56 @@ bool hone_fail_without_device(const struct hone_problem *problem, const char *re
                      needs_no_device ? ", or compile without one: `hone check --arch sm_90`, `--arch gfx90a`" : "");
 }
 
-bool hone_survey_start(struct hone_survey *survey, struct hone_brood *brood, const struct hone_backend *backend,
-                       const struct hone_seat *seat, struct hone_error *error)
+bool hone_device_query_start(struct hone_device_query *device_query, struct hone_children *children,
+                             const struct hone_backend *backend, const struct hone_placement *placement,
+                             struct hone_error *error)
 {
-    *survey = (struct hone_survey){.child = hone_child_start(brood, error), .watch.last_s = hone_now_s()};
-    if (!survey->child)
+    *device_query =
+        (struct hone_device_query){.child = hone_child_start(children, error), .watch.last_s = hone_now_s()};
+    if (!device_query->child)
         return false;
-    struct hone_bytes request = hone_request_begin(HONE_REQUEST_SURVEY);
+    struct hone_bytes request = hone_request_begin(HONE_REQUEST_DEVICE_QUERY);
     hone_put_backend(&request, backend);
-    hone_put_u8(&request, !seat);
-    hone_bytes_append(&request, seat ? seat : &(struct hone_seat){0}, sizeof *seat);
-    hone_child_send(survey->child, &request);
+    hone_put_u8(&request, !placement);
+    hone_bytes_append(&request, placement ? placement : &(struct hone_placement){0}, sizeof *placement);
+    hone_child_send(device_query->child, &request);
     return true;
 }
 
-bool hone_survey_is_done(struct hone_survey *survey)
+bool hone_device_query_is_done(struct hone_device_query *device_query)
 {
     struct hone_reader reply;
-    if (hone_child_receive(survey->child, &reply)) {
-        if (hone_reply_open(&reply, &survey->failure)) {
-            survey->visible = hone_get_u32(&reply);
-            survey->devices = hone_duplicate(reply.data, reply.left, 1);
+    if (hone_child_receive(device_query->child, &reply)) {
+        if (hone_reply_open(&reply, &device_query->failure)) {
+            device_query->visible = hone_get_u32(&reply);
+            device_query->devices = hone_duplicate(reply.data, reply.left, 1);
         }
-    } else if (survey->child->gone) {
+    } else if (device_query->child->gone) {
         struct hone_bytes end = {0};
-        hone_child_describe_end(survey->child, &end);
-        hone_fail(&survey->failure, HONE_FAULT_UNAVAILABLE, "the process that looked for devices %s", end.data);
+        hone_child_describe_end(device_query->child, &end);
+        hone_fail(&device_query->failure, HONE_FAULT_UNAVAILABLE, "the process that looked for devices %s", end.data);
         hone_bytes_free(&end);
-    } else if (hone_stopwatch_read(&survey->watch, hone_now_s()) > patience_s) {
-        hone_fail(&survey->failure, HONE_FAULT_UNAVAILABLE, "its driver did not answer for %.0f s", patience_s);
+    } else if (hone_stopwatch_read(&device_query->watch, hone_now_s()) > patience_s) {
+        hone_fail(&device_query->failure, HONE_FAULT_UNAVAILABLE, "its driver did not answer for %.0f s", patience_s);
     } else {
         return false;
     }
     return true;
 }
 
-bool hone_live_survey(const struct hone_backend *backend, struct hone_device_info **devices, uint32_t *count,
-                      struct hone_error *error)
+bool hone_describe_devices(const struct hone_backend *backend, struct hone_device_info **devices, uint32_t *count,
+                           struct hone_error *error)
 {
-    struct hone_brood *brood = hone_brood_create(error);
-    struct hone_survey survey = {0};
-    if (brood && hone_survey_start(&survey, brood, backend, NULL, error)) {
-        while (!hone_survey_is_done(&survey))
-            hone_brood_wait(brood, HONE_TICK_S, -1);
-        if (!survey.visible)
-            hone_fail(error, HONE_FAULT_UNAVAILABLE, "%s", survey.failure.message);
+    struct hone_children *children = hone_children_create(error);
+    struct hone_device_query device_query = {0};
+    if (children && hone_device_query_start(&device_query, children, backend, NULL, error)) {
+        while (!hone_device_query_is_done(&device_query))
+            hone_children_wait(children, HONE_TICK_S, -1);
+        if (!device_query.visible)
+            hone_fail(error, HONE_FAULT_UNAVAILABLE, "%s", device_query.failure.message);
     }
-    hone_brood_destroy(brood);
-    *devices = survey.devices;
-    *count = survey.visible;
-    return survey.visible > 0;
+    hone_children_destroy(children);
+    *devices = device_query.devices;
+    *count = device_query.visible;
+    return device_query.visible > 0;
 }

@@ -6,7 +6,7 @@
 #include "engine/process/stopwatch.h"
 #include "engine/worker/device_evaluator.h"
 
-struct hone_survey {
+struct hone_device_query {
     struct hone_child *child; /* the caller releases it, or gives it other work */
     struct hone_stopwatch watch;
     uint32_t visible;                 /* 0 after a failure */
@@ -14,11 +14,12 @@ struct hone_survey {
     struct hone_error failure;
 };
 
-/* Describes the device that `seat` takes, or with no seat all of them and their compilers. */
-bool hone_survey_start(struct hone_survey *survey, struct hone_brood *brood, const struct hone_backend *backend,
-                       const struct hone_seat *seat, struct hone_error *error);
+/* Describes the device that `placement` takes, or with no placement all of them and their compilers. */
+bool hone_device_query_start(struct hone_device_query *device_query, struct hone_children *children,
+                             const struct hone_backend *backend, const struct hone_placement *placement,
+                             struct hone_error *error);
 
 /* Whether it has come to an end. It is called at every tick until it has. */
-bool hone_survey_is_done(struct hone_survey *survey);
+bool hone_device_query_is_done(struct hone_device_query *device_query);
 
 #endif

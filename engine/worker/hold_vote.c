@@ -8,7 +8,7 @@ struct election {
     bool is_over;
     uint64_t winner;
     char *objection; /* why the first that was turned away has no vote */
-    struct hone_error trouble;
+    struct hone_error failure;
 };
 
 static void listen_to(void *context, const struct hone_message *message)
@@ -16,29 +16,29 @@ static void listen_to(void *context, const struct hone_message *message)
     struct election *election = context;
     if (message->type == HONE_MESSAGE_RESULT && !election->objection)
         election->objection = hone_strdup(message->answer.result.message);
-    if (message->type == HONE_MESSAGE_VERDICT) {
-        election->winner = message->verdict.winner;
+    if (message->type == HONE_MESSAGE_VOTE_RESULT) {
+        election->winner = message->vote_result.winner;
         election->is_over = true;
     }
     if (message->type == HONE_MESSAGE_RETIRE || message->type == HONE_MESSAGE_FAULT) {
-        hone_fail(&election->trouble, message->trouble.fault, "%s", message->trouble.message);
+        hone_fail(&election->failure, message->failure.fault, "%s", message->failure.message);
         election->is_over = true;
     }
 }
 
-bool hone_live_elect(struct hone_live_setup setup, const struct hone_tasks *candidates, uint64_t *winner,
-                     struct hone_error *error)
+bool hone_hold_vote(struct hone_device_evaluator_setup setup, const struct hone_tasks *candidates, uint64_t *winner,
+                    struct hone_error *error)
 {
     struct election election = {0};
     setup.outbox = (struct hone_outbox){listen_to, &election};
-    struct hone_evaluator *live = hone_live_create(&setup);
-    live->ops->receive(live, &(struct hone_message){.type = HONE_MESSAGE_VOTE, .tasks = *candidates});
+    struct hone_evaluator *evaluator = hone_device_evaluator_create(&setup);
+    evaluator->ops->receive(evaluator, &(struct hone_message){.type = HONE_MESSAGE_VOTE, .tasks = *candidates});
     while (!election.is_over)
-        live->ops->step(live, HONE_TICK_S, -1);
-    live->ops->destroy(live);
+        evaluator->ops->step(evaluator, HONE_TICK_S, -1);
+    evaluator->ops->destroy(evaluator);
     *winner = election.winner;
-    if (election.trouble.fault != HONE_FAULT_NONE)
-        hone_fail(error, election.trouble.fault, "%s", election.trouble.message);
+    if (election.failure.fault != HONE_FAULT_NONE)
+        hone_fail(error, election.failure.fault, "%s", election.failure.message);
     else if (!election.winner)
         hone_fail(error, HONE_FAULT_INPUT,
                   "%s: no configuration that was tried gives an output to trust: %s; correct that, or add --no-verify",

@@ -7,7 +7,7 @@
 #include "engine/process/folder.h"
 
 /* The scratch folder lives only this long, so that a kernel that ends the process leaves nothing behind. */
-static bool compile_source(const struct hone_solo *solo, const struct hone_backend *backend,
+static bool compile_source(const struct hone_in_process *in_process, const struct hone_backend *backend,
                            const struct hone_source *source, bool debug, struct hone_binary *binary,
                            struct hone_error *error)
 {
@@ -16,63 +16,66 @@ static bool compile_source(const struct hone_solo *solo, const struct hone_backe
     struct hone_folder scratch = {0};
     if (!compiler || !hone_folder_join(&scratch, parent && *parent ? parent : "/tmp", (uint64_t)getpid(), error))
         return false;
-    struct hone_target target = {solo->setup.device->arch, solo->setup.device->index, scratch.path, debug};
+    struct hone_target target = {in_process->setup.device->arch, in_process->setup.device->index, scratch.path, debug};
     bool done = compiler->compile(source, &target, binary, error);
     hone_folder_leave(&scratch);
     return done;
 }
 
-bool hone_solo_open(struct hone_solo *solo, struct hone_error *error)
+bool hone_in_process_open(struct hone_in_process *in_process, struct hone_error *error)
 {
     struct hone_arena arena = {0};
     struct hone_source source;
-    struct hone_binary tools = {0};
-    hone_rig_tools_source(solo->setup.problem, solo->setup.backend, &arena, &source);
-    solo->rig = hone_rig_create(&solo->setup, error);
-    bool done = solo->rig && compile_source(solo, solo->setup.backend, &source, false, &tools, error) &&
-                hone_rig_start(solo->rig, &tools, error);
-    hone_binary_free(&tools);
+    struct hone_binary builtins = {0};
+    hone_measurer_builtins_source(in_process->setup.problem, in_process->setup.backend, &arena, &source);
+    in_process->measurer = hone_measurer_create(&in_process->setup, error);
+    bool done = in_process->measurer &&
+                compile_source(in_process, in_process->setup.backend, &source, false, &builtins, error) &&
+                hone_measurer_start(in_process->measurer, &builtins, error);
+    hone_binary_free(&builtins);
     hone_arena_clear(&arena);
     return done;
 }
 
-void hone_solo_close(struct hone_solo *solo)
+void hone_in_process_close(struct hone_in_process *in_process)
 {
-    hone_rig_destroy(solo->rig);
-    solo->rig = NULL;
+    hone_measurer_destroy(in_process->measurer);
+    in_process->measurer = NULL;
 }
 
-bool hone_solo_compile(const struct hone_solo *solo, const struct hone_program *program, const hone_choice *point,
-                       struct hone_binary *binary, struct hone_error *error)
+bool hone_in_process_compile(const struct hone_in_process *in_process, const struct hone_program *program,
+                             const hone_choice *point, struct hone_binary *binary, struct hone_error *error)
 {
-    const struct hone_rig_setup *setup = &solo->setup;
-    const struct hone_backend *backend = program == setup->problem->reference
-                                             ? hone_rig_reference_backend(setup->problem, setup->backend)
+    const struct hone_measurer_setup *setup = &in_process->setup;
+    const struct hone_backend *backend = program == setup->problem->reference_kernel
+                                             ? hone_measurer_reference_backend(setup->problem, setup->backend)
                                              : setup->backend;
     struct hone_arena arena = {0};
     struct hone_plan plan;
     struct hone_source source;
     bool done = hone_plan_create(setup->problem, program, point, setup->device, &arena, &plan, error) &&
                 hone_plan_source(setup->problem, program, point, setup->device, &plan, &arena, &source, error) &&
-                compile_source(solo, backend, &source, true, binary, error);
+                compile_source(in_process, backend, &source, true, binary, error);
     hone_arena_clear(&arena);
     return done;
 }
 
-bool hone_solo_get_ready(struct hone_solo *solo, const hone_choice *point, const hone_choice *oracle,
-                         struct hone_error *error)
+bool hone_in_process_get_ready(struct hone_in_process *in_process, const hone_choice *point,
+                               const hone_choice *reference, struct hone_error *error)
 {
-    const struct hone_problem *problem = solo->setup.problem;
-    if (!oracle)
-        return hone_rig_get_ready(solo->rig, point, NULL, NULL, 0, error);
-    const struct hone_program *program = problem->oracle == HONE_ORACLE_KERNEL ? problem->reference : &problem->program;
+    const struct hone_problem *problem = in_process->setup.problem;
+    if (!reference)
+        return hone_measurer_get_ready(in_process->measurer, point, NULL, NULL, 0, error);
+    const struct hone_program *program =
+        problem->reference_kind == HONE_REFERENCE_KERNEL ? problem->reference_kernel : &problem->program;
     struct hone_binary binary = {0};
-    bool done = hone_solo_compile(solo, program, oracle, &binary, error);
+    bool done = hone_in_process_compile(in_process, program, reference, &binary, error);
     if (!done && error->fault == HONE_FAULT_REFUSED)
         hone_fail(error, HONE_FAULT_INPUT,
                   "%s: KernelSpecification.ReferenceKernel: it cannot be launched: %s; change it so that it can",
                   problem->path, error->message);
-    done = done && hone_rig_get_ready(solo->rig, point, &(struct hone_entry){oracle, &binary}, NULL, 0, error);
+    done = done && hone_measurer_get_ready(in_process->measurer, point, &(struct hone_entry){reference, &binary}, NULL,
+                                           0, error);
     hone_binary_free(&binary);
     return done;
 }

@@ -9,153 +9,153 @@
 enum {
     VOTERS = 5,
     MOST_POSTPONEMENTS = 3, /* where every point is slow, each is time lost */
-    LONGEST_STREAK = 64,    /* of trials on one workload while another's wait */
+    LONGEST_STREAK = 64,    /* of requests on one workload while another's wait */
 };
 
-static const struct hone_layout *layout_of(const struct hone_agenda *agenda)
+static const struct hone_layout *layout_of(const struct hone_task_queue *queue)
 {
-    return &agenda->setup->problem->layout;
+    return &queue->setup->problem->layout;
 }
 
-static void send(const struct hone_agenda *agenda, const struct hone_message *message)
+static void send(const struct hone_task_queue *queue, const struct hone_message *message)
 {
-    if (!agenda->over)
-        agenda->setup->outbox.send(agenda->setup->outbox.context, message);
+    if (!queue->over)
+        queue->setup->outbox.send(queue->setup->outbox.context, message);
 }
 
-void hone_agenda_give_up(struct hone_agenda *agenda, enum hone_message_type type, const struct hone_error *error,
-                         uint64_t suspect)
+void hone_task_queue_give_up(struct hone_task_queue *queue, enum hone_message_type type, const struct hone_error *error,
+                             uint64_t suspect)
 {
-    send(agenda, &(struct hone_message){.type = type, .trouble = {error->fault, error->message, suspect}});
-    agenda->over = true;
+    send(queue, &(struct hone_message){.type = type, .failure = {error->fault, error->message, suspect}});
+    queue->over = true;
 }
 
-void hone_agenda_init(struct hone_agenda *agenda, const struct hone_live_setup *setup)
+void hone_task_queue_init(struct hone_task_queue *queue, const struct hone_device_evaluator_setup *setup)
 {
     const struct hone_layout *layout = &setup->problem->layout;
     uint32_t workload_count = hone_layout_workload_count(layout);
-    *agenda = (struct hone_agenda){
+    *queue = (struct hone_task_queue){
         .setup = setup,
         .measures.type = HONE_MESSAGE_MEASURE,
         .output_keys.key_bytes = layout->count * sizeof(hone_choice),
-        .bounds = hone_alloc(workload_count, sizeof *agenda->bounds),
+        .bounds = hone_alloc(workload_count, sizeof *queue->bounds),
     };
     for (uint32_t i = 0; i < workload_count; i++)
-        agenda->bounds[i] = (struct hone_bounds){i, INFINITY, INFINITY};
+        queue->bounds[i] = (struct hone_bounds){i, INFINITY, INFINITY};
 }
 
-static void forget(struct hone_batch *batch, struct hone_chore *chore)
+static void forget(struct hone_batch *batch, struct hone_queued_task *task)
 {
     size_t at = 0;
-    while (batch->chores[at] != chore)
+    while (batch->tasks[at] != task)
         at++;
     batch->voters -= at < batch->voters;
-    memmove(batch->chores + at, batch->chores + at + 1, (--batch->count - at) * sizeof(struct hone_chore *));
-    hone_build_release(chore->build);
-    free(chore->refusal);
-    free(chore);
+    memmove(batch->tasks + at, batch->tasks + at + 1, (--batch->count - at) * sizeof(struct hone_queued_task *));
+    hone_build_release(task->build);
+    free(task->refusal);
+    free(task);
 }
 
 static void clear(struct hone_batch *batch)
 {
     while (batch->count)
-        forget(batch, batch->chores[batch->count - 1]);
-    free(batch->chores);
+        forget(batch, batch->tasks[batch->count - 1]);
+    free(batch->tasks);
 }
 
-static void close_batch(struct hone_agenda *agenda, struct hone_batch *batch)
+static void close_batch(struct hone_task_queue *queue, struct hone_batch *batch)
 {
     size_t at = 0;
-    while (agenda->batches[at] != batch)
+    while (queue->batches[at] != batch)
         at++;
-    memmove(agenda->batches + at, agenda->batches + at + 1, (--agenda->batch_count - at) * sizeof(struct hone_batch *));
+    memmove(queue->batches + at, queue->batches + at + 1, (--queue->batch_count - at) * sizeof(struct hone_batch *));
     clear(batch);
     free(batch);
 }
 
-void hone_agenda_free(struct hone_agenda *agenda)
+void hone_task_queue_free(struct hone_task_queue *queue)
 {
-    clear(&agenda->measures);
-    while (agenda->batch_count)
-        close_batch(agenda, agenda->batches[0]);
-    for (size_t i = 0; i < agenda->authority_count; i++) {
-        free(agenda->authorities[i]->point);
-        hone_bytes_free(&agenda->authorities[i]->sample);
-        free(agenda->authorities[i]);
+    clear(&queue->measures);
+    while (queue->batch_count)
+        close_batch(queue, queue->batches[0]);
+    for (size_t i = 0; i < queue->reference_count; i++) {
+        free(queue->references[i]->point);
+        hone_bytes_free(&queue->references[i]->sample);
+        free(queue->references[i]);
     }
-    hone_builds_free(&agenda->builds);
-    hone_keyset_clear(&agenda->output_keys);
-    free(agenda->batches);
-    free(agenda->authorities);
-    free(agenda->bounds);
+    hone_builds_free(&queue->builds);
+    hone_keyset_clear(&queue->output_keys);
+    free(queue->batches);
+    free(queue->references);
+    free(queue->bounds);
 }
 
-static void add_chores(const struct hone_agenda *agenda, struct hone_batch *batch, const struct hone_tasks *tasks)
+static void add_tasks(const struct hone_task_queue *queue, struct hone_batch *batch, const struct hone_tasks *tasks)
 {
-    size_t point_bytes = layout_of(agenda)->count * sizeof(hone_choice);
-    for (const struct hone_task *task = tasks->items; task < tasks->items + tasks->count; task++) {
-        struct hone_chore *chore = hone_alloc(1, sizeof *chore + point_bytes);
-        chore->id = task->id;
-        chore->workload = hone_layout_workload(layout_of(agenda), task->point);
-        memcpy(chore->point, task->point, point_bytes);
-        *HONE_APPEND(batch->chores, batch->count, batch->capacity) = chore;
+    size_t point_bytes = layout_of(queue)->count * sizeof(hone_choice);
+    for (const struct hone_task *leased = tasks->items; leased < tasks->items + tasks->count; leased++) {
+        struct hone_queued_task *task = hone_alloc(1, sizeof *task + point_bytes);
+        task->id = leased->id;
+        task->workload = hone_layout_workload(layout_of(queue), leased->point);
+        memcpy(task->point, leased->point, point_bytes);
+        *HONE_APPEND(batch->tasks, batch->count, batch->capacity) = task;
     }
 }
 
-static void add_batch(struct hone_agenda *agenda, const struct hone_message *message)
+static void add_batch(struct hone_task_queue *queue, const struct hone_message *message)
 {
     struct hone_batch *batch = hone_alloc(1, sizeof *batch);
     batch->type = message->type;
     batch->first_id = message->tasks.count ? message->tasks.items[0].id : 0;
     batch->defaults_first = message->tasks.defaults_first;
-    add_chores(agenda, batch, &message->tasks);
-    *HONE_APPEND(agenda->batches, agenda->batch_count, agenda->batch_capacity) = batch;
+    add_tasks(queue, batch, &message->tasks);
+    *HONE_APPEND(queue->batches, queue->batch_count, queue->batch_capacity) = batch;
 }
 
-static void add_authority(struct hone_agenda *agenda, const struct hone_baseline *baseline)
+static void add_reference(struct hone_task_queue *queue, const struct hone_baseline *baseline)
 {
     hone_choice key[HONE_MAX_DIMENSIONS];
-    hone_layout_output_key(layout_of(agenda), baseline->point, key);
+    hone_layout_output_key(layout_of(queue), baseline->point, key);
     bool added;
-    size_t number = hone_keyset_add(&agenda->output_keys, key, &added);
+    size_t number = hone_keyset_add(&queue->output_keys, key, &added);
     if (!added)
         return;
-    struct hone_authority *authority = hone_alloc(1, sizeof *authority);
-    authority->number = (uint32_t)number;
-    authority->point = hone_duplicate(baseline->point, layout_of(agenda)->count, sizeof(hone_choice));
-    hone_bytes_append(&authority->sample, baseline->sample, baseline->sample_bytes);
-    *HONE_APPEND(agenda->authorities, agenda->authority_count, agenda->authority_capacity) = authority;
+    struct hone_reference *reference = hone_alloc(1, sizeof *reference);
+    reference->number = (uint32_t)number;
+    reference->point = hone_duplicate(baseline->point, layout_of(queue)->count, sizeof(hone_choice));
+    hone_bytes_append(&reference->sample, baseline->sample, baseline->sample_bytes);
+    *HONE_APPEND(queue->references, queue->reference_count, queue->reference_capacity) = reference;
 }
 
 static void drop(struct hone_batch *measures, uint64_t id)
 {
     for (size_t i = measures->count; i-- > 0;) {
-        struct hone_chore *chore = measures->chores[i];
-        chore->dropped |= chore->id == id;
-        if (chore->dropped && !chore->on_trial)
-            forget(measures, chore);
+        struct hone_queued_task *task = measures->tasks[i];
+        task->dropped |= task->id == id;
+        if (task->dropped && !task->in_request)
+            forget(measures, task);
     }
 }
 
-void hone_agenda_receive(struct hone_agenda *agenda, const struct hone_message *message)
+void hone_task_queue_receive(struct hone_task_queue *queue, const struct hone_message *message)
 {
     switch (message->type) {
     case HONE_MESSAGE_MEASURE:
-        add_chores(agenda, &agenda->measures, &message->tasks);
+        add_tasks(queue, &queue->measures, &message->tasks);
         break;
     case HONE_MESSAGE_PLAYOFF:
     case HONE_MESSAGE_VOTE:
-        add_batch(agenda, message);
+        add_batch(queue, message);
         break;
     case HONE_MESSAGE_DROP:
         for (uint32_t i = 0; i < message->tasks.count; i++)
-            drop(&agenda->measures, message->tasks.items[i].id);
+            drop(&queue->measures, message->tasks.items[i].id);
         break;
     case HONE_MESSAGE_BASELINE:
-        add_authority(agenda, &message->baseline);
+        add_reference(queue, &message->baseline);
         break;
     case HONE_MESSAGE_BOUNDS: {
-        struct hone_bounds *bounds = &agenda->bounds[message->bounds.workload];
+        struct hone_bounds *bounds = &queue->bounds[message->bounds.workload];
         bounds->best_ms = fmin(bounds->best_ms, message->bounds.best_ms);
         bounds->loser_ms = message->bounds.loser_ms;
         break;
@@ -167,80 +167,82 @@ void hone_agenda_receive(struct hone_agenda *agenda, const struct hone_message *
 
 /* What the problem itself names is the user's to mend. A baseline that won a vote elsewhere casts doubt on this rank.
  */
-static void fail_trusted(struct hone_agenda *agenda, const hone_choice *point, bool is_input, enum hone_status status,
-                         const char *reason)
+static void fail_trusted(struct hone_task_queue *queue, const hone_choice *point, bool is_input,
+                         enum hone_status status, const char *reason)
 {
-    const struct hone_problem *problem = agenda->setup->problem;
+    const struct hone_problem *problem = queue->setup->problem;
     struct hone_bytes values = {0};
     hone_layout_format(&problem->layout, point, 0, problem->layout.count, &values);
     struct hone_error error;
     if (is_input)
         hone_fail(&error, HONE_FAULT_INPUT,
                   "%s: KernelSpecification.%s gives no expected output at %s; mend it: %s: %s", problem->path,
-                  problem->oracle == HONE_ORACLE_KERNEL ? "ReferenceKernel" : "Baseline", hone_bytes_text(&values),
-                  hone_status_names[status], reason);
+                  problem->reference_kind == HONE_REFERENCE_KERNEL ? "ReferenceKernel" : "Baseline",
+                  hone_bytes_text(&values), hone_status_names[status], reason);
     else
         hone_fail(&error, HONE_FAULT_UNAVAILABLE, "the baseline %s does not work on this rank: %s: %s",
                   hone_bytes_text(&values), hone_status_names[status], reason);
     hone_bytes_free(&values);
-    hone_agenda_give_up(agenda, is_input ? HONE_MESSAGE_FAULT : HONE_MESSAGE_RETIRE, &error, 0);
+    hone_task_queue_give_up(queue, is_input ? HONE_MESSAGE_FAULT : HONE_MESSAGE_RETIRE, &error, 0);
 }
 
-void hone_agenda_blame_authority(struct hone_agenda *agenda, const struct hone_authority *authority,
-                                 enum hone_status status, const char *reason)
+void hone_task_queue_blame_reference(struct hone_task_queue *queue, const struct hone_reference *reference,
+                                     enum hone_status status, const char *reason)
 {
-    fail_trusted(agenda, authority->point, agenda->setup->problem->oracle == HONE_ORACLE_KERNEL, status, reason);
+    fail_trusted(queue, reference->point, queue->setup->problem->reference_kind == HONE_REFERENCE_KERNEL, status,
+                 reason);
 }
 
-static void answer(struct hone_agenda *agenda, struct hone_batch *batch, struct hone_chore *chore,
+static void answer(struct hone_task_queue *queue, struct hone_batch *batch, struct hone_queued_task *task,
                    const struct hone_outcome *outcome)
 {
-    struct hone_answer sent = {chore->id, outcome->result, outcome->misfit, outcome->kernel_times,
+    struct hone_answer sent = {task->id, outcome->result, outcome->bad_input, outcome->kernel_times,
                                outcome->kernel_count};
-    struct hone_bounds *bounds = &agenda->bounds[chore->workload];
+    struct hone_bounds *bounds = &queue->bounds[task->workload];
     sent.result.compile_ms = 0;
-    if (chore->build) {
-        sent.result.compile_ms = chore->build->unclaimed_ms;
-        chore->build->unclaimed_ms = 0;
-        if (chore->build->binary.log.size && !*sent.result.log)
-            sent.result.log = chore->build->binary.log.data;
+    if (task->build) {
+        sent.result.compile_ms = task->build->unclaimed_ms;
+        task->build->unclaimed_ms = 0;
+        if (task->build->binary.log.size && !*sent.result.log)
+            sent.result.log = task->build->binary.log.data;
     }
-    if (chore->build && sent.result.status == HONE_STATUS_OK) {
+    if (task->build && sent.result.status == HONE_STATUS_OK) {
         bounds->best_ms = fmin(bounds->best_ms, sent.result.time_ms);
-        chore->build->contender |= sent.result.time_ms <= bounds->loser_ms;
+        task->build->contender |= sent.result.time_ms <= bounds->loser_ms;
     }
-    if (batch->type == HONE_MESSAGE_VOTE && agenda->setup->problem->oracle == HONE_ORACLE_BASELINE)
-        fail_trusted(agenda, chore->point, true, sent.result.status, sent.result.message);
-    send(agenda, &(struct hone_message){.type = HONE_MESSAGE_RESULT, .answer = sent});
+    if (batch->type == HONE_MESSAGE_VOTE && queue->setup->problem->reference_kind == HONE_REFERENCE_BASELINE)
+        fail_trusted(queue, task->point, true, sent.result.status, sent.result.message);
+    send(queue, &(struct hone_message){.type = HONE_MESSAGE_RESULT, .answer = sent});
     batch->rejected++;
-    forget(batch, chore);
+    forget(batch, task);
 }
 
-static struct hone_build *want(struct hone_agenda *agenda, const struct hone_program *program, const hone_choice *point,
-                               enum hone_urgency urgency, struct hone_error *error)
+static struct hone_build *want(struct hone_task_queue *queue, const struct hone_program *program,
+                               const hone_choice *point, enum hone_urgency urgency, struct hone_error *error)
 {
-    const struct hone_problem *problem = agenda->setup->problem;
-    const struct hone_backend *backend =
-        program == problem->reference ? hone_rig_reference_backend(problem, agenda->backend) : agenda->backend;
+    const struct hone_problem *problem = queue->setup->problem;
+    const struct hone_backend *backend = program == problem->reference_kernel
+                                             ? hone_measurer_reference_backend(problem, queue->backend)
+                                             : queue->backend;
     struct hone_arena arena = {0};
     struct hone_plan plan;
     struct hone_source source;
     struct hone_build *build = NULL;
-    if (hone_plan_create(problem, program, point, &agenda->device, &arena, &plan, error) &&
-        hone_plan_source(problem, program, point, &agenda->device, &plan, &arena, &source, error))
-        build = hone_builds_want(&agenda->builds, backend, &source, &arena, urgency);
+    if (hone_plan_create(problem, program, point, &queue->device, &arena, &plan, error) &&
+        hone_plan_source(problem, program, point, &queue->device, &plan, &arena, &source, error))
+        build = hone_builds_want(&queue->builds, backend, &source, &arena, urgency);
     hone_arena_clear(&arena);
     return build;
 }
 
-static void want_chore(struct hone_agenda *agenda, struct hone_chore *chore, enum hone_urgency urgency)
+static void want_task(struct hone_task_queue *queue, struct hone_queued_task *task, enum hone_urgency urgency)
 {
-    if (chore->build || chore->refusal)
+    if (task->build || task->refusal)
         return;
     struct hone_error error;
-    chore->build = want(agenda, &agenda->setup->problem->program, chore->point, urgency, &error);
-    if (!chore->build)
-        chore->refusal = hone_duplicate(&error, 1, sizeof error);
+    task->build = want(queue, &queue->setup->problem->program, task->point, urgency, &error);
+    if (!task->build)
+        task->refusal = hone_duplicate(&error, 1, sizeof error);
 }
 
 static bool has_binary(const struct hone_build *build)
@@ -253,253 +255,255 @@ static bool was_rejected(const struct hone_build *build)
     return build && build->state == HONE_BUILD_DONE && !build->binary.compiled;
 }
 
-/* Returns whether it has answered the chore. */
-static bool answer_if_hopeless(struct hone_agenda *agenda, struct hone_batch *batch, struct hone_chore *chore)
+/* Returns whether it has answered the task. */
+static bool answer_if_hopeless(struct hone_task_queue *queue, struct hone_batch *batch, struct hone_queued_task *task)
 {
-    if (!chore->refusal && !was_rejected(chore->build))
+    if (!task->refusal && !was_rejected(task->build))
         return false;
     struct hone_outcome outcome = {
-        .result = hone_result_blank(chore->refusal ? HONE_STATUS_UNSUPPORTED : HONE_STATUS_COMPILE_ERROR),
-        .misfit = chore->refusal && chore->refusal->fault != HONE_FAULT_REFUSED,
+        .result = hone_result_blank(task->refusal ? HONE_STATUS_UNSUPPORTED : HONE_STATUS_COMPILE_ERROR),
+        .bad_input = task->refusal && task->refusal->fault != HONE_FAULT_REFUSED,
     };
     struct hone_bytes line = {0};
-    if (!chore->refusal)
-        hone_first_error(hone_bytes_text(&chore->build->binary.log), &line);
-    outcome.result.message = chore->refusal ? chore->refusal->message : line.data;
-    answer(agenda, batch, chore, &outcome);
+    if (!task->refusal)
+        hone_first_error(hone_bytes_text(&task->build->binary.log), &line);
+    outcome.result.message = task->refusal ? task->refusal->message : line.data;
+    answer(queue, batch, task, &outcome);
     hone_bytes_free(&line);
     return true;
 }
 
-static bool needs_authority(const struct hone_agenda *agenda)
+static bool needs_reference(const struct hone_task_queue *queue)
 {
-    return agenda->setup->settings.verify && agenda->setup->problem->oracle != HONE_ORACLE_NONE;
+    return queue->setup->settings.verify && queue->setup->problem->reference_kind != HONE_REFERENCE_NONE;
 }
 
-static void want_authority(struct hone_agenda *agenda, struct hone_chore *chore)
+static void want_reference(struct hone_task_queue *queue, struct hone_queued_task *task)
 {
-    const struct hone_problem *problem = agenda->setup->problem;
-    if (!chore->authority) {
+    const struct hone_problem *problem = queue->setup->problem;
+    if (!task->reference) {
         hone_choice key[HONE_MAX_DIMENSIONS];
-        hone_layout_output_key(&problem->layout, chore->point, key);
-        size_t number = hone_keyset_find(&agenda->output_keys, key);
+        hone_layout_output_key(&problem->layout, task->point, key);
+        size_t number = hone_keyset_find(&queue->output_keys, key);
         if (number == HONE_ABSENT)
             return;
-        chore->authority = agenda->authorities[number];
+        task->reference = queue->references[number];
     }
-    struct hone_authority *authority = chore->authority;
+    struct hone_reference *reference = task->reference;
     struct hone_error error;
-    if (!authority->build)
-        authority->build = want(agenda, problem->oracle == HONE_ORACLE_KERNEL ? problem->reference : &problem->program,
-                                authority->point, HONE_URGENCY_AWAITED, &error);
-    if (!authority->build) {
-        hone_agenda_blame_authority(agenda, authority, HONE_STATUS_UNSUPPORTED, error.message);
-    } else if (was_rejected(authority->build)) {
+    if (!reference->build)
+        reference->build = want(
+            queue, problem->reference_kind == HONE_REFERENCE_KERNEL ? problem->reference_kernel : &problem->program,
+            reference->point, HONE_URGENCY_AWAITED, &error);
+    if (!reference->build) {
+        hone_task_queue_blame_reference(queue, reference, HONE_STATUS_UNSUPPORTED, error.message);
+    } else if (was_rejected(reference->build)) {
         struct hone_bytes line = {0};
-        hone_first_error(hone_bytes_text(&authority->build->binary.log), &line);
-        hone_agenda_blame_authority(agenda, authority, HONE_STATUS_COMPILE_ERROR, line.data);
+        hone_first_error(hone_bytes_text(&reference->build->binary.log), &line);
+        hone_task_queue_blame_reference(queue, reference, HONE_STATUS_COMPILE_ERROR, line.data);
         hone_bytes_free(&line);
     }
 }
 
-static void review_chores(struct hone_agenda *agenda, struct hone_batch *batch, enum hone_urgency urgency)
+static void review_tasks(struct hone_task_queue *queue, struct hone_batch *batch, enum hone_urgency urgency)
 {
-    for (size_t i = 0; i < batch->count && !agenda->over;) {
-        struct hone_chore *chore = batch->chores[i];
-        want_chore(agenda, chore, urgency);
-        if (answer_if_hopeless(agenda, batch, chore))
+    for (size_t i = 0; i < batch->count && !queue->over;) {
+        struct hone_queued_task *task = batch->tasks[i];
+        want_task(queue, task, urgency);
+        if (answer_if_hopeless(queue, batch, task))
             continue;
-        if (needs_authority(agenda))
-            want_authority(agenda, chore);
+        if (needs_reference(queue))
+            want_reference(queue, task);
         i++;
     }
 }
 
 /* A vote may have many candidates and need five. Each that fails has one more compiled ahead. */
-static void review_vote(struct hone_agenda *agenda, struct hone_batch *vote)
+static void review_vote(struct hone_task_queue *queue, struct hone_batch *vote)
 {
     do {
         for (size_t i = vote->voters; i < HONE_MIN(vote->count, VOTERS + vote->rejected); i++)
-            want_chore(agenda, vote->chores[i], HONE_URGENCY_AWAITED);
+            want_task(queue, vote->tasks[i], HONE_URGENCY_AWAITED);
     } while (vote->voters < HONE_MIN(vote->count, VOTERS) &&
-             answer_if_hopeless(agenda, vote, vote->chores[vote->voters]));
+             answer_if_hopeless(queue, vote, vote->tasks[vote->voters]));
     if (!vote->count)
-        send(agenda, &(struct hone_message){.type = HONE_MESSAGE_VERDICT, .verdict.vote = vote->first_id});
+        send(queue, &(struct hone_message){.type = HONE_MESSAGE_VOTE_RESULT, .vote_result.vote = vote->first_id});
 }
 
-void hone_agenda_review(struct hone_agenda *agenda)
+void hone_task_queue_review(struct hone_task_queue *queue)
 {
-    for (size_t i = 0; i < agenda->batch_count;) {
-        struct hone_batch *batch = agenda->batches[i];
+    for (size_t i = 0; i < queue->batch_count;) {
+        struct hone_batch *batch = queue->batches[i];
         if (batch->type == HONE_MESSAGE_VOTE)
-            review_vote(agenda, batch);
+            review_vote(queue, batch);
         else
-            review_chores(agenda, batch, HONE_URGENCY_AWAITED);
+            review_tasks(queue, batch, HONE_URGENCY_AWAITED);
         if (batch->count)
             i++;
         else
-            close_batch(agenda, batch);
+            close_batch(queue, batch);
     }
-    drop(&agenda->measures, 0);
-    review_chores(agenda, &agenda->measures, HONE_URGENCY_ORDINARY);
+    drop(&queue->measures, 0);
+    review_tasks(queue, &queue->measures, HONE_URGENCY_ORDINARY);
 }
 
-static bool is_rival(const struct hone_chore *first, const struct hone_chore *other)
+static bool is_rival(const struct hone_queued_task *first, const struct hone_queued_task *other)
 {
     return first->workload == other->workload && !first->apart && !other->apart;
 }
 
-static struct hone_trial *make_trial(enum hone_request_kind kind, struct hone_batch *batch,
-                                     struct hone_chore *const *chores, size_t count)
+static struct hone_runner_request *make_request(enum hone_request_kind kind, struct hone_batch *batch,
+                                                struct hone_queued_task *const *tasks, size_t count)
 {
-    struct hone_trial *trial = hone_alloc(1, sizeof *trial + count * sizeof(struct hone_chore *));
-    trial->kind = kind;
-    trial->batch = batch;
+    struct hone_runner_request *request = hone_alloc(1, sizeof *request + count * sizeof(struct hone_queued_task *));
+    request->kind = kind;
+    request->batch = batch;
     for (size_t i = 0; i < count; i++) {
-        if (!i || is_rival(chores[0], chores[i])) {
-            chores[i]->on_trial = true;
-            trial->chores[trial->count++] = chores[i];
+        if (!i || is_rival(tasks[0], tasks[i])) {
+            tasks[i]->in_request = true;
+            request->tasks[request->count++] = tasks[i];
         }
     }
-    return trial;
+    return request;
 }
 
-static bool can_run(const struct hone_agenda *agenda, const struct hone_chore *chore)
+static bool can_run(const struct hone_task_queue *queue, const struct hone_queued_task *task)
 {
-    return !chore->on_trial && !chore->dropped && has_binary(chore->build) &&
-           (!needs_authority(agenda) || (chore->authority && has_binary(chore->authority->build)));
+    return !task->in_request && !task->dropped && has_binary(task->build) &&
+           (!needs_reference(queue) || (task->reference && has_binary(task->reference->build)));
 }
 
-static struct hone_trial *next_of_vote(struct hone_batch *vote)
+static struct hone_runner_request *next_of_vote(struct hone_batch *vote)
 {
     if (vote->voters < HONE_MIN(vote->count, VOTERS)) {
-        struct hone_chore *const *candidate = &vote->chores[vote->voters];
-        bool ready = !(*candidate)->on_trial && has_binary((*candidate)->build);
-        return ready ? make_trial(HONE_REQUEST_AUDITION, vote, candidate, 1) : NULL;
+        struct hone_queued_task *const *candidate = &vote->tasks[vote->voters];
+        bool ready = !(*candidate)->in_request && has_binary((*candidate)->build);
+        return ready ? make_request(HONE_REQUEST_VOTER_CHECK, vote, candidate, 1) : NULL;
     }
-    if (vote->chores[0]->on_trial)
+    if (vote->tasks[0]->in_request)
         return NULL;
-    struct hone_trial *trial = make_trial(HONE_REQUEST_VOTE, vote, vote->chores, vote->voters);
-    trial->defaults_vote = vote->defaults_first && vote->chores[0]->id == vote->first_id;
-    return trial;
+    struct hone_runner_request *request = make_request(HONE_REQUEST_VOTE, vote, vote->tasks, vote->voters);
+    request->defaults_vote = vote->defaults_first && vote->tasks[0]->id == vote->first_id;
+    return request;
 }
 
-static struct hone_trial *next_of_playoff(const struct hone_agenda *agenda, struct hone_batch *playoff)
+static struct hone_runner_request *next_of_playoff(const struct hone_task_queue *queue, struct hone_batch *playoff)
 {
     for (size_t i = 0; i < playoff->count; i++)
-        if ((!i || is_rival(playoff->chores[0], playoff->chores[i])) && !can_run(agenda, playoff->chores[i]))
+        if ((!i || is_rival(playoff->tasks[0], playoff->tasks[i])) && !can_run(queue, playoff->tasks[i]))
             return NULL;
-    return make_trial(HONE_REQUEST_PLAYOFF, playoff, playoff->chores, playoff->count);
+    return make_request(HONE_REQUEST_PLAYOFF, playoff, playoff->tasks, playoff->count);
 }
 
 /* Whether another task could give this one's workload its first `ok`. */
-static bool has_pacemaker(const struct hone_agenda *agenda, const struct hone_chore *chore)
+static bool has_pacemaker(const struct hone_task_queue *queue, const struct hone_queued_task *task)
 {
-    if (isfinite(agenda->bounds[chore->workload].best_ms))
+    if (isfinite(queue->bounds[task->workload].best_ms))
         return false;
-    if (agenda->awaits_neighbours)
+    if (queue->awaits_neighbours)
         return true;
-    for (size_t i = 0; i < agenda->measures.count; i++) {
-        const struct hone_chore *other = agenda->measures.chores[i];
-        if (other != chore && other->workload == chore->workload && !other->postponed && !other->dropped)
+    for (size_t i = 0; i < queue->measures.count; i++) {
+        const struct hone_queued_task *other = queue->measures.tasks[i];
+        if (other != task && other->workload == task->workload && !other->postponed && !other->dropped)
             return true;
     }
     return false;
 }
 
-bool hone_agenda_postpone(struct hone_agenda *agenda, const struct hone_trial *trial)
+bool hone_task_queue_postpone(struct hone_task_queue *queue, const struct hone_runner_request *request)
 {
-    struct hone_chore *chore = trial->chores[0];
-    if (trial->kind != HONE_REQUEST_MEASURE || chore->postponed || agenda->postponements == MOST_POSTPONEMENTS ||
-        isfinite(agenda->bounds[chore->workload].best_ms))
+    struct hone_queued_task *task = request->tasks[0];
+    if (request->kind != HONE_REQUEST_MEASURE || task->postponed || queue->postponements == MOST_POSTPONEMENTS ||
+        isfinite(queue->bounds[task->workload].best_ms))
         return false;
-    agenda->awaits_neighbours = agenda->setup->seat.local_count > 1;
-    chore->postponed = has_pacemaker(agenda, chore);
-    agenda->postponements += chore->postponed;
-    return chore->postponed;
+    queue->awaits_neighbours = queue->setup->placement.local_count > 1;
+    task->postponed = has_pacemaker(queue, task);
+    queue->postponements += task->postponed;
+    return task->postponed;
 }
 
 /* The oldest that can run, but rather one whose buffers and expected output the runner has just used. */
-static struct hone_trial *next_measure(struct hone_agenda *agenda)
+static struct hone_runner_request *next_measure(struct hone_task_queue *queue)
 {
-    struct hone_chore *oldest = NULL, *alike = NULL;
-    for (size_t i = 0; i < agenda->measures.count && !alike; i++) {
-        struct hone_chore *chore = agenda->measures.chores[i];
-        if (!can_run(agenda, chore) || (chore->postponed && has_pacemaker(agenda, chore)))
+    struct hone_queued_task *oldest = NULL, *alike = NULL;
+    for (size_t i = 0; i < queue->measures.count && !alike; i++) {
+        struct hone_queued_task *task = queue->measures.tasks[i];
+        if (!can_run(queue, task) || (task->postponed && has_pacemaker(queue, task)))
             continue;
-        oldest = oldest ? oldest : chore;
-        if (chore->workload == agenda->last_workload && chore->authority == agenda->last_authority)
-            alike = chore;
+        oldest = oldest ? oldest : task;
+        if (task->workload == queue->last_workload && task->reference == queue->last_reference)
+            alike = task;
     }
     if (!oldest)
         return NULL;
-    struct hone_chore *chosen = alike && agenda->streak < LONGEST_STREAK ? alike : oldest;
-    agenda->streak = chosen == oldest ? 0 : agenda->streak + 1;
-    agenda->last_workload = chosen->workload;
-    agenda->last_authority = chosen->authority;
-    return make_trial(HONE_REQUEST_MEASURE, &agenda->measures, &chosen, 1);
+    struct hone_queued_task *chosen = alike && queue->streak < LONGEST_STREAK ? alike : oldest;
+    queue->streak = chosen == oldest ? 0 : queue->streak + 1;
+    queue->last_workload = chosen->workload;
+    queue->last_reference = chosen->reference;
+    return make_request(HONE_REQUEST_MEASURE, &queue->measures, &chosen, 1);
 }
 
-struct hone_trial *hone_agenda_next(struct hone_agenda *agenda)
+struct hone_runner_request *hone_task_queue_next(struct hone_task_queue *queue)
 {
-    for (size_t i = 0; i < agenda->batch_count; i++) {
-        struct hone_batch *batch = agenda->batches[i];
-        struct hone_trial *trial =
-            batch->type == HONE_MESSAGE_VOTE ? next_of_vote(batch) : next_of_playoff(agenda, batch);
-        if (trial)
-            return trial;
+    for (size_t i = 0; i < queue->batch_count; i++) {
+        struct hone_batch *batch = queue->batches[i];
+        struct hone_runner_request *request =
+            batch->type == HONE_MESSAGE_VOTE ? next_of_vote(batch) : next_of_playoff(queue, batch);
+        if (request)
+            return request;
     }
-    return next_measure(agenda);
+    return next_measure(queue);
 }
 
-static void end_trial(struct hone_trial *trial)
+static void end_request(struct hone_runner_request *request)
 {
-    for (uint32_t i = 0; i < trial->count; i++)
-        trial->chores[i]->on_trial = false;
+    for (uint32_t i = 0; i < request->count; i++)
+        request->tasks[i]->in_request = false;
 }
 
-void hone_agenda_set_apart(struct hone_trial *trial, uint32_t entry)
+void hone_task_queue_set_apart(struct hone_runner_request *request, uint32_t entry)
 {
-    trial->chores[entry]->apart = true;
-    if (trial->kind != HONE_REQUEST_VOTE)
+    request->tasks[entry]->apart = true;
+    if (request->kind != HONE_REQUEST_VOTE)
         return;
-    forget(trial->batch, trial->chores[entry]);
-    trial->chores[entry] = trial->chores[--trial->count];
+    forget(request->batch, request->tasks[entry]);
+    request->tasks[entry] = request->tasks[--request->count];
 }
 
-void hone_agenda_withdraw(struct hone_trial *trial)
+void hone_task_queue_withdraw(struct hone_runner_request *request)
 {
-    end_trial(trial);
-    free(trial);
+    end_request(request);
+    free(request);
 }
 
-void hone_agenda_conclude(struct hone_agenda *agenda, struct hone_trial *trial, const struct hone_outcome *outcomes)
+void hone_task_queue_conclude(struct hone_task_queue *queue, struct hone_runner_request *request,
+                              const struct hone_outcome *outcomes)
 {
-    end_trial(trial);
-    for (uint32_t i = 0; i < trial->count; i++) {
-        if (trial->kind == HONE_REQUEST_AUDITION && outcomes[i].result.status == HONE_STATUS_OK) {
-            trial->chores[i]->build->contender = true;
-            trial->batch->voters++;
+    end_request(request);
+    for (uint32_t i = 0; i < request->count; i++) {
+        if (request->kind == HONE_REQUEST_VOTER_CHECK && outcomes[i].result.status == HONE_STATUS_OK) {
+            request->tasks[i]->build->contender = true;
+            request->batch->voters++;
         } else {
-            answer(agenda, trial->batch, trial->chores[i], &outcomes[i]);
+            answer(queue, request->batch, request->tasks[i], &outcomes[i]);
         }
     }
-    free(trial);
+    free(request);
 }
 
-void hone_agenda_elect(struct hone_agenda *agenda, struct hone_trial *trial, uint32_t winner, const void *sample,
-                       size_t sample_bytes)
+void hone_task_queue_elect(struct hone_task_queue *queue, struct hone_runner_request *request, uint32_t winner,
+                           const void *sample, size_t sample_bytes)
 {
-    struct hone_verdict verdict = {trial->batch->first_id, trial->chores[winner]->id, sample, sample_bytes};
-    send(agenda, &(struct hone_message){.type = HONE_MESSAGE_VERDICT, .verdict = verdict});
-    close_batch(agenda, trial->batch);
-    free(trial);
+    struct hone_vote_result vote_result = {request->batch->first_id, request->tasks[winner]->id, sample, sample_bytes};
+    send(queue, &(struct hone_message){.type = HONE_MESSAGE_VOTE_RESULT, .vote_result = vote_result});
+    close_batch(queue, request->batch);
+    free(request);
 }
 
-void hone_agenda_blame(struct hone_agenda *agenda, struct hone_trial *trial, uint32_t entry,
-                       const struct hone_result *result)
+void hone_task_queue_blame(struct hone_task_queue *queue, struct hone_runner_request *request, uint32_t entry,
+                           const struct hone_result *result)
 {
-    end_trial(trial);
-    answer(agenda, trial->batch, trial->chores[entry], &(struct hone_outcome){.result = *result});
-    free(trial);
+    end_request(request);
+    answer(queue, request->batch, request->tasks[entry], &(struct hone_outcome){.result = *result});
+    free(request);
 }

@@ -27,26 +27,26 @@ struct hone_settings hone_options_settings(const struct hone_options *options)
 static void speak(void *context, const struct hone_message *message)
 {
     struct hone_worker *worker = context;
-    hone_post_to_coordinator(worker->post, message);
+    hone_transport_to_coordinator(worker->transport, message);
     worker->spoke_s = hone_now_s();
     if (message->type != HONE_MESSAGE_ALIVE)
         worker->active_s = worker->spoke_s;
 }
 
-void hone_worker_start(struct hone_worker *worker, const struct hone_job *job, struct hone_post *post,
+void hone_worker_start(struct hone_worker *worker, const struct hone_job *job, struct hone_transport *transport,
                        const struct hone_options *options, const struct hone_problem *problem)
 {
-    *worker = (struct hone_worker){.post = post, .spoke_s = hone_now_s(), .active_s = hone_now_s()};
+    *worker = (struct hone_worker){.transport = transport, .spoke_s = hone_now_s(), .active_s = hone_now_s()};
     struct hone_outbox outbox = {speak, worker};
     if (options->replay) {
         worker->evaluator = hone_replay_create(HONE_MAX((uint32_t)options->jobs, 1), options->replay_pace, outbox);
         return;
     }
-    worker->evaluator = hone_live_create(&(struct hone_live_setup){
+    worker->evaluator = hone_device_evaluator_create(&(struct hone_device_evaluator_setup){
         .problem = problem,
         .backend = options->backend ? hone_backend_named(options->backend, NULL) : NULL,
         .settings = hone_options_settings(options),
-        .seat = job->seat,
+        .placement = job->placement,
         .jobs = (uint32_t)options->jobs,
         .timeout_s = options->timeout_s,
         .compile_timeout_s = options->compile_timeout_s,
@@ -87,7 +87,7 @@ void hone_worker_step(struct hone_worker *worker, bool busy, int wake_fd)
         worker->unanswered++;
     }
     double wait_s = fmin(fmax(wait_per_idle_s * (now_s - worker->active_s), shortest_wait_s), longest_wait_s);
-    if (hone_post_flush(worker->post))
+    if (hone_transport_flush(worker->transport))
         wait_s = 0;
     if (worker->evaluator)
         worker->evaluator->ops->step(worker->evaluator, wait_s, wake_fd);
@@ -107,14 +107,14 @@ static void pass_on_signal(struct hone_worker *worker)
     struct hone_error error;
     hone_fail(&error, HONE_FAULT_INTERRUPTED, "stopped by %s", hone_signal_caught());
     speak(worker,
-          &(struct hone_message){HONE_MESSAGE_FAULT, .trouble = {.fault = error.fault, .message = error.message}});
-    hone_post_flush(worker->post);
+          &(struct hone_message){HONE_MESSAGE_FAULT, .failure = {.fault = error.fault, .message = error.message}});
+    hone_transport_flush(worker->transport);
     hone_worker_stop(worker);
 }
 
 void hone_worker_serve(struct hone_worker *worker)
 {
-    while (hone_post_exchange(worker->post, deliver, worker), !worker->released) {
+    while (hone_transport_exchange(worker->transport, deliver, worker), !worker->released) {
         if (worker->evaluator && hone_signal_caught())
             pass_on_signal(worker);
         bool stopped_long_ago = !worker->evaluator && hone_now_s() - worker->active_s > MOST_UNANSWERED * heartbeat_s;

@@ -1,4 +1,4 @@
-/* A rank's worker: it passes messages between the post and an evaluator, and keeps saying that it is alive. */
+/* A rank's worker: it passes messages between the transport and an evaluator, and keeps saying that it is alive. */
 #ifndef HONE_ENGINE_WORKER_WORKER_H
 #define HONE_ENGINE_WORKER_WORKER_H
 
@@ -7,7 +7,7 @@
 #include "engine/mpi/transport.h"
 
 struct hone_worker {
-    struct hone_post *post;
+    struct hone_transport *transport;
     struct hone_evaluator *evaluator; /* NULL once it has stopped */
     double spoke_s, active_s;
     uint32_t unanswered; /* ALIVE messages since the coordinator's last word */
@@ -15,7 +15,7 @@ struct hone_worker {
 };
 
 /* `problem` is not used in a replay. */
-void hone_worker_start(struct hone_worker *worker, const struct hone_job *job, struct hone_post *post,
+void hone_worker_start(struct hone_worker *worker, const struct hone_job *job, struct hone_transport *transport,
                        const struct hone_options *options, const struct hone_problem *problem);
 
 void hone_worker_receive(struct hone_worker *worker, const struct hone_message *message);

@@ -12,14 +12,14 @@ struct collector {
     struct hone_t1 *reader;
     const struct hone_problem *problem;
     uint32_t order[HONE_MAX_DIMENSIONS]; /* the dimensions by name */
-    struct hone_bytes pending;           /* what the next fact stands for */
-    struct hone_fact *facts;
+    struct hone_bytes pending;           /* what the next fingerprint stands for */
+    struct hone_fingerprint *fingerprints;
     size_t count, capacity;
 };
 
 static void settle(struct collector *collector, bool optional, const char *what, const char *which)
 {
-    *HONE_APPEND(collector->facts, collector->count, collector->capacity) = (struct hone_fact){
+    *HONE_APPEND(collector->fingerprints, collector->count, collector->capacity) = (struct hone_fingerprint){
         hone_arena_format(collector->reader->arena, "%s%s", what, which),
         XXH3_64bits(hone_bytes_text(&collector->pending), collector->pending.size),
         optional,
@@ -115,7 +115,7 @@ static void put_fill(struct collector *collector, const struct hone_fill *fill)
         put_number(collector, fill->seed);
 }
 
-/* A size that the workload alone decides is a fact for each workload, which is free to come and go. */
+/* A size that the workload alone decides is a fingerprint for each workload, which is free to come and go. */
 static void collect_size(struct collector *collector, const struct hone_argument *argument)
 {
     const struct hone_problem *problem = collector->problem;
@@ -166,8 +166,8 @@ static void collect_check(struct collector *collector, const struct hone_argumen
     put_number(collector, check->reduce);
     put_expr(collector, check->count);
     settle(collector, false, "the check of argument ", argument->name);
-    if (check->reference)
-        put_fill(collector, check->reference);
+    if (check->reference_fill)
+        put_fill(collector, check->reference_fill);
     settle(collector, false, "the expected output of argument ", argument->name);
 }
 
@@ -262,7 +262,8 @@ static void collect_program(struct collector *collector, const struct hone_progr
 static void collect_files(struct collector *collector)
 {
     const struct hone_problem *problem = collector->problem;
-    const char *kernel = own_name(collector, &problem->program), *reference = own_name(collector, problem->reference);
+    const char *kernel = own_name(collector, &problem->program),
+               *reference = own_name(collector, problem->reference_kernel);
     for (size_t f = 1; f < problem->snapshot.count; f++) {
         const struct hone_file *file = &problem->snapshot.files[f];
         bool is_kernel = strcmp(file->name, kernel) == 0 || strcmp(file->name, reference) == 0;
@@ -299,8 +300,8 @@ static void collect_dimensions(struct collector *collector)
         if (problem->layout.dimensions[collector->order[o]].changes_output)
             put_text(collector, problem->layout.dimensions[collector->order[o]].name);
     settle(collector, false, "the choice of parameters with ChangesOutput", "");
-    put_number(collector, problem->oracle);
-    for (uint32_t o = 0; problem->oracle == HONE_ORACLE_BASELINE && o < problem->layout.count; o++) {
+    put_number(collector, problem->reference_kind);
+    for (uint32_t o = 0; problem->reference_kind == HONE_REFERENCE_BASELINE && o < problem->layout.count; o++) {
         const struct hone_dimension *dimension = &problem->layout.dimensions[collector->order[o]];
         if (json_object_get(named, dimension->name)) {
             put_text(collector, dimension->name);
@@ -318,7 +319,7 @@ static int compare_names(const void *a, const void *b, void *dimensions)
     return strcmp(all[*(const uint32_t *)a].name, all[*(const uint32_t *)b].name);
 }
 
-void hone_t1_gather_facts(struct hone_t1 *reader)
+void hone_t1_gather_fingerprints(struct hone_t1 *reader)
 {
     struct hone_problem *problem = reader->problem;
     struct collector collector = {.reader = reader, .problem = problem};
@@ -329,8 +330,8 @@ void hone_t1_gather_facts(struct hone_t1 *reader)
     collect_files(&collector);
     collect_arguments(&collector);
     collect_program(&collector, &problem->program, "");
-    if (problem->reference)
-        collect_program(&collector, problem->reference, " of the ReferenceKernel");
+    if (problem->reference_kernel)
+        collect_program(&collector, problem->reference_kernel, " of the ReferenceKernel");
     for (uint32_t i = 0; i < problem->define_count; i++) {
         struct hone_value value;
         put_expr(&collector, problem->defines[i].value);
@@ -341,8 +342,9 @@ void hone_t1_gather_facts(struct hone_t1 *reader)
     }
     collect_dimensions(&collector);
 
-    problem->facts = hone_arena_duplicate(reader->arena, collector.facts, collector.count, sizeof *collector.facts);
-    problem->fact_count = (uint32_t)collector.count;
-    free(collector.facts);
+    problem->fingerprints =
+        hone_arena_duplicate(reader->arena, collector.fingerprints, collector.count, sizeof *collector.fingerprints);
+    problem->fingerprint_count = (uint32_t)collector.count;
+    free(collector.fingerprints);
     hone_bytes_free(&collector.pending);
 }

@@ -87,7 +87,7 @@ static bool read_kernel(struct hone_t1 *reader)
         !hone_t1_read_baseline(reader) || !hone_t1_read_arguments(reader) || !hone_t1_read_programs(reader) ||
         !hone_t1_read_checks(reader) || (!reader->offline && !hone_t1_validate(reader)))
         return false;
-    hone_t1_gather_facts(reader);
+    hone_t1_gather_fingerprints(reader);
     return true;
 }
 

@@ -136,6 +136,6 @@ bool hone_t1_read_steps(struct hone_t1 *reader, struct hone_node node, struct ho
 
 /* Finds what can be found wrong without a device, for each workload. */
 bool hone_t1_validate(struct hone_t1 *reader);
-void hone_t1_gather_facts(struct hone_t1 *reader);
+void hone_t1_gather_fingerprints(struct hone_t1 *reader);
 
 #endif

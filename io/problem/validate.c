@@ -98,7 +98,7 @@ static uint64_t count_compared(const struct validation *validation, const struct
 {
     int64_t count;
     struct hone_error ignored; /* planning reports it */
-    const struct hone_fill *fill = check->reference;
+    const struct hone_fill *fill = check->reference_fill;
     if (check->reduce == HONE_REDUCE_SUM && fill->file)
         return 1;
     if (check->count && hone_expr_integer(check->count, validation->slots, &count, &ignored) && count > 0)
@@ -126,8 +126,8 @@ static bool validate_argument(struct validation *validation, uint32_t a)
         *elements = 0;
     if (!validate_fill(validation, &argument->fill, type, *elements, *elements))
         return hone_fail_at(validation->error, "%s (%s)", argument->place, argument->name);
-    return !argument->check.reference ||
-           validate_fill(validation, argument->check.reference, type, *elements,
+    return !argument->check.reference_fill ||
+           validate_fill(validation, argument->check.reference_fill, type, *elements,
                          count_compared(validation, &argument->check, *elements)) ||
            hone_fail_at(validation->error, "%s: KernelSpecification.ReferenceArguments (%s)", problem->path,
                         argument->name);
@@ -166,7 +166,7 @@ static bool validate_program(struct validation *validation, const struct hone_pr
 static bool validate_data(struct validation *validation)
 {
     const struct hone_problem *problem = validation->problem;
-    const struct hone_program *reference = problem->reference;
+    const struct hone_program *reference = problem->reference_kernel;
     hone_problem_bind(problem, validation->point, NULL, validation->slots);
     for (uint32_t a = 0; a < problem->argument_count; a++)
         if (!validate_argument(validation, a))
@@ -180,7 +180,7 @@ static bool validate_workload(struct validation *validation)
     const struct hone_problem *problem = validation->problem;
     if (validate_data(validation))
         return validate_program(validation, &problem->program) &&
-               (!problem->reference || validate_program(validation, problem->reference));
+               (!problem->reference_kernel || validate_program(validation, problem->reference_kernel));
     struct hone_bytes where = {0};
     hone_layout_format(&problem->layout, validation->point, problem->layout.parameter_count, problem->layout.count,
                        &where);

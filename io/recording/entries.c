@@ -156,7 +156,7 @@ static struct hone_dimension make_dimension(struct hone_entries *entries, size_t
 
 static bool has_all_parameters(const struct hone_entries *entries, struct hone_error *error)
 {
-    for (const struct hone_entry *entry = entries->items; entry < entries->items + entries->count; entry++)
+    for (const struct hone_recorded_entry *entry = entries->items; entry < entries->items + entries->count; entry++)
         for (size_t d = 0; d < entries->parameter_count; d++)
             if (!json_object_get(entry->configuration, entries->parameters[d]))
                 return hone_fail(error, HONE_FAULT_INPUT, "%s: it has no value for %s; add one, or remove the entry",
@@ -177,7 +177,7 @@ struct hone_sweep *hone_entries_sweep(struct hone_entries *entries, const char *
     struct hone_sweep *sweep = hone_sweep_create(name, &(struct hone_layout){dimensions, count, count});
     struct hone_keyset configurations = {.key_bytes = count * sizeof *points};
     for (size_t i = 0; i < entries->count; i++) {
-        const struct hone_entry *entry = &entries->items[i];
+        const struct hone_recorded_entry *entry = &entries->items[i];
         struct hone_device_info device = {0};
         hone_copy_text(device.model, sizeof device.model, entry->device ? entry->device : "");
         struct hone_row row = {hone_sweep_add_model(sweep, &device), true, points + i * count, entry->result, NULL};

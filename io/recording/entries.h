@@ -6,7 +6,7 @@
 
 #include "core/sweep/sweep.h"
 
-struct hone_entry {
+struct hone_recorded_entry {
     const char *place;           /* for messages: results[3] */
     const json_t *configuration; /* an object with a member for each parameter, and perhaps more */
     const char *device;          /* may be NULL */
@@ -18,7 +18,7 @@ struct hone_entries {
     const char *parameters[HONE_MAX_DIMENSIONS];
     size_t parameter_count;
     const json_t *declared; /* an object with the list of each parameter's values; may be NULL */
-    struct hone_entry *items;
+    struct hone_recorded_entry *items;
     size_t count;
     struct hone_arena arena;
 };

@@ -58,7 +58,8 @@ bool hone_entries_of_kernel_tuner(json_t *document, struct hone_entries *entries
     const char *device = json_string_value(json_object_get(document, "device_name"));
     const char *objective = json_string_value(json_object_get(document, "objective")), *key;
     json_object_foreach (cache, key, entry)
-        entries->items[entries->count++] = (struct hone_entry){hone_arena_format(&entries->arena, "cache[\"%s\"]", key),
-                                                               entry, device, read_result(entries, entry, objective)};
+        entries->items[entries->count++] =
+            (struct hone_recorded_entry){hone_arena_format(&entries->arena, "cache[\"%s\"]", key), entry, device,
+                                         read_result(entries, entry, objective)};
     return true;
 }

@@ -108,7 +108,7 @@ bool hone_entries_of_t4(json_t *document, struct hone_entries *entries, struct h
     entries->items = hone_arena_alloc(&entries->arena, entries->count, sizeof *entries->items);
     for (size_t i = 0; i < entries->count; i++) {
         const json_t *result = json_array_get(results, i);
-        struct hone_entry *entry = &entries->items[i];
+        struct hone_recorded_entry *entry = &entries->items[i];
         entry->place = hone_arena_format(&entries->arena, "results[%zu]", i);
         entry->configuration = json_object_get(result, "configuration");
         entry->device = find_device(result, metadata);

@@ -118,8 +118,8 @@ struct hone_sweep *hone_recording_load(const char *path, struct hone_error *erro
     for (size_t m = 0; m < sweep->model_count; m++)
         if (!*sweep->models[m].model)
             hone_copy_text(sweep->models[m].model, sizeof sweep->models[m].model, "unnamed device");
-    struct hone_fact fact = {"the recording", digest_of(sweep), false};
-    sweep->facts = hone_arena_duplicate(&sweep->arena, &fact, 1, sizeof fact);
-    sweep->fact_count = 1;
+    struct hone_fingerprint fingerprint = {"the recording", digest_of(sweep), false};
+    sweep->fingerprints = hone_arena_duplicate(&sweep->arena, &fingerprint, 1, sizeof fingerprint);
+    sweep->fingerprint_count = 1;
     return sweep;
 }

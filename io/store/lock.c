@@ -35,7 +35,7 @@ struct hone_lock {
     int file;
     struct holder self;
     char *drafts[HONE_DRAFT_COUNT];
-    struct hone_monitor monitor;
+    struct hone_condvar monitor;
     pthread_t heart;
     bool beating, released;
 };
@@ -151,7 +151,7 @@ static void *keep_beating(void *argument)
     struct hone_lock *lock = argument;
     pthread_mutex_lock(&lock->monitor.mutex);
     while (!lock->released)
-        if (!hone_monitor_wait(&lock->monitor, hone_now_s() + BEAT_S)) {
+        if (!hone_condvar_wait(&lock->monitor, hone_now_s() + BEAT_S)) {
             lock->self.beat++;
             write_beat(lock);
         }
@@ -199,7 +199,7 @@ struct hone_lock *hone_lock_take(const struct hone_store_paths *paths, struct ho
 {
     struct hone_lock *lock = hone_alloc(1, sizeof *lock);
     *lock = (struct hone_lock){paths, .file = -1, .self = {.token = hone_unique_number(), .pid = getpid()},
-                               .monitor = HONE_MONITOR_INITIALIZER};
+                               .monitor = HONE_CONDVAR_INITIALIZER};
     gethostname(lock->self.host, sizeof lock->self.host - 1);
     for (enum hone_draft draft = 0; draft < HONE_DRAFT_COUNT; draft++)
         lock->drafts[draft] = draft_name(paths, lock->self.token, draft);
@@ -238,7 +238,7 @@ void hone_lock_release(struct hone_lock *lock)
     if (!lock)
         return;
     if (lock->beating) {
-        hone_monitor_raise(&lock->monitor, &lock->released);
+        hone_condvar_raise(&lock->monitor, &lock->released);
         pthread_join(lock->heart, NULL);
     }
     if (lock->file >= 0) {

@@ -32,19 +32,21 @@ static bool has_dimensions(const struct hone_layout *layout, const struct hone_l
     return true;
 }
 
-static const struct hone_fact *find_fact(const struct hone_fact *facts, size_t count, const char *name)
+static const struct hone_fingerprint *find_fingerprint(const struct hone_fingerprint *fingerprints, size_t count,
+                                                       const char *name)
 {
     for (size_t i = 0; i < count; i++)
-        if (strcmp(facts[i].name, name) == 0)
-            return &facts[i];
+        if (strcmp(fingerprints[i].name, name) == 0)
+            return &fingerprints[i];
     return NULL;
 }
 
-static bool has_facts(const struct hone_sweep *sweep, const struct hone_sweep *other, struct hone_bytes *change)
+static bool has_fingerprints(const struct hone_sweep *sweep, const struct hone_sweep *other, struct hone_bytes *change)
 {
-    for (uint32_t i = 0; i < other->fact_count; i++) {
-        const struct hone_fact *wanted = &other->facts[i];
-        const struct hone_fact *found = find_fact(sweep->facts, sweep->fact_count, wanted->name);
+    for (uint32_t i = 0; i < other->fingerprint_count; i++) {
+        const struct hone_fingerprint *wanted = &other->fingerprints[i];
+        const struct hone_fingerprint *found =
+            find_fingerprint(sweep->fingerprints, sweep->fingerprint_count, wanted->name);
         if (found ? found->digest != wanted->digest : !wanted->optional) {
             hone_bytes_printf(change, "%s has changed", wanted->name);
             return false;
@@ -63,8 +65,8 @@ static bool has_option(bool given, bool was_given, const char *option, struct ho
 bool hone_sweeps_agree(const struct hone_sweep *sweep, const struct hone_sweep *old, struct hone_bytes *change)
 {
     return has_dimensions(&old->layout, &sweep->layout, "was added", change) &&
-           has_dimensions(&sweep->layout, &old->layout, "was removed", change) && has_facts(old, sweep, change) &&
-           has_facts(sweep, old, change) &&
+           has_dimensions(&sweep->layout, &old->layout, "was removed", change) &&
+           has_fingerprints(old, sweep, change) && has_fingerprints(sweep, old, change) &&
            has_option(!sweep->settings.verify, !old->settings.verify, "--no-verify", change) &&
            has_option(sweep->settings.warm_cache, old->settings.warm_cache, "--warm-cache", change);
 }
@@ -111,20 +113,21 @@ static void map_values(struct hone_mapping *mapping, uint32_t d, struct hone_dim
     hone_keyset_clear(&known);
 }
 
-/* The facts of a retired workload stay, so that its rows are refused if it returns changed. */
-static void keep_optional_facts(struct hone_sweep *sweep, const struct hone_sweep *old)
+/* The fingerprints of a retired workload stay, so that its rows are refused if it returns changed. */
+static void keep_optional_fingerprints(struct hone_sweep *sweep, const struct hone_sweep *old)
 {
-    struct hone_fact *facts = hone_arena_alloc(&sweep->arena, sweep->fact_count + old->fact_count, sizeof *facts);
+    struct hone_fingerprint *fingerprints =
+        hone_arena_alloc(&sweep->arena, sweep->fingerprint_count + old->fingerprint_count, sizeof *fingerprints);
     uint32_t count = 0;
-    for (; count < sweep->fact_count; count++)
-        facts[count] = sweep->facts[count];
-    for (uint32_t i = 0; i < old->fact_count; i++)
-        if (!find_fact(sweep->facts, sweep->fact_count, old->facts[i].name)) {
-            facts[count] = old->facts[i];
-            facts[count++].name = hone_arena_strdup(&sweep->arena, old->facts[i].name);
+    for (; count < sweep->fingerprint_count; count++)
+        fingerprints[count] = sweep->fingerprints[count];
+    for (uint32_t i = 0; i < old->fingerprint_count; i++)
+        if (!find_fingerprint(sweep->fingerprints, sweep->fingerprint_count, old->fingerprints[i].name)) {
+            fingerprints[count] = old->fingerprints[i];
+            fingerprints[count++].name = hone_arena_strdup(&sweep->arena, old->fingerprints[i].name);
         }
-    sweep->facts = facts;
-    sweep->fact_count = count;
+    sweep->fingerprints = fingerprints;
+    sweep->fingerprint_count = count;
 }
 
 void hone_mapping_start(struct hone_mapping *mapping, struct hone_sweep *sweep, const struct hone_sweep *old)
@@ -141,7 +144,7 @@ void hone_mapping_start(struct hone_mapping *mapping, struct hone_sweep *sweep, 
     mapping->models = hone_arena_alloc(&mapping->arena, old->model_count, sizeof *mapping->models);
     for (size_t m = 0; m < old->model_count; m++)
         mapping->models[m] = hone_sweep_add_model(sweep, &old->models[m]);
-    keep_optional_facts(sweep, old);
+    keep_optional_fingerprints(sweep, old);
 }
 
 void hone_mapping_finish(struct hone_mapping *mapping)

@@ -18,8 +18,8 @@ struct hone_mapping {
     struct hone_arena arena;
 };
 
-/* For sweeps that agree. It gives `sweep` what it lacks of the old one's models and optional facts, and as retired
- * values those that only old rows and suspects have. */
+/* For sweeps that agree. It gives `sweep` what it lacks of the old one's models and optional fingerprints, and as
+ * retired values those that only old rows and suspects have. */
 void hone_mapping_start(struct hone_mapping *mapping, struct hone_sweep *sweep, const struct hone_sweep *old);
 void hone_mapping_finish(struct hone_mapping *mapping);
 

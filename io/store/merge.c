@@ -41,8 +41,8 @@ static struct hone_sweep *copy_description(const struct hone_sweep *from)
                                    .metrics = metrics,
                                    .metric_count = from->metric_count,
                                    .objective = from->objective,
-                                   .facts = from->facts,
-                                   .fact_count = from->fact_count};
+                                   .fingerprints = from->fingerprints,
+                                   .fingerprint_count = from->fingerprint_count};
     struct hone_sweep *sweep = hone_sweep_of_problem(&problem, from->settings, from->defaults, from->valid_counts);
     free(metrics);
     return sweep;
@@ -74,7 +74,7 @@ static bool compilers_agree(const struct hone_sweep *a, const struct hone_sweep 
     return true;
 }
 
-/* In pairs, since a model or an optional fact may be in only two of them. */
+/* In pairs, since a model or an optional fingerprint may be in only two of them. */
 static bool all_agree(const struct hone_sweep *const *sweeps, const char *const *paths, size_t count,
                       struct hone_error *error)
 {
@@ -94,7 +94,7 @@ static bool all_agree(const struct hone_sweep *const *sweeps, const char *const 
 
 /* A wrong output is never hidden: it may come from a race that the other run won. Next comes a result that was checked,
  * then a failure that repeats itself, and last one that a sick node may have caused. */
-static int authority(enum hone_status status)
+static int reference(enum hone_status status)
 {
     static const int ranks[HONE_STATUS_COUNT] = {
         [HONE_STATUS_WRONG_OUTPUT] = 3,
@@ -123,7 +123,7 @@ static double merge_runs(struct hone_sweep *sweep, const struct hone_sweep *old)
     return fmax(hone_sweep_seconds(sweep) - hone_sweep_seconds(old), 0);
 }
 
-/* Of rows with equal authority the first stays: taking the faster would reward luck. The latest sweep knows best what
+/* Of rows with equal reference the first stays: taking the faster would reward luck. The latest sweep knows best what
  * is in the space. */
 static void merge_rows(const struct hone_mapping *mapping, bool is_latest, double delay_s)
 {
@@ -141,7 +141,7 @@ static void merge_rows(const struct hone_mapping *mapping, bool is_latest, doubl
         size_t index = hone_sweep_find_row(sweep, row.model, point);
         if (index != HONE_ABSENT && !is_latest)
             row.in_space = sweep->rows[index].in_space;
-        if (index == HONE_ABSENT || authority(row.result.status) > authority(sweep->rows[index].result.status))
+        if (index == HONE_ABSENT || reference(row.result.status) > reference(sweep->rows[index].result.status))
             hone_sweep_put_row(sweep, &row);
         else
             sweep->rows[index].in_space = row.in_space;
@@ -273,7 +273,7 @@ bool hone_sweep_covers(const struct hone_sweep *sweep, const struct hone_sweep *
         hone_mapping_point(&mapping, other->rows[i].point, point);
         size_t index = hone_sweep_find_row(sweep, mapping.models[other->rows[i].model], point);
         covers = index != HONE_ABSENT &&
-                 authority(sweep->rows[index].result.status) >= authority(other->rows[i].result.status);
+                 reference(sweep->rows[index].result.status) >= reference(other->rows[i].result.status);
     }
     hone_mapping_finish(&mapping);
     hone_sweep_destroy(stand_in);

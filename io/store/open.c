@@ -81,7 +81,7 @@ struct hone_store *hone_store_open(const struct hone_store_request *request, str
 {
     struct hone_store *store = hone_alloc(1, sizeof *store);
     *store = (struct hone_store){
-        .sweep = request->sweep, .model_names = hone_value_set(), .journal = -1, .monitor = HONE_MONITOR_INITIALIZER};
+        .sweep = request->sweep, .model_names = hone_value_set(), .journal = -1, .monitor = HONE_CONDVAR_INITIALIZER};
     if (!prepare(store, request, error)) {
         hone_store_close(store);
         return NULL;

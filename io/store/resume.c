@@ -159,7 +159,7 @@ static void carry_the_rest(struct resuming *resuming, const struct hone_sweep *o
 
 static bool has_same_description(const struct hone_sweep *sweep, const struct hone_sweep *old)
 {
-    bool same = sweep->metric_count == old->metric_count && sweep->fact_count == old->fact_count &&
+    bool same = sweep->metric_count == old->metric_count && sweep->fingerprint_count == old->fingerprint_count &&
                 sweep->shard.count == old->shard.count && sweep->objective.maximize == old->objective.maximize &&
                 strcmp(sweep->objective.name, old->objective.name) == 0;
     for (uint32_t m = 0; same && m < sweep->metric_count; m++)

@@ -35,7 +35,7 @@ struct hone_store {
     struct hone_stamp applied;
 
     /* Under the mutex. */
-    struct hone_monitor monitor;
+    struct hone_condvar monitor;
     struct hone_bytes pending;   /* not yet in the journal */
     struct hone_bytes unapplied; /* not yet in the sweep */
     bool founded;                /* the file on disk is this sweep's, and may be rewritten */

@@ -102,13 +102,13 @@ static void *keep_journal(void *argument)
         return NULL;
     }
     start_journal(store, &store->unsaved);
-    hone_monitor_raise(&store->monitor, &store->founded);
+    hone_condvar_raise(&store->monitor, &store->founded);
 
     struct hone_bytes records = {0};
     double due_s = 0;
     for (bool ending = false; !ending;) {
         lock(store);
-        while (!store->ending && hone_monitor_wait(&store->monitor, due_s))
+        while (!store->ending && hone_condvar_wait(&store->monitor, due_s))
             continue;
         ending = store->ending;
         take_all(&store->pending, &records);
@@ -144,7 +144,7 @@ static bool await_records(struct hone_store *store, bool behind, double due_s, s
     while (!store->ending && (store->rewritten || !store->unapplied.size))
         if (store->rewritten || !behind)
             pthread_cond_wait(&store->monitor.changed, &store->monitor.mutex);
-        else if (!hone_monitor_wait(&store->monitor, due_s))
+        else if (!hone_condvar_wait(&store->monitor, due_s))
             break;
     bool going = !store->ending;
     if (going)
@@ -168,7 +168,7 @@ static void *keep_file(void *argument)
             break;
         double end_s = hone_now_s();
         due_s = end_s + HONE_MAX(shortest_pause_s, pause_per_rewrite * (end_s - start_s));
-        hone_monitor_raise(&store->monitor, &store->rewritten);
+        hone_condvar_raise(&store->monitor, &store->rewritten);
     }
     hone_bytes_free(&records);
     return NULL;
@@ -242,7 +242,7 @@ bool hone_store_healthy(struct hone_store *store, struct hone_error *error)
 
 void hone_store_stop(struct hone_store *store)
 {
-    hone_monitor_raise(&store->monitor, &store->ending);
+    hone_condvar_raise(&store->monitor, &store->ending);
     if (store->journal_started)
         pthread_join(store->journal_thread, NULL);
     if (store->rewriter_started)

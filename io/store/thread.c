@@ -5,14 +5,14 @@
 
 #include "core/base/clock.h"
 
-bool hone_monitor_wait(struct hone_monitor *monitor, double deadline_s)
+bool hone_condvar_wait(struct hone_condvar *monitor, double deadline_s)
 {
     struct timespec deadline = {.tv_sec = (time_t)deadline_s};
     deadline.tv_nsec = (long)((deadline_s - (double)deadline.tv_sec) * 1e9);
     return pthread_cond_clockwait(&monitor->changed, &monitor->mutex, CLOCK_MONOTONIC, &deadline) == 0;
 }
 
-void hone_monitor_raise(struct hone_monitor *monitor, bool *flag)
+void hone_condvar_raise(struct hone_condvar *monitor, bool *flag)
 {
     pthread_mutex_lock(&monitor->mutex);
     *flag = true;

@@ -8,24 +8,24 @@
 #include "io/summary/terminal.h"
 
 enum {
-    PODIUM_DEPTH = 6,
+    RANKING_DEPTH = 6,
     LEAST_RANGE_VALUES = 3,
 };
 
-const char *hone_reference_name(enum hone_reference_kind kind)
+const char *hone_speedup_base_name(enum hone_speedup_base_kind kind)
 {
     static const char *const names[] = {
-        [HONE_REFERENCE_DEFAULTS] = "defaults",
-        [HONE_REFERENCE_BASELINE] = "baseline",
-        [HONE_REFERENCE_FIRST] = "first configuration",
+        [HONE_SPEEDUP_BASE_DEFAULTS] = "defaults",
+        [HONE_SPEEDUP_BASE_BASELINE] = "baseline",
+        [HONE_SPEEDUP_BASE_FIRST] = "first configuration",
     };
     return names[kind];
 }
 
-double hone_case_speedup(const struct hone_sweep *sweep, const struct hone_podium *podium,
+double hone_case_speedup(const struct hone_sweep *sweep, const struct hone_ranking *ranking,
                          const struct hone_place *place, uint32_t case_index)
 {
-    return hone_score_gain(place->cases[case_index].value, podium->reference->cases[case_index].value,
+    return hone_score_gain(place->cases[case_index].value, ranking->base->cases[case_index].value,
                            sweep->objective.maximize);
 }
 
@@ -52,38 +52,38 @@ static bool range_goes_on(const struct hone_dimension *parameter, double least, 
 }
 
 /* A tie with another value shows that the parameter no longer matters there. */
-static bool tie_differs(const struct hone_podium *podium, uint32_t parameter)
+static bool tie_differs(const struct hone_ranking *ranking, uint32_t parameter)
 {
-    hone_choice winning = podium->places[0].main->measured->point[parameter];
-    for (size_t i = 1; i < podium->place_count; i++)
-        if (podium->places[i].tie && podium->places[i].main->measured->point[parameter] != winning)
+    hone_choice winning = ranking->places[0].main->measured->point[parameter];
+    for (size_t i = 1; i < ranking->place_count; i++)
+        if (ranking->places[i].tie && ranking->places[i].main->measured->point[parameter] != winning)
             return true;
     return false;
 }
 
-static void find_edges(struct hone_analysis *analysis, struct hone_outcome *outcome)
+static void find_edges(struct hone_analysis *analysis, struct hone_search_summary *search)
 {
     const struct hone_layout *layout = &analysis->sweep->layout;
-    const struct hone_podium *podium = outcome->podium;
+    const struct hone_ranking *ranking = search->ranking;
     struct hone_edge *edges = hone_arena_alloc(&analysis->arena, layout->parameter_count, sizeof *edges);
-    outcome->edges = edges;
+    search->edges = edges;
     for (uint32_t d = 0; d < layout->parameter_count; d++) {
         const struct hone_dimension *parameter = &layout->dimensions[d];
-        if (parameter->count < LEAST_RANGE_VALUES || parameter->type == HONE_VALUE_STRING || tie_differs(podium, d))
+        if (parameter->count < LEAST_RANGE_VALUES || parameter->type == HONE_VALUE_STRING || tie_differs(ranking, d))
             continue;
         double least = INFINITY, greatest = -INFINITY;
         for (hone_choice c = 0; c < parameter->count; c++) {
             least = fmin(least, hone_value_real(parameter->values[c]));
             greatest = fmax(greatest, hone_value_real(parameter->values[c]));
         }
-        double value = hone_value_real(parameter->values[podium->places[0].main->measured->point[d]]);
+        double value = hone_value_real(parameter->values[ranking->places[0].main->measured->point[d]]);
         if ((value == least || value == greatest) &&
-            range_goes_on(parameter, least, greatest, value == greatest, &analysis->sweep->models[podium->model]))
-            edges[outcome->edge_count++] = (struct hone_edge){d, value == greatest};
+            range_goes_on(parameter, least, greatest, value == greatest, &analysis->sweep->models[ranking->model]))
+            edges[search->edge_count++] = (struct hone_edge){d, value == greatest};
     }
 }
 
-static void count_rows(struct hone_analysis *analysis, struct hone_outcome *outcomes)
+static void count_rows(struct hone_analysis *analysis, struct hone_search_summary *searches)
 {
     const struct hone_sweep *sweep = analysis->sweep;
     uint32_t variant_count = hone_layout_variant_count(&sweep->layout);
@@ -96,22 +96,23 @@ static void count_rows(struct hone_analysis *analysis, struct hone_outcome *outc
         }
         uint32_t workload = hone_layout_workload(&sweep->layout, row->point);
         if (workload % case_count == 0)
-            outcomes[(size_t)row->model * variant_count + workload / case_count].tried++;
+            searches[(size_t)row->model * variant_count + workload / case_count].tried++;
     }
 }
 
-static void find_outcomes(struct hone_analysis *analysis)
+static void find_searches(struct hone_analysis *analysis)
 {
     const struct hone_sweep *sweep = analysis->sweep;
-    const struct hone_podium *podiums = hone_podiums(sweep, PODIUM_DEPTH, &analysis->arena, &analysis->outcome_count);
-    struct hone_outcome *outcomes = hone_arena_alloc(&analysis->arena, analysis->outcome_count, sizeof *outcomes);
-    analysis->outcomes = outcomes;
-    count_rows(analysis, outcomes);
-    for (size_t i = 0; i < analysis->outcome_count; i++) {
-        outcomes[i].podium = &podiums[i];
-        analysis->tried += outcomes[i].tried;
-        if (podiums[i].place_count && outcomes[i].tried > 1)
-            find_edges(analysis, &outcomes[i]);
+    const struct hone_ranking *rankings =
+        hone_rankings(sweep, RANKING_DEPTH, &analysis->arena, &analysis->search_count);
+    struct hone_search_summary *searches = hone_arena_alloc(&analysis->arena, analysis->search_count, sizeof *searches);
+    analysis->searches = searches;
+    count_rows(analysis, searches);
+    for (size_t i = 0; i < analysis->search_count; i++) {
+        searches[i].ranking = &rankings[i];
+        analysis->tried += searches[i].tried;
+        if (rankings[i].place_count && searches[i].tried > 1)
+            find_edges(analysis, &searches[i]);
     }
     for (uint32_t variant = 0; variant < hone_layout_variant_count(&sweep->layout); variant++)
         analysis->valid += sweep->valid_counts[variant] * (double)HONE_MAX(sweep->model_count, 1);
@@ -137,7 +138,7 @@ struct hone_analysis hone_analyse(const struct hone_sweep *sweep)
         analysis.replayed &= strcmp(sweep->models[i].backend, "replay") == 0;
     analysis.problem_path = find_problem(sweep);
     analysis.unchecked = !sweep->settings.verify && !analysis.replayed;
-    find_outcomes(&analysis);
+    find_searches(&analysis);
     analysis.causes = hone_causes(sweep, &analysis.arena, &analysis.cause_count);
     if (!analysis.replayed)
         analysis.time_use = hone_time_use(sweep);

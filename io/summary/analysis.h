@@ -15,8 +15,8 @@ struct hone_edge {
 };
 
 /* One device model and variant. */
-struct hone_outcome {
-    const struct hone_podium *podium;
+struct hone_search_summary {
+    const struct hone_ranking *ranking;
     uint64_t tried; /* configurations in the space that have a row */
     const struct hone_edge *edges;
     uint32_t edge_count;
@@ -25,12 +25,12 @@ struct hone_outcome {
 /* It points into its sweep. */
 struct hone_analysis {
     const struct hone_sweep *sweep;
-    uint64_t counts[HONE_STATUS_COUNT];  /* of all rows */
-    uint64_t outside_count;              /* rows that are not in the present space; nothing below covers them */
-    uint64_t tried;                      /* over all searches, as the next */
-    double valid;                        /* configurations in the space */
-    const struct hone_outcome *outcomes; /* ordered by model */
-    size_t outcome_count;
+    uint64_t counts[HONE_STATUS_COUNT];         /* of all rows */
+    uint64_t outside_count;                     /* rows that are not in the present space; nothing below covers them */
+    uint64_t tried;                             /* over all searches, as the next */
+    double valid;                               /* configurations in the space */
+    const struct hone_search_summary *searches; /* ordered by model */
+    size_t search_count;
     const struct hone_cause *causes;
     size_t cause_count;
     struct hone_time_use time_use;
@@ -44,7 +44,7 @@ struct hone_analysis {
 struct hone_analysis hone_analyse(const struct hone_sweep *sweep);
 void hone_analysis_free(struct hone_analysis *analysis);
 
-/* What `hone show --json` prints, as a new reference. */
+/* What `hone show --json` prints, as a new base. */
 json_t *hone_analysis_json(const struct hone_analysis *analysis);
 
 /* Appends the `hone run` command for a point, on one line that is safe for a shell and a terminal; nothing if the sweep
@@ -52,12 +52,12 @@ json_t *hone_analysis_json(const struct hone_analysis *analysis);
 void hone_analysis_run_line(const struct hone_analysis *analysis, const hone_choice *point, struct hone_bytes *text);
 void hone_run_assignment(const struct hone_dimension *dimension, hone_choice choice, struct hone_bytes *text);
 
-/* How many times better than the podium's reference, which it must have, a place is in one case. */
-double hone_case_speedup(const struct hone_sweep *sweep, const struct hone_podium *podium,
+/* How many times better than the ranking's base, which it must have, a place is in one case. */
+double hone_case_speedup(const struct hone_sweep *sweep, const struct hone_ranking *ranking,
                          const struct hone_place *place, uint32_t case_index);
 
-/* "defaults", "baseline" or "first configuration"; NULL for HONE_REFERENCE_NONE. */
-const char *hone_reference_name(enum hone_reference_kind kind);
+/* "defaults", "baseline" or "first configuration"; NULL for HONE_SPEEDUP_BASE_NONE. */
+const char *hone_speedup_base_name(enum hone_speedup_base_kind kind);
 
 /* Where the Runtime axes start among the dimensions. */
 uint32_t hone_first_runtime_axis(const struct hone_layout *layout);

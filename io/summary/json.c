@@ -22,95 +22,94 @@ static json_t *configuration_json(const struct hone_layout *layout, const hone_c
 }
 
 /* What one measurement gave. */
-static json_t *showing_json(const struct hone_sweep *sweep, const struct hone_showing *showing)
+static json_t *showing_json(const struct hone_sweep *sweep, const struct hone_ranked_case *ranked_case)
 {
     json_t *metrics = json_object(), *kernels = json_array();
     for (uint32_t i = 0; i < sweep->metric_count; i++)
-        json_object_set_new(metrics, sweep->metric_names[i], hone_json_real(showing->measured->metrics[i]));
-    for (uint32_t k = 0; showing->entrant && k < showing->entrant->kernel_count; k++) {
-        const struct hone_kernel_time *time = &showing->entrant->kernel_times[k];
+        json_object_set_new(metrics, sweep->metric_names[i], hone_json_real(ranked_case->measured->metrics[i]));
+    for (uint32_t k = 0; ranked_case->entrant && k < ranked_case->entrant->kernel_count; k++) {
+        const struct hone_kernel_time *time = &ranked_case->entrant->kernel_times[k];
         json_array_append_new(kernels,
                               json_pack("{so sI so}", "kernel", hone_json_text(time->kernel), "launches",
                                         (json_int_t)time->launch_count, "time_ms", hone_json_real(time->time_ms)));
     }
-    const struct hone_result *result = &showing->measured->result;
+    const struct hone_result *result = &ranked_case->measured->result;
     return json_pack("{so so so sI so so}", "time_ms", hone_json_real(result->time_ms), "spread_ms",
-                     hone_json_real(result->spread_ms), "objective", hone_json_real(showing->value), "row",
-                     (json_int_t)showing->row, "metrics", metrics, "kernels", kernels);
+                     hone_json_real(result->spread_ms), "objective", hone_json_real(ranked_case->value), "row",
+                     (json_int_t)ranked_case->row, "metrics", metrics, "kernels", kernels);
 }
 
-static json_t *speedup_json(const struct hone_podium *podium, const struct hone_place *place)
+static json_t *speedup_json(const struct hone_ranking *ranking, const struct hone_place *place)
 {
-    if (!podium->reference)
+    if (!ranking->base)
         return json_null();
-    return json_pack("{ss so so so}", "over", hone_reference_name(podium->reference_kind), "least",
+    return json_pack("{ss so so so}", "over", hone_speedup_base_name(ranking->base_kind), "least",
                      hone_json_real(place->speedup.least), "mean", hone_json_real(place->speedup.mean), "greatest",
                      hone_json_real(place->speedup.greatest));
 }
 
-static json_t *place_json(const struct hone_sweep *sweep, const struct hone_podium *podium,
+static json_t *place_json(const struct hone_sweep *sweep, const struct hone_ranking *ranking,
                           const struct hone_place *place)
 {
     json_t *json = json_pack("{so}", "configuration", configuration_json(&sweep->layout, place->main->measured->point));
     json_object_update_new(json, showing_json(sweep, place->main));
-    json_object_set_new(json, "speedup", speedup_json(podium, place));
+    json_object_set_new(json, "speedup", speedup_json(ranking, place));
     return json;
 }
 
-static json_t *cases_json(const struct hone_sweep *sweep, const struct hone_podium *podium)
+static json_t *cases_json(const struct hone_sweep *sweep, const struct hone_ranking *ranking)
 {
     const struct hone_layout *layout = &sweep->layout;
     uint32_t first_runtime = hone_first_runtime_axis(layout);
     json_t *cases = json_array();
     for (uint32_t c = 0; first_runtime < layout->count && c < hone_layout_case_count(layout); c++) {
-        const struct hone_showing *showing = &podium->places[0].cases[c];
+        const struct hone_ranked_case *ranked_case = &ranking->places[0].cases[c];
         json_t *speedup =
-            podium->reference ? hone_json_real(hone_case_speedup(sweep, podium, podium->places, c)) : json_null();
+            ranking->base ? hone_json_real(hone_case_speedup(sweep, ranking, ranking->places, c)) : json_null();
         json_t *json = json_pack("{so sf so}", "workload",
-                                 hone_json_point(layout, showing->measured->point, first_runtime, layout->count),
+                                 hone_json_point(layout, ranked_case->measured->point, first_runtime, layout->count),
                                  "weight", hone_layout_case_weight(layout, c), "speedup", speedup);
-        json_object_update_new(json, showing_json(sweep, showing));
+        json_object_update_new(json, showing_json(sweep, ranked_case));
         json_array_append_new(cases, json);
     }
     return cases;
 }
 
-static json_t *runners_up_json(const struct hone_sweep *sweep, const struct hone_podium *podium)
+static json_t *runners_up_json(const struct hone_sweep *sweep, const struct hone_ranking *ranking)
 {
     json_t *places = json_array();
-    for (size_t i = 1; i < podium->place_count; i++) {
-        json_t *json = place_json(sweep, podium, &podium->places[i]);
-        json_object_set_new(json, "tie", json_boolean(podium->places[i].tie));
+    for (size_t i = 1; i < ranking->place_count; i++) {
+        json_t *json = place_json(sweep, ranking, &ranking->places[i]);
+        json_object_set_new(json, "tie", json_boolean(ranking->places[i].tie));
         json_array_append_new(places, json);
     }
     return places;
 }
 
-static json_t *edges_json(const struct hone_layout *layout, const struct hone_outcome *outcome)
+static json_t *edges_json(const struct hone_layout *layout, const struct hone_search_summary *search)
 {
     json_t *edges = json_object();
-    for (uint32_t e = 0; e < outcome->edge_count; e++)
-        json_object_set_new(edges, layout->dimensions[outcome->edges[e].parameter].name,
-                            json_string(outcome->edges[e].greatest ? "upper" : "lower"));
+    for (uint32_t e = 0; e < search->edge_count; e++)
+        json_object_set_new(edges, layout->dimensions[search->edges[e].parameter].name,
+                            json_string(search->edges[e].greatest ? "upper" : "lower"));
     return edges;
 }
 
-static json_t *winner_json(const struct hone_analysis *analysis, const struct hone_outcome *outcome)
+static json_t *winner_json(const struct hone_analysis *analysis, const struct hone_search_summary *search)
 {
     const struct hone_sweep *sweep = analysis->sweep;
     const struct hone_layout *layout = &sweep->layout;
-    const struct hone_podium *podium = outcome->podium;
-    const hone_choice *point = podium->places[0].main->measured->point;
-    json_t *json = json_pack("{so so}", "device", hone_json_text(sweep->models[podium->model].model), "workload",
+    const struct hone_ranking *ranking = search->ranking;
+    const hone_choice *point = ranking->places[0].main->measured->point;
+    json_t *json = json_pack("{so so}", "device", hone_json_text(sweep->models[ranking->model].model), "workload",
                              hone_json_point(layout, point, layout->parameter_count, hone_first_runtime_axis(layout)));
-    json_object_update_new(json, place_json(sweep, podium, podium->places));
-    json_object_set_new(json, "provisional", json_boolean(podium->provisional));
-    json_object_set_new(json, "reference",
-                        podium->reference ? place_json(sweep, podium, podium->reference) : json_null());
-    json_object_set_new(json, "cases", cases_json(sweep, podium));
-    json_object_set_new(json, "edges", edges_json(layout, outcome));
+    json_object_update_new(json, place_json(sweep, ranking, ranking->places));
+    json_object_set_new(json, "provisional", json_boolean(ranking->provisional));
+    json_object_set_new(json, "reference", ranking->base ? place_json(sweep, ranking, ranking->base) : json_null());
+    json_object_set_new(json, "cases", cases_json(sweep, ranking));
+    json_object_set_new(json, "edges", edges_json(layout, search));
     json_object_set_new(json, "command", run_line_json(analysis, point));
-    json_object_set_new(json, "runners_up", runners_up_json(sweep, podium));
+    json_object_set_new(json, "runners_up", runners_up_json(sweep, ranking));
     return json;
 }
 
@@ -148,9 +147,9 @@ json_t *hone_analysis_json(const struct hone_analysis *analysis)
     json_t *counts = json_object(), *best = json_array(), *failures = json_array();
     for (size_t status = 0; status < HONE_STATUS_COUNT; status++)
         json_object_set_new(counts, hone_status_names[status], json_integer((json_int_t)analysis->counts[status]));
-    for (size_t i = 0; i < analysis->outcome_count; i++)
-        if (analysis->outcomes[i].podium->place_count)
-            json_array_append_new(best, winner_json(analysis, &analysis->outcomes[i]));
+    for (size_t i = 0; i < analysis->search_count; i++)
+        if (analysis->searches[i].ranking->place_count)
+            json_array_append_new(best, winner_json(analysis, &analysis->searches[i]));
     for (size_t i = 0; i < analysis->cause_count; i++)
         json_array_append_new(failures, cause_json(analysis, &analysis->causes[i]));
 

@@ -112,7 +112,7 @@ void hone_terminal_line(struct hone_bytes *text, size_t indent, const char *form
     free(raw);
 }
 
-static void add_cell(struct hone_table *table, const char *text, bool right_aligned)
+static void add_cell(struct hone_text_table *table, const char *text, bool right_aligned)
 {
     struct hone_bytes visible = {0};
     append_visible(text, &visible);
@@ -122,29 +122,29 @@ static void add_cell(struct hone_table *table, const char *text, bool right_alig
     hone_bytes_free(&visible);
 }
 
-void hone_table_text(struct hone_table *table, const char *text)
+void hone_text_table_text(struct hone_text_table *table, const char *text)
 {
     add_cell(table, text, false);
 }
 
-void hone_table_number(struct hone_table *table, const char *text)
+void hone_text_table_number(struct hone_text_table *table, const char *text)
 {
     add_cell(table, text, true);
 }
 
-void hone_table_end_row(struct hone_table *table)
+void hone_text_table_end_row(struct hone_text_table *table)
 {
     table->row_is_open = false;
 }
 
 /* Whether a cell is text that ends its row, which may run on beyond its column. */
-static bool runs_on(const struct hone_table *table, size_t i)
+static bool runs_on(const struct hone_text_table *table, size_t i)
 {
     return !table->cells[i].right_aligned && (i + 1 == table->count || table->cells[i + 1].starts_row);
 }
 
 /* The caller frees them. */
-static size_t *column_widths(const struct hone_table *table)
+static size_t *column_widths(const struct hone_text_table *table)
 {
     size_t *widths = hone_alloc(table->count, sizeof *widths);
     for (size_t i = 0, column = 0; i < table->count; i++, column++) {
@@ -156,7 +156,7 @@ static size_t *column_widths(const struct hone_table *table)
     return widths;
 }
 
-size_t hone_table_width(const struct hone_table *table)
+size_t hone_text_table_width(const struct hone_text_table *table)
 {
     size_t *widths = column_widths(table), width = 0;
     for (size_t i = 0, column = 0, start = 0; i < table->count; i++, column++) {
@@ -170,7 +170,7 @@ size_t hone_table_width(const struct hone_table *table)
     return width;
 }
 
-void hone_table_print(struct hone_table *table, size_t indent, struct hone_bytes *text)
+void hone_text_table_print(struct hone_text_table *table, size_t indent, struct hone_bytes *text)
 {
     size_t *widths = column_widths(table);
     for (size_t i = 0, column = 0, start = 0; i < table->count; i++, column++) {
@@ -192,12 +192,12 @@ void hone_table_print(struct hone_table *table, size_t indent, struct hone_bytes
             end_line(text);
     }
     free(widths);
-    hone_table_free(table);
+    hone_text_table_free(table);
 }
 
-void hone_table_free(struct hone_table *table)
+void hone_text_table_free(struct hone_text_table *table)
 {
     free(table->cells);
     hone_arena_clear(&table->arena);
-    *table = (struct hone_table){0};
+    *table = (struct hone_text_table){0};
 }

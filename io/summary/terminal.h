@@ -21,7 +21,7 @@ struct hone_cell {
 };
 
 /* Zeroed is empty. A row may have fewer cells than others. */
-struct hone_table {
+struct hone_text_table {
     struct hone_cell *cells;
     size_t count, capacity;
     bool row_is_open;
@@ -29,15 +29,15 @@ struct hone_table {
 };
 
 /* Each adds a cell to the present row, aligned to the left and to the right. */
-void hone_table_text(struct hone_table *table, const char *text);
-void hone_table_number(struct hone_table *table, const char *text);
-void hone_table_end_row(struct hone_table *table);
+void hone_text_table_text(struct hone_text_table *table, const char *text);
+void hone_text_table_number(struct hone_text_table *table, const char *text);
+void hone_text_table_end_row(struct hone_text_table *table);
 
 /* The columns that it takes if nothing is broken into lines. */
-size_t hone_table_width(const struct hone_table *table);
+size_t hone_text_table_width(const struct hone_text_table *table);
 
 /* Appends the table and frees it. The last cell of a row is broken at spaces if it is too long. */
-void hone_table_print(struct hone_table *table, size_t indent, struct hone_bytes *text);
-void hone_table_free(struct hone_table *table);
+void hone_text_table_print(struct hone_text_table *table, size_t indent, struct hone_bytes *text);
+void hone_text_table_free(struct hone_text_table *table);
 
 #endif

@@ -105,24 +105,24 @@ static void write_failures(const struct hone_analysis *analysis, const char *sto
 }
 
 static void add_activity(const char *name, double seconds, double available_s, const char *whose,
-                         struct hone_table *table)
+                         struct hone_text_table *table)
 {
-    hone_table_text(table, name);
-    hone_table_number(table, hone_label_time(1000 * seconds).text);
-    hone_table_number(table, hone_label_share(seconds / available_s).text);
-    hone_table_text(table, whose);
-    hone_table_end_row(table);
+    hone_text_table_text(table, name);
+    hone_text_table_number(table, hone_label_time(1000 * seconds).text);
+    hone_text_table_number(table, hone_label_share(seconds / available_s).text);
+    hone_text_table_text(table, whose);
+    hone_text_table_end_row(table);
 }
 
 static void write_time_use(const struct hone_time_use *use, struct hone_bytes *text)
 {
-    struct hone_table table = {0};
+    struct hone_text_table table = {0};
     add_activity("compiling", use->compiling_s, use->compiler_s, "of the compilers' time", &table);
     add_activity("checking", use->checking_s, use->device_s, "of the devices' time", &table);
     add_activity("timing", use->timing_s, use->device_s, "", &table);
     add_activity("waiting", use->waiting_s, use->device_s, "", &table);
     hone_bytes_puts(text, "\nWhere the time went\n");
-    hone_table_print(&table, INDENT, text);
+    hone_text_table_print(&table, INDENT, text);
     hone_terminal_line(text, INDENT, "%s", hone_time_use_advice(use));
 }
 

@@ -86,52 +86,53 @@ static const char *difference_text(struct writer *writer, const struct hone_plac
     return phrase(writer);
 }
 
-static bool is_reference(const struct writer *writer, const struct hone_podium *podium, const struct hone_place *place)
+static bool is_base(const struct writer *writer, const struct hone_ranking *ranking, const struct hone_place *place)
 {
     size_t bytes = writer->layout->parameter_count * sizeof(hone_choice);
-    return podium->reference && memcmp(point_of(place), point_of(podium->reference), bytes) == 0;
+    return ranking->base && memcmp(point_of(place), point_of(ranking->base), bytes) == 0;
 }
 
 /* Columns for how a configuration did: its time, and the objective if that is something else. */
 
-static void head_score(const struct writer *writer, struct hone_table *table)
+static void head_score(const struct writer *writer, struct hone_text_table *table)
 {
-    hone_table_number(table, "time");
+    hone_text_table_number(table, "time");
     if (!writer->by_time)
-        hone_table_number(table, writer->sweep->objective.name);
+        hone_text_table_number(table, writer->sweep->objective.name);
 }
 
-static void add_score(const struct writer *writer, const struct hone_showing *showing, struct hone_table *table)
+static void add_score(const struct writer *writer, const struct hone_ranked_case *ranked_case,
+                      struct hone_text_table *table)
 {
-    hone_table_number(table, hone_label_time(showing->measured->result.time_ms).text);
+    hone_text_table_number(table, hone_label_time(ranked_case->measured->result.time_ms).text);
     if (!writer->by_time)
-        hone_table_number(table, hone_label_real(showing->value).text);
+        hone_text_table_number(table, hone_label_real(ranked_case->value).text);
 }
 
-static void head_speedup(const struct writer *writer, struct hone_table *table)
+static void head_speedup(const struct writer *writer, struct hone_text_table *table)
 {
     if (writer->case_count > 1)
-        hone_table_number(table, "least");
-    hone_table_number(table, writer->case_count > 1 ? "mean" : writer->by_time ? "speedup" : "gain");
+        hone_text_table_number(table, "least");
+    hone_text_table_number(table, writer->case_count > 1 ? "mean" : writer->by_time ? "speedup" : "gain");
     if (writer->case_count > 1)
-        hone_table_number(table, "greatest");
+        hone_text_table_number(table, "greatest");
 }
 
-static void add_speedup(const struct writer *writer, struct hone_speedup speedup, struct hone_table *table)
+static void add_speedup(const struct writer *writer, struct hone_speedup speedup, struct hone_text_table *table)
 {
     if (writer->case_count > 1)
-        hone_table_number(table, hone_label_factor(speedup.least).text);
-    hone_table_number(table, hone_label_factor(speedup.mean).text);
+        hone_text_table_number(table, hone_label_factor(speedup.least).text);
+    hone_text_table_number(table, hone_label_factor(speedup.mean).text);
     if (writer->case_count > 1)
-        hone_table_number(table, hone_label_factor(speedup.greatest).text);
+        hone_text_table_number(table, hone_label_factor(speedup.greatest).text);
 }
 
 /* One search in full. */
 
-static void append_verdict(const struct writer *writer, const struct hone_podium *podium, struct hone_bytes *text)
+static void append_verdict(const struct writer *writer, const struct hone_ranking *ranking, struct hone_bytes *text)
 {
-    const struct hone_place *winner = &podium->places[0];
-    const char *reference = hone_reference_name(podium->reference_kind);
+    const struct hone_place *winner = &ranking->places[0];
+    const char *base = hone_speedup_base_name(ranking->base_kind);
     const char *quality = writer->by_time ? "fast" : "good";
     if (!writer->by_time)
         hone_bytes_printf(text, "%s %s in ", writer->sweep->objective.name, hone_label_real(winner->main->value).text);
@@ -140,35 +141,35 @@ static void append_verdict(const struct writer *writer, const struct hone_podium
         hone_bytes_puts(text, " at ");
         hone_format_varying(writer->layout, point_of(winner), writer->first_runtime, writer->layout->count, text);
     }
-    if (is_reference(writer, podium, winner))
-        hone_bytes_printf(text, ", with the %s", reference);
+    if (is_base(writer, ranking, winner))
+        hone_bytes_printf(text, ", with the %s", base);
     else if (isfinite(winner->speedup.mean) && writer->case_count > 1)
         hone_bytes_printf(
             text, ", on average %s as %s as the %s (%s to %s)", hone_label_factor(winner->speedup.mean).text, quality,
-            reference, hone_label_factor(winner->speedup.least).text, hone_label_factor(winner->speedup.greatest).text);
+            base, hone_label_factor(winner->speedup.least).text, hone_label_factor(winner->speedup.greatest).text);
     else if (isfinite(winner->speedup.mean))
         hone_bytes_printf(text, ", %s as %s as the %s (%s)", hone_label_factor(winner->speedup.mean).text, quality,
-                          reference,
-                          writer->by_time ? hone_label_time(podium->reference->main->value).text
-                                          : hone_label_real(podium->reference->main->value).text);
+                          base,
+                          writer->by_time ? hone_label_time(ranking->base->main->value).text
+                                          : hone_label_real(ranking->base->main->value).text);
 }
 
-static void write_headline(struct writer *writer, const struct hone_outcome *outcome)
+static void write_headline(struct writer *writer, const struct hone_search_summary *search)
 {
-    const struct hone_podium *podium = outcome->podium;
+    const struct hone_ranking *ranking = search->ranking;
     hone_choice point[HONE_MAX_DIMENSIONS] = {0};
-    hone_layout_set_workload(writer->layout, podium->variant * writer->case_count, point);
+    hone_layout_set_workload(writer->layout, ranking->variant * writer->case_count, point);
     struct hone_bytes *line = start_phrase(writer);
-    hone_bytes_puts(line, !podium->place_count ? "No winner" : podium->provisional ? "Provisional best" : "Best");
+    hone_bytes_puts(line, !ranking->place_count ? "No winner" : ranking->provisional ? "Provisional best" : "Best");
     if (writer->first_runtime > writer->layout->parameter_count) {
         hone_bytes_puts(line, " for ");
         hone_layout_format(writer->layout, point, writer->layout->parameter_count, writer->first_runtime, line);
     }
-    const char *model = writer->sweep->models[podium->model].model;
+    const char *model = writer->sweep->models[ranking->model].model;
     hone_bytes_printf(line, "%s%s: ", *model ? " on " : "", model);
-    if (podium->place_count)
-        append_verdict(writer, podium, line);
-    else if (outcome->tried)
+    if (ranking->place_count)
+        append_verdict(writer, ranking, line);
+    else if (search->tried)
         hone_bytes_printf(line, "no configuration is ok%s", writer->case_count > 1 ? " in every case" : "");
     else
         hone_bytes_puts(line, "there are no results");
@@ -197,28 +198,28 @@ static void write_figures(struct writer *writer, const struct hone_row *row)
         hone_terminal_line(writer->text, INDENT, "%s", phrase(writer));
 }
 
-static void write_cases(struct writer *writer, const struct hone_podium *podium)
+static void write_cases(struct writer *writer, const struct hone_ranking *ranking)
 {
-    struct hone_table table = {0};
+    struct hone_text_table table = {0};
     for (uint32_t d = writer->first_runtime; d < writer->layout->count; d++)
-        hone_table_number(&table, writer->layout->dimensions[d].name);
-    hone_table_number(&table, "weight");
+        hone_text_table_number(&table, writer->layout->dimensions[d].name);
+    hone_text_table_number(&table, "weight");
     head_score(writer, &table);
-    if (podium->reference)
-        hone_table_number(&table, writer->by_time ? "speedup" : "gain");
+    if (ranking->base)
+        hone_text_table_number(&table, writer->by_time ? "speedup" : "gain");
     for (uint32_t c = 0; c < writer->case_count; c++) {
-        const struct hone_showing *showing = &podium->places[0].cases[c];
-        hone_table_end_row(&table);
+        const struct hone_ranked_case *ranked_case = &ranking->places[0].cases[c];
+        hone_text_table_end_row(&table);
         for (uint32_t d = writer->first_runtime; d < writer->layout->count; d++)
-            hone_table_number(&table, value_text(writer, showing->measured->point, d));
-        hone_table_number(&table, hone_label_share(hone_layout_case_weight(writer->layout, c)).text);
-        add_score(writer, showing, &table);
-        if (podium->reference)
-            hone_table_number(&table,
-                              hone_label_factor(hone_case_speedup(writer->sweep, podium, podium->places, c)).text);
+            hone_text_table_number(&table, value_text(writer, ranked_case->measured->point, d));
+        hone_text_table_number(&table, hone_label_share(hone_layout_case_weight(writer->layout, c)).text);
+        add_score(writer, ranked_case, &table);
+        if (ranking->base)
+            hone_text_table_number(
+                &table, hone_label_factor(hone_case_speedup(writer->sweep, ranking, ranking->places, c)).text);
     }
     hone_bytes_puts(writer->text, "\n");
-    hone_table_print(&table, INDENT, writer->text);
+    hone_text_table_print(&table, INDENT, writer->text);
 }
 
 static void write_kernels(struct writer *writer, const struct hone_entrant *entrant)
@@ -226,21 +227,21 @@ static void write_kernels(struct writer *writer, const struct hone_entrant *entr
     double total_ms = 0;
     for (uint32_t k = 0; k < entrant->kernel_count; k++)
         total_ms += entrant->kernel_times[k].time_ms;
-    struct hone_table table = {0};
-    hone_table_number(&table, "time");
-    hone_table_number(&table, "share");
-    hone_table_number(&table, "launches");
-    hone_table_text(&table, "kernel");
+    struct hone_text_table table = {0};
+    hone_text_table_number(&table, "time");
+    hone_text_table_number(&table, "share");
+    hone_text_table_number(&table, "launches");
+    hone_text_table_text(&table, "kernel");
     for (uint32_t k = 0; k < entrant->kernel_count; k++) {
         const struct hone_kernel_time *time = &entrant->kernel_times[k];
-        hone_table_end_row(&table);
-        hone_table_number(&table, hone_label_time(time->time_ms).text);
-        hone_table_number(&table, hone_label_share(time->time_ms / total_ms).text);
-        hone_table_number(&table, hone_label_count(time->launch_count).text);
-        hone_table_text(&table, time->kernel);
+        hone_text_table_end_row(&table);
+        hone_text_table_number(&table, hone_label_time(time->time_ms).text);
+        hone_text_table_number(&table, hone_label_share(time->time_ms / total_ms).text);
+        hone_text_table_number(&table, hone_label_count(time->launch_count).text);
+        hone_text_table_text(&table, time->kernel);
     }
     hone_bytes_puts(writer->text, "\n");
-    hone_table_print(&table, INDENT, writer->text);
+    hone_text_table_print(&table, INDENT, writer->text);
 }
 
 /* How much worse than the winner a place is, by what ranks them. */
@@ -254,34 +255,34 @@ static const char *gap_text(struct writer *writer, const struct hone_place *plac
     return phrase(writer);
 }
 
-static void write_runners_up(struct writer *writer, const struct hone_podium *podium)
+static void write_runners_up(struct writer *writer, const struct hone_ranking *ranking)
 {
-    struct hone_table table = {0};
-    hone_table_number(&table, "place");
+    struct hone_text_table table = {0};
+    hone_text_table_number(&table, "place");
     head_score(writer, &table);
-    hone_table_number(&table, "behind");
-    hone_table_text(&table, "");
-    hone_table_text(&table, "differs in");
-    for (size_t i = 1; i < podium->place_count; i++) {
-        const struct hone_place *place = &podium->places[i];
-        hone_table_end_row(&table);
-        hone_table_number(&table, hone_label_count((double)i + 1).text);
+    hone_text_table_number(&table, "behind");
+    hone_text_table_text(&table, "");
+    hone_text_table_text(&table, "differs in");
+    for (size_t i = 1; i < ranking->place_count; i++) {
+        const struct hone_place *place = &ranking->places[i];
+        hone_text_table_end_row(&table);
+        hone_text_table_number(&table, hone_label_count((double)i + 1).text);
         add_score(writer, place->main, &table);
-        hone_table_number(&table, gap_text(writer, place, podium->places));
-        hone_table_text(&table, place->tie ? "tie" : "");
-        hone_table_text(&table, difference_text(writer, place, podium->places));
+        hone_text_table_number(&table, gap_text(writer, place, ranking->places));
+        hone_text_table_text(&table, place->tie ? "tie" : "");
+        hone_text_table_text(&table, difference_text(writer, place, ranking->places));
     }
     hone_bytes_puts(writer->text, "\n");
-    hone_table_print(&table, INDENT, writer->text);
+    hone_text_table_print(&table, INDENT, writer->text);
 }
 
 /* One hint for each end, which names every parameter that has a winner of these searches there. */
-static void write_edges(struct writer *writer, const struct hone_outcome *outcomes, size_t count)
+static void write_edges(struct writer *writer, const struct hone_search_summary *searches, size_t count)
 {
     const hone_choice *at_end[2][HONE_MAX_DIMENSIONS] = {{NULL}};
-    for (const struct hone_outcome *outcome = outcomes; outcome < outcomes + count; outcome++)
-        for (uint32_t e = 0; e < outcome->edge_count; e++)
-            at_end[outcome->edges[e].greatest][outcome->edges[e].parameter] = point_of(outcome->podium->places);
+    for (const struct hone_search_summary *search = searches; search < searches + count; search++)
+        for (uint32_t e = 0; e < search->edge_count; e++)
+            at_end[search->edges[e].greatest][search->edges[e].parameter] = point_of(search->ranking->places);
     for (int greatest = 1, hints = 0; greatest >= 0; greatest--) {
         struct hone_bytes *list = start_phrase(writer);
         for (uint32_t d = 0; d < writer->layout->parameter_count; d++)
@@ -298,24 +299,24 @@ static void write_edges(struct writer *writer, const struct hone_outcome *outcom
     }
 }
 
-static void write_search(struct writer *writer, const struct hone_outcome *outcome)
+static void write_search(struct writer *writer, const struct hone_search_summary *search)
 {
-    const struct hone_podium *podium = outcome->podium;
+    const struct hone_ranking *ranking = search->ranking;
     hone_bytes_puts(writer->text, "\n");
-    write_headline(writer, outcome);
-    if (!podium->place_count)
+    write_headline(writer, search);
+    if (!ranking->place_count)
         return;
-    const struct hone_place *winner = &podium->places[0];
+    const struct hone_place *winner = &ranking->places[0];
     hone_terminal_line(writer->text, INDENT, "%s", configuration_text(writer, point_of(winner)));
     write_figures(writer, winner->main->measured);
     hone_run_line_text(writer->analysis, point_of(winner), INDENT, writer->text);
     if (writer->case_count > 1)
-        write_cases(writer, podium);
+        write_cases(writer, ranking);
     if (winner->main->entrant && winner->main->entrant->kernel_count)
         write_kernels(writer, winner->main->entrant);
-    if (podium->place_count > 1)
-        write_runners_up(writer, podium);
-    write_edges(writer, outcome, 1);
+    if (ranking->place_count > 1)
+        write_runners_up(writer, ranking);
+    write_edges(writer, search, 1);
 }
 
 /* The searches of one model as a table. */
@@ -323,112 +324,113 @@ static void write_search(struct writer *writer, const struct hone_outcome *outco
 /* What the table's title says of all winners; one that differs has a remark. */
 struct usual {
     const struct hone_place *first; /* NULL if there is no winner */
-    enum hone_reference_kind reference_kind;
+    enum hone_speedup_base_kind base_kind;
     bool provisional;
 };
 
-static struct usual find_usual(const struct hone_outcome *outcomes, size_t count)
+static struct usual find_usual(const struct hone_search_summary *searches, size_t count)
 {
     struct usual usual = {.provisional = true};
     for (size_t i = 0; i < count; i++) {
-        const struct hone_podium *podium = outcomes[i].podium;
-        if (!podium->place_count)
+        const struct hone_ranking *ranking = searches[i].ranking;
+        if (!ranking->place_count)
             continue;
-        usual.first = usual.first ? usual.first : podium->places;
-        usual.provisional &= podium->provisional;
-        if (podium->reference && (!usual.reference_kind || podium->reference_kind < usual.reference_kind))
-            usual.reference_kind = podium->reference_kind;
+        usual.first = usual.first ? usual.first : ranking->places;
+        usual.provisional &= ranking->provisional;
+        if (ranking->base && (!usual.base_kind || ranking->base_kind < usual.base_kind))
+            usual.base_kind = ranking->base_kind;
     }
     return usual;
 }
 
-static const char *remarks_text(struct writer *writer, const struct hone_podium *podium, struct usual usual)
+static const char *remarks_text(struct writer *writer, const struct hone_ranking *ranking, struct usual usual)
 {
     size_t ties = 0;
-    for (size_t i = 0; i < podium->place_count; i++)
-        ties += podium->places[i].tie;
+    for (size_t i = 0; i < ranking->place_count; i++)
+        ties += ranking->places[i].tie;
     struct hone_bytes *text = start_phrase(writer);
-    hone_bytes_puts(text, podium->provisional && !usual.provisional ? "provisional" : "");
+    hone_bytes_puts(text, ranking->provisional && !usual.provisional ? "provisional" : "");
     if (ties)
         hone_bytes_printf(text, "%s%zu%s tie%s", text->size ? ", " : "", ties,
-                          ties + 1 == podium->place_count && ties > 1 ? "+" : "", ties > 1 ? "s" : "");
-    if (podium->reference && podium->reference_kind != usual.reference_kind)
-        hone_bytes_printf(text, "%sover the %s", text->size ? ", " : "", hone_reference_name(podium->reference_kind));
+                          ties + 1 == ranking->place_count && ties > 1 ? "+" : "", ties > 1 ? "s" : "");
+    if (ranking->base && ranking->base_kind != usual.base_kind)
+        hone_bytes_printf(text, "%sover the %s", text->size ? ", " : "", hone_speedup_base_name(ranking->base_kind));
     return phrase(writer);
 }
 
-static void add_winner(struct writer *writer, const struct hone_podium *podium, struct usual usual, bool spread,
-                       struct hone_table *table)
+static void add_winner(struct writer *writer, const struct hone_ranking *ranking, struct usual usual, bool spread,
+                       struct hone_text_table *table)
 {
     const struct hone_layout *layout = writer->layout;
     hone_choice point[HONE_MAX_DIMENSIONS] = {0};
-    hone_layout_set_workload(layout, podium->variant * writer->case_count, point);
+    hone_layout_set_workload(layout, ranking->variant * writer->case_count, point);
     for (uint32_t d = layout->parameter_count; d < writer->first_runtime; d++)
-        hone_table_text(table, value_text(writer, point, d));
-    if (!podium->place_count) {
-        hone_table_text(table, "no winner");
+        hone_text_table_text(table, value_text(writer, point, d));
+    if (!ranking->place_count) {
+        hone_text_table_text(table, "no winner");
         return;
     }
-    const struct hone_place *winner = &podium->places[0];
+    const struct hone_place *winner = &ranking->places[0];
     add_score(writer, winner->main, table);
     add_speedup(writer, winner->speedup, table);
     for (uint32_t d = 0; spread && d < layout->parameter_count; d++)
         if (layout->dimensions[d].count > 1)
-            hone_table_number(table, value_text(writer, point_of(winner), d));
-    hone_table_text(table, remarks_text(writer, podium, usual));
+            hone_text_table_number(table, value_text(writer, point_of(winner), d));
+    hone_text_table_text(table, remarks_text(writer, ranking, usual));
     if (!spread)
-        hone_table_text(table, configuration_text(writer, point_of(winner)));
+        hone_text_table_text(table, configuration_text(writer, point_of(winner)));
 }
 
 /* With `spread`, each parameter has a column. */
-static struct hone_table tabulate(struct writer *writer, const struct hone_outcome *outcomes, size_t count, bool spread)
+static struct hone_text_table tabulate(struct writer *writer, const struct hone_search_summary *searches, size_t count,
+                                       bool spread)
 {
     const struct hone_layout *layout = writer->layout;
-    struct hone_table table = {0};
+    struct hone_text_table table = {0};
     for (uint32_t d = layout->parameter_count; d < writer->first_runtime; d++)
-        hone_table_text(&table, layout->dimensions[d].name);
+        hone_text_table_text(&table, layout->dimensions[d].name);
     head_score(writer, &table);
     head_speedup(writer, &table);
     for (uint32_t d = 0; spread && d < layout->parameter_count; d++)
         if (layout->dimensions[d].count > 1)
-            hone_table_number(&table, layout->dimensions[d].name);
-    hone_table_text(&table, "");
+            hone_text_table_number(&table, layout->dimensions[d].name);
+    hone_text_table_text(&table, "");
     if (!spread)
-        hone_table_text(&table, "configuration");
-    struct usual usual = find_usual(outcomes, count);
+        hone_text_table_text(&table, "configuration");
+    struct usual usual = find_usual(searches, count);
     for (size_t i = 0; i < count; i++) {
-        hone_table_end_row(&table);
-        add_winner(writer, outcomes[i].podium, usual, spread, &table);
+        hone_text_table_end_row(&table);
+        add_winner(writer, searches[i].ranking, usual, spread, &table);
     }
     return table;
 }
 
-static void write_table(struct writer *writer, const struct hone_outcome *outcomes, size_t count)
+static void write_table(struct writer *writer, const struct hone_search_summary *searches, size_t count)
 {
-    struct usual usual = find_usual(outcomes, count);
+    struct usual usual = find_usual(searches, count);
     const struct hone_place *first = usual.first;
-    const char *reference = hone_reference_name(usual.reference_kind);
+    const char *base = hone_speedup_base_name(usual.base_kind);
     struct hone_bytes *title = start_phrase(writer);
     hone_bytes_printf(title, "%s on %s", first && usual.provisional ? "Provisional best" : "Best",
-                      writer->sweep->models[outcomes->podium->model].model);
+                      writer->sweep->models[searches->ranking->model].model);
     if (first && writer->case_count > 1) {
         hone_bytes_puts(title, ", time at ");
         hone_format_varying(writer->layout, point_of(first), writer->first_runtime, writer->layout->count, title);
     }
-    if (reference)
-        hone_bytes_printf(title, ", %s over the %s", writer->by_time ? "speedup" : "gain", reference);
+    if (base)
+        hone_bytes_printf(title, ", %s over the %s", writer->by_time ? "speedup" : "gain", base);
     hone_bytes_puts(writer->text, "\n");
     hone_terminal_line(writer->text, 0, "%s", phrase(writer));
 
-    struct hone_table table = tabulate(writer, outcomes, count, true);
-    if (INDENT + hone_table_width(&table) > HONE_TERMINAL_COLUMNS) {
-        hone_table_free(&table);
-        table = tabulate(writer, outcomes, count, false);
+    struct hone_text_table table = tabulate(writer, searches, count, true);
+    if (INDENT + hone_text_table_width(&table) > HONE_TERMINAL_COLUMNS) {
+        hone_text_table_free(&table);
+        table = tabulate(writer, searches, count, false);
     }
-    hone_table_print(&table, INDENT, writer->text);
+    hone_text_table_print(&table, INDENT, writer->text);
     if (first)
         hone_run_line_text(writer->analysis, point_of(first), INDENT, writer->text);
-    write_edges(writer, outcomes, count);
+    write_edges(writer, searches, count);
 }
 
 void hone_winners_text(const struct hone_analysis *analysis, struct hone_bytes *text)
@@ -445,11 +447,11 @@ void hone_winners_text(const struct hone_analysis *analysis, struct hone_bytes *
     };
     uint32_t variant_count = hone_layout_variant_count(&sweep->layout);
     if (variant_count == 1 ||
-        (variant_count <= MOST_VARIANTS_IN_FULL && analysis->outcome_count <= MOST_SEARCHES_IN_FULL))
-        for (size_t i = 0; i < analysis->outcome_count; i++)
-            write_search(&writer, &analysis->outcomes[i]);
+        (variant_count <= MOST_VARIANTS_IN_FULL && analysis->search_count <= MOST_SEARCHES_IN_FULL))
+        for (size_t i = 0; i < analysis->search_count; i++)
+            write_search(&writer, &analysis->searches[i]);
     else
-        for (size_t i = 0; i < analysis->outcome_count; i += variant_count)
-            write_table(&writer, &analysis->outcomes[i], variant_count);
+        for (size_t i = 0; i < analysis->search_count; i += variant_count)
+            write_table(&writer, &analysis->searches[i], variant_count);
     hone_bytes_free(&writer.scratch);
 }

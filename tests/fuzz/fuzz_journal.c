@@ -56,7 +56,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         abort();
 
     size_t count;
-    hone_podiums(sweep, 3, &sweep->arena, &count);
+    hone_rankings(sweep, 3, &sweep->arena, &count);
     hone_bytes_free(&records);
     hone_bytes_free(&applied);
     hone_sweep_destroy(sweep);

@@ -17,7 +17,7 @@ enum {
 };
 
 static const enum hone_type_kind floats[] = {HONE_TYPE_HALF, HONE_TYPE_BFLOAT16, HONE_TYPE_FLOAT32, HONE_TYPE_FLOAT64};
-static struct hone_tools tools;
+static struct hone_builtins builtins;
 static struct hone_buffer *left, *right;
 static char *scalars;
 static struct hone_error error;
@@ -32,7 +32,7 @@ static void put(struct hone_buffer *buffer, enum hone_type_kind kind, uint64_t i
     struct hone_pattern scalar;
     uint64_t width = hone_type_traits[kind].bytes;
     hone_scalar_store(kind, hone_float(value), &scalar);
-    assert_true(hone_tools_upload(&tools, (struct hone_address){buffer, index * width}, &scalar, width, &error));
+    assert_true(hone_builtins_upload(&builtins, (struct hone_address){buffer, index * width}, &scalar, width, &error));
 }
 
 static void fill_both(enum hone_type_kind kind, double value)
@@ -40,15 +40,15 @@ static void fill_both(enum hone_type_kind kind, double value)
     struct hone_pattern scalar;
     hone_scalar_store(kind, hone_float(value), &scalar);
     struct hone_content content = {.pattern = hone_pattern_of(&scalar, hone_type_traits[kind].bytes)};
-    assert_true(hone_tools_write(&tools, (struct hone_address){left, 0}, 0, BYTES, content, &error) &&
-                hone_tools_write(&tools, (struct hone_address){right, 0}, 0, BYTES, content, &error));
+    assert_true(hone_builtins_write(&builtins, (struct hone_address){left, 0}, 0, BYTES, content, &error) &&
+                hone_builtins_write(&builtins, (struct hone_address){right, 0}, 0, BYTES, content, &error));
 }
 
 /* What was found since the last call. */
 static struct hone_found found(bool queued)
 {
-    assert_true(queued && hone_tools_read(&tools, &error) && hone_tools_clear(&tools, 1, 1, &error));
-    return hone_tools_found(&tools, 1);
+    assert_true(queued && hone_builtins_read(&builtins, &error) && hone_builtins_clear(&builtins, 1, 1, &error));
+    return hone_builtins_found(&builtins, 1);
 }
 
 static double scalar_at(enum hone_type_kind kind, uint64_t index)
@@ -58,8 +58,8 @@ static double scalar_at(enum hone_type_kind kind, uint64_t index)
 
 static void draw(enum hone_type_kind kind, struct hone_value low, struct hone_value high)
 {
-    assert_true(hone_tools_randomize(&tools, series(kind), 7, low, high, &error) &&
-                hone_tools_download(&tools, scalars, (struct hone_address){left, 0}, BYTES, &error));
+    assert_true(hone_builtins_randomize(&builtins, series(kind), 7, low, high, &error) &&
+                hone_builtins_download(&builtins, scalars, (struct hone_address){left, 0}, BYTES, &error));
 }
 
 TEST(a_fill_and_a_search_keep_to_any_range_of_bytes)
@@ -70,11 +70,11 @@ TEST(a_fill_and_a_search_keep_to_any_range_of_bytes)
         uint64_t begin = ranges[r][0], end = ranges[r][1];
         struct hone_series all = series(HONE_TYPE_UINT8), part = {all.address, all.type, end};
         fill_both(HONE_TYPE_UINT8, 0);
-        assert_true(hone_tools_write(&tools, all.address, begin, end, marks, &error));
-        struct hone_found changed = found(hone_tools_differ(&tools, 1, all, 0, zeros, &error));
+        assert_true(hone_builtins_write(&builtins, all.address, begin, end, marks, &error));
+        struct hone_found changed = found(hone_builtins_differ(&builtins, 1, all, 0, zeros, &error));
         assert_int_equal(changed.count, end - begin);
         assert_int_equal(changed.first, begin);
-        assert_int_equal(found(hone_tools_differ(&tools, 1, part, begin, marks, &error)).count, 0);
+        assert_int_equal(found(hone_builtins_differ(&builtins, 1, part, begin, marks, &error)).count, 0);
     }
 }
 
@@ -85,7 +85,7 @@ TEST(scalars_of_every_width_are_counted_once)
         put(left, kind, COUNT - 1, -1);
         put(left, kind, 77, -1);
         struct hone_found changed =
-            found(hone_tools_differ(&tools, 1, series(kind), 0, (struct hone_content){.buffer = right}, &error));
+            found(hone_builtins_differ(&builtins, 1, series(kind), 0, (struct hone_content){.buffer = right}, &error));
         assert_int_equal(changed.count, 2);
         assert_int_equal(changed.first, 77);
     }
@@ -133,7 +133,7 @@ TEST(floats_are_held_to_their_tolerance)
             put(right, kind, COUNT - 8 + p, pairs[p][1]);
         }
         struct hone_tolerance tolerance = {.absolute = 0.25, .relative = 0.0625, .unit = 0.125};
-        struct hone_found wrong = found(hone_tools_compare(&tools, 1, series(kind), right, tolerance, &error));
+        struct hone_found wrong = found(hone_builtins_compare(&builtins, 1, series(kind), right, tolerance, &error));
         assert_int_equal(wrong.count, 4);
         assert_int_equal(wrong.first, COUNT - 4);
         assert_near(wrong.largest, 1.5, 0);
@@ -141,7 +141,7 @@ TEST(floats_are_held_to_their_tolerance)
         assert_int_equal(wrong.total, 16);
 
         struct hone_found sizes;
-        assert_true(hone_tools_survey(&tools, series(kind), 100, 0.5, &sizes, &error));
+        assert_true(hone_builtins_statistics(&builtins, series(kind), 100, 0.5, &sizes, &error));
         assert_int_equal(sizes.count, 2);
         assert_near(sizes.largest, 9.5, 0);
         assert_int_equal(sizes.total, 16 * 16 * (COUNT - 7) + 17 * 17 + 19 * 19);
@@ -157,7 +157,8 @@ TEST(an_error_may_be_as_large_as_a_share_of_the_neighbours)
         put(left, HONE_TYPE_FLOAT32, places[p], places[p] == 2000 ? 1.1 : 0.9);
     }
     struct hone_tolerance tolerance = {.nearby = 0.01, .largest = 1000};
-    struct hone_found wrong = found(hone_tools_compare(&tools, 1, series(HONE_TYPE_FLOAT32), right, tolerance, &error));
+    struct hone_found wrong =
+        found(hone_builtins_compare(&builtins, 1, series(HONE_TYPE_FLOAT32), right, tolerance, &error));
     assert_int_equal(wrong.count, 1);
     assert_int_equal(wrong.first, 2000);
 }
@@ -167,11 +168,11 @@ TEST(a_digest_ignores_the_order_of_elements_only)
     for (uint32_t lanes = 1; lanes <= 8; lanes++) {
         struct hone_series data = {{left, 0}, {HONE_TYPE_UINT16, lanes}, UINT64_C(1000) * lanes};
         draw(HONE_TYPE_UINT16, hone_int(0), hone_int(1000));
-        uint64_t digest = found(hone_tools_digest(&tools, 1, data, &error)).total;
-        assert_true(hone_sort_series(&tools, data, &error));
-        assert_int_equal(found(hone_tools_digest(&tools, 1, data, &error)).total, digest);
+        uint64_t digest = found(hone_builtins_digest(&builtins, 1, data, &error)).total;
+        assert_true(hone_sort_series(&builtins, data, &error));
+        assert_int_equal(found(hone_builtins_digest(&builtins, 1, data, &error)).total, digest);
         put(left, HONE_TYPE_UINT16, data.count - 1, 1000);
-        assert_int_not_equal(found(hone_tools_digest(&tools, 1, data, &error)).total, digest);
+        assert_int_not_equal(found(hone_builtins_digest(&builtins, 1, data, &error)).total, digest);
     }
 }
 
@@ -186,34 +187,36 @@ static int test_device(const struct hone_problem *problem, const struct hone_bin
         cmocka_unit_test(an_error_may_be_as_large_as_a_share_of_the_neighbours),
         cmocka_unit_test(a_digest_ignores_the_order_of_elements_only),
     };
-    tools.bench.device = tools.bench.ops->open(0, &error);
-    if (!tools.bench.device || !hone_tools_load(&tools, problem, binary, &error) ||
-        !hone_tools_start(&tools, 1, &error))
+    builtins.handle.device = builtins.handle.ops->open(0, &error);
+    if (!builtins.handle.device || !hone_builtins_load(&builtins, problem, binary, &error) ||
+        !hone_builtins_start(&builtins, 1, &error))
         return 1;
-    left = hone_tools_allocate(&tools, BYTES, &error);
-    right = hone_tools_allocate(&tools, BYTES, &error);
+    left = hone_builtins_allocate(&builtins, BYTES, &error);
+    right = hone_builtins_allocate(&builtins, BYTES, &error);
     scalars = hone_alloc(BYTES, 1);
     int failures = cmocka_run_group_tests(tests, NULL, NULL);
     free(scalars);
-    hone_tools_release(&tools, left);
-    hone_tools_release(&tools, right);
-    hone_tools_stop(&tools);
-    tools.bench.ops->close(tools.bench.device);
+    hone_builtins_release(&builtins, left);
+    hone_builtins_release(&builtins, right);
+    hone_builtins_stop(&builtins);
+    builtins.handle.ops->close(builtins.handle.device);
     return failures;
 }
 
 static int test_backend(const struct hone_backend *backend, const struct hone_problem *problem, const char *scratch)
 {
     const struct hone_compiler_ops *compiler = hone_backend_compiler(backend, &error);
-    const struct hone_device_ops *ops = tools.bench.ops = hone_backend_device(backend, &error);
-    bool has_device = ops && ops->describe(0, &tools.bench.info, &error);
+    const struct hone_device_ops *ops = builtins.handle.ops = hone_backend_device(backend, &error);
+    bool has_device = ops && ops->describe(0, &builtins.handle.info, &error);
     if (!compiler || (!has_device && !backend->arch_prefix))
         return SKIP;
-    const char *arch = has_device ? tools.bench.info.arch : backend->native == HONE_LANGUAGE_CUDA ? "sm_90" : "gfx90a";
+    const char *arch = has_device                              ? builtins.handle.info.arch
+                       : backend->native == HONE_LANGUAGE_CUDA ? "sm_90"
+                                                               : "gfx90a";
     struct hone_arena arena = {0};
     struct hone_source source;
     struct hone_binary binary = {0};
-    hone_tools_source(problem, backend->native, &arena, &source);
+    hone_builtins_source(problem, backend->native, &arena, &source);
     bool compiled =
         compiler->compile(&source, &(struct hone_target){arch, .scratch = scratch}, &binary, &error) && binary.compiled;
     printf("%s for %s\n%s", compiled ? "compiled" : "not compiled", arch, hone_bytes_text(&binary.log));

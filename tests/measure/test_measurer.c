@@ -1,4 +1,4 @@
-/* The rig on a fake GPU: what it queues, when it waits, and what it makes of gates, limits and sensors. */
+/* The measurer on a fake GPU: what it queues, when it waits, and what it makes of gates, limits and sensors. */
 #include <math.h>
 #include <stdlib.h>
 
@@ -38,10 +38,10 @@ enum {
 
 static const hone_choice plain[DIMENSIONS];
 static struct hone_problem *problem;
-static struct hone_binary tools, binaries[LIE_COUNT];
+static struct hone_binary builtins, binaries[LIE_COUNT];
 static struct hone_device_info info;
-static struct hone_rig_setup setup;
-static struct hone_rig *rig;
+static struct hone_measurer_setup setup;
+static struct hone_measurer *measurer;
 static struct hone_arena arena;
 static struct hone_error error;
 
@@ -62,8 +62,8 @@ static int compile_all(void **state)
     problem = hone_problem_read(HONE_SOURCE_DIR "/tests/measure/steps.json", HONE_READ_ALL, &error);
     assert_string_equal(error.message, "");
     setup.backend = hone_backend_named("host", &error);
-    hone_rig_tools_source(problem, setup.backend, &arena, &source);
-    compile(source, &tools);
+    hone_measurer_builtins_source(problem, setup.backend, &arena, &source);
+    compile(source, &builtins);
     for (hone_choice lie = 0; lie < LIE_COUNT; lie++) {
         const hone_choice point[DIMENSIONS] = {[LIE] = lie, [MORE] = TWO_MORE};
         struct hone_plan plan;
@@ -79,7 +79,7 @@ static int free_all(void **state)
     (void)state;
     for (int lie = 0; lie < LIE_COUNT; lie++)
         hone_binary_free(&binaries[lie]);
-    hone_binary_free(&tools);
+    hone_binary_free(&builtins);
     hone_arena_clear(&arena);
     hone_problem_destroy(problem);
     return 0;
@@ -89,28 +89,29 @@ static int plug_in(void **state)
 {
     (void)state;
     problem->needs_energy = false;
-    setup = (struct hone_rig_setup){problem, setup.backend, &info, {.verify = true}, .ops = fake_gpu_ops(&info)};
+    setup = (struct hone_measurer_setup){problem, setup.backend, &info, {.verify = true}, .ops = fake_gpu_ops(&info)};
     return 0;
 }
 
 static int unplug(void **state)
 {
     (void)state;
-    hone_rig_destroy(rig);
-    rig = NULL;
+    hone_measurer_destroy(measurer);
+    measurer = NULL;
     return fake_gpu.waited_at_shut_gate || fake_gpu.bytes != 0;
 }
 
 static bool try_start(void)
 {
-    rig = hone_rig_create(&setup, &error);
-    return hone_rig_start(rig, &tools, &error);
+    measurer = hone_measurer_create(&setup, &error);
+    return hone_measurer_start(measurer, &builtins, &error);
 }
 
 static void get_ready(const hone_choice *point)
 {
-    assert_true(rig || try_start());
-    assert_true(hone_rig_is_ready(rig, point) || hone_rig_get_ready(rig, point, NULL, NULL, 0, &error));
+    assert_true(measurer || try_start());
+    assert_true(hone_measurer_is_ready(measurer, point) ||
+                hone_measurer_get_ready(measurer, point, NULL, NULL, 0, &error));
     fake_gpu.launches = fake_gpu.gated_launches = fake_gpu.flushes = fake_gpu.waits = fake_gpu.allocations = 0;
 }
 
@@ -118,8 +119,8 @@ static struct hone_result measure(const hone_choice *point, double loser_ms)
 {
     struct hone_outcome outcome;
     get_ready(point);
-    assert_true(
-        hone_rig_measure(rig, &(struct hone_entry){point, &binaries[point[LIE]]}, loser_ms, &arena, &outcome, &error));
+    assert_true(hone_measurer_measure(measurer, &(struct hone_entry){point, &binaries[point[LIE]]}, loser_ms, &arena,
+                                      &outcome, &error));
     return outcome.result;
 }
 
@@ -236,7 +237,7 @@ TEST(a_kernel_that_goes_wrong_later_fails_and_a_playoff_splits_the_time)
 
     struct hone_entry entries[] = {{liar, &binaries[LIES_LATE]}, {plain, binaries}, {longer, binaries}};
     struct hone_outcome outcomes[HONE_COUNT_OF(entries)];
-    assert_true(hone_rig_playoff(rig, entries, HONE_COUNT_OF(entries), &arena, outcomes, &error));
+    assert_true(hone_measurer_playoff(measurer, entries, HONE_COUNT_OF(entries), &arena, outcomes, &error));
     /* On a loaded machine the time can run out before the lie. */
     if (outcomes[1].result.sample_count >= 20)
         assert_fails(outcomes[0].result, HONE_STATUS_WRONG_OUTPUT, "on a later run");
@@ -250,12 +251,13 @@ TEST(a_kernel_that_goes_wrong_later_fails_and_a_playoff_splits_the_time)
     assert_near(outcomes[2].kernel_times[1].time_ms, 2 * fake_gpu.run_ms, 0);
 }
 
-TEST(a_write_into_the_expected_output_ends_the_rig)
+TEST(a_write_into_the_expected_output_ends_the_measurer)
 {
     struct hone_outcome outcome;
     get_ready(plain);
     fake_gpu.writes_wildly = true;
-    assert_false(hone_rig_measure(rig, &(struct hone_entry){plain, binaries}, INFINITY, &arena, &outcome, &error));
+    assert_false(
+        hone_measurer_measure(measurer, &(struct hone_entry){plain, binaries}, INFINITY, &arena, &outcome, &error));
     assert_int_equal(error.fault, HONE_FAULT_DEVICE);
     assert_contains(error.message, "far outside");
 }
@@ -265,14 +267,14 @@ TEST(workloads_stay_until_memory_runs_out)
     const hone_choice large[DIMENSIONS] = {[N] = 1}, other[DIMENSIONS] = {[N] = 2};
     get_ready(large);
     get_ready(plain);
-    assert_true(hone_rig_is_ready(rig, large));
+    assert_true(hone_measurer_is_ready(measurer, large));
     fake_gpu.most_bytes = fake_gpu.bytes + 1000;
     assert_int_equal(measure(other, INFINITY).status, HONE_STATUS_OK);
-    assert_false(hone_rig_is_ready(rig, large));
-    assert_true(hone_rig_is_ready(rig, plain));
+    assert_false(hone_measurer_is_ready(measurer, large));
+    assert_true(hone_measurer_is_ready(measurer, plain));
 
     fake_gpu.most_bytes = 500000;
-    assert_false(hone_rig_get_ready(rig, large, NULL, NULL, 0, &error));
+    assert_false(hone_measurer_get_ready(measurer, large, NULL, NULL, 0, &error));
     assert_contains(error.message, "make them smaller");
 }
 
@@ -336,7 +338,7 @@ int main(void)
         ON_FAKE_GPU(limits_of_the_compiled_kernel_are_named_with_both_numbers),
         ON_FAKE_GPU(a_refused_launch_is_unsupported_also_behind_the_gate),
         ON_FAKE_GPU(a_kernel_that_goes_wrong_later_fails_and_a_playoff_splits_the_time),
-        ON_FAKE_GPU(a_write_into_the_expected_output_ends_the_rig),
+        ON_FAKE_GPU(a_write_into_the_expected_output_ends_the_measurer),
         ON_FAKE_GPU(workloads_stay_until_memory_runs_out),
         ON_FAKE_GPU(a_device_that_stays_throttled_is_waited_for_once),
         ON_FAKE_GPU(a_device_that_recovers_is_measured_again),

@@ -66,17 +66,17 @@ static void add_rows(struct hone_sweep *sweep, uint32_t model, struct hone_space
 static void add_playoffs(struct hone_sweep *sweep, uint32_t model, const struct hone_expr *time)
 {
     size_t count;
-    const struct hone_podium *podiums = hone_podiums(sweep, 2, &sweep->arena, &count);
-    for (const struct hone_podium *podium = podiums; podium < podiums + count; podium++) {
-        if (podium->model != model)
+    const struct hone_ranking *rankings = hone_rankings(sweep, 2, &sweep->arena, &count);
+    for (const struct hone_ranking *ranking = rankings; ranking < rankings + count; ranking++) {
+        if (ranking->model != model)
             continue;
-        const struct hone_place *places[] = {&podium->places[0], &podium->places[1], podium->reference};
+        const struct hone_place *places[] = {&ranking->places[0], &ranking->places[1], ranking->base};
         struct hone_entrant entrants[HONE_COUNT_OF(places)];
         for (size_t e = 0; e < HONE_COUNT_OF(places); e++) {
             entrants[e] = (struct hone_entrant){.row = sweep->rows[places[e]->main->row]};
             entrants[e].row.result.time_ms = time_of(&sweep->layout, entrants[e].row.point, time, true);
         }
-        hone_sweep_put_playoff(sweep, &(struct hone_playoff){model, podium->variant, entrants, HONE_COUNT_OF(places)});
+        hone_sweep_put_playoff(sweep, &(struct hone_playoff){model, ranking->variant, entrants, HONE_COUNT_OF(places)});
     }
 }
 

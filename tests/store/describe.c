@@ -38,8 +38,9 @@ static void describe_problem(const struct hone_sweep *s, struct hone_bytes *text
         hone_bytes_printf(text, "\nvalid %a", s->valid_counts[v]);
     for (uint32_t m = 0; m < s->metric_count; m++)
         hone_bytes_printf(text, "\nmetric %s", s->metric_names[m]);
-    for (uint32_t f = 0; f < s->fact_count; f++)
-        hone_bytes_printf(text, "\nfact %s %lx %d", s->facts[f].name, s->facts[f].digest, s->facts[f].optional);
+    for (uint32_t f = 0; f < s->fingerprint_count; f++)
+        hone_bytes_printf(text, "\nfact %s %lx %d", s->fingerprints[f].name, s->fingerprints[f].digest,
+                          s->fingerprints[f].optional);
     for (size_t i = 0; i < s->snapshot.count; i++) {
         const struct hone_file *f = &s->snapshot.files[i];
         hone_bytes_printf(text, "\nfile %s %s %lu %lx %s", f->name, f->path, f->size, f->digest,

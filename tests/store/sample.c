@@ -117,8 +117,9 @@ struct hone_sweep *rich_sweep(void)
         .metrics = (const struct hone_metric[]){{.name = "GB/s"}, {.name = "device"}},
         .metric_count = 2,
         .objective = {"GB/s", true},
-        .facts = (const struct hone_fact[]){{"the kernel", UINT64_MAX, false}, {"the size at N=16", 7, true}},
-        .fact_count = 2,
+        .fingerprints =
+            (const struct hone_fingerprint[]){{"the kernel", UINT64_MAX, false}, {"the size at N=16", 7, true}},
+        .fingerprint_count = 2,
     };
     return hone_sweep_of_problem(&problem, (struct hone_settings){true, true},
                                  (const hone_choice[]){1, 0, 0, 0, 1, 2, 1, 3}, (const double[]){72, 1e15});

@@ -103,7 +103,7 @@ TEST(the_latest_problem_decides_the_space)
     hone_sweep_destroy(sweep);
 }
 
-TEST(different_facts_or_compilers_are_refused)
+TEST(different_fingerprints_or_compilers_are_refused)
 {
     struct hone_error error;
     struct hone_sweep *b = one_row("A=1", "GPU", "A=1", HONE_STATUS_OK);
@@ -112,8 +112,8 @@ TEST(different_facts_or_compilers_are_refused)
     assert_contains(error.message, "the compiler for GPU is NVRTC 12.4, not NVRTC 13.0");
 
     b = one_row("A=1", "GPU", "A=1", HONE_STATUS_OK);
-    b->facts = &(struct hone_fact){"the kernel", 1, false};
-    b->fact_count = 1;
+    b->fingerprints = &(struct hone_fingerprint){"the kernel", 1, false};
+    b->fingerprint_count = 1;
     assert_null(merged(one_row("A=1", "GPU", "A=1", HONE_STATUS_OK), b, &error));
     assert_int_equal(error.fault, HONE_FAULT_INPUT);
     assert_contains(error.message, "b.h5: its results cannot be joined with those of a.h5");
@@ -128,7 +128,7 @@ int main(void)
         cmocka_unit_test(shards_need_a_new_playoff_and_are_complete_only_together),
         cmocka_unit_test(other_devices_keep_their_playoffs_and_compilers),
         cmocka_unit_test(the_latest_problem_decides_the_space),
-        cmocka_unit_test(different_facts_or_compilers_are_refused),
+        cmocka_unit_test(different_fingerprints_or_compilers_are_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

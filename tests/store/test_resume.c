@@ -142,26 +142,26 @@ TEST(a_playoff_holds_for_its_own_workloads_and_objective)
     assert_keeps(plain_sweep("A=1,2 C=3 N=8"), NULL, 0, 0);
 }
 
-static struct hone_sweep *with_facts(uint64_t header, uint64_t size)
+static struct hone_sweep *with_fingerprints(uint64_t header, uint64_t size)
 {
     struct hone_sweep *sweep = plain_sweep("A=1");
-    struct hone_fact *facts = hone_arena_alloc(&sweep->arena, 2, sizeof *facts);
+    struct hone_fingerprint *fingerprints = hone_arena_alloc(&sweep->arena, 2, sizeof *fingerprints);
     if (header)
-        facts[sweep->fact_count++] = (struct hone_fact){"the header x.h", header, false};
+        fingerprints[sweep->fingerprint_count++] = (struct hone_fingerprint){"the header x.h", header, false};
     if (size)
-        facts[sweep->fact_count++] = (struct hone_fact){"the size at N=8", size, true};
-    sweep->facts = facts;
+        fingerprints[sweep->fingerprint_count++] = (struct hone_fingerprint){"the size at N=8", size, true};
+    sweep->fingerprints = fingerprints;
     return sweep;
 }
 
-TEST(a_changed_fact_is_named)
+TEST(a_changed_fingerprint_is_named)
 {
-    STORE_ROWS(with_facts(1, 0), "A=1");
-    assert_refused(with_facts(2, 0), "the header x.h has changed");
-    assert_refused(with_facts(0, 0), "the header x.h has changed");
-    assert_keeps(with_facts(1, 5), NULL, 1, 1);
-    assert_keeps(with_facts(1, 0), NULL, 1, 1);
-    assert_refused(with_facts(1, 6), "the size at N=8 has changed");
+    STORE_ROWS(with_fingerprints(1, 0), "A=1");
+    assert_refused(with_fingerprints(2, 0), "the header x.h has changed");
+    assert_refused(with_fingerprints(0, 0), "the header x.h has changed");
+    assert_keeps(with_fingerprints(1, 5), NULL, 1, 1);
+    assert_keeps(with_fingerprints(1, 0), NULL, 1, 1);
+    assert_refused(with_fingerprints(1, 6), "the size at N=8 has changed");
 }
 
 TEST(changed_dimensions_and_settings_are_named)
@@ -202,7 +202,7 @@ int main(void)
         IN_FOLDER(a_parameter_may_change_its_type),
         IN_FOLDER(a_condition_takes_rows_out_and_lets_them_back),
         IN_FOLDER(a_playoff_holds_for_its_own_workloads_and_objective),
-        IN_FOLDER(a_changed_fact_is_named),
+        IN_FOLDER(a_changed_fingerprint_is_named),
         IN_FOLDER(changed_dimensions_and_settings_are_named),
         IN_FOLDER(only_the_same_shard_or_the_whole_continues_a_shard),
     };

@@ -116,14 +116,14 @@ static bool work(struct simulation *simulation, uint32_t number, enum hone_messa
 
     struct hone_message answer = {
         HONE_MESSAGE_RESULT,
-        .answer = {.task = task->id, .result = hone_result_blank(fate.status), .misfit = fate.misfit}};
+        .answer = {.task = task->id, .result = hone_result_blank(fate.status), .bad_input = fate.bad_input}};
     answer.answer.result.time_ms = fate.status == HONE_STATUS_OK ? fate.time_ms : NAN;
     answer.answer.result.message = fate.status == HONE_STATUS_OK ? "" : "as planned";
     if (fate.breaks_device) {
         rank->broken = true;
         simulation->history.retired++;
         answer =
-            (struct hone_message){HONE_MESSAGE_RETIRE, .trouble = {HONE_FAULT_DEVICE, "the device is gone", task->id}};
+            (struct hone_message){HONE_MESSAGE_RETIRE, .failure = {HONE_FAULT_DEVICE, "the device is gone", task->id}};
     }
     if (lease != HONE_MESSAGE_VOTE || fate.status != HONE_STATUS_OK || fate.breaks_device)
         speak(simulation, number, rank->free_s, &answer);
@@ -139,7 +139,8 @@ static void work_or_park(struct simulation *simulation, uint32_t number, enum ho
     hone_layout_output_key(layout, task->point, key);
     if (rank->broken)
         return;
-    if (simulation->scenario->oracle == HONE_ORACLE_NONE || hone_keyset_find(&rank->output_keys, key) != HONE_ABSENT ||
+    if (simulation->scenario->reference_kind == HONE_REFERENCE_NONE ||
+        hone_keyset_find(&rank->output_keys, key) != HONE_ABSENT ||
         fate_of(simulation, number, lease, task->point).status == HONE_STATUS_COMPILE_ERROR) {
         work(simulation, number, lease, task);
         return;
@@ -173,12 +174,12 @@ static void drop(struct simulated_rank *rank, uint64_t id)
 static void hold_vote(struct simulation *simulation, uint32_t number, const struct hone_tasks *tasks)
 {
     const struct simulated_rank *rank = &simulation->ranks[number];
-    struct hone_message verdict = {HONE_MESSAGE_VERDICT, .verdict = {.vote = tasks->items[0].id}};
-    for (uint32_t i = 0; i < tasks->count && !rank->broken && !verdict.verdict.winner; i++)
+    struct hone_message vote_result = {HONE_MESSAGE_VOTE_RESULT, .vote_result = {.vote = tasks->items[0].id}};
+    for (uint32_t i = 0; i < tasks->count && !rank->broken && !vote_result.vote_result.winner; i++)
         if (work(simulation, number, HONE_MESSAGE_VOTE, &tasks->items[i]))
-            verdict.verdict.winner = tasks->items[i].id;
+            vote_result.vote_result.winner = tasks->items[i].id;
     if (!rank->broken)
-        speak(simulation, number, rank->free_s, &verdict);
+        speak(simulation, number, rank->free_s, &vote_result);
 }
 
 static void obey(struct simulation *simulation, uint32_t number, const struct hone_message *message)
@@ -305,10 +306,10 @@ static void start(struct simulation *simulation)
             hone_space_create(&(struct hone_space_spec){.layout = &scenario->sweep->layout, .variant = v}, NULL);
         simulation->assignments[v] = (struct hone_assignment){space, space, scenario->budget};
     }
-    struct hone_rules rules = {
+    struct hone_coordinator_setup setup = {
         .sweep = scenario->sweep,
         .assignments = simulation->assignments,
-        .oracle = scenario->oracle,
+        .reference_kind = scenario->reference_kind,
         .strategy_learns = hone_strategy_learns(simulation->ops),
         .rank_count = scenario->rank_count,
         .retry = scenario->retry,
@@ -318,7 +319,7 @@ static void start(struct simulation *simulation)
     struct hone_port port = {simulation,   port_send,        port_note,         port_add_model,
                              port_put_row, port_put_playoff, port_put_baseline, port_add_suspect,
                              port_ask,     port_claim,       port_tell};
-    simulation->coordinator = hone_coordinator_create(&rules, &port, simulation->now_s);
+    simulation->coordinator = hone_coordinator_create(&setup, &port, simulation->now_s);
     start_ranks(simulation);
 }
 

@@ -10,7 +10,7 @@ struct fate {
     enum hone_status status;
     double time_ms;
     double work_s;
-    bool misfit;
+    bool bad_input;
     bool breaks_device;
 };
 
@@ -32,7 +32,7 @@ struct scenario {
     uint64_t budget;
     double time_limit_s;
     uint32_t retry;
-    enum hone_oracle oracle;
+    enum hone_reference_kind reference_kind;
     uint64_t seed; /* of the strategy */
 
     uint32_t frozen_rank; /* if not 0, it says nothing from `freeze_s` to `thaw_s` (0 for never) */

@@ -28,10 +28,10 @@ static const struct hone_row *row_at(const struct hone_sweep *sweep, hone_choice
 static void assert_winner(struct hone_sweep *sweep, size_t search, hone_choice x, hone_choice y)
 {
     size_t count;
-    const struct hone_podium *podium = &hone_podiums(sweep, 1, &sweep->arena, &count)[search];
-    assert_true(search < count && podium->place_count == 1);
-    assert_false(podium->provisional);
-    assert_true(is_at(podium->places[0].main->measured->point, x, y));
+    const struct hone_ranking *ranking = &hone_rankings(sweep, 1, &sweep->arena, &count)[search];
+    assert_true(search < count && ranking->place_count == 1);
+    assert_false(ranking->provisional);
+    assert_true(is_at(ranking->places[0].main->measured->point, x, y));
 }
 
 /* A sweep that would never end is interrupted after a day. */
@@ -162,9 +162,11 @@ static struct fate breaker(const struct simulated_task *task)
 
 TEST(a_configuration_is_blamed_for_the_second_device_that_it_breaks)
 {
-    for (enum hone_oracle oracle = HONE_ORACLE_NONE; oracle <= HONE_ORACLE_VOTE; oracle += HONE_ORACLE_VOTE) {
+    for (enum hone_reference_kind reference = HONE_REFERENCE_NONE; reference <= HONE_REFERENCE_VOTE;
+         reference += HONE_REFERENCE_VOTE) {
         struct hone_sweep *sweep = simulated_sweep(ten_by_ten, 1, 1);
-        assert_int_equal(complete(&(struct scenario){sweep, breaker, .rank_count = 4, .oracle = oracle}).retired, 2);
+        assert_int_equal(
+            complete(&(struct scenario){sweep, breaker, .rank_count = 4, .reference_kind = reference}).retired, 2);
         assert_int_equal(row_at(sweep, 0, 0)->result.status, HONE_STATUS_CRASH);
         assert_winner(sweep, 0, 7, 3);
         hone_sweep_destroy(sweep);
@@ -187,7 +189,7 @@ TEST(a_named_baseline_that_breaks_devices_is_refused_at_the_second)
     struct hone_sweep *sweep = simulated_sweep(ten_by_ten, 1, 1);
     sweep->named_baseline = (hone_choice[]){0, 0};
     struct history history =
-        simulate(&(struct scenario){sweep, breaker, .rank_count = 8, .oracle = HONE_ORACLE_BASELINE});
+        simulate(&(struct scenario){sweep, breaker, .rank_count = 8, .reference_kind = HONE_REFERENCE_BASELINE});
     assert_int_equal(history.retired, 2);
     assert_contains(history.outcome.message, "Baseline");
     hone_sweep_destroy(sweep);
@@ -261,9 +263,10 @@ static struct fate by_workload(const struct simulated_task *task)
 TEST(each_variant_is_won_by_the_best_mean_speedup_over_its_cases)
 {
     struct hone_sweep *sweep = simulated_sweep((uint32_t[]){4, 4, 0}, 2, 2);
-    simulate(&(struct scenario){sweep, by_workload, .rank_count = 1, .oracle = HONE_ORACLE_VOTE, .interrupt_s = 0.38});
+    simulate(&(struct scenario){sweep, by_workload, .rank_count = 1, .reference_kind = HONE_REFERENCE_VOTE,
+                                .interrupt_s = 0.38});
     struct history history =
-        complete(&(struct scenario){sweep, by_workload, .rank_count = 3, .oracle = HONE_ORACLE_VOTE});
+        complete(&(struct scenario){sweep, by_workload, .rank_count = 3, .reference_kind = HONE_REFERENCE_VOTE});
     assert_int_equal(history.playoffs, 2);
     assert_int_equal(sweep->row_count, 64);
     assert_int_equal(sweep->baseline_count, 4);
@@ -287,17 +290,22 @@ TEST(a_vote_is_held_once_and_refused_if_nothing_may_vote)
 {
     struct hone_sweep *sweep = simulated_sweep(ten_by_ten, 1, 1);
     assert_int_equal(
-        complete(&(struct scenario){sweep, bowl, .rank_count = 4, .budget = 10, .oracle = HONE_ORACLE_VOTE}).votes, 1);
-    assert_int_equal(complete(&(struct scenario){sweep, bowl, .rank_count = 4, .oracle = HONE_ORACLE_VOTE}).votes, 0);
+        complete(&(struct scenario){sweep, bowl, .rank_count = 4, .budget = 10, .reference_kind = HONE_REFERENCE_VOTE})
+            .votes,
+        1);
+    assert_int_equal(
+        complete(&(struct scenario){sweep, bowl, .rank_count = 4, .reference_kind = HONE_REFERENCE_VOTE}).votes, 0);
     hone_sweep_destroy(sweep);
 
     sweep = simulated_sweep((uint32_t[]){30, 30, 0}, 1, 1);
-    assert_true(complete(&(struct scenario){sweep, needle, .rank_count = 4, .oracle = HONE_ORACLE_VOTE}).votes > 1);
+    assert_true(
+        complete(&(struct scenario){sweep, needle, .rank_count = 4, .reference_kind = HONE_REFERENCE_VOTE}).votes > 1);
     assert_winner(sweep, 0, 13, 21);
     hone_sweep_destroy(sweep);
 
     sweep = simulated_sweep(ten_by_ten, 1, 1);
-    struct history history = simulate(&(struct scenario){sweep, idler, .rank_count = 1, .oracle = HONE_ORACLE_VOTE});
+    struct history history =
+        simulate(&(struct scenario){sweep, idler, .rank_count = 1, .reference_kind = HONE_REFERENCE_VOTE});
     assert_int_equal(history.outcome.fault, HONE_FAULT_INPUT);
     assert_contains(history.outcome.message, "nothing to compare");
     hone_sweep_destroy(sweep);
@@ -305,12 +313,13 @@ TEST(a_vote_is_held_once_and_refused_if_nothing_may_vote)
 
 TEST(a_playoff_finds_the_baseline_that_the_store_lacks)
 {
-    for (enum hone_oracle oracle = HONE_ORACLE_KERNEL; oracle <= HONE_ORACLE_VOTE; oracle++) {
+    for (enum hone_reference_kind reference = HONE_REFERENCE_KERNEL; reference <= HONE_REFERENCE_VOTE; reference++) {
         struct hone_sweep *sweep = simulated_sweep(ten_by_ten, 1, 1);
         sweep->named_baseline = (hone_choice[]){1, 1};
         complete(&(struct scenario){sweep, bowl, .rank_count = 2});
         sweep->playoff_count = 0;
-        assert_int_equal(complete(&(struct scenario){sweep, bowl, .rank_count = 1, .oracle = oracle}).measured, 0);
+        assert_int_equal(
+            complete(&(struct scenario){sweep, bowl, .rank_count = 1, .reference_kind = reference}).measured, 0);
         assert_winner(sweep, 0, 7, 3);
         hone_sweep_destroy(sweep);
     }
@@ -321,7 +330,7 @@ TEST(a_leader_that_cannot_give_the_baseline_loses_its_row)
     struct hone_sweep *sweep = simulated_sweep((uint32_t[]){30, 30, 0}, 1, 1);
     complete(&(struct scenario){sweep, bowl, .rank_count = 2});
     sweep->playoff_count = 0;
-    complete(&(struct scenario){sweep, needle, .rank_count = 1, .oracle = HONE_ORACLE_VOTE});
+    complete(&(struct scenario){sweep, needle, .rank_count = 1, .reference_kind = HONE_REFERENCE_VOTE});
     assert_winner(sweep, 0, 13, 21);
     hone_sweep_destroy(sweep);
 }
@@ -336,7 +345,7 @@ static struct fate hung_first_rank(const struct simulated_task *task)
 TEST(ranks_that_wait_for_a_stalled_vote_are_not_given_up)
 {
     struct hone_sweep *sweep = simulated_sweep(ten_by_ten, 1, 1);
-    complete(&(struct scenario){sweep, hung_first_rank, .rank_count = 4, .oracle = HONE_ORACLE_VOTE});
+    complete(&(struct scenario){sweep, hung_first_rank, .rank_count = 4, .reference_kind = HONE_REFERENCE_VOTE});
     bool worked[4] = {0};
     for (size_t i = 0; i < sweep->row_count; i++)
         worked[sweep->rows[i].result.rank] = true;
@@ -370,11 +379,11 @@ TEST(a_playoff_holds_when_more_are_tied_than_take_part)
     struct hone_sweep *sweep = simulated_sweep(ten_by_ten, 1, 1);
     complete(&(struct scenario){sweep, plateau, .rank_count = 20});
     size_t count;
-    assert_false(hone_podiums(sweep, 1, &sweep->arena, &count)->provisional);
+    assert_false(hone_rankings(sweep, 1, &sweep->arena, &count)->provisional);
     hone_sweep_destroy(sweep);
 }
 
-/* The defaults fail. Those with x = 1 are fast in the first case, the others in the second, so the reference decides.
+/* The defaults fail. Those with x = 1 are fast in the first case, the others in the second, so the base decides.
  */
 static struct fate lopsided(const struct simulated_task *task)
 {
@@ -385,31 +394,32 @@ static struct fate lopsided(const struct simulated_task *task)
                          .work_s = point[2] ? 0.1 + 0.3 * (point[1] % 3) : 0.5 - 0.1 * (point[1] % 3)};
 }
 
-TEST(the_playoff_and_the_podium_agree_on_a_reference_when_the_defaults_fail)
+TEST(the_playoff_and_the_ranking_agree_on_a_base_when_the_defaults_fail)
 {
     for (uint64_t seed = 0; seed < 20; seed++) {
         struct hone_sweep *sweep = simulated_sweep((uint32_t[]){2, 20, 0}, 1, 2);
         complete(&(struct scenario){sweep, lopsided, .rank_count = 8, .depth = 1, .seed = seed});
         size_t count;
-        const struct hone_podium *podium = hone_podiums(sweep, 1, &sweep->arena, &count);
-        assert_false(podium->provisional);
-        assert_non_null(podium->reference->main->entrant);
+        const struct hone_ranking *ranking = hone_rankings(sweep, 1, &sweep->arena, &count);
+        assert_false(ranking->provisional);
+        assert_non_null(ranking->base->main->entrant);
         hone_sweep_destroy(sweep);
     }
 }
 
-static struct fate misfit_at_origin(const struct simulated_task *task)
+static struct fate bad_input_at_origin(const struct simulated_task *task)
 {
-    return is_at(task->point, 0, 0) ? (struct fate){.status = HONE_STATUS_COMPILE_ERROR, .misfit = true} : bowl(task);
+    return is_at(task->point, 0, 0) ? (struct fate){.status = HONE_STATUS_COMPILE_ERROR, .bad_input = true}
+                                    : bowl(task);
 }
 
-TEST(only_a_misfit_of_the_defaults_ends_the_sweep)
+TEST(only_a_bad_input_of_the_defaults_ends_the_sweep)
 {
     struct hone_sweep *sweep = simulated_sweep(ten_by_ten, 1, 1);
-    assert_int_equal(simulate(&(struct scenario){sweep, misfit_at_origin, .rank_count = 1}).outcome.fault,
+    assert_int_equal(simulate(&(struct scenario){sweep, bad_input_at_origin, .rank_count = 1}).outcome.fault,
                      HONE_FAULT_INPUT);
     sweep->defaults = (hone_choice[]){1, 1};
-    complete(&(struct scenario){sweep, misfit_at_origin, .rank_count = 1});
+    complete(&(struct scenario){sweep, bad_input_at_origin, .rank_count = 1});
     assert_int_equal(row_at(sweep, 0, 0)->result.status, HONE_STATUS_COMPILE_ERROR);
     hone_sweep_destroy(sweep);
 }
@@ -422,13 +432,14 @@ static struct fate failing_defaults(const struct simulated_task *task)
 TEST(when_the_defaults_fail_speedups_are_over_the_voted_baseline)
 {
     struct hone_sweep *sweep = simulated_sweep(ten_by_ten, 1, 2);
-    complete(&(struct scenario){sweep, failing_defaults, .rank_count = 1, .budget = 20, .oracle = HONE_ORACLE_VOTE});
+    complete(&(struct scenario){sweep, failing_defaults, .rank_count = 1, .budget = 20,
+                                .reference_kind = HONE_REFERENCE_VOTE});
     size_t count;
-    const struct hone_podium *podium = hone_podiums(sweep, 1, &sweep->arena, &count);
-    assert_int_equal(podium->reference_kind, HONE_REFERENCE_BASELINE);
+    const struct hone_ranking *ranking = hone_rankings(sweep, 1, &sweep->arena, &count);
+    assert_int_equal(ranking->base_kind, HONE_SPEEDUP_BASE_BASELINE);
     assert_true(
-        is_at(podium->reference->main->measured->point, sweep->baselines[0].point[0], sweep->baselines[0].point[1]));
-    assert_non_null(podium->reference->main->entrant);
+        is_at(ranking->base->main->measured->point, sweep->baselines[0].point[0], sweep->baselines[0].point[1]));
+    assert_non_null(ranking->base->main->entrant);
     hone_sweep_destroy(sweep);
 }
 
@@ -457,8 +468,8 @@ int main(void)
         cmocka_unit_test(ranks_that_wait_for_a_stalled_vote_are_not_given_up),
         cmocka_unit_test(a_playoff_that_outlasts_the_patience_still_ends),
         cmocka_unit_test(a_playoff_holds_when_more_are_tied_than_take_part),
-        cmocka_unit_test(the_playoff_and_the_podium_agree_on_a_reference_when_the_defaults_fail),
-        cmocka_unit_test(only_a_misfit_of_the_defaults_ends_the_sweep),
+        cmocka_unit_test(the_playoff_and_the_ranking_agree_on_a_base_when_the_defaults_fail),
+        cmocka_unit_test(only_a_bad_input_of_the_defaults_ends_the_sweep),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

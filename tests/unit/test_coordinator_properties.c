@@ -47,14 +47,15 @@ static uint32_t draw(struct hone_random *random, uint32_t least, uint32_t most)
 static struct scenario draw_job(uint64_t seed, struct hone_random *random)
 {
     static const char *const strategies[] = {"exhaustive", "random", "annealing"};
-    static const enum hone_oracle oracles[] = {HONE_ORACLE_NONE, HONE_ORACLE_KERNEL, HONE_ORACLE_VOTE};
+    static const enum hone_reference_kind references[] = {HONE_REFERENCE_NONE, HONE_REFERENCE_KERNEL,
+                                                          HONE_REFERENCE_VOTE};
     uint32_t variant_count = draw(random, 1, 3);
     struct scenario job = {simulated_sweep((uint32_t[]){SIDE, SIDE, 0}, variant_count, draw(random, 1, 3)), destiny,
                            .seed = seed};
     ((struct hone_dimension *)job.sweep->layout.dimensions)[1].changes_output = draw(random, 0, 3) == 0;
     job.model_count = draw(random, 1, 2);
     job.strategy = strategies[draw(random, 0, 2)];
-    job.oracle = oracles[draw(random, 0, 2)];
+    job.reference_kind = references[draw(random, 0, 2)];
     job.budget = draw(random, 0, 1) ? draw(random, 1, 40) : 0;
     job.time_limit_s = draw(random, 0, 3) ? 0 : draw(random, 1, 30);
     job.delay_s = draw(random, 0, 20) / 1000.0;
@@ -79,7 +80,7 @@ static struct history run_once(struct scenario run, struct hone_random *random)
     return history;
 }
 
-static void check_search(const struct scenario *job, const struct hone_podium *podium)
+static void check_search(const struct scenario *job, const struct hone_ranking *ranking)
 {
     const struct hone_sweep *sweep = job->sweep;
     uint32_t case_count = hone_layout_case_count(&sweep->layout);
@@ -90,8 +91,8 @@ static void check_search(const struct scenario *job, const struct hone_podium *p
         struct fate fate = destiny_at(job, point);
         uint32_t found = 0;
         for (uint32_t c = 0; c < case_count; c++) {
-            hone_layout_set_workload(&sweep->layout, podium->variant * case_count + c, point);
-            size_t row = hone_sweep_find_row(sweep, podium->model, point);
+            hone_layout_set_workload(&sweep->layout, ranking->variant * case_count + c, point);
+            size_t row = hone_sweep_find_row(sweep, ranking->model, point);
             found += row != HONE_ABSENT;
             assert_true(row == HONE_ABSENT || sweep->rows[row].result.status == fate.status);
         }
@@ -101,10 +102,10 @@ static void check_search(const struct scenario *job, const struct hone_podium *p
             best_ms = fmin(best_ms, fate.time_ms);
     }
     assert_true(tried <= wanted && (whole == wanted || job->time_limit_s > 0));
-    assert_int_equal(podium->place_count, isfinite(best_ms));
-    if (podium->place_count) {
-        assert_near(podium->places[0].main->value, best_ms, 0);
-        assert_false(podium->provisional);
+    assert_int_equal(ranking->place_count, isfinite(best_ms));
+    if (ranking->place_count) {
+        assert_near(ranking->places[0].main->value, best_ms, 0);
+        assert_false(ranking->provisional);
     }
 }
 
@@ -123,10 +124,10 @@ static void check_job(uint64_t seed)
         assert_true(++runs < MOST_RUNS);
 
     size_t count;
-    const struct hone_podium *podiums = hone_podiums(job.sweep, 1, &job.sweep->arena, &count);
+    const struct hone_ranking *rankings = hone_rankings(job.sweep, 1, &job.sweep->arena, &count);
     assert_int_equal(count, job.model_count * hone_layout_variant_count(&job.sweep->layout));
     for (size_t i = 0; i < count; i++)
-        check_search(&job, &podiums[i]);
+        check_search(&job, &rankings[i]);
     struct history again = simulate(&job);
     assert_int_equal(again.rows_put + again.playoffs, 0);
     hone_sweep_destroy(job.sweep);

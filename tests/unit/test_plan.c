@@ -127,7 +127,7 @@ TEST(a_late_condition_needs_a_device_or_a_case)
     assert_contains(failure_of(problem, POINT(0, 0), HONE_FAULT_REFUSED), "false for B=32 device.warp_size=64");
     assert_contains(failure_of(problem, POINT(1, 1), HONE_FAULT_REFUSED), "`B <= N` is false for B=64 N=50");
     assert_int_equal(plan_of(problem, POINT(1, 0)).launch_count, 1);
-    assert_int_equal(plan_program(problem, problem->reference, POINT(0, 1)).launch_count, 1);
+    assert_int_equal(plan_program(problem, problem->reference_kernel, POINT(0, 1)).launch_count, 1);
     struct hone_plan plan;
     assert_true(hone_plan_create(problem, &problem->program, POINT(0, 0), NULL, &arena, &plan, &error));
 }
@@ -208,7 +208,7 @@ TEST(a_reference_with_its_own_block_takes_only_the_extent)
                           CUDA "'LocalSize': 'B', 'ProblemSize': 1024, 'GridDivX': ['B', 4], 'ClusterSize': 2, "
                                "'ReferenceKernel': {'KernelName': 'r', 'LocalSize': 32}",
                           "");
-    struct hone_shape shape = plan_program(problem, problem->reference, POINT(0)).launches->shape;
+    struct hone_shape shape = plan_program(problem, problem->reference_kernel, POINT(0)).launches->shape;
     assert_int_equal(shape.grid[0], 32);
     assert_int_equal(shape.cluster[0], 0);
 }

@@ -19,26 +19,27 @@ static const char *const original[] = {
     "32]}]",
 };
 
-static const struct hone_fact *find(const struct hone_problem *problem, const char *name)
+static const struct hone_fingerprint *find(const struct hone_problem *problem, const char *name)
 {
-    for (uint32_t f = 0; f < problem->fact_count; f++)
-        if (strcmp(problem->facts[f].name, name) == 0)
-            return &problem->facts[f];
+    for (uint32_t f = 0; f < problem->fingerprint_count; f++)
+        if (strcmp(problem->fingerprints[f].name, name) == 0)
+            return &problem->fingerprints[f];
     return NULL;
 }
 
 static const char *first_lost(const struct hone_problem *from, const struct hone_problem *to)
 {
-    for (const struct hone_fact *fact = from->facts; fact < from->facts + from->fact_count; fact++) {
-        const struct hone_fact *other = find(to, fact->name);
-        assert_ptr_equal(find(from, fact->name), fact);
-        if (other ? other->digest != fact->digest : !fact->optional)
-            return fact->name;
+    for (const struct hone_fingerprint *fingerprint = from->fingerprints;
+         fingerprint < from->fingerprints + from->fingerprint_count; fingerprint++) {
+        const struct hone_fingerprint *other = find(to, fingerprint->name);
+        assert_ptr_equal(find(from, fingerprint->name), fingerprint);
+        if (other ? other->digest != fingerprint->digest : !fingerprint->optional)
+            return fingerprint->name;
     }
     return "";
 }
 
-/* The name of a fact that has changed, or "". */
+/* The name of a fingerprint that has changed, or "". */
 static const char *change(const struct hone_problem *before, const struct hone_problem *after)
 {
     return *first_lost(before, after) ? first_lost(before, after) : first_lost(after, before);
@@ -70,7 +71,7 @@ static const struct hone_problem *read_edited(const char *old, const char *new)
 }
 
 static const struct {
-    const char *old, *new, *fact;
+    const char *old, *new, *fingerprint;
 } edits[] = {
     {"[4, 8]", "[2, 8, 16], 'Default': 8", ""},
     {"A < B", "A <= B', 'B > 1", ""},
@@ -104,15 +105,15 @@ static const struct {
     {"['float']", "['float'], 'Spelling': {'float': 'real'}", "the Spelling or TypeSize of T=float"},
 };
 
-TEST(only_an_edit_that_changes_results_changes_a_fact)
+TEST(only_an_edit_that_changes_results_changes_a_fingerprint)
 {
     const struct hone_problem *before = read_original();
     for (size_t e = 0; e < HONE_COUNT_OF(edits); e++) {
-        const char *fact = change(before, read_edited(edits[e].old, edits[e].new));
-        if (*edits[e].fact)
-            assert_contains(fact, edits[e].fact);
+        const char *fingerprint = change(before, read_edited(edits[e].old, edits[e].new));
+        if (*edits[e].fingerprint)
+            assert_contains(fingerprint, edits[e].fingerprint);
         else
-            assert_string_equal(fact, "");
+            assert_string_equal(fingerprint, "");
     }
 }
 
@@ -146,7 +147,7 @@ TEST(moving_the_problem_changes_nothing)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        IN_FOLDER(only_an_edit_that_changes_results_changes_a_fact),
+        IN_FOLDER(only_an_edit_that_changes_results_changes_a_fingerprint),
         IN_FOLDER(a_changed_file_is_named),
         IN_FOLDER(moving_the_problem_changes_nothing),
     };

@@ -150,16 +150,16 @@ TEST(validation_methods_become_tolerances)
     assert_true(check.total_absolute == 0.5 && isnan(check.absolute));
 }
 
-TEST(the_oracle_is_the_best_source_there_is)
+TEST(the_reference_is_the_best_source_there_is)
 {
 #define BASELINE ", 'Baseline': {'B': 2}"
 #define KERNEL ", 'ReferenceKernel': {'KernelName': 'r'}"
-    assert_int_equal(read_test_problem(ONE, WITH(OUT), "")->oracle, HONE_ORACLE_VOTE);
-    assert_int_equal(read_test_problem(ONE, WITH(OUT) BASELINE KERNEL, "")->oracle, HONE_ORACLE_KERNEL);
-    assert_int_equal(read_test_problem(ONE, EXPECTED("") KERNEL, "")->oracle, HONE_ORACLE_NONE);
+    assert_int_equal(read_test_problem(ONE, WITH(OUT), "")->reference_kind, HONE_REFERENCE_VOTE);
+    assert_int_equal(read_test_problem(ONE, WITH(OUT) BASELINE KERNEL, "")->reference_kind, HONE_REFERENCE_KERNEL);
+    assert_int_equal(read_test_problem(ONE, EXPECTED("") KERNEL, "")->reference_kind, HONE_REFERENCE_NONE);
     const struct hone_problem *problem = read_test_problem(
         ONE ", {'Name': 'C', 'Values': [1, 2, 3], 'Default': 3}], 'Conditions': ['B < 2'", WITH(OUT) BASELINE, "");
-    assert_int_equal(problem->oracle, HONE_ORACLE_BASELINE);
+    assert_int_equal(problem->reference_kind, HONE_REFERENCE_BASELINE);
     assert_memory_equal(problem->baseline, ((hone_choice[]){1, 2}), 2 * sizeof(hone_choice));
 }
 
@@ -336,7 +336,7 @@ int main(void)
         IN_FOLDER(runtime_axes_come_last_and_sizeof_makes_a_space),
         IN_FOLDER(arguments_have_their_defaults),
         IN_FOLDER(validation_methods_become_tolerances),
-        IN_FOLDER(the_oracle_is_the_best_source_there_is),
+        IN_FOLDER(the_reference_is_the_best_source_there_is),
         IN_FOLDER(a_generator_reads_earlier_arguments),
         IN_FOLDER(the_tightest_budget_counts),
         IN_FOLDER(a_shallow_read_needs_no_kernel),

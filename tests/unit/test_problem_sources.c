@@ -67,9 +67,9 @@ TEST(a_snapshot_needs_no_file)
     assert_string_equal(again->program.headers->text, problem->program.headers->text);
     assert_int_equal(again->program.option_count, 1);
     assert_int_equal(again->arguments->fill.file->size, 4);
-    assert_int_equal(again->fact_count, problem->fact_count);
-    for (uint32_t f = 0; f < again->fact_count; f++)
-        assert_int_equal(again->facts[f].digest, problem->facts[f].digest);
+    assert_int_equal(again->fingerprint_count, problem->fingerprint_count);
+    for (uint32_t f = 0; f < again->fingerprint_count; f++)
+        assert_int_equal(again->fingerprints[f].digest, problem->fingerprints[f].digest);
     hone_problem_destroy(again);
 }
 
@@ -162,11 +162,11 @@ TEST(a_reference_in_its_own_file_has_its_own_macros)
     const struct hone_problem *problem = read_test_problem(
         PARAMETERS,
         KERNEL ", 'CompilerOptions': ['-std=c++20'], 'ReferenceKernel': {'KernelFile': 'r.c', 'KernelName': 'r'}", "");
-    assert_int_equal(problem->reference->language, HONE_LANGUAGE_C);
-    assert_int_equal(problem->reference->option_count, 0);
-    assert_true(problem->reference->is_macro[1] && !problem->is_macro[1]);
+    assert_int_equal(problem->reference_kernel->language, HONE_LANGUAGE_C);
+    assert_int_equal(problem->reference_kernel->option_count, 0);
+    assert_true(problem->reference_kernel->is_macro[1] && !problem->is_macro[1]);
     problem = read_test_problem(PARAMETERS, KERNEL ", 'ReferenceKernel': {'KernelName': 'r'}", "");
-    assert_false(problem->reference->is_macro[1]);
+    assert_false(problem->reference_kernel->is_macro[1]);
 }
 
 int main(void)

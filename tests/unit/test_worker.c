@@ -39,9 +39,9 @@ TEST(a_task_that_is_dropped_while_it_runs_is_abandoned)
              "#include <sys/stat.h>\n#include <unistd.h>\n"
              "void k(void) { while (B == 0) { if (mkdir(\"running\", 0700)) mkdir(\"again\", 0700); pause(); } }\n");
     struct heard heard = {0};
-    struct hone_evaluator *live = hone_live_create(&(struct hone_live_setup){
+    struct hone_evaluator *live = hone_device_evaluator_create(&(struct hone_device_evaluator_setup){
         .problem = read_test_problem("{'Name': 'B', 'Values': [0, 1]}", "'Language': 'C', 'KernelName': 'k'", ""),
-        .seat = {.local_count = 1, .cores = 2, .job = (uint64_t)getpid()},
+        .placement = {.local_count = 1, .cores = 2, .job = (uint64_t)getpid()},
         .timeout_s = 2 * patience_s,
         .compile_timeout_s = patience_s,
         .outbox = {hear, &heard},

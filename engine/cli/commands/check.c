@@ -58,7 +58,7 @@ static bool aim_at_device(struct check *check, const struct hone_backend *chosen
     const char *reasons = "";
     for (uint32_t i = 0; i < candidate_count; i++) {
         check->backend = candidates[i];
-        if (hone_live_survey(check->backend, &check->devices, &device_count, error)) {
+        if (hone_describe_devices(check->backend, &check->devices, &device_count, error)) {
             check->target = (struct hone_target){.arch = check->devices->arch, .device_index = check->devices->index};
             return true;
         }
@@ -88,7 +88,7 @@ static bool add_source(struct check *check, const char *role, bool needed, const
                        const hone_choice *point, struct hone_error *error)
 {
     const struct hone_problem *problem = check->problem;
-    bool is_reference = program == problem->reference;
+    bool is_reference = program == problem->reference_kernel;
     struct hone_bytes values = {0};
     hone_layout_format(&problem->layout, point, is_reference ? problem->layout.parameter_count : 0,
                        problem->layout.count, &values);
@@ -109,7 +109,7 @@ static bool add_source(struct check *check, const char *role, bool needed, const
     check->titles = hone_reserve(check->titles, &check->title_capacity, check->count + 1, sizeof *check->titles);
     check->titles[check->count] = title;
     *HONE_APPEND(check->compilations, check->count, check->compilation_capacity) = (struct hone_compilation){
-        .backend = is_reference ? hone_rig_reference_backend(problem, check->backend) : check->backend,
+        .backend = is_reference ? hone_measurer_reference_backend(problem, check->backend) : check->backend,
         .source = source,
     };
     return true;
@@ -138,7 +138,8 @@ static bool add_sources(struct check *check, hone_choice *defaults, struct hone_
     for (uint32_t variant = 0; variant < hone_layout_variant_count(&problem->layout); variant++) {
         hone_choice *point = defaults + (size_t)variant * problem->layout.count;
         if (!add_source(check, "the defaults", false, &problem->program, point, error) ||
-            (problem->reference && !add_source(check, "the reference kernel", true, problem->reference, point, error)))
+            (problem->reference_kernel &&
+             !add_source(check, "the reference kernel", true, problem->reference_kernel, point, error)))
             return false;
         if (!problem->baseline)
             continue;
@@ -187,8 +188,7 @@ static bool check_problem(struct check *check, const struct hone_options *option
                                              problem->layout.count * sizeof *defaults);
     return survey_spaces(check, defaults, error) && (options->no_verify || hone_require_checks(problem, error)) &&
            aim(check, options, error) && add_sources(check, defaults, error) &&
-           hone_live_compile_all(check->compilations, check->count, &check->target, options->compile_timeout_s,
-                                 error) &&
+           hone_compile_all(check->compilations, check->count, &check->target, options->compile_timeout_s, error) &&
            report(check, error);
 }
 

@@ -23,14 +23,14 @@ struct findings {
 static void look_around(const struct hone_job *job, const struct hone_backend *chosen, struct findings *findings)
 {
     hone_copy_text(findings->host, sizeof findings->host, job->host);
-    findings->cores = job->seat.cores;
+    findings->cores = job->placement.cores;
     for (size_t i = 0; i < HONE_BACKEND_COUNT; i++) {
         struct hone_device_info *devices = NULL;
         uint32_t *visible = &findings->backends[i].visible;
         findings->backends[i].asked = !chosen || chosen == &hone_backends[i];
         if (findings->backends[i].asked &&
-            hone_live_survey(&hone_backends[i], &devices, visible, &findings->backends[i].failure))
-            findings->backends[i].device = devices[hone_seat_device(&job->seat, *visible)];
+            hone_describe_devices(&hone_backends[i], &devices, visible, &findings->backends[i].failure))
+            findings->backends[i].device = devices[hone_placement_device(&job->placement, *visible)];
         free(devices);
     }
 }

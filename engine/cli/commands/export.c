@@ -15,7 +15,7 @@ static void print_warnings(struct hone_bytes *warnings)
 
 static bool run_export(const struct hone_options *options, struct hone_error *error)
 {
-    const struct hone_words *paths = &options->operands;
+    const struct hone_texts *paths = &options->operands;
     const struct hone_export_format *format = hone_export_format_named(options->format, error);
     struct hone_sweep **sweeps = format ? hone_sweeps_load(paths->items, paths->count, error) : NULL;
     if (!sweeps)

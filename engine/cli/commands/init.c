@@ -6,12 +6,12 @@
 
 static bool run_init(const struct hone_options *options, struct hone_error *error)
 {
-    const struct hone_words *operands = &options->operands;
-    struct hone_starter_request request = {operands->items[0], operands->count > 1 ? operands->items[1] : NULL,
-                                           options->output};
+    const struct hone_texts *operands = &options->operands;
+    struct hone_init_request request = {operands->items[0], operands->count > 1 ? operands->items[1] : NULL,
+                                        options->output};
     struct hone_bytes problem = {0}, notes = {0};
-    bool written = hone_starter_write(&request, &problem, &notes, error) &&
-                   hone_output_write(options->output, NULL, &problem, error);
+    bool written =
+        hone_init_write(&request, &problem, &notes, error) && hone_output_write(options->output, NULL, &problem, error);
     for (const char *note = hone_bytes_text(&notes); written && *note; note += strcspn(note, "\n") + 1)
         hone_note("%.*s", (int)strcspn(note, "\n"), note);
     if (written && options->output)

@@ -23,10 +23,10 @@ static bool needs_playoff(const struct hone_sweep *sweep)
 {
     struct hone_arena arena = {0};
     size_t count;
-    const struct hone_podium *podiums = hone_podiums(sweep, 1, &arena, &count);
+    const struct hone_ranking *rankings = hone_rankings(sweep, 1, &arena, &count);
     bool needed = false;
     for (size_t i = 0; i < count; i++)
-        needed |= podiums[i].place_count && podiums[i].provisional;
+        needed |= rankings[i].place_count && rankings[i].provisional;
     hone_arena_clear(&arena);
     return needed;
 }
@@ -56,7 +56,7 @@ static bool report(const struct hone_sweep *sweep, const struct hone_options *op
 
 static bool run_merge(const struct hone_options *options, struct hone_error *error)
 {
-    const struct hone_words *paths = &options->operands;
+    const struct hone_texts *paths = &options->operands;
     if (!options->output)
         return hone_fail(error, HONE_FAULT_INPUT, "the merged store has no name; write hone merge STORE... -o FILE");
     struct hone_sweep **sweeps = hone_sweeps_load(paths->items, paths->count, error);

@@ -30,11 +30,11 @@ struct run {
     hone_choice point[HONE_MAX_DIMENSIONS];
     struct hone_space *space;
     struct hone_device_info device;
-    struct hone_solo solo;
+    struct hone_in_process in_process;
     struct hone_binary binary;
     struct hone_outcome outcome;
-    int result_fd;                /* standard output as it was at the start */
-    struct hone_bytes last_words; /* if the code that runs now crashes */
+    int result_fd;                  /* standard output as it was at the start */
+    struct hone_bytes crash_report; /* if the code that runs now crashes */
     struct hone_arena arena;
 };
 
@@ -89,24 +89,24 @@ static void format_result(const struct run *run, const struct hone_result *resul
     free(metrics);
 }
 
-static void expect_crash_of_oracle(struct run *run, const hone_choice *point)
+static void expect_crash_of_reference(struct run *run, const hone_choice *point)
 {
-    const char *role = run->problem->oracle == HONE_ORACLE_KERNEL ? "the reference kernel" : "the baseline";
-    hone_bytes_truncate(&run->last_words, 0);
-    hone_bytes_printf(&run->last_words, "hone: %s (", role);
-    hone_layout_format(&run->problem->layout, point, 0, run->problem->layout.count, &run->last_words);
-    hone_bytes_puts(&run->last_words, ") crashed while the expected output was made; name a Baseline or a "
-                                      "ReferenceKernel that works, or add --no-verify\n");
-    hone_last_words(STDERR_FILENO, &run->last_words);
+    const char *role = run->problem->reference_kind == HONE_REFERENCE_KERNEL ? "the reference kernel" : "the baseline";
+    hone_bytes_truncate(&run->crash_report, 0);
+    hone_bytes_printf(&run->crash_report, "hone: %s (", role);
+    hone_layout_format(&run->problem->layout, point, 0, run->problem->layout.count, &run->crash_report);
+    hone_bytes_puts(&run->crash_report, ") crashed while the expected output was made; name a Baseline or a "
+                                        "ReferenceKernel that works, or add --no-verify\n");
+    hone_crash_report(STDERR_FILENO, &run->crash_report);
 }
 
 static void expect_crash(struct run *run)
 {
     struct hone_result crash = hone_result_blank(HONE_STATUS_CRASH);
     crash.message = "it ended the process; run this command under gdb to see where";
-    hone_bytes_truncate(&run->last_words, 0);
-    format_result(run, &crash, &run->last_words);
-    hone_last_words(run->result_fd, &run->last_words);
+    hone_bytes_truncate(&run->crash_report, 0);
+    format_result(run, &crash, &run->crash_report);
+    hone_crash_report(run->result_fd, &run->crash_report);
 }
 
 static bool find_device(struct run *run, struct hone_error *error)
@@ -116,7 +116,7 @@ static bool find_device(struct run *run, struct hone_error *error)
     uint32_t count = name && !chosen ? 0 : hone_backends_to_try(run->problem, chosen, candidates, error), devices;
     for (uint32_t i = 0; i < count; i++) {
         const struct hone_device_ops *ops = hone_backend_device(candidates[i], error);
-        run->solo.setup.backend = candidates[i];
+        run->in_process.setup.backend = candidates[i];
         if (ops && ops->count(&devices, error) && ops->describe(0, &run->device, error))
             return true;
         reasons = hone_arena_format(&run->arena, "%s%s: %s; ", reasons, candidates[i]->name, error->message);
@@ -143,23 +143,23 @@ static bool end_rejected(struct run *run)
 /* A vote comes before the device is opened here, as a device may take only one process at a time. */
 static bool get_ready(struct run *run, struct hone_error *error)
 {
-    const struct hone_rig_setup *rig = &run->solo.setup;
-    struct hone_live_setup live = {
+    const struct hone_measurer_setup *measurer = &run->in_process.setup;
+    struct hone_device_evaluator_setup evaluator = {
         .problem = run->problem,
-        .backend = rig->backend,
-        .settings = rig->settings,
-        .seat = {.local_count = 1, .job = (uint64_t)getpid()},
+        .backend = measurer->backend,
+        .settings = measurer->settings,
+        .placement = {.local_count = 1, .job = (uint64_t)getpid()},
         .jobs = VOTE_COMPILERS,
         .compile_timeout_s = run->options->compile_timeout_s,
     };
-    hone_choice oracle[HONE_MAX_DIMENSIONS];
-    bool has_oracle = rig->settings.verify && run->problem->oracle != HONE_ORACLE_NONE;
-    if ((has_oracle && !hone_choose_oracle(&live, run->space, run->point, oracle, error)) ||
-        !hone_solo_open(&run->solo, error))
+    hone_choice reference[HONE_MAX_DIMENSIONS];
+    bool has_reference = measurer->settings.verify && run->problem->reference_kind != HONE_REFERENCE_NONE;
+    if ((has_reference && !hone_choose_reference(&evaluator, run->space, run->point, reference, error)) ||
+        !hone_in_process_open(&run->in_process, error))
         return false;
-    if (has_oracle)
-        expect_crash_of_oracle(run, oracle);
-    return hone_solo_get_ready(&run->solo, run->point, has_oracle ? oracle : NULL, error) ||
+    if (has_reference)
+        expect_crash_of_reference(run, reference);
+    return hone_in_process_get_ready(&run->in_process, run->point, has_reference ? reference : NULL, error) ||
            (error->fault == HONE_FAULT_DEVICE &&
             hone_fail(error, error->fault,
                       "the device faulted while the expected output was made: %s; name a "
@@ -173,19 +173,19 @@ static bool measure(struct run *run, struct hone_error *error)
     if (!get_ready(run, error))
         return false;
     expect_crash(run);
-    if (!hone_rig_measure(run->solo.rig, &entry, INFINITY, &run->arena, &run->outcome, error))
+    if (!hone_measurer_measure(run->in_process.measurer, &entry, INFINITY, &run->arena, &run->outcome, error))
         return error->fault == HONE_FAULT_DEVICE && end_as(run, HONE_STATUS_CRASH, error->message);
-    hone_last_words(STDERR_FILENO, NULL);
-    if (run->outcome.misfit)
+    hone_crash_report(STDERR_FILENO, NULL);
+    if (run->outcome.bad_input)
         return hone_fail(error, HONE_FAULT_INPUT, "%s", run->outcome.result.message);
     return !run->options->dump ||
-           hone_dump_write(run->solo.rig, run->point, &run->outcome.result, run->options->dump, error);
+           hone_dump_write(run->in_process.measurer, run->point, &run->outcome.result, run->options->dump, error);
 }
 
 static bool evaluate(struct run *run, struct hone_error *error)
 {
     double began_s = hone_now_s();
-    if (!hone_solo_compile(&run->solo, &run->problem->program, run->point, &run->binary, error))
+    if (!hone_in_process_compile(&run->in_process, &run->problem->program, run->point, &run->binary, error))
         return error->fault == HONE_FAULT_REFUSED && end_as(run, HONE_STATUS_UNSUPPORTED, error->message);
     double compile_ms = 1e3 * (hone_now_s() - began_s);
     const struct hone_bytes *log = &run->binary.log;
@@ -206,8 +206,8 @@ static bool evaluate_and_print(struct run *run, struct hone_error *error)
         dup2(STDERR_FILENO, STDOUT_FILENO);
     setvbuf(stdout, NULL, _IOLBF, 0);
     bool done = evaluate(run, error);
-    hone_last_words(STDERR_FILENO, NULL);
-    hone_solo_close(&run->solo);
+    hone_crash_report(STDERR_FILENO, NULL);
+    hone_in_process_close(&run->in_process);
     fflush(stdout);
     dup2(run->result_fd, STDOUT_FILENO);
     close(run->result_fd);
@@ -223,7 +223,7 @@ static bool evaluate_and_print(struct run *run, struct hone_error *error)
 
 static bool choose_point(struct run *run, struct hone_error *error)
 {
-    const struct hone_words *set = &run->options->assignments, *operands = &run->options->operands;
+    const struct hone_texts *set = &run->options->assignments, *operands = &run->options->operands;
     size_t count = set->count + operands->count - 1;
     const char **words = hone_arena_alloc(&run->arena, count, sizeof *words);
     for (size_t i = 0; i < count; i++)
@@ -240,14 +240,14 @@ static bool run_one(const struct hone_options *options, struct hone_error *error
     for (uint32_t i = 0; i < problem->warning_count; i++)
         hone_note("warning: %s", problem->warnings[i]);
     struct run run = {.options = options, .problem = problem};
-    run.solo = (struct hone_solo){
+    run.in_process = (struct hone_in_process){
         .setup = {problem, .device = &run.device, .settings = {!options->no_verify, options->warm_cache}},
     };
     bool done = choose_point(&run, error) && (options->no_verify || hone_require_checks(problem, error)) &&
                 (!options->dump || hone_dump_may_write(options->dump, error)) && find_device(&run, error) &&
                 evaluate_and_print(&run, error);
     hone_binary_free(&run.binary);
-    hone_bytes_free(&run.last_words);
+    hone_bytes_free(&run.crash_report);
     hone_arena_clear(&run.arena);
     hone_space_destroy(run.space);
     hone_problem_destroy(problem);

@@ -6,40 +6,40 @@
 #include "io/problem/read.h"
 
 /* The broadcast is empty if rank 0 has found a fault, which it alone reports. */
-static bool lead(const struct hone_job *job, const struct hone_options *options, double started_s,
-                 struct hone_error *error)
+static bool run_root(const struct hone_job *job, const struct hone_options *options, double started_s,
+                     struct hone_error *error)
 {
-    struct hone_campaign campaign = {0};
-    struct hone_bytes briefing = {0};
-    bool done = hone_campaign_read(&campaign, options, error);
+    struct hone_sweep_setup setup = {0};
+    struct hone_bytes broadcast = {0};
+    bool done = hone_sweep_setup_read(&setup, options, error);
     if (done) {
-        hone_put_u32(&briefing, campaign.layout->count);
+        hone_put_u32(&broadcast, setup.layout->count);
         if (!options->replay)
-            hone_snapshot_encode(&campaign.problem->snapshot, &briefing);
+            hone_snapshot_encode(&setup.problem->snapshot, &broadcast);
     }
-    hone_job_broadcast(job, &briefing);
-    hone_bytes_free(&briefing);
+    hone_job_broadcast(job, &broadcast);
+    hone_bytes_free(&broadcast);
     if (done) {
-        struct hone_post *post = hone_post_create(job, campaign.layout->count);
+        struct hone_transport *transport = hone_transport_create(job, setup.layout->count);
         struct hone_worker worker;
-        hone_worker_start(&worker, job, post, options, campaign.problem);
-        done = hone_lead(job, options, &campaign, &worker, started_s, error);
-        hone_post_destroy(post);
+        hone_worker_start(&worker, job, transport, options, setup.problem);
+        done = hone_root_run(job, options, &setup, &worker, started_s, error);
+        hone_transport_destroy(transport);
     }
-    hone_campaign_free(&campaign);
+    hone_sweep_setup_free(&setup);
     return done;
 }
 
-static void follow(const struct hone_job *job, const struct hone_options *options)
+static void run_worker(const struct hone_job *job, const struct hone_options *options)
 {
-    struct hone_bytes briefing = {0};
-    hone_job_broadcast(job, &briefing);
-    if (!briefing.size) {
-        hone_bytes_free(&briefing);
+    struct hone_bytes broadcast = {0};
+    hone_job_broadcast(job, &broadcast);
+    if (!broadcast.size) {
+        hone_bytes_free(&broadcast);
         return;
     }
-    struct hone_reader reader = {.data = briefing.data, .left = briefing.size};
-    struct hone_post *post = hone_post_create(job, hone_get_u32(&reader));
+    struct hone_reader reader = {.data = broadcast.data, .left = broadcast.size};
+    struct hone_transport *transport = hone_transport_create(job, hone_get_u32(&reader));
     struct hone_problem *problem = NULL;
     struct hone_error error;
     if (!options->replay) {
@@ -48,17 +48,17 @@ static void follow(const struct hone_job *job, const struct hone_options *option
         problem = hone_problem_from_snapshot(&snapshot, &error);
         hone_snapshot_free(&snapshot);
     }
-    hone_bytes_free(&briefing);
+    hone_bytes_free(&broadcast);
 
-    struct hone_worker worker = {.post = post, .active_s = hone_now_s()};
+    struct hone_worker worker = {.transport = transport, .active_s = hone_now_s()};
     if (problem || options->replay)
-        hone_worker_start(&worker, job, post, options, problem);
+        hone_worker_start(&worker, job, transport, options, problem);
     else
-        hone_post_to_coordinator(
-            post,
-            &(struct hone_message){HONE_MESSAGE_FAULT, .trouble = {.fault = error.fault, .message = error.message}});
+        hone_transport_to_coordinator(
+            transport,
+            &(struct hone_message){HONE_MESSAGE_FAULT, .failure = {.fault = error.fault, .message = error.message}});
     hone_worker_serve(&worker);
-    hone_post_destroy(post);
+    hone_transport_destroy(transport);
     hone_problem_destroy(problem);
 }
 
@@ -71,9 +71,9 @@ static bool tune(const struct hone_options *options, struct hone_error *error)
     hone_signals_catch(); /* a library that MPI loads may have installed handlers of its own, as LLVM does */
     bool done = true;
     if (job.rank == 0)
-        done = lead(&job, options, started_s, error);
+        done = run_root(&job, options, started_s, error);
     else
-        follow(&job, options);
+        run_worker(&job, options);
     return done;
 }
 

@@ -36,7 +36,7 @@ static void on_exit_call(void)
     say();
 }
 
-void hone_last_words(int fd, const struct hone_bytes *text)
+void hone_crash_report(int fd, const struct hone_bytes *text)
 {
     static char stack[STACK_BYTES]; /* a kernel may have used up the usual one */
     static bool installed;

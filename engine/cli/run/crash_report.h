@@ -6,6 +6,6 @@
 #include "core/base/bytes.h"
 
 /* From now on `text`, which the caller keeps, is written to `fd` then. NULL is for when no kernel runs any more. */
-void hone_last_words(int fd, const struct hone_bytes *text);
+void hone_crash_report(int fd, const struct hone_bytes *text);
 
 #endif

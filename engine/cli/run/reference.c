@@ -15,13 +15,13 @@ static void move_keeping_output(const struct hone_layout *layout, const hone_cho
 }
 
 /* Moves `point` to the winner. */
-static bool hold_vote(const struct hone_live_setup *setup, const struct hone_space *space, bool is_defaults,
+static bool hold_vote(const struct hone_device_evaluator_setup *setup, const struct hone_space *space, bool is_defaults,
                       hone_choice *point, struct hone_error *error)
 {
     const struct hone_layout *layout = &setup->problem->layout;
     struct hone_arena arena = {0};
     hone_choice *spread = hone_arena_alloc(&arena, MOST_CANDIDATES, layout->parameter_count * sizeof *spread);
-    bool is_named = setup->problem->oracle == HONE_ORACLE_BASELINE;
+    bool is_named = setup->problem->reference_kind == HONE_REFERENCE_BASELINE;
     const hone_choice *configurations = is_named ? setup->problem->baseline : spread;
     struct hone_task tasks[MOST_CANDIDATES];
     struct hone_tasks candidates = {tasks,
@@ -33,24 +33,24 @@ static bool hold_vote(const struct hone_live_setup *setup, const struct hone_spa
         tasks[c] = (struct hone_task){.id = c + 1, .point = voter};
     }
     uint64_t winner;
-    bool done = hone_live_elect(*setup, &candidates, &winner, error);
+    bool done = hone_hold_vote(*setup, &candidates, &winner, error);
     if (done)
         move_keeping_output(layout, configurations + (winner - 1) * layout->parameter_count, point);
     hone_arena_clear(&arena);
     return done;
 }
 
-bool hone_choose_oracle(const struct hone_live_setup *setup, const struct hone_space *space, const hone_choice *point,
-                        hone_choice *oracle, struct hone_error *error)
+bool hone_choose_reference(const struct hone_device_evaluator_setup *setup, const struct hone_space *space,
+                           const hone_choice *point, hone_choice *reference, struct hone_error *error)
 {
     const struct hone_problem *problem = setup->problem;
     const struct hone_layout *layout = &problem->layout;
     hone_choice defaults[HONE_MAX_DIMENSIONS];
     hone_problem_defaults(problem, space, hone_layout_variant(layout, point), defaults);
-    memcpy(oracle, point, layout->count * sizeof *point);
-    move_keeping_output(layout, defaults, oracle);
-    bool is_defaults = hone_space_contains(space, oracle);
+    memcpy(reference, point, layout->count * sizeof *point);
+    move_keeping_output(layout, defaults, reference);
+    bool is_defaults = hone_space_contains(space, reference);
     if (!is_defaults)
-        memcpy(oracle, point, layout->count * sizeof *point);
-    return problem->oracle == HONE_ORACLE_KERNEL || hold_vote(setup, space, is_defaults, oracle, error);
+        memcpy(reference, point, layout->count * sizeof *point);
+    return problem->reference_kind == HONE_REFERENCE_KERNEL || hold_vote(setup, space, is_defaults, reference, error);
 }

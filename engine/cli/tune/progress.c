@@ -37,24 +37,24 @@ static void append_duration(struct hone_bytes *text, double seconds)
 }
 
 /* Returns the share that is done. */
-static double describe(const struct hone_progress *progress, const struct hone_tally *tally, double now_s,
+static double describe(const struct hone_progress *progress, const struct hone_coordinator_counts *counts, double now_s,
                        struct hone_bytes *text)
 {
-    double rate = (double)(tally->done - progress->done_at_start) / (now_s - progress->started_s);
-    double left_s = fmin((tally->planned - (double)tally->done) / rate, progress->deadline_s - now_s);
-    hone_bytes_printf(text, "%llu of %.0f", (unsigned long long)tally->done, tally->planned);
-    if (tally->failed)
-        hone_bytes_printf(text, ", %llu failed", (unsigned long long)tally->failed);
-    if (!isnan(tally->best_ms))
-        hone_bytes_printf(text, ", best %.4g ms", tally->best_ms);
-    if (tally->in_playoff) {
+    double rate = (double)(counts->done - progress->done_at_start) / (now_s - progress->started_s);
+    double left_s = fmin((counts->planned - (double)counts->done) / rate, progress->deadline_s - now_s);
+    hone_bytes_printf(text, "%llu of %.0f", (unsigned long long)counts->done, counts->planned);
+    if (counts->failed)
+        hone_bytes_printf(text, ", %llu failed", (unsigned long long)counts->failed);
+    if (!isnan(counts->best_ms))
+        hone_bytes_printf(text, ", best %.4g ms", counts->best_ms);
+    if (counts->in_playoff) {
         hone_bytes_puts(text, ", in the playoff");
     } else if (rate > 0) {
         hone_bytes_printf(text, rate < 100 ? ", %.3g/s, " : ", %.0f/s, ", rate);
         append_duration(text, fmax(left_s, 0));
         hone_bytes_puts(text, " left");
     }
-    return fmin(fmax((double)tally->done / tally->planned, now_s / progress->deadline_s), 1);
+    return fmin(fmax((double)counts->done / counts->planned, now_s / progress->deadline_s), 1);
 }
 
 static void draw(struct hone_progress *progress, double share, const char *text)
@@ -72,16 +72,16 @@ void hone_progress_update(struct hone_progress *progress, const struct hone_coor
 {
     if (progress->has_start && now_s < progress->due_s)
         return;
-    struct hone_tally tally = hone_coordinator_tally(coordinator);
-    if (!(tally.planned > 0))
+    struct hone_coordinator_counts counts = hone_coordinator_counts(coordinator);
+    if (!(counts.planned > 0))
         return;
     if (!progress->has_start) {
         progress->has_start = true;
-        progress->done_at_start = tally.done;
+        progress->done_at_start = counts.done;
         return;
     }
     struct hone_bytes text = {0};
-    double share = describe(progress, &tally, now_s, &text);
+    double share = describe(progress, &counts, now_s, &text);
     if (progress->on_terminal)
         draw(progress, share, text.data);
     else

@@ -9,10 +9,10 @@ static bool has_winner(const struct hone_sweep *sweep)
 {
     struct hone_arena arena = {0};
     size_t count;
-    const struct hone_podium *podiums = hone_podiums(sweep, 1, &arena, &count);
+    const struct hone_ranking *rankings = hone_rankings(sweep, 1, &arena, &count);
     bool found = false;
     for (size_t i = 0; i < count; i++)
-        found |= podiums[i].place_count > 0;
+        found |= rankings[i].place_count > 0;
     hone_arena_clear(&arena);
     return found;
 }
@@ -32,13 +32,13 @@ static const struct hone_row *typical_row(const struct hone_sweep *sweep, size_t
     return first[most];
 }
 
-static void explain_no_winner(const struct hone_campaign *campaign, const struct hone_sweep *sweep,
+static void explain_no_winner(const struct hone_sweep_setup *setup, const struct hone_sweep *sweep,
                               struct hone_error *error)
 {
     size_t counts[HONE_STATUS_COUNT] = {0};
     const struct hone_row *row = typical_row(sweep, counts);
     struct hone_bytes path = {0};
-    hone_shell_quote(campaign->store_path, &path);
+    hone_shell_quote(setup->store_path, &path);
     if (row)
         hone_fail(error, HONE_FAULT_SYSTEM,
                   "no configuration is ok%s; %zu ended as %s, the first with: %s\n"
@@ -55,18 +55,18 @@ static void explain_no_winner(const struct hone_campaign *campaign, const struct
     hone_bytes_free(&path);
 }
 
-static bool is_empty_shard(const struct hone_campaign *campaign)
+static bool is_empty_shard(const struct hone_sweep_setup *setup)
 {
     bool empty = true;
-    for (uint32_t v = 0; v < campaign->variant_count; v++)
-        empty &= hone_space_size(campaign->assignments[v].shard).valid == 0;
+    for (uint32_t v = 0; v < setup->variant_count; v++)
+        empty &= hone_space_size(setup->assignments[v].shard).valid == 0;
     return empty;
 }
 
-void hone_outcome_report(const struct hone_campaign *campaign, const struct hone_options *options,
-                         const struct hone_job *job, uint64_t evaluated, struct hone_error *error)
+void hone_tune_summary_print(const struct hone_sweep_setup *setup, const struct hone_options *options,
+                             const struct hone_job *job, uint64_t evaluated, struct hone_error *error)
 {
-    const struct hone_sweep *sweep = hone_store_sweep(campaign->store);
+    const struct hone_sweep *sweep = hone_store_sweep(setup->store);
     bool won = has_winner(sweep);
     struct hone_bytes text = {0};
     if (options->json) {
@@ -74,15 +74,15 @@ void hone_outcome_report(const struct hone_campaign *campaign, const struct hone
         json_object_set_new(summary, "evaluated", json_integer((json_int_t)evaluated));
         hone_json_append(summary, &text);
     } else if (won) {
-        hone_summary_text(sweep, campaign->store_path, &text);
+        hone_summary_text(sweep, setup->store_path, &text);
     }
     hone_output_print(&text, error->fault ? NULL : error);
     hone_bytes_free(&text);
 
     if (error->fault == HONE_FAULT_INTERRUPTED)
-        hone_fail(error, error->fault, "%s; %s has %zu results. To resume%s: %s", error->message, campaign->store_path,
+        hone_fail(error, error->fault, "%s; %s has %zu results. To resume%s: %s", error->message, setup->store_path,
                   sweep->row_count, job->launched ? ", with any number of ranks" : "",
                   hone_bytes_text(&options->resume_line));
-    else if (!error->fault && !won && !is_empty_shard(campaign))
-        explain_no_winner(campaign, sweep, error);
+    else if (!error->fault && !won && !is_empty_shard(setup))
+        explain_no_winner(setup, sweep, error);
 }

@@ -7,7 +7,7 @@
 
 /* Prints the summary of a sweep that has been saved. `error` comes with the reason that the sweep ended, or
  * HONE_FAULT_NONE, and leaves as the command's own: it gains how to resume, or says that nothing was `ok`. */
-void hone_outcome_report(const struct hone_campaign *campaign, const struct hone_options *options,
-                         const struct hone_job *job, uint64_t evaluated, struct hone_error *error);
+void hone_tune_summary_print(const struct hone_sweep_setup *setup, const struct hone_options *options,
+                             const struct hone_job *job, uint64_t evaluated, struct hone_error *error);
 
 #endif

@@ -47,8 +47,9 @@ static bool stream(const struct hone_filling *filling, FILE *file, struct hone_a
     uint64_t at = 0;
     for (size_t size; done && (size = fread(chunk, 1, CHUNK_BYTES, file)); at += size) {
         XXH3_64bits_update(state, chunk, size);
-        done = at >= bytes || hone_tools_upload(filling->stock->tools, (struct hone_address){to.buffer, to.offset + at},
-                                                chunk, HONE_MIN(size, bytes - at), error);
+        done = at >= bytes ||
+               hone_builtins_upload(filling->buffers->builtins, (struct hone_address){to.buffer, to.offset + at}, chunk,
+                                    HONE_MIN(size, bytes - at), error);
     }
     if (done && ferror(file))
         done = hone_fail_errno(error, HONE_FAULT_SYSTEM, "%s: cannot read %s", filling->place, known->path);
@@ -103,7 +104,7 @@ static bool read_hdf(const struct hone_filling *filling, struct hone_series to, 
     H5Dclose(dataset);
     H5Fclose(file);
     H5Pclose(access);
-    done = done ? hone_tools_upload(filling->stock->tools, to.address, scalars, bytes, error)
+    done = done ? hone_builtins_upload(filling->buffers->builtins, to.address, scalars, bytes, error)
                 : hone_fail(error, HONE_FAULT_INPUT,
                             "%s: the data set %s of %s cannot be read as %" PRIu64
                             " values of %s; give it that many numbers, or change Type and Size",

@@ -11,9 +11,9 @@ enum {
 
 static struct hone_value *bind(const struct hone_filling *filling)
 {
-    const struct hone_stock *stock = filling->stock;
-    struct hone_value *slots = hone_alloc(stock->problem->slot_count, sizeof *slots);
-    hone_problem_bind(stock->problem, filling->point, &stock->tools->bench.info, slots);
+    const struct hone_buffers *buffers = filling->buffers;
+    struct hone_value *slots = hone_alloc(buffers->problem->slot_count, sizeof *slots);
+    hone_problem_bind(buffers->problem, filling->point, &buffers->builtins->handle.info, slots);
     return slots;
 }
 
@@ -66,8 +66,8 @@ static bool randomize(const struct hone_filling *filling, struct hone_series to,
                          filling->place, hone_type_traits[to.type.kind].name, hone_value_real(low),
                          hone_value_real(high));
     to.type.lanes = 1;
-    return hone_tools_randomize(filling->stock->tools, to, filling->fill->seed, low, high, error) &&
-           (filling->fill->kind != HONE_FILL_SORTED || hone_sort_series(filling->stock->tools, to, error));
+    return hone_builtins_randomize(filling->buffers->builtins, to, filling->fill->seed, low, high, error) &&
+           (filling->fill->kind != HONE_FILL_SORTED || hone_sort_series(filling->buffers->builtins, to, error));
 }
 
 static bool generate(const struct hone_filling *filling, struct hone_series to, struct hone_error *error)
@@ -84,8 +84,8 @@ bool hone_fill_series(const struct hone_filling *filling, struct hone_series to,
     switch (filling->fill->kind) {
     case HONE_FILL_CONSTANT:
         return hone_fill_pattern(filling, to.type.kind, &constant.pattern, error) &&
-               hone_tools_write(filling->stock->tools, to.address, 0, to.count * hone_scalar_bytes(to.type), constant,
-                                error);
+               hone_builtins_write(filling->buffers->builtins, to.address, 0, to.count * hone_scalar_bytes(to.type),
+                                   constant, error);
     case HONE_FILL_RANDOM:
     case HONE_FILL_SORTED:
         return randomize(filling, to, error);

@@ -5,7 +5,7 @@
 #include "engine/measure/data/buffers.h"
 
 struct hone_filling {
-    const struct hone_stock *stock; /* with the starting values of the arguments that a generator reads */
+    const struct hone_buffers *buffers; /* with the starting values of the arguments that a generator reads */
     const hone_choice *point;
     const struct hone_fill *fill;
     const char *place;

@@ -44,14 +44,14 @@ static bool read_earlier(const void *arrays, uint32_t array, int64_t index, stru
 
 static bool fetch_earlier(const struct hone_filling *filling, struct earlier *earlier, struct hone_error *error)
 {
-    const struct hone_stock *stock = filling->stock;
-    for (uint32_t a = 0; a < stock->problem->argument_count; a++) {
-        const struct hone_array *array = &stock->arrays[a];
+    const struct hone_buffers *buffers = filling->buffers;
+    for (uint32_t a = 0; a < buffers->problem->argument_count; a++) {
+        const struct hone_array *array = &buffers->arrays[a];
         if (!hone_expr_uses_array(filling->fill->value, a))
             continue;
         uint64_t bytes = array->capacity * hone_type_bytes(array->type);
         earlier[a] = (struct earlier){array->type.kind, array->capacity * array->type.lanes, hone_alloc(bytes, 1)};
-        if (!hone_tools_download_content(stock->tools, earlier[a].scalars, array->start, 0, bytes, error))
+        if (!hone_builtins_download_content(buffers->builtins, earlier[a].scalars, array->start, 0, bytes, error))
             return false;
     }
     return true;
@@ -60,7 +60,7 @@ static bool fetch_earlier(const struct hone_filling *filling, struct earlier *ea
 static void *generate_share(void *context)
 {
     struct share *share = context;
-    const struct hone_problem *problem = share->filling->stock->problem;
+    const struct hone_problem *problem = share->filling->buffers->problem;
     const struct hone_fill *fill = share->filling->fill;
     struct hone_value *slots = hone_duplicate(share->slots, problem->slot_count, sizeof *slots), number;
     struct hone_environment environment = {.slots = slots, .element = read_earlier, .arrays = share->earlier};
@@ -112,9 +112,9 @@ static bool generate_chunk(const struct share *chunk, struct hone_error *error)
 bool hone_fill_generate(const struct hone_filling *filling, const struct hone_value *slots, struct hone_series to,
                         struct hone_error *error)
 {
-    const struct hone_stock *stock = filling->stock;
+    const struct hone_buffers *buffers = filling->buffers;
     uint64_t width = hone_scalar_bytes(to.type);
-    struct earlier *earlier = hone_alloc(stock->problem->argument_count, sizeof *earlier);
+    struct earlier *earlier = hone_alloc(buffers->problem->argument_count, sizeof *earlier);
     struct share chunk = {filling, slots, earlier, to.type.kind,
                           .to = hone_alloc(HONE_MIN(to.count, CHUNK_SCALARS), width)};
     bool done = fetch_earlier(filling, earlier, error);
@@ -122,9 +122,9 @@ bool hone_fill_generate(const struct hone_filling *filling, const struct hone_va
         chunk.end = HONE_MIN(chunk.first + CHUNK_SCALARS, to.count);
         struct hone_address at = {to.address.buffer, to.address.offset + chunk.first * width};
         done = generate_chunk(&chunk, error) &&
-               hone_tools_upload(stock->tools, at, chunk.to, (chunk.end - chunk.first) * width, error);
+               hone_builtins_upload(buffers->builtins, at, chunk.to, (chunk.end - chunk.first) * width, error);
     }
-    for (uint32_t a = 0; a < stock->problem->argument_count; a++)
+    for (uint32_t a = 0; a < buffers->problem->argument_count; a++)
         free(earlier[a].scalars);
     free(earlier);
     free(chunk.to);

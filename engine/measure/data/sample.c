@@ -8,17 +8,17 @@ enum {
     RUN_SCALARS = 16,
 };
 
-static void sample_sums(const struct hone_sheet *sheet, struct hone_bytes *sample)
+static void sample_sums(const struct hone_expected_values *values, struct hone_bytes *sample)
 {
-    struct hone_type type = sheet->series.type;
+    struct hone_type type = values->series.type;
     hone_put_u32(sample, type.lanes);
-    for (const struct hone_sum *sum = sheet->sums; sum < sheet->sums + type.lanes; sum++)
+    for (const struct hone_sum *sum = values->sums; sum < values->sums + type.lanes; sum++)
         hone_put_f64(sample, hone_type_traits[type.kind].is_float
                                  ? (double)sum->real
                                  : hone_value_real(hone_scalar_load(type.kind, &sum->wrapped)));
 }
 
-static bool sample_runs(struct hone_tools *tools, struct hone_series series, struct hone_bytes *sample,
+static bool sample_runs(struct hone_builtins *builtins, struct hone_series series, struct hone_bytes *sample,
                         struct hone_error *error)
 {
     uint64_t width = hone_scalar_bytes(series.type), length = HONE_MIN(series.count, RUN_SCALARS);
@@ -27,8 +27,8 @@ static bool sample_runs(struct hone_tools *tools, struct hone_series series, str
     for (uint64_t run = 0; run < runs; run++) {
         struct hone_pattern scalars[RUN_SCALARS];
         uint64_t first = run ? (series.count - length) * run / (runs - 1) : 0;
-        if (!hone_tools_download(tools, scalars, (struct hone_address){series.address.buffer, first * width},
-                                 length * width, error))
+        if (!hone_builtins_download(builtins, scalars, (struct hone_address){series.address.buffer, first * width},
+                                    length * width, error))
             return false;
         for (uint64_t i = 0; i < length; i++)
             hone_put_f64(sample, hone_value_real(hone_scalar_load(series.type.kind, (char *)scalars + i * width)));
@@ -38,32 +38,33 @@ static bool sample_runs(struct hone_tools *tools, struct hone_series series, str
 
 bool hone_expected_sample(const struct hone_expected *expected, struct hone_bytes *sample, struct hone_error *error)
 {
-    const struct hone_stock *stock = expected->stock;
-    for (uint32_t a = 0; a < stock->problem->argument_count; a++) {
-        const struct hone_sheet *sheet = &expected->sheets[a];
-        if (!hone_needs_oracle(&stock->problem->arguments[a]))
+    const struct hone_buffers *buffers = expected->buffers;
+    for (uint32_t a = 0; a < buffers->problem->argument_count; a++) {
+        const struct hone_expected_values *values = &expected->values[a];
+        if (!hone_needs_reference(&buffers->problem->arguments[a]))
             continue;
-        if (sheet->sums)
-            sample_sums(sheet, sample);
-        else if (!sample_runs(stock->tools, sheet->series, sample, error))
+        if (values->sums)
+            sample_sums(values, sample);
+        else if (!sample_runs(buffers->builtins, values->series, sample, error))
             return false;
     }
     return true;
 }
 
 /* A value's neighbours are not at hand here, so the largest value that counts stands in for them and for the floor. */
-static struct hone_tolerance tolerance_for(const struct hone_sheet *sheet, struct hone_reader fresh,
+static struct hone_tolerance tolerance_for(const struct hone_expected_values *values, struct hone_reader fresh,
                                            struct hone_reader stored, uint32_t count)
 {
-    struct hone_tolerance tolerance = sheet->tolerance;
+    struct hone_tolerance tolerance = values->tolerance;
     double inexact = 0;
     while (count--) {
         double value = hone_get_f64(&fresh), before = hone_get_f64(&stored);
         inexact = value == before ? inexact : fmax(inexact, fabs(before));
     }
     if (tolerance.nearby > 0)
-        tolerance.absolute = tolerance.nearby * (sheet->sums ? (double)sheet->sums->norm
-                                                             : fmin(tolerance.largest, hone_rounding_ceiling(inexact)));
+        tolerance.absolute =
+            tolerance.nearby *
+            (values->sums ? (double)values->sums->norm : fmin(tolerance.largest, hone_rounding_ceiling(inexact)));
     return tolerance;
 }
 
@@ -76,7 +77,7 @@ static bool is_near(struct hone_tolerance tolerance, double value, double stored
 bool hone_expected_agrees(const struct hone_expected *expected, const struct hone_bytes *own, struct hone_reader stored,
                           struct hone_bytes *message)
 {
-    const struct hone_problem *problem = expected->stock->problem;
+    const struct hone_problem *problem = expected->buffers->problem;
     struct hone_reader fresh = {own->data, own->size, false};
     if (fresh.left != stored.left) {
         hone_bytes_puts(message, "its outputs have other sizes");
@@ -84,12 +85,12 @@ bool hone_expected_agrees(const struct hone_expected *expected, const struct hon
     }
     for (uint32_t a = 0; a < problem->argument_count; a++) {
         const struct hone_argument *argument = &problem->arguments[a];
-        if (!hone_needs_oracle(argument))
+        if (!hone_needs_reference(argument))
             continue;
         uint64_t mismatches = 0;
         hone_get_u32(&stored);
         uint32_t count = hone_get_u32(&fresh);
-        struct hone_tolerance tolerance = tolerance_for(&expected->sheets[a], fresh, stored, count);
+        struct hone_tolerance tolerance = tolerance_for(&expected->values[a], fresh, stored, count);
         while (count--) {
             double value = hone_get_f64(&fresh), before = hone_get_f64(&stored);
             if (!is_near(tolerance, value, before) && ++mismatches > argument->check.max_mismatches) {

@@ -70,14 +70,14 @@ void hone_sort(void *elements, uint64_t count, struct hone_type type)
     free(spare);
 }
 
-bool hone_sort_series(struct hone_tools *tools, struct hone_series series, struct hone_error *error)
+bool hone_sort_series(struct hone_builtins *builtins, struct hone_series series, struct hone_error *error)
 {
     uint64_t bytes = series.count * hone_scalar_bytes(series.type);
     void *elements = hone_alloc(bytes, 1);
-    bool done = hone_tools_download(tools, elements, series.address, bytes, error);
+    bool done = hone_builtins_download(builtins, elements, series.address, bytes, error);
     if (done)
         hone_sort(elements, series.count / series.type.lanes, series.type);
-    done = done && hone_tools_upload(tools, series.address, elements, bytes, error);
+    done = done && hone_builtins_upload(builtins, series.address, elements, bytes, error);
     free(elements);
     return done;
 }

@@ -7,6 +7,6 @@
 void hone_sort(void *elements, uint64_t count, struct hone_type type);
 
 /* The same for elements on the device, by way of the host. */
-bool hone_sort_series(struct hone_tools *tools, struct hone_series series, struct hone_error *error);
+bool hone_sort_series(struct hone_builtins *builtins, struct hone_series series, struct hone_error *error);
 
 #endif

@@ -115,11 +115,11 @@ FUNCTION u16 half_of(float real)
     return (u16)(bits | (bits_of(real) >> 16 & 0x8000));
 }
 
-FUNCTION void tally(GLOBAL struct hone_tally *sum, u64 amount)
+FUNCTION void add_wide(GLOBAL struct hone_wide_sum *sum, u64 amount)
 {
     if (!amount)
         return;
-    u32 way = (u32)THREAD % HONE_TALLY_WAYS, low = (u32)amount;
+    u32 way = (u32)THREAD % HONE_WIDE_SUM_WAYS, low = (u32)amount;
     u32 before = ATOMIC_ADD(&sum->low[way], low);
     u32 high = (u32)(amount >> 32) + (before + low < before);
     if (high)
@@ -148,6 +148,6 @@ FUNCTION void report_hits(GLOBAL struct hone_finding *finding, hits found)
 {
     if (!found.count)
         return;
-    tally(&finding->count, found.count);
+    add_wide(&finding->count, found.count);
     lift(&finding->first[found.first >> HONE_SEGMENT_BITS], ~((u32)found.first & ((1U << HONE_SEGMENT_BITS) - 1)));
 }

@@ -4,18 +4,18 @@
 #define HONE_ENGINE_MEASURE_KERNELS_FINDING_H
 
 enum {
-    HONE_TALLY_WAYS = 32,
+    HONE_WIDE_SUM_WAYS = 32,
     HONE_SEGMENT_BITS = 31,
     HONE_SEGMENT_COUNT = 126,
 };
 
 /* A 64-bit sum, spread so that the threads of a warp do not queue for one word. */
-struct hone_tally {
-    unsigned low[HONE_TALLY_WAYS], high[HONE_TALLY_WAYS];
+struct hone_wide_sum {
+    unsigned low[HONE_WIDE_SUM_WAYS], high[HONE_WIDE_SUM_WAYS];
 };
 
 struct hone_finding {
-    struct hone_tally count, total;
+    struct hone_wide_sum count, total;
     unsigned largest, largest_inexact;  /* the bits of floats that are not negative */
     unsigned first[HONE_SEGMENT_COUNT]; /* for each segment of the indices, the complement of the first one counted */
 };

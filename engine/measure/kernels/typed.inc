@@ -74,11 +74,11 @@ KERNEL JOIN(hone_compare, KIND)(GLOBAL const STORED *actual, GLOBAL const STORED
     lift(&findings[slot].largest, bits_of((float)worst));
     lift(&findings[slot].largest_inexact, bits_of((float)inexact));
     if (unit_bits)
-        tally(&findings[slot].total, (u64)LESSER(total / float_of((u32)unit_bits) + 0.5f, 1.0e13f));
+        add_wide(&findings[slot].total, (u64)LESSER(total / float_of((u32)unit_bits) + 0.5f, 1.0e13f));
 }
 
-KERNEL JOIN(hone_survey, KIND)(GLOBAL const STORED *data, GLOBAL struct hone_finding *findings, u64 slot, u64 count,
-                               u64 ceiling_bits, u64 unit_bits)
+KERNEL JOIN(hone_statistics, KIND)(GLOBAL const STORED *data, GLOBAL struct hone_finding *findings, u64 slot, u64 count,
+                                   u64 ceiling_bits, u64 unit_bits)
 {
     hits not_numbers = {0, 0};
     REAL largest = 0;
@@ -95,7 +95,7 @@ KERNEL JOIN(hone_survey, KIND)(GLOBAL const STORED *data, GLOBAL struct hone_fin
     }
     report_hits(&findings[slot], not_numbers);
     lift(&findings[slot].largest, bits_of((float)largest));
-    tally(&findings[slot].total, (u64)(total + 0.5f));
+    add_wide(&findings[slot].total, (u64)(total + 0.5f));
 }
 
 #undef KIND

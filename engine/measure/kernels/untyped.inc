@@ -61,7 +61,7 @@ KERNEL hone_digest(GLOBAL const u8 *data, GLOBAL struct hone_finding *findings, 
         }
         sum += hash;
     }
-    tally(&findings[slot].total, sum);
+    add_wide(&findings[slot].total, sum);
 }
 
 #ifdef HAS_DOUBLE
@@ -151,7 +151,7 @@ KERNEL hone_evict(GLOBAL const u8 *data, GLOBAL struct hone_finding *findings, u
         EVICT_LINE((u64)(data + i * 64));
     EVICT_WAIT();
 #else
-    tally(&findings[slot].count, 1);
+    add_wide(&findings[slot].count, 1);
 #endif
 }
 

@@ -7,24 +7,24 @@ enum {
     MOST_FAILURES = 3,
 };
 
-static const double patience_s = 1, trial_patience_s = 0.05;
+static const double patience_s = 1, probe_patience_s = 0.05;
 
 static bool shut(struct hone_gate *gate, double seconds, struct hone_error *error)
 {
     if (!gate->works)
         return true;
     gate->ticket += gate->ticket == UINT32_MAX ? 2 : 1;
-    return hone_tools_gate(gate->tools, gate->buffer, gate->ticket, seconds, error);
+    return hone_builtins_gate(gate->builtins, gate->buffer, gate->ticket, seconds, error);
 }
 
-bool hone_gate_start(struct hone_gate *gate, struct hone_tools *tools, struct hone_error *error)
+bool hone_gate_start(struct hone_gate *gate, struct hone_builtins *builtins, struct hone_error *error)
 {
-    const struct hone_bench *bench = &tools->bench;
+    const struct hone_device_handle *handle = &builtins->handle;
     void *words = NULL;
-    gate->tools = tools;
-    if (!bench->ops->allocate_mapped)
+    gate->builtins = builtins;
+    if (!handle->ops->allocate_mapped)
         return true;
-    gate->buffer = bench->ops->allocate_mapped(bench->device, WORD_COUNT * sizeof(uint32_t), &words, error);
+    gate->buffer = handle->ops->allocate_mapped(handle->device, WORD_COUNT * sizeof(uint32_t), &words, error);
     if (!gate->buffer)
         return error->fault == HONE_FAULT_REFUSED;
     gate->words = words;
@@ -32,9 +32,9 @@ bool hone_gate_start(struct hone_gate *gate, struct hone_tools *tools, struct ho
         gate->words[i] = 0;
     gate->works = true;
     do {
-        bool queued = shut(gate, trial_patience_s, error);
+        bool queued = shut(gate, probe_patience_s, error);
         hone_gate_open(gate);
-        if (!queued || !bench->ops->finish(bench->device, error))
+        if (!queued || !handle->ops->finish(handle->device, error))
             return false;
     } while (!hone_gate_held(gate) && gate->works);
     return true;
@@ -43,7 +43,7 @@ bool hone_gate_start(struct hone_gate *gate, struct hone_tools *tools, struct ho
 void hone_gate_stop(struct hone_gate *gate)
 {
     if (gate->buffer)
-        hone_tools_release(gate->tools, gate->buffer);
+        hone_builtins_release(gate->builtins, gate->buffer);
 }
 
 bool hone_gate_shut(struct hone_gate *gate, struct hone_error *error)

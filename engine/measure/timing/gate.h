@@ -6,7 +6,7 @@
 
 /* Zeroed, it is a gate that never shuts. */
 struct hone_gate {
-    struct hone_tools *tools;
+    struct hone_builtins *builtins;
     struct hone_buffer *buffer;
     volatile uint32_t *words;
     bool works;
@@ -15,7 +15,7 @@ struct hone_gate {
 };
 
 /* Tries the gate, so that a driver whose launches block is known before any kernel can be blamed for the wait. */
-bool hone_gate_start(struct hone_gate *gate, struct hone_tools *tools, struct hone_error *error);
+bool hone_gate_start(struct hone_gate *gate, struct hone_builtins *builtins, struct hone_error *error);
 void hone_gate_stop(struct hone_gate *gate);
 
 /* Queued. Open the gate before waiting for the device, also after a failure. */

@@ -20,8 +20,8 @@ static const double settling_s = 0.2, window_s = 1, longest_s = 2.5;
 
 static const struct hone_sensors unknown = {NAN, NAN, NAN, NAN, NAN, false};
 
-struct hone_monitor {
-    const struct hone_bench *bench;
+struct hone_sensor_thread {
+    const struct hone_device_handle *handle;
     pthread_mutex_t asking;  /* held around the device's `sense` */
     pthread_mutex_t keeping; /* of `recent` */
     struct hone_sensors recent;
@@ -31,92 +31,93 @@ struct hone_monitor {
     bool stays_throttled;
 };
 
-bool hone_monitor_read(struct hone_monitor *monitor, struct hone_sensors *sensors, struct hone_error *error)
+bool hone_sensor_thread_read(struct hone_sensor_thread *sensor_thread, struct hone_sensors *sensors,
+                             struct hone_error *error)
 {
     *sensors = unknown;
-    if (!monitor)
+    if (!sensor_thread)
         return hone_fail(error, HONE_FAULT_UNAVAILABLE, "its backend reads no sensors");
-    pthread_mutex_lock(&monitor->asking);
-    bool known = monitor->bench->ops->sense(monitor->bench->device, sensors, error);
+    pthread_mutex_lock(&sensor_thread->asking);
+    bool known = sensor_thread->handle->ops->sense(sensor_thread->handle->device, sensors, error);
     if (!known)
         *sensors = unknown;
-    pthread_mutex_lock(&monitor->keeping);
-    monitor->recent = *sensors;
-    pthread_mutex_unlock(&monitor->keeping);
-    pthread_mutex_unlock(&monitor->asking);
+    pthread_mutex_lock(&sensor_thread->keeping);
+    sensor_thread->recent = *sensors;
+    pthread_mutex_unlock(&sensor_thread->keeping);
+    pthread_mutex_unlock(&sensor_thread->asking);
     return known;
 }
 
-static bool rests_undisturbed(struct hone_monitor *monitor)
+static bool rests_undisturbed(struct hone_sensor_thread *sensor_thread)
 {
     struct timespec until;
     clock_gettime(CLOCK_MONOTONIC, &until);
     until.tv_sec += (until.tv_nsec + PERIOD_NS) / SECOND_NS;
     until.tv_nsec = (until.tv_nsec + PERIOD_NS) % SECOND_NS;
-    return sem_clockwait(&monitor->stop, CLOCK_MONOTONIC, &until) != 0;
+    return sem_clockwait(&sensor_thread->stop, CLOCK_MONOTONIC, &until) != 0;
 }
 
 static void *keep_reading(void *context)
 {
     struct hone_sensors sensors;
     struct hone_error error;
-    while (hone_monitor_read(context, &sensors, &error) && rests_undisturbed(context))
+    while (hone_sensor_thread_read(context, &sensors, &error) && rests_undisturbed(context))
         continue;
     return NULL;
 }
 
-struct hone_monitor *hone_monitor_create(const struct hone_bench *bench)
+struct hone_sensor_thread *hone_sensor_thread_create(const struct hone_device_handle *handle)
 {
-    if (!bench->ops->sense)
+    if (!handle->ops->sense)
         return NULL;
-    struct hone_monitor *monitor = hone_alloc(1, sizeof *monitor);
-    monitor->bench = bench;
-    monitor->recent = unknown;
-    pthread_mutex_init(&monitor->asking, NULL);
-    pthread_mutex_init(&monitor->keeping, NULL);
-    sem_init(&monitor->stop, 0, 0);
-    monitor->has_thread = pthread_create(&monitor->thread, NULL, keep_reading, monitor) == 0;
-    return monitor;
+    struct hone_sensor_thread *sensor_thread = hone_alloc(1, sizeof *sensor_thread);
+    sensor_thread->handle = handle;
+    sensor_thread->recent = unknown;
+    pthread_mutex_init(&sensor_thread->asking, NULL);
+    pthread_mutex_init(&sensor_thread->keeping, NULL);
+    sem_init(&sensor_thread->stop, 0, 0);
+    sensor_thread->has_thread = pthread_create(&sensor_thread->thread, NULL, keep_reading, sensor_thread) == 0;
+    return sensor_thread;
 }
 
-void hone_monitor_destroy(struct hone_monitor *monitor)
+void hone_sensor_thread_destroy(struct hone_sensor_thread *sensor_thread)
 {
-    if (!monitor)
+    if (!sensor_thread)
         return;
-    sem_post(&monitor->stop);
-    if (monitor->has_thread)
-        pthread_join(monitor->thread, NULL);
-    sem_destroy(&monitor->stop);
-    pthread_mutex_destroy(&monitor->keeping);
-    pthread_mutex_destroy(&monitor->asking);
-    free(monitor);
+    sem_post(&sensor_thread->stop);
+    if (sensor_thread->has_thread)
+        pthread_join(sensor_thread->thread, NULL);
+    sem_destroy(&sensor_thread->stop);
+    pthread_mutex_destroy(&sensor_thread->keeping);
+    pthread_mutex_destroy(&sensor_thread->asking);
+    free(sensor_thread);
 }
 
-struct hone_sensors hone_monitor_recent(struct hone_monitor *monitor)
+struct hone_sensors hone_sensor_thread_recent(struct hone_sensor_thread *sensor_thread)
 {
-    if (!monitor)
+    if (!sensor_thread)
         return unknown;
-    pthread_mutex_lock(&monitor->keeping);
-    struct hone_sensors sensors = monitor->recent;
-    pthread_mutex_unlock(&monitor->keeping);
+    pthread_mutex_lock(&sensor_thread->keeping);
+    struct hone_sensors sensors = sensor_thread->recent;
+    pthread_mutex_unlock(&sensor_thread->keeping);
     return sensors;
 }
 
-bool hone_monitor_wants_repeat(struct hone_monitor *monitor)
+bool hone_sensor_thread_wants_repeat(struct hone_sensor_thread *sensor_thread)
 {
-    struct hone_sensors sensors = hone_monitor_recent(monitor);
-    if (!monitor)
+    struct hone_sensors sensors = hone_sensor_thread_recent(sensor_thread);
+    if (!sensor_thread)
         return false;
-    monitor->stays_throttled &= sensors.throttled;
-    if (!sensors.throttled || monitor->stays_throttled)
+    sensor_thread->stays_throttled &= sensors.throttled;
+    if (!sensors.throttled || sensor_thread->stays_throttled)
         return false;
     struct hone_error error;
     for (int pause = 0; pause < RECOVERY_PAUSES; pause++) {
-        if (!hone_monitor_read(monitor, &sensors, &error) || !sensors.throttled)
+        if (!hone_sensor_thread_read(sensor_thread, &sensors, &error) || !sensors.throttled)
             return true;
         hone_sleep(recovery_pause_s, -1);
     }
-    monitor->stays_throttled = true;
+    sensor_thread->stays_throttled = true;
     return false;
 }
 

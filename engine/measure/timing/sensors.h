@@ -4,21 +4,22 @@
 
 #include "engine/measure/builtins.h"
 
-struct hone_monitor;
+struct hone_sensor_thread;
 
 /* NULL for a backend without sensors; the calls below take that, and then know nothing. */
-struct hone_monitor *hone_monitor_create(const struct hone_bench *bench);
-void hone_monitor_destroy(struct hone_monitor *monitor);
+struct hone_sensor_thread *hone_sensor_thread_create(const struct hone_device_handle *handle);
+void hone_sensor_thread_destroy(struct hone_sensor_thread *sensor_thread);
 
 /* The last reading, at once. It is all NaN before the first. */
-struct hone_sensors hone_monitor_recent(struct hone_monitor *monitor);
+struct hone_sensors hone_sensor_thread_recent(struct hone_sensor_thread *sensor_thread);
 
 /* Waits for a new reading. Fails with the reason why there is none. */
-bool hone_monitor_read(struct hone_monitor *monitor, struct hone_sensors *sensors, struct hone_error *error);
+bool hone_sensor_thread_read(struct hone_sensor_thread *sensor_thread, struct hone_sensors *sensors,
+                             struct hone_error *error);
 
 /* Whether what was just measured should be measured again: the device was throttled, and has recovered within a short
  * wait. A device that stays throttled is not waited for again until it has been seen to recover. */
-bool hone_monitor_wants_repeat(struct hone_monitor *monitor);
+bool hone_sensor_thread_wants_repeat(struct hone_sensor_thread *sensor_thread);
 
 /* Mean power from readings taken under load. An energy counter moves in steps, so only the time between steps counts.
  * Zeroed is empty. */

@@ -16,13 +16,13 @@ static void name_compiler(const struct hone_server *server, const struct hone_ba
     hone_bytes_free(&text);
 }
 
-bool hone_serve_survey(struct hone_server *server, struct hone_reader *request, struct hone_bytes *reply,
-                       struct hone_error *error)
+bool hone_serve_device_query(struct hone_server *server, struct hone_reader *request, struct hone_bytes *reply,
+                             struct hone_error *error)
 {
     const struct hone_backend *backend = hone_get_backend(request);
     bool all = hone_get_u8(request);
-    struct hone_seat seat;
-    hone_get_raw(request, &seat, sizeof seat);
+    struct hone_placement placement;
+    hone_get_raw(request, &placement, sizeof placement);
 
     const struct hone_device_ops *ops = hone_backend_device(backend, error);
     uint32_t count;
@@ -31,7 +31,7 @@ bool hone_serve_survey(struct hone_server *server, struct hone_reader *request, 
     hone_put_u32(reply, count);
     for (uint32_t index = 0; index < count; index++) {
         struct hone_device_info device = {0};
-        if (!all && index != hone_seat_device(&seat, count))
+        if (!all && index != hone_placement_device(&placement, count))
             continue;
         if (!ops->describe(index, &device, error))
             return false;

@@ -17,12 +17,18 @@ static const struct {
     hone_service *serve;
     bool replies;
 } services[] = {
-    [HONE_REQUEST_SURVEY] = {hone_serve_survey, true},    [HONE_REQUEST_WARM_UP] = {hone_serve_warm_up, false},
-    [HONE_REQUEST_HEADERS] = {hone_serve_headers, false}, [HONE_REQUEST_VERSION] = {hone_serve_version, true},
-    [HONE_REQUEST_COMPILE] = {hone_serve_compile, true},  [HONE_REQUEST_OPEN] = {hone_serve_open, true},
-    [HONE_REQUEST_START] = {hone_serve_start, true},      [HONE_REQUEST_ORACLE] = {hone_serve_oracle, false},
-    [HONE_REQUEST_MEASURE] = {hone_serve_trial, true},    [HONE_REQUEST_PLAYOFF] = {hone_serve_trial, true},
-    [HONE_REQUEST_AUDITION] = {hone_serve_trial, true},   [HONE_REQUEST_VOTE] = {hone_serve_trial, true},
+    [HONE_REQUEST_DEVICE_QUERY] = {hone_serve_device_query, true},
+    [HONE_REQUEST_WARM_UP] = {hone_serve_warm_up, false},
+    [HONE_REQUEST_HEADERS] = {hone_serve_headers, false},
+    [HONE_REQUEST_VERSION] = {hone_serve_version, true},
+    [HONE_REQUEST_COMPILE] = {hone_serve_compile, true},
+    [HONE_REQUEST_OPEN] = {hone_serve_open, true},
+    [HONE_REQUEST_START] = {hone_serve_start, true},
+    [HONE_REQUEST_REFERENCE] = {hone_serve_reference, false},
+    [HONE_REQUEST_MEASURE] = {hone_serve_points, true},
+    [HONE_REQUEST_PLAYOFF] = {hone_serve_points, true},
+    [HONE_REQUEST_VOTER_CHECK] = {hone_serve_points, true},
+    [HONE_REQUEST_VOTE] = {hone_serve_points, true},
 };
 
 /* When the rank's end of the lifeline closes, the kernel kills this whole process group. The lifeline stays open in
@@ -130,11 +136,11 @@ int main(int argc, char **argv)
     setenv("TMPDIR", argv[1], 1);
     setenv("POCL_CACHE_DIR", argv[1], 1); /* or a runner that is killed leaves files in the home folder */
 
-    struct hone_server server = {.scratch = argv[1], .board = shared};
+    struct hone_server server = {.scratch = argv[1], .runner_status = shared};
     struct hone_bytes frame = {0};
     while (read_frame(&frame) && serve(&server, &frame))
         hone_bytes_truncate(&frame, 0);
 
-    /* The board stays as the fault left it, and no vendor's exit handler runs on a dead device. */
+    /* The runner status stays as the fault left it, and no vendor's exit handler runs on a dead device. */
     _exit(EXIT_FAILURE);
 }

@@ -8,7 +8,7 @@
 #include "engine/process/protocol.h"
 #include "engine/process/turns.h"
 
-struct hone_oracle_copy {
+struct hone_reference_copy {
     hone_choice *point;
     struct hone_binary binary;
     struct hone_bytes sample;
@@ -28,22 +28,22 @@ struct hone_server {
     bool is_compiler;
     uint64_t settled_bytes; /* resident after the first compile */
 
-    struct hone_board *board;
+    struct hone_runner_status *runner_status;
     timer_t death_timer;
     struct hone_problem *problem;
     struct hone_device_info device;
-    struct hone_rig *rig;
-    struct hone_binary tools;
-    struct hone_oracle_copy *oracles;
-    size_t oracle_capacity;
+    struct hone_measurer *measurer;
+    struct hone_binary builtins;
+    struct hone_reference_copy *references;
+    size_t reference_capacity;
 };
 
 typedef bool hone_service(struct hone_server *server, struct hone_reader *request, struct hone_bytes *reply,
                           struct hone_error *error);
 
-hone_service hone_serve_survey;
+hone_service hone_serve_device_query;
 hone_service hone_serve_warm_up, hone_serve_headers, hone_serve_version, hone_serve_compile;
-hone_service hone_serve_open, hone_serve_start, hone_serve_oracle, hone_serve_trial;
+hone_service hone_serve_open, hone_serve_start, hone_serve_reference, hone_serve_points;
 
 /* Starts the thread that kills this runner if it keeps others from the device while it or its rank is stopped. */
 bool hone_watchdog_start(struct hone_server *server, struct hone_error *error);

@@ -22,8 +22,8 @@ static void *keep_watch(void *context)
 {
     struct hone_server *server = context;
     for (;; usleep(INTERVAL_US)) {
-        bool rank_is_awake = hone_now_s() - server->board->rank_seen_s < HONE_STOPPED_PATIENCE_S / 2;
-        struct hone_activity activity = server->board->activity;
+        bool rank_is_awake = hone_now_s() - server->runner_status->rank_seen_s < HONE_STOPPED_PATIENCE_S / 2;
+        struct hone_activity activity = server->runner_status->activity;
         if (rank_is_awake || activity.stage == HONE_STAGE_IDLE || !hone_turns_are_wanted(&server->turns))
             set_timer(server->death_timer, HONE_STOPPED_PATIENCE_S);
     }

@@ -18,53 +18,53 @@ static void gather(const struct hone_witness *search, const hone_choice *configu
     hone_choice point[HONE_MAX_DIMENSIONS];
     memcpy(point, configuration, sweep->layout.parameter_count * sizeof *point);
     for (uint32_t c = 0; c < case_count; c++) {
-        hone_layout_set_workload(&sweep->layout, search->podium->variant * case_count + c, point);
-        size_t row = hone_sweep_find_row(sweep, search->podium->model, point);
+        hone_layout_set_workload(&sweep->layout, search->ranking->variant * case_count + c, point);
+        size_t row = hone_sweep_find_row(sweep, search->ranking->model, point);
         bool counts = row != HONE_ABSENT && sweep->rows[row].in_space;
         values[c] = counts ? hone_row_objective(sweep, &sweep->rows[row]) : NAN;
     }
 }
 
-/* Speedups are over the search's reference, or else its winner. This one is by the sweep's rows. */
+/* Speedups are over the search's base, or else its winner. This one is by the sweep's rows. */
 static struct hone_speedup swept_speedup(const struct hone_witness *search, const hone_choice *configuration)
 {
-    const struct hone_podium *podium = search->podium;
+    const struct hone_ranking *ranking = search->ranking;
     uint32_t case_count = hone_layout_case_count(&search->sweep->layout);
     double *values = hone_alloc(2 * (size_t)case_count, sizeof *values);
     gather(search, configuration, values);
-    gather(search, point_of(search, podium->reference ? podium->reference : podium->places), values + case_count);
+    gather(search, point_of(search, ranking->base ? ranking->base : ranking->places), values + case_count);
     struct hone_speedup speedup = hone_score_speedup(search->sweep, values, values + case_count);
     free(values);
     return speedup;
 }
 
-/* Only a search of one case can have a winner and no reference. */
+/* Only a search of one case can have a winner and no base. */
 static struct hone_speedup playoff_speedup(const struct hone_witness *search, const struct hone_place *place)
 {
-    if (search->podium->reference)
+    if (search->ranking->base)
         return place->speedup;
-    return hone_score_speedup(search->sweep, &place->main->value, &search->podium->places[0].main->value);
+    return hone_score_speedup(search->sweep, &place->main->value, &search->ranking->places[0].main->value);
 }
 
 /* The speedup of a configuration of the table in one search. NaN unless it is `ok` there. */
 static struct hone_speedup speedup_in(const struct hone_witness *search, const hone_choice *configuration)
 {
-    const struct hone_podium *podium = search->podium;
+    const struct hone_ranking *ranking = search->ranking;
     uint32_t count = search->sweep->layout.parameter_count;
     hone_choice point[HONE_MAX_DIMENSIONS];
     if (!hone_translate(&search->from_table, configuration, 0, count, point))
         return (struct hone_speedup){NAN, NAN, NAN};
-    if (podium->provisional)
+    if (ranking->provisional)
         return swept_speedup(search, point);
-    for (const struct hone_place *place = podium->places; place < podium->places + podium->place_count; place++)
+    for (const struct hone_place *place = ranking->places; place < ranking->places + ranking->place_count; place++)
         if (place->main->entrant && memcmp(point_of(search, place), point, count * sizeof *point) == 0)
             return playoff_speedup(search, place);
 
-    /* The playoff has measured the reference again, so the sweep's speedups are on another scale. The winner links the
+    /* The playoff has measured the base again, so the sweep's speedups are on another scale. The winner links the
      * two, and a configuration that missed the playoff never passes it. */
     struct hone_speedup swept = swept_speedup(search, point);
-    double link = fmax(swept.mean, swept_speedup(search, point_of(search, podium->places)).mean);
-    double winner = playoff_speedup(search, podium->places).mean;
+    double link = fmax(swept.mean, swept_speedup(search, point_of(search, ranking->places)).mean);
+    double winner = playoff_speedup(search, ranking->places).mean;
     return (struct hone_speedup){swept.least / link * winner, swept.mean / link * winner,
                                  swept.greatest / link * winner};
 }
@@ -99,12 +99,12 @@ static bool find_best(struct hone_policy_entry *entry)
     const struct hone_witness *first = entry->witnesses;
     double best_sum = -INFINITY;
     for (const struct hone_witness *search = first; search < first + entry->witness_count; search++)
-        offer(entry, search, point_of(search, search->podium->places), &best_sum);
+        offer(entry, search, point_of(search, search->ranking->places), &best_sum);
     const struct hone_layout *layout = &first->sweep->layout;
-    uint32_t workload = first->podium->variant * hone_layout_case_count(layout);
+    uint32_t workload = first->ranking->variant * hone_layout_case_count(layout);
     for (size_t r = 0; entry->witness_count > 1 && r < first->sweep->row_count; r++) {
         const struct hone_row *row = &first->sweep->rows[r];
-        if (row->model == first->podium->model && hone_layout_is_current(layout, row->point) &&
+        if (row->model == first->ranking->model && hone_layout_is_current(layout, row->point) &&
             hone_layout_workload(layout, row->point) == workload)
             offer(entry, first, row->point, &best_sum);
     }
@@ -121,11 +121,11 @@ bool hone_policy_choose(struct hone_policy_table *table, struct hone_policy_entr
                          entry->arch);
     for (struct hone_witness *search = entry->witnesses; search < entry->witnesses + entry->witness_count; search++) {
         search->speedup = speedup_in(search, entry->point);
-        if (isnan(summed_speedup(entry, search, point_of(search, &search->podium->places[0]))))
+        if (isnan(summed_speedup(entry, search, point_of(search, &search->ranking->places[0]))))
             hone_export_warn(table->export,
                              "%s: the winner%s on %s is left out, as it is not known to be ok on every model of %s",
                              search->path, hone_policy_workload(table, entry->point),
-                             search->sweep->models[search->podium->model].model, entry->arch);
+                             search->sweep->models[search->ranking->model].model, entry->arch);
     }
     return true;
 }

@@ -4,7 +4,7 @@
 #include <string.h>
 
 enum {
-    PODIUM_DEPTH = 16, /* room for everyone in a playoff */
+    RANKING_DEPTH = 16, /* room for everyone in a playoff */
 };
 
 static uint32_t count_compile_time_dimensions(const struct hone_layout *layout)
@@ -79,7 +79,7 @@ static void find_workload(const struct hone_policy_table *table, const struct ho
 {
     const struct hone_layout *own = &search->sweep->layout;
     hone_choice own_point[HONE_MAX_DIMENSIONS] = {0};
-    hone_layout_set_workload(own, search->podium->variant * hone_layout_case_count(own), own_point);
+    hone_layout_set_workload(own, search->ranking->variant * hone_layout_case_count(own), own_point);
     hone_translate(&search->to_table, own_point, table->layout.parameter_count, table->layout.count, point);
 }
 
@@ -115,16 +115,16 @@ static const char *arch_of(const struct hone_device_info *device, struct hone_ar
 
 static bool add_search(struct hone_policy_table *table, const struct hone_witness *search, struct hone_error *error)
 {
-    const struct hone_device_info *device = &search->sweep->models[search->podium->model];
+    const struct hone_device_info *device = &search->sweep->models[search->ranking->model];
     struct hone_policy_entry *entry = entry_for(table, arch_of(device, &table->arena), search);
-    if (search->podium->place_count == 0)
+    if (search->ranking->place_count == 0)
         return hone_fail(
             error, HONE_FAULT_SYSTEM, "%s: no configuration is ok%s on %s, so there is no policy to export; %s",
             search->path, hone_policy_workload(table, entry->point), device->model,
             search->sweep->state == HONE_STATE_COMPLETE ? "`hone show` lists the failures" : "let the sweep finish");
     for (const struct hone_witness *other = entry->witnesses; other && other < entry->witnesses + entry->witness_count;
          other++)
-        if (strcmp(other->sweep->models[other->podium->model].model, device->model) == 0)
+        if (strcmp(other->sweep->models[other->ranking->model].model, device->model) == 0)
             return hone_fail(error, HONE_FAULT_INPUT,
                              "%s and %s both have results%s on %s; join them with `hone merge`, and export that",
                              other->path, search->path, hone_policy_workload(table, entry->point), device->model);
@@ -134,15 +134,15 @@ static bool add_search(struct hone_policy_table *table, const struct hone_witnes
 
 /* Whether a search never began, while another model has a winner for its workload: as when an axis has gained a value,
  * and only some devices were tuned again. */
-static bool is_left_to_others(const struct hone_sweep *sweep, const struct hone_podium *podiums, size_t count,
-                              const struct hone_podium *podium)
+static bool is_left_to_others(const struct hone_sweep *sweep, const struct hone_ranking *rankings, size_t count,
+                              const struct hone_ranking *ranking)
 {
     for (const struct hone_row *row = sweep->rows; row < sweep->rows + sweep->row_count; row++)
-        if (row->model == podium->model && hone_layout_is_current(&sweep->layout, row->point) &&
-            hone_layout_variant(&sweep->layout, row->point) == podium->variant)
+        if (row->model == ranking->model && hone_layout_is_current(&sweep->layout, row->point) &&
+            hone_layout_variant(&sweep->layout, row->point) == ranking->variant)
             return false;
     for (size_t i = 0; i < count; i++)
-        if (podiums[i].variant == podium->variant && podiums[i].place_count)
+        if (rankings[i].variant == ranking->variant && rankings[i].place_count)
             return true;
     return false;
 }
@@ -153,7 +153,7 @@ static bool add_store(struct hone_policy_table *table, const struct hone_sweep *
     if (sweep->row_count == 0)
         return hone_fail(error, HONE_FAULT_SYSTEM, "%s: it has no results, so there is no policy to export", path);
     size_t count;
-    const struct hone_podium *podiums = hone_podiums(sweep, PODIUM_DEPTH, &table->arena, &count);
+    const struct hone_ranking *rankings = hone_rankings(sweep, RANKING_DEPTH, &table->arena, &count);
     struct hone_witness search = {
         .path = path,
         .sweep = sweep,
@@ -161,18 +161,18 @@ static bool add_store(struct hone_policy_table *table, const struct hone_sweep *
         .from_table = hone_translation_create(&table->layout, &sweep->layout, &table->arena),
     };
     bool is_provisional = false;
-    for (const struct hone_podium *podium = podiums; podium < podiums + count; podium++) {
-        search.podium = podium;
-        if (podium->place_count == 0 && is_left_to_others(sweep, podiums, count, podium)) {
+    for (const struct hone_ranking *ranking = rankings; ranking < rankings + count; ranking++) {
+        search.ranking = ranking;
+        if (ranking->place_count == 0 && is_left_to_others(sweep, rankings, count, ranking)) {
             hone_choice point[HONE_MAX_DIMENSIONS] = {0};
             find_workload(table, &search, point);
             hone_export_warn(table->export, "%s: nothing was tuned%s on %s", path, hone_policy_workload(table, point),
-                             sweep->models[podium->model].model);
+                             sweep->models[ranking->model].model);
             continue;
         }
         if (!add_search(table, &search, error))
             return false;
-        is_provisional |= podium->provisional;
+        is_provisional |= ranking->provisional;
     }
     if (sweep->state != HONE_STATE_COMPLETE)
         hone_export_warn(table->export, "%s: the sweep is unfinished (%s), so better policies may exist", path,
@@ -199,12 +199,12 @@ static void add_defaults(struct hone_policy_table *table, size_t tuned)
     if (table->entry_count == count_before)
         return;
     const struct hone_layout *layout = &table->layout;
-    const hone_choice *defaults = hone_sweep_defaults(search->sweep, search->podium->variant);
+    const hone_choice *defaults = hone_sweep_defaults(search->sweep, search->ranking->variant);
     if (defaults)
         hone_translate(&search->to_table, defaults, 0, layout->parameter_count, entry->point);
     else
         memcpy(entry->point, table->entries[tuned].point, layout->parameter_count * sizeof *entry->point);
-    if (defaults && search->podium->reference_kind != HONE_REFERENCE_DEFAULTS)
+    if (defaults && search->ranking->base_kind != HONE_SPEEDUP_BASE_DEFAULTS)
         hone_export_warn(table->export, "%s: the defaults, which other architectures get, are not known to be ok%s",
                          search->path, hone_policy_workload(table, entry->point));
 }

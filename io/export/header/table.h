@@ -10,7 +10,7 @@
 struct hone_witness {
     const char *path;
     const struct hone_sweep *sweep;
-    const struct hone_podium *podium;
+    const struct hone_ranking *ranking;
     struct hone_translation to_table, from_table;
     struct hone_speedup speedup; /* of the entry's configuration */
 };

@@ -195,20 +195,19 @@ static void declare(struct writer *writer)
 static void write_witness(struct writer *writer, const struct hone_witness *search)
 {
     static const char *const references[] = {
-        [HONE_REFERENCE_DEFAULTS] = "the defaults",
-        [HONE_REFERENCE_BASELINE] = "the baseline",
-        [HONE_REFERENCE_FIRST] = "the first configuration",
+        [HONE_SPEEDUP_BASE_DEFAULTS] = "the defaults",
+        [HONE_SPEEDUP_BASE_BASELINE] = "the baseline",
+        [HONE_SPEEDUP_BASE_FIRST] = "the first configuration",
     };
     struct hone_bytes *text = &writer->parts.entries;
-    const struct hone_podium *podium = search->podium;
-    hone_bytes_printf(text, "    /* %s: ", hone_c_escape(search->sweep->models[podium->model].model, &writer->arena));
-    if (podium->reference)
-        hone_bytes_printf(text, "speedup over %s: least %.3f, mean %.3f, greatest %.3f",
-                          references[podium->reference_kind], search->speedup.least, search->speedup.mean,
-                          search->speedup.greatest);
+    const struct hone_ranking *ranking = search->ranking;
+    hone_bytes_printf(text, "    /* %s: ", hone_c_escape(search->sweep->models[ranking->model].model, &writer->arena));
+    if (ranking->base)
+        hone_bytes_printf(text, "speedup over %s: least %.3f, mean %.3f, greatest %.3f", references[ranking->base_kind],
+                          search->speedup.least, search->speedup.mean, search->speedup.greatest);
     else
         hone_bytes_puts(text, "no speedup, as there are no defaults that are ok");
-    hone_bytes_puts(text, podium->provisional ? " (provisional) */\n" : " */\n");
+    hone_bytes_puts(text, ranking->provisional ? " (provisional) */\n" : " */\n");
 }
 
 static void write_entry(struct writer *writer, const struct hone_policy_entry *entry)

@@ -13,7 +13,7 @@ enum {
 };
 
 struct draft {
-    struct hone_survey survey;
+    struct hone_kernel_file file;
     json_t *parameters, *workloads;
     const char *block[2]; /* the parameters that look like the block's size along x and y */
     bool is_2d;
@@ -27,12 +27,12 @@ static bool has_part(const char *name, const char *const *parts)
     return *parts != NULL;
 }
 
-static bool uses_second_axis(const struct hone_survey *survey)
+static bool uses_second_axis(const struct hone_kernel_file *file)
 {
-    for (size_t t = 0; t < survey->token_count; t++) {
-        const char *argument = hone_survey_token(survey, t + 2);
-        if ((hone_is_one_of(survey->tokens[t], "blockIdx") && strcmp(argument, "y") == 0) ||
-            (hone_is_one_of(survey->tokens[t], "get_global_id get_group_id") && strcmp(argument, "1") == 0))
+    for (size_t t = 0; t < file->token_count; t++) {
+        const char *argument = hone_kernel_file_token(file, t + 2);
+        if ((hone_is_one_of(file->tokens[t], "blockIdx") && strcmp(argument, "y") == 0) ||
+            (hone_is_one_of(file->tokens[t], "get_global_id get_group_id") && strcmp(argument, "1") == 0))
             return true;
     }
     return false;
@@ -44,7 +44,7 @@ static bool claim_block(struct draft *draft, const char *name)
     static const char *const hints[] = {"block", "threads", "group", "local_size", "wg", NULL};
     static const char *const contrary[] = {"blocks", "groups", "items", "_z", NULL};
     int axis = strchr("yY", name[strlen(name) - 1]) != NULL;
-    if (hone_language_is_host(draft->survey.language) || draft->block[axis] || !has_part(name, hints) ||
+    if (hone_language_is_host(draft->file.language) || draft->block[axis] || !has_part(name, hints) ||
         has_part(name, contrary))
         return false;
     draft->block[axis] = name;
@@ -65,12 +65,12 @@ static json_t *literal(const char *text)
 
 static json_t *guess_values(struct draft *draft, const char *name, const char *type, const char *given)
 {
-    const struct hone_macro_use *macro = hone_survey_macro(&draft->survey, name);
+    const struct hone_macro_use *macro = hone_kernel_file_macro(&draft->file, name);
     json_t *own = literal(given);
     json_int_t usual = json_integer_value(own);
     bool is_in_code = false, is_block = strcmp(type, "bool") != 0 && claim_block(draft, name);
-    for (size_t t = 0; t < draft->survey.token_count; t++)
-        is_in_code |= strcmp(draft->survey.tokens[t], name) == 0;
+    for (size_t t = 0; t < draft->file.token_count; t++)
+        is_in_code |= strcmp(draft->file.tokens[t], name) == 0;
     if (given && !json_is_integer(own) && !json_is_boolean(own))
         return json_pack("[o]", own ? own : hone_json_text(given));
     bool is_flag = json_is_boolean(own) || strcmp(type, "bool") == 0;
@@ -103,8 +103,8 @@ static void add_axis(struct draft *draft, const char *name, const char *given)
     static const char *const hints[] = {"op", "func", NULL};
     struct hone_type type;
     bool is_operation = has_part(name, hints);
-    for (size_t p = 0; p < draft->survey.parameters.count; p++)
-        is_operation &= strcmp(draft->survey.parameters.items[p].type, name) != 0;
+    for (size_t p = 0; p < draft->file.parameters.count; p++)
+        is_operation &= strcmp(draft->file.parameters.items[p].type, name) != 0;
     const char *value = given && hone_type_parse(given, &type) ? given : "float32";
     json_array_append_new(draft->workloads,
                           json_pack("{ss ss s[s]}", "Name", name, "Kind", is_operation ? "Operation" : "Type", "Values",
@@ -113,11 +113,11 @@ static void add_axis(struct draft *draft, const char *name, const char *given)
 
 static json_t *draft_dimensions(struct draft *draft)
 {
-    struct hone_survey *survey = &draft->survey;
+    struct hone_kernel_file *file = &draft->file;
     struct hone_bytes name = {0};
-    hone_bytes_puts(&name, survey->kernel);
-    for (size_t i = 0; i < survey->template_parameters.count; i++) {
-        const struct hone_declaration *parameter = &survey->template_parameters.items[i];
+    hone_bytes_puts(&name, file->kernel);
+    for (size_t i = 0; i < file->template_parameters.count; i++) {
+        const struct hone_declaration *parameter = &file->template_parameters.items[i];
         if (!*parameter->name)
             break;
         hone_bytes_printf(&name, "%s%s", i ? ", " : "<", parameter->name);
@@ -127,15 +127,15 @@ static json_t *draft_dimensions(struct draft *draft)
             add_parameter(draft, parameter->name, parameter->type, parameter->value);
     }
     hone_bytes_puts(&name, strchr(name.data, '<') ? ">" : "");
-    for (const struct hone_unknown *unknown = survey->unknowns; unknown < survey->unknowns + survey->unknown_count;
+    for (const struct hone_unknown *unknown = file->unknowns; unknown < file->unknowns + file->unknown_count;
          unknown++) {
-        const struct hone_macro_use *macro = hone_survey_macro(survey, unknown->name);
+        const struct hone_macro_use *macro = hone_kernel_file_macro(file, unknown->name);
         if (unknown->is_type)
             add_axis(draft, unknown->name, macro ? macro->value : NULL);
         else
             add_parameter(draft, unknown->name, "int", macro ? macro->value : NULL);
     }
-    for (int axis = 0; !hone_language_is_host(survey->language) && axis <= draft->is_2d; axis++)
+    for (int axis = 0; !hone_language_is_host(file->language) && axis <= draft->is_2d; axis++)
         if (!draft->block[axis])
             add_parameter(draft, hone_size_macros[axis], "int", NULL);
     json_t *kernel = hone_json_text(name.data);
@@ -184,16 +184,16 @@ static json_t *draft_passed(struct draft *draft, const struct hone_declaration *
 }
 
 /* Appends the product of an array's lengths, with the source's macros written out. False if it has another name. */
-static bool write_length(struct hone_survey *survey, const char *text, int depth, struct hone_bytes *size)
+static bool write_length(struct hone_kernel_file *file, const char *text, int depth, struct hone_bytes *size)
 {
     for (const char *next; *text; text = next) {
         next = hone_skip_token(text);
-        const char *token = hone_arena_strndup(&survey->arena, text, (size_t)(next - text));
-        const struct hone_macro_use *macro = hone_survey_macro(survey, token);
+        const char *token = hone_arena_strndup(&file->arena, text, (size_t)(next - text));
+        const struct hone_macro_use *macro = hone_kernel_file_macro(file, token);
         if (hone_is_identifier(token)) {
             hone_bytes_puts(size, "(");
             if (!macro || !macro->value || depth == MOST_EXPANSIONS ||
-                !write_length(survey, macro->value, depth + 1, size))
+                !write_length(file, macro->value, depth + 1, size))
                 return false;
             token = ")";
         }
@@ -212,8 +212,8 @@ static json_t *draft_symbol(struct draft *draft, const struct hone_declaration *
     json_t *argument = draft_argument(draft, symbol, &type);
     const struct hone_expr *length = NULL;
     int64_t size = 1;
-    if (write_length(&draft->survey, symbol->value ? symbol->value : "1", 0, &text))
-        length = hone_expr_compile(hone_bytes_text(&text), NULL, &draft->survey.arena, &ignored);
+    if (write_length(&draft->file, symbol->value ? symbol->value : "1", 0, &text))
+        length = hone_expr_compile(hone_bytes_text(&text), NULL, &draft->file.arena, &ignored);
     if (!length || !hone_expr_integer(length, NULL, &size, &ignored))
         hone_bytes_printf(draft->notes, "set the Size of %s, which is declared as %s\n", symbol->name, symbol->value);
     json_object_update_new(
@@ -224,11 +224,11 @@ static json_t *draft_symbol(struct draft *draft, const struct hone_declaration *
 
 static json_t *draft_problem(struct draft *draft, const char *kernel_file)
 {
-    const struct hone_survey *survey = &draft->survey;
+    const struct hone_kernel_file *file = &draft->file;
     draft->parameters = json_array();
     draft->workloads = json_array();
-    draft->is_2d = uses_second_axis(survey);
-    json_t *specification = json_pack("{ss so so}", "Language", hone_language_names[survey->language], "KernelFile",
+    draft->is_2d = uses_second_axis(file);
+    json_t *specification = json_pack("{ss so so}", "Language", hone_language_names[file->language], "KernelFile",
                                       hone_json_text(kernel_file), "KernelName", draft_dimensions(draft));
     if (json_array_size(draft->parameters) == 0) {
         json_array_append_new(draft->parameters, json_pack("{ss s[iii]}", "Name", "OPTIMIZATION", "Values", 1, 2, 3));
@@ -240,10 +240,10 @@ static json_t *draft_problem(struct draft *draft, const char *kernel_file)
         json_object_set_new(specification, "LocalSize",
                             json_pack("{ss ss*}", "X", draft->block[0], "Y", draft->block[1]));
     json_t *arguments = json_array();
-    for (size_t p = 0; p < survey->parameters.count; p++)
-        json_array_append_new(arguments, draft_passed(draft, &survey->parameters.items[p]));
-    for (size_t s = 0; s < survey->symbols.count; s++)
-        json_array_append_new(arguments, draft_symbol(draft, &survey->symbols.items[s]));
+    for (size_t p = 0; p < file->parameters.count; p++)
+        json_array_append_new(arguments, draft_passed(draft, &file->parameters.items[p]));
+    for (size_t s = 0; s < file->symbols.count; s++)
+        json_array_append_new(arguments, draft_symbol(draft, &file->symbols.items[s]));
     json_object_set_new(specification, "Arguments", arguments);
 
     json_t *problem = json_pack(
@@ -289,7 +289,7 @@ static const char *real_folder(const char *path, struct hone_arena *arena, struc
     return kept;
 }
 
-static const char *relative_path(const struct hone_starter_request *request, struct hone_arena *arena,
+static const char *relative_path(const struct hone_init_request *request, struct hone_arena *arena,
                                  struct hone_error *error)
 {
     const char *from = real_folder(request->output ? request->output : "problem", arena, error);
@@ -305,29 +305,29 @@ static const char *relative_path(const struct hone_starter_request *request, str
     return path;
 }
 
-bool hone_starter_write(const struct hone_starter_request *request, struct hone_bytes *problem,
-                        struct hone_bytes *notes, struct hone_error *error)
+bool hone_init_write(const struct hone_init_request *request, struct hone_bytes *problem, struct hone_bytes *notes,
+                     struct hone_error *error)
 {
     struct draft draft = {.notes = notes};
-    struct hone_survey *survey = &draft.survey;
-    if (!hone_language_of_path(request->source, &survey->language))
+    struct hone_kernel_file *file = &draft.file;
+    if (!hone_language_of_path(request->source, &file->language))
         return hone_fail(error, HONE_FAULT_INPUT,
                          "%s: its extension names no language; give a .cu, .hip, .cl, .c or .cpp file",
                          request->source);
     const char *kernel_file = NULL;
-    if (hone_survey_tokens(survey, request->source, error) &&
-        hone_survey_kernel(survey, request->source, request->kernel, error))
-        kernel_file = relative_path(request, &survey->arena, error);
+    if (hone_kernel_file_tokens(file, request->source, error) &&
+        hone_kernel_file_kernel(file, request->source, request->kernel, error))
+        kernel_file = relative_path(request, &file->arena, error);
     if (kernel_file) {
-        if (survey->other_kernels.size && !request->kernel)
-            hone_bytes_printf(notes, "this is for %s; for another, put its name after the file: %s\n", survey->kernel,
-                              survey->other_kernels.data);
-        hone_survey_unknowns(survey);
+        if (file->other_kernels.size && !request->kernel)
+            hone_bytes_printf(notes, "this is for %s; for another, put its name after the file: %s\n", file->kernel,
+                              file->other_kernels.data);
+        hone_kernel_file_unknowns(file);
         json_t *document = draft_problem(&draft, kernel_file);
         lay_out(document, 0, problem);
         hone_bytes_puts(problem, "\n");
         json_decref(document);
     }
-    hone_survey_free(survey);
+    hone_kernel_file_free(file);
     return kernel_file != NULL;
 }

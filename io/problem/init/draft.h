@@ -3,7 +3,7 @@
 
 #include "core/base/bytes.h"
 
-struct hone_starter_request {
+struct hone_init_request {
     const char *source;
     const char *kernel; /* NULL for the likeliest in the source */
     const char
@@ -11,7 +11,7 @@ struct hone_starter_request {
 };
 
 /* Appends a problem file made from a kernel's signature and undefined macros, and to `notes` lines for the user. */
-bool hone_starter_write(const struct hone_starter_request *request, struct hone_bytes *problem,
-                        struct hone_bytes *notes, struct hone_error *error);
+bool hone_init_write(const struct hone_init_request *request, struct hone_bytes *problem, struct hone_bytes *notes,
+                     struct hone_error *error);
 
 #endif

@@ -34,7 +34,7 @@ struct hone_unknown {
 };
 
 /* Start with `language` alone. */
-struct hone_survey {
+struct hone_kernel_file {
     enum hone_language language;
     struct hone_arena arena;
 
@@ -52,16 +52,17 @@ struct hone_survey {
 };
 
 /* The three steps, in order. `wanted` is a kernel's name, or NULL for the likeliest. */
-bool hone_survey_tokens(struct hone_survey *survey, const char *path, struct hone_error *error);
-bool hone_survey_kernel(struct hone_survey *survey, const char *path, const char *wanted, struct hone_error *error);
-void hone_survey_unknowns(struct hone_survey *survey);
-void hone_survey_free(struct hone_survey *survey);
+bool hone_kernel_file_tokens(struct hone_kernel_file *file, const char *path, struct hone_error *error);
+bool hone_kernel_file_kernel(struct hone_kernel_file *file, const char *path, const char *wanted,
+                             struct hone_error *error);
+void hone_kernel_file_unknowns(struct hone_kernel_file *file);
+void hone_kernel_file_free(struct hone_kernel_file *file);
 
 /* "" beyond either end. */
-const char *hone_survey_token(const struct hone_survey *survey, size_t index);
+const char *hone_kernel_file_token(const struct hone_kernel_file *file, size_t index);
 
 /* NULL if the source neither defines nor tests it. */
-struct hone_macro_use *hone_survey_macro(const struct hone_survey *survey, const char *name);
+struct hone_macro_use *hone_kernel_file_macro(const struct hone_kernel_file *file, const char *name);
 
 /* Whether `word` is one of the space-separated `words`. */
 bool hone_is_one_of(const char *word, const char *words);

@@ -8,7 +8,7 @@
 #include "io/problem/init/kernel_file.h"
 
 struct scan {
-    struct hone_survey *survey;
+    struct hone_kernel_file *file;
     struct hone_macros defined;
     struct hone_macros visited; /* the real paths of files */
     struct hone_bytes bodies;   /* of macros */
@@ -24,31 +24,31 @@ bool hone_is_one_of(const char *word, const char *words)
     return false;
 }
 
-const char *hone_survey_token(const struct hone_survey *survey, size_t index)
+const char *hone_kernel_file_token(const struct hone_kernel_file *file, size_t index)
 {
-    return index < survey->token_count ? survey->tokens[index] : "";
+    return index < file->token_count ? file->tokens[index] : "";
 }
 
-struct hone_macro_use *hone_survey_macro(const struct hone_survey *survey, const char *name)
+struct hone_macro_use *hone_kernel_file_macro(const struct hone_kernel_file *file, const char *name)
 {
-    for (size_t m = 0; m < survey->macro_count; m++)
-        if (strcmp(survey->macros[m].name, name) == 0)
-            return &survey->macros[m];
+    for (size_t m = 0; m < file->macro_count; m++)
+        if (strcmp(file->macros[m].name, name) == 0)
+            return &file->macros[m];
     return NULL;
 }
 
-static struct hone_macro_use *note_macro(struct hone_survey *survey, struct hone_span span)
+static struct hone_macro_use *note_macro(struct hone_kernel_file *file, struct hone_span span)
 {
-    const char *name = hone_arena_strndup(&survey->arena, span.start, span.length);
-    struct hone_macro_use *macro = hone_survey_macro(survey, name);
+    const char *name = hone_arena_strndup(&file->arena, span.start, span.length);
+    struct hone_macro_use *macro = hone_kernel_file_macro(file, name);
     if (!macro) {
-        macro = HONE_APPEND(survey->macros, survey->macro_count, survey->macro_capacity);
+        macro = HONE_APPEND(file->macros, file->macro_count, file->macro_capacity);
         macro->name = name;
     }
     return macro;
 }
 
-static void add_tokens(struct hone_survey *survey, const char *at, const char *end)
+static void add_tokens(struct hone_kernel_file *file, const char *at, const char *end)
 {
     while (at < end) {
         const char *next = hone_skip_token(at);
@@ -56,8 +56,8 @@ static void add_tokens(struct hone_survey *survey, const char *at, const char *e
         if (hone_is_one_of(pair, ":: -> == != <= >= += -= *= /= ++ -- && ||"))
             next = at + 2;
         if (!isspace((unsigned char)*at))
-            *HONE_APPEND(survey->tokens, survey->token_count, survey->token_capacity) =
-                hone_arena_strndup(&survey->arena, at, (size_t)(next - at));
+            *HONE_APPEND(file->tokens, file->token_count, file->token_capacity) =
+                hone_arena_strndup(&file->arena, at, (size_t)(next - at));
         at = next;
     }
 }
@@ -69,10 +69,10 @@ static void scan_definition(struct scan *scan, const struct hone_directive *dire
                *end = directive->whole.start + directive->whole.length;
     while (end > body && isspace((unsigned char)end[-1]))
         end--;
-    struct hone_macro_use *macro = note_macro(scan->survey, name);
+    struct hone_macro_use *macro = note_macro(scan->file, name);
     bool takes_arguments = name.start[name.length] == '(';
     macro->is_default = is_default && !takes_arguments && end > body && (!macro->value || macro->is_default);
-    macro->value = hone_arena_strndup(&scan->survey->arena, body, (size_t)(end - body));
+    macro->value = hone_arena_strndup(&scan->file->arena, body, (size_t)(end - body));
     for (struct hone_span formal = hone_next_identifier(body, takes_arguments ? body + strcspn(body, ")\n") : body);
          formal.length; formal = hone_next_identifier(formal.start + formal.length, body + strcspn(body, ")\n")))
         hone_bytes_printf(&scan->bodies, "int %.*s; ", (int)formal.length, formal.start);
@@ -87,7 +87,7 @@ static void scan_test(struct scan *scan, const struct hone_directive *directive)
     for (struct hone_span name = hone_next_identifier(directive->rest, end); name.length;
          name = hone_next_identifier(name.start + name.length, end)) {
         if (!asks_defined && !hone_span_is(name, "defined") && *hone_skip_spaces(name.start + name.length) != '(')
-            note_macro(scan->survey, name)->is_tested = true;
+            note_macro(scan->file, name)->is_tested = true;
         asks_defined = hone_span_is(name, "defined");
         if (hone_span_is(name, "__has_include"))
             return;
@@ -99,7 +99,7 @@ static bool scan_file(struct scan *scan, const char *path);
 static bool scan_include(struct scan *scan, const char *path, const char *quote)
 {
     const char *slash = strrchr(path, '/');
-    const char *header = hone_arena_format(&scan->survey->arena, "%.*s%.*s", slash ? (int)(slash + 1 - path) : 0, path,
+    const char *header = hone_arena_format(&scan->file->arena, "%.*s%.*s", slash ? (int)(slash + 1 - path) : 0, path,
                                            (int)strcspn(quote + 1, "\"\n"), quote + 1);
     return access(header, F_OK) != 0 || scan_file(scan, header);
 }
@@ -118,7 +118,7 @@ static bool scan_text(struct scan *scan, const char *path, const char *clean)
         bool is_read = branches.reach != HONE_NEVER;
         struct hone_span first = hone_identifier_at(directive.rest);
         if (is_read)
-            add_tokens(scan->survey, clean, directive.whole.start);
+            add_tokens(scan->file, clean, directive.whole.start);
         if (hone_span_is(directive.name, "define") && (is_read || mentions_tuner(&last_test))) {
             bool is_guarded = last_test.name.length && hone_defined_next(&last_test).start == first.start &&
                               memmem(last_test.whole.start, last_test.whole.length, first.start, first.length);
@@ -126,7 +126,7 @@ static bool scan_text(struct scan *scan, const char *path, const char *clean)
         } else if (hone_span_is(directive.name, "if") || hone_span_is(directive.name, "elif")) {
             scan_test(scan, &directive);
         } else if (is_read && hone_span_is(directive.name, "pragma") && hone_unroll_factor(&directive).length) {
-            note_macro(scan->survey, hone_unroll_factor(&directive))->is_unrolled = true;
+            note_macro(scan->file, hone_unroll_factor(&directive))->is_unrolled = true;
         } else if (is_read && hone_span_is(directive.name, "include") && *directive.rest == '"') {
             scanned = scan_include(scan, path, directive.rest);
         }
@@ -134,7 +134,7 @@ static bool scan_text(struct scan *scan, const char *path, const char *clean)
             last_test = directive;
         hone_branches_follow(&branches, &directive, &scan->defined);
     }
-    add_tokens(scan->survey, clean, strchr(clean, '\0'));
+    add_tokens(scan->file, clean, strchr(clean, '\0'));
     hone_branches_free(&branches);
     return scanned;
 }
@@ -147,34 +147,33 @@ static bool scan_file(struct scan *scan, const char *path)
     hone_macros_add(&scan->visited, key);
     free(real);
     struct hone_bytes text = {0};
-    bool scanned =
-        !is_new || (hone_read_text(path, &text, scan->error) &&
-                    scan_text(scan, path, hone_blank_comments(hone_bytes_text(&text), &scan->survey->arena)));
+    bool scanned = !is_new || (hone_read_text(path, &text, scan->error) &&
+                               scan_text(scan, path, hone_blank_comments(hone_bytes_text(&text), &scan->file->arena)));
     hone_bytes_free(&text);
     return scanned;
 }
 
-bool hone_survey_tokens(struct hone_survey *survey, const char *path, struct hone_error *error)
+bool hone_kernel_file_tokens(struct hone_kernel_file *file, const char *path, struct hone_error *error)
 {
-    struct scan scan = {.survey = survey, .error = error};
+    struct scan scan = {.file = file, .error = error};
     hone_macros_add(&scan.defined, hone_identifier_at(HONE_TUNER_MACRO))->defined = HONE_ALWAYS;
     bool scanned = scan_file(&scan, path);
-    survey->code_count = survey->token_count;
-    add_tokens(survey, hone_bytes_text(&scan.bodies), hone_bytes_text(&scan.bodies) + scan.bodies.size);
+    file->code_count = file->token_count;
+    add_tokens(file, hone_bytes_text(&scan.bodies), hone_bytes_text(&scan.bodies) + scan.bodies.size);
     hone_macros_free(&scan.defined);
     hone_macros_free(&scan.visited);
     hone_bytes_free(&scan.bodies);
     return scanned;
 }
 
-void hone_survey_free(struct hone_survey *survey)
+void hone_kernel_file_free(struct hone_kernel_file *file)
 {
-    free(survey->tokens);
-    free(survey->macros);
-    free(survey->template_parameters.items);
-    free(survey->parameters.items);
-    free(survey->symbols.items);
-    free(survey->unknowns);
-    hone_bytes_free(&survey->other_kernels);
-    hone_arena_clear(&survey->arena);
+    free(file->tokens);
+    free(file->macros);
+    free(file->template_parameters.items);
+    free(file->parameters.items);
+    free(file->symbols.items);
+    free(file->unknowns);
+    hone_bytes_free(&file->other_kernels);
+    hone_arena_clear(&file->arena);
 }

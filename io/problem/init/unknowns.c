@@ -34,10 +34,10 @@ static bool is_upper_case(const char *name)
 }
 
 /* Whether this use shows the name to be a variable, a function, a member or a declared type. */
-static bool is_explained(const struct hone_survey *survey, size_t t, bool in_enum)
+static bool is_explained(const struct hone_kernel_file *file, size_t t, bool in_enum)
 {
-    const char *before = hone_survey_token(survey, t - 1), *after = hone_survey_token(survey, t + 1);
-    const char *earlier = hone_survey_token(survey, t - 2);
+    const char *before = hone_kernel_file_token(file, t - 1), *after = hone_kernel_file_token(file, t + 1);
+    const char *earlier = hone_kernel_file_token(file, t - 2);
     bool starts_declaration =
         hone_is_identifier(after) || hone_is_one_of(before, "const typedef __shared__ __global __local");
     if (hone_is_one_of(before, ". -> :: struct class typename enum union using namespace") ||
@@ -51,60 +51,59 @@ static bool is_explained(const struct hone_survey *survey, size_t t, bool in_enu
            (hone_is_identifier(before) && !hone_is_one_of(before, statements) && !starts_declaration);
 }
 
-static void add_unknown(struct hone_survey *survey, struct hone_macros *settled, const char *name, bool is_type)
+static void add_unknown(struct hone_kernel_file *file, struct hone_macros *settled, const char *name, bool is_type)
 {
     if (is_standard(name) || hone_macros_find(settled, hone_identifier_at(name)))
         return;
     hone_macros_add(settled, hone_identifier_at(name));
-    *HONE_APPEND(survey->unknowns, survey->unknown_count, survey->unknown_capacity) =
-        (struct hone_unknown){name, is_type};
+    *HONE_APPEND(file->unknowns, file->unknown_count, file->unknown_capacity) = (struct hone_unknown){name, is_type};
 }
 
-static void settle_explained(const struct hone_survey *survey, struct hone_macros *settled)
+static void settle_explained(const struct hone_kernel_file *file, struct hone_macros *settled)
 {
-    const struct hone_declarations *lists[] = {&survey->template_parameters, &survey->parameters};
+    const struct hone_declarations *lists[] = {&file->template_parameters, &file->parameters};
     for (size_t l = 0; l < HONE_COUNT_OF(lists); l++)
         for (size_t i = 0; i < lists[l]->count; i++)
             hone_macros_add(settled, hone_identifier_at(lists[l]->items[i].name));
-    for (size_t m = 0; m < survey->macro_count; m++)
-        if (survey->macros[m].value && !survey->macros[m].is_default)
-            hone_macros_add(settled, hone_identifier_at(survey->macros[m].name));
+    for (size_t m = 0; m < file->macro_count; m++)
+        if (file->macros[m].value && !file->macros[m].is_default)
+            hone_macros_add(settled, hone_identifier_at(file->macros[m].name));
     bool in_enum = false;
-    for (size_t t = 0; t < survey->token_count; t++) {
-        const char *token = survey->tokens[t];
+    for (size_t t = 0; t < file->token_count; t++) {
+        const char *token = file->tokens[t];
         in_enum = strcmp(token, "enum") == 0 || (in_enum && !hone_is_one_of(token, "} ;"));
-        if (hone_is_identifier(token) && is_explained(survey, t, in_enum))
+        if (hone_is_identifier(token) && is_explained(file, t, in_enum))
             hone_macros_add(settled, hone_identifier_at(token));
     }
 }
 
 /* Any word could be a macro. Those that look like one are in upper case or, as in Kernel Tuner, have an underscore. */
-static void add_from_code(struct hone_survey *survey, struct hone_macros *settled, bool types)
+static void add_from_code(struct hone_kernel_file *file, struct hone_macros *settled, bool types)
 {
-    for (size_t t = 0; t < survey->token_count; t++) {
-        const char *name = survey->tokens[t], *after = hone_survey_token(survey, t + 1), *end = strchr(name, '\0');
+    for (size_t t = 0; t < file->token_count; t++) {
+        const char *name = file->tokens[t], *after = hone_kernel_file_token(file, t + 1), *end = strchr(name, '\0');
         if (!hone_is_identifier(name) || strcmp(after, "(") == 0)
             continue;
         bool is_type = hone_is_identifier(after) && !hone_is_one_of(after, statements);
         bool is_snake = strchr(name, '_') && !is_type && !(end - name > 2 && strcmp(end - 2, "_t") == 0);
         if (is_type == types && (is_upper_case(name) || is_snake) && !(is_type && hone_is_one_of(after, scalar_types)))
-            add_unknown(survey, settled, name, is_type);
+            add_unknown(file, settled, name, is_type);
     }
 }
 
-void hone_survey_unknowns(struct hone_survey *survey)
+void hone_kernel_file_unknowns(struct hone_kernel_file *file)
 {
     struct hone_macros settled = {0};
-    settle_explained(survey, &settled);
-    for (size_t p = 0; p < survey->parameters.count; p++) {
-        const char *type = survey->parameters.items[p].type;
-        const struct hone_macro_use *macro = hone_survey_macro(survey, type);
+    settle_explained(file, &settled);
+    for (size_t p = 0; p < file->parameters.count; p++) {
+        const char *type = file->parameters.items[p].type;
+        const struct hone_macro_use *macro = hone_kernel_file_macro(file, type);
         if (is_upper_case(type) || (macro && macro->is_default))
-            add_unknown(survey, &settled, type, true);
+            add_unknown(file, &settled, type, true);
     }
-    add_from_code(survey, &settled, true);
-    add_from_code(survey, &settled, false);
-    for (size_t m = 0; m < survey->macro_count; m++)
-        add_unknown(survey, &settled, survey->macros[m].name, false);
+    add_from_code(file, &settled, true);
+    add_from_code(file, &settled, false);
+    for (size_t m = 0; m < file->macro_count; m++)
+        add_unknown(file, &settled, file->macros[m].name, false);
     hone_macros_free(&settled);
 }

@@ -86,10 +86,10 @@ static bool read_expected(struct hone_t1 *reader, struct hone_node node)
         return hone_t1_fail(reader, target, "%s is not compared; %s", argument->name,
                             is_output(argument) ? "give it \"Check\": true, or remove this entry"
                                                 : "name a vector that is not ReadOnly");
-    if (argument->check.reference)
+    if (argument->check.reference_fill)
         return hone_t1_fail(reader, target, "%s has two expected values; remove one", argument->name);
     struct hone_fill *fill = hone_arena_alloc(reader->arena, 1, sizeof *fill);
-    argument->check.reference = fill;
+    argument->check.reference_fill = fill;
     return hone_t1_read_fill(reader, node, a, true, fill) && read_validation(reader, node, &argument->check);
 }
 
@@ -109,9 +109,9 @@ bool hone_t1_read_checks(struct hone_t1 *reader)
         if (!read_expected(reader, hone_t1_item(reader, list, r)))
             return false;
 
-    enum hone_oracle oracle = problem->baseline ? HONE_ORACLE_BASELINE : HONE_ORACLE_VOTE;
+    enum hone_reference_kind kind = problem->baseline ? HONE_REFERENCE_BASELINE : HONE_REFERENCE_VOTE;
     for (uint32_t a = 0; a < problem->argument_count; a++)
-        if (problem->arguments[a].check.enabled && !problem->arguments[a].check.reference)
-            problem->oracle = problem->reference ? HONE_ORACLE_KERNEL : oracle;
+        if (problem->arguments[a].check.enabled && !problem->arguments[a].check.reference_fill)
+            problem->reference_kind = problem->reference_kernel ? HONE_REFERENCE_KERNEL : kind;
     return true;
 }

@@ -207,6 +207,6 @@ bool hone_t1_read_programs(struct hone_t1 *reader)
     if (!node.json)
         return true;
     struct hone_program *reference = hone_arena_alloc(reader->arena, 1, sizeof *reference);
-    problem->reference = reference;
+    problem->reference_kernel = reference;
     return hone_t1_object(reader, node, hone_keys_reference) && read_program(reader, node, reference);
 }

@@ -78,10 +78,10 @@ static const struct hone_field file_fields[] = {
     HONE_FIELD(struct file_record, has_text, BOOL),
 };
 
-static const struct hone_field fact_fields[] = {
-    HONE_FIELD(struct hone_fact, name, TEXT),
-    HONE_FIELD(struct hone_fact, digest, U64),
-    HONE_FIELD(struct hone_fact, optional, BOOL),
+static const struct hone_field fingerprint_fields[] = {
+    HONE_FIELD(struct hone_fingerprint, name, TEXT),
+    HONE_FIELD(struct hone_fingerprint, digest, U64),
+    HONE_FIELD(struct hone_fingerprint, optional, BOOL),
 };
 
 static const struct hone_field metric_fields[] = {{"name", HONE_FIELD_TEXT, .offset = 0}};
@@ -93,7 +93,8 @@ static const struct hone_table dimension_table =
     HONE_TABLE("/problem/dimensions", struct dimension_record, dimension_fields);
 static const struct hone_table value_table = HONE_TABLE("/problem/values", struct value_record, value_fields);
 static const struct hone_table file_table = HONE_TABLE("/problem/files", struct file_record, file_fields);
-static const struct hone_table fact_table = HONE_TABLE("/problem/facts", struct hone_fact, fact_fields);
+static const struct hone_table fingerprint_table =
+    HONE_TABLE("/problem/facts", struct hone_fingerprint, fingerprint_fields);
 static const struct hone_table metric_table = HONE_TABLE("/problem/metrics", const char *, metric_fields);
 static const struct hone_table space_table = HONE_TABLE("/problem/spaces", double, space_fields);
 static const char sources_name[] = "/problem/sources", defaults_name[] = "/problem/defaults",
@@ -182,7 +183,7 @@ void hone_description_write(struct hone_hdf *hdf, const struct hone_sweep *sweep
     hone_table_write(hdf, &space_table, sweep->valid_counts, variant_count);
     write_configurations(hdf, defaults_name, &sweep->layout, sweep->defaults, variant_count);
     write_configurations(hdf, baseline_name, &sweep->layout, sweep->named_baseline, 1);
-    hone_table_write(hdf, &fact_table, sweep->facts, sweep->fact_count);
+    hone_table_write(hdf, &fingerprint_table, sweep->fingerprints, sweep->fingerprint_count);
     write_snapshot(hdf, &sweep->snapshot);
 }
 
@@ -314,7 +315,7 @@ struct hone_sweep *hone_description_read(struct hone_hdf *hdf)
     sweep->named_baseline = read_configurations(hdf, baseline_name, sweep, 1);
     sweep->valid_counts = read_kept(hdf, &space_table, &sweep->arena, &variant_count);
     sweep->metric_names = read_kept(hdf, &metric_table, &sweep->arena, &sweep->metric_count);
-    sweep->facts = read_kept(hdf, &fact_table, &sweep->arena, &sweep->fact_count);
+    sweep->fingerprints = read_kept(hdf, &fingerprint_table, &sweep->arena, &sweep->fingerprint_count);
     read_snapshot(hdf, &sweep->snapshot);
     return sweep;
 }

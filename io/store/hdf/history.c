@@ -97,14 +97,14 @@ static const char playoff_group[] = "/playoffs/", baseline_points[] = "/baseline
 
 static void write_best(struct hone_hdf *hdf, const struct hone_sweep *sweep)
 {
-    size_t podium_count, count = 0;
-    const struct hone_podium *podiums = hone_podiums(sweep, 1, &hdf->scratch, &podium_count);
-    struct best_record *records = hone_arena_alloc(&hdf->scratch, podium_count, sizeof *records);
-    for (const struct hone_podium *podium = podiums; podium < podiums + podium_count; podium++)
-        if (podium->place_count) {
-            const struct hone_showing *winner = podium->places[0].main;
+    size_t ranking_count, count = 0;
+    const struct hone_ranking *rankings = hone_rankings(sweep, 1, &hdf->scratch, &ranking_count);
+    struct best_record *records = hone_arena_alloc(&hdf->scratch, ranking_count, sizeof *records);
+    for (const struct hone_ranking *ranking = rankings; ranking < rankings + ranking_count; ranking++)
+        if (ranking->place_count) {
+            const struct hone_ranked_case *winner = ranking->places[0].main;
             records[count++] =
-                (struct best_record){(int64_t)winner->row, winner->measured->result.time_ms, podium->provisional};
+                (struct best_record){(int64_t)winner->row, winner->measured->result.time_ms, ranking->provisional};
         }
     hone_table_write(hdf, &best_table, records, count);
 }

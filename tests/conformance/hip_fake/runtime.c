@@ -275,7 +275,7 @@ hipError_t hipModuleGetFunction(hipFunction_t *function, hipModule_t module, con
 {
     require(is(MODULE, module), "the module is loaded");
     struct function found = {fake_twin_named(kname), (struct module *)module};
-    struct hone_export code;
+    struct hone_elf_symbol code;
     if (!hone_elf_find_export(&found.module->image, kname, &code) || !code.is_function)
         return hipErrorNotFound;
     require(found.twin, "each kernel has a twin");
@@ -286,7 +286,7 @@ hipError_t hipModuleGetFunction(hipFunction_t *function, hipModule_t module, con
 hipError_t hipModuleGetGlobal(hipDeviceptr_t *dptr, size_t *bytes, hipModule_t hmod, const char *name)
 {
     require(is(MODULE, hmod), "the module is loaded");
-    struct hone_export variable = {0};
+    struct hone_elf_symbol variable = {0};
     require(hone_elf_find_export(&((struct module *)hmod)->image, name, &variable), "the variable is in the module");
     *dptr = ((struct module *)hmod)->table;
     *bytes = variable.bytes;
