@@ -37,7 +37,9 @@ bool hone_status_parse(const char *name, enum hone_status *status);
     X(timing_ms, REAL, "time of the device spent sampling it")                                 \
     X(wait_ms, REAL, "time before it in which the rank's runner had nothing to do or no turn") \
     X(rank, COUNT, "MPI rank that evaluated it")                                               \
-    X(finished_s, REAL, "time into the sweep, over all its runs, at which it arrived")
+    X(finished_s, REAL, "time into the sweep, over all its runs, at which it arrived")         \
+    X(input_sets, COUNT, "sets of inputs on which its output was checked")                     \
+    X(wrong_signature, REAL, "differs by less than 0.01 between equal wrong outputs of a workload")
 
 typedef double hone_column_REAL;
 typedef uint64_t hone_column_COUNT;
@@ -81,7 +83,8 @@ enum {
     HONE_MESSAGE_BYTES = 400,
 };
 
-/* The encoding names no columns but counts them, so a column that is added at the end keeps old journals readable. */
+/* The encoding names no columns but counts them, so a column that is added at the end keeps old journals readable.
+ * An older hone cannot decode the longer result, so the journal's version must rise with it. */
 void hone_result_encode(const struct hone_result *result, struct hone_bytes *bytes);
 struct hone_result hone_result_decode(struct hone_reader *reader, struct hone_arena *arena);
 

@@ -22,6 +22,7 @@ static bool admit(struct hone_loaded_point *loaded, struct hone_error *error)
         hone_loaded_open(loaded, error) && hone_loaded_expect(loaded, error) && hone_loaded_check(loaded, error);
     loaded->outcome->result.check_ms = ms_since(began_s);
     loaded->outcome->result.timing_ms = 0;
+    loaded->outcome->result.input_sets = loaded->measurer->settings.verify;
     return done;
 }
 

@@ -6,7 +6,7 @@
 #include "io/store/adopt.h"
 
 enum {
-    JOURNAL_VERSION = 1,
+    JOURNAL_VERSION = 2, /* version 1 differs only in having fewer result columns */
 };
 
 /* The numbers are part of the format. */

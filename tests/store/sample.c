@@ -142,6 +142,7 @@ static struct hone_row rich_row(const hone_choice *point, enum hone_status statu
     struct hone_row row = {0, true, point, hone_result_blank(status), metrics};
     row.result.finished_s = 1;
     if (status != HONE_STATUS_OK) {
+        row.result.wrong_signature = status == HONE_STATUS_WRONG_OUTPUT ? -12.5 : NAN;
         row.result.message = "@SUM(A1) said \"no\", twice";
         row.result.log = status == HONE_STATUS_CRASH ? "" : "k.cu(1): error\n  x\nno newline";
         return row;
@@ -164,6 +165,8 @@ static struct hone_row rich_row(const hone_choice *point, enum hone_status statu
                                       .wait_ms = 4,
                                       .rank = 3,
                                       .finished_s = 2,
+                                      .input_sets = 2,
+                                      .wrong_signature = NAN,
                                       .message = "",
                                       .log = "a warning\n",
                                       .samples_ms = samples_ms};

@@ -144,7 +144,7 @@ TEST(a_newer_journal_is_refused)
         CHECKSUM_AT = 24
     };
     struct written journal = make_store_for_journal();
-    journal.bytes.data[VERSION_AT] = 2;
+    journal.bytes.data[VERSION_AT]++;
     memcpy(journal.bytes.data + CHECKSUM_AT, &(uint64_t){XXH3_64bits(journal.bytes.data, CHECKSUM_AT)},
            sizeof(uint64_t));
     write_file(JOURNAL, journal.bytes.data, journal.bytes.size);

@@ -1,6 +1,7 @@
 #include "tests/store/sample.h"
 
 #include <hdf5.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -112,13 +113,36 @@ TEST(a_finished_sweep_leaves_one_file_with_everything)
     assert_holds(STORE, expected);
 }
 
-TEST(the_store_of_format_1_opens_whole)
+/* Each fixture has the rich sweep in its HDF5 file, and a second run of it in its journal. */
+static struct hone_sweep *fixture_sweep(void)
 {
     struct hone_sweep *expected = filled_sweep(HONE_STATE_INTERRUPTED);
     hone_sweep_add_run(expected, &sample_run);
     fill_rich(NULL, expected);
     expected->runs[1].evaluated += 8;
+    return expected;
+}
+
+static void blank_later_columns(struct hone_result *result)
+{
+    result->input_sets = 0;
+    result->wrong_signature = NAN;
+}
+
+TEST(the_store_of_format_1_opens_whole)
+{
+    struct hone_sweep *expected = fixture_sweep();
+    for (size_t r = 0; r < expected->row_count; r++)
+        blank_later_columns(&expected->rows[r].result);
+    const struct hone_playoff *playoff = hone_sweep_find_playoff(expected, 0, 0);
+    for (uint32_t e = 0; e < playoff->entrant_count; e++)
+        blank_later_columns((struct hone_result *)&playoff->entrants[e].row.result);
     assert_holds(HONE_SOURCE_DIR "/tests/fixtures/format1.h5", expected);
+}
+
+TEST(the_store_with_a_journal_of_version_2_opens_whole)
+{
+    assert_holds(HONE_SOURCE_DIR "/tests/fixtures/journal2.h5", fixture_sweep());
 }
 
 TEST(a_sweep_that_never_begins_leaves_nothing)
@@ -309,6 +333,7 @@ int main(void)
         IN_FOLDER(an_empty_sweep_survives_saving),
         IN_FOLDER(tables_of_many_chunks_survive_saving),
         IN_FOLDER(a_finished_sweep_leaves_one_file_with_everything),
+        IN_FOLDER(the_store_with_a_journal_of_version_2_opens_whole),
         IN_FOLDER(the_store_of_format_1_opens_whole),
         IN_FOLDER(a_sweep_that_never_begins_leaves_nothing),
         IN_FOLDER(fresh_sets_the_store_aside_with_its_journals_rows),
