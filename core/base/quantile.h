@@ -3,7 +3,13 @@
 
 #include "core/base/memory.h"
 
-/* The value that `share` of at least one sorted sample lie below, interpolated between its two neighbours. */
+/* For qsort, in ascending order. */
+static inline int hone_compare_doubles(const void *a, const void *b)
+{
+    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+}
+
+/* The quantile at `share` (0.5 for the median), interpolated between neighbours. `count` must not be 0. */
 static inline double hone_quantile(const double *sorted, size_t count, double share)
 {
     double place = share * (double)(count - 1);

@@ -40,11 +40,6 @@ double hone_entries_number(const json_t *number)
     return json_is_number(number) ? json_number_value(number) : NAN;
 }
 
-static int compare_reals(const void *a, const void *b)
-{
-    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
-}
-
 void hone_entries_set_samples(struct hone_entries *entries, const json_t *times, double unit_ms,
                               struct hone_result *result)
 {
@@ -62,7 +57,7 @@ void hone_entries_set_samples(struct hone_entries *entries, const json_t *times,
     result->samples_ms = samples_ms;
     result->sample_count = count;
     double *sorted = hone_duplicate(samples_ms, count, sizeof *sorted);
-    qsort(sorted, count, sizeof *sorted, compare_reals);
+    qsort(sorted, count, sizeof *sorted, hone_compare_doubles);
     result->spread_ms = hone_quantile(sorted, count, 0.75) - hone_quantile(sorted, count, 0.25);
     if (isnan(result->time_ms))
         result->time_ms = hone_quantile(sorted, count, 0.5);
@@ -116,7 +111,7 @@ static int compare_values(const void *first, const void *second)
     if (a->kind == HONE_VALUE_STRING)
         return strverscmp(a->string, b->string);
     if (a->kind == HONE_VALUE_FLOAT)
-        return compare_reals(&a->real, &b->real);
+        return hone_compare_doubles(&a->real, &b->real);
     return (a->integer > b->integer) - (a->integer < b->integer);
 }
 

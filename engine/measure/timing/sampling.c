@@ -21,16 +21,11 @@ static const double longest_ms = 5000;
 
 static const double playoff_ms = 1000, outclassed = 2;
 
-static int ascending(const void *a, const void *b)
-{
-    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
-}
-
 struct hone_spread hone_spread_of(const double *samples_ms, uint32_t count)
 {
     double sorted[HONE_MOST_ROUNDS];
     memcpy(sorted, samples_ms, count * sizeof *sorted);
-    qsort(sorted, count, sizeof *sorted, ascending);
+    qsort(sorted, count, sizeof *sorted, hone_compare_doubles);
     return (struct hone_spread){sorted[0], hone_quantile(sorted, count, 0.5),
                                 hone_quantile(sorted, count, 0.75) - hone_quantile(sorted, count, 0.25)};
 }
