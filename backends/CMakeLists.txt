@@ -3,7 +3,7 @@ target_link_libraries(hone_backends PUBLIC hone_core ${CMAKE_DL_LIBS})
 target_compile_definitions(hone_backends PRIVATE HONE_PRIVATE_DIR="${HONE_PRIVATE_DIR}")
 
 hone_library(hone_module_common common)
-target_link_libraries(hone_module_common PUBLIC hone_core ${CMAKE_DL_LIBS})
+target_link_libraries(hone_module_common PUBLIC hone_core ${CMAKE_DL_LIBS} PRIVATE PkgConfig::HWLOC)
 hone_embed(hone_module_common hone_portable_text include/hone/portable.h)
 
 # hone_module(NAME SOURCE...): the target hone_module_NAME, which makes NAME.so. Whatever loads modules builds them.

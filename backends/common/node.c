@@ -1,5 +1,6 @@
 #include "backends/common/node.h"
 
+#include <hwloc.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -26,7 +27,8 @@ static bool read_field(const char *path, const char *key, char *value, size_t si
     return found;
 }
 
-/* Arm processors have a part number in place of a name. */
+/* The model is part of each stored result's key, so it is not left to hwloc, whose name for a processor depends on how
+ * it was discovered. Arm processors have a part number in place of a name. */
 static void name_model(struct hone_device_info *info)
 {
     char part[32] = "CPU";
@@ -36,27 +38,28 @@ static void name_model(struct hone_device_info *info)
     snprintf(info->model, sizeof info->model, "%s %s", info->arch, part);
 }
 
-static int64_t cache_field(int cache, const char *name)
+/* hwloc's plug-ins would load every GPU vendor's libraries. This runs as the module loads, because setenv is unsafe
+ * once a driver has started its threads. */
+__attribute__((constructor)) static void hide_hwloc_plugins(void)
 {
-    char path[96], value[32];
-    snprintf(path, sizeof path, "/sys/devices/system/cpu/cpu0/cache/index%d/%s", cache, name);
-    return read_field(path, "", value, sizeof value) ? strtoll(value, NULL, 10) : 0;
+    setenv("HWLOC_PLUGINS_PATH", "", 0);
 }
 
-/* The kernel knows the caches of any processor, but a sandbox may hide its files; the C library asks an x86 itself. */
-static void measure_caches(int64_t *limits)
+/* The caches of the first core. Their sizes stay 0 if hwloc cannot tell. */
+static void read_caches(int64_t *limits)
 {
-    int64_t second = sysconf(_SC_LEVEL2_CACHE_SIZE), last = 0;
-    for (int cache = 0; cache_field(cache, "level"); cache++) {
-        int64_t bytes = cache_field(cache, "size") * 1024;
-        if (cache_field(cache, "level") == 2)
-            second = bytes;
-        last = HONE_MAX(last, bytes);
-    }
-    if (!last)
-        last = sysconf(_SC_LEVEL3_CACHE_SIZE);
-    limits[HONE_LIMIT_L2_BYTES] = HONE_MAX(second, 0);
-    limits[HONE_LIMIT_LAST_CACHE_BYTES] = HONE_MAX(last, limits[HONE_LIMIT_L2_BYTES]);
+    hwloc_topology_t topology;
+    if (hwloc_topology_init(&topology) != 0)
+        return;
+    hwloc_topology_set_flags(topology, HWLOC_TOPOLOGY_FLAG_INCLUDE_DISALLOWED);
+    if (hwloc_topology_load(topology) == 0)
+        for (hwloc_obj_t part = hwloc_get_obj_by_type(topology, HWLOC_OBJ_PU, 0); part; part = part->parent) {
+            int64_t bytes = hwloc_obj_type_is_dcache(part->type) ? (int64_t)part->attr->cache.size : 0;
+            if (part->type == HWLOC_OBJ_L2CACHE)
+                limits[HONE_LIMIT_L2_BYTES] = bytes;
+            limits[HONE_LIMIT_LAST_CACHE_BYTES] = HONE_MAX(limits[HONE_LIMIT_LAST_CACHE_BYTES], bytes);
+        }
+    hwloc_topology_destroy(topology);
 }
 
 bool hone_node_describe(struct hone_device_info *info, struct hone_error *error)
@@ -71,6 +74,6 @@ bool hone_node_describe(struct hone_device_info *info, struct hone_error *error)
     info->is_cpu = true;
     info->limits[HONE_LIMIT_COMPUTE_UNITS] = sysconf(_SC_NPROCESSORS_ONLN);
     info->limits[HONE_LIMIT_MEMORY_BYTES] = sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
-    measure_caches(info->limits);
+    read_caches(info->limits);
     return true;
 }

@@ -27,6 +27,20 @@ def test_each_rank_and_each_model_is_printed_once():
     assert text.count("compute_units") == 2
 
 
+def test_the_hosts_caches_come_from_hwloc():
+    machine = "pack:1 l3:1(size=8000000) l2:2(size=500000) l1:1(size=30000) core:1 pu:1"
+    environment = {"HWLOC_COMPONENTS": "synthetic", "HWLOC_SYNTHETIC": machine}
+    (rank,) = hone_json("devices", "--backend", "host", env=environment)["ranks"]
+    limits = rank["backends"]["host"]["device"]["limits"]
+    assert (limits["l2_bytes"], limits["last_cache_bytes"]) == (500000, 8000000)
+
+
+def test_describing_the_host_loads_no_plugin_of_hwloc():
+    hone("run", problem(1), env={"LD_DEBUG": "files", "LD_DEBUG_OUTPUT": str(Path("loaded").resolve())})
+    (loaded,) = [text for text in map(Path.read_text, Path().glob("loaded.*")) if "/host.so" in text]
+    assert "libhwloc" in loaded and "/hwloc_" not in loaded
+
+
 def test_hone_runs_where_no_vendors_module_loads():
     Path("modules").mkdir()
     for module in ("cuda", "nvrtc", "hip", "hiprtc", "opencl"):
