@@ -1,6 +1,5 @@
 """Drives a headless Chromium over its debugging pipe. The browser can resolve no host name."""
 
-import base64
 import fcntl
 import json
 import os
@@ -132,6 +131,3 @@ class Browser:
         self.on(selector, f"e.value = {json.dumps(value)}")
         self.on(selector, "['input', 'change'].forEach(kind => e.dispatchEvent(new Event(kind)))")
         self.settle()
-
-    def screenshot(self, path):
-        Path(path).write_bytes(base64.b64decode(self.call("Page.captureScreenshot")["data"]))
