@@ -48,7 +48,9 @@ def scratch():
 
 
 def test_an_endless_compile_is_recorded_and_leaves_nothing():
-    hone("tune", endless_compile(2), "--compile-timeout", 1, "--jobs", 2, env=node("A"), code=None)
+    done = hone("tune", endless_compile(2), "--compile-timeout", 1, "--jobs", 2, env=node("A"), code=None)
+    # On a busy machine the other configuration can take more than a second to compile too.
+    assert (statuses()[0], done.returncode) in [("ok", 0), ("compile_error", 1)]
     (row,) = [row for row in rows("p.h5") if row["ID"] == 1]
     assert row["status"] == "compile_error" and "1 s (--compile-timeout)" in row["message"]
     wait_until(lambda: not processes())
@@ -56,8 +58,12 @@ def test_an_endless_compile_is_recorded_and_leaves_nothing():
 
 
 def test_compiling_that_the_time_limit_cuts_off_is_counted():
-    if hone("tune", endless_compile(2), "--time-limit", 2, "--jobs", 2, env=node("A"), code=None).returncode:
-        pytest.skip("this machine measured nothing within the limit")
+    path = endless_compile(2)
+    for limit_s in (2, 20):  # a busy machine may measure nothing within the first
+        done = hone("tune", path, "--fresh", "--time-limit", limit_s, "--jobs", 2, env=node("A"), code=None)
+        if rows("p.h5"):
+            break
+    assert done.returncode == 0, done.stderr
     (run,), (row,) = table("p.h5", "runs"), rows("p.h5")
     assert 0 < run["abandoned_s"] < run["seconds"]
     compiling_s = hone_json("show", "p.h5")["time"]["compiling_s"]

@@ -73,7 +73,7 @@ def test_when_nothing_compiles_the_message_comes_once(problem):
     assert (done.stdout + done.stderr).count("the header is broken") == 1
     assert [row["status"] for row in rows("p.h5")] == ["compile_error"] * 4
     assert table("p.h5", "best") == []
-    assert hone("export", "p.h5", "--format", "header", code=None).returncode != 0
+    assert "no configuration is ok" in hone("export", "p.h5", "--format", "header", code=1).stderr
 
 
 def drop_last_argument(kernel):

@@ -8,7 +8,7 @@ from pathlib import Path
 import h5py
 import numpy as np
 import pytest
-from harness import CASES, SANITIZED, hone, hone_json, rows, shared, write_json
+from harness import CASES, SANITIZED, hone, hone_json, need_module, rows, shared, write_json
 
 PROBLEM = (CASES / "host" / "in_place.json").read_text()
 COPY = "void copy(float *out, const float *in) { for (int i = 0; i < 6; i++) out[i] = in[i] + BIAS; }\n"
@@ -69,7 +69,7 @@ def test_a_decimal_comma_locale_changes_no_number():
 def test_a_compiler_message_points_into_the_users_header():
     problem = place_case("café au lait")
     Path("café au lait/in_place.h").write_bytes(b"/* caf\xe9 */\r\n#define FACTOR 2.0f\r\nint broken = ;\r\n")
-    assert "café au lait/in_place.h:3" in hone("check", problem, code=None).stderr
+    assert "café au lait/in_place.h:3" in hone("check", problem, code=2).stderr
 
 
 @pytest.mark.parametrize("name", ["in_place.json", "in_place.c", "in_place.h"])
@@ -180,12 +180,13 @@ def test_a_data_set_that_does_not_fit_is_bad_input(fill, message):
 
 @pytest.mark.parametrize("name", ["convolution_milo", "dedispersion_milo", "hotspot_milo", "ktt-vector-add"])
 def test_other_tuners_files_are_read_whole_without_a_warning(name):
+    need_module("nvrtc")
     problem = Path(shutil.copy(shared(f"t1/{name}.json"), "."))
     specification = json.loads(problem.read_text())["KernelSpecification"]
     kernel = Path(specification["KernelFile"])
     kernel.parent.mkdir(exist_ok=True)
     Path("ArgumentData.bin").write_bytes(bytes(4 << 20))
     kernel.write_text(f"__global__ void {specification['KernelName']}() {{}}\n")
-    result = hone("check", problem, "--arch", "sm_90", code=None)
+    result = hone("check", problem, "--arch", "sm_90")
     assert "valid configurations" in result.stdout + result.stderr
     assert "ignored" not in result.stderr

@@ -35,7 +35,7 @@ def test_a_killed_sweep_resumes_with_another_number_of_ranks(problem):
     wait_until(lambda: stored_count("p.h5") >= 5)
     for pid in rank_pids(job).values():
         os.kill(pid, signal.SIGKILL)
-    finish(job, code=None)
+    finish(job, code=128 + signal.SIGKILL)
     in_file, stored = rows("p.h5"), stored_count("p.h5")
     assert 5 <= stored < 60
     assert hone_json("show", "p.h5")["state"] == "interrupted"

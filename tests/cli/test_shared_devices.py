@@ -80,7 +80,6 @@ def test_a_configuration_that_breaks_devices_does_not_retire_them_all():
 
 
 def test_without_a_device_the_reason_is_given_once():
-    done = hone("tune", problem(2), ranks=2, env=node(""), code=None)
-    assert done.returncode != 0
+    done = hone("tune", problem(2), ranks=2, env=node(""), code=75)
     assert done.stderr.count("no fake device is plugged in") == 1
     assert "hone devices" in done.stderr

@@ -21,7 +21,7 @@ def table_names(store):
 
 
 @pytest.mark.parametrize("kind", ["empty", "complete"])
-def test_every_table_reads_in_h5py_pandas_and_h5dump(kind):
+def test_every_table_reads_in_h5py_and_pandas(kind):
     store = sample_store(kind)
     names = table_names(store)
     assert {"configurations", "results", "best", "samples", "logs", "devices", "runs", "problem/values"} <= set(names)
@@ -30,9 +30,14 @@ def test_every_table_reads_in_h5py_pandas_and_h5dump(kind):
             data = file[name][:]
         frame = pd.read_hdf(store, name)
         assert (tuple(frame.columns), len(frame)) == (data.dtype.names, len(data)), name
-    if shutil.which("h5dump"):
-        dump = subprocess.run(["h5dump", store], capture_output=True, check=True)
-        assert (dump.stdout.count(b"DATASET "), dump.stderr) == (len(names), b"")
+
+
+@pytest.mark.skipif(not shutil.which("h5dump"), reason="h5dump is not installed")
+@pytest.mark.parametrize("kind", ["empty", "complete"])
+def test_every_table_reads_in_h5dump(kind):
+    store = sample_store(kind)
+    dump = subprocess.run(["h5dump", store], capture_output=True, check=True)
+    assert (dump.stdout.count(b"DATASET "), dump.stderr) == (len(table_names(store)), b"")
 
 
 def test_the_page_names_every_table_and_field():

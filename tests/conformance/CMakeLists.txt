@@ -31,6 +31,13 @@ hone_embed(test_rtc portable_user portable_user.h)
 hone_add_test(backend.nvrtc conformance test_rtc cuda sm_90)
 hone_add_test(backend.hiprtc conformance test_rtc hip gfx90a:sramecc+:xnack-)
 
+# These need nothing but their module, so one that was built and does not load is a failure, not a skip.
+foreach(module host nvrtc hiprtc)
+  if(TARGET hone_module_${module})
+    set_property(TEST backend.${module} PROPERTY SKIP_RETURN_CODE)
+  endif()
+endforeach()
+
 # The same source under the compilers that build applications. One that is not installed is a skip.
 function(hone_portable_test name)
   add_test(NAME portable.${name} COMMAND sh -c [[command -v "$0" >/dev/null || exit 77 && exec "$0" "$@"]] ${ARGN}

@@ -27,9 +27,9 @@ def test_energy_is_an_objective():
         assert row["gflop_per_j"] == pytest.approx(2 * 4096**3 / row["energy_j"] / 1e9)
         assert row["kilowatts"] == pytest.approx(row["power_w"] / 1000)
     assert not summary["best"][0]["provisional"]
-    worst = min(results, key=lambda row: row["gflop_per_j"])
-    if worst["gflop_per_j"] < 0.9 * max(row["gflop_per_j"] for row in results):
-        assert any(worst[name] != value for name, value in summary["best"][0]["configuration"].items())
+    # The playoff may reverse the order of two that are close.
+    (winner,) = [row for row in results if summary["best"][0]["configuration"].items() <= row.items()]
+    assert winner["gflop_per_j"] >= 0.9 * max(row["gflop_per_j"] for row in results)
 
 
 def test_clocks_and_temperature_are_recorded_and_energy_is_not():

@@ -12,6 +12,7 @@ function(hone_hip_fake name)
   add_dependencies(test_conformance ${name})
   hone_add_test(conformance.${name} conformance
                 "${CMAKE_COMMAND}" -E env "HONE_MODULE_PATH=${folder}" $<TARGET_FILE:test_conformance> hip)
+  set_property(TEST conformance.${name} PROPERTY SKIP_RETURN_CODE) # the fake is always there
 endfunction()
 
 hone_hip_fake(hip_fake)
