@@ -54,6 +54,11 @@ uint32_t hone_backends_for(enum hone_language language, const struct hone_backen
     return count;
 }
 
+const struct hone_backend *hone_backend_for_program(const struct hone_backend *backend, enum hone_language language)
+{
+    return hone_language_is_host(language) ? hone_backend_named("host", NULL) : backend;
+}
+
 char *hone_private_path(const char *name)
 {
     char program[4096] = "";

@@ -27,6 +27,10 @@ const struct hone_backend *hone_backend_for_arch(const char *arch, struct hone_e
 /* Writes the backends that take `language`, its own first, and returns how many. */
 uint32_t hone_backends_for(enum hone_language language, const struct hone_backend *found[HONE_BACKEND_COUNT]);
 
+/* The backend for a program in `language` during a sweep on `backend`. That is `backend` itself, except that a
+ * ReferenceKernel in C or C++ runs on the host. */
+const struct hone_backend *hone_backend_for_program(const struct hone_backend *backend, enum hone_language language);
+
 /* Load a module for the rest of the process's life, from the folder $HONE_MODULE_PATH if it is there and else from
  * hone's private folder. They fail with HONE_FAULT_UNAVAILABLE and the reason: not built, or a library is missing. */
 const struct hone_compiler_ops *hone_backend_compiler(const struct hone_backend *backend, struct hone_error *error);

@@ -200,6 +200,12 @@ void hone_problem_defaults(const struct hone_problem *problem, const struct hone
 bool hone_problem_uses_runtime(const struct hone_problem *problem, const struct hone_expr *expr);
 bool hone_problem_uses_limits(const struct hone_problem *problem, const struct hone_expr *expr);
 
+/* The program that computes the expected output: the ReferenceKernel, or else the problem's own, at the baseline. */
+static inline const struct hone_program *hone_problem_reference_program(const struct hone_problem *problem)
+{
+    return problem->reference_kind == HONE_REFERENCE_KERNEL ? problem->reference_kernel : &problem->program;
+}
+
 /* Whether any output is compared. */
 bool hone_problem_has_checks(const struct hone_problem *problem);
 

@@ -3,11 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "core/space/voters.h"
 #include "engine/coordinator/state.h"
-
-enum {
-    MOST_CANDIDATES = 32, /* of one vote; it takes the first five that run */
-};
 
 static size_t point_bytes(const struct hone_coordinator *coordinator)
 {
@@ -61,27 +58,6 @@ void hone_votes_restore(struct hone_coordinator *coordinator, const struct hone_
         settle(coordinator, search, group, baseline);
 }
 
-/* Moves `point` to `configuration`, apart from the parameters that change the output. */
-static void move_within_group(const struct hone_layout *layout, const hone_choice *configuration, hone_choice *point)
-{
-    for (uint32_t d = 0; d < layout->parameter_count; d++)
-        if (!layout->dimensions[d].changes_output)
-            point[d] = configuration[d];
-}
-
-/* The defaults as they are in a group, or its first trial if that would break a condition. Returns which. */
-static bool group_defaults(const struct hone_coordinator *coordinator, const struct search *search,
-                           const struct group *group, hone_choice *point)
-{
-    hone_trials_point(&search->trials, group->first_trial, group->case_index, point);
-    move_within_group(coordinator->layout, hone_sweep_defaults(coordinator->setup.sweep, search->trials.variant),
-                      point);
-    if (hone_space_contains(search->assignment->whole, point))
-        return true;
-    hone_trials_point(&search->trials, group->first_trial, group->case_index, point);
-    return false;
-}
-
 void hone_votes_need(struct hone_coordinator *coordinator, struct search *search, size_t trial,
                      const hone_choice *point)
 {
@@ -95,29 +71,31 @@ void hone_votes_need(struct hone_coordinator *coordinator, struct search *search
     group->case_index = hone_layout_workload(coordinator->layout, point) % coordinator->case_count;
     if (coordinator->setup.reference_kind == HONE_REFERENCE_KERNEL) {
         hone_choice defaults[HONE_MAX_DIMENSIONS];
-        group_defaults(coordinator, search, group, defaults);
+        memcpy(defaults, point, point_bytes(coordinator));
+        hone_move_to_defaults(search->assignment->whole,
+                              hone_sweep_defaults(coordinator->setup.sweep, search->trials.variant), defaults);
         settle(coordinator, search, group, &(struct hone_baseline){.point = defaults});
     }
 }
 
-/* The defaults, then others far apart. */
-static uint32_t nominate_spread(const struct hone_coordinator *coordinator, const struct search *search,
-                                struct group *group, bool *defaults_first)
+/* The usual candidates, less those that are suspected of having broken a device. A named baseline has no substitute. */
+static uint32_t nominate(const struct hone_coordinator *coordinator, const struct search *search,
+                         const hone_choice *named_baseline, struct group *group, bool *defaults_first)
 {
-    const struct hone_layout *layout = coordinator->layout;
     hone_choice point[HONE_MAX_DIMENSIONS];
-    *defaults_first = group_defaults(coordinator, search, group, point);
-    hone_choice *spread = hone_alloc((size_t)MOST_CANDIDATES * layout->parameter_count, sizeof *spread);
-    size_t found = hone_space_spread(search->assignment->whole, point, MOST_CANDIDATES, spread);
+    hone_trials_point(&search->trials, group->first_trial, group->case_index, point);
+    uint32_t found = hone_nominate_voters(search->assignment->whole,
+                                          hone_sweep_defaults(coordinator->setup.sweep, search->trials.variant),
+                                          named_baseline, point, group->candidates, defaults_first);
     uint32_t count = 0;
     for (size_t i = 0; i < found; i++) {
-        memcpy(point, spread + i * layout->parameter_count, layout->parameter_count * sizeof *point);
-        if (hone_is_suspect(coordinator, search->model, point))
+        const hone_choice *candidate = group->candidates + i * coordinator->layout->count;
+        if (!named_baseline && hone_is_suspect(coordinator, search->model, candidate))
             *defaults_first &= i > 0;
         else
-            memcpy(group->candidates + (size_t)count++ * layout->count, point, point_bytes(coordinator));
+            memmove(group->candidates + (size_t)count++ * coordinator->layout->count, candidate,
+                    point_bytes(coordinator));
     }
-    free(spread);
     return count;
 }
 
@@ -132,7 +110,7 @@ static uint32_t nominate_waiting(const struct hone_coordinator *coordinator, con
     }
     uint32_t count = 0;
     for (const struct hone_open_task *task = NULL;
-         count < MOST_CANDIDATES && (task = hone_task_table_next(&coordinator->task_table, task));) {
+         count < HONE_MOST_CANDIDATES && (task = hone_task_table_next(&coordinator->task_table, task));) {
         if (task->kind != HONE_TASK_MEASURE || task->search != search->number)
             continue;
         hone_choice *point = group->candidates + (size_t)count * coordinator->layout->count;
@@ -145,16 +123,13 @@ static uint32_t nominate_waiting(const struct hone_coordinator *coordinator, con
 static void call_vote(struct hone_coordinator *coordinator, struct search *search, struct group *group)
 {
     if (!group->candidates)
-        group->candidates = hone_alloc(MOST_CANDIDATES, point_bytes(coordinator));
-    struct hone_task tasks[MOST_CANDIDATES];
+        group->candidates = hone_alloc(HONE_MOST_CANDIDATES, point_bytes(coordinator));
+    struct hone_task tasks[HONE_MOST_CANDIDATES];
     struct hone_message vote = {HONE_MESSAGE_VOTE, .tasks = {.items = tasks}};
-    if (coordinator->setup.reference_kind == HONE_REFERENCE_BASELINE) {
-        hone_trials_point(&search->trials, group->first_trial, group->case_index, group->candidates);
-        move_within_group(coordinator->layout, coordinator->setup.sweep->named_baseline, group->candidates);
-        vote.tasks.count = 1;
-    } else if (!group->votes_held) {
-        vote.tasks.count = nominate_spread(coordinator, search, group, &vote.tasks.defaults_first);
-    }
+    const hone_choice *named_baseline =
+        coordinator->setup.reference_kind == HONE_REFERENCE_BASELINE ? coordinator->setup.sweep->named_baseline : NULL;
+    if (named_baseline || !group->votes_held)
+        vote.tasks.count = nominate(coordinator, search, named_baseline, group, &vote.tasks.defaults_first);
     if (!vote.tasks.count)
         vote.tasks.count = nominate_waiting(coordinator, search, group);
     set_state(search, group, vote.tasks.count ? GROUP_VOTING : GROUP_IDLE);

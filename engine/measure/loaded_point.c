@@ -72,9 +72,7 @@ static bool open_host(struct hone_loaded_point *loaded, const struct hone_backen
 static bool load(struct hone_loaded_point *loaded, struct hone_error *error)
 {
     struct hone_measurer *measurer = loaded->measurer;
-    const struct hone_backend *backend = loaded->program == measurer->problem->reference_kernel
-                                             ? hone_measurer_reference_backend(measurer->problem, measurer->backend)
-                                             : measurer->backend;
+    const struct hone_backend *backend = hone_backend_for_program(measurer->backend, loaded->program->language);
     loaded->passed = hone_arena_alloc(loaded->arena, measurer->problem->argument_count, sizeof(struct hone_buffer *));
     if (backend != measurer->backend && !open_host(loaded, backend, error))
         return false;

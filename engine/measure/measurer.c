@@ -14,16 +14,6 @@ void hone_measurer_builtins_source(const struct hone_problem *problem, const str
     hone_builtins_source(problem, backend->native, arena, source);
 }
 
-const struct hone_backend *hone_measurer_reference_backend(const struct hone_problem *problem,
-                                                           const struct hone_backend *backend)
-{
-    const struct hone_backend *found[HONE_BACKEND_COUNT] = {backend};
-    if (problem->reference_kernel && hone_language_is_host(problem->reference_kernel->language) &&
-        !hone_language_is_host(backend->native))
-        hone_backends_for(problem->reference_kernel->language, found);
-    return found[0];
-}
-
 struct hone_measurer *hone_measurer_create(const struct hone_measurer_setup *setup, struct hone_error *error)
 {
     const struct hone_device_ops *ops = setup->ops ? setup->ops : hone_backend_device(setup->backend, error);

@@ -38,10 +38,6 @@ struct hone_outcome {
 void hone_measurer_builtins_source(const struct hone_problem *problem, const struct hone_backend *backend,
                                    struct hone_arena *arena, struct hone_source *source);
 
-/* The backend that compiles and runs the problem's ReferenceKernel: `backend`, or the host's for one in C or C++. */
-const struct hone_backend *hone_measurer_reference_backend(const struct hone_problem *problem,
-                                                           const struct hone_backend *backend);
-
 struct hone_measurer_setup {
     const struct hone_problem *problem; /* outlives the measurer */
     const struct hone_backend *backend;

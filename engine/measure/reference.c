@@ -284,8 +284,7 @@ bool hone_measurer_get_ready(struct hone_measurer *measurer, const hone_choice *
 
     struct hone_arena arena = {0};
     struct hone_outcome outcome;
-    const struct hone_program *program =
-        problem->reference_kind == HONE_REFERENCE_KERNEL ? problem->reference_kernel : &problem->program;
+    const struct hone_program *program = hone_problem_reference_program(problem);
     struct hone_loaded_point loaded = {measurer, program, reference, 0, &arena, .outcome = &outcome};
     bool done = consult(&loaded, expected, (struct hone_reader){sample, sample_bytes, false}, error);
     if (done)

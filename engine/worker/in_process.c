@@ -47,9 +47,7 @@ bool hone_in_process_compile(const struct hone_in_process *in_process, const str
                              const hone_choice *point, struct hone_binary *binary, struct hone_error *error)
 {
     const struct hone_measurer_setup *setup = &in_process->setup;
-    const struct hone_backend *backend = program == setup->problem->reference_kernel
-                                             ? hone_measurer_reference_backend(setup->problem, setup->backend)
-                                             : setup->backend;
+    const struct hone_backend *backend = hone_backend_for_program(setup->backend, program->language);
     struct hone_arena arena = {0};
     struct hone_plan plan;
     struct hone_source source;
@@ -66,10 +64,8 @@ bool hone_in_process_get_ready(struct hone_in_process *in_process, const hone_ch
     const struct hone_problem *problem = in_process->setup.problem;
     if (!reference)
         return hone_measurer_get_ready(in_process->measurer, point, NULL, NULL, 0, error);
-    const struct hone_program *program =
-        problem->reference_kind == HONE_REFERENCE_KERNEL ? problem->reference_kernel : &problem->program;
     struct hone_binary binary = {0};
-    bool done = hone_in_process_compile(in_process, program, reference, &binary, error);
+    bool done = hone_in_process_compile(in_process, hone_problem_reference_program(problem), reference, &binary, error);
     if (!done && error->fault == HONE_FAULT_REFUSED)
         hone_fail(error, HONE_FAULT_INPUT,
                   "%s: KernelSpecification.ReferenceKernel: it cannot be launched: %s; change it so that it can",

@@ -221,9 +221,7 @@ static struct hone_build *want(struct hone_task_queue *queue, const struct hone_
                                const hone_choice *point, enum hone_urgency urgency, struct hone_error *error)
 {
     const struct hone_problem *problem = queue->setup->problem;
-    const struct hone_backend *backend = program == problem->reference_kernel
-                                             ? hone_measurer_reference_backend(problem, queue->backend)
-                                             : queue->backend;
+    const struct hone_backend *backend = hone_backend_for_program(queue->backend, program->language);
     struct hone_arena arena = {0};
     struct hone_plan plan;
     struct hone_source source;
@@ -292,9 +290,8 @@ static void want_reference(struct hone_task_queue *queue, struct hone_queued_tas
     struct hone_reference *reference = task->reference;
     struct hone_error error;
     if (!reference->build)
-        reference->build = want(
-            queue, problem->reference_kind == HONE_REFERENCE_KERNEL ? problem->reference_kernel : &problem->program,
-            reference->point, HONE_URGENCY_AWAITED, &error);
+        reference->build =
+            want(queue, hone_problem_reference_program(problem), reference->point, HONE_URGENCY_AWAITED, &error);
     if (!reference->build) {
         hone_task_queue_blame_reference(queue, reference, HONE_STATUS_UNSUPPORTED, error.message);
     } else if (was_rejected(reference->build)) {

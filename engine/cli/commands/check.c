@@ -6,7 +6,6 @@
 
 #include "core/problem/plan.h"
 #include "engine/cli/commands.h"
-#include "engine/measure/measurer.h"
 #include "engine/worker/device_evaluator.h"
 #include "io/output.h"
 #include "io/problem/read.h"
@@ -109,7 +108,7 @@ static bool add_source(struct check *check, const char *role, bool needed, const
     check->titles = hone_reserve(check->titles, &check->title_capacity, check->count + 1, sizeof *check->titles);
     check->titles[check->count] = title;
     *HONE_APPEND(check->compilations, check->count, check->compilation_capacity) = (struct hone_compilation){
-        .backend = is_reference ? hone_measurer_reference_backend(problem, check->backend) : check->backend,
+        .backend = hone_backend_for_program(check->backend, program->language),
         .source = source,
     };
     return true;
