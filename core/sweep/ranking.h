@@ -32,6 +32,7 @@ enum hone_speedup_base_kind {
 struct hone_ranking {
     uint32_t model, variant;
     bool provisional;                /* no playoff has confirmed the order */
+    bool checked_by_old_rules;       /* it is provisional only because hone 0.1.0 held the playoff */
     const struct hone_place *places; /* the winner first; those of the playoff before the others */
     size_t place_count;              /* 0 if nothing is `ok` */
     enum hone_speedup_base_kind base_kind;

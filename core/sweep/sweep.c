@@ -214,6 +214,14 @@ const hone_choice *hone_sweep_defaults(const struct hone_sweep *sweep, uint32_t 
     return sweep->defaults ? sweep->defaults + (size_t)variant * sweep->layout.parameter_count : NULL;
 }
 
+bool hone_sweep_is_replayed(const struct hone_sweep *sweep)
+{
+    bool replayed = sweep->model_count > 0;
+    for (size_t i = 0; i < sweep->model_count; i++)
+        replayed &= strcmp(sweep->models[i].backend, "replay") == 0;
+    return replayed;
+}
+
 double hone_sweep_seconds(const struct hone_sweep *sweep)
 {
     double seconds = 0;

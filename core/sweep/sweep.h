@@ -137,6 +137,9 @@ const struct hone_playoff *hone_sweep_find_playoff(const struct hone_sweep *swee
 /* The defaults of a variant, as a configuration; NULL if the sweep has none. */
 const hone_choice *hone_sweep_defaults(const struct hone_sweep *sweep, uint32_t variant);
 
+/* Whether its results were looked up in a recording rather than measured. */
+bool hone_sweep_is_replayed(const struct hone_sweep *sweep);
+
 /* The summed time of all runs. */
 double hone_sweep_seconds(const struct hone_sweep *sweep);
 

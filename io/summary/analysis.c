@@ -133,9 +133,7 @@ static const char *find_problem(const struct hone_sweep *sweep)
 
 struct hone_analysis hone_analyse(const struct hone_sweep *sweep)
 {
-    struct hone_analysis analysis = {.sweep = sweep, .replayed = sweep->model_count > 0};
-    for (size_t i = 0; i < sweep->model_count; i++)
-        analysis.replayed &= strcmp(sweep->models[i].backend, "replay") == 0;
+    struct hone_analysis analysis = {.sweep = sweep, .replayed = hone_sweep_is_replayed(sweep)};
     analysis.problem_path = find_problem(sweep);
     analysis.unchecked = !sweep->settings.verify && !analysis.replayed;
     find_searches(&analysis);

@@ -66,6 +66,13 @@ static void write_terms(const struct hone_analysis *analysis, struct hone_bytes 
         hone_terminal_line(text, INDENT, "Times are with warm caches.");
     if (analysis->unchecked)
         hone_terminal_line(text, INDENT, "Outputs were not checked: a winner may compute the wrong result.");
+    bool checked_by_old_rules = false;
+    for (size_t i = 0; i < analysis->search_count; i++)
+        checked_by_old_rules |= analysis->searches[i].ranking->checked_by_old_rules;
+    if (checked_by_old_rules)
+        hone_terminal_line(text, INDENT,
+                           "An older hone checked the outputs, by weaker rules. To confirm a winner, resume the sweep "
+                           "with `hone tune`, which checks its leaders again.");
 }
 
 static void write_cause(const struct hone_analysis *analysis, const struct hone_cause *cause, struct hone_bytes *text)

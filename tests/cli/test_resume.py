@@ -5,6 +5,7 @@ import os
 import signal
 from pathlib import Path
 
+import h5py
 import pytest
 from harness import copy_case, finish, hone, hone_json, rank_pids, rows, start, stored_count, wait_until, write_json
 
@@ -96,3 +97,18 @@ def test_a_playoff_is_held_when_the_baseline_has_left_the_space_and_nothing_is_n
     rounds["Values"] = [2]
     summary = hone_json("tune", write_json("p.json", problem))
     assert (summary["evaluated"], summary["best"][0]["provisional"]) == (0, False)
+
+
+def test_a_winner_that_an_older_hone_checked_is_provisional_until_the_sweep_is_resumed(problem):
+    winner = hone_json("tune", "p.json", "--max-evals", 3)["best"][0]["configuration"]
+    with h5py.File("p.h5", "r+") as store:
+        for name in ("results", "playoffs/results"):
+            store[name]["input_sets"] = 0
+    best = hone_json("show", "p.h5")["best"][0]
+    assert (best["configuration"], best["provisional"]) == (winner, True)
+    assert "weaker rules" in hone("show", "p.h5").stdout
+    assert "provisional; resume the sweep" in hone("export", "p.h5", "--format", "header", "-o", "p.h").stderr
+
+    summary = hone_json("tune", "p.json", "--max-evals", 3)
+    assert (summary["evaluated"], summary["best"][0]["provisional"]) == (0, False)
+    assert not hone_json("show", "p.h5")["best"][0]["provisional"]

@@ -54,6 +54,7 @@ static void add_rows(struct hone_sweep *sweep, uint32_t model, struct hone_space
             const double *metrics = hone_arena_alloc(&sweep->arena, sweep->metric_count, sizeof *metrics);
             struct hone_row row = {model, true, point, .metrics = metrics,
                                    .result = hone_result_blank(time_ms > 0 ? HONE_STATUS_OK : HONE_STATUS_CRASH)};
+            row.result.input_sets = 2;
             if (time_ms > 0)
                 row.result.time_ms = time_ms;
             if (time_ms >= 0)

@@ -118,6 +118,7 @@ static bool work(struct simulation *simulation, uint32_t number, enum hone_messa
         HONE_MESSAGE_RESULT,
         .answer = {.task = task->id, .result = hone_result_blank(fate.status), .bad_input = fate.bad_input}};
     answer.answer.result.time_ms = fate.status == HONE_STATUS_OK ? fate.time_ms : NAN;
+    answer.answer.result.input_sets = 2;
     answer.answer.result.message = fate.status == HONE_STATUS_OK ? "" : "as planned";
     if (fate.breaks_device) {
         rank->broken = true;

@@ -140,6 +140,23 @@ TEST(a_leader_that_fails_in_the_playoff_loses_its_row)
     hone_sweep_destroy(sweep);
 }
 
+TEST(the_leaders_of_an_older_hone_are_checked_again_before_one_wins)
+{
+    struct hone_sweep *sweep = simulated_sweep(ten_by_ten, 1, 1);
+    sweep->settings.verify = true;
+    complete(&(struct scenario){sweep, bowl, .rank_count = 2});
+    for (uint32_t i = 0; i < sweep->playoffs[0].entrant_count; i++)
+        ((struct hone_entrant *)sweep->playoffs[0].entrants)[i].row.result.input_sets = 0;
+
+    struct history history = complete(&(struct scenario){sweep, flaky, .rank_count = 2});
+    assert_int_equal(history.measured, 0);
+    assert_int_equal(row_at(sweep, 7, 3)->result.status, HONE_STATUS_WRONG_OUTPUT);
+    size_t count;
+    assert_false(hone_rankings(sweep, 1, &sweep->arena, &count)->provisional);
+    assert_int_equal(complete(&(struct scenario){sweep, flaky, .rank_count = 2}).playoffs, 0);
+    hone_sweep_destroy(sweep);
+}
+
 TEST(the_leases_of_a_silent_rank_go_to_others_and_the_first_answer_counts)
 {
     for (int thaw_s = 0; thaw_s <= 12; thaw_s += 12) {
@@ -454,6 +471,7 @@ int main(void)
         cmocka_unit_test(the_playoff_removes_luck),
         cmocka_unit_test(when_the_defaults_fail_speedups_are_over_the_voted_baseline),
         cmocka_unit_test(a_leader_that_fails_in_the_playoff_loses_its_row),
+        cmocka_unit_test(the_leaders_of_an_older_hone_are_checked_again_before_one_wins),
         cmocka_unit_test(the_leases_of_a_silent_rank_go_to_others_and_the_first_answer_counts),
         cmocka_unit_test(a_configuration_is_blamed_for_the_second_device_that_it_breaks),
         cmocka_unit_test(with_one_device_the_suspect_goes_last_and_is_remembered),

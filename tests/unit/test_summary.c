@@ -67,6 +67,7 @@ static struct hone_row timed(const hone_choice *point, double time_ms)
 {
     struct hone_row row = {.in_space = true, .point = point, .result = hone_result_blank(HONE_STATUS_OK)};
     row.result.time_ms = time_ms;
+    row.result.input_sets = 2;
     return row;
 }
 
@@ -167,6 +168,25 @@ TEST(noise_makes_a_tie_only_of_a_small_gap)
     }
     assert_json("best/0/runners_up/0/tie", "true");
     assert_json("best/0/runners_up/1/tie", "false");
+}
+
+TEST(a_playoff_of_an_older_hone_gives_the_order_but_confirms_only_what_needs_no_check)
+{
+    start((struct hone_dimension[]){parameter("A", INTS(1, 2))}, 1, 1);
+    put_time(POINT(0), 1);
+    put_time(POINT(1), 2);
+    struct hone_entrant entrants[] = {{.row = timed(POINT(0), 4)}, {.row = timed(POINT(1), 3)}};
+    entrants[0].row.result.input_sets = entrants[1].row.result.input_sets = 0;
+    hone_sweep_put_playoff(made.sweep, &(struct hone_playoff){.entrants = entrants, .entrant_count = 2});
+    assert_contains(text(), "Provisional best on GPU: 3.00 ms");
+    assert_contains(text(), "by weaker rules");
+
+    made.sweep->settings.verify = false;
+    assert_json("best/0/provisional", "false");
+    made.sweep->settings.verify = true;
+    hone_copy_text(made.sweep->models[0].backend, sizeof made.sweep->models[0].backend, "replay");
+    assert_json("best/0/provisional", "false");
+    assert_null(strstr(text(), "by weaker rules"));
 }
 
 TEST(a_playoff_gives_the_time_and_that_of_each_kernel)
@@ -329,6 +349,8 @@ int main(void)
         cmocka_unit_test_teardown(an_empty_running_sweep_has_every_count_and_no_winner, tear_down),
         cmocka_unit_test_teardown(the_winner_has_its_speedup_ties_and_command, tear_down),
         cmocka_unit_test_teardown(noise_makes_a_tie_only_of_a_small_gap, tear_down),
+        cmocka_unit_test_teardown(a_playoff_of_an_older_hone_gives_the_order_but_confirms_only_what_needs_no_check,
+                                  tear_down),
         cmocka_unit_test_teardown(a_playoff_gives_the_time_and_that_of_each_kernel, tear_down),
         cmocka_unit_test_teardown(a_maximised_metric_leads_the_headline, tear_down),
         cmocka_unit_test_teardown(many_variants_make_a_table_with_least_mean_and_greatest, tear_down),

@@ -54,7 +54,7 @@ static struct hone_speedup speedup_in(const struct hone_witness *search, const h
     hone_choice point[HONE_MAX_DIMENSIONS];
     if (!hone_translate(&search->from_table, configuration, 0, count, point))
         return (struct hone_speedup){NAN, NAN, NAN};
-    if (ranking->provisional)
+    if (!ranking->places[0].main->entrant)
         return swept_speedup(search, point);
     for (const struct hone_place *place = ranking->places; place < ranking->places + ranking->place_count; place++)
         if (place->main->entrant && memcmp(point_of(search, place), point, count * sizeof *point) == 0)

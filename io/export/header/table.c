@@ -178,7 +178,9 @@ static bool add_store(struct hone_policy_table *table, const struct hone_sweep *
         hone_export_warn(table->export, "%s: the sweep is unfinished (%s), so better policies may exist", path,
                          hone_state_names[sweep->state]);
     else if (is_provisional)
-        hone_export_warn(table->export, "%s: no playoff has confirmed some winners; `hone tune` holds one", path);
+        hone_export_warn(
+            table->export,
+            "%s: some winners are provisional; resume the sweep with `hone tune` to confirm them in a playoff", path);
     if (!sweep->settings.verify)
         hone_export_warn(table->export, "%s: it was tuned with --no-verify, so a policy may give wrong output", path);
     if (sweep->shard.count > 1)
