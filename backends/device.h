@@ -16,6 +16,7 @@ struct hone_kernel;
 
 enum {
     HONE_BUFFER_ALIGNMENT = 4096, /* of the offset of a buffer that is passed to a kernel */
+    HONE_GPU_PAGE_BYTES = 2 << 20,
     HONE_EVENT_COUNT = 4096,
 };
 
@@ -80,9 +81,14 @@ struct hone_device_ops {
     struct hone_device *(*open)(uint32_t index, struct hone_error *error);
     void (*close)(struct hone_device *device); /* after its buffers and modules have been released */
 
-    /* Too little memory is HONE_FAULT_REFUSED. */
+    /* A buffer starts a mapping of its own, which ends with the buffer's last page: a page is HONE_GPU_PAGE_BYTES on a
+     * GPU, and the system's on a CPU. An access before or after the mapping faults, as far out as hone_margin_bytes
+     * says. OpenCL on a GPU, and a GPU whose driver cannot reserve addresses, give plain memory with no such promise.
+     * The contents are undefined, and a released buffer's address may come again. Too little memory is
+     * HONE_FAULT_REFUSED, here and in `allocate_mapped`. */
     struct hone_buffer *(*allocate)(struct hone_device *device, uint64_t bytes, struct hone_error *error);
-    /* Host memory that a running kernel sees change, for the gate. NULL in a backend that times without one. */
+    /* Pinned host memory of any size, with no margins, that kernels and `copy` can use. A running kernel sees the host
+     * change it, as the gate needs. NULL in a backend that times without a gate. */
     struct hone_buffer *(*allocate_mapped)(struct hone_device *device, uint64_t bytes, void **host,
                                            struct hone_error *error);
     void (*release)(struct hone_device *device, struct hone_buffer *buffer);

@@ -15,6 +15,10 @@ typedef CUevent gpu_event;
 typedef CUmodule gpu_module;
 typedef CUfunction gpu_function;
 typedef CUfunction_attribute gpu_function_attribute;
+typedef CUmemGenericAllocationHandle gpu_memory;
+typedef CUmemAllocationProp gpu_memory_properties;
+typedef CUmemLocation gpu_location;
+typedef CUmemAccessDesc gpu_access;
 
 #define GPU(name) cu##name
 #define GPU_FUNCTION(name) CU_FUNC_ATTRIBUTE_##name
@@ -26,6 +30,11 @@ typedef CUfunction_attribute gpu_function_attribute;
 #define GPU_EVENT_CREATE(event) cuEventCreate(event, CU_EVENT_DEFAULT)
 #define GPU_ALLOCATE cuMemAlloc
 #define GPU_FREE cuMemFree
+#define GPU_HAS_VIRTUAL_MEMORY(answer, device) \
+    cuDeviceGetAttribute(answer, CU_DEVICE_ATTRIBUTE_VIRTUAL_MEMORY_MANAGEMENT_SUPPORTED, device)
+#define GPU_MEMORY_PINNED CU_MEM_ALLOCATION_TYPE_PINNED
+#define GPU_ON_DEVICE CU_MEM_LOCATION_TYPE_DEVICE
+#define GPU_READ_WRITE CU_MEM_ACCESS_FLAGS_PROT_READWRITE
 #define GPU_MAPPED_ALLOCATE(host, bytes) cuMemHostAlloc(host, bytes, CU_MEMHOSTALLOC_DEVICEMAP)
 #define GPU_MAPPED_POINTER cuMemHostGetDevicePointer
 #define GPU_MAPPED_FREE cuMemFreeHost

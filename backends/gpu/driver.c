@@ -6,6 +6,7 @@
 
 #include "backends/common/elf.h"
 #include "backends/common/operands.h"
+#include "backends/common/pages.h"
 
 /* A fault stays with the device, so a query, which never waits, tells it from a call that was merely refused. */
 bool hone_gpu_check(struct hone_device *device, gpu_result result, enum hone_fault fault, const char *doing,
@@ -114,10 +115,54 @@ static struct hone_buffer *adopt(struct hone_device *device, gpu_result result, 
     return allocated ? hone_duplicate(buffer, 1, sizeof *buffer) : NULL;
 }
 
+/* Maps the buffer's memory in the middle of its range, and lets the device use it. */
+static bool map_memory(struct hone_buffer *buffer, gpu_location location)
+{
+    buffer->pointer = GPU_POINTER_ADD(buffer->range, buffer->margin_bytes);
+    if (GPU(MemMap)(buffer->pointer, buffer->bytes, 0, buffer->memory, 0) != GPU_SUCCESS)
+        return false;
+    gpu_access access = {.location = location, .flags = GPU_READ_WRITE};
+    if (GPU(MemSetAccess)(buffer->pointer, buffer->bytes, &access, 1) == GPU_SUCCESS)
+        return true;
+    (void)GPU(MemUnmap)(buffer->pointer, buffer->bytes);
+    return false;
+}
+
+static void release_memory_and_range(const struct hone_buffer *buffer)
+{
+    (void)GPU(MemRelease)(buffer->memory);
+    if (buffer->range)
+        (void)GPU(MemAddressFree)(buffer->range, buffer->bytes + 2 * buffer->margin_bytes);
+}
+
+/* NULL if the driver cannot, for whatever reason. */
+static struct hone_buffer *allocate_with_margins(struct hone_device *device, uint64_t bytes)
+{
+    int supported = 0;
+    gpu_memory_properties properties = {.type = GPU_MEMORY_PINNED,
+                                        .location = {.type = GPU_ON_DEVICE, .id = device->handle}};
+    struct hone_buffer buffer = {
+        .bytes = (bytes + HONE_GPU_PAGE_BYTES - 1) / HONE_GPU_PAGE_BYTES * HONE_GPU_PAGE_BYTES,
+        .margin_bytes = hone_margin_bytes(device->buffer_count, HONE_GPU_PAGE_BYTES),
+    };
+    if (GPU_HAS_VIRTUAL_MEMORY(&supported, device->handle) != GPU_SUCCESS || !supported ||
+        GPU(MemCreate)(&buffer.memory, buffer.bytes, &properties, 0) != GPU_SUCCESS)
+        return NULL;
+    if (GPU(MemAddressReserve)(&buffer.range, buffer.bytes + 2 * buffer.margin_bytes, HONE_GPU_PAGE_BYTES, 0, 0) !=
+            GPU_SUCCESS ||
+        !map_memory(&buffer, properties.location)) {
+        release_memory_and_range(&buffer);
+        return NULL;
+    }
+    device->buffer_count++;
+    return hone_duplicate(&buffer, 1, sizeof buffer);
+}
+
+/* The plain allocation also reports a lack of memory, or an earlier fault. */
 static struct hone_buffer *gpu_allocate(struct hone_device *device, uint64_t bytes, struct hone_error *error)
 {
-    struct hone_buffer buffer = {0};
-    return adopt(device, GPU_ALLOCATE(&buffer.pointer, HONE_MAX(bytes, 1)), &buffer, bytes, error);
+    struct hone_buffer plain = {0}, *buffer = allocate_with_margins(device, HONE_MAX(bytes, 1));
+    return buffer ? buffer : adopt(device, GPU_ALLOCATE(&plain.pointer, HONE_MAX(bytes, 1)), &plain, bytes, error);
 }
 
 static struct hone_buffer *gpu_allocate_mapped(struct hone_device *device, uint64_t bytes, void **host,
@@ -139,7 +184,13 @@ static void gpu_release(struct hone_device *device, struct hone_buffer *buffer)
     if (!buffer)
         return;
     gpu_finish(device, NULL);
-    (void)(buffer->mapped ? GPU_MAPPED_FREE(buffer->mapped) : GPU_FREE(buffer->pointer));
+    if (buffer->margin_bytes) {
+        (void)GPU(MemUnmap)(buffer->pointer, buffer->bytes);
+        release_memory_and_range(buffer);
+        device->buffer_count--;
+    } else {
+        (void)(buffer->mapped ? GPU_MAPPED_FREE(buffer->mapped) : GPU_FREE(buffer->pointer));
+    }
     free(buffer);
 }
 

@@ -15,14 +15,21 @@
 struct hone_device {
     gpu_device handle;
     gpu_stream stream;
-    gpu_event events[HONE_EVENT_COUNT]; /* each is made at its first use */
-    int compute_units;
+    gpu_event events[HONE_EVENT_COUNT];  /* each is made at its first use */
     struct hone_vendor_sensors *sensors; /* likewise */
+    int compute_units;
+    uint64_t buffer_count; /* of those with margins */
 };
 
 struct hone_buffer {
     gpu_pointer pointer;
     void *mapped; /* the host's address of mapped memory */
+
+    /* A buffer with margins is `memory`, mapped in the middle of a reserved range. In any other, `margin_bytes` is 0.
+     */
+    gpu_memory memory;
+    gpu_pointer range;
+    uint64_t bytes, margin_bytes;
 };
 
 struct hone_module {

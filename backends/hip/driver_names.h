@@ -13,6 +13,10 @@ typedef hipEvent_t gpu_event;
 typedef hipModule_t gpu_module;
 typedef hipFunction_t gpu_function;
 typedef hipFunction_attribute gpu_function_attribute;
+typedef hipMemGenericAllocationHandle_t gpu_memory;
+typedef hipMemAllocationProp gpu_memory_properties;
+typedef hipMemLocation gpu_location;
+typedef hipMemAccessDesc gpu_access;
 
 #define GPU(name) hip##name
 #define GPU_FUNCTION(name) HIP_FUNC_ATTRIBUTE_##name
@@ -24,6 +28,16 @@ typedef hipFunction_attribute gpu_function_attribute;
 #define GPU_EVENT_CREATE hipEventCreate
 #define GPU_ALLOCATE hipMalloc
 #define GPU_FREE hipFree
+/* Early ROCm 5 declares the calls for virtual memory, but cannot say whether they work. */
+#if HIP_VERSION_MAJOR * 100 + HIP_VERSION_MINOR >= 505
+#define GPU_HAS_VIRTUAL_MEMORY(answer, device) \
+    hipDeviceGetAttribute(answer, hipDeviceAttributeVirtualMemoryManagementSupported, device)
+#else
+#define GPU_HAS_VIRTUAL_MEMORY(answer, device) hipErrorNotSupported
+#endif
+#define GPU_MEMORY_PINNED hipMemAllocationTypePinned
+#define GPU_ON_DEVICE hipMemLocationTypeDevice
+#define GPU_READ_WRITE hipMemAccessFlagsProtReadWrite
 /* Only coherent memory shows the host's writes to a kernel that is running. */
 #define GPU_MAPPED_ALLOCATE(host, bytes) hipHostMalloc(host, bytes, hipHostMallocMapped | hipHostMallocCoherent)
 #define GPU_MAPPED_POINTER hipHostGetDevicePointer

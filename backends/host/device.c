@@ -2,8 +2,6 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
-#include <unistd.h>
 
 #include "backends/common/node.h"
 #include "backends/host/host.h"
@@ -36,35 +34,21 @@ static void host_close(struct hone_device *device)
     free(device);
 }
 
-static size_t page_bytes(void)
-{
-    return (size_t)sysconf(_SC_PAGESIZE);
-}
-
-/* A forbidden page on each side turns a far overrun into a crash, where it would else spoil another buffer. */
 static struct hone_buffer *host_allocate(struct hone_device *device, uint64_t bytes, struct hone_error *error)
 {
-    (void)device;
-    size_t page = page_bytes();
-    char *region = MAP_FAILED;
-    if (bytes / page < (uint64_t)sysconf(_SC_PHYS_PAGES))
-        region = mmap(NULL, bytes + 2 * page, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (region != MAP_FAILED && mprotect(region + page, bytes, PROT_READ | PROT_WRITE) != 0) {
-        munmap(region, bytes + 2 * page);
-        region = MAP_FAILED;
-    }
-    if (region == MAP_FAILED) {
-        hone_fail(error, HONE_FAULT_REFUSED, "the host has no room for a buffer of %" PRIu64 " bytes", bytes);
+    struct hone_buffer buffer;
+    if (!hone_pages_map(&buffer.pages, bytes, device->buffer_count, error))
         return NULL;
-    }
-    return hone_duplicate(&(struct hone_buffer){region + page, bytes}, 1, sizeof(struct hone_buffer));
+    device->buffer_count++;
+    return hone_duplicate(&buffer, 1, sizeof buffer);
 }
 
 static void host_release(struct hone_device *device, struct hone_buffer *buffer)
 {
-    (void)device;
-    if (buffer)
-        munmap(buffer->data - page_bytes(), buffer->bytes + 2 * page_bytes());
+    if (!buffer)
+        return;
+    device->buffer_count--;
+    hone_pages_unmap(&buffer->pages);
     free(buffer);
 }
 
@@ -73,7 +57,7 @@ static bool host_upload(struct hone_device *device, struct hone_address to, cons
 {
     (void)device, (void)error;
     if (bytes)
-        memmove(to.buffer->data + to.offset, from, bytes);
+        memmove(to.buffer->pages.data + to.offset, from, bytes);
     return true;
 }
 
@@ -82,14 +66,14 @@ static bool host_download(struct hone_device *device, void *to, struct hone_addr
 {
     (void)device, (void)error;
     if (bytes)
-        memcpy(to, from.buffer->data + from.offset, bytes);
+        memcpy(to, from.buffer->pages.data + from.offset, bytes);
     return true;
 }
 
 static bool host_copy(struct hone_device *device, struct hone_address to, struct hone_address from, uint64_t bytes,
                       struct hone_error *error)
 {
-    return host_upload(device, to, from.buffer->data + from.offset, bytes, error);
+    return host_upload(device, to, from.buffer->pages.data + from.offset, bytes, error);
 }
 
 static bool host_prepare(struct hone_device *device, struct hone_kernel *kernel, const struct hone_shape *shape,

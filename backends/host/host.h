@@ -3,16 +3,17 @@
 #define HONE_BACKENDS_HOST_HOST_H
 
 #include "backends/backend.h"
+#include "backends/common/pages.h"
 
 /* Work is done before a call returns, so an event only notes how long kernels have run so far. */
 struct hone_device {
     double busy_s;
     double events_s[HONE_EVENT_COUNT];
+    uint64_t buffer_count;
 };
 
 struct hone_buffer {
-    char *data;
-    uint64_t bytes;
+    struct hone_pages pages; /* a symbol has no margins */
 };
 
 struct hone_module *hone_host_load(struct hone_device *device, const struct hone_binary *binary,

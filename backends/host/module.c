@@ -197,7 +197,7 @@ struct hone_buffer *hone_host_symbol(struct hone_device *device, struct hone_mod
     if (!hone_elf_find_export(&module->image, lowered_name, &found) || !found.is_writable)
         return NULL;
     *bytes = found.bytes;
-    struct hone_buffer buffer = {dlsym(module->library, lowered_name), found.bytes};
+    struct hone_buffer buffer = {{.data = dlsym(module->library, lowered_name), .bytes = found.bytes}};
     return hone_arena_duplicate(&module->arena, &buffer, 1, sizeof buffer);
 }
 
@@ -239,7 +239,7 @@ static void *aligned_value(const struct hone_operand *operand, struct hone_arena
     value += -(uintptr_t)value % VALUE_ALIGNMENT;
     if (operand->kind != HONE_OPERAND_BUFFER)
         return memcpy(value, operand->value, operand->bytes);
-    char *pointer = operand->address.buffer->data + operand->address.offset;
+    char *pointer = operand->address.buffer->pages.data + operand->address.offset;
     return memcpy(value, &pointer, sizeof pointer);
 }
 

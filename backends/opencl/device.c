@@ -2,6 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "backends/common/pages.h"
 #include "backends/opencl/opencl.h"
 
 /* A launch, or else a mark, that has been queued. */
@@ -19,6 +20,7 @@ struct hone_device {
     struct step *steps;
     size_t step_count, step_capacity;
     uint64_t busy_ns, events_ns[HONE_EVENT_COUNT];
+    uint64_t buffer_count;
 };
 
 /* A kernel takes no offset, only a sub-buffer that starts there. */
@@ -30,6 +32,7 @@ struct window {
 struct hone_buffer {
     cl_mem memory;
     uint64_t bytes;
+    struct hone_pages pages; /* the memory, on a CPU device */
     struct window *windows;
     size_t window_count, window_capacity;
 };
@@ -111,24 +114,33 @@ static struct hone_device *opencl_open(uint32_t index, struct hone_error *error)
 
 static void opencl_release(struct hone_device *device, struct hone_buffer *buffer)
 {
-    (void)device;
     if (!buffer)
         return;
+    clFinish(device->queue);
     for (size_t i = 0; i < buffer->window_count; i++)
         clReleaseMemObject(buffer->windows[i].memory);
     if (buffer->memory)
         clReleaseMemObject(buffer->memory);
+    hone_pages_unmap(&buffer->pages);
+    device->buffer_count--;
     free(buffer->windows);
     free(buffer);
 }
 
-/* Drivers find the memory only at its first use, so it is used here. */
+/* OpenCL cannot leave addresses unmapped, but a CPU device can work in host memory that has such margins. Drivers find
+ * the memory only at its first use, so it is used here. */
 static struct hone_buffer *opencl_allocate(struct hone_device *device, uint64_t bytes, struct hone_error *error)
 {
+    struct hone_pages pages = {0};
+    bool is_cpu = hone_opencl_number(device->handle, CL_DEVICE_TYPE) & CL_DEVICE_TYPE_CPU;
+    if (is_cpu && !hone_pages_map(&pages, HONE_MAX(bytes, 1), device->buffer_count, error))
+        return NULL;
     struct hone_buffer *buffer = hone_alloc(1, sizeof *buffer);
-    buffer->bytes = HONE_MAX(bytes, 1);
+    *buffer = (struct hone_buffer){.bytes = HONE_MAX(bytes, 1), .pages = pages};
+    device->buffer_count++;
     cl_int status;
-    buffer->memory = clCreateBuffer(device->context, CL_MEM_READ_WRITE, buffer->bytes, NULL, &status);
+    buffer->memory = clCreateBuffer(device->context, CL_MEM_READ_WRITE | (is_cpu ? CL_MEM_USE_HOST_PTR : 0),
+                                    buffer->bytes, pages.data, &status);
     if (status == CL_SUCCESS)
         status = clEnqueueWriteBuffer(device->queue, buffer->memory, CL_TRUE, 0, 1, "", 0, NULL, NULL);
     char *doing = hone_format("allocate %" PRIu64 " bytes", bytes);

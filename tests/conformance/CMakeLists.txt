@@ -17,6 +17,12 @@ hone_add_test(gpu.conformance_cuda gpu test_conformance cuda gpu)
 hone_add_test(gpu.conformance_hip gpu test_conformance hip gpu)
 hone_add_test(gpu.conformance_opencl gpu test_conformance opencl gpu)
 
+hone_backend_test_program(test_margins)
+hone_add_test(conformance.margins_host conformance test_margins host)
+hone_add_test(conformance.margins_opencl conformance test_margins opencl)
+hone_add_test(gpu.margins_cuda gpu test_margins cuda)
+hone_add_test(gpu.margins_hip gpu test_margins hip)
+
 if(TARGET hone_module_hip)
   add_subdirectory(hip_fake)
 endif()

@@ -378,6 +378,24 @@ TEST(queues_behind_a_shut_gate)
     bench->ops->release(bench->device, flag);
 }
 
+TEST(copies_to_and_from_mapped_memory)
+{
+    if (!bench->ops->allocate_mapped)
+        skip();
+    uint64_t bytes = strstr(bench->info.model, "Fake") ? 1 << 20 : 5ULL << 30;
+    void *host;
+    struct hone_address last = {bench->ops->allocate_mapped(bench->device, bytes, &host, &bench->error), bytes - 4};
+    expect_done(bench, last.buffer);
+    char text[] = "abcdefgh";
+    struct hone_buffer *buffer = buffer_of(bench, text, sizeof text);
+    expect_done(bench, bench->ops->copy(bench->device, last, (struct hone_address){buffer, 0}, 4, &bench->error) &&
+                           bench->ops->copy(bench->device, (struct hone_address){buffer, 4}, last, 4, &bench->error));
+    take_back(bench, buffer, text, sizeof text);
+    assert_string_equal(text, "abcdabcd");
+    assert_memory_equal((char *)host + last.offset, "abcd", 4);
+    bench->ops->release(bench->device, last.buffer);
+}
+
 TEST(shuffles_across_the_warp_that_it_reports)
 {
     struct hone_kernel_info info;
@@ -497,6 +515,7 @@ static int run_suite(void)
         cmocka_unit_test(gives_each_module_its_own_symbols),
         cmocka_unit_test(times_the_launches_between_two_events),
         cmocka_unit_test(queues_behind_a_shut_gate),
+        cmocka_unit_test(copies_to_and_from_mapped_memory),
         cmocka_unit_test(shuffles_across_the_warp_that_it_reports),
         cmocka_unit_test(launches_as_many_cooperative_blocks_as_are_resident),
         cmocka_unit_test(launches_the_largest_cluster_that_it_reports),

@@ -17,3 +17,6 @@ endfunction()
 
 hone_hip_fake(hip_fake)
 hone_hip_fake(hip_fake_cooperative -include "${CMAKE_CURRENT_SOURCE_DIR}/later_rocm.h")
+add_dependencies(test_margins hip_fake_cooperative)
+hone_add_test(conformance.margins_hip_fake conformance "${CMAKE_COMMAND}" -E env
+              "HONE_MODULE_PATH=${CMAKE_CURRENT_BINARY_DIR}/hip_fake_cooperative" $<TARGET_FILE:test_margins> hip)

@@ -97,6 +97,9 @@ hipError_t hipDeviceGetAttribute(int *pi, hipDeviceAttribute_t attr, int deviceI
         {hipDeviceAttributeMaxSharedMemoryPerBlock, 65536},
         {hipDeviceAttributeTotalConstantMemory, INT32_MAX},
         {hipDeviceAttributeCooperativeLaunch, 1},
+#if HIP_VERSION_MAJOR * 100 + HIP_VERSION_MINOR >= 505
+        {hipDeviceAttributeVirtualMemoryManagementSupported, 1},
+#endif
     };
     for (size_t i = 0; i < HONE_COUNT_OF(answers); i++)
         if (answers[i].attribute == attr) {

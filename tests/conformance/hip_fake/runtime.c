@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 
 #include "backends/common/elf.h"
 #include "core/base/clock.h"
@@ -18,12 +19,15 @@ typedef void *copy_source;
 enum {
     MACHINE_GFX90A = 0x3F, /* in an ELF header's flags */
     LARGEST_ALLOCATION = 1 << 30,
+    GRANULE_BYTES = 2 << 20,
 };
 
 enum kind {
     DEVICE_MEMORY,
     HOST_MEMORY,
     VARIABLE,
+    VIRTUAL_MEMORY,
+    RANGE,
     STREAM,
     EVENT,
     MODULE,
@@ -37,6 +41,13 @@ struct object {
     size_t bytes;
     const void *owner; /* the module of a function or variable */
     struct object *next;
+};
+
+/* Reserved addresses, with at most one mapping. */
+struct range {
+    char *start, *mapping;
+    size_t bytes, mapped_bytes;
+    bool accessible;
 };
 
 struct module {
@@ -115,13 +126,30 @@ static hipError_t destroy(enum kind kind, void *address)
     return fake.fault;
 }
 
-bool fake_reaches(const void *address, size_t bytes)
+static struct range *range_at(const void *address)
 {
     for (const struct object *object = fake.objects; object; object = object->next) {
-        uintptr_t offset = (uintptr_t)address - (uintptr_t)object->address;
-        if (object->kind <= VARIABLE && offset < object->bytes && bytes <= object->bytes - offset)
-            return true;
+        struct range *range = (void *)object->address;
+        if (object->kind == RANGE && (uintptr_t)address - (uintptr_t)range->start < range->bytes)
+            return range;
     }
+    return NULL;
+}
+
+static bool lies_within(const void *address, size_t bytes, const void *start, size_t length)
+{
+    uintptr_t offset = (uintptr_t)address - (uintptr_t)start;
+    return offset < length && bytes <= length - offset;
+}
+
+bool fake_reaches(const void *address, size_t bytes)
+{
+    const struct range *range = range_at(address);
+    if (range)
+        return range->accessible && lies_within(address, bytes, range->mapping, range->mapped_bytes);
+    for (const struct object *object = fake.objects; object; object = object->next)
+        if (object->kind <= VARIABLE && lies_within(address, bytes, object->address, object->bytes))
+            return true;
     return false;
 }
 
@@ -208,6 +236,84 @@ hipError_t hipMalloc(void **ptr, size_t size)
 hipError_t hipFree(void *ptr)
 {
     return destroy(DEVICE_MEMORY, ptr);
+}
+
+static bool is_this_device(hipMemLocation location)
+{
+    return location.type == hipMemLocationTypeDevice && location.id == fake.device;
+}
+
+/* The handle holds only the size: the bytes are those of the range in which it is mapped. */
+hipError_t hipMemCreate(hipMemGenericAllocationHandle_t *handle, size_t size, const hipMemAllocationProp *prop,
+                        unsigned long long flags)
+{
+    require(size && size % GRANULE_BYTES == 0 && !flags, "virtual memory comes in whole granules");
+    require(prop->type == hipMemAllocationTypePinned && is_this_device(prop->location), "it is the device's own");
+    if (size > LARGEST_ALLOCATION)
+        return hipErrorOutOfMemory;
+    *handle = memcpy(create(VIRTUAL_MEMORY, sizeof size, NULL), &size, sizeof size);
+    return hipSuccess;
+}
+
+hipError_t hipMemRelease(hipMemGenericAllocationHandle_t handle)
+{
+    return destroy(VIRTUAL_MEMORY, handle);
+}
+
+hipError_t hipMemAddressReserve(void **ptr, size_t size, size_t alignment, void *addr, unsigned long long flags)
+{
+    require(size % GRANULE_BYTES == 0 && alignment == GRANULE_BYTES && !addr && !flags, "a range is whole granules");
+    struct range range = {.start = mmap(NULL, size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0), .bytes = size};
+    if (range.start == MAP_FAILED)
+        return hipErrorOutOfMemory;
+    memcpy(create(RANGE, sizeof range, NULL), &range, sizeof range);
+    *ptr = range.start;
+    return hipSuccess;
+}
+
+hipError_t hipMemAddressFree(void *devPtr, size_t size)
+{
+    struct range *range = range_at(devPtr);
+    require(range && range->start == devPtr && range->bytes == size && !range->mapping,
+            "a range is freed whole, with nothing mapped in it");
+    munmap(devPtr, size);
+    return destroy(RANGE, range);
+}
+
+hipError_t hipMemMap(void *ptr, size_t size, size_t offset, hipMemGenericAllocationHandle_t handle,
+                     unsigned long long flags)
+{
+    struct range *range = range_at(ptr);
+    require(is(VIRTUAL_MEMORY, handle) && size == *(size_t *)handle && !offset && !flags, "memory is mapped whole");
+    require(range && !range->mapping && lies_within(ptr, size, range->start, range->bytes) &&
+                ((char *)ptr - range->start) % GRANULE_BYTES == 0,
+            "a mapping takes free granules of a range");
+    range->mapping = ptr;
+    range->mapped_bytes = size;
+    return hipSuccess;
+}
+
+static struct range *range_of_mapping(const void *start, size_t bytes)
+{
+    struct range *range = range_at(start);
+    require(range && range->mapping == start && range->mapped_bytes == bytes, "a call names a whole mapping");
+    return range;
+}
+
+hipError_t hipMemSetAccess(void *ptr, size_t size, const hipMemAccessDesc *desc, size_t count)
+{
+    require(count == 1 && is_this_device(desc->location) && desc->flags == hipMemAccessFlagsProtReadWrite,
+            "the device may read and write a mapping");
+    range_of_mapping(ptr, size)->accessible = true;
+    return mprotect(ptr, size, PROT_READ | PROT_WRITE) == 0 ? hipSuccess : hipErrorOutOfMemory;
+}
+
+hipError_t hipMemUnmap(void *ptr, size_t size)
+{
+    require(!fake.queued, "nothing is unmapped while queued work may use it");
+    struct range *range = range_of_mapping(ptr, size);
+    *range = (struct range){.start = range->start, .bytes = range->bytes};
+    return fake.fault;
 }
 
 hipError_t hipHostMalloc(void **ptr, size_t size, unsigned flags)
