@@ -11,7 +11,7 @@
 enum {
     OPENING = 8,           /* trials spent on hints or at random, to choose where to start */
     LONGEST_COOLING = 500, /* results; a longer search is heated again */
-    FREE_STEPS = 64,       /* for one proposal */
+    FREE_STEPS = 64,       /* steps over known results, at most, for one proposal */
 };
 
 /* Temperatures are in merit: at first a step that loses a tenth of the best performance is taken one time in e. */
@@ -30,7 +30,7 @@ static void *annealing_create(struct hone_history *history)
     return annealing;
 }
 
-/* Falls geometrically, in equal rounds of which the last ends with the budget. */
+/* Falls geometrically from hot to cold. A long budget is cut into equal rounds, each of which starts hot. */
 static double temperature(const struct hone_history *history)
 {
     double budget = history->budget ? (double)history->budget : LONGEST_COOLING;

@@ -12,7 +12,7 @@
 enum {
     LEAST_POPULATION = 8,
     CROSSOVER_TRIES = 16,
-    USUAL_BUDGET = 1000, /* stands in when only time is limited */
+    USUAL_BUDGET = 1000, /* assumed when only time is limited */
 };
 
 static const double mutation_chance = 0.5;
@@ -27,7 +27,7 @@ static void *genetic_create(struct hone_history *history)
 {
     struct genetic *genetic = hone_alloc(1, sizeof *genetic);
     genetic->history = history;
-    /* A budget then lasts for as many generations as each has members. */
+    /* The square root balances the size of the population against the number of generations. */
     size_t population = (size_t)sqrt(history->budget ? (double)history->budget : USUAL_BUDGET);
     genetic->population = HONE_MIN(HONE_MAX(population, LEAST_POPULATION), HONE_ELITE_SIZE);
     return genetic;

@@ -11,7 +11,7 @@
 enum {
     OPENING = 8, /* trials spent on hints or at random, to choose where to start */
     MOST_CLIMBERS = 64,
-    WEAKEST_KICK = 3, /* moves; the descent would just undo fewer */
+    WEAKEST_KICK = 3, /* in moves; the next descent would simply undo a smaller kick */
 };
 
 struct climber {
@@ -25,8 +25,8 @@ struct climber {
 struct local {
     struct hone_history *history;
     struct climber climbers[MOST_CLIMBERS];
-    size_t explored_best; /* the last best trial that a climber stood on */
-    uint32_t vain_kicks;  /* since then */
+    size_t explored_best;  /* the last best trial that a climber stood on */
+    uint32_t failed_kicks; /* since then */
 };
 
 static void *local_create(struct hone_history *history)
@@ -55,7 +55,7 @@ static void place(struct local *local, struct climber *climber, size_t trial, co
     hone_move_list_fill(local->history, configuration, &climber->untried);
     if (trial == local->history->best) {
         local->explored_best = trial;
-        local->vain_kicks = 0;
+        local->failed_kicks = 0;
     }
 }
 
@@ -105,12 +105,12 @@ static bool climb(struct local *local, struct climber *climber, hone_choice *con
     return false;
 }
 
-/* Kicks grow while they find nothing better, up to a restart in all but name, and then begin weak again. */
+/* Kicks grow while they find nothing better, until they amount to a random restart, and then start small again. */
 static bool kick(struct local *local, hone_choice *configuration)
 {
     struct hone_history *history = local->history;
     memcpy(configuration, hone_history_configuration(history, history->best), history->configuration_bytes);
-    hone_move_randomly(history, WEAKEST_KICK + local->vain_kicks++ % (history->parameter_count + 1), configuration);
+    hone_move_randomly(history, WEAKEST_KICK + local->failed_kicks++ % (history->parameter_count + 1), configuration);
     return hone_history_find(history, configuration) == HONE_ABSENT || hone_move_to_fresh(history, configuration);
 }
 

@@ -13,7 +13,7 @@ struct hone_strategy_ops {
     /* The history outlives the state that this returns. The strategy reads it and draws on its random numbers. */
     void *(*create)(struct hone_history *history);
 
-    /* Proposes a fresh configuration, which becomes trial number `trial_count`. After false, a random one does. */
+    /* Proposes a fresh configuration, which becomes trial `trial_count`. If it fails, a random one is proposed. */
     bool (*ask)(void *state, hone_choice *configuration);
 
     /* Learns from a trial that has just been settled. The strategy need not have proposed it. */

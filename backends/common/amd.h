@@ -3,7 +3,7 @@
 
 #include <stdint.h>
 
-/* AMD's drivers report the L2, but not the Infinity Cache behind it. Gives the larger, for an architecture's name. */
+/* The size of an architecture's Infinity Cache, which AMD's drivers do not report, or else the reported L2's. */
 int64_t hone_amd_last_cache_bytes(const char *arch, int64_t reported_bytes);
 
 #endif

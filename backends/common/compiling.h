@@ -33,8 +33,8 @@ void hone_binary_reject(struct hone_binary *binary, const struct hone_source *so
 
 void hone_binary_add_name(struct hone_binary *binary, const char *lowered_name);
 
-/* For a compiler that ignores #line, as NVIDIA's OpenCL does: where the log says "NAME:7:" of the file `name`, whose
- * content is `text`, it is made to give the file and line that the #line directives in `text` mean. */
+/* NVIDIA's OpenCL compiler ignores #line. This rewrites each "NAME:7:" in the log to the file and line that the #line
+ * directives mean, where `text` is the content of the file `name`. */
 void hone_log_relocate(struct hone_bytes *log, const char *name, const char *text);
 
 /* Fails with HONE_FAULT_SYSTEM if the log of a failed compile says that the disk is full. */

@@ -9,8 +9,8 @@ static inline uint64_t hone_operand_bytes(const struct hone_operand *operand)
     return operand->kind == HONE_OPERAND_BUFFER ? sizeof(void *) : operand->bytes;
 }
 
-/* For the APIs that take arguments on trust and have no local memory: fails with HONE_FAULT_REFUSED unless the
- * operands have the count and sizes of the formals, as far as those are known. */
+/* Fails with HONE_FAULT_REFUSED unless the operands match the kernel's known arguments in number and size, and none is
+ * local memory. For the APIs that do not check a launch's arguments themselves. */
 bool hone_operands_fit(const struct hone_kernel_info *info, const struct hone_operand *operands, uint32_t count,
                        struct hone_error *error);
 

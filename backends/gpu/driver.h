@@ -50,8 +50,8 @@ struct hone_gpu_limit {
     gpu_attribute attribute;
 };
 
-/* Succeeds if `result` is a success. Else the fault is HONE_FAULT_DEVICE if `device`, which may be NULL, has faulted,
- * and `fault` if it still works. */
+/* Turns a vendor's result into an error: HONE_FAULT_DEVICE if `device` (which may be NULL) no longer works, and `fault`
+ * otherwise. */
 bool hone_gpu_check(struct hone_device *device, gpu_result result, enum hone_fault fault, const char *doing,
                     struct hone_error *error);
 
@@ -72,7 +72,7 @@ void hone_vendor_close(struct hone_device *device);
 
 void hone_vendor_read_formals(struct hone_module *module, struct hone_kernel *kernel, const char *lowered_name);
 
-/* Makes the opt-ins, and gives the largest cluster. Every size of `shape` fits an int. */
+/* Enables what `shape` needs (more shared memory, large clusters) and gives the largest cluster. Sizes fit an int. */
 bool hone_vendor_opt_in(struct hone_device *device, struct hone_kernel *kernel, const struct hone_shape *shape,
                         uint64_t *cluster_blocks, struct hone_error *error);
 

@@ -49,7 +49,7 @@ double hone_get_f64(struct hone_reader *reader);
 /* Copies `size` bytes that were written with hone_bytes_append. */
 void hone_get_raw(struct hone_reader *reader, void *to, size_t size);
 
-/* Reads a 32-bit count of items that take at least `item_bytes` each; a count that cannot fit breaks the reader. */
+/* Reads a 32-bit count of items of at least `item_bytes` each. Sets `broken` if too few bytes are left for them. */
 uint32_t hone_get_count(struct hone_reader *reader, size_t item_bytes);
 
 /* These point into the reader's data, and are not aligned. */

@@ -1,4 +1,4 @@
-/* A hash set of keys of one size, numbered 0, 1, 2… in order of arrival. An array indexed so makes it a map. */
+/* A hash set of fixed-size keys, numbered 0, 1, 2… as they are added. Index an array by number to make a map. */
 #ifndef HONE_CORE_BASE_KEYSET_H
 #define HONE_CORE_BASE_KEYSET_H
 

@@ -1,4 +1,4 @@
-/* Allocation that cannot fail. Without host memory hone aborts, which the store survives like any other kill. */
+/* Allocation that never returns NULL: out of memory, hone aborts. The store survives that as it does any kill. */
 #ifndef HONE_CORE_BASE_MEMORY_H
 #define HONE_CORE_BASE_MEMORY_H
 
@@ -26,10 +26,10 @@ HONE_NONNULL void *hone_reserve(void *array, size_t *capacity, size_t needed, si
     ((array) = hone_reserve((array), &(capacity), (size_t)(count) + 1, sizeof(__typeof__(*(array)))), \
      &(array)[(count)++])
 
-/* Turns each byte that is not UTF-8 into '?', as one such byte makes pandas refuse a whole table. Returns `text`. */
+/* Replaces each byte that is not valid UTF-8 with '?', as pandas refuses a whole table for one. Returns `text`. */
 char *hone_mend_text(char *text);
 
-/* Copies as much of `text` as fits, whole UTF-8 characters only, mends it, and always ends it. */
+/* Copies as many whole UTF-8 characters as fit, with '?' for invalid bytes. The copy always ends in NUL. */
 void hone_copy_text(char *to, size_t size, const char *text);
 
 /* Many allocations with one lifetime. A zeroed arena is empty and ready. */

@@ -9,7 +9,7 @@ struct hone_random {
     uint64_t state;
 };
 
-/* Scrambles a number, one to one. */
+/* A hash that maps no two numbers to the same one. */
 static inline uint64_t hone_mix(uint64_t x)
 {
     x = (x ^ (x >> 30)) * 0xBF58476D1CE4E5B9U;

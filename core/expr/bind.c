@@ -9,8 +9,8 @@ struct binder {
     const char *locals[HONE_EXPR_MAX_LOOPS];
     uint32_t local_count;
     struct hone_evaluation run; /* records the first failure */
-    uint64_t folding_steps;     /* all constant parts share one evaluation's limit */
-    const char *doubt;
+    uint64_t folding_steps;     /* total of all folds, held to HONE_EXPR_MAX_STEPS */
+    const char *warning;
 };
 
 static const struct hone_name mathematical_constants[] = {
@@ -130,7 +130,7 @@ static void bind_index(const struct binder *binder, struct hone_expr_node *node)
     node->count = 1;
 }
 
-/* `name[1]`, where the name stands for a list, becomes that item alone, so that it reads none of the others' slots. */
+/* Replaces `name[1]`, where the name is an alias of a list, by that item, so it depends on no other item's slots. */
 static void pick_item(const struct binder *binder, struct hone_expr_node *node)
 {
     const struct hone_expr *list = node->operands[0]->alias;
@@ -148,10 +148,10 @@ static void pick_item(const struct binder *binder, struct hone_expr_node *node)
 }
 
 /* The first string in `wanted`, which may be a list, that is not among `values`. */
-static const char *find_stranger(struct hone_value wanted, struct hone_value values)
+static const char *find_unknown_string(struct hone_value wanted, struct hone_value values)
 {
     for (uint32_t i = 0; wanted.kind == HONE_VALUE_LIST && i < wanted.count; i++)
-        if (wanted.items[i].kind == HONE_VALUE_STRING && find_stranger(wanted.items[i], values))
+        if (wanted.items[i].kind == HONE_VALUE_STRING && find_unknown_string(wanted.items[i], values))
             return wanted.items[i].string;
     for (uint32_t i = 0; i < values.count; i++)
         if (hone_value_equal(wanted, values.items[i]))
@@ -159,7 +159,7 @@ static const char *find_stranger(struct hone_value wanted, struct hone_value val
     return wanted.kind == HONE_VALUE_STRING ? wanted.string : NULL;
 }
 
-static void doubt_comparison(struct binder *binder, const struct hone_expr_node *node)
+static void warn_of_comparison(struct binder *binder, const struct hone_expr_node *node)
 {
     const struct hone_expr_node *left = node->operands[0], *right = node->operands[1];
     bool is_equality = node->operation == HONE_OP_EQUAL || node->operation == HONE_OP_NOT_EQUAL;
@@ -167,25 +167,25 @@ static void doubt_comparison(struct binder *binder, const struct hone_expr_node 
         !(is_equality || right->value.kind == HONE_VALUE_LIST))
         return;
     const struct hone_name *name = find_name(binder, &(struct hone_expr_node){HONE_NODE_NAME, .name = left->name});
-    const char *stranger = name->value.kind == HONE_VALUE_LIST ? find_stranger(right->value, name->value) : NULL;
-    if (stranger)
-        binder->doubt = hone_arena_format(binder->run.arena, "%s is never the string '%.200s'; write one of its Values",
-                                          left->name, stranger);
+    const char *unknown = name->value.kind == HONE_VALUE_LIST ? find_unknown_string(right->value, name->value) : NULL;
+    if (unknown)
+        binder->warning = hone_arena_format(
+            binder->run.arena, "%s is never the string '%.200s'; write one of its Values", left->name, unknown);
 }
 
-/* Notes what is valid Python and yet most likely a slip. */
-static void doubt(struct binder *binder, const struct hone_expr_node *node)
+/* Records a warning for what is valid Python but probably a mistake. */
+static void warn_of_mistakes(struct binder *binder, const struct hone_expr_node *node)
 {
     if (node->kind == HONE_NODE_COMPARE)
-        doubt_comparison(binder, node);
+        warn_of_comparison(binder, node);
     if (node->kind == HONE_NODE_BINARY && node->operation == HONE_OP_BIT_XOR &&
         node->operands[0]->kind == HONE_NODE_CONSTANT)
-        binder->doubt = "^ is exclusive or; for a power, write **";
+        binder->warning = "^ is exclusive or; for a power, write **";
     for (uint32_t i = 1; node->kind == HONE_NODE_CHAIN && i < node->count; i++) {
         const struct hone_expr_node *between = node->operands[i]->operands[0];
         if (between->kind == HONE_NODE_BINARY &&
             (between->operation == HONE_OP_BIT_AND || between->operation == HONE_OP_BIT_OR))
-            binder->doubt = "& and | work on bits, before any comparison; to join comparisons, write 'and' or 'or'";
+            binder->warning = "& and | work on bits, before any comparison; to join comparisons, write 'and' or 'or'";
     }
 }
 
@@ -200,7 +200,7 @@ static bool is_foldable(const struct hone_expr_node *node)
     return true;
 }
 
-/* A part that fails stays as it is: it may never be reached, as in `1 if x else 1 / 0`. */
+/* Replaces a constant part by its value. One that fails is kept, as it may never run: `1 if x else 1 / 0`. */
 static void fold(struct binder *binder, struct hone_expr_node *node)
 {
     struct hone_evaluation run = {.arena = binder->run.arena, .steps = binder->folding_steps};
@@ -238,7 +238,7 @@ static void bind_loop(struct binder *binder, struct hone_expr_node *node)
     binder->local_count--;
 }
 
-/* The links share operands, which are bound once, and stay comparisons even if they are constant. */
+/* In `a < b < c` both comparisons share b, so it is bound once. Neither comparison is folded into a constant. */
 static void bind_chain(struct binder *binder, struct hone_expr_node *node)
 {
     bind_node(binder, node->operands[0]->operands[0]);
@@ -271,7 +271,7 @@ static void bind_node(struct binder *binder, struct hone_expr_node *node)
     if (!binder->run.failed && node->kind == HONE_NODE_INDEX)
         pick_item(binder, node);
     if (!binder->run.failed)
-        doubt(binder, node);
+        warn_of_mistakes(binder, node);
     if (!binder->run.failed && is_foldable(node))
         fold(binder, node);
     measure(binder, node);
@@ -282,6 +282,6 @@ bool hone_expr_bind(struct hone_expr *expr, struct hone_expr_node *root, const s
 {
     struct binder binder = {.scope = scope, .run = {.text = expr->text, .arena = arena, .error = error}};
     bind_node(&binder, root);
-    expr->doubt = binder.doubt;
+    expr->warning = binder.warning;
     return !binder.run.failed;
 }

@@ -46,20 +46,20 @@ static struct hone_interval bound(const struct hone_expr_node *node, const struc
     return result.low > -0x1p53 && result.high < 0x1p53 ? result : unbounded;
 }
 
-enum hone_outlook hone_expr_outlook(const struct hone_expr *expr, const struct hone_value *slots,
-                                    const struct hone_interval *const *open)
+enum hone_interval_verdict hone_expr_test_intervals(const struct hone_expr *expr, const struct hone_value *slots,
+                                                    const struct hone_interval *const *open)
 {
     const struct hone_expr_node *node = expr->root;
     if (node->kind != HONE_NODE_COMPARE || node->operation == HONE_OP_NOT_EQUAL || node->operation >= HONE_OP_IN)
-        return HONE_OUTLOOK_UNKNOWN;
+        return HONE_INTERVAL_UNKNOWN;
     struct hone_interval a = bound(node->operands[0], slots, open), b = bound(node->operands[1], slots, open);
     if (isnan(a.low) || isnan(b.low))
-        return HONE_OUTLOOK_UNKNOWN;
+        return HONE_INTERVAL_UNKNOWN;
     bool may_be_at_most = a.low <= b.high, may_be_at_least = a.high >= b.low;
     bool may_hold = node->operation == HONE_OP_LESS            ? a.low < b.high
                     : node->operation == HONE_OP_GREATER       ? a.high > b.low
                     : node->operation == HONE_OP_LESS_EQUAL    ? may_be_at_most
                     : node->operation == HONE_OP_GREATER_EQUAL ? may_be_at_least
                                                                : may_be_at_most && may_be_at_least;
-    return may_hold ? HONE_OUTLOOK_OPEN : HONE_OUTLOOK_FALSE;
+    return may_hold ? HONE_INTERVAL_MAYBE_TRUE : HONE_INTERVAL_FALSE;
 }

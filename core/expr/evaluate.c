@@ -82,7 +82,7 @@ static struct hone_value evaluate_binary(struct hone_evaluation *run, const stru
     struct hone_value a = hone_evaluate(run, node->operands[0]), b = hone_evaluate(run, node->operands[1]);
     int64_t result;
     if (a.kind == HONE_VALUE_INT && b.kind == HONE_VALUE_INT) {
-        /* Sums and products of integers are most of all conditions, so they take no call. */
+        /* Most conditions are integer sums and products, so these are done here without a function call. */
         if (node->operation == HONE_OP_MULTIPLY && !__builtin_mul_overflow(a.integer, b.integer, &result))
             return hone_int(result);
         if (node->operation == HONE_OP_ADD && !__builtin_add_overflow(a.integer, b.integer, &result))
@@ -112,7 +112,7 @@ static bool evaluate_chain(struct hone_evaluation *run, const struct hone_expr_n
     return true;
 }
 
-/* Everything but arithmetic and comparison, whose stack frames this would otherwise widen. */
+/* All nodes but arithmetic and comparison. Inlined, it would enlarge the stack frame of those common cases. */
 __attribute__((noinline)) static struct hone_value evaluate_other(struct hone_evaluation *run,
                                                                   const struct hone_expr_node *node)
 {

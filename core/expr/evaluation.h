@@ -22,7 +22,7 @@ struct hone_evaluation {
 
 struct hone_value hone_evaluate_node(struct hone_evaluation *run, const struct hone_expr_node *node);
 
-/* As that, without a call for the commonest leaves. */
+/* hone_evaluate_node, with an inline shortcut for constants and slots. */
 static inline struct hone_value hone_evaluate(struct hone_evaluation *run, const struct hone_expr_node *node)
 {
     if (node->kind == HONE_NODE_CONSTANT)
@@ -34,7 +34,7 @@ __attribute__((cold)) struct hone_value hone_evaluation_fail(struct hone_evaluat
                                                              const struct hone_expr_node *node, const char *format, ...)
     HONE_PRINTF(3);
 
-/* Count work against the limit, and say whether the evaluation goes on. A value costs as much as walking it does. */
+/* Count work toward HONE_EXPR_MAX_STEPS; false once the evaluation has failed. A value costs steps by its size. */
 bool hone_evaluation_spend(struct hone_evaluation *run, const struct hone_expr_node *node, uint64_t steps);
 bool hone_evaluation_spend_on(struct hone_evaluation *run, const struct hone_expr_node *node, struct hone_value value);
 
@@ -55,7 +55,7 @@ bool hone_apply_comparison(struct hone_evaluation *run, const struct hone_expr_n
 /* Reads the items of a sequence one by one. */
 struct hone_fold {
     void (*take)(struct hone_evaluation *run, struct hone_fold *fold, struct hone_value item);
-    const struct hone_expr_node *node; /* to blame */
+    const struct hone_expr_node *node; /* where a failure is reported */
     struct hone_value result, sought;
     uint64_t count; /* of the items before this one */
     bool done;      /* set by `take` when the rest cannot matter */
@@ -67,11 +67,11 @@ struct hone_value hone_make_list(struct hone_evaluation *run, const struct hone_
 struct hone_value hone_sequence_item(struct hone_evaluation *run, const struct hone_expr_node *node,
                                      struct hone_value sequence, struct hone_value index);
 
-/* `a`, `times` times over, and then `b`. Both are strings or both are lists. */
+/* Python's `a * times + b`, for two strings or two lists. */
 struct hone_value hone_sequence_join(struct hone_evaluation *run, const struct hone_expr_node *node,
                                      struct hone_value a, int64_t times, struct hone_value b);
 
-/* Python's `in`, on a value or on a sequence that need not be made. */
+/* Python's `in`. A range or comprehension is searched without building its list. */
 bool hone_sequence_has(struct hone_evaluation *run, const struct hone_expr_node *node, struct hone_value sequence,
                        struct hone_value item);
 bool hone_sequence_yields(struct hone_evaluation *run, const struct hone_expr_node *sequence, struct hone_value item);

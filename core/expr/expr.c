@@ -60,9 +60,9 @@ const char *hone_expr_text(const struct hone_expr *expr)
     return expr->text;
 }
 
-const char *hone_expr_doubt(const struct hone_expr *expr)
+const char *hone_expr_warning(const struct hone_expr *expr)
 {
-    return expr->doubt;
+    return expr->warning;
 }
 
 bool hone_expr_is_sequence(const struct hone_expr *expr)
@@ -94,7 +94,7 @@ bool hone_expr_uses_array(const struct hone_expr *expr, uint32_t array)
     return reads(expr->root, HONE_NODE_ELEMENT, array, 1);
 }
 
-/* Counts the parts on from `count`, and makes them if there is room. */
+/* Writes the parts from parts[count] on, or only counts them if `parts` is NULL. Returns the new count. */
 static uint32_t split(const struct hone_expr *whole, const struct hone_expr **parts, uint32_t count,
                       struct hone_arena *arena)
 {

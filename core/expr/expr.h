@@ -58,10 +58,10 @@ const struct hone_expr *hone_expr_constant(struct hone_value value, struct hone_
 
 const char *hone_expr_text(const struct hone_expr *expr);
 
-/* A part that is valid and yet most likely a slip, such as `2^10`, with its cure. NULL if there is none. */
-const char *hone_expr_doubt(const struct hone_expr *expr);
+/* A warning about a part that is valid but probably a mistake, such as `2^10`. NULL if there is none. */
+const char *hone_expr_warning(const struct hone_expr *expr);
 
-/* Whether its form shows the value to be a list or a string. */
+/* Whether the value is known to be a list or a string without evaluating it. */
 bool hone_expr_is_sequence(const struct hone_expr *expr);
 
 /* Whether the expression reads any of `count` slots from `first` on, also through an alias. */
@@ -78,15 +78,15 @@ struct hone_interval {
     double low, high; /* NaN if there are no bounds */
 };
 
-enum hone_outlook {
-    HONE_OUTLOOK_UNKNOWN, /* the expression is no comparison of sums, products and ratios that have bounds */
-    HONE_OUTLOOK_OPEN,
-    HONE_OUTLOOK_FALSE, /* it is false, and has no fault, for all values of the open slots */
+enum hone_interval_verdict {
+    HONE_INTERVAL_UNKNOWN, /* the expression is no comparison of sums, products and ratios that have bounds */
+    HONE_INTERVAL_MAYBE_TRUE,
+    HONE_INTERVAL_FALSE, /* it is false, and has no fault, for all values of the open slots */
 };
 
-/* Judges a condition of which some slots are open: where open[slot] is not NULL, the value is anywhere within it. */
-enum hone_outlook hone_expr_outlook(const struct hone_expr *expr, const struct hone_value *slots,
-                                    const struct hone_interval *const *open);
+/* Tests a condition with some values not yet chosen: a slot whose open[slot] is not NULL lies in that interval. */
+enum hone_interval_verdict hone_expr_test_intervals(const struct hone_expr *expr, const struct hone_value *slots,
+                                                    const struct hone_interval *const *open);
 
 /* Evaluates to any value. New lists and strings are made in `arena`. */
 bool hone_expr_evaluate(const struct hone_expr *expr, const struct hone_environment *environment,

@@ -50,10 +50,10 @@ static const struct {
     [HONE_OP_NOT_IN] = {"not", PRECEDENCE_COMPARE},
 };
 
-/* What a C programmer may type, and the cure. */
+/* Symbols that a user may type and that the grammar lacks. */
 static const struct {
-    const char *symbol, *cure;
-} habits[] = {
+    const char *symbol, *advice;
+} foreign_symbols[] = {
     {"&&", "write 'and'"},
     {"||", "write 'or'"},
     {"!", "write 'not'"},
@@ -102,17 +102,17 @@ static void fail_expecting(struct parser *parser, const char *expected)
     const struct hone_token *token = &parser->token;
     if (parser->failed)
         return;
-    const char *cure = NULL;
-    for (size_t i = 0; i < HONE_COUNT_OF(habits); i++)
-        if (hone_token_is(token, habits[i].symbol))
-            cure = habits[i].cure;
+    const char *advice = NULL;
+    for (size_t i = 0; i < HONE_COUNT_OF(foreign_symbols); i++)
+        if (hone_token_is(token, foreign_symbols[i].symbol))
+            advice = foreign_symbols[i].advice;
     char found[48];
     hone_copy_text(found, HONE_MIN(sizeof found, token->length + 1), token->start);
     if (token->kind == HONE_TOKEN_END)
         hone_fail(parser->error, HONE_FAULT_INPUT, "expected %s, but the expression ends", expected);
     else
-        hone_fail(parser->error, HONE_FAULT_INPUT, "expected %s, not '%s'%s%s", expected, found, cure ? "; " : "",
-                  cure ? cure : "");
+        hone_fail(parser->error, HONE_FAULT_INPUT, "expected %s, not '%s'%s%s", expected, found, advice ? "; " : "",
+                  advice ? advice : "");
     stop(parser);
 }
 

@@ -122,7 +122,7 @@ void hone_fold_over(struct hone_evaluation *run, const struct hone_expr_node *se
         give(run, fold, item_at(&all, i));
 }
 
-/* An item is paid for in full each time that it is stored, or lists of lists could share their way to any size. */
+/* Storing an item costs steps for its whole size, or lists that share their sublists could grow without limit. */
 static bool pay_for_item(struct hone_evaluation *run, const struct hone_expr_node *node, struct hone_value item)
 {
     return hone_evaluation_spend(run, node, STEPS_PER_ITEM) && hone_evaluation_spend_on(run, node, item);

@@ -25,7 +25,7 @@ enum hone_node_kind {
     HONE_NODE_CALL,      /* [argument...] */
     HONE_NODE_RANGE,     /* [argument...]: a call of range, which a loop runs through without making the list */
     HONE_NODE_COLLECT,   /* [loop]: a list comprehension */
-    HONE_NODE_GENERATOR, /* [loop]: as that, but it stops when its reader has seen enough */
+    HONE_NODE_GENERATOR, /* [loop]: a generator expression, which stops once the result is known */
     HONE_NODE_FOR,       /* [sequence, body], where a body is a FOR, a FILTER or the item */
     HONE_NODE_FILTER,    /* [condition, body] */
 };
@@ -73,7 +73,7 @@ struct hone_expr_node {
 struct hone_expr {
     const char *text;
     const struct hone_expr_node *root;
-    const char *doubt;
+    const char *warning;
 };
 
 struct hone_expr_node *hone_expr_parse(const char *text, struct hone_arena *arena, struct hone_error *error);

@@ -11,8 +11,8 @@ struct hone_rule {
     uint32_t condition;
     uint32_t *parameters, parameter_count; /* those that it reads and that have several values */
 
-    /* Not NULL for a *forecast*: a copy of a rule that is tested before all its parameters are chosen. It has only the
-     * chosen ones, and this has the bounds of the others. */
+    /* Not NULL for a *lookahead*: a copy of a rule that is tested before all its parameters are chosen, to prune early.
+     * `parameters` then lists the chosen ones, and open[p] bounds each other parameter p. */
     const struct hone_interval **open;
 };
 
@@ -25,14 +25,14 @@ struct hone_rules {
     struct hone_value slots[HONE_MAX_DIMENSIONS];     /* the variant's axes, and each parameter's first value */
 };
 
-/* A configuration in the making. */
+/* A partly chosen configuration, both as choices and as the values that expressions read. */
 struct hone_cursor {
     const struct hone_dimension *dimensions;
     hone_choice choices[HONE_MAX_DIMENSIONS];
     struct hone_value slots[HONE_MAX_DIMENSIONS];
 };
 
-/* A group's valid rows are the leaves of a tree, which has a level for each parameter. */
+/* A *row* is a choice for each parameter of a group. Valid rows are the leaves of a tree, a level for each. */
 struct hone_level {
     struct hone_link {
         uint32_t parent;
@@ -50,14 +50,14 @@ struct hone_group {
     double cartesian, valid;
     bool exact;
     struct hone_level *levels; /* NULL unless the group is listed */
-    hone_choice *seeds;        /* some valid rows, each of `depth` choices */
+    hone_choice *seeds;        /* a few valid rows, where sampling can start */
     uint32_t seed_count;
 
-    const struct hone_rule *faulty; /* a rule that cannot be evaluated for `faulty_row`, which no other rules out */
+    const struct hone_rule *faulty; /* cannot be evaluated for `faulty_row`, which no other rule rejects */
     hone_choice *faulty_row;
 };
 
-/* The verdict on several rules is the greatest of theirs. */
+/* In this order, so that the verdict on several rules is the maximum of their verdicts. */
 enum hone_truth {
     HONE_TRUTH_TRUE,
     HONE_TRUTH_FAULT, /* no rule is false, but one cannot be evaluated */
@@ -84,8 +84,8 @@ void hone_cursor_save(const struct hone_cursor *cursor, const struct hone_group 
 static inline enum hone_truth hone_rule_test(const struct hone_rule *rule, const struct hone_cursor *cursor)
 {
     if (rule->open)
-        return hone_expr_outlook(rule->expr, cursor->slots, rule->open) == HONE_OUTLOOK_FALSE ? HONE_TRUTH_FALSE
-                                                                                              : HONE_TRUTH_TRUE;
+        return hone_expr_test_intervals(rule->expr, cursor->slots, rule->open) == HONE_INTERVAL_FALSE ? HONE_TRUTH_FALSE
+                                                                                                      : HONE_TRUTH_TRUE;
     bool truth;
     if (!hone_expr_truth(rule->expr, cursor->slots, &truth, NULL))
         return HONE_TRUTH_FAULT;

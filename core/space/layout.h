@@ -26,9 +26,9 @@ struct hone_dimension {
     enum hone_value_kind type; /* of every value; never a list */
     const struct hone_value *values;
     uint32_t count;
-    uint32_t retired_count; /* in a store: values after the first `count`, which only older rows have */
-    hone_choice preferred;  /* the problem's Default, or else the first value */
-    const double *weights;  /* Runtime: one for each of the `count` values, as the next two; NULL if they are equal */
+    uint32_t retired_count;       /* in a store: values after the first `count`, which only older rows have */
+    hone_choice preferred;        /* the problem's Default, or else the first value */
+    const double *weights;        /* Runtime: one for each current value; NULL if all are equal */
     const char *const *spellings; /* the user's source text for each value; the array or an entry may be NULL */
     const uint32_t *type_bytes;   /* Type: the size of each value */
     bool changes_output;          /* each value has its own expected output */

@@ -4,14 +4,14 @@
 #include "core/space/group.h"
 
 enum {
-    QUICK_STEPS = 2000000, /* what is tried before asking an estimate whether the rest is worth it */
+    QUICK_STEPS = 2000000, /* a count that needs more is estimated first, to see whether it can finish */
     LARGEST_MEMO = 1 << 22,
 };
 
 struct walk {
     struct hone_group *group;
     struct hone_cursor cursor;
-    uint8_t **memos; /* for each rule NULL, or for each combination of its parameters 0 or its verdict plus 1 */
+    uint8_t **memos; /* for each rule NULL, or a verdict + 1 (0: untested) for each combination of its parameters */
     uint64_t rows, steps_left;
     bool cut_short;
 };
@@ -39,7 +39,7 @@ static void add_link(struct hone_group *group, uint32_t place, hone_choice choic
     level->links[level->count++] = (struct hone_link){place ? level[-1].count : 0, choice};
 }
 
-/* A rule that reads only some of the parameters chosen before it meets the same values again and again. */
+/* Caches verdicts: a rule that reads only some of the parameters chosen so far sees the same values many times. */
 static void make_memos(struct walk *walk)
 {
     const struct hone_group *group = walk->group;
@@ -70,7 +70,7 @@ static enum hone_truth recall(struct walk *walk, uint32_t r)
     return (enum hone_truth)(walk->memos[r][index] - 1);
 }
 
-/* The first row serves as the seed if the estimate meets none. */
+/* Keeps the first valid row as a seed, in case hone_group_estimate finds none. */
 static void keep_seed(struct hone_group *group, const struct hone_cursor *cursor)
 {
     group->seeds = hone_alloc(group->depth, sizeof *group->seeds);

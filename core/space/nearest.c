@@ -4,7 +4,7 @@
 #include "core/space/parts.h"
 
 enum {
-    UNLISTED_STEPS = 1000000, /* after which the best so far must do */
+    UNLISTED_STEPS = 1000000, /* then the search settles for the nearest found so far */
 };
 
 /* The nearest candidate so far, in some of the parameters. */
@@ -96,7 +96,7 @@ static bool search_group(const struct hone_space *space, const struct hone_group
     return search.steps_left > 0;
 }
 
-/* A search that takes longer than reading the list gives way to that. */
+/* Backtracks, but scans a listed group's rows instead once that is the cheaper way. */
 static void find_in_group(const struct hone_space *space, const struct hone_group *group, struct nearest *nearest)
 {
     if (search_group(space, group, nearest, group->levels ? (int64_t)group->valid : UNLISTED_STEPS))
@@ -112,7 +112,7 @@ static void find_in_group(const struct hone_space *space, const struct hone_grou
     }
 }
 
-/* For a shard or a list, which are no product. */
+/* For a shard or a recorded list, which cannot be searched group by group. */
 static bool find_in_whole(const struct hone_space *space, struct nearest *nearest)
 {
     int64_t most_steps = space->is_listed ? space->size.valid_count : UNLISTED_STEPS;

@@ -75,31 +75,31 @@ static void choose_parameter(struct hone_group *group, uint32_t place, uint32_t 
     chosen[*best] = true;
 }
 
-/* The forecast of a rule at a stage before its own. NULL if the stage tells it nothing new, or if bounds cannot judge
+/* The lookahead of a rule at a stage before its own. NULL if the stage tells it nothing new, or if bounds cannot judge
  * it. */
-static const struct hone_rule *make_forecast(const struct hone_group *group, const struct hone_rules *rules,
-                                             const struct hone_rule *rule, uint32_t stage, struct hone_arena *arena)
+static const struct hone_rule *make_lookahead(const struct hone_group *group, const struct hone_rules *rules,
+                                              const struct hone_rule *rule, uint32_t stage, struct hone_arena *arena)
 {
     const struct hone_interval *open[HONE_MAX_DIMENSIONS] = {NULL};
     for (uint32_t i = 0; i < rule->parameter_count; i++)
         open[rule->parameters[i]] = &rules->bounds[rule->parameters[i]];
     if (!open[group->parameters[stage - 1]] ||
-        hone_expr_outlook(rule->expr, rules->slots, open) == HONE_OUTLOOK_UNKNOWN)
+        hone_expr_test_intervals(rule->expr, rules->slots, open) == HONE_INTERVAL_UNKNOWN)
         return NULL;
 
-    struct hone_rule forecast = {rule->expr, rule->condition,
-                                 .parameters = hone_arena_alloc(arena, stage, sizeof *forecast.parameters)};
+    struct hone_rule lookahead = {rule->expr, rule->condition,
+                                  .parameters = hone_arena_alloc(arena, stage, sizeof *lookahead.parameters)};
     for (uint32_t place = 0; place < stage; place++) {
         if (open[group->parameters[place]])
-            forecast.parameters[forecast.parameter_count++] = group->parameters[place];
+            lookahead.parameters[lookahead.parameter_count++] = group->parameters[place];
         open[group->parameters[place]] = NULL;
     }
-    forecast.open = hone_arena_duplicate(arena, open, rules->layout->count, sizeof(struct hone_interval *));
-    return hone_arena_duplicate(arena, &forecast, 1, sizeof forecast);
+    lookahead.open = hone_arena_duplicate(arena, open, rules->layout->count, sizeof(struct hone_interval *));
+    return hone_arena_duplicate(arena, &lookahead, 1, sizeof lookahead);
 }
 
-/* Without them, `a * b * c * d <= 1024` would prune nothing until d is chosen. */
-static void add_forecasts(struct hone_group *group, const struct hone_rules *rules, struct hone_arena *arena)
+/* Without lookaheads, `a * b * c * d <= 1024` would prune nothing until d is chosen. */
+static void add_lookaheads(struct hone_group *group, const struct hone_rules *rules, struct hone_arena *arena)
 {
     const struct hone_rule **plain = group->rules;
     uint32_t plain_count = group->stage_starts[group->depth + 1], room = plain_count, count = 0, next = 0;
@@ -110,7 +110,7 @@ static void add_forecasts(struct hone_group *group, const struct hone_rules *rul
         while (next < group->stage_starts[stage + 1])
             group->rules[count++] = plain[next++];
         for (uint32_t r = next; stage > 0 && r < plain_count; r++)
-            if ((group->rules[count] = make_forecast(group, rules, plain[r], stage, arena)))
+            if ((group->rules[count] = make_lookahead(group, rules, plain[r], stage, arena)))
                 count++;
         group->stage_starts[stage + 1] = count;
     }
@@ -141,7 +141,7 @@ static struct hone_group make_group(const struct labels *labels, uint32_t label,
         choose_parameter(&group, place, rule_count, chosen, layout->dimensions);
         stage_rules(&group, place + 1, rule_count, chosen);
     }
-    add_forecasts(&group, labels->rules, arena);
+    add_lookaheads(&group, labels->rules, arena);
     return group;
 }
 

@@ -6,7 +6,7 @@
 enum {
     POPULATION = 16384,
     MOST_TRIES_PER_STAGE = 2000000,
-    RAREST_REJECTION = 10000, /* rejection serves while at least one row in this many is valid */
+    RAREST_REJECTION = 10000, /* rejection sampling is used if at least one row in this many is valid */
     MOVES_PER_PARAMETER = 64,
 };
 
@@ -75,7 +75,7 @@ static bool try_random_row(const struct hone_group *group, struct hone_random *r
 }
 
 /* A Metropolis walk from a seed. Its moves are symmetric, so it tends to the uniform distribution. */
-static void wander(const struct hone_group *group, struct hone_random *random, struct hone_cursor *cursor)
+static void metropolis_walk(const struct hone_group *group, struct hone_random *random, struct hone_cursor *cursor)
 {
     hone_cursor_load(cursor, group, group->seeds + hone_random_below(random, group->seed_count) * group->depth,
                      group->depth);
@@ -103,5 +103,5 @@ void hone_group_sample(const struct hone_group *group, struct hone_random *rando
         for (uint32_t tries = 0; tries < 30 * RAREST_REJECTION; tries++)
             if (try_random_row(group, random, cursor))
                 return;
-    wander(group, random, cursor);
+    metropolis_walk(group, random, cursor);
 }

@@ -5,7 +5,7 @@
 #include "core/space/parts.h"
 
 enum {
-    LISTING_STEPS = 200000000, /* some seconds */
+    LISTING_STEPS = 200000000, /* a few seconds of work */
     TRIES_PER_SHARD = 100,
 };
 

@@ -46,7 +46,7 @@ static void fill_pool(const struct hone_space *space, const hone_choice *first, 
         consider(space, first, candidate, pool);
     }
 
-    /* Where no draw fits first's output, its neighbours may. */
+    /* Random draws may all be invalid with first's output parameters, so also try changing one parameter of `first`. */
     const struct hone_layout *layout = hone_space_layout(space);
     for (uint32_t p = 0; !is_listed && p < layout->parameter_count; p++) {
         memcpy(candidate, first, pool->key_bytes);
@@ -57,7 +57,7 @@ static void fill_pool(const struct hone_space *space, const hone_choice *first, 
     }
 }
 
-/* The number of parameters that differ, and less than 1 for how much they do. */
+/* The number of parameters that differ, plus a fraction below 1 for how far apart their values are. */
 static double distance(const struct hone_layout *layout, const hone_choice *a, const hone_choice *b)
 {
     double sum = 0;

@@ -45,7 +45,7 @@ void hone_space_survey(const struct hone_space_spec *spec, uint32_t count, struc
     struct hone_rules rules;
     hone_rules_init(&rules, spec, &arena);
 
-    /* A condition changes only the groups that it is in. The others are found again by any of their parameters. */
+    /* Adding a condition changes only its own groups, so the other groups' counts are cached, by parameter. */
     struct {
         double valid;
         bool exact;

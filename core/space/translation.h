@@ -10,7 +10,7 @@ struct hone_translation {
     const struct hone_layout *to;
     struct hone_translated {
         uint32_t source;      /* the dimension of the same name in `from` */
-        hone_choice *choices; /* for each of its values: the same value here, or HONE_NO_CHOICE. NULL if it has none */
+        hone_choice *choices; /* indexed by a choice in `from`: that in `to`, or HONE_NO_CHOICE. May be NULL */
     } * dimensions;           /* for each of `to` */
 };
 

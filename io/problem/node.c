@@ -230,8 +230,8 @@ bool hone_t1_expr(struct hone_t1 *reader, struct hone_node node, const struct ho
         return true;
     if (json_is_string(node.json)) {
         *expr = hone_expr_compile(json_string_value(node.json), scope, reader->arena, reader->error);
-        if (*expr && hone_expr_doubt(*expr))
-            hone_t1_warn(reader, node, "in \"%.200s\", %s", hone_expr_text(*expr), hone_expr_doubt(*expr));
+        if (*expr && hone_expr_warning(*expr))
+            hone_t1_warn(reader, node, "in \"%.200s\", %s", hone_expr_text(*expr), hone_expr_warning(*expr));
         return *expr || hone_t1_blame(reader, node);
     }
     struct hone_value value = {0};

@@ -64,7 +64,7 @@ void hone_entries_set_samples(struct hone_entries *entries, const json_t *times,
     free(sorted);
 }
 
-/* The format's own members decide whether an entry ran and how fast, also in a file that was edited. */
+/* The member "hone" is ignored if the standard members disagree on whether the entry is `ok`, as after an edit. */
 void hone_entries_restore(const json_t *entry, struct hone_result *result)
 {
     const json_t *extra = json_object_get(entry, "hone");
@@ -104,7 +104,7 @@ static struct hone_value value_of(const json_t *json, struct hone_arena *arena)
     return hone_string(text);
 }
 
-/* Of one type. */
+/* Both values have the same kind. */
 static int compare_values(const void *first, const void *second)
 {
     const struct hone_value *a = first, *b = second;

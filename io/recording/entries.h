@@ -13,7 +13,7 @@ struct hone_recorded_entry {
     struct hone_result result;
 };
 
-/* It points into the document. */
+/* A file's entries. They point into its JSON document, which must outlive them. */
 struct hone_entries {
     const char *parameters[HONE_MAX_DIMENSIONS];
     size_t parameter_count;
@@ -37,10 +37,10 @@ double hone_entries_number(const json_t *number);
 void hone_entries_set_samples(struct hone_entries *entries, const json_t *times, double unit_ms,
                               struct hone_result *result);
 
-/* Restores from the member "hone", which hone's exports add to an entry, what the format has no place for. */
+/* Reads the member "hone", where hone's exports keep what the format has no field for. */
 void hone_entries_restore(const json_t *entry, struct hone_result *result);
 
-/* Of two entries with one key, the later counts. */
+/* Builds the sweep. Of two entries for the same device and configuration, the later one is kept. */
 struct hone_sweep *hone_entries_sweep(struct hone_entries *entries, const char *name, struct hone_error *error);
 
 #endif

@@ -11,7 +11,7 @@
 #include "io/recording/entries.h"
 #include "io/store/store.h"
 
-/* A pipe can be read only once, and HDF5 cannot read it at all. */
+/* Looks only at a regular file: reading would use up a pipe's data, and HDF5 cannot read a pipe anyway. */
 static bool is_hdf5(const char *path)
 {
     static const char magic[] = "\x89HDF";
@@ -87,7 +87,7 @@ static void distrust_bad_times(struct hone_sweep *sweep)
     }
 }
 
-/* Of the content, so that renaming or compressing the file changes nothing. */
+/* A digest of the results, not of the file, so that renaming or compressing it changes nothing. */
 static uint64_t digest_of(const struct hone_sweep *sweep)
 {
     struct hone_bytes bytes = {0};

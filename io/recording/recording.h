@@ -4,8 +4,8 @@
 
 #include "core/sweep/sweep.h"
 
-/* Reads a hone store, a Kernel Tuner cache or a T4 file, the last two also gzipped. A time that is not positive and
- * finite is no `ok`. Every model has a name. The sweep's fingerprints tell this recording from any other. */
+/* Reads a hone store, or a Kernel Tuner cache or T4 file that may be gzipped. A result is `ok` only if its time is
+ * positive and finite. Every model gets a name. The sweep's fingerprints identify the recording. */
 struct hone_sweep *hone_recording_load(const char *path, struct hone_error *error);
 
 #endif

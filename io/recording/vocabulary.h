@@ -10,7 +10,7 @@ extern const char *const hone_kernel_tuner_errors[HONE_STATUS_COUNT];
 /* T4's `invalidity`. */
 extern const char *const hone_t4_invalidities[HONE_STATUS_COUNT];
 
-/* The first status with that name in one of those tables. Any other name is a failure that says no more: `crash`. */
+/* The first status with that name in one of those tables, or `crash` for a name that is not there. */
 enum hone_status hone_status_called(const char *name, const char *const names[HONE_STATUS_COUNT]);
 
 #endif

@@ -15,7 +15,7 @@ enum {
     OPENING_RESULTS = 4,
     OPENING_DRAWS = 8, /* for each proposal; with many more, it would choose nothing but corners */
 
-    /* The points of a model. */
+    /* How many results and pending trials a model is built from. */
     MOST_TOLD = 320,
     MOST_PENDING = 128,
 
@@ -35,7 +35,7 @@ struct bayes {
     struct hone_history *history;
     struct hone_elite elite;
 
-    /* These wait for the first ask. */
+    /* These are set up at the first ask. */
     struct hone_arena arena;
     struct hone_features features;
     struct hone_trends trends;
@@ -63,7 +63,7 @@ static void bayes_destroy(void *state)
 
 static void prepare(struct bayes *bayes)
 {
-    openblas_set_num_threads(1); /* the other cores are the compilers' */
+    openblas_set_num_threads(1); /* leave the other cores to the compilers */
     hone_features_init(&bayes->features, bayes->history, &bayes->arena);
     bayes->hyper = hone_hyper_create(&bayes->features, &bayes->arena);
     hone_trends_init(&bayes->trends, bayes->history, &bayes->features, bayes->hyper, &bayes->arena);
@@ -115,7 +115,7 @@ static struct hone_sample gather(struct bayes *bayes, struct hone_arena *arena)
     return sample;
 }
 
-/* Each time the results have grown by an eighth, so all fits together cost a few times the last. */
+/* Refits only once the results have grown by an eighth, so all fits together cost a few times the last one. */
 static void refit(struct bayes *bayes, const struct hone_sample *sample)
 {
     size_t told = bayes->history->told_count, fitted = bayes->fitted_count;
@@ -140,7 +140,7 @@ static void fill_pool(struct bayes *bayes, struct hone_candidates *pool, bool op
     hone_candidates_climb(pool, POOL_CLIMBS + wanted / 2);
 }
 
-/* Hints stand in for most of the opening, and a small budget cannot spare more than a third. */
+/* Whether the opening goes on. Hints replace most of it, and it takes at most a third of the budget. */
 static bool knows_too_little(const struct bayes *bayes)
 {
     const struct hone_history *history = bayes->history;
@@ -156,7 +156,7 @@ static void plan_round(struct bayes *bayes)
     struct hone_sample sample = gather(bayes, &arena);
     bool opening = knows_too_little(bayes) || !hone_sample_rank(&sample);
     if (opening)
-        sample.told_count = 0; /* the model then only keeps its distance from them */
+        sample.told_count = 0; /* treat all as pending, so that proposals just lie far from them */
     else
         refit(bayes, &sample);
 

@@ -10,9 +10,9 @@ enum {
     MOST_NEIGHBOURS = 160, /* of one configuration */
 };
 
-/* A pending trial raises the bar to this many standard deviations above its mean. Its near copies are good only if it
- * is, and then they have it to beat; with the bar at its mean, they would still look worth trying. */
-static const double hope = 2;
+/* Candidates must beat each pending trial's predicted mean plus this many standard deviations. Otherwise near copies of
+ * a pending trial would look worth trying, though they can be good only if it is good too. */
+static const double pending_deviations = 2;
 
 struct candidate {
     double trends[HONE_TREND_COUNT];
@@ -56,7 +56,7 @@ struct hone_candidates *hone_candidates_create(struct hone_history *history, str
         double value = i < sample->told_count
                            ? sample->values[i]
                            : hone_model_mean(model, configuration, sample->trends[i], reserve_row(pool, 0)) +
-                                 hope * hone_model_deviation(model, i);
+                                 pending_deviations * hone_model_deviation(model, i);
         pool->incumbent = fmax(pool->incumbent, value);
     }
     return pool;
@@ -98,7 +98,7 @@ void hone_candidates_add_neighbours(struct hone_candidates *pool, const hone_cho
 {
     struct hone_history *history = pool->history;
     hone_choice centre[HONE_MAX_DIMENSIONS], neighbour[HONE_MAX_DIMENSIONS];
-    memcpy(centre, configuration, history->configuration_bytes); /* it may be the pool's own, which move */
+    memcpy(centre, configuration, history->configuration_bytes); /* it may point into the pool, which can move */
     hone_move_list_fill(history, centre, &pool->moves);
     for (size_t i = 0; i < HONE_MIN(pool->moves.count, MOST_NEIGHBOURS); i++) {
         memcpy(neighbour, centre, history->configuration_bytes);
@@ -159,7 +159,7 @@ static void believe(struct hone_candidates *pool, size_t taken, double *columns,
     const struct candidate believed = pool->items[taken];
     const hone_choice *configuration = hone_keyset_key(&pool->configurations, taken);
     double deviation = sqrt(fmax(believed.variance, 1e-9));
-    pool->incumbent = fmax(pool->incumbent, believed.mean + hope * deviation);
+    pool->incumbent = fmax(pool->incumbent, believed.mean + pending_deviations * deviation);
     for (size_t i = 0; i < pool->count; i++) {
         struct candidate *candidate = &pool->items[i];
         double covariance = hone_model_prior(pool->model, configuration, believed.trends,

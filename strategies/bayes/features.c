@@ -6,7 +6,7 @@ static bool is_power_of_two(int64_t value)
     return value >= 0 && (value & (value - 1)) == 0;
 }
 
-/* Of two values, identity says all there is to say. */
+/* A parameter with only two values needs no feature but identity. */
 static bool applies(enum hone_feature_kind kind, const struct hone_dimension *parameter)
 {
     if (kind == HONE_FEATURE_IDENTITY)
@@ -98,7 +98,7 @@ double hone_features_roundness(const struct hone_features *features, const hone_
 {
     double sum = 0, count = 0;
     for (const struct hone_feature *feature = features->items; feature < features->items + features->count; feature++) {
-        if (feature->kind == HONE_FEATURE_POWER_OF_TWO && feature->is_of_size) {
+        if (feature->kind == HONE_FEATURE_POWER_OF_TWO && feature->is_size) {
             sum += feature->coordinates[configuration[feature->parameter]];
             count++;
         }

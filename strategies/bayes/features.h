@@ -17,7 +17,7 @@ struct hone_feature {
     enum hone_feature_kind kind;
     uint32_t parameter;
     const double *coordinates; /* one for each choice */
-    bool is_of_size;           /* the parameter's values reach a warp's 32, so it may count threads or bytes */
+    bool is_size;              /* some value is 32 (a warp) or more, so it may count threads or bytes */
 };
 
 /* A parameter with one value has no features. Those of one parameter stand together. */

@@ -31,7 +31,7 @@ static struct prior prior_of(const struct hone_features *features, size_t index)
     return (struct prior){log(weight / features->varying_count), 1};
 }
 
-/* Bounds that no sensible fit reaches keep the matrices well conditioned. */
+/* Clamps a hyperparameter to a wide range round its prior, which keeps the matrices well conditioned. */
 static double within_reason(double value, struct prior prior)
 {
     return fmax(prior.mean - 4 * prior.deviation, fmin(prior.mean + 4 * prior.deviation, value));
@@ -45,7 +45,7 @@ double *hone_hyper_create(const struct hone_features *features, struct hone_aren
     return hyper;
 }
 
-/* In one feature, from point j to itself and each later one. */
+/* One feature's distances from point j to points j, j + 1, and so on. */
 static const double *distances_from(const struct fit *fit, size_t feature, size_t j)
 {
     const double *coordinates = fit->coordinates + feature * fit->count + j;

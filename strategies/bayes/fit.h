@@ -6,7 +6,7 @@
 
 enum {
     HONE_FIRST_FIT_STEPS = 16,
-    HONE_REFIT_STEPS = 6, /* from a fit to nearly the same points */
+    HONE_REFIT_STEPS = 6, /* enough when starting from a fit to nearly the same points */
 };
 
 /* Returns the hyperparameters that are likeliest before any result. */

@@ -13,7 +13,7 @@ static void unhinted_trends(const struct hone_features *features, const hone_cho
     values[HONE_TREND_HINT] = 0;
 }
 
-/* All hints, or else the best and an even spread of the others, as they are sorted. */
+/* Takes all hints if they fit, and else the best ones and an evenly spaced selection of the rest. */
 static void sample_hints(struct hone_trends *trends, struct hone_arena *arena)
 {
     size_t total = trends->hinted.count, count = HONE_MIN(total, MOST_MODELLED_HINTS), best = count / 3;

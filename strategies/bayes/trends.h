@@ -1,5 +1,5 @@
-/* What is known of a configuration before it is measured: whether its values are powers of two, as the sizes of the
- * hardware are, and how it fared where the hints come from. The model learns how far to trust each. */
+/* Two predictors that need no measurement: how many of a configuration's values are powers of two, which hardware
+ * favours, and its result on the device or size that the hints come from. The model learns the weight of each. */
 #ifndef HONE_STRATEGIES_BAYES_TRENDS_H
 #define HONE_STRATEGIES_BAYES_TRENDS_H
 

@@ -5,10 +5,10 @@
 #include <string.h>
 
 enum {
-    /* A space that is not listed counts as used up when this many draws in a row are known. */
+    /* A space that is not listed counts as exhausted after this many draws in a row that are not fresh. */
     MOST_DRAWS = 100000,
-    STOCK_SIZE = 256,
-    STOCK_DRAWS_FOR_EACH_TRIAL = 8,
+    DRAW_CACHE_SIZE = 256,
+    DRAWS_FOR_EACH_TRIAL = 8,
 };
 
 void hone_cost_range_add(struct hone_cost_range *range, double cost)
@@ -71,12 +71,12 @@ void hone_history_init(struct hone_history *history, const struct hone_strategy_
         .random = {hone_mix(setup->seed)},
         .configurations = {.key_bytes = bytes},
         .best = HONE_ABSENT,
-        .stock_allowance = STOCK_DRAWS_FOR_EACH_TRIAL,
+        .draw_allowance = DRAWS_FOR_EACH_TRIAL,
     };
     if (hone_space_is_listed(setup->space))
         history->order = hone_shuffle_start(hone_space_count(setup->space), hone_random_bits(&history->random));
     else
-        history->stock = hone_arena_alloc(&history->arena, STOCK_SIZE, bytes);
+        history->draw_cache = hone_arena_alloc(&history->arena, DRAW_CACHE_SIZE, bytes);
     keep_hints(history, setup->hints, setup->hint_count);
 }
 
@@ -93,7 +93,7 @@ size_t hone_history_add(struct hone_history *history, const hone_choice *configu
     size_t trial = hone_keyset_add(&history->configurations, configuration, &added);
     if (added) {
         *HONE_APPEND(history->trials, history->trial_count, history->trial_capacity) = (struct hone_trial){NAN, true};
-        history->stock_allowance = HONE_MIN(history->stock_allowance + STOCK_DRAWS_FOR_EACH_TRIAL, STOCK_SIZE);
+        history->draw_allowance = HONE_MIN(history->draw_allowance + DRAWS_FOR_EACH_TRIAL, DRAW_CACHE_SIZE);
     }
     return trial;
 }
@@ -134,17 +134,17 @@ bool hone_history_take_hint(struct hone_history *history, size_t limit, hone_cho
 
 bool hone_history_pick(struct hone_history *history, hone_choice *configuration)
 {
-    if (history->stock && history->stock_allowance == 0) {
-        size_t place = hone_random_below(&history->random, HONE_MIN(history->stock_draws, STOCK_SIZE));
-        memcpy(configuration, history->stock + place * history->parameter_count, history->configuration_bytes);
+    if (history->draw_cache && history->draw_allowance == 0) {
+        size_t place = hone_random_below(&history->random, HONE_MIN(history->cached_draws, DRAW_CACHE_SIZE));
+        memcpy(configuration, history->draw_cache + place * history->parameter_count, history->configuration_bytes);
         return true;
     }
     if (!hone_space_sample(history->space, &history->random, configuration))
         return false;
-    if (history->stock) {
-        size_t place = history->stock_draws++ % STOCK_SIZE;
-        memcpy(history->stock + place * history->parameter_count, configuration, history->configuration_bytes);
-        history->stock_allowance--;
+    if (history->draw_cache) {
+        size_t place = history->cached_draws++ % DRAW_CACHE_SIZE;
+        memcpy(history->draw_cache + place * history->parameter_count, configuration, history->configuration_bytes);
+        history->draw_allowance--;
     }
     return true;
 }
@@ -159,7 +159,7 @@ bool hone_history_draw(struct hone_history *history, hone_choice *configuration)
         }
         return false;
     }
-    /* A resumed search draws what it drew before, so as many draws as there are trials prove nothing. */
+    /* A resumed search repeats its earlier draws first, so allow one more draw for each trial. */
     size_t most_draws = history->trial_count + MOST_DRAWS;
     for (size_t i = 0; i < most_draws && hone_space_sample(history->space, &history->random, configuration); i++)
         if (hone_history_find(history, configuration) == HONE_ABSENT)

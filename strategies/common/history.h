@@ -44,8 +44,8 @@ struct hone_history {
     struct hone_cost_range hint_costs;
 
     struct hone_shuffle order; /* of a listed space */
-    hone_choice *stock;        /* the latest draws from a space that is not listed, in a ring */
-    size_t stock_draws, stock_allowance;
+    hone_choice *draw_cache;   /* the latest draws from a space that is not listed, in a ring */
+    size_t cached_draws, draw_allowance;
     struct hone_arena arena;
 };
 

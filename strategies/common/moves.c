@@ -8,7 +8,7 @@ enum {
     FURTHEST_DISTANCE = 4,
 };
 
-/* A valid configuration, and the parameters in which it can help a move, in random order. */
+/* A valid configuration whose values can repair a move, and the parameters in which it differs, shuffled. */
 struct donor {
     hone_choice choices[HONE_MAX_DIMENSIONS];
     uint32_t parameters[HONE_MAX_DIMENSIONS], count;
@@ -42,8 +42,8 @@ static bool try_choice(const struct hone_space *space, uint32_t p, hone_choice c
     return false;
 }
 
-/* One of the donor's values is often enough. If not, they are taken over one by one until the conditions hold, the
- * moved parameter last, and those that were not needed are given back. */
+/* Makes a forbidden move valid with values from the donor. It first tries each alone; then it copies them one by one
+ * until the conditions hold, the moved parameter last, and undoes those that were not needed. */
 static void repair(struct hone_history *history, uint32_t moved, const struct donor *donor, hone_choice *configuration)
 {
     for (const uint32_t *p = donor->parameters; p < donor->parameters + donor->count; p++)
