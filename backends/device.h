@@ -40,7 +40,6 @@ struct hone_operand {
     struct hone_address address;
     const void *value;
     uint64_t bytes;
-    uint32_t float_lane_bytes; /* for a vector of floats by value, the size of a lane; else 0 */
 };
 
 /* What the vendor's API can tell about an argument of a compiled kernel. */

@@ -29,8 +29,6 @@ static struct hone_operand operand_of(const struct hone_launcher *launcher, cons
     struct hone_operand operand = {HONE_OPERAND_BYTES, .value = binding->value, .bytes = binding->bytes};
     if (type.lanes == 1 && type.kind != HONE_TYPE_OTHER)
         operand.kind = is_float ? HONE_OPERAND_FLOAT : HONE_OPERAND_INTEGER;
-    else if (is_float)
-        operand.float_lane_bytes = hone_scalar_bytes(type);
     return operand;
 }
 
