@@ -132,7 +132,7 @@ bool hone_t1_read_fill(struct hone_t1 *reader, struct hone_node node, uint32_t i
 /* The steps of a program whose language is known. `node` is the KernelSpecification or its ReferenceKernel. */
 bool hone_t1_read_steps(struct hone_t1 *reader, struct hone_node node, struct hone_program *program);
 
-/* ---- validate.c, facts.c ---- */
+/* ---- validate.c, fingerprints.c ---- */
 
 /* Finds what can be found wrong without a device, for each workload. */
 bool hone_t1_validate(struct hone_t1 *reader);

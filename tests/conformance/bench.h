@@ -1,5 +1,5 @@
 /* A backend with an open device, a scratch folder, and short ways to use them in a test. A call that fails here
- * fails the test, ranked case the error. */
+ * fails the test, showing the error. */
 #ifndef HONE_TESTS_CONFORMANCE_BENCH_H
 #define HONE_TESTS_CONFORMANCE_BENCH_H
 

@@ -11,7 +11,7 @@
 
 #define TEST(name) static void name(void **state __attribute__((unused)))
 
-/* Fails the test, ranked case `text`, unless it contains `part`. */
+/* Fails the test, showing `text`, unless it contains `part`. */
 void assert_contains(const char *text, const char *part);
 
 /* Fails the test unless two doubles are within `tolerance` of each other. */

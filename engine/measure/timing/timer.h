@@ -1,4 +1,4 @@
-/* Measurements of a loaded point that has passed its check. They fail as those in loaded point.h do. */
+/* Measurements of a loaded point that has passed its check. They fail as those in loaded_point.h do. */
 #ifndef HONE_ENGINE_MEASURE_TIMING_TIMER_H
 #define HONE_ENGINE_MEASURE_TIMING_TIMER_H
 
