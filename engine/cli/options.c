@@ -104,6 +104,11 @@ static bool parse_statuses(const char *text, void *field, struct hone_error *err
     return false;
 }
 
+static bool parse_backend(const char *text, void *field, struct hone_error *error)
+{
+    return (*(const struct hone_backend **)field = hone_backend_named(text, error)) != NULL;
+}
+
 static bool parse_shard(const char *text, void *field, struct hone_error *error)
 {
     uint64_t index, count = 0;
@@ -131,8 +136,8 @@ static const struct hone_option table[] = {
     {"timeout", 0, "S", "limit of one launch (default: 60, then the larger of 5 and 100 x the best time)",
      FIELD(timeout_s), parse_duration, false},
     {"compile-timeout", 0, "S", "limit of one compile (default: 300)", FIELD(compile_timeout_s), parse_duration, false},
-    {"backend", 0, "NAME", "cuda, hip, opencl or host (default: by the problem's language)", FIELD(backend), parse_text,
-     false},
+    {"backend", 0, "NAME", "cuda, hip, opencl or host (default: by the problem's language)", FIELD(backend),
+     parse_backend, false},
     {"arch", 0, "ARCH", "compile for sm_90, gfx90a or the like, with no GPU", FIELD(arch), parse_text, false},
     {"no-verify", 0, NULL, "do not check outputs", FIELD(no_verify), parse_flag, false},
     {"warm-cache", 0, NULL, "do not flush the caches before each sample", FIELD(warm_cache), parse_flag, false},

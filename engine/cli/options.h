@@ -2,6 +2,7 @@
 #ifndef HONE_ENGINE_CLI_OPTIONS_H
 #define HONE_ENGINE_CLI_OPTIONS_H
 
+#include "backends/backend.h"
 #include "core/space/space.h"
 
 struct hone_texts {
@@ -15,7 +16,8 @@ struct hone_options {
     struct hone_bytes command_line; /* all of it, quoted for a shell */
     struct hone_bytes resume_line;  /* the same without the options that must not be repeated */
 
-    const char *output, *strategy, *backend, *arch, *format, *replay, *dump;
+    const char *output, *strategy, *arch, *format, *replay, *dump;
+    const struct hone_backend *backend;
     struct hone_texts warm_starts, assignments;
     uint64_t max_evals, seed, jobs;
     double time_limit_s, timeout_s, replay_pace;

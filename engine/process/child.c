@@ -27,8 +27,8 @@ enum {
 };
 
 static const double reap_interval_s = 0.001;
-static const double reap_patience_s = 10; /* a process can be stuck in a broken device's driver for good */
-static const double farewell_s = 2;
+static const double reap_patience_s = 10;     /* a process can be stuck in a broken device's driver for good */
+static const double last_reap_patience_s = 2; /* when the rank itself is ending */
 
 struct hone_children {
     char *program;
@@ -82,7 +82,7 @@ static void free_child(struct hone_child *child)
 }
 
 /* Moves a descriptor out of the range that the child's are put in, so that no dup2 overwrites another's source. */
-static bool lift(int fd, int *lifted)
+static bool move_up(int fd, int *lifted)
 {
     if (fd < 0)
         return false;
@@ -99,13 +99,13 @@ static bool connect_ends(struct hone_child *child, struct ends *ends)
     child->channel = pair[0];
     for (int i = 0; i < 2; i++)
         setsockopt(pair[i], SOL_SOCKET, SO_SNDBUF, &(int){SOCKET_BYTES}, sizeof(int));
-    if (!lift(pair[1], &ends->channel) || pipe2(pair, O_CLOEXEC) != 0)
+    if (!move_up(pair[1], &ends->channel) || pipe2(pair, O_CLOEXEC) != 0)
         return false;
     child->output = pair[0];
-    if (!lift(pair[1], &ends->output) || pipe2(pair, O_CLOEXEC) != 0)
+    if (!move_up(pair[1], &ends->output) || pipe2(pair, O_CLOEXEC) != 0)
         return false;
     child->lifeline = pair[1];
-    if (!lift(pair[0], &ends->lifeline) || !lift(memfd_create("hone", MFD_CLOEXEC), &ends->shared) ||
+    if (!move_up(pair[0], &ends->lifeline) || !move_up(memfd_create("hone", MFD_CLOEXEC), &ends->shared) ||
         ftruncate(ends->shared, HONE_CHILD_SHARED_BYTES) != 0)
         return false;
     void *shared = mmap(NULL, HONE_CHILD_SHARED_BYTES, PROT_READ | PROT_WRITE, MAP_SHARED, ends->shared, 0);
@@ -306,38 +306,35 @@ void hone_child_describe_end(const struct hone_child *child, struct hone_bytes *
         hone_bytes_printf(text, " after printing: %.*s", (int)(printed + end - line), line);
 }
 
-/* Returns whether the child has just gone. */
-static bool reap(struct hone_child *child)
+static void reap(struct hone_child *child)
 {
     if (!child->ending || !child->pid)
-        return false;
+        return;
     int status = W_EXITCODE(0, SIGKILL);
     if (waitpid(child->pid, &status, WNOHANG) != 0)
         child->pid = 0;
     if (child->gone || (child->pid && hone_now_s() < child->ending_since_s + reap_patience_s))
-        return false;
+        return;
     exchange(child);
     close_watched(child, &child->channel);
     close_watched(child, &child->output);
     child->status = status;
-    return child->gone = true;
+    child->gone = true;
 }
 
-static bool reap_all(struct hone_children *children)
+static void reap_all(struct hone_children *children)
 {
-    bool any = false;
     for (size_t i = children->count; i-- > 0;) {
         struct hone_child *child = children->children[i];
-        any |= reap(child);
+        reap(child);
         if (child->released && !child->pid) {
             free_child(child);
             children->children[i] = children->children[--children->count];
         }
     }
-    return any;
 }
 
-bool hone_children_wait(struct hone_children *children, double wait_s, int wake_fd)
+void hone_children_wait(struct hone_children *children, double wait_s, int wake_fd)
 {
     for (size_t i = 0; i < children->count; i++)
         if (children->children[i]->ending && !children->children[i]->gone)
@@ -350,7 +347,7 @@ bool hone_children_wait(struct hone_children *children, double wait_s, int wake_
     int count = sources[0].revents ? epoll_wait(children->events, events, EVENT_BATCH, 0) : 0;
     for (int i = 0; i < count; i++)
         exchange(events[i].data.ptr);
-    return reap_all(children) || count > 0;
+    reap_all(children);
 }
 
 struct hone_children *hone_children_create(struct hone_error *error)
@@ -376,7 +373,7 @@ void hone_children_destroy(struct hone_children *children)
         return;
     for (size_t i = 0; i < children->count; i++)
         hone_child_release(&(struct hone_child *){children->children[i]});
-    for (double deadline_s = hone_now_s() + farewell_s; children->count && hone_now_s() < deadline_s;)
+    for (double deadline_s = hone_now_s() + last_reap_patience_s; children->count && hone_now_s() < deadline_s;)
         hone_children_wait(children, reap_interval_s, -1);
     for (size_t i = 0; i < children->count; i++)
         free_child(children->children[i]);

@@ -50,16 +50,16 @@ struct hone_children *hone_children_create(struct hone_error *error);
 /* Ends every child, released or not, and removes the scratch folder. */
 void hone_children_destroy(struct hone_children *children);
 
-/* Moves bytes to and from the children and notices those that have ended, after sleeping as an evaluator's `step` may.
- * Returns whether any of that happened. */
-bool hone_children_wait(struct hone_children *children, double wait_s, int wake_fd);
+/* Moves bytes to and from the children and notices those that have ended, after sleeping until one of them or
+ * `wake_fd` (which may be -1) has something to read, a signal comes, or `wait_s` has passed. */
+void hone_children_wait(struct hone_children *children, double wait_s, int wake_fd);
 
 struct hone_child *hone_child_start(struct hone_children *children, struct hone_error *error);
 
 /* Kills its process group. It is `gone` after a later wait. */
 void hone_child_kill(struct hone_child *child);
 
-/* Kills it and leaves it to the children. `*child`, which may be NULL, becomes NULL. */
+/* Kills it; a later wait reaps and frees it. `*child`, which may be NULL, becomes NULL. */
 void hone_child_release(struct hone_child **child);
 
 /* Queues `frame`, and frees it. */
@@ -71,7 +71,7 @@ bool hone_child_receive(struct hone_child *child, struct hone_reader *frame);
 /* Whether a signal has suspended it. */
 bool hone_child_is_stopped(const struct hone_child *child);
 
-/* For one that is gone: whether SIGKILL ended it, which is no doing of the code that it ran. */
+/* For one that is gone: whether SIGKILL ended it, which comes from outside and not from the code that it ran. */
 bool hone_child_was_killed(const struct hone_child *child);
 
 /* Appends "was ended by signal 11 (Segmentation fault)" or "exited with code 3", and the last line that it printed. */

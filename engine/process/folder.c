@@ -31,7 +31,7 @@ void hone_remove_tree(const char *path)
     nftw(path, remove_entry, OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS | FTW_MOUNT);
 }
 
-/* Anyone can put a link or a folder of their own under our name. */
+/* Refuses a link, or a folder that another user has made under our name. */
 static int open_own(const char *path)
 {
     int fd = open(path, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
@@ -59,7 +59,7 @@ static void remove_if_abandoned(const char *path)
     close(fd);
 }
 
-static void sweep(const char *parent, const char *prefix)
+static void remove_abandoned(const char *parent, const char *prefix)
 {
     DIR *listing = opendir(parent);
     if (!listing)
@@ -74,7 +74,7 @@ static void sweep(const char *parent, const char *prefix)
     closedir(listing);
 }
 
-/* Another's sweep may remove the folder between any two of these steps. On a file system without locks nobody does. */
+/* Until it is locked the folder looks abandoned, and another process may remove it; then this starts again. */
 static int make_and_lock(const char *path)
 {
     for (;;) {
@@ -97,7 +97,7 @@ bool hone_folder_join(struct hone_folder *folder, const char *parent, uint64_t k
     char host[HOST_NAME_MAX + 1] = "";
     gethostname(host, sizeof host - 1);
     char *prefix = hone_format("hone-%u@%s+", geteuid(), host);
-    sweep(parent, prefix);
+    remove_abandoned(parent, prefix);
     char *path = hone_format("%s/%s%016" PRIx64, parent, prefix, key);
     free(prefix);
 
@@ -115,7 +115,7 @@ void hone_folder_leave(struct hone_folder *folder)
 {
     if (!folder->path)
         return;
-    /* Without locks there is no telling who else is there, but only a process's own folder can be on such a disk. */
+    /* Shared folders are in /dev/shm, which has locks. So one on a disk without them is this process's alone. */
     bool has_locks = flock(folder->lock, LOCK_UN) == 0;
     close(folder->lock);
     if (has_locks)

@@ -4,7 +4,7 @@
 #include "engine/process/child.h"
 
 _Static_assert(sizeof(struct hone_activity) == sizeof(uint64_t), "only a word is atomic between processes");
-_Static_assert(sizeof(struct hone_runner_status) <= HONE_CHILD_SHARED_BYTES, "the board fits in the shared memory");
+_Static_assert(sizeof(struct hone_runner_status) <= HONE_CHILD_SHARED_BYTES, "the status fits in the shared memory");
 
 struct hone_bytes hone_request_begin(enum hone_request_kind kind)
 {

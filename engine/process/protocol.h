@@ -8,23 +8,23 @@
 #include "engine/measure/measurer.h"
 
 enum hone_request_kind {
-    HONE_REQUEST_DEVICE_QUERY, /* backend, whether all devices are wanted, placement -> count, then one or all
-                                  descriptions */
+    HONE_REQUEST_DEVICE_QUERY, /* backend, whether all are wanted, placement -> count, one or all devices */
 
-    /* To a compiler. A job is the backend, the target and the folder of the turns, which is "" on a GPU. */
+    /* To a compiler. A target is a backend, a struct hone_target and the folder of the turns, which is "" on a GPU. */
     HONE_REQUEST_WARM_UP, /* backend; no reply */
     HONE_REQUEST_HEADERS, /* the headers of all sources until the next such request; no reply */
-    HONE_REQUEST_VERSION, /* job, language -> as COMPILE, with the version as the image */
-    HONE_REQUEST_COMPILE, /* job, source -> binary, milliseconds, whether the process has grown */
+    HONE_REQUEST_VERSION, /* target, language -> as COMPILE, with the version as the image */
+    HONE_REQUEST_COMPILE, /* target, source -> binary, milliseconds, whether the process has grown too large */
 
-    /* To a runner. A work is a slot, a flag, and for each entry its point, its binary and its reference's number. */
+    /* To a runner. A job is a slot, whether the defaults come first, and for each entry its point, its binary and the
+     * number of its reference. */
     HONE_REQUEST_OPEN,        /* backend, device, settings, folder of the turns, snapshot -> nothing */
     HONE_REQUEST_START,       /* the binary of the built-in kernels -> nothing */
     HONE_REQUEST_REFERENCE,   /* number, point, binary, sample; no reply */
-    HONE_REQUEST_MEASURE,     /* work -> when its turn began and ended, an outcome for each entry */
+    HONE_REQUEST_MEASURE,     /* job -> when its turn began and ended, an outcome for each entry */
     HONE_REQUEST_PLAYOFF,     /* likewise */
     HONE_REQUEST_VOTER_CHECK, /* likewise */
-    HONE_REQUEST_VOTE,        /* work -> when its turn began and ended, the winner, the sample */
+    HONE_REQUEST_VOTE,        /* job -> when its turn began and ended, the winner, the sample */
 };
 
 #define HONE_NO_REFERENCE UINT32_MAX
@@ -37,7 +37,7 @@ enum hone_stage {
 };
 
 enum {
-    HONE_SLOT_COUNT = 2, /* the work in progress, and the one queued behind it */
+    HONE_SLOT_COUNT = 2, /* the request in progress, and the one queued behind it */
 };
 
 /* What a runner is doing, in one word, so that the rank never sees half a change. */
@@ -52,12 +52,12 @@ struct hone_activity {
 /* The memory that a runner shares with its rank. */
 struct hone_runner_status {
     _Atomic struct hone_activity activity;
-    _Atomic double changed_s;    /* when the activity began; written before it */
-    _Atomic double usual_s;      /* the watcher's word on one of its runs; likewise */
-    _Atomic uint32_t begun;      /* trials that have had their turn */
-    _Atomic double turn_began_s; /* of the present work */
-    _Atomic double rank_seen_s;  /* when the rank last looked */
-    _Atomic double loser_ms[HONE_SLOT_COUNT];
+    _Atomic double changed_s;                 /* when the activity began; written before it */
+    _Atomic double usual_s;                   /* what one of its runs has taken before; likewise */
+    _Atomic uint32_t begun;                   /* requests that have had their turn */
+    _Atomic double turn_began_s;              /* of the present request */
+    _Atomic double rank_seen_s;               /* when the rank last looked */
+    _Atomic double loser_ms[HONE_SLOT_COUNT]; /* the rank updates it until the request begins */
 };
 
 /* A runner that others are waiting for ends when it or its rank has been stopped for this long. */

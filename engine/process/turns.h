@@ -11,10 +11,11 @@
 
 #include "core/base/error.h"
 
-/* Zeroed is closed, which serves a process that shares nothing. A process opens a file once. */
+/* Zeroed is closed, which serves a process that shares nothing. A process may open a file only once, as closing any
+ * descriptor of it drops all the locks. */
 struct hone_turns {
     int fd;
-    _Atomic int64_t *pause_ns; /* shared: all time spent paused; during a pause, minus the reading of the clock */
+    _Atomic int64_t *pause_ns; /* shared: the sum of all pauses; during one, hone_turns_clock_s in ns, negated */
     _Atomic int64_t ticket;
 };
 

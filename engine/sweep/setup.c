@@ -9,7 +9,7 @@
 #include "engine/cli/commands.h"
 #include "engine/cli/commands/check.h"
 #include "engine/sweep/hints.h"
-#include "engine/worker/device_evaluator.h"
+#include "engine/worker/device_search.h"
 #include "engine/worker/worker.h"
 #include "io/problem/read.h"
 #include "io/recording/recording.h"
@@ -17,10 +17,7 @@
 static bool check_live_problem(const struct hone_problem *problem, const struct hone_options *options,
                                struct hone_error *error)
 {
-    const struct hone_backend *chosen = NULL, *found[HONE_BACKEND_COUNT];
-    if (options->backend && !(chosen = hone_backend_named(options->backend, error)))
-        return hone_fail_at(error, "--backend");
-    return hone_backends_to_try(problem, chosen, found, error) &&
+    return hone_device_search_begin(&(struct hone_device_search){0}, problem, options->backend, error) &&
            (options->no_verify || hone_require_checks(problem, error));
 }
 

@@ -13,25 +13,26 @@ enum hone_build_state {
 /* In rising order. */
 enum hone_urgency {
     HONE_URGENCY_ORDINARY,
-    HONE_URGENCY_AWAITED, /* other work waits for it */
-    HONE_URGENCY_OWN,     /* hone's own, which all work waits for, and which the user's time-out does not apply to */
+    HONE_URGENCY_AWAITED, /* a reference, voter or playoff entry: other tasks wait for it */
+    HONE_URGENCY_OWN,     /* hone's own source: everything waits for it, and --compile-timeout does not apply */
 };
 
 struct hone_build {
     enum hone_build_state state;
     struct hone_binary binary; /* once it is done */
     double unclaimed_ms;       /* its compile time, until a result has reported that */
-    bool contender;            /* it may well be wanted again, so the cache keeps it longer */
+    bool contender;            /* it may be a baseline or play in the playoff, so the cache keeps it longer */
 
     const struct hone_backend *backend;
-    struct hone_bytes request; /* its part of a VERSION or COMPILE, until it is done, as the next */
-    enum hone_request_kind kind;
+    enum hone_request_kind kind; /* VERSION or COMPILE */
+    struct hone_bytes request;   /* the encoded language or source; this and the headers are freed when it is done */
     const struct hone_header *headers;
     uint32_t header_count;
     uint64_t headers_digest, digest[2];
     struct hone_arena arena;
     enum hone_urgency urgency;
-    uint32_t users, kills;
+    uint32_t users;
+    uint32_t kills; /* of its compiler, from outside */
 };
 
 /* Zeroed is empty. */

@@ -1,10 +1,10 @@
-/* Compiling for commands that are no sweep. */
+#include "engine/worker/compile_all.h"
+
 #include <sched.h>
 #include <stdlib.h>
 
 #include "engine/process/stopwatch.h"
 #include "engine/worker/compiler_pool.h"
-#include "engine/worker/device_evaluator.h"
 
 static uint32_t allowed_cores(void)
 {
@@ -42,7 +42,7 @@ bool hone_compile_all(struct hone_compilation *compilations, size_t count, const
         return false;
     struct hone_builds builds = {0};
     struct hone_pool *pool = hone_pool_create(&(struct hone_pool_setup){children, &builds, allowed_cores(), timeout_s});
-    hone_pool_aim(pool, target, NULL, NULL);
+    hone_pool_set_target(pool, target, NULL, NULL);
     struct hone_build **wanted = hone_alloc(count, sizeof(struct hone_build *));
     for (size_t i = 0; i < count; i++)
         wanted[i] = hone_builds_want(&builds, compilations[i].backend, &compilations[i].source, &(struct hone_arena){0},

@@ -11,12 +11,12 @@ struct compiler {
     struct hone_child *child; /* NULL until one is needed again */
     struct hone_build *build; /* NULL while it is idle */
     struct hone_stopwatch watch;
-    uint64_t headers_digest; /* of those that it holds */
+    uint64_t headers_digest; /* of the headers that it was last sent */
 };
 
 struct hone_pool {
     struct hone_pool_setup setup;
-    struct hone_bytes job; /* the part that all requests have in common */
+    struct hone_bytes target; /* encoded; it is part of every request */
     const struct hone_turns *turns;
     struct compiler compilers[];
 };
@@ -34,7 +34,7 @@ void hone_pool_destroy(struct hone_pool *pool)
 {
     if (!pool)
         return;
-    hone_bytes_free(&pool->job);
+    hone_bytes_free(&pool->target);
     free(pool);
 }
 
@@ -51,19 +51,19 @@ bool hone_pool_warm_up(struct hone_pool *pool, const struct hone_backend *backen
     return true;
 }
 
-void hone_pool_aim(struct hone_pool *pool, const struct hone_target *target, const struct hone_turns *turns,
-                   const char *turns_folder)
+void hone_pool_set_target(struct hone_pool *pool, const struct hone_target *target, const struct hone_turns *turns,
+                          const char *turns_folder)
 {
-    hone_put_text(&pool->job, target->arch);
-    hone_put_u32(&pool->job, target->device_index);
-    hone_put_u8(&pool->job, target->debug);
-    hone_put_text(&pool->job, turns_folder);
+    hone_put_text(&pool->target, target->arch);
+    hone_put_u32(&pool->target, target->device_index);
+    hone_put_u8(&pool->target, target->debug);
+    hone_put_text(&pool->target, turns_folder);
     if (turns)
         pool->turns = turns;
 }
 
-/* A build that it has not finished waits again. */
-static void dismiss(struct compiler *compiler)
+/* Its build, if unfinished, goes back to waiting. */
+static void end_compiler(struct compiler *compiler)
 {
     if (compiler->build && compiler->build->state == HONE_BUILD_COMPILING)
         compiler->build->state = HONE_BUILD_WAITING;
@@ -77,16 +77,17 @@ static bool take_reply(struct compiler *compiler, struct hone_reader *reply, str
         return false;
     struct hone_build *build = compiler->build;
     hone_get_binary(reply, &build->binary);
-    /* A compiler's driver reports it as an error of the source when one of its own children is killed. */
+    /* If a process under the compiler (cc1, say) is killed from outside, that reads like an error in the source. */
     if (!build->binary.compiled && strstr(hone_bytes_text(&build->binary.log), strsignal(SIGKILL)) && !build->kills++) {
         hone_binary_free(&build->binary);
-        dismiss(compiler);
+        end_compiler(compiler);
         return true;
     }
     hone_build_finish(build, hone_get_f64(reply));
     compiler->build = NULL;
-    if (hone_get_u8(reply))
-        dismiss(compiler);
+    bool has_grown = hone_get_u8(reply);
+    if (has_grown)
+        end_compiler(compiler);
     return true;
 }
 
@@ -95,8 +96,8 @@ static double limit_s(const struct hone_pool *pool, const struct hone_build *bui
     return build->urgency == HONE_URGENCY_OWN ? own_timeout_s : pool->setup.timeout_s;
 }
 
-/* Ends a build with no reply. What interfered from outside gets the benefit of the doubt once. */
-static void give_up(const struct hone_pool *pool, struct compiler *compiler, bool from_outside)
+/* Fails a build whose compiler has died or run out of time. One that was killed from outside is tried once more. */
+static void fail_build(const struct hone_pool *pool, struct compiler *compiler, bool from_outside)
 {
     struct hone_build *build = compiler->build;
     if (!from_outside || build->kills++) {
@@ -109,7 +110,7 @@ static void give_up(const struct hone_pool *pool, struct compiler *compiler, boo
         hone_bytes_printf(log, "\n%s", hone_child_printed(compiler->child));
         hone_build_finish(build, 1e3 * compiler->watch.elapsed_s);
     }
-    dismiss(compiler);
+    end_compiler(compiler);
 }
 
 bool hone_pool_collect(struct hone_pool *pool, bool *changed, struct hone_error *error)
@@ -119,16 +120,16 @@ bool hone_pool_collect(struct hone_pool *pool, bool *changed, struct hone_error 
         struct hone_reader reply;
         if (!compiler->build) {
             if (compiler->child && compiler->child->ending)
-                dismiss(compiler);
+                end_compiler(compiler);
             continue;
         }
         if (hone_child_receive(compiler->child, &reply)) {
             if (!take_reply(compiler, &reply, error))
                 return false;
         } else if (compiler->child->gone) {
-            give_up(pool, compiler, hone_child_was_killed(compiler->child));
+            fail_build(pool, compiler, hone_child_was_killed(compiler->child));
         } else if (hone_stopwatch_read(&compiler->watch, now_s) > limit_s(pool, compiler->build)) {
-            give_up(pool, compiler, false);
+            fail_build(pool, compiler, false);
         }
         *changed |= !compiler->build;
     }
@@ -153,7 +154,7 @@ static void assign(const struct hone_pool *pool, struct compiler *compiler, stru
         send_headers(compiler, build);
     struct hone_bytes request = hone_request_begin(build->kind);
     hone_put_backend(&request, build->backend);
-    hone_bytes_append(&request, pool->job.data, pool->job.size);
+    hone_bytes_append(&request, pool->target.data, pool->target.size);
     hone_bytes_append(&request, build->request.data, build->request.size);
     hone_child_send(compiler->child, &request);
     build->state = HONE_BUILD_COMPILING;
@@ -167,7 +168,7 @@ double hone_pool_abandon(struct hone_pool *pool)
     for (struct compiler *compiler = pool->compilers; compiler < pool->compilers + pool->setup.size; compiler++) {
         if (compiler->build && !compiler->build->users) {
             seconds += compiler->watch.elapsed_s;
-            dismiss(compiler);
+            end_compiler(compiler);
         }
     }
     return seconds;

@@ -16,25 +16,25 @@ struct hone_pool_setup {
     double timeout_s;
 };
 
-/* Its processes belong to the children, and end with that. */
+/* Its processes end when `children` is destroyed. */
 struct hone_pool *hone_pool_create(const struct hone_pool_setup *setup);
 void hone_pool_destroy(struct hone_pool *pool);
 
 /* Starts every process, to load the backend's compiler before there is anything to compile. */
 bool hone_pool_warm_up(struct hone_pool *pool, const struct hone_backend *backend, struct hone_error *error);
 
-/* Comes before the first build. If kernels run on the compilers' cores, `turns` and its folder are not NULL. */
-void hone_pool_aim(struct hone_pool *pool, const struct hone_target *target, const struct hone_turns *turns,
-                   const char *turns_folder);
+/* Call it before the first build. `turns` and its folder are NULL unless kernels run on the compilers' cores. */
+void hone_pool_set_target(struct hone_pool *pool, const struct hone_target *target, const struct hone_turns *turns,
+                          const char *turns_folder);
 
-/* Finishes the builds whose compiler has answered, died or run out of time. It is called at every tick, and sets
+/* Finishes the builds whose compiler has answered, died or run out of time. Call it at every tick. It sets
  * `changed` if it finished any. */
 bool hone_pool_collect(struct hone_pool *pool, bool *changed, struct hone_error *error);
 
 /* Stops compiling what nobody wants, and returns the seconds that had gone into that. */
 double hone_pool_abandon(struct hone_pool *pool);
 
-/* After that: gives each idle compiler a build. */
+/* Gives each idle compiler a build. */
 bool hone_pool_feed(struct hone_pool *pool, struct hone_error *error);
 
 #endif

@@ -1,4 +1,3 @@
-/* The start of the live evaluator, and its loop. */
 #include "engine/worker/device_evaluator.h"
 
 #include <poll.h>
@@ -10,9 +9,10 @@
 #include "engine/process/folder.h"
 #include "engine/worker/compiler_pool.h"
 #include "engine/worker/device_query.h"
+#include "engine/worker/device_search.h"
 #include "engine/worker/supervisor.h"
 
-/* All jobs of a user on a node must agree on it, which rules out $TMPDIR. */
+/* Where the locks for turns are. It is not $TMPDIR, which may differ between two jobs that share a GPU. */
 static const char turns_parent[] = "/dev/shm";
 
 struct device_evaluator {
@@ -26,11 +26,9 @@ struct device_evaluator {
     double began_s;
     bool changed; /* since the last review */
 
-    const struct hone_backend *candidates[HONE_BACKEND_COUNT];
-    uint32_t candidate_count, candidate;
-    struct hone_device_query device_query;
-    bool device_query_repeated;
-    struct hone_bytes reasons; /* why the candidates before have no device */
+    struct hone_device_search search;
+    struct hone_device_query query;
+    bool query_repeated; /* a query that is killed from outside is repeated once */
 
     struct hone_folder turns_folder;
     struct hone_turns turns;
@@ -45,11 +43,11 @@ static uint32_t compiler_count(const struct hone_device_evaluator_setup *setup)
 
 static bool start_device_query(struct device_evaluator *self, struct hone_error *error)
 {
-    return hone_device_query_start(&self->device_query, self->children, self->candidates[self->candidate],
-                                   &self->setup.placement, error);
+    return hone_device_query_start(&self->query, self->children, self->search.backends[0], &self->setup.placement,
+                                   error);
 }
 
-/* Cores are shared by a job's ranks, and a GPU by all who use it. */
+/* On a CPU the ranks of one job take turns. On a GPU all of a user's ranks do, whatever their job. */
 static bool join_turns(struct device_evaluator *self, struct hone_error *error)
 {
     const struct hone_device_info *device = &self->queue.device;
@@ -58,17 +56,18 @@ static bool join_turns(struct device_evaluator *self, struct hone_error *error)
            hone_turns_open(&self->turns, self->turns_folder.path, error);
 }
 
-static bool take_device(struct device_evaluator *self, struct hone_error *error)
+static bool use_device(struct device_evaluator *self, struct hone_error *error)
 {
     struct hone_task_queue *queue = &self->queue;
     const struct hone_problem *problem = self->setup.problem;
-    queue->backend = self->candidates[self->candidate];
-    queue->device = *self->device_query.devices;
+    queue->backend = self->search.backends[0];
+    queue->device = *self->query.devices;
     if (!join_turns(self, error))
         return false;
     bool is_cpu = queue->device.is_cpu;
-    hone_pool_aim(self->pool, &(struct hone_target){.arch = queue->device.arch, .device_index = queue->device.index},
-                  is_cpu ? &self->turns : NULL, is_cpu ? self->turns_folder.path : NULL);
+    hone_pool_set_target(self->pool,
+                         &(struct hone_target){.arch = queue->device.arch, .device_index = queue->device.index},
+                         is_cpu ? &self->turns : NULL, is_cpu ? self->turns_folder.path : NULL);
 
     self->version = hone_builds_want_version(&queue->builds, queue->backend, problem->program.language);
     struct hone_arena arena = {0};
@@ -80,7 +79,7 @@ static bool take_device(struct device_evaluator *self, struct hone_error *error)
         .queue = queue,
         .builtins = self->builtins,
         .turns_folder = self->turns_folder.path,
-        .first_child = self->device_query.child,
+        .first_child = self->query.child,
         .began_s = self->began_s,
     });
     self->changed = true;
@@ -89,25 +88,20 @@ static bool take_device(struct device_evaluator *self, struct hone_error *error)
 
 static bool follow_device_query(struct device_evaluator *self, struct hone_error *error)
 {
-    if (!hone_device_query_is_done(&self->device_query))
+    if (!hone_device_query_is_done(&self->query))
         return true;
-    if (self->device_query.visible)
-        return take_device(self, error);
-    bool repeat = self->device_query.child->gone && hone_child_was_killed(self->device_query.child) &&
-                  !self->device_query_repeated;
-    self->device_query_repeated |= repeat;
-    hone_child_release(&self->device_query.child);
-    if (!repeat)
-        hone_bytes_printf(&self->reasons, "%s: %s; ", self->candidates[self->candidate++]->name,
-                          self->device_query.failure.message);
-    if (self->candidate < self->candidate_count)
+    if (self->query.visible)
+        return use_device(self, error);
+    bool repeat = self->query.child->gone && hone_child_was_killed(self->query.child) && !self->query_repeated;
+    self->query_repeated |= repeat;
+    hone_child_release(&self->query.child);
+    if (repeat || hone_device_search_next(&self->search, self->query.failure.message, error))
         return start_device_query(self, error);
-    hone_fail_without_device(self->setup.problem, self->reasons.data, error);
     hone_task_queue_give_up(&self->queue, HONE_MESSAGE_RETIRE, error, 0);
     return true;
 }
 
-static bool check_own_build(const struct hone_build *build, const char *what, struct hone_error *error)
+static bool require_build(const struct hone_build *build, const char *what, struct hone_error *error)
 {
     if (build->state != HONE_BUILD_DONE || build->binary.compiled)
         return true;
@@ -118,12 +112,12 @@ static bool check_own_build(const struct hone_build *build, const char *what, st
     return false;
 }
 
-static void announce(struct device_evaluator *self)
+static void send_ready(struct device_evaluator *self)
 {
     uint32_t compilers = compiler_count(&self->setup);
     struct hone_ready ready = {
         .device = self->queue.device,
-        .visible_devices = self->device_query.visible,
+        .visible_devices = self->query.visible,
         .compilers = compilers,
         .parallel = compilers + 1,
         .depth = 2 * (compilers + 1),
@@ -142,19 +136,19 @@ static bool advance(struct device_evaluator *self, struct hone_error *error)
         return true;
     hone_turns_recover(&self->turns);
     if (!hone_pool_collect(self->pool, &self->changed, error) ||
-        !check_own_build(self->version, "tell its version", error) ||
-        !check_own_build(self->builtins, "compile hone's own kernels", error))
+        !require_build(self->version, "tell its version", error) ||
+        !require_build(self->builtins, "compile hone's own kernels", error))
         return false;
     if (!self->is_ready && self->version->state == HONE_BUILD_DONE)
-        announce(self);
-    hone_supervisor_collect(self->supervisor, &self->changed);
-    if (!self->changed || self->queue.over)
+        send_ready(self);
+    self->changed |= hone_supervisor_collect(self->supervisor);
+    if (!self->changed || self->queue.gave_up)
         return true;
     self->changed = false;
     hone_task_queue_review(&self->queue);
     hone_supervisor_feed(self->supervisor);
     struct hone_message abandoned = {HONE_MESSAGE_ABANDONED, .abandoned_s = hone_pool_abandon(self->pool)};
-    if (abandoned.abandoned_s > 0 && !self->queue.over)
+    if (abandoned.abandoned_s > 0 && !self->queue.gave_up)
         self->setup.outbox.send(self->setup.outbox.context, &abandoned);
     return hone_pool_feed(self->pool, error);
 }
@@ -176,7 +170,7 @@ static void shut_down(struct device_evaluator *self)
 static void evaluator_step(struct hone_evaluator *evaluator, double wait_s, int wake_fd)
 {
     struct device_evaluator *self = (struct device_evaluator *)evaluator;
-    if (self->queue.over) {
+    if (self->queue.gave_up) {
         shut_down(self);
         poll(&(struct pollfd){.fd = wake_fd, .events = POLLIN}, 1, (int)ceil(1e3 * fmin(wait_s, 1)));
         return;
@@ -197,7 +191,7 @@ static void evaluator_step(struct hone_evaluator *evaluator, double wait_s, int 
 static void evaluator_receive(struct hone_evaluator *evaluator, const struct hone_message *message)
 {
     struct device_evaluator *self = (struct device_evaluator *)evaluator;
-    if (!self->queue.over)
+    if (!self->queue.gave_up)
         hone_task_queue_receive(&self->queue, message);
     self->changed = true;
 }
@@ -209,8 +203,7 @@ static void evaluator_destroy(struct hone_evaluator *evaluator)
         return;
     shut_down(self);
     hone_task_queue_free(&self->queue);
-    hone_bytes_free(&self->reasons);
-    free(self->device_query.devices);
+    free(self->query.devices);
     free(self);
 }
 
@@ -227,13 +220,12 @@ struct hone_evaluator *hone_device_evaluator_create(const struct hone_device_eva
     self->setup = *setup;
     self->began_s = hone_now_s();
     hone_task_queue_init(&self->queue, &self->setup);
-    self->candidate_count = hone_backends_to_try(setup->problem, setup->backend, self->candidates, &self->failure);
-    if (self->candidate_count)
+    if (hone_device_search_begin(&self->search, setup->problem, setup->backend, &self->failure))
         self->children = hone_children_create(&self->failure);
     if (self->children && start_device_query(self, &self->failure)) {
         self->pool = hone_pool_create(&(struct hone_pool_setup){self->children, &self->queue.builds,
                                                                 compiler_count(setup), setup->compile_timeout_s});
-        hone_pool_warm_up(self->pool, self->candidates[0], &self->failure);
+        hone_pool_warm_up(self->pool, self->search.backends[0], &self->failure);
     }
     return &self->evaluator;
 }

@@ -2,9 +2,10 @@
 #ifndef HONE_ENGINE_WORKER_DEVICE_QUERY_H
 #define HONE_ENGINE_WORKER_DEVICE_QUERY_H
 
+#include "backends/backend.h"
+#include "engine/messages/placement.h"
 #include "engine/process/child.h"
 #include "engine/process/stopwatch.h"
-#include "engine/worker/device_evaluator.h"
 
 struct hone_device_query {
     struct hone_child *child; /* the caller releases it, or gives it other work */
@@ -15,11 +16,16 @@ struct hone_device_query {
 };
 
 /* Describes the device that `placement` takes, or with no placement all of them and their compilers. */
-bool hone_device_query_start(struct hone_device_query *device_query, struct hone_children *children,
+bool hone_device_query_start(struct hone_device_query *query, struct hone_children *children,
                              const struct hone_backend *backend, const struct hone_placement *placement,
                              struct hone_error *error);
 
-/* Whether it has come to an end. It is called at every tick until it has. */
-bool hone_device_query_is_done(struct hone_device_query *device_query);
+/* Whether it has an answer or has failed. Call it at every tick until then. */
+bool hone_device_query_is_done(struct hone_device_query *query);
+
+/* Starts a child, and waits for it to describe all devices, with `compiler` filled in. The caller frees `*devices`.
+ * Fails with HONE_FAULT_UNAVAILABLE and the reason if there are none, also if the vendor's library crashes or hangs. */
+bool hone_describe_devices(const struct hone_backend *backend, struct hone_device_info **devices, uint32_t *count,
+                           struct hone_error *error);
 
 #endif

@@ -1,21 +1,21 @@
-/* A vote for commands that are no sweep. */
+#include "engine/worker/hold_vote.h"
+
 #include <stdlib.h>
 
 #include "engine/process/stopwatch.h"
-#include "engine/worker/device_evaluator.h"
 
 struct election {
     bool is_over;
     uint64_t winner;
-    char *objection; /* why the first that was turned away has no vote */
+    char *rejection; /* why the first candidate was rejected */
     struct hone_error failure;
 };
 
-static void listen_to(void *context, const struct hone_message *message)
+static void take_message(void *context, const struct hone_message *message)
 {
     struct election *election = context;
-    if (message->type == HONE_MESSAGE_RESULT && !election->objection)
-        election->objection = hone_strdup(message->answer.result.message);
+    if (message->type == HONE_MESSAGE_RESULT && !election->rejection)
+        election->rejection = hone_strdup(message->answer.result.message);
     if (message->type == HONE_MESSAGE_VOTE_RESULT) {
         election->winner = message->vote_result.winner;
         election->is_over = true;
@@ -30,7 +30,7 @@ bool hone_hold_vote(struct hone_device_evaluator_setup setup, const struct hone_
                     struct hone_error *error)
 {
     struct election election = {0};
-    setup.outbox = (struct hone_outbox){listen_to, &election};
+    setup.outbox = (struct hone_outbox){take_message, &election};
     struct hone_evaluator *evaluator = hone_device_evaluator_create(&setup);
     evaluator->ops->receive(evaluator, &(struct hone_message){.type = HONE_MESSAGE_VOTE, .tasks = *candidates});
     while (!election.is_over)
@@ -42,7 +42,7 @@ bool hone_hold_vote(struct hone_device_evaluator_setup setup, const struct hone_
     else if (!election.winner)
         hone_fail(error, HONE_FAULT_INPUT,
                   "%s: no configuration that was tried gives an output to trust: %s; correct that, or add --no-verify",
-                  setup.problem->path, election.objection);
-    free(election.objection);
+                  setup.problem->path, election.rejection);
+    free(election.rejection);
     return election.winner != 0;
 }

@@ -1,6 +1,4 @@
-/* A measurer with its compiler in the same process, for debuggers and profilers. Nothing protects the process from a
- * kernel.
- */
+/* A measurer with its compiler in one process, for debuggers and profilers. A kernel can crash or hang the process. */
 #ifndef HONE_ENGINE_WORKER_IN_PROCESS_H
 #define HONE_ENGINE_WORKER_IN_PROCESS_H
 

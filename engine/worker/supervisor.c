@@ -1,36 +1,73 @@
+/* The supervisor keeps one working runner process on the rank's device, whatever the kernels do to it.
+ *
+ * PHASES. Each runner goes through these in order, and can jump to ENDING from any of them.
+ *
+ *   OPENING   OPEN is sent: the process loads the driver and opens the device.
+ *   OPEN      It has answered, and waits for hone's own kernels to be compiled.
+ *   STARTING  START is sent: it runs those kernels, which proves that the device works.
+ *   SERVING   It answers the task queue's requests in order. It holds two, so that it never waits for the next.
+ *   ENDING    It has been killed. Its kernel and memory stay on the device until it is gone, so the next one waits.
+ *
+ * While one runner serves, a spare is brought as far as OPEN, so that a crash costs little time.
+ *
+ * TIME-OUTS. The runner publishes what it is doing in shared memory (struct hone_activity): the stage, the request, the
+ * entry whose code runs, and the number of runs that are queued. The supervisor times each activity by itself. The
+ * user's code gets the task queue's limit for each run, hone's own work gets minutes, and waiting for a turn on a
+ * shared device is not limited.
+ *
+ * BLAME. A kernel that crashes looks the same as a device that has broken. So a failure is at first only *pending*,
+ * against the entry that the activity names, and the runner is replaced. If the new one reaches SERVING, the device
+ * works and the failure is confirmed. If START_TRIES runners in a row do not, the rank retires and names that entry as
+ * the suspect. A confirmed failure becomes the entry's result, with these exceptions:
+ *
+ *   killed or stopped from outside      the request is repeated once; always, if the whole rank was suspended
+ *   between requests                    nobody is blamed; IDLE_DEATHS in a row retire the rank
+ *   while making the expected output    the reference is blamed, which ends the sweep or retires the rank
+ *   on a CPU, after other kernels       the request is repeated in the new runner
+ *   on a CPU, beside other entries      the entry is set apart from them
+ *
+ * The last two hold for crashes and wrong outputs. A CPU kernel shares the runner's memory, so the damage may have been
+ * done by any kernel that ran in that process.
+ *
+ * INVARIANTS.
+ *
+ *   1. `requests` holds, oldest first, all that the task queue has handed out and not had back. They outlive the
+ * runner, and are sent again to the next. The first `runner.unanswered` have been sent to this one.
+ *   2. Each request goes back to the queue exactly once: concluded, elected, blamed or withdrawn.
+ *   3. A pending failure belongs to requests[0], and nothing is sent until it is settled.
+ *   4. No task gets `crash` or `timeout` unless the device has been proved to work afterwards.
+ *   5. Nothing here blocks. */
 #include "engine/worker/supervisor.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 #include "core/base/clock.h"
-#include "engine/process/stopwatch.h"
+#include "engine/worker/runner.h"
 
 enum {
     START_TRIES = 3,
-    IDLE_DEATHS = 8, /* in a row, between requests */
+    IDLE_DEATHS = 8,
 };
 
-static const double first_limit_s = 60, least_limit_s = 5, limit_over_best = 100;
-static const double reference_factor = 10; /* a reference kernel is written to be right, not fast */
-static const double start_patience_s = 120, own_work_patience_s = 900;
-static const double start_pause_s = 0.25; /* for a device to recover, times the failures so far */
-static const double abandon_after_s = 1, neighbours_patience_s = 10;
-static const double usual_factor =
-    10; /* of several queued runs one may take the limit, and the others so much longer than before */
+static const double start_limit_s = 120, own_work_limit_s = 900;
+static const double start_pause_s = 0.25; /* for a device to recover, times the failed starts so far */
+static const double abandon_after_s = 1;  /* a dropped task that runs longer is worth the price of a new runner */
+
+/* Of several queued runs, one may take the whole limit, and each other this many times what a run took before. */
+static const double usual_factor = 10;
 
 enum phase {
     PHASE_OPENING,
     PHASE_OPEN,
     PHASE_STARTING,
     PHASE_SERVING,
-    PHASE_ENDING, /* killed; its kernel and its memory are on the device until it is gone */
+    PHASE_ENDING,
 };
 
-/* A failure that waits for a new runner to show that the device is healthy. */
 struct pending_failure {
-    bool pending;
-    bool doubtful; /* the request is then run again */
+    bool is_set;
+    bool repeat; /* if the device works, the request is run again and nobody is blamed */
     bool in_preparation;
     uint32_t entry;
     enum hone_status status;
@@ -41,60 +78,17 @@ struct pending_failure {
 struct hone_supervisor {
     struct hone_supervisor_setup setup;
     struct hone_task_queue *queue;
-    struct hone_child *child, *spare;
-    bool spare_tried; /* for this child; a device in exclusive mode has room for no spare */
+    struct hone_runner runner, spare;
+    bool spare_tried; /* once for each runner, as a device in exclusive mode has no room for a spare */
     enum phase phase;
-    uint32_t failed_starts, idle_deaths;
-    double next_start_s, postponed_s;
+    uint32_t failed_starts, idle_deaths; /* in a row */
+    double next_start_s;
 
-    /* The queue outlives the child, and is sent again to the next. */
     struct hone_runner_request *requests[HONE_SLOT_COUNT];
-    uint32_t queued, sent;
-    uint32_t served; /* by this child; request number n has slot n % HONE_SLOT_COUNT */
-    bool *has_reference;
-    size_t reference_capacity;
-
-    struct hone_activity activity; /* as last seen */
-    struct hone_stopwatch watch;   /* of that activity */
-    bool was_suspended;            /* the rank, since the last reply */
-    double idle_since_s;
-    struct pending_failure pending_failure;
+    uint32_t request_count;
+    double idle_since_s; /* the end of the last request, from which the next one's wait_ms counts */
+    struct pending_failure pending;
 };
-
-static struct hone_runner_status *runner_status_of(const struct hone_child *child)
-{
-    return child->shared;
-}
-
-static void open_measurer(const struct hone_supervisor *supervisor, struct hone_child *child)
-{
-    const struct hone_task_queue *queue = supervisor->queue;
-    runner_status_of(child)->rank_seen_s = hone_now_s();
-    struct hone_bytes frame = hone_request_begin(HONE_REQUEST_OPEN);
-    hone_put_backend(&frame, queue->backend);
-    hone_bytes_append(&frame, &queue->device, sizeof queue->device);
-    hone_bytes_append(&frame, &queue->setup->settings, sizeof queue->setup->settings);
-    hone_put_text(&frame, supervisor->setup.turns_folder);
-    hone_snapshot_encode(&queue->setup->problem->snapshot, &frame);
-    hone_child_send(child, &frame);
-}
-
-static void restart_watch(struct hone_supervisor *supervisor)
-{
-    supervisor->watch = (struct hone_stopwatch){.last_s = hone_now_s()};
-}
-
-static void adopt(struct hone_supervisor *supervisor, struct hone_child *child)
-{
-    supervisor->child = child;
-    supervisor->phase = PHASE_OPENING;
-    supervisor->sent = supervisor->served = 0;
-    supervisor->spare_tried = supervisor->was_suspended = false;
-    for (size_t i = 0; i < supervisor->reference_capacity; i++)
-        supervisor->has_reference[i] = false;
-    runner_status_of(child)->rank_seen_s = hone_now_s();
-    restart_watch(supervisor);
-}
 
 struct hone_supervisor *hone_supervisor_create(const struct hone_supervisor_setup *setup)
 {
@@ -102,26 +96,26 @@ struct hone_supervisor *hone_supervisor_create(const struct hone_supervisor_setu
     supervisor->setup = *setup;
     supervisor->queue = setup->queue;
     supervisor->idle_since_s = setup->began_s;
-    open_measurer(supervisor, setup->first_child);
-    adopt(supervisor, setup->first_child);
+    supervisor->runner = hone_runner_open(setup->first_child, setup->queue, setup->turns_folder);
     return supervisor;
 }
 
-static void clear_pending_failure(struct pending_failure *pending_failure)
+static void clear_pending(struct pending_failure *pending)
 {
-    hone_bytes_free(&pending_failure->message);
-    hone_bytes_free(&pending_failure->log);
-    *pending_failure = (struct pending_failure){0};
+    hone_bytes_free(&pending->message);
+    hone_bytes_free(&pending->log);
+    *pending = (struct pending_failure){0};
 }
 
 void hone_supervisor_destroy(struct hone_supervisor *supervisor)
 {
     if (!supervisor)
         return;
-    for (uint32_t i = 0; i < supervisor->queued; i++)
+    for (uint32_t i = 0; i < supervisor->request_count; i++)
         hone_task_queue_withdraw(supervisor->requests[i]);
-    clear_pending_failure(&supervisor->pending_failure);
-    free(supervisor->has_reference);
+    clear_pending(&supervisor->pending);
+    hone_runner_release(&supervisor->runner);
+    hone_runner_release(&supervisor->spare);
     free(supervisor);
 }
 
@@ -129,115 +123,105 @@ static struct hone_runner_request *dequeue(struct hone_supervisor *supervisor)
 {
     struct hone_runner_request *request = supervisor->requests[0];
     memmove(supervisor->requests, supervisor->requests + 1,
-            --supervisor->queued * sizeof(struct hone_runner_request *));
+            --supervisor->request_count * sizeof(struct hone_runner_request *));
     return request;
 }
 
-static void end_child(struct hone_supervisor *supervisor)
+static void end_runner(struct hone_supervisor *supervisor)
 {
-    hone_child_kill(supervisor->child);
+    hone_child_kill(supervisor->runner.child);
     supervisor->phase = PHASE_ENDING;
 }
 
 static void retire(struct hone_supervisor *supervisor, const char *reason)
 {
-    const struct pending_failure *pending_failure = &supervisor->pending_failure;
+    const struct pending_failure *pending = &supervisor->pending;
     const struct hone_device_info *device = &supervisor->queue->device;
     struct hone_error error;
     hone_fail(&error, HONE_FAULT_DEVICE, "device %u (%s) does not work: %s", device->index, device->model, reason);
-    bool suspected = pending_failure->pending && !pending_failure->in_preparation;
+    bool has_suspect = pending->is_set && !pending->in_preparation;
     hone_task_queue_give_up(supervisor->queue, HONE_MESSAGE_RETIRE, &error,
-                            suspected ? supervisor->requests[0]->tasks[pending_failure->entry]->id : 0);
+                            has_suspect ? supervisor->requests[0]->tasks[pending->entry]->id : 0);
 }
 
 static void fail_start(struct hone_supervisor *supervisor, const char *reason)
 {
-    end_child(supervisor);
+    end_runner(supervisor);
     supervisor->next_start_s = hone_now_s() + start_pause_s * supervisor->failed_starts;
     if (++supervisor->failed_starts == START_TRIES)
         retire(supervisor, reason);
 }
 
-/* A kernel that runs in the runner's own memory can leave damage there that a later one trips over. */
-static bool may_be_corrupt(const struct hone_supervisor *supervisor)
+static bool is_on_cpu_after_others(const struct hone_supervisor *supervisor)
 {
-    return supervisor->queue->device.is_cpu && supervisor->served > 0;
+    return supervisor->queue->device.is_cpu && supervisor->runner.served > 0;
 }
 
-static bool has_company(const struct hone_supervisor *supervisor)
+static bool is_on_cpu_beside_others(const struct hone_supervisor *supervisor)
 {
     return supervisor->queue->device.is_cpu && supervisor->requests[0]->count > 1;
 }
 
 static void confirm_failure(struct hone_supervisor *supervisor)
 {
-    const struct pending_failure *pending_failure = &supervisor->pending_failure;
-    const struct hone_reference *reference = supervisor->requests[0]->tasks[pending_failure->entry]->reference;
-    if (pending_failure->in_preparation && reference) {
-        hone_task_queue_blame_reference(supervisor->queue, reference, pending_failure->status,
-                                        pending_failure->message.data);
-    } else if (pending_failure->in_preparation) {
+    const struct pending_failure *pending = &supervisor->pending;
+    const struct hone_reference *reference = supervisor->requests[0]->tasks[pending->entry]->reference;
+    if (pending->in_preparation && reference) {
+        hone_task_queue_blame_reference(supervisor->queue, reference, pending->status, pending->message.data);
+    } else if (pending->in_preparation) {
         struct hone_error error;
-        hone_fail(&error, HONE_FAULT_SYSTEM, "cannot set up the arguments on the device: %s",
-                  pending_failure->message.data);
+        hone_fail(&error, HONE_FAULT_SYSTEM, "cannot set up the arguments on the device: %s", pending->message.data);
         hone_task_queue_give_up(supervisor->queue, HONE_MESSAGE_FAULT, &error, 0);
-    } else if (pending_failure->status == HONE_STATUS_CRASH && has_company(supervisor)) {
-        hone_task_queue_set_apart(supervisor->requests[0], pending_failure->entry);
+    } else if (pending->status == HONE_STATUS_CRASH && is_on_cpu_beside_others(supervisor)) {
+        hone_task_queue_set_apart(supervisor->requests[0], pending->entry);
         hone_task_queue_withdraw(dequeue(supervisor));
     } else {
-        struct hone_result result = hone_result_blank(pending_failure->status);
-        result.message = pending_failure->message.data;
-        result.log = hone_bytes_text(&pending_failure->log);
-        result.wait_ms = pending_failure->wait_ms;
-        result.check_ms = pending_failure->check_ms;
-        hone_task_queue_blame(supervisor->queue, dequeue(supervisor), pending_failure->entry, &result);
+        struct hone_result result = hone_result_blank(pending->status);
+        result.message = pending->message.data;
+        result.log = hone_bytes_text(&pending->log);
+        result.wait_ms = pending->wait_ms;
+        result.check_ms = pending->check_ms;
+        hone_task_queue_blame(supervisor->queue, dequeue(supervisor), pending->entry, &result);
     }
 }
 
-static bool is_in_request(const struct hone_supervisor *supervisor, struct hone_activity activity)
-{
-    return supervisor->sent && activity.stage >= HONE_STAGE_PREPARING &&
-           activity.slot == supervisor->served % HONE_SLOT_COUNT;
-}
-
-/* Ends the child, which failed with that status, and works out what that will mean if the device proves healthy. */
+/* Ends a serving runner that has crashed or timed out, and notes the failure as pending if an entry may be to blame. */
 static void record_failure(struct hone_supervisor *supervisor, enum hone_status status, const char *message,
                            bool from_outside)
 {
-    const struct hone_runner_status *runner_status = runner_status_of(supervisor->child);
-    struct hone_activity activity = status == HONE_STATUS_TIMEOUT ? supervisor->activity : runner_status->activity;
-    /* A request can also run to its end and have spoiled the channel for its reply. */
-    if (!is_in_request(supervisor, activity) && status == HONE_STATUS_CRASH &&
-        runner_status->begun > supervisor->served)
-        activity =
-            (struct hone_activity){.stage = HONE_STAGE_WORKING, .slot = supervisor->served % HONE_SLOT_COUNT & 1};
-    end_child(supervisor);
-    if (from_outside && supervisor->was_suspended)
+    const struct hone_runner *runner = &supervisor->runner;
+    bool crashed = status == HONE_STATUS_CRASH;
+    struct hone_activity activity = crashed ? runner->status->activity : runner->activity;
+    /* A kernel that closes or garbles the channel runs to its end, and the runner dies only when it replies. */
+    if (crashed && !hone_runner_is_in_request(runner, activity) && runner->status->begun > runner->served)
+        activity = (struct hone_activity){.stage = HONE_STAGE_WORKING, .slot = runner->served % HONE_SLOT_COUNT & 1};
+    end_runner(supervisor);
+    if (from_outside && runner->rank_was_suspended)
         return;
-    if (!is_in_request(supervisor, activity)) {
+    if (!hone_runner_is_in_request(runner, activity)) {
         if (++supervisor->idle_deaths == IDLE_DEATHS)
             retire(supervisor, message);
         return;
     }
     struct hone_runner_request *request = supervisor->requests[0];
-    bool doubtful =
-        from_outside ? !request->unexplained_failures++ : status == HONE_STATUS_CRASH && may_be_corrupt(supervisor);
-    double now_s = hone_now_s();
-    supervisor->pending_failure = (struct pending_failure){
-        .pending = true,
-        .doubtful = doubtful,
+    bool repeat = from_outside ? !request->outside_kills++ : crashed && is_on_cpu_after_others(supervisor);
+    double now_s = hone_now_s(), began_s = runner->status->turn_began_s;
+    supervisor->pending = (struct pending_failure){
+        .is_set = true,
+        .repeat = repeat,
         .in_preparation = activity.stage == HONE_STAGE_PREPARING,
         .entry = HONE_MIN((uint32_t)activity.entry, request->count - 1),
         .status = status,
-        .wait_ms = 1e3 * fmax(runner_status->turn_began_s - supervisor->idle_since_s, 0),
-        .check_ms = 1e3 * fmax(now_s - runner_status->turn_began_s, 0),
+        .wait_ms = 1e3 * fmax(began_s - supervisor->idle_since_s, 0),
+        .check_ms = 1e3 * fmax(now_s - began_s, 0),
     };
-    hone_bytes_puts(&supervisor->pending_failure.message, message);
-    hone_bytes_puts(&supervisor->pending_failure.log, hone_child_printed(supervisor->child));
-    if (!doubtful)
+    hone_bytes_puts(&supervisor->pending.message, message);
+    hone_bytes_puts(&supervisor->pending.log, hone_child_printed(runner->child));
+    if (!repeat)
         supervisor->idle_since_s = now_s;
 }
 
+/* The reply to OPEN or START. */
 static void take_start_reply(struct hone_supervisor *supervisor, struct hone_reader *reply)
 {
     struct hone_error error;
@@ -251,9 +235,9 @@ static void take_start_reply(struct hone_supervisor *supervisor, struct hone_rea
     } else {
         supervisor->phase = PHASE_SERVING;
         supervisor->failed_starts = 0;
-        if (supervisor->pending_failure.pending && !supervisor->pending_failure.doubtful)
+        if (supervisor->pending.is_set && !supervisor->pending.repeat)
             confirm_failure(supervisor);
-        clear_pending_failure(&supervisor->pending_failure);
+        clear_pending(&supervisor->pending);
     }
 }
 
@@ -261,8 +245,8 @@ static void take_fault(struct hone_supervisor *supervisor, const struct hone_err
 {
     if (error->fault == HONE_FAULT_DEVICE)
         record_failure(supervisor, HONE_STATUS_CRASH, error->message, false);
-    else if (may_be_corrupt(supervisor))
-        end_child(supervisor);
+    else if (is_on_cpu_after_others(supervisor))
+        end_runner(supervisor);
     else
         hone_task_queue_give_up(supervisor->queue,
                                 error->fault == HONE_FAULT_UNAVAILABLE ? HONE_MESSAGE_RETIRE : HONE_MESSAGE_FAULT,
@@ -273,17 +257,17 @@ static struct hone_runner_request *finish_request(struct hone_supervisor *superv
 {
     supervisor->idle_since_s = ended_s;
     supervisor->idle_deaths = 0;
-    supervisor->was_suspended = false;
-    supervisor->served++;
-    supervisor->sent--;
+    supervisor->runner.rank_was_suspended = false;
+    supervisor->runner.served++;
+    supervisor->runner.unanswered--;
     return dequeue(supervisor);
 }
 
 /* Has the request run again in a new runner, with each wrong entry by itself. */
-static void confirm_wrong(struct hone_supervisor *supervisor, const struct hone_outcome *outcomes)
+static void repeat_wrong_entries(struct hone_supervisor *supervisor, const struct hone_outcome *outcomes)
 {
-    end_child(supervisor);
-    if (!has_company(supervisor))
+    end_runner(supervisor);
+    if (!is_on_cpu_beside_others(supervisor))
         return;
     struct hone_runner_request *request = dequeue(supervisor);
     for (uint32_t i = 0; i < request->count; i++)
@@ -305,8 +289,8 @@ static void take_outcomes(struct hone_supervisor *supervisor, struct hone_reader
     }
     if (reply->broken)
         record_failure(supervisor, HONE_STATUS_CRASH, "the runner's reply makes no sense", false);
-    else if (any_wrong && (may_be_corrupt(supervisor) || has_company(supervisor)))
-        confirm_wrong(supervisor, outcomes);
+    else if (any_wrong && (is_on_cpu_after_others(supervisor) || is_on_cpu_beside_others(supervisor)))
+        repeat_wrong_entries(supervisor, outcomes);
     else
         hone_task_queue_conclude(supervisor->queue, finish_request(supervisor, ended_s), outcomes);
     hone_arena_clear(&arena);
@@ -334,241 +318,160 @@ static void take_death(struct hone_supervisor *supervisor)
 {
     struct hone_bytes message = {0};
     hone_bytes_puts(&message, "the runner ");
-    hone_child_describe_end(supervisor->child, &message);
+    hone_child_describe_end(supervisor->runner.child, &message);
     if (supervisor->phase == PHASE_SERVING)
-        record_failure(supervisor, HONE_STATUS_CRASH, message.data, hone_child_was_killed(supervisor->child));
+        record_failure(supervisor, HONE_STATUS_CRASH, message.data, hone_child_was_killed(supervisor->runner.child));
     else
         fail_start(supervisor, message.data);
     hone_bytes_free(&message);
 }
 
-/* Of one run. What has been `ok` before may have been so under the first limit, which therefore still holds for it. */
-static double limit_s(const struct hone_supervisor *supervisor)
+static double run_limit_s(const struct hone_supervisor *supervisor)
 {
-    const struct hone_device_evaluator_setup *setup = supervisor->queue->setup;
-    const struct hone_runner_request *request = supervisor->requests[0];
-    bool preparing = supervisor->activity.stage == HONE_STAGE_PREPARING;
-    double best_ms = supervisor->queue->bounds[request->tasks[0]->workload].best_ms;
-    double limit = isfinite(best_ms) ? fmax(least_limit_s, 1e-3 * limit_over_best * best_ms) : first_limit_s;
-    if (preparing || request->kind == HONE_REQUEST_PLAYOFF || request->kind == HONE_REQUEST_VOTE)
-        limit = fmax(limit, first_limit_s);
-    if (setup->timeout_s > 0)
-        limit = setup->timeout_s;
-    return preparing && setup->problem->reference_kind == HONE_REFERENCE_KERNEL ? reference_factor * limit : limit;
+    return hone_task_queue_limit_s(supervisor->queue, supervisor->requests[0],
+                                   supervisor->runner.activity.stage == HONE_STAGE_PREPARING);
 }
 
-static bool is_launching(const struct hone_supervisor *supervisor)
+static bool is_in_user_code(const struct hone_supervisor *supervisor)
 {
-    return supervisor->phase == PHASE_SERVING && is_in_request(supervisor, supervisor->activity) &&
-           supervisor->activity.runs;
+    const struct hone_runner *runner = &supervisor->runner;
+    return supervisor->phase == PHASE_SERVING && hone_runner_is_in_request(runner, runner->activity) &&
+           runner->activity.runs;
 }
 
-/* How long the present activity may take. */
-static double allowance_s(const struct hone_supervisor *supervisor)
+static double activity_limit_s(const struct hone_supervisor *supervisor)
 {
-    if (supervisor->activity.stage == HONE_STAGE_WAITING || supervisor->phase == PHASE_OPEN ||
-        (supervisor->phase == PHASE_SERVING && !supervisor->sent))
+    const struct hone_runner *runner = &supervisor->runner;
+    if (runner->activity.stage == HONE_STAGE_WAITING || supervisor->phase == PHASE_OPEN ||
+        (supervisor->phase == PHASE_SERVING && !runner->unanswered))
         return INFINITY;
     if (supervisor->phase != PHASE_SERVING)
-        return start_patience_s;
-    if (!is_launching(supervisor))
-        return own_work_patience_s;
-    double limit = limit_s(supervisor), others = supervisor->activity.runs - 1;
-    return limit + others * fmin(limit, usual_factor * runner_status_of(supervisor->child)->usual_s);
-}
-
-/* Before a workload's first `ok` the limit is long, and a point that never ends would keep all others from the device
- * and so from shortening it. Returns whether it has sent the present point to the back. */
-static bool postpone(struct hone_supervisor *supervisor)
-{
-    if (!is_launching(supervisor) || supervisor->activity.stage != HONE_STAGE_WORKING ||
-        supervisor->activity.runs > 1 || supervisor->watch.elapsed_s <= least_limit_s ||
-        supervisor->queue->setup->timeout_s > 0 ||
-        !hone_task_queue_postpone(supervisor->queue, supervisor->requests[0]))
-        return false;
-    supervisor->postponed_s = hone_now_s();
-    end_child(supervisor);
-    hone_task_queue_withdraw(dequeue(supervisor));
-    return true;
+        return start_limit_s;
+    if (!is_in_user_code(supervisor))
+        return own_work_limit_s;
+    double limit = run_limit_s(supervisor), others = runner->activity.runs - 1;
+    return limit + others * fmin(limit, usual_factor * runner->status->usual_s);
 }
 
 static void time_out(struct hone_supervisor *supervisor)
 {
-    char *message = is_launching(supervisor)
-                        ? hone_format("a run took more than %.3g s (--timeout)", limit_s(supervisor))
-                        : hone_format("the runner did not answer for %.0f s", allowance_s(supervisor));
+    char *message = is_in_user_code(supervisor)
+                        ? hone_format("a run took more than %.3g s (--timeout)", run_limit_s(supervisor))
+                        : hone_format("the runner did not answer for %.0f s", activity_limit_s(supervisor));
     if (supervisor->phase == PHASE_SERVING)
-        record_failure(supervisor, HONE_STATUS_TIMEOUT, message, hone_child_is_stopped(supervisor->child));
+        record_failure(supervisor, HONE_STATUS_TIMEOUT, message, hone_child_is_stopped(supervisor->runner.child));
     else
         fail_start(supervisor, message);
     free(message);
 }
 
-static void look_at_runner_status(struct hone_supervisor *supervisor)
-{
-    struct hone_runner_status *runner_status = runner_status_of(supervisor->child);
-    struct hone_activity activity = runner_status->activity;
-    double changed_s = runner_status->changed_s, now_s = hone_now_s();
-    supervisor->was_suspended |= now_s - runner_status->rank_seen_s > HONE_STOPPED_PATIENCE_S / 2;
-    runner_status->rank_seen_s = now_s;
-    if (activity.serial != supervisor->activity.serial)
-        supervisor->watch = (struct hone_stopwatch){.last_s = changed_s};
-    supervisor->activity = activity;
-    hone_stopwatch_read(&supervisor->watch, now_s);
-}
-
 /* Returns whether anything happened. */
-static bool watch_child(struct hone_supervisor *supervisor)
+static bool watch_runner(struct hone_supervisor *supervisor)
 {
-    look_at_runner_status(supervisor);
+    struct hone_runner *runner = &supervisor->runner;
+    hone_runner_observe(runner);
     bool any = false;
     struct hone_reader reply;
-    while (supervisor->phase != PHASE_ENDING && !supervisor->queue->over &&
-           hone_child_receive(supervisor->child, &reply)) {
+    while (supervisor->phase != PHASE_ENDING && !supervisor->queue->gave_up &&
+           hone_child_receive(runner->child, &reply)) {
         any = true;
         if (supervisor->phase != PHASE_SERVING)
             take_start_reply(supervisor, &reply);
-        else if (supervisor->sent)
+        else if (runner->unanswered)
             take_request_reply(supervisor, &reply);
     }
-    if (supervisor->phase == PHASE_ENDING || supervisor->queue->over)
+    if (supervisor->phase == PHASE_ENDING || supervisor->queue->gave_up)
         return any;
-    if (supervisor->child->gone)
+    if (runner->child->gone)
         take_death(supervisor);
-    else if (supervisor->child->ending || any)
+    else if (runner->child->ending || any)
         return any;
-    else if (supervisor->watch.elapsed_s > allowance_s(supervisor))
+    else if (runner->watch.elapsed_s > activity_limit_s(supervisor))
         time_out(supervisor);
-    else if (is_launching(supervisor) && supervisor->requests[0]->tasks[0]->dropped &&
-             supervisor->watch.elapsed_s > abandon_after_s)
-        end_child(supervisor);
-    else
-        return postpone(supervisor);
-    return true;
+    else if (is_in_user_code(supervisor) && supervisor->requests[0]->tasks[0]->dropped &&
+             runner->watch.elapsed_s > abandon_after_s)
+        end_runner(supervisor);
+    return supervisor->phase == PHASE_ENDING;
 }
 
-static struct hone_child *start_child(struct hone_supervisor *supervisor)
+static void start_spare(struct hone_supervisor *supervisor)
 {
     struct hone_error error;
     struct hone_child *child = hone_child_start(supervisor->setup.children, &error);
     if (child)
-        open_measurer(supervisor, child);
+        supervisor->spare = hone_runner_open(child, supervisor->queue, supervisor->setup.turns_folder);
     else
         hone_task_queue_give_up(supervisor->queue, HONE_MESSAGE_FAULT, &error, 0);
-    return child;
 }
 
-/* One that hangs while it opens the device holds the turn. */
-static void look_after_spare(struct hone_supervisor *supervisor)
+/* A spare that hangs while it opens the device has the turn, and would keep every other runner waiting. */
+static void watch_spare(struct hone_runner *spare)
 {
-    struct hone_runner_status *runner_status = runner_status_of(supervisor->spare);
-    struct hone_activity activity = runner_status->activity;
-    runner_status->rank_seen_s = hone_now_s();
-    if (supervisor->spare->gone || (activity.stage == HONE_STAGE_WORKING &&
-                                    runner_status->rank_seen_s > runner_status->changed_s + start_patience_s))
-        hone_child_release(&supervisor->spare);
+    hone_runner_observe(spare);
+    if (spare->child->gone || (spare->activity.stage == HONE_STAGE_WORKING && spare->watch.elapsed_s > start_limit_s))
+        hone_runner_release(spare);
 }
 
-void hone_supervisor_collect(struct hone_supervisor *supervisor, bool *changed)
+static void replace_runner(struct hone_supervisor *supervisor)
 {
-    if (supervisor->queue->awaits_neighbours && hone_now_s() > supervisor->postponed_s + neighbours_patience_s) {
-        supervisor->queue->awaits_neighbours = false;
-        *changed = true;
-    }
-    if (supervisor->spare)
-        look_after_spare(supervisor);
-    if (supervisor->child)
-        *changed |= watch_child(supervisor);
-    if (supervisor->child && supervisor->phase == PHASE_ENDING && supervisor->child->gone)
-        hone_child_release(&supervisor->child);
-    if (supervisor->child || supervisor->queue->over || hone_now_s() < supervisor->next_start_s)
-        return;
-    struct hone_child *child = supervisor->spare ? supervisor->spare : start_child(supervisor);
-    supervisor->spare = NULL;
-    if (child) {
-        adopt(supervisor, child);
-        watch_child(supervisor); /* a spare has answered already */
-    }
-    *changed = true;
+    if (!supervisor->spare.child)
+        start_spare(supervisor);
+    supervisor->runner = supervisor->spare;
+    supervisor->spare = (struct hone_runner){0};
+    supervisor->spare_tried = supervisor->runner.rank_was_suspended = false;
+    supervisor->phase = PHASE_OPENING;
+    if (supervisor->runner.child)
+        watch_runner(supervisor); /* a spare has usually answered OPEN long ago */
+}
+
+bool hone_supervisor_collect(struct hone_supervisor *supervisor)
+{
+    struct hone_runner *runner = &supervisor->runner;
+    if (supervisor->spare.child)
+        watch_spare(&supervisor->spare);
+    bool changed = runner->child && watch_runner(supervisor);
+    if (runner->child && supervisor->phase == PHASE_ENDING && runner->child->gone)
+        hone_runner_release(runner);
+    if (runner->child || supervisor->queue->gave_up || hone_now_s() < supervisor->next_start_s)
+        return changed;
+    replace_runner(supervisor);
+    return true;
 }
 
 double hone_supervisor_slack_s(const struct hone_supervisor *supervisor)
 {
-    if (!supervisor->child || supervisor->child->ending || !supervisor->sent)
+    const struct hone_runner *runner = &supervisor->runner;
+    if (!runner->unanswered || runner->child->ending)
         return HONE_TICK_S;
-    return fmin(HONE_TICK_S, fmin(limit_s(supervisor), allowance_s(supervisor) - supervisor->watch.elapsed_s));
+    return fmin(HONE_TICK_S, fmin(run_limit_s(supervisor), activity_limit_s(supervisor) - runner->watch.elapsed_s));
 }
 
-static void send_reference(struct hone_supervisor *supervisor, const struct hone_reference *reference)
+static void send_requests(struct hone_supervisor *supervisor)
 {
-    supervisor->has_reference =
-        hone_reserve(supervisor->has_reference, &supervisor->reference_capacity, reference->number + 1, sizeof(bool));
-    if (supervisor->has_reference[reference->number])
-        return;
-    supervisor->has_reference[reference->number] = true;
-    struct hone_bytes frame = hone_request_begin(HONE_REQUEST_REFERENCE);
-    hone_put_u32(&frame, reference->number);
-    hone_bytes_append(&frame, reference->point, supervisor->queue->setup->problem->layout.count * sizeof(hone_choice));
-    hone_put_binary(&frame, &reference->build->binary);
-    hone_put_blob(&frame, reference->sample.data, reference->sample.size);
-    hone_child_send(supervisor->child, &frame);
-}
-
-static void post_bounds(struct hone_supervisor *supervisor, uint32_t position)
-{
-    runner_status_of(supervisor->child)->loser_ms[(supervisor->served + position) % HONE_SLOT_COUNT] =
-        supervisor->queue->bounds[supervisor->requests[position]->tasks[0]->workload].loser_ms;
-}
-
-static void send_request(struct hone_supervisor *supervisor)
-{
-    const struct hone_runner_request *request = supervisor->requests[supervisor->sent];
-    struct hone_bytes frame = hone_request_begin(request->kind);
-    hone_put_u8(&frame, (uint8_t)((supervisor->served + supervisor->sent) % HONE_SLOT_COUNT));
-    hone_put_u8(&frame, request->defaults_vote);
-    hone_put_u32(&frame, request->count);
-    for (uint32_t i = 0; i < request->count; i++) {
-        const struct hone_queued_task *task = request->tasks[i];
-        if (task->reference)
-            send_reference(supervisor, task->reference);
-        hone_bytes_append(&frame, task->point, supervisor->queue->setup->problem->layout.count * sizeof(hone_choice));
-        hone_put_binary(&frame, &task->build->binary);
-        hone_put_u32(&frame, task->reference ? task->reference->number : HONE_NO_REFERENCE);
-    }
-    post_bounds(supervisor, supervisor->sent);
-    if (!supervisor->sent++)
-        restart_watch(supervisor);
-    hone_child_send(supervisor->child, &frame);
-}
-
-static void fill_requests(struct hone_supervisor *supervisor)
-{
-    while (!supervisor->sent && supervisor->queued && supervisor->requests[0]->tasks[0]->dropped)
+    struct hone_runner *runner = &supervisor->runner;
+    while (!runner->unanswered && supervisor->request_count && supervisor->requests[0]->tasks[0]->dropped)
         hone_task_queue_withdraw(dequeue(supervisor));
-    for (uint32_t i = 0; i < supervisor->sent; i++)
-        post_bounds(supervisor, i);
-    while (supervisor->queued < HONE_SLOT_COUNT &&
-           (supervisor->requests[supervisor->queued] = hone_task_queue_next(supervisor->queue)))
-        supervisor->queued++;
-    while (supervisor->sent < supervisor->queued)
-        send_request(supervisor);
+    while (supervisor->request_count < HONE_SLOT_COUNT &&
+           (supervisor->requests[supervisor->request_count] = hone_task_queue_next(supervisor->queue)))
+        supervisor->request_count++;
+    for (uint32_t i = 0; i < supervisor->request_count; i++) {
+        const struct hone_runner_request *request = supervisor->requests[i];
+        hone_runner_set_loser_ms(runner, i, supervisor->queue->workloads[request->tasks[0]->workload].loser_ms);
+        if (i == runner->unanswered)
+            hone_runner_send(runner, supervisor->queue, request);
+    }
 }
 
 void hone_supervisor_feed(struct hone_supervisor *supervisor)
 {
-    if (!supervisor->child)
-        return;
     if (supervisor->phase == PHASE_OPEN && supervisor->setup.builtins->state == HONE_BUILD_DONE) {
-        struct hone_bytes frame = hone_request_begin(HONE_REQUEST_START);
-        hone_put_binary(&frame, &supervisor->setup.builtins->binary);
-        hone_child_send(supervisor->child, &frame);
+        hone_runner_start(&supervisor->runner, &supervisor->setup.builtins->binary);
         supervisor->phase = PHASE_STARTING;
-        restart_watch(supervisor);
     }
     if (supervisor->phase != PHASE_SERVING)
         return;
-    fill_requests(supervisor);
+    send_requests(supervisor);
     if (!supervisor->spare_tried)
-        supervisor->spare = start_child(supervisor);
+        start_spare(supervisor);
     supervisor->spare_tried = true;
 }

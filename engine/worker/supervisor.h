@@ -1,5 +1,5 @@
-/* The runner process of a rank, and its spare: feeds it the queue's requests, enforces the time-out, and finds out
- * whether a failure is the point's or the device's. */
+/* Keeps a runner process busy with the task queue's requests, enforces the time-outs, and finds out whether a failure
+ * is the point's or the device's. supervisor.c explains how. */
 #ifndef HONE_ENGINE_WORKER_SUPERVISOR_H
 #define HONE_ENGINE_WORKER_SUPERVISOR_H
 
@@ -8,7 +8,7 @@
 
 struct hone_supervisor;
 
-/* All that it points to outlives the runner. */
+/* All that it points to outlives the supervisor. */
 struct hone_supervisor_setup {
     struct hone_children *children;
     struct hone_task_queue *queue; /* whose device is known */
@@ -18,14 +18,13 @@ struct hone_supervisor_setup {
     double began_s;                 /* from when the rank counts as waiting */
 };
 
-/* Its processes belong to the children, and end with that. */
 struct hone_supervisor *hone_supervisor_create(const struct hone_supervisor_setup *setup);
 void hone_supervisor_destroy(struct hone_supervisor *supervisor);
 
-/* Deals with replies, deaths and time-outs. It is called at every tick, and sets `changed` if there was any. */
-void hone_supervisor_collect(struct hone_supervisor *supervisor, bool *changed);
+/* Deals with replies, deaths and time-outs, and returns whether there were any. Call it at every tick. */
+bool hone_supervisor_collect(struct hone_supervisor *supervisor);
 
-/* After a review of the queue: starts what is missing, and fills the queue. */
+/* Sends the runner what it can take now. Call it after hone_task_queue_review. */
 void hone_supervisor_feed(struct hone_supervisor *supervisor);
 
 /* How long the rank may sleep and still see a time-out when it is due. */

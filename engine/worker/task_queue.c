@@ -8,9 +8,12 @@
 
 enum {
     VOTERS = 5,
-    MOST_POSTPONEMENTS = 3, /* where every point is slow, each is time lost */
-    LONGEST_STREAK = 64,    /* of requests on one workload while another's wait */
+    MOST_CUT_SHORT = 3,  /* short tries of a workload; if all its points are slow, each is time lost */
+    LONGEST_STREAK = 64, /* of requests on one workload while another's wait */
 };
+
+static const double short_limit_s = 5, long_limit_s = 60, limit_over_best = 100;
+static const double reference_factor = 10; /* a reference kernel is written to be right, not fast */
 
 static const struct hone_layout *layout_of(const struct hone_task_queue *queue)
 {
@@ -19,7 +22,7 @@ static const struct hone_layout *layout_of(const struct hone_task_queue *queue)
 
 static void send(const struct hone_task_queue *queue, const struct hone_message *message)
 {
-    if (!queue->over)
+    if (!queue->gave_up)
         queue->setup->outbox.send(queue->setup->outbox.context, message);
 }
 
@@ -27,7 +30,7 @@ void hone_task_queue_give_up(struct hone_task_queue *queue, enum hone_message_ty
                              uint64_t suspect)
 {
     send(queue, &(struct hone_message){.type = type, .failure = {error->fault, error->message, suspect}});
-    queue->over = true;
+    queue->gave_up = true;
 }
 
 void hone_task_queue_init(struct hone_task_queue *queue, const struct hone_device_evaluator_setup *setup)
@@ -38,28 +41,44 @@ void hone_task_queue_init(struct hone_task_queue *queue, const struct hone_devic
         .setup = setup,
         .measures.type = HONE_MESSAGE_MEASURE,
         .output_keys.key_bytes = layout->count * sizeof(hone_choice),
-        .bounds = hone_alloc(workload_count, sizeof *queue->bounds),
+        .workloads = hone_alloc(workload_count, sizeof *queue->workloads),
     };
     for (uint32_t i = 0; i < workload_count; i++)
-        queue->bounds[i] = (struct hone_bounds){i, INFINITY, INFINITY};
+        queue->workloads[i] = (struct hone_queued_workload){.best_ms = INFINITY, .loser_ms = INFINITY};
 }
 
-static void forget(struct hone_batch *batch, struct hone_queued_task *task)
+/* How many vote, if no further candidate is rejected. */
+static size_t seats(const struct hone_batch *vote)
 {
-    size_t at = 0;
-    while (batch->tasks[at] != task)
-        at++;
-    batch->voters -= at < batch->voters;
-    memmove(batch->tasks + at, batch->tasks + at + 1, (--batch->count - at) * sizeof(struct hone_queued_task *));
+    return HONE_MIN(vote->count, VOTERS);
+}
+
+/* Puts a task at index `to`, keeps the order of the others, and returns the index that it had. */
+static size_t move_task(struct hone_batch *batch, struct hone_queued_task *task, size_t to)
+{
+    size_t from = 0;
+    while (batch->tasks[from] != task)
+        from++;
+    for (size_t at = from; at < to; at++)
+        batch->tasks[at] = batch->tasks[at + 1];
+    for (size_t at = from; at > to; at--)
+        batch->tasks[at] = batch->tasks[at - 1];
+    batch->tasks[to] = task;
+    return from;
+}
+
+static void remove_task(struct hone_batch *batch, struct hone_queued_task *task)
+{
+    batch->voters -= move_task(batch, task, --batch->count) < batch->voters;
     hone_build_release(task->build);
     free(task->refusal);
     free(task);
 }
 
-static void clear(struct hone_batch *batch)
+static void clear_batch(struct hone_batch *batch)
 {
     while (batch->count)
-        forget(batch, batch->tasks[batch->count - 1]);
+        remove_task(batch, batch->tasks[batch->count - 1]);
     free(batch->tasks);
 }
 
@@ -69,13 +88,13 @@ static void close_batch(struct hone_task_queue *queue, struct hone_batch *batch)
     while (queue->batches[at] != batch)
         at++;
     memmove(queue->batches + at, queue->batches + at + 1, (--queue->batch_count - at) * sizeof(struct hone_batch *));
-    clear(batch);
+    clear_batch(batch);
     free(batch);
 }
 
 void hone_task_queue_free(struct hone_task_queue *queue)
 {
-    clear(&queue->measures);
+    clear_batch(&queue->measures);
     while (queue->batch_count)
         close_batch(queue, queue->batches[0]);
     for (size_t i = 0; i < queue->reference_count; i++) {
@@ -87,7 +106,7 @@ void hone_task_queue_free(struct hone_task_queue *queue)
     hone_keyset_clear(&queue->output_keys);
     free(queue->batches);
     free(queue->references);
-    free(queue->bounds);
+    free(queue->workloads);
 }
 
 static void add_tasks(const struct hone_task_queue *queue, struct hone_batch *batch, const struct hone_tasks *tasks)
@@ -127,13 +146,14 @@ static void add_reference(struct hone_task_queue *queue, const struct hone_basel
     *HONE_APPEND(queue->references, queue->reference_count, queue->reference_capacity) = reference;
 }
 
+/* Marks the task with that id as dropped, and removes every dropped task that is in no request. No task has id 0. */
 static void drop(struct hone_batch *measures, uint64_t id)
 {
     for (size_t i = measures->count; i-- > 0;) {
         struct hone_queued_task *task = measures->tasks[i];
         task->dropped |= task->id == id;
         if (task->dropped && !task->in_request)
-            forget(measures, task);
+            remove_task(measures, task);
     }
 }
 
@@ -155,9 +175,9 @@ void hone_task_queue_receive(struct hone_task_queue *queue, const struct hone_me
         add_reference(queue, &message->baseline);
         break;
     case HONE_MESSAGE_BOUNDS: {
-        struct hone_bounds *bounds = &queue->bounds[message->bounds.workload];
-        bounds->best_ms = fmin(bounds->best_ms, message->bounds.best_ms);
-        bounds->loser_ms = message->bounds.loser_ms;
+        struct hone_queued_workload *workload = &queue->workloads[message->bounds.workload];
+        workload->best_ms = fmin(workload->best_ms, message->bounds.best_ms);
+        workload->loser_ms = message->bounds.loser_ms;
         break;
     }
     default:
@@ -165,10 +185,10 @@ void hone_task_queue_receive(struct hone_task_queue *queue, const struct hone_me
     }
 }
 
-/* What the problem itself names is the user's to mend. A baseline that won a vote elsewhere casts doubt on this rank.
- */
-static void fail_trusted(struct hone_task_queue *queue, const hone_choice *point, bool is_input,
-                         enum hone_status status, const char *reason)
+/* A reference that the problem names is bad input if it fails. A baseline that won a vote has worked elsewhere, so its
+ * failure retires only this rank. */
+static void fail_reference(struct hone_task_queue *queue, const hone_choice *point, bool is_input,
+                           enum hone_status status, const char *reason)
 {
     const struct hone_problem *problem = queue->setup->problem;
     struct hone_bytes values = {0};
@@ -189,8 +209,8 @@ static void fail_trusted(struct hone_task_queue *queue, const hone_choice *point
 void hone_task_queue_blame_reference(struct hone_task_queue *queue, const struct hone_reference *reference,
                                      enum hone_status status, const char *reason)
 {
-    fail_trusted(queue, reference->point, queue->setup->problem->reference_kind == HONE_REFERENCE_KERNEL, status,
-                 reason);
+    fail_reference(queue, reference->point, queue->setup->problem->reference_kind == HONE_REFERENCE_KERNEL, status,
+                   reason);
 }
 
 static void answer(struct hone_task_queue *queue, struct hone_batch *batch, struct hone_queued_task *task,
@@ -198,7 +218,7 @@ static void answer(struct hone_task_queue *queue, struct hone_batch *batch, stru
 {
     struct hone_answer sent = {task->id, outcome->result, outcome->bad_input, outcome->kernel_times,
                                outcome->kernel_count};
-    struct hone_bounds *bounds = &queue->bounds[task->workload];
+    struct hone_queued_workload *workload = &queue->workloads[task->workload];
     sent.result.compile_ms = 0;
     if (task->build) {
         sent.result.compile_ms = task->build->unclaimed_ms;
@@ -207,18 +227,18 @@ static void answer(struct hone_task_queue *queue, struct hone_batch *batch, stru
             sent.result.log = task->build->binary.log.data;
     }
     if (task->build && sent.result.status == HONE_STATUS_OK) {
-        bounds->best_ms = fmin(bounds->best_ms, sent.result.time_ms);
-        task->build->contender |= sent.result.time_ms <= bounds->loser_ms;
+        workload->best_ms = fmin(workload->best_ms, sent.result.time_ms);
+        task->build->contender |= sent.result.time_ms <= workload->loser_ms;
     }
     if (batch->type == HONE_MESSAGE_VOTE && queue->setup->problem->reference_kind == HONE_REFERENCE_BASELINE)
-        fail_trusted(queue, task->point, true, sent.result.status, sent.result.message);
+        fail_reference(queue, task->point, true, sent.result.status, sent.result.message);
     send(queue, &(struct hone_message){.type = HONE_MESSAGE_RESULT, .answer = sent});
     batch->rejected++;
-    forget(batch, task);
+    remove_task(batch, task);
 }
 
-static struct hone_build *want(struct hone_task_queue *queue, const struct hone_program *program,
-                               const hone_choice *point, enum hone_urgency urgency, struct hone_error *error)
+static struct hone_build *want_build(struct hone_task_queue *queue, const struct hone_program *program,
+                                     const hone_choice *point, enum hone_urgency urgency, struct hone_error *error)
 {
     const struct hone_problem *problem = queue->setup->problem;
     const struct hone_backend *backend = hone_backend_for_program(queue->backend, program->language);
@@ -238,7 +258,7 @@ static void want_task(struct hone_task_queue *queue, struct hone_queued_task *ta
     if (task->build || task->refusal)
         return;
     struct hone_error error;
-    task->build = want(queue, &queue->setup->problem->program, task->point, urgency, &error);
+    task->build = want_build(queue, &queue->setup->problem->program, task->point, urgency, &error);
     if (!task->build)
         task->refusal = hone_duplicate(&error, 1, sizeof error);
 }
@@ -253,8 +273,8 @@ static bool was_rejected(const struct hone_build *build)
     return build && build->state == HONE_BUILD_DONE && !build->binary.compiled;
 }
 
-/* Returns whether it has answered the task. */
-static bool answer_if_hopeless(struct hone_task_queue *queue, struct hone_batch *batch, struct hone_queued_task *task)
+/* Answers a task that has no plan or did not compile, and returns whether it did. */
+static bool answer_if_unrunnable(struct hone_task_queue *queue, struct hone_batch *batch, struct hone_queued_task *task)
 {
     if (!task->refusal && !was_rejected(task->build))
         return false;
@@ -291,7 +311,7 @@ static void want_reference(struct hone_task_queue *queue, struct hone_queued_tas
     struct hone_error error;
     if (!reference->build)
         reference->build =
-            want(queue, hone_problem_reference_program(problem), reference->point, HONE_URGENCY_AWAITED, &error);
+            want_build(queue, hone_problem_reference_program(problem), reference->point, HONE_URGENCY_AWAITED, &error);
     if (!reference->build) {
         hone_task_queue_blame_reference(queue, reference, HONE_STATUS_UNSUPPORTED, error.message);
     } else if (was_rejected(reference->build)) {
@@ -304,10 +324,10 @@ static void want_reference(struct hone_task_queue *queue, struct hone_queued_tas
 
 static void review_tasks(struct hone_task_queue *queue, struct hone_batch *batch, enum hone_urgency urgency)
 {
-    for (size_t i = 0; i < batch->count && !queue->over;) {
+    for (size_t i = 0; i < batch->count && !queue->gave_up;) {
         struct hone_queued_task *task = batch->tasks[i];
         want_task(queue, task, urgency);
-        if (answer_if_hopeless(queue, batch, task))
+        if (answer_if_unrunnable(queue, batch, task))
             continue;
         if (needs_reference(queue))
             want_reference(queue, task);
@@ -315,14 +335,14 @@ static void review_tasks(struct hone_task_queue *queue, struct hone_batch *batch
     }
 }
 
-/* A vote may have many candidates and need five. Each that fails has one more compiled ahead. */
+/* A vote has many candidates and needs only VOTERS of them, so only that many are compiled, and one more ahead for each
+ * that has been rejected. */
 static void review_vote(struct hone_task_queue *queue, struct hone_batch *vote)
 {
     do {
         for (size_t i = vote->voters; i < HONE_MIN(vote->count, VOTERS + vote->rejected); i++)
             want_task(queue, vote->tasks[i], HONE_URGENCY_AWAITED);
-    } while (vote->voters < HONE_MIN(vote->count, VOTERS) &&
-             answer_if_hopeless(queue, vote, vote->tasks[vote->voters]));
+    } while (vote->voters < seats(vote) && answer_if_unrunnable(queue, vote, vote->tasks[vote->voters]));
     if (!vote->count)
         send(queue, &(struct hone_message){.type = HONE_MESSAGE_VOTE_RESULT, .vote_result.vote = vote->first_id});
 }
@@ -344,11 +364,12 @@ void hone_task_queue_review(struct hone_task_queue *queue)
     review_tasks(queue, &queue->measures, HONE_URGENCY_ORDINARY);
 }
 
-static bool is_rival(const struct hone_queued_task *first, const struct hone_queued_task *other)
+static bool can_share_request(const struct hone_queued_task *first, const struct hone_queued_task *other)
 {
     return first->workload == other->workload && !first->apart && !other->apart;
 }
 
+/* Takes the first task, and those of the others that can run together with it. */
 static struct hone_runner_request *make_request(enum hone_request_kind kind, struct hone_batch *batch,
                                                 struct hone_queued_task *const *tasks, size_t count)
 {
@@ -356,11 +377,45 @@ static struct hone_runner_request *make_request(enum hone_request_kind kind, str
     request->kind = kind;
     request->batch = batch;
     for (size_t i = 0; i < count; i++) {
-        if (!i || is_rival(tasks[0], tasks[i])) {
+        if (!i || can_share_request(tasks[0], tasks[i])) {
             tasks[i]->in_request = true;
             request->tasks[request->count++] = tasks[i];
         }
     }
+    return request;
+}
+
+/* The time that the limit is a multiple of; infinite if there is none yet. A wrong kernel can be very fast, so the
+ * voters' times count only once they are a majority, and then the slowest does. */
+static double known_time_ms(const struct hone_task_queue *queue, const struct hone_runner_request *request)
+{
+    const struct hone_batch *batch = request->batch;
+    double best_ms = queue->workloads[request->tasks[0]->workload].best_ms;
+    return !isfinite(best_ms) && 2 * batch->voters > seats(batch) ? batch->slowest_voter_ms : best_ms;
+}
+
+double hone_task_queue_limit_s(const struct hone_task_queue *queue, const struct hone_runner_request *request,
+                               bool preparing)
+{
+    double known_ms = known_time_ms(queue, request);
+    double limit_s = isfinite(known_ms)      ? fmax(short_limit_s, 1e-3 * limit_over_best * known_ms)
+                     : request->is_short_try ? short_limit_s
+                                             : long_limit_s;
+    /* These run points that have passed before, perhaps under the long limit. */
+    if (preparing || request->kind == HONE_REQUEST_PLAYOFF || request->kind == HONE_REQUEST_VOTE)
+        limit_s = fmax(limit_s, long_limit_s);
+    if (queue->setup->timeout_s > 0)
+        limit_s = queue->setup->timeout_s;
+    return preparing && queue->setup->problem->reference_kind == HONE_REFERENCE_KERNEL ? reference_factor * limit_s
+                                                                                       : limit_s;
+}
+
+static struct hone_runner_request *make_single_request(const struct hone_task_queue *queue, enum hone_request_kind kind,
+                                                       struct hone_batch *batch, struct hone_queued_task *task)
+{
+    struct hone_runner_request *request = make_request(kind, batch, &task, 1);
+    request->is_short_try = !(queue->setup->timeout_s > 0) && !isfinite(known_time_ms(queue, request)) &&
+                            !task->was_cut_short && queue->workloads[task->workload].cut_short < MOST_CUT_SHORT;
     return request;
 }
 
@@ -370,62 +425,36 @@ static bool can_run(const struct hone_task_queue *queue, const struct hone_queue
            (!needs_reference(queue) || (task->reference && has_binary(task->reference->build)));
 }
 
-static struct hone_runner_request *next_of_vote(struct hone_batch *vote)
+static struct hone_runner_request *next_of_vote(const struct hone_task_queue *queue, struct hone_batch *vote)
 {
-    if (vote->voters < HONE_MIN(vote->count, VOTERS)) {
-        struct hone_queued_task *const *candidate = &vote->tasks[vote->voters];
-        bool ready = !(*candidate)->in_request && has_binary((*candidate)->build);
-        return ready ? make_request(HONE_REQUEST_VOTER_CHECK, vote, candidate, 1) : NULL;
+    if (vote->voters < seats(vote)) {
+        struct hone_queued_task *candidate = vote->tasks[vote->voters];
+        bool ready = !candidate->in_request && has_binary(candidate->build);
+        return ready ? make_single_request(queue, HONE_REQUEST_VOTER_CHECK, vote, candidate) : NULL;
     }
     if (vote->tasks[0]->in_request)
         return NULL;
     struct hone_runner_request *request = make_request(HONE_REQUEST_VOTE, vote, vote->tasks, vote->voters);
-    request->defaults_vote = vote->defaults_first && vote->tasks[0]->id == vote->first_id;
+    request->defaults_first = vote->defaults_first && vote->tasks[0]->id == vote->first_id;
     return request;
 }
 
 static struct hone_runner_request *next_of_playoff(const struct hone_task_queue *queue, struct hone_batch *playoff)
 {
     for (size_t i = 0; i < playoff->count; i++)
-        if ((!i || is_rival(playoff->tasks[0], playoff->tasks[i])) && !can_run(queue, playoff->tasks[i]))
+        if ((!i || can_share_request(playoff->tasks[0], playoff->tasks[i])) && !can_run(queue, playoff->tasks[i]))
             return NULL;
     return make_request(HONE_REQUEST_PLAYOFF, playoff, playoff->tasks, playoff->count);
 }
 
-/* Whether another task could give this one's workload its first `ok`. */
-static bool has_pacemaker(const struct hone_task_queue *queue, const struct hone_queued_task *task)
-{
-    if (isfinite(queue->bounds[task->workload].best_ms))
-        return false;
-    if (queue->awaits_neighbours)
-        return true;
-    for (size_t i = 0; i < queue->measures.count; i++) {
-        const struct hone_queued_task *other = queue->measures.tasks[i];
-        if (other != task && other->workload == task->workload && !other->postponed && !other->dropped)
-            return true;
-    }
-    return false;
-}
-
-bool hone_task_queue_postpone(struct hone_task_queue *queue, const struct hone_runner_request *request)
-{
-    struct hone_queued_task *task = request->tasks[0];
-    if (request->kind != HONE_REQUEST_MEASURE || task->postponed || queue->postponements == MOST_POSTPONEMENTS ||
-        isfinite(queue->bounds[task->workload].best_ms))
-        return false;
-    queue->awaits_neighbours = queue->setup->placement.local_count > 1;
-    task->postponed = has_pacemaker(queue, task);
-    queue->postponements += task->postponed;
-    return task->postponed;
-}
-
-/* The oldest that can run, but rather one whose buffers and expected output the runner has just used. */
+/* The oldest task that can run, unless another can reuse the buffers and expected output of the last request. A task
+ * that was cut short overtakes none, not even one that is still being compiled. */
 static struct hone_runner_request *next_measure(struct hone_task_queue *queue)
 {
     struct hone_queued_task *oldest = NULL, *alike = NULL;
     for (size_t i = 0; i < queue->measures.count && !alike; i++) {
         struct hone_queued_task *task = queue->measures.tasks[i];
-        if (!can_run(queue, task) || (task->postponed && has_pacemaker(queue, task)))
+        if (!can_run(queue, task) || (task->was_cut_short && i > 0))
             continue;
         oldest = oldest ? oldest : task;
         if (task->workload == queue->last_workload && task->reference == queue->last_reference)
@@ -437,7 +466,7 @@ static struct hone_runner_request *next_measure(struct hone_task_queue *queue)
     queue->streak = chosen == oldest ? 0 : queue->streak + 1;
     queue->last_workload = chosen->workload;
     queue->last_reference = chosen->reference;
-    return make_request(HONE_REQUEST_MEASURE, &queue->measures, &chosen, 1);
+    return make_single_request(queue, HONE_REQUEST_MEASURE, &queue->measures, chosen);
 }
 
 struct hone_runner_request *hone_task_queue_next(struct hone_task_queue *queue)
@@ -445,14 +474,14 @@ struct hone_runner_request *hone_task_queue_next(struct hone_task_queue *queue)
     for (size_t i = 0; i < queue->batch_count; i++) {
         struct hone_batch *batch = queue->batches[i];
         struct hone_runner_request *request =
-            batch->type == HONE_MESSAGE_VOTE ? next_of_vote(batch) : next_of_playoff(queue, batch);
+            batch->type == HONE_MESSAGE_VOTE ? next_of_vote(queue, batch) : next_of_playoff(queue, batch);
         if (request)
             return request;
     }
     return next_measure(queue);
 }
 
-static void end_request(struct hone_runner_request *request)
+static void release_tasks(struct hone_runner_request *request)
 {
     for (uint32_t i = 0; i < request->count; i++)
         request->tasks[i]->in_request = false;
@@ -463,24 +492,33 @@ void hone_task_queue_set_apart(struct hone_runner_request *request, uint32_t ent
     request->tasks[entry]->apart = true;
     if (request->kind != HONE_REQUEST_VOTE)
         return;
-    forget(request->batch, request->tasks[entry]);
+    remove_task(request->batch, request->tasks[entry]);
     request->tasks[entry] = request->tasks[--request->count];
 }
 
 void hone_task_queue_withdraw(struct hone_runner_request *request)
 {
-    end_request(request);
+    release_tasks(request);
     free(request);
+}
+
+/* The defaults vote first, also if a short try has sent them to the back. */
+static void admit_voter(struct hone_batch *vote, struct hone_queued_task *task, double time_ms)
+{
+    if (task->id == vote->first_id)
+        move_task(vote, task, 0);
+    task->build->contender = true;
+    vote->slowest_voter_ms = fmax(vote->slowest_voter_ms, time_ms);
+    vote->voters++;
 }
 
 void hone_task_queue_conclude(struct hone_task_queue *queue, struct hone_runner_request *request,
                               const struct hone_outcome *outcomes)
 {
-    end_request(request);
+    release_tasks(request);
     for (uint32_t i = 0; i < request->count; i++) {
         if (request->kind == HONE_REQUEST_VOTER_CHECK && outcomes[i].result.status == HONE_STATUS_OK) {
-            request->tasks[i]->build->contender = true;
-            request->batch->voters++;
+            admit_voter(request->batch, request->tasks[i], outcomes[i].result.time_ms);
         } else {
             answer(queue, request->batch, request->tasks[i], &outcomes[i]);
         }
@@ -500,7 +538,15 @@ void hone_task_queue_elect(struct hone_task_queue *queue, struct hone_runner_req
 void hone_task_queue_blame(struct hone_task_queue *queue, struct hone_runner_request *request, uint32_t entry,
                            const struct hone_result *result)
 {
-    end_request(request);
-    answer(queue, request->batch, request->tasks[entry], &(struct hone_outcome){.result = *result});
+    release_tasks(request);
+    struct hone_batch *batch = request->batch;
+    struct hone_queued_task *task = request->tasks[entry];
+    if (request->is_short_try && result->status == HONE_STATUS_TIMEOUT) {
+        task->was_cut_short = true;
+        queue->workloads[task->workload].cut_short++;
+        move_task(batch, task, (batch->type == HONE_MESSAGE_VOTE ? seats(batch) : batch->count) - 1);
+    } else {
+        answer(queue, batch, task, &(struct hone_outcome){.result = *result});
+    }
     free(request);
 }

@@ -1,12 +1,15 @@
-/* What a rank has been asked to do, and all that it answers. The queue says which sources are wanted and which request
- * comes next, and turns what became of them into messages. It has no process or clock. */
+/* The tasks that a rank has been given and has not answered. The queue says which sources to compile, which request the
+ * runner gets next and how long it may take, and turns the outcomes into messages. It has no process or clock.
+ *
+ * Its owner repeats: `receive` messages, `review`, compile what `builds` wants, take requests with `next`, and give
+ * each back with `conclude`, `elect`, `blame` or `withdraw`. tests/unit/test_task_queue.c shows this in use. */
 #ifndef HONE_ENGINE_WORKER_TASK_QUEUE_H
 #define HONE_ENGINE_WORKER_TASK_QUEUE_H
 
 #include "engine/worker/builds.h"
 #include "engine/worker/device_evaluator.h"
 
-/* The point that gives the expected output for an output key. */
+/* What gives the expected output for one output key: the baseline, or the reference kernel compiled at `point`. */
 struct hone_reference {
     uint32_t number;
     hone_choice *point;
@@ -14,37 +17,45 @@ struct hone_reference {
     struct hone_build *build; /* NULL until a task needs it */
 };
 
-/* A task that has not been answered. */
 struct hone_queued_task {
     uint64_t id;
     uint32_t workload;
-    struct hone_build *build;         /* NULL until it is wanted, or if it is refused */
+    struct hone_build *build;         /* NULL until it is reviewed, or if it is refused */
     struct hone_error *refusal;       /* why it has no plan */
-    struct hone_reference *reference; /* NULL if it needs none, or until that is known */
+    struct hone_reference *reference; /* NULL if it needs none, or until its BASELINE has come */
     bool in_request, dropped;
-    bool postponed; /* MEASURE: it waits for a first `ok`, or to be the last */
-    bool apart;     /* PLAYOFF: it is measured alone */
+    bool was_cut_short; /* it has had a short try, and ran out of time */
+    bool apart;         /* PLAYOFF: it is measured alone */
     hone_choice point[];
 };
 
-/* The tasks of one VOTE or PLAYOFF, or of all MEASUREs. */
+/* The tasks of one VOTE or PLAYOFF message, or of all MEASURE messages. */
 struct hone_batch {
     enum hone_message_type type;
     struct hone_queued_task **tasks;
     size_t count, capacity;
+
+    /* Of a VOTE. Its first `voters` tasks have passed the voter check, and the others are candidates. */
     uint64_t first_id;
     bool defaults_first;
-    size_t voters, rejected; /* VOTE: the first tasks, which passed the voter check, and how many others did not */
+    size_t voters, rejected;
+    double slowest_voter_ms;
 };
 
-/* One request to the runner. The queue makes it, and frees it when it is told how it ended. */
+/* The queue makes it, and frees it when it is given back. */
 struct hone_runner_request {
     enum hone_request_kind kind;
     struct hone_batch *batch;
-    bool defaults_vote;
-    uint32_t unexplained_failures; /* for the runner: the times that it has failed with nobody to blame */
+    bool defaults_first;    /* VOTE: the first task is the defaults */
+    bool is_short_try;      /* see hone_task_queue_limit_s */
+    uint32_t outside_kills; /* counted by the supervisor */
     uint32_t count;
     struct hone_queued_task *tasks[];
+};
+
+struct hone_queued_workload {
+    double best_ms, loser_ms; /* as in struct hone_bounds */
+    uint32_t cut_short;       /* short tries that ran out of time */
 };
 
 struct hone_task_queue {
@@ -52,17 +63,18 @@ struct hone_task_queue {
     const struct hone_backend *backend; /* NULL until the device is known */
     struct hone_device_info device;
     struct hone_builds builds;
-    bool over; /* it has sent RETIRE or FAULT, and sends nothing more */
+    bool gave_up; /* it has sent RETIRE or FAULT, and sends nothing more */
 
     struct hone_batch measures;
-    struct hone_batch **batches;
+    struct hone_batch **batches; /* votes and playoffs, which go before the measures */
     size_t batch_count, batch_capacity;
     struct hone_keyset output_keys; /* numbered as the references */
     struct hone_reference **references;
     size_t reference_count, reference_capacity;
-    struct hone_bounds *bounds; /* for each workload */
-    uint32_t last_workload, streak, postponements;
-    bool awaits_neighbours; /* postponed tasks wait for the node's other ranks too, until the runner clears this */
+    struct hone_queued_workload *workloads;
+
+    /* Of the last MEASURE request, and how many in a row have overtaken an older task to be like it. */
+    uint32_t last_workload, streak;
     const struct hone_reference *last_reference;
 };
 
@@ -71,36 +83,42 @@ void hone_task_queue_free(struct hone_task_queue *queue);
 
 void hone_task_queue_receive(struct hone_task_queue *queue, const struct hone_message *message);
 
-/* Wants the builds that tasks need, and answers the tasks that cannot run. The device is known. */
+/* Adds to `builds` what the tasks need, and answers those that cannot run. The device must be known. */
 void hone_task_queue_review(struct hone_task_queue *queue);
 
 /* After a review: a request whose binaries are all there, or NULL. */
 struct hone_runner_request *hone_task_queue_next(struct hone_task_queue *queue);
 
-/* Each of these ends a request. `outcomes` has one for each task. */
+/* The time-out of one run of the request, or of its reference while the runner is `preparing` the expected output.
+ *
+ * Without --timeout the limit follows the workload's best time. Until there is one, only a long limit is fair, but a
+ * kernel that hangs would spend all of it and keep the others from giving a time. So a task first gets a *short try*.
+ * If that runs out of time, the task is not answered: it runs again after the others, under the limit that holds then.
+ */
+double hone_task_queue_limit_s(const struct hone_task_queue *queue, const struct hone_runner_request *request,
+                               bool preparing);
+
+/* The four ways to give a request back. It ran, and `outcomes` has one for each task. */
 void hone_task_queue_conclude(struct hone_task_queue *queue, struct hone_runner_request *request,
                               const struct hone_outcome *outcomes);
+/* It was a vote, which entry number `winner` won. */
 void hone_task_queue_elect(struct hone_task_queue *queue, struct hone_runner_request *request, uint32_t winner,
                            const void *sample, size_t sample_bytes);
 /* One entry crashed or timed out; the others will be tried again. */
 void hone_task_queue_blame(struct hone_task_queue *queue, struct hone_runner_request *request, uint32_t entry,
                            const struct hone_result *result);
-/* Nothing came of it. */
+/* Nothing came of it, and all will be tried again. */
 void hone_task_queue_withdraw(struct hone_runner_request *request);
 
-/* An entry failed where another may have caused that. It leaves a vote, and has a playoff's request to itself. The
- * request is withdrawn next. */
+/* For an entry whose failure another entry may have caused. It leaves a vote; in a playoff it gets a request to itself.
+ * Withdraw the request afterwards. */
 void hone_task_queue_set_apart(struct hone_runner_request *request, uint32_t entry);
 
-/* Whether a request that is taking long had better wait for others, which may shorten its time-out. If so, it is
- * withdrawn next. */
-bool hone_task_queue_postpone(struct hone_task_queue *queue, const struct hone_runner_request *request);
-
-/* The reference kernel or baseline did not work, for the reason given. */
+/* Gives up because the reference kernel or the baseline did not work. */
 void hone_task_queue_blame_reference(struct hone_task_queue *queue, const struct hone_reference *reference,
                                      enum hone_status status, const char *reason);
 
-/* Sends RETIRE or FAULT. */
+/* Sends RETIRE or FAULT. `suspect` is as in struct hone_failure. */
 void hone_task_queue_give_up(struct hone_task_queue *queue, enum hone_message_type type, const struct hone_error *error,
                              uint64_t suspect);
 

@@ -44,7 +44,7 @@ void hone_worker_start(struct hone_worker *worker, const struct hone_job *job, s
     }
     worker->evaluator = hone_device_evaluator_create(&(struct hone_device_evaluator_setup){
         .problem = problem,
-        .backend = options->backend ? hone_backend_named(options->backend, NULL) : NULL,
+        .backend = options->backend,
         .settings = hone_options_settings(options),
         .placement = job->placement,
         .jobs = (uint32_t)options->jobs,

@@ -195,6 +195,11 @@ def test_a_long_first_run_waits_for_the_others_to_set_its_limit():
     assert statuses() == {0: "ok", 1: "ok"}
 
 
+def test_a_hanging_voter_is_timed_against_the_others():
+    hone("tune", problem(4, "while (ID == 0) pause();", expected=False), env=node("A"))
+    assert [row["message"] for row in rows("p.h5") if not row["ok"]] == ["a run took more than 5 s (--timeout)"]
+
+
 def test_another_ranks_result_shortens_the_limit_of_a_run():
     hone("tune", problem(2, "while (ID == 0) pause();"), ranks=2, env=node("AA"))
     assert [row["message"] for row in rows("p.h5") if not row["ok"]] == ["a run took more than 5 s (--timeout)"]

@@ -6,7 +6,9 @@
 
 #include "core/problem/plan.h"
 #include "engine/cli/commands.h"
-#include "engine/worker/device_evaluator.h"
+#include "engine/worker/compile_all.h"
+#include "engine/worker/device_query.h"
+#include "engine/worker/device_search.h"
 #include "io/output.h"
 #include "io/problem/read.h"
 #include "strategies/strategy.h"
@@ -34,7 +36,7 @@ bool hone_require_checks(const struct hone_problem *problem, struct hone_error *
                      problem->path);
 }
 
-static bool aim_at_arch(struct check *check, const char *arch, const struct hone_backend *chosen,
+static bool target_arch(struct check *check, const char *arch, const struct hone_backend *chosen,
                         struct hone_error *error)
 {
     enum hone_language language = check->problem->program.language;
@@ -50,28 +52,17 @@ static bool aim_at_arch(struct check *check, const char *arch, const struct hone
                      check->problem->path, hone_language_names[language], arch);
 }
 
-static bool aim_at_device(struct check *check, const struct hone_backend *chosen, struct hone_error *error)
+static bool target_device(struct check *check, const struct hone_backend *chosen, struct hone_error *error)
 {
-    const struct hone_backend *candidates[HONE_BACKEND_COUNT];
-    uint32_t candidate_count = hone_backends_to_try(check->problem, chosen, candidates, error), device_count;
-    const char *reasons = "";
-    for (uint32_t i = 0; i < candidate_count; i++) {
-        check->backend = candidates[i];
-        if (hone_describe_devices(check->backend, &check->devices, &device_count, error)) {
-            check->target = (struct hone_target){.arch = check->devices->arch, .device_index = check->devices->index};
-            return true;
-        }
-        reasons = hone_arena_format(&check->arena, "%s%s: %s; ", reasons, check->backend->name, error->message);
-    }
-    return candidate_count && hone_fail_without_device(check->problem, reasons, error);
-}
-
-static bool aim(struct check *check, const struct hone_options *options, struct hone_error *error)
-{
-    const struct hone_backend *chosen = options->backend ? hone_backend_named(options->backend, error) : NULL;
-    if (options->backend && !chosen)
+    struct hone_device_search search;
+    if (!hone_device_search_begin(&search, check->problem, chosen, error))
         return false;
-    return options->arch ? aim_at_arch(check, options->arch, chosen, error) : aim_at_device(check, chosen, error);
+    while (!hone_describe_devices(search.backends[0], &check->devices, &(uint32_t){0}, error))
+        if (!hone_device_search_next(&search, error->message, error))
+            return false;
+    check->backend = search.backends[0];
+    check->target = (struct hone_target){.arch = check->devices->arch, .device_index = check->devices->index};
+    return true;
 }
 
 static bool plan_source(struct check *check, const struct hone_program *program, const hone_choice *point,
@@ -186,7 +177,9 @@ static bool check_problem(struct check *check, const struct hone_options *option
     hone_choice *defaults = hone_arena_alloc(&check->arena, hone_layout_variant_count(&problem->layout),
                                              problem->layout.count * sizeof *defaults);
     return survey_spaces(check, defaults, error) && (options->no_verify || hone_require_checks(problem, error)) &&
-           aim(check, options, error) && add_sources(check, defaults, error) &&
+           (options->arch ? target_arch(check, options->arch, options->backend, error)
+                          : target_device(check, options->backend, error)) &&
+           add_sources(check, defaults, error) &&
            hone_compile_all(check->compilations, check->count, &check->target, options->compile_timeout_s, error) &&
            report(check, error);
 }

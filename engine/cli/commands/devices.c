@@ -4,7 +4,7 @@
 
 #include "engine/cli/commands.h"
 #include "engine/mpi/job.h"
-#include "engine/worker/device_evaluator.h"
+#include "engine/worker/device_query.h"
 #include "io/json.h"
 #include "io/output.h"
 
@@ -141,9 +141,7 @@ static bool run_devices(const struct hone_options *options, struct hone_error *e
 {
     struct hone_job job;
     hone_job_start(&job);
-    const struct hone_backend *chosen = options->backend ? hone_backend_named(options->backend, error) : NULL;
-    bool done = (chosen || !options->backend) && survey_job(&job, chosen, options->json, error);
-    return done || job.rank != 0;
+    return survey_job(&job, options->backend, options->json, error);
 }
 
 const struct hone_command hone_devices_command = {
@@ -151,5 +149,6 @@ const struct hone_command hone_devices_command = {
     .operands = "",
     .summary = "list each rank's device and its capabilities, and why a backend is unavailable",
     .options = (const char *const[]){"backend", "json", NULL},
+    .starts_mpi = true,
     .run = run_devices,
 };

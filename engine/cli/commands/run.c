@@ -14,7 +14,7 @@
 #include "engine/cli/run/reference.h"
 #include "engine/measure/dump.h"
 #include "engine/worker/builds.h"
-#include "engine/worker/device_evaluator.h"
+#include "engine/worker/device_search.h"
 #include "engine/worker/in_process.h"
 #include "io/json.h"
 #include "io/output.h"
@@ -109,19 +109,18 @@ static void expect_crash(struct run *run)
     hone_crash_report(run->result_fd, &run->crash_report);
 }
 
+/* Unlike the other commands this asks in its own process, which is about to load the driver anyway. */
 static bool find_device(struct run *run, struct hone_error *error)
 {
-    const char *name = run->options->backend, *reasons = "";
-    const struct hone_backend *chosen = name ? hone_backend_named(name, error) : NULL, *candidates[HONE_BACKEND_COUNT];
-    uint32_t count = name && !chosen ? 0 : hone_backends_to_try(run->problem, chosen, candidates, error), devices;
-    for (uint32_t i = 0; i < count; i++) {
-        const struct hone_device_ops *ops = hone_backend_device(candidates[i], error);
-        run->in_process.setup.backend = candidates[i];
-        if (ops && ops->count(&devices, error) && ops->describe(0, &run->device, error))
+    struct hone_device_search search;
+    for (bool more = hone_device_search_begin(&search, run->problem, run->options->backend, error); more;
+         more = hone_device_search_next(&search, error->message, error)) {
+        const struct hone_device_ops *ops = hone_backend_device(search.backends[0], error);
+        run->in_process.setup.backend = search.backends[0];
+        if (ops && ops->count(&(uint32_t){0}, error) && ops->describe(0, &run->device, error))
             return true;
-        reasons = hone_arena_format(&run->arena, "%s%s: %s; ", reasons, candidates[i]->name, error->message);
     }
-    return count && hone_fail_without_device(run->problem, reasons, error);
+    return false;
 }
 
 static bool end_as(struct run *run, enum hone_status status, const char *message)

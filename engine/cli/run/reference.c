@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "core/space/voters.h"
+#include "engine/worker/hold_vote.h"
 
 bool hone_choose_reference(const struct hone_device_evaluator_setup *setup, const struct hone_space *space,
                            const hone_choice *point, hone_choice *reference, struct hone_error *error)

@@ -29,7 +29,7 @@ static void keep_heap(void)
     free(heap);
 }
 
-/* The runner and the rank get a core the moment that they want one. */
+/* Lowers the priority, so that the runner and the rank get a core the moment that they want one. */
 static void become_compiler(struct hone_server *server)
 {
     if (server->is_compiler)
@@ -51,7 +51,7 @@ static uint64_t resident_bytes(void)
     return strtoull(resident, NULL, 10) * (uint64_t)sysconf(_SC_PAGESIZE);
 }
 
-/* Compilers are written to exit after one source, and some leak. */
+/* Whether the process should be replaced: compilers are written to exit after one source, and some leak. */
 static bool has_grown(struct hone_server *server)
 {
     uint64_t resident = resident_bytes();
@@ -85,8 +85,8 @@ bool hone_serve_headers(struct hone_server *server, struct hone_reader *request,
     return true;
 }
 
-static const struct hone_compiler_ops *begin_job(struct hone_server *server, struct hone_reader *request,
-                                                 struct hone_target *target, struct hone_error *error)
+static const struct hone_compiler_ops *read_target(struct hone_server *server, struct hone_reader *request,
+                                                   struct hone_target *target, struct hone_error *error)
 {
     const struct hone_backend *backend = hone_get_backend(request);
     target->arch = hone_get_text(request);
@@ -102,7 +102,7 @@ static const struct hone_compiler_ops *begin_job(struct hone_server *server, str
     return hone_backend_compiler(backend, error);
 }
 
-static void put_product(struct hone_bytes *reply, const struct hone_binary *binary, double compile_ms, bool grown)
+static void put_compiled(struct hone_bytes *reply, const struct hone_binary *binary, double compile_ms, bool grown)
 {
     hone_put_binary(reply, binary);
     hone_put_f64(reply, compile_ms);
@@ -114,9 +114,9 @@ bool hone_serve_version(struct hone_server *server, struct hone_reader *request,
 {
     struct hone_target target;
     struct hone_binary version = {.compiled = true};
-    const struct hone_compiler_ops *compiler = begin_job(server, request, &target, error);
+    const struct hone_compiler_ops *compiler = read_target(server, request, &target, error);
     bool done = compiler && compiler->version(hone_get_u8(request), &target, &version.image, error);
-    put_product(reply, &version, 0, false);
+    put_compiled(reply, &version, 0, false);
     hone_binary_free(&version);
     return done;
 }
@@ -125,7 +125,7 @@ bool hone_serve_compile(struct hone_server *server, struct hone_reader *request,
                         struct hone_error *error)
 {
     struct hone_target target;
-    const struct hone_compiler_ops *compiler = begin_job(server, request, &target, error);
+    const struct hone_compiler_ops *compiler = read_target(server, request, &target, error);
     if (!compiler)
         return false;
     struct hone_source source = {.headers = server->headers, .header_count = server->header_count};
@@ -135,7 +135,7 @@ bool hone_serve_compile(struct hone_server *server, struct hone_reader *request,
     double began_s = hone_turns_clock_s(&server->turns);
     bool done = compiler->compile(&source, &target, &binary, error);
     double compile_ms = 1e3 * (hone_turns_clock_s(&server->turns) - began_s);
-    put_product(reply, &binary, compile_ms, has_grown(server));
+    put_compiled(reply, &binary, compile_ms, has_grown(server));
     hone_binary_free(&binary);
     return done;
 }

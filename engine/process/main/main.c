@@ -1,5 +1,5 @@
-/* hone-child: the process in which a rank has vendors' libraries and users' code run. It serves requests until it is
- * killed. */
+/* hone-child: the process in which vendors' libraries and users' kernels run, so that they cannot harm the rank. It
+ * serves requests until it is killed. */
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -55,7 +55,7 @@ static void close_inherited(void)
 }
 
 /* The launcher's signals stay blocked as well as ignored, because LLVM installs handlers for them. */
-static void settle_signals(void)
+static void set_up_signals(void)
 {
     sigset_t ignored;
     hone_launcher_signals(&ignored);
@@ -104,7 +104,7 @@ static bool serve(struct hone_server *server, const struct hone_bytes *frame)
     struct hone_reader request = {frame->data, frame->size, false};
     server->kind = hone_get_u8(&request);
     fflush(stdout);
-    fputc('\0', stderr);
+    fputc('\0', stderr); /* tells the rank where this request's output begins */
 
     struct hone_bytes reply = {0};
     struct hone_error error;
@@ -119,7 +119,7 @@ static bool serve(struct hone_server *server, const struct hone_bytes *frame)
         write_frame(&reply);
     hone_bytes_free(&reply);
     hone_arena_clear(&server->arena);
-    return done && !server->is_spent;
+    return done && !server->ends_after_reply;
 }
 
 int main(int argc, char **argv)
@@ -130,17 +130,17 @@ int main(int argc, char **argv)
         return hone_exit_code(HONE_FAULT_INPUT);
     }
     close_inherited();
-    settle_signals();
+    set_up_signals();
     fcntl(HONE_CHILD_CHANNEL, F_SETFD, FD_CLOEXEC);
     setvbuf(stdout, NULL, _IOLBF, 0);
     setenv("TMPDIR", argv[1], 1);
     setenv("POCL_CACHE_DIR", argv[1], 1); /* or a runner that is killed leaves files in the home folder */
 
-    struct hone_server server = {.scratch = argv[1], .runner_status = shared};
+    struct hone_server server = {.scratch = argv[1], .status = shared};
     struct hone_bytes frame = {0};
     while (read_frame(&frame) && serve(&server, &frame))
         hone_bytes_truncate(&frame, 0);
 
-    /* The runner status stays as the fault left it, and no vendor's exit handler runs on a dead device. */
+    /* Not exit(): a vendor's exit handler could hang on a device that has faulted. */
     _exit(EXIT_FAILURE);
 }

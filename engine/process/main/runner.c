@@ -1,3 +1,5 @@
+/* The runner's side of the protocol: it takes a turn on the device, calls the measurer, and publishes what it is doing
+ * for engine/worker/supervisor.c. */
 #include <pthread.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
@@ -9,69 +11,70 @@
 #include "io/problem/read.h"
 
 enum {
-    MOST_RUNS = (1 << 24) - 1, /* that struct hone_activity holds */
+    MOST_RUNS = (1 << 24) - 1, /* the largest values of the fields of struct hone_activity */
     MOST_ENTRIES = (1 << 15) - 1,
 };
 
-struct work {
+/* A MEASURE, PLAYOFF, VOTER_CHECK or VOTE request, decoded. */
+struct job {
     uint32_t slot, count;
-    bool defaults_vote;
+    bool defaults_first;
     struct hone_entry *entries;
     struct hone_binary *binaries;
     uint32_t *references;
     struct hone_outcome *outcomes;
 };
 
-static void post(struct hone_runner_status *runner_status, struct hone_activity activity)
+static void publish(struct hone_runner_status *status, struct hone_activity activity)
 {
     activity.serial++;
-    runner_status->changed_s = hone_now_s();
-    runner_status->activity = activity;
+    status->changed_s = hone_now_s();
+    status->activity = activity;
 }
 
-static void enter(struct hone_runner_status *runner_status, enum hone_stage stage, uint32_t slot, uint32_t entry)
+static void enter_stage(struct hone_runner_status *status, enum hone_stage stage, uint32_t slot, uint32_t entry)
 {
-    struct hone_activity last = runner_status->activity;
-    post(runner_status, (struct hone_activity){last.serial, stage & 3, slot & 1, entry & MOST_ENTRIES, 0});
+    struct hone_activity last = status->activity;
+    publish(status, (struct hone_activity){last.serial, stage & 3, slot & 1, entry & MOST_ENTRIES, 0});
 }
 
 static void watch_running(void *context, uint32_t entry, uint32_t runs, double usual_s)
 {
-    struct hone_runner_status *runner_status = context;
-    struct hone_activity activity = runner_status->activity;
+    struct hone_runner_status *status = context;
+    struct hone_activity activity = status->activity;
     if (activity.stage == HONE_STAGE_WORKING)
         activity.entry = entry & MOST_ENTRIES;
-    runner_status->usual_s = usual_s;
+    status->usual_s = usual_s;
     activity.runs = HONE_MIN(runs, MOST_RUNS) & MOST_RUNS;
-    post(runner_status, activity);
+    publish(status, activity);
 }
 
 static void watch_resting(void *context)
 {
-    struct hone_runner_status *runner_status = context;
-    struct hone_activity activity = runner_status->activity;
+    struct hone_runner_status *status = context;
+    struct hone_activity activity = status->activity;
     activity.runs = 0;
-    post(runner_status, activity);
+    publish(status, activity);
 }
 
 static bool take_turn(struct hone_server *server, uint32_t slot, struct hone_error *error)
 {
-    enter(server->runner_status, HONE_STAGE_WAITING, slot, 0);
+    enter_stage(server->status, HONE_STAGE_WAITING, slot, 0);
     if (!hone_turns_take(&server->turns, server->device.is_cpu, error))
         return false;
-    server->runner_status->turn_began_s = hone_now_s();
-    enter(server->runner_status, HONE_STAGE_WORKING, slot, 0);
+    server->status->turn_began_s = hone_now_s();
+    enter_stage(server->status, HONE_STAGE_WORKING, slot, 0);
     return true;
 }
 
 static void give_turn(struct hone_server *server)
 {
     hone_turns_give(&server->turns);
-    enter(server->runner_status, HONE_STAGE_IDLE, 0, 0);
+    enter_stage(server->status, HONE_STAGE_IDLE, 0, 0);
 }
 
 /* A process that a kernel forks must neither hide the runner's death by holding the channel, nor outlive it. */
-static void settle_offspring(void)
+static void detach_forked_process(void)
 {
     close(HONE_CHILD_CHANNEL);
     prctl(PR_SET_PDEATHSIG, SIGKILL);
@@ -79,15 +82,15 @@ static void settle_offspring(void)
         _exit(0);
 }
 
-/* They would take cores from the next kernel. */
-static bool has_offspring(void)
+/* Processes that a kernel has left running would take cores from the next kernel. */
+static bool has_forked_processes(void)
 {
     return waitid(P_ALL, 0, &(siginfo_t){0}, WEXITED | WNOHANG | WNOWAIT) == 0;
 }
 
-/* Builds the problem, and has the driver start. */
-static bool load(struct hone_server *server, const struct hone_backend *backend, struct hone_reader *request,
-                 struct hone_error *error)
+/* Reads the problem and initialises the driver. */
+static bool load_problem_and_driver(struct hone_server *server, const struct hone_backend *backend,
+                                    struct hone_reader *request, struct hone_error *error)
 {
     struct hone_snapshot snapshot = {0};
     hone_snapshot_decode(request, &snapshot);
@@ -104,21 +107,21 @@ bool hone_serve_open(struct hone_server *server, struct hone_reader *request, st
     struct hone_measurer_setup setup = {
         .backend = hone_get_backend(request),
         .device = &server->device,
-        .watcher = {watch_running, watch_resting, server->runner_status},
+        .watcher = {watch_running, watch_resting, server->status},
     };
     hone_get_raw(request, &server->device, sizeof server->device);
     hone_get_raw(request, &setup.settings, sizeof setup.settings);
     if (!hone_turns_open(&server->turns, hone_get_text(request), error) || !hone_watchdog_start(server, error))
         return false;
 
-    /* Making a context is work for a GPU, and so needs a turn; loading its driver, which takes longer, does not. On
-     * the cores all of it would disturb a measurement. */
+    /* Making a context disturbs a measurement on a GPU, and so needs a turn; loading the driver, which takes longer,
+     * does not. On a CPU both do. */
     bool is_cpu = server->device.is_cpu;
-    if ((is_cpu && !take_turn(server, 0, error)) || !load(server, setup.backend, request, error) ||
+    if ((is_cpu && !take_turn(server, 0, error)) || !load_problem_and_driver(server, setup.backend, request, error) ||
         (!is_cpu && !take_turn(server, 0, error)))
         return false;
     if (is_cpu) {
-        pthread_atfork(NULL, NULL, settle_offspring);
+        pthread_atfork(NULL, NULL, detach_forked_process);
         prctl(PR_SET_CHILD_SUBREAPER, 1);
     }
     setup.problem = server->problem;
@@ -153,75 +156,74 @@ bool hone_serve_reference(struct hone_server *server, struct hone_reader *reques
     return true;
 }
 
-static struct work read_work(struct hone_server *server, struct hone_reader *request)
+static struct job read_job(struct hone_server *server, struct hone_reader *request)
 {
     struct hone_arena *arena = &server->arena;
-    struct work work = {.slot = hone_get_u8(request) % HONE_SLOT_COUNT};
-    work.defaults_vote = hone_get_u8(request);
-    work.count = hone_get_count(request, 1);
-    work.entries = hone_arena_alloc(arena, work.count, sizeof *work.entries);
-    work.binaries = hone_arena_alloc(arena, work.count, sizeof *work.binaries);
-    work.references = hone_arena_alloc(arena, work.count, sizeof *work.references);
-    work.outcomes = hone_arena_alloc(arena, work.count, sizeof *work.outcomes);
-    for (uint32_t i = 0; i < work.count; i++) {
+    struct job job = {.slot = hone_get_u8(request) % HONE_SLOT_COUNT};
+    job.defaults_first = hone_get_u8(request);
+    job.count = hone_get_count(request, 1);
+    job.entries = hone_arena_alloc(arena, job.count, sizeof *job.entries);
+    job.binaries = hone_arena_alloc(arena, job.count, sizeof *job.binaries);
+    job.references = hone_arena_alloc(arena, job.count, sizeof *job.references);
+    job.outcomes = hone_arena_alloc(arena, job.count, sizeof *job.outcomes);
+    for (uint32_t i = 0; i < job.count; i++) {
         hone_choice *point = hone_arena_alloc(arena, server->problem->layout.count, sizeof *point);
         hone_get_raw(request, point, server->problem->layout.count * sizeof *point);
-        hone_get_binary(request, &work.binaries[i]);
-        work.references[i] = hone_get_u32(request);
-        work.entries[i] = (struct hone_entry){point, &work.binaries[i]};
+        hone_get_binary(request, &job.binaries[i]);
+        job.references[i] = hone_get_u32(request);
+        job.entries[i] = (struct hone_entry){point, &job.binaries[i]};
     }
-    return work;
+    return job;
 }
 
-static bool get_ready(struct hone_server *server, const struct work *work, struct hone_error *error)
+static bool get_ready(struct hone_server *server, const struct job *job, struct hone_error *error)
 {
-    for (uint32_t i = 0; i < work->count; i++) {
-        const hone_choice *point = work->entries[i].point;
+    for (uint32_t i = 0; i < job->count; i++) {
+        const hone_choice *point = job->entries[i].point;
         if (hone_measurer_is_ready(server->measurer, point))
             continue;
-        enter(server->runner_status, HONE_STAGE_PREPARING, work->slot, i);
+        enter_stage(server->status, HONE_STAGE_PREPARING, job->slot, i);
         const struct hone_reference_copy *reference =
-            work->references[i] == HONE_NO_REFERENCE ? NULL : &server->references[work->references[i]];
+            job->references[i] == HONE_NO_REFERENCE ? NULL : &server->references[job->references[i]];
         bool ready = reference ? hone_measurer_get_ready(server->measurer, point,
                                                          &(struct hone_entry){reference->point, &reference->binary},
                                                          reference->sample.data, reference->sample.size, error)
                                : hone_measurer_get_ready(server->measurer, point, NULL, NULL, 0, error);
         if (!ready)
             return false;
-        enter(server->runner_status, HONE_STAGE_WORKING, work->slot, 0);
+        enter_stage(server->status, HONE_STAGE_WORKING, job->slot, 0);
     }
     return true;
 }
 
-static bool measure(struct hone_server *server, struct work *work, struct hone_bytes *findings,
-                    struct hone_error *error)
+static bool measure(struct hone_server *server, struct job *job, struct hone_bytes *results, struct hone_error *error)
 {
     struct hone_measurer *measurer = server->measurer;
-    if (server->kind != HONE_REQUEST_VOTER_CHECK && !get_ready(server, work, error))
+    if (server->kind != HONE_REQUEST_VOTER_CHECK && !get_ready(server, job, error))
         return false;
-    double preparing_ms = 1e3 * (hone_now_s() - server->runner_status->turn_began_s);
+    double preparing_ms = 1e3 * (hone_now_s() - server->status->turn_began_s);
     bool done;
     if (server->kind == HONE_REQUEST_VOTER_CHECK)
-        done = hone_measurer_voter_check(measurer, work->entries, &server->arena, work->outcomes, error);
+        done = hone_measurer_voter_check(measurer, job->entries, &server->arena, job->outcomes, error);
     else if (server->kind == HONE_REQUEST_PLAYOFF)
-        done = hone_measurer_playoff(measurer, work->entries, work->count, &server->arena, work->outcomes, error);
+        done = hone_measurer_playoff(measurer, job->entries, job->count, &server->arena, job->outcomes, error);
     else
-        done = hone_measurer_measure(measurer, work->entries, server->runner_status->loser_ms[work->slot],
-                                     &server->arena, work->outcomes, error);
-    work->outcomes[0].result.check_ms += preparing_ms;
-    for (uint32_t i = 0; done && i < work->count; i++)
-        hone_put_outcome(findings, &work->outcomes[i]);
+        done = hone_measurer_measure(measurer, job->entries, server->status->loser_ms[job->slot], &server->arena,
+                                     job->outcomes, error);
+    job->outcomes[0].result.check_ms += preparing_ms;
+    for (uint32_t i = 0; done && i < job->count; i++)
+        hone_put_outcome(results, &job->outcomes[i]);
     return done;
 }
 
-static bool vote(struct hone_server *server, struct work *work, struct hone_bytes *findings, struct hone_error *error)
+static bool vote(struct hone_server *server, struct job *job, struct hone_bytes *results, struct hone_error *error)
 {
     uint32_t winner = 0;
     struct hone_bytes sample = {0};
     bool done =
-        hone_measurer_vote(server->measurer, work->entries, work->count, work->defaults_vote, &winner, &sample, error);
-    hone_put_u32(findings, winner);
-    hone_put_blob(findings, sample.data, sample.size);
+        hone_measurer_vote(server->measurer, job->entries, job->count, job->defaults_first, &winner, &sample, error);
+    hone_put_u32(results, winner);
+    hone_put_blob(results, sample.data, sample.size);
     hone_bytes_free(&sample);
     return done;
 }
@@ -229,21 +231,21 @@ static bool vote(struct hone_server *server, struct work *work, struct hone_byte
 bool hone_serve_points(struct hone_server *server, struct hone_reader *request, struct hone_bytes *reply,
                        struct hone_error *error)
 {
-    struct work work = read_work(server, request);
-    struct hone_bytes findings = {0};
-    bool done = take_turn(server, work.slot, error);
-    server->runner_status->begun += done;
-    done = done && (server->kind == HONE_REQUEST_VOTE ? vote : measure)(server, &work, &findings, error);
-    server->is_spent = server->device.is_cpu && has_offspring();
+    struct job job = read_job(server, request);
+    struct hone_bytes results = {0};
+    bool done = take_turn(server, job.slot, error);
+    server->status->begun += done;
+    done = done && (server->kind == HONE_REQUEST_VOTE ? vote : measure)(server, &job, &results, error);
+    server->ends_after_reply = server->device.is_cpu && has_forked_processes();
 
-    /* A kernel that has damaged the heap may well crash these, and is still on the runner status to be blamed. */
-    for (uint32_t i = 0; i < work.count; i++)
-        hone_binary_free(&work.binaries[i]);
+    /* These crash if the kernel has damaged the heap, so they come while the status still names that kernel. */
+    for (uint32_t i = 0; i < job.count; i++)
+        hone_binary_free(&job.binaries[i]);
     hone_arena_clear(&server->arena);
-    hone_put_f64(reply, server->runner_status->turn_began_s);
+    hone_put_f64(reply, server->status->turn_began_s);
     hone_put_f64(reply, hone_now_s());
-    hone_bytes_append(reply, findings.data, findings.size);
-    hone_bytes_free(&findings);
+    hone_bytes_append(reply, results.data, results.size);
+    hone_bytes_free(&results);
     if (done)
         give_turn(server);
     return done;

@@ -1,4 +1,4 @@
-/* The work of a child process. Each function serves one request of engine/process/protocol.h: it reads what follows the
+/* What a child process does. Each function serves one request of engine/process/protocol.h: it reads what follows the
  * kind and appends to a reply that has been begun. */
 #ifndef HONE_ENGINE_PROCESS_MAIN_SERVE_H
 #define HONE_ENGINE_PROCESS_MAIN_SERVE_H
@@ -14,21 +14,23 @@ struct hone_reference_copy {
     struct hone_bytes sample;
 };
 
-/* All of it lasts until the process is killed. */
+/* The state of a child. Nothing in it is freed, as the process ends by being killed. */
 struct hone_server {
     enum hone_request_kind kind; /* of the present request */
     struct hone_arena arena;     /* likewise */
     const char *scratch;
     struct hone_turns turns;
-    bool is_spent; /* the process ends after its reply */
+    bool ends_after_reply;
 
+    /* Of a compiler. */
     struct hone_arena header_arena;
     const struct hone_header *headers;
     uint32_t header_count;
     bool is_compiler;
     uint64_t settled_bytes; /* resident after the first compile */
 
-    struct hone_runner_status *runner_status;
+    /* Of a runner. */
+    struct hone_runner_status *status;
     timer_t death_timer;
     struct hone_problem *problem;
     struct hone_device_info device;
