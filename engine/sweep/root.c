@@ -4,35 +4,31 @@
 #include <stdlib.h>
 
 #include "core/base/clock.h"
-#include "engine/cli/commands.h"
-#include "engine/cli/tune/progress.h"
-#include "engine/cli/tune/signals.h"
-#include "engine/cli/tune/summary.h"
 #include "engine/sweep/strategy_thread.h"
 
-/* Bad input that only shows on the device must leave no file, so the store is begun when a configuration has been
- * checked. If there are only failures, they wait no longer than this. */
+/* Bad input that only shows on the device must leave no file. So results are held in memory until one configuration has
+ * been checked, or until the first of them is this old. */
 static const double longest_hold_s = 10;
 
 /* How long ranks get to answer STOP, and how long if all that are missing had gone silent before. */
 static const double stop_deadline_s = 10, silent_stop_deadline_s = 1;
 
-/* The least time-out of a launch that the patience with a rank allows for. */
+/* A rank may go without a result for two compiles and ten runs, each run taking --timeout or at least this. */
 static const double usual_timeout_s = 60;
 
 struct root {
     const struct hone_job *job;
-    const struct hone_options *options;
+    const struct hone_sweep_observer *observer;
     struct hone_sweep_setup *setup;
     struct hone_worker *worker;
     struct hone_strategy_thread *strategy_thread;
     struct hone_coordinator *coordinator;
-    struct hone_progress progress;
 
     struct hone_run run;
     double started_s, earlier_s; /* this process's start; the summed time of the runs before */
     double first_row_s;          /* infinite before it */
-    bool has_news, storing;
+    bool has_results;            /* a row or a suspect has come in this run */
+    bool storing, interrupted;
     bool *stopped; /* for each rank */
 };
 
@@ -45,15 +41,15 @@ static void port_send(void *context, uint32_t rank, const struct hone_message *m
 {
     struct root *root = context;
     struct hone_message copy = *message;
-    if (root->options->replay && (copy.type == HONE_MESSAGE_MEASURE || copy.type == HONE_MESSAGE_PLAYOFF))
+    if (root->setup->playback.recording && (copy.type == HONE_MESSAGE_MEASURE || copy.type == HONE_MESSAGE_PLAYOFF))
         copy.tasks = hone_playback_attach(&root->setup->playback, rank, copy.tasks);
     hone_transport_to_worker(root->worker->transport, rank, &copy);
 }
 
 static void port_note(void *context, const char *text)
 {
-    hone_progress_clear(&((struct root *)context)->progress);
-    hone_note("%s", text);
+    const struct hone_sweep_observer *observer = ((struct root *)context)->observer;
+    observer->note(observer->context, text);
 }
 
 static struct hone_store *store_of(void *context)
@@ -70,7 +66,7 @@ static void port_put_row(void *context, const struct hone_row *row)
 {
     struct root *root = context;
     root->first_row_s = fmin(root->first_row_s, row->result.finished_s);
-    root->has_news = true;
+    root->has_results = true;
     hone_store_put_row(store_of(context), row);
 }
 
@@ -86,7 +82,7 @@ static void port_put_baseline(void *context, const struct hone_baseline *baselin
 
 static void port_add_suspect(void *context, const struct hone_suspect *suspect)
 {
-    ((struct root *)context)->has_news = true;
+    ((struct root *)context)->has_results = true;
     hone_store_add_suspect(store_of(context), suspect);
 }
 
@@ -110,20 +106,6 @@ static void take_proposal(void *context, uint32_t search, const hone_choice *con
     hone_coordinator_propose(context, search, configuration);
 }
 
-static void greet(struct root *root, uint32_t sender, struct hone_ready *ready)
-{
-    if (root->options->replay)
-        ready->device = hone_playback_device(&root->setup->playback, sender);
-    if (sender != 0)
-        return;
-    hone_progress_clear(&root->progress);
-    hone_note("%s on %s: %s search, %u %s, into %s", hone_store_sweep(root->setup->store)->name, ready->device.model,
-              root->run.strategy, root->job->size, root->job->size > 1 ? "ranks" : "rank", root->setup->store_path);
-    if (!root->job->launched && ready->visible_devices > 1)
-        hone_note("this uses 1 of %u GPUs; to use them all: mpirun -np %u %s", ready->visible_devices,
-                  ready->visible_devices, hone_bytes_text(&root->options->resume_line));
-}
-
 static void deliver(void *context, enum hone_addressee addressee, uint32_t sender, const struct hone_message *message)
 {
     struct root *root = context;
@@ -132,53 +114,55 @@ static void deliver(void *context, enum hone_addressee addressee, uint32_t sende
         hone_worker_receive(root->worker, message);
     } else if (message->type == HONE_MESSAGE_STOPPED) {
         root->stopped[sender] = true;
-    } else if (root->strategy_thread) {
-        if (copy.type == HONE_MESSAGE_READY)
-            greet(root, sender, &copy.ready);
+    } else if (root->strategy_thread) { /* the sweep is running */
+        if (copy.type == HONE_MESSAGE_READY && root->setup->playback.recording)
+            copy.ready.device = hone_playback_device(&root->setup->playback, sender);
+        if (copy.type == HONE_MESSAGE_READY && sender == 0)
+            root->observer->found_device(root->observer->context, &copy.ready);
         hone_coordinator_receive(root->coordinator, sender, &copy, sweep_time_s(root));
     }
 }
 
 static bool start(struct root *root, struct hone_error *error)
 {
-    const struct hone_options *options = root->options;
+    const struct hone_sweep_request *request = root->setup->request;
     struct hone_sweep_setup *setup = root->setup;
-    if (!hone_sweep_setup_prepare(setup, options, error))
+    if (!hone_sweep_setup_finish(setup, error))
         return false;
-    root->strategy_thread = hone_strategy_thread_create(setup->strategy, setup->setups, setup->variant_count, error);
+    root->strategy_thread =
+        hone_strategy_thread_create(setup->strategy, setup->strategy_setups, setup->variant_count, error);
     if (!root->strategy_thread)
         return false;
 
     const struct hone_sweep *sweep = hone_store_sweep(setup->store);
     root->earlier_s = hone_sweep_seconds(sweep);
     root->run = (struct hone_run){
-        .command = hone_bytes_text(&options->command_line),
+        .command = request->command,
         .version = HONE_VERSION,
         .host = root->job->host,
         .strategy = hone_strategy_name(setup->strategy),
-        .seed = options->seed,
+        .seed = request->seed,
         .started = (double)time(NULL) - (hone_now_s() - root->started_s),
         .ranks = root->job->size,
     };
-    if (sweep->row_count)
-        hone_note("resuming %s, which has %zu results", setup->store_path, sweep->row_count);
 
     struct hone_coordinator_setup coordinator_setup = {
         .sweep = sweep,
         .problem = setup->problem,
         .assignments = setup->assignments,
-        .reference_kind = options->replay || options->no_verify ? HONE_REFERENCE_NONE : setup->problem->reference_kind,
+        .reference_kind = request->worker.replays || !request->worker.settings.verify ? HONE_REFERENCE_NONE
+                                                                                      : setup->problem->reference_kind,
         .strategy_learns = hone_strategy_learns(setup->strategy),
         .rank_count = root->job->size,
-        .retry = options->retry,
+        .retry = request->retry,
         .time_limit_s = setup->time_limit_s,
-        .patience_s = 2 * options->compile_timeout_s + 10 * fmax(options->timeout_s, usual_timeout_s),
+        .patience_s = 2 * request->worker.compile_timeout_s + 10 * fmax(request->worker.timeout_s, usual_timeout_s),
     };
     struct hone_port port = {root,         port_send,        port_note,         port_add_model,
                              port_put_row, port_put_playoff, port_put_baseline, port_add_suspect,
                              port_ask,     port_claim,       port_tell};
     root->coordinator = hone_coordinator_create(&coordinator_setup, &port, sweep_time_s(root));
-    root->progress = hone_progress_start(sweep_time_s(root), setup->time_limit_s);
+    root->observer->started(root->observer->context, sweep_time_s(root));
     return true;
 }
 
@@ -199,35 +183,33 @@ static void begin_storing(struct root *root)
     root->storing = true;
 }
 
-static void watch_store_and_signals(struct root *root, double now_s)
+static void watch_store_and_interruption(struct root *root, double now_s)
 {
     struct hone_error error;
-    if (!root->storing && root->has_news &&
+    if (!root->storing && root->has_results &&
         (hone_coordinator_counts(root->coordinator).proven || now_s - root->first_row_s > longest_hold_s))
         begin_storing(root);
     if (root->storing && !hone_store_healthy(root->setup->store, &error))
         hone_coordinator_halt(root->coordinator, &error);
-    if (hone_signal_caught()) {
-        hone_fail(&error, HONE_FAULT_INTERRUPTED, "stopped by %s", hone_signal_caught());
+    root->interrupted = root->observer->is_interrupted(&error);
+    if (root->interrupted)
         hone_coordinator_halt(root->coordinator, &error);
-    }
 }
 
 /* Leaves the reason for the end in `error`: HONE_FAULT_NONE if the sweep is complete. */
-static void sweep(struct root *root, struct hone_error *error)
+static void run_sweep(struct root *root, struct hone_error *error)
 {
     for (;;) {
         bool busy = hone_transport_exchange(root->worker->transport, deliver, root);
         hone_strategy_thread_collect(root->strategy_thread, take_proposal, root->coordinator);
         double now_s = sweep_time_s(root);
-        watch_store_and_signals(root, now_s);
+        watch_store_and_interruption(root, now_s);
         if (!hone_coordinator_step(root->coordinator, now_s, error))
             break;
         hone_strategy_thread_flush(root->strategy_thread);
-        hone_progress_update(&root->progress, root->coordinator, now_s);
+        root->observer->stepped(root->observer->context, root->coordinator, now_s);
         hone_worker_step(root->worker, busy, hone_strategy_thread_fd(root->strategy_thread));
     }
-    hone_progress_clear(&root->progress);
 }
 
 /* Returns whether the store was written. */
@@ -236,9 +218,9 @@ static bool save(struct root *root, struct hone_error *error)
     enum hone_state state = error->fault == HONE_FAULT_NONE          ? HONE_STATE_COMPLETE
                             : error->fault == HONE_FAULT_INTERRUPTED ? HONE_STATE_INTERRUPTED
                                                                      : HONE_STATE_FAILED;
-    /* A store that a signal has caught early is still made, so that a job script finds a sweep to requeue. */
+    /* A sweep that is interrupted before its first result still gets a store, so that a job script can requeue it. */
     bool worth_keeping =
-        state == HONE_STATE_COMPLETE || hone_signal_caught() || (root->has_news && error->fault != HONE_FAULT_INPUT);
+        state == HONE_STATE_COMPLETE || root->interrupted || (root->has_results && error->fault != HONE_FAULT_INPUT);
     if (!root->storing && !worth_keeping)
         return false;
     if (!root->storing)
@@ -250,13 +232,10 @@ static bool save(struct root *root, struct hone_error *error)
             *error = failure;
         return false;
     }
-    const char *aside = hone_store_set_aside(root->setup->store);
-    if (aside)
-        hone_note("the old store is now %s", aside);
     return true;
 }
 
-static void tell_others(const struct root *root, enum hone_message_type type)
+static void send_to_others(const struct root *root, enum hone_message_type type)
 {
     for (uint32_t rank = 1; rank < root->job->size; rank++)
         hone_transport_to_worker(root->worker->transport, rank, &(struct hone_message){.type = type});
@@ -282,11 +261,11 @@ static uint32_t await_stops(struct root *root)
     }
 }
 
-bool hone_root_run(const struct hone_job *job, const struct hone_options *options, struct hone_sweep_setup *setup,
-                   struct hone_worker *worker, double started_s, struct hone_error *error)
+uint32_t hone_root_run(const struct hone_job *job, struct hone_sweep_setup *setup, struct hone_worker *worker,
+                       const struct hone_sweep_observer *observer, double started_s, struct hone_error *error)
 {
     struct root root = {.job = job,
-                        .options = options,
+                        .observer = observer,
                         .setup = setup,
                         .worker = worker,
                         .started_s = started_s,
@@ -294,26 +273,19 @@ bool hone_root_run(const struct hone_job *job, const struct hone_options *option
                         .stopped = hone_alloc(job->size, sizeof(bool))};
     bool started = start(&root, error);
     if (started)
-        sweep(&root, error);
-    tell_others(&root, HONE_MESSAGE_STOP);
+        run_sweep(&root, error);
+    send_to_others(&root, HONE_MESSAGE_STOP);
     bool saved = started && save(&root, error);
     hone_worker_stop(worker);
     if (saved)
-        hone_tune_summary_print(setup, options, job, root.run.evaluated, error);
+        observer->saved(observer->context, root.run.evaluated, error);
     hone_strategy_thread_destroy(root.strategy_thread);
     root.strategy_thread = NULL;
 
     uint32_t missing = await_stops(&root);
-    if (missing) {
-        /* MPI_Finalize would wait for it for ever, so `main` cannot be returned to. */
-        hone_store_close(setup->store);
-        hone_note("rank %u does not answer, so the job is ended by force", missing);
-        if (error->fault)
-            hone_note("%s", error->message);
-        hone_job_abort(hone_exit_code(error->fault));
-    }
-    tell_others(&root, HONE_MESSAGE_RELEASE);
+    if (!missing)
+        send_to_others(&root, HONE_MESSAGE_RELEASE);
     hone_coordinator_destroy(root.coordinator);
     free(root.stopped);
-    return error->fault == HONE_FAULT_NONE;
+    return missing;
 }

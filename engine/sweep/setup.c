@@ -6,44 +6,16 @@
 #include <strings.h>
 #include <sys/stat.h>
 
-#include "engine/cli/commands.h"
-#include "engine/cli/commands/check.h"
 #include "engine/sweep/hints.h"
-#include "engine/worker/device_search.h"
-#include "engine/worker/worker.h"
-#include "io/problem/read.h"
 #include "io/recording/recording.h"
 
-static bool check_live_problem(const struct hone_problem *problem, const struct hone_options *options,
-                               struct hone_error *error)
+bool hone_sweep_setup_begin(struct hone_sweep_setup *setup, struct hone_error *error)
 {
-    return hone_device_search_begin(&(struct hone_device_search){0}, problem, options->backend, error) &&
-           (options->no_verify || hone_require_checks(problem, error));
-}
-
-bool hone_sweep_setup_read(struct hone_sweep_setup *setup, const struct hone_options *options, struct hone_error *error)
-{
-    if (!options->operands.count && !options->replay)
-        return hone_fail(error, HONE_FAULT_INPUT,
-                         "a file is missing; write hone tune PROBLEM, or give --replay RECORD");
-    if (options->replay_pace > 0 && !options->replay)
-        return hone_fail(error, HONE_FAULT_INPUT, "--replay-pace: there is nothing to replay; add --replay RECORD");
-    if (options->operands.count) {
-        setup->problem =
-            hone_problem_read(options->operands.items[0], options->replay ? HONE_READ_PLAN : HONE_READ_ALL, error);
-        if (!setup->problem || (!options->replay && !check_live_problem(setup->problem, options, error)))
-            return false;
-        for (uint32_t i = 0; i < setup->problem->warning_count; i++)
-            hone_note("warning: %s", setup->problem->warnings[i]);
-        setup->layout = &setup->problem->layout;
-    }
-    if (!options->replay)
-        return true;
-    if (!hone_playback_load(&setup->playback, options->replay, error))
+    const char *path = setup->request->recording_path;
+    if (path && !hone_playback_load(&setup->playback, path, error))
         return false;
-    if (!setup->layout)
-        setup->layout = &setup->playback.recording->layout;
-    return hone_playback_match(&setup->playback, options->replay, setup->layout, error);
+    setup->layout = setup->problem ? &setup->problem->layout : &setup->playback.recording->layout;
+    return !path || hone_playback_match(&setup->playback, path, setup->layout, error);
 }
 
 static struct hone_space *make_space(const struct hone_sweep_setup *setup, uint32_t variant, struct hone_shard shard,
@@ -53,44 +25,42 @@ static struct hone_space *make_space(const struct hone_sweep_setup *setup, uint3
                           : hone_playback_space(&setup->playback, variant, shard);
 }
 
-/* An option wins over the file. Of the file's count and fraction, the first to be reached ends the search. */
-static uint64_t evaluation_budget(const struct hone_sweep_setup *setup, const struct hone_options *options,
-                                  const struct hone_space *space)
+/* The request wins over the file. Of the file's count and fraction, the first to be reached ends the search. */
+static uint64_t evaluation_budget(const struct hone_sweep_setup *setup, const struct hone_space *space)
 {
-    if (options->max_evals || !setup->problem)
-        return options->max_evals;
-    const struct hone_search_request *request = &setup->problem->search;
-    if (!(request->fraction > 0))
-        return request->evaluations;
-    uint64_t share = (uint64_t)fmin(fmax(round(request->fraction * hone_space_size(space).valid), 1), 0x1p62);
-    return request->evaluations ? HONE_MIN(request->evaluations, share) : share;
+    if (setup->request->max_evals || !setup->problem)
+        return setup->request->max_evals;
+    const struct hone_search_request *file = &setup->problem->search;
+    if (!(file->fraction > 0))
+        return file->evaluations;
+    uint64_t share = (uint64_t)fmin(fmax(round(file->fraction * hone_space_size(space).valid), 1), 0x1p62);
+    return file->evaluations ? HONE_MIN(file->evaluations, share) : share;
 }
 
-static bool make_assignments(struct hone_sweep_setup *setup, const struct hone_options *options,
-                             struct hone_error *error)
+static bool make_spaces(struct hone_sweep_setup *setup, struct hone_error *error)
 {
+    const struct hone_sweep_request *request = setup->request;
     uint32_t count = setup->variant_count = hone_layout_variant_count(setup->layout);
     setup->spaces = hone_arena_alloc(&setup->arena, count, sizeof(struct hone_space *));
     setup->shards = hone_arena_alloc(&setup->arena, count, sizeof(struct hone_space *));
     setup->assignments = hone_arena_alloc(&setup->arena, count, sizeof *setup->assignments);
     for (uint32_t v = 0; v < count; v++) {
         const struct hone_space *space = setup->spaces[v] = make_space(setup, v, (struct hone_shard){0}, error);
-        if (space && options->shard.count > 1)
-            space = setup->shards[v] = make_space(setup, v, options->shard, error);
+        if (space && request->shard.count > 1)
+            space = setup->shards[v] = make_space(setup, v, request->shard, error);
         if (!space)
             return false;
-        setup->assignments[v] =
-            (struct hone_assignment){setup->spaces[v], space, evaluation_budget(setup, options, space)};
+        setup->assignments[v] = (struct hone_assignment){setup->spaces[v], space, evaluation_budget(setup, space)};
     }
     setup->time_limit_s =
-        options->time_limit_s > 0 || !setup->problem ? options->time_limit_s : setup->problem->search.seconds;
+        request->time_limit_s > 0 || !setup->problem ? request->time_limit_s : setup->problem->search.seconds;
     return true;
 }
 
-static bool choose_strategy(struct hone_sweep_setup *setup, const struct hone_options *options,
-                            struct hone_error *error)
+static bool choose_strategy(struct hone_sweep_setup *setup, struct hone_error *error)
 {
-    const char *subject = setup->problem ? setup->problem->path : options->replay;
+    const struct hone_sweep_request *request = setup->request;
+    const char *subject = setup->problem ? setup->problem->path : request->recording_path;
     bool has_budget = setup->time_limit_s > 0;
     for (uint32_t v = 0; v < setup->variant_count; v++) {
         const struct hone_assignment *assignment = &setup->assignments[v];
@@ -103,41 +73,40 @@ static bool choose_strategy(struct hone_sweep_setup *setup, const struct hone_op
                              subject, valid);
     }
     const char *from_file = setup->problem ? setup->problem->search.strategy : NULL;
-    const char *name = options->strategy ? options->strategy : from_file ? from_file : "auto";
-    setup->strategy = hone_strategy_find(name, has_budget, error);
-    if (!setup->strategy)
-        return options->strategy ? hone_fail_at(error, "--strategy") : hone_fail_at(error, "%s: Search.Name", subject);
-    if (strcasecmp(name, "auto") != 0 && strcasecmp(name, hone_strategy_name(setup->strategy)) != 0)
-        hone_note("the nearest strategy to '%s' is %s", name, hone_strategy_name(setup->strategy));
-    return true;
+    setup->strategy_name = request->strategy ? request->strategy : from_file ? from_file : "auto";
+    setup->strategy = hone_strategy_find(setup->strategy_name, has_budget, error);
+    return setup->strategy ||
+           (request->strategy ? hone_fail_at(error, "--strategy") : hone_fail_at(error, "%s: Search.Name", subject));
 }
 
-static bool make_setups(struct hone_sweep_setup *setup, const struct hone_options *options, struct hone_error *error)
+static bool make_strategy_setups(struct hone_sweep_setup *setup, struct hone_error *error)
 {
-    const struct hone_texts *paths = &options->warm_starts;
-    struct hone_sweep **sources = hone_alloc(paths->count, sizeof(struct hone_sweep *));
+    const struct hone_sweep_request *request = setup->request;
+    const char *const *paths = request->warm_start_paths;
+    size_t path_count = request->warm_start_count;
+    struct hone_sweep **sources = hone_alloc(path_count, sizeof(struct hone_sweep *));
     bool done = true;
-    for (size_t i = 0; done && i < paths->count; i++)
-        done = (sources[i] = hone_recording_load(paths->items[i], error)) != NULL;
+    for (size_t i = 0; done && i < path_count; i++)
+        done = (sources[i] = hone_recording_load(paths[i], error)) != NULL;
 
     size_t hint_count = 0;
-    setup->setups = hone_arena_alloc(&setup->arena, setup->variant_count, sizeof *setup->setups);
+    setup->strategy_setups = hone_arena_alloc(&setup->arena, setup->variant_count, sizeof *setup->strategy_setups);
     for (uint32_t v = 0; done && v < setup->variant_count; v++) {
         const struct hone_assignment *assignment = &setup->assignments[v];
-        struct hone_strategy_setup *search = &setup->setups[v];
+        struct hone_strategy_setup *search = &setup->strategy_setups[v];
         *search = (struct hone_strategy_setup){
-            .space = assignment->shard, .seed = options->seed, .budget = assignment->budget};
-        search->hints = hone_hints_gather(sources, paths->count, search->space, v, &setup->arena, &search->hint_count);
+            .space = assignment->shard, .seed = request->seed, .budget = assignment->budget};
+        search->hints = hone_hints_gather(sources, path_count, search->space, v, &setup->arena, &search->hint_count);
         hint_count += search->hint_count;
     }
-    for (size_t i = 0; i < paths->count; i++)
+    for (size_t i = 0; i < path_count; i++)
         hone_sweep_destroy(sources[i]);
     free(sources);
-    if (done && paths->count && !hint_count)
+    if (done && path_count && !hint_count)
         return hone_fail(error, HONE_FAULT_INPUT,
                          "%s: none of its configurations is in this space; give --warm-start a sweep with the same "
                          "parameters",
-                         paths->items[0]);
+                         paths[0]);
     return done;
 }
 
@@ -161,13 +130,14 @@ static const char *file_stem(const char *path, struct hone_arena *arena)
     return stem;
 }
 
-static bool name_store(struct hone_sweep_setup *setup, const struct hone_options *options, struct hone_error *error)
+static bool name_store(struct hone_sweep_setup *setup, struct hone_error *error)
 {
-    const char *name = setup->problem ? setup->problem->name : file_stem(options->replay, &setup->arena);
-    setup->store_path = options->output ? options->output : hone_arena_format(&setup->arena, "%s.h5", name);
-    bool is_input = options->replay && same_file(setup->store_path, options->replay);
-    for (size_t i = 0; i < options->warm_starts.count; i++)
-        is_input |= options->fresh && same_file(setup->store_path, options->warm_starts.items[i]);
+    const struct hone_sweep_request *request = setup->request;
+    const char *name = setup->problem ? setup->problem->name : file_stem(request->recording_path, &setup->arena);
+    setup->store_path = request->store_path ? request->store_path : hone_arena_format(&setup->arena, "%s.h5", name);
+    bool is_input = request->recording_path && same_file(setup->store_path, request->recording_path);
+    for (size_t i = 0; i < request->warm_start_count; i++)
+        is_input |= request->fresh && same_file(setup->store_path, request->warm_start_paths[i]);
     return !is_input || hone_fail(error, HONE_FAULT_INPUT,
                                   "%s: this sweep reads it, and so cannot write it; give -o FILE", setup->store_path);
 }
@@ -187,8 +157,9 @@ static void add_recording_fingerprints(struct hone_sweep *sweep, const struct ho
     sweep->fingerprints = fingerprints;
 }
 
-static struct hone_sweep *describe_sweep(struct hone_sweep_setup *setup, const struct hone_options *options)
+static struct hone_sweep *describe_sweep(struct hone_sweep_setup *setup)
 {
+    const struct hone_sweep_request *request = setup->request;
     const struct hone_layout *layout = setup->layout;
     double *valid_counts = hone_arena_alloc(&setup->arena, setup->variant_count, sizeof *valid_counts);
     hone_choice *defaults =
@@ -203,12 +174,12 @@ static struct hone_sweep *describe_sweep(struct hone_sweep_setup *setup, const s
     }
     struct hone_sweep *sweep;
     if (setup->problem) {
-        sweep = hone_sweep_of_problem(setup->problem, hone_options_settings(options), defaults, valid_counts);
+        sweep = hone_sweep_of_problem(setup->problem, request->worker.settings, defaults, valid_counts);
     } else {
-        sweep = hone_sweep_create(file_stem(options->replay, &setup->arena), layout);
+        sweep = hone_sweep_create(file_stem(request->recording_path, &setup->arena), layout);
         sweep->valid_counts = hone_arena_duplicate(&sweep->arena, valid_counts, setup->variant_count, sizeof(double));
     }
-    sweep->shard = options->shard;
+    sweep->shard = request->shard;
     if (setup->playback.recording) {
         sweep->settings = setup->playback.recording->settings;
         add_recording_fingerprints(sweep, setup->playback.recording);
@@ -216,18 +187,17 @@ static struct hone_sweep *describe_sweep(struct hone_sweep_setup *setup, const s
     return sweep;
 }
 
-bool hone_sweep_setup_prepare(struct hone_sweep_setup *setup, const struct hone_options *options,
-                              struct hone_error *error)
+bool hone_sweep_setup_finish(struct hone_sweep_setup *setup, struct hone_error *error)
 {
-    if (!make_assignments(setup, options, error) || !choose_strategy(setup, options, error) ||
-        !make_setups(setup, options, error) || !name_store(setup, options, error))
+    if (!make_spaces(setup, error) || !choose_strategy(setup, error) || !make_strategy_setups(setup, error) ||
+        !name_store(setup, error))
         return false;
     struct hone_store_request request = {
         .path = setup->store_path,
-        .sweep = describe_sweep(setup, options),
+        .sweep = describe_sweep(setup),
         .problem = setup->problem,
         .spaces = (const struct hone_space *const *)setup->spaces,
-        .fresh = options->fresh,
+        .fresh = setup->request->fresh,
     };
     setup->store = hone_store_open(&request, error);
     return setup->store != NULL;

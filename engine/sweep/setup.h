@@ -1,38 +1,39 @@
-/* What rank 0 works out from the command line before a sweep can run: spaces, budgets, the strategy and the store. */
+/* What rank 0 works out before a sweep can run: spaces, budgets, the strategy and the store. */
 #ifndef HONE_ENGINE_SWEEP_SETUP_H
 #define HONE_ENGINE_SWEEP_SETUP_H
 
-#include "engine/cli/options.h"
 #include "engine/coordinator/coordinator.h"
 #include "engine/replay/playback.h"
+#include "engine/sweep/request.h"
 #include "io/store/store.h"
 #include "strategies/strategy.h"
 
-/* Zeroed is empty. */
+/* The caller fills in the first two fields, and zeroes the rest. */
 struct hone_sweep_setup {
-    struct hone_problem *problem; /* NULL for a recording without one */
+    const struct hone_sweep_request *request;
+    struct hone_problem *problem; /* freed with the setup; NULL for a replay without one */
     struct hone_playback playback;
     const struct hone_layout *layout;
 
     uint32_t variant_count;
-    struct hone_space **spaces, **shards; /* for each variant; no shards without --shard */
-    struct hone_assignment *assignments;
+    struct hone_space **spaces, **shards; /* for each variant; no shards unless the request has one */
+    struct hone_assignment *assignments;  /* likewise */
     double time_limit_s;
+    const char *strategy_name; /* as it was asked for: it may be "auto", or another tuner's name for it */
     const struct hone_strategy_ops *strategy;
-    struct hone_strategy_setup *setups;
+    struct hone_strategy_setup *strategy_setups; /* for each variant */
 
     const char *store_path;
     struct hone_store *store;
     struct hone_arena arena;
 };
 
-/* Reads the problem and the recording, which is all that the other ranks need to start. */
-bool hone_sweep_setup_read(struct hone_sweep_setup *setup, const struct hone_options *options,
-                           struct hone_error *error);
+/* Loads the recording, if any, and sets `layout`. That is all that the other ranks need, so they can start while rank 0
+ * does the slower rest. */
+bool hone_sweep_setup_begin(struct hone_sweep_setup *setup, struct hone_error *error);
 
 /* Does the rest, up to opening the store. It changes no file. */
-bool hone_sweep_setup_prepare(struct hone_sweep_setup *setup, const struct hone_options *options,
-                              struct hone_error *error);
+bool hone_sweep_setup_finish(struct hone_sweep_setup *setup, struct hone_error *error);
 
 void hone_sweep_setup_free(struct hone_sweep_setup *setup);
 

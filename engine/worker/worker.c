@@ -3,8 +3,6 @@
 #include <math.h>
 
 #include "core/base/clock.h"
-#include "engine/cli/commands.h"
-#include "engine/cli/tune/signals.h"
 #include "engine/replay/evaluator.h"
 #include "engine/worker/device_evaluator.h"
 
@@ -15,41 +13,36 @@ static const double shortest_wait_s = 0.0005, longest_wait_s = 0.01, wait_per_id
 static const double heartbeat_s = 1;
 
 enum {
-    /* Some launchers leave the other ranks running when rank 0 dies. They end the job after this many heartbeats. */
+    /* Some launchers leave the other ranks running when rank 0 dies, so those give up after this many heartbeats. */
     MOST_UNANSWERED = 300,
 };
 
-struct hone_settings hone_options_settings(const struct hone_options *options)
-{
-    return (struct hone_settings){.verify = !options->no_verify, .warm_cache = options->warm_cache};
-}
-
-static void speak(void *context, const struct hone_message *message)
+static void send(void *context, const struct hone_message *message)
 {
     struct hone_worker *worker = context;
     hone_transport_to_coordinator(worker->transport, message);
-    worker->spoke_s = hone_now_s();
+    worker->sent_s = hone_now_s();
     if (message->type != HONE_MESSAGE_ALIVE)
-        worker->active_s = worker->spoke_s;
+        worker->active_s = worker->sent_s;
 }
 
 void hone_worker_start(struct hone_worker *worker, const struct hone_job *job, struct hone_transport *transport,
-                       const struct hone_options *options, const struct hone_problem *problem)
+                       const struct hone_worker_request *request, const struct hone_problem *problem)
 {
-    *worker = (struct hone_worker){.transport = transport, .spoke_s = hone_now_s(), .active_s = hone_now_s()};
-    struct hone_outbox outbox = {speak, worker};
-    if (options->replay) {
-        worker->evaluator = hone_replay_create(HONE_MAX((uint32_t)options->jobs, 1), options->replay_pace, outbox);
+    *worker = (struct hone_worker){.transport = transport, .sent_s = hone_now_s(), .active_s = hone_now_s()};
+    struct hone_outbox outbox = {send, worker};
+    if (request->replays) {
+        worker->evaluator = hone_replay_create(HONE_MAX(request->jobs, 1), request->replay_pace, outbox);
         return;
     }
     worker->evaluator = hone_device_evaluator_create(&(struct hone_device_evaluator_setup){
         .problem = problem,
-        .backend = options->backend,
-        .settings = hone_options_settings(options),
+        .backend = request->backend,
+        .settings = request->settings,
         .placement = job->placement,
-        .jobs = (uint32_t)options->jobs,
-        .timeout_s = options->timeout_s,
-        .compile_timeout_s = options->compile_timeout_s,
+        .jobs = request->jobs,
+        .timeout_s = request->timeout_s,
+        .compile_timeout_s = request->compile_timeout_s,
         .outbox = outbox,
     });
 }
@@ -69,7 +62,7 @@ void hone_worker_receive(struct hone_worker *worker, const struct hone_message *
     worker->active_s = hone_now_s();
     if (message->type == HONE_MESSAGE_STOP) {
         hone_worker_stop(worker);
-        speak(worker, &(struct hone_message){.type = HONE_MESSAGE_STOPPED});
+        send(worker, &(struct hone_message){.type = HONE_MESSAGE_STOPPED});
     } else if (message->type == HONE_MESSAGE_RELEASE) {
         worker->released = true;
     } else if (worker->evaluator) {
@@ -82,8 +75,8 @@ void hone_worker_step(struct hone_worker *worker, bool busy, int wake_fd)
     double now_s = hone_now_s();
     if (busy)
         worker->active_s = now_s;
-    if (worker->evaluator && now_s - worker->spoke_s >= heartbeat_s) {
-        speak(worker, &(struct hone_message){.type = HONE_MESSAGE_ALIVE});
+    if (worker->evaluator && now_s - worker->sent_s >= heartbeat_s) {
+        send(worker, &(struct hone_message){.type = HONE_MESSAGE_ALIVE});
         worker->unanswered++;
     }
     double wait_s = fmin(fmax(wait_per_idle_s * (now_s - worker->active_s), shortest_wait_s), longest_wait_s);
@@ -101,28 +94,26 @@ static void deliver(void *context, enum hone_addressee addressee, uint32_t sende
     hone_worker_receive(context, message);
 }
 
-/* A signal may reach only some ranks, as when one node is drained; the whole sweep then saves itself. */
-static void pass_on_signal(struct hone_worker *worker)
+void hone_worker_fail(struct hone_worker *worker, const struct hone_error *error)
 {
-    struct hone_error error;
-    hone_fail(&error, HONE_FAULT_INTERRUPTED, "stopped by %s", hone_signal_caught());
-    speak(worker,
-          &(struct hone_message){HONE_MESSAGE_FAULT, .failure = {.fault = error.fault, .message = error.message}});
+    send(worker,
+         &(struct hone_message){HONE_MESSAGE_FAULT, .failure = {.fault = error->fault, .message = error->message}});
     hone_transport_flush(worker->transport);
     hone_worker_stop(worker);
 }
 
-void hone_worker_serve(struct hone_worker *worker)
+bool hone_worker_serve(struct hone_worker *worker, hone_interruption *is_interrupted)
 {
     while (hone_transport_exchange(worker->transport, deliver, worker), !worker->released) {
-        if (worker->evaluator && hone_signal_caught())
-            pass_on_signal(worker);
+        /* A signal may reach only some ranks, as when one node is drained; the whole sweep must then save itself. */
+        struct hone_error reason;
+        if (worker->evaluator && is_interrupted(&reason))
+            hone_worker_fail(worker, &reason);
         bool stopped_long_ago = !worker->evaluator && hone_now_s() - worker->active_s > MOST_UNANSWERED * heartbeat_s;
-        if (worker->unanswered > MOST_UNANSWERED || stopped_long_ago) {
-            hone_worker_stop(worker);
-            hone_note("rank 0 has gone silent; the same command resumes the sweep");
-            hone_job_abort(hone_exit_code(HONE_FAULT_INTERRUPTED));
-        }
+        if (worker->unanswered > MOST_UNANSWERED || stopped_long_ago)
+            break;
         hone_worker_step(worker, false, -1);
     }
+    hone_worker_stop(worker);
+    return worker->released;
 }

@@ -1,16 +1,15 @@
-#include "engine/cli/commands/check.h"
-
+/* hone check: reads a problem, builds its spaces and compiles its defaults. It runs nothing. */
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "core/problem/plan.h"
 #include "engine/cli/commands.h"
+#include "engine/cli/problem.h"
 #include "engine/worker/compile_all.h"
 #include "engine/worker/device_query.h"
 #include "engine/worker/device_search.h"
 #include "io/output.h"
-#include "io/problem/read.h"
 #include "strategies/strategy.h"
 
 struct check {
@@ -26,15 +25,6 @@ struct check {
     size_t count, compilation_capacity, title_capacity;
     struct hone_arena arena;
 };
-
-bool hone_require_checks(const struct hone_problem *problem, struct hone_error *error)
-{
-    return hone_problem_has_checks(problem) ||
-           hone_fail(error, HONE_FAULT_INPUT,
-                     "%s: KernelSpecification.Arguments: no output is compared, so a wrong kernel could win; give an "
-                     "output the AccessType WriteOnly or ReadWrite and leave its Check on, or add --no-verify",
-                     problem->path);
-}
 
 static bool target_arch(struct check *check, const char *arch, const struct hone_backend *chosen,
                         struct hone_error *error)
@@ -170,8 +160,6 @@ static bool report(const struct check *check, struct hone_error *error)
 static bool check_problem(struct check *check, const struct hone_options *options, struct hone_error *error)
 {
     const struct hone_problem *problem = check->problem;
-    for (uint32_t i = 0; i < problem->warning_count; i++)
-        hone_note("warning: %s", problem->warnings[i]);
     if (problem->search.strategy && !hone_strategy_find(problem->search.strategy, false, error))
         return hone_fail_at(error, "%s: Search.Name", problem->path);
     hone_choice *defaults = hone_arena_alloc(&check->arena, hone_layout_variant_count(&problem->layout),
@@ -186,7 +174,7 @@ static bool check_problem(struct check *check, const struct hone_options *option
 
 static bool run_check(const struct hone_options *options, struct hone_error *error)
 {
-    struct hone_problem *problem = hone_problem_read(options->operands.items[0], HONE_READ_ALL, error);
+    struct hone_problem *problem = hone_open_problem(options->operands.items[0], HONE_READ_ALL, error);
     if (!problem)
         return false;
     struct check check = {.problem = problem};

@@ -1,4 +1,4 @@
-/* `hone run`: one configuration in one process. */
+/* hone run: one configuration in one process. */
 #include <fcntl.h>
 #include <inttypes.h>
 #include <math.h>
@@ -8,7 +8,7 @@
 
 #include "core/base/clock.h"
 #include "engine/cli/commands.h"
-#include "engine/cli/commands/check.h"
+#include "engine/cli/problem.h"
 #include "engine/cli/run/assign.h"
 #include "engine/cli/run/crash_report.h"
 #include "engine/cli/run/reference.h"
@@ -18,7 +18,6 @@
 #include "engine/worker/in_process.h"
 #include "io/json.h"
 #include "io/output.h"
-#include "io/problem/read.h"
 
 enum {
     VOTE_COMPILERS = 3,
@@ -233,14 +232,13 @@ static bool choose_point(struct run *run, struct hone_error *error)
 
 static bool run_one(const struct hone_options *options, struct hone_error *error)
 {
-    struct hone_problem *problem = hone_problem_read(options->operands.items[0], HONE_READ_ALL, error);
+    struct hone_problem *problem = hone_open_problem(options->operands.items[0], HONE_READ_ALL, error);
     if (!problem)
         return false;
-    for (uint32_t i = 0; i < problem->warning_count; i++)
-        hone_note("warning: %s", problem->warnings[i]);
     struct run run = {.options = options, .problem = problem};
     run.in_process = (struct hone_in_process){
-        .setup = {problem, .device = &run.device, .settings = {!options->no_verify, options->warm_cache}},
+        .setup = {problem, .device = &run.device,
+                  .settings = {.verify = !options->no_verify, .warm_cache = options->warm_cache}},
     };
     bool done = choose_point(&run, error) && (options->no_verify || hone_require_checks(problem, error)) &&
                 (!options->dump || hone_dump_may_write(options->dump, error)) && find_device(&run, error) &&

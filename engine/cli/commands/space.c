@@ -1,9 +1,9 @@
 #include <string.h>
 
 #include "engine/cli/commands.h"
+#include "engine/cli/problem.h"
 #include "io/json.h"
 #include "io/output.h"
-#include "io/problem/read.h"
 
 /* The space of one variant. */
 struct survey {
@@ -171,11 +171,9 @@ static json_t *report_json(const struct report *report)
 
 static bool run_space(const struct hone_options *options, struct hone_error *error)
 {
-    struct hone_problem *problem = hone_problem_read(options->operands.items[0], HONE_READ_SPACE, error);
+    struct hone_problem *problem = hone_open_problem(options->operands.items[0], HONE_READ_SPACE, error);
     if (!problem)
         return false;
-    for (uint32_t w = 0; w < problem->warning_count; w++)
-        hone_note("warning: %s", problem->warnings[w]);
 
     const struct hone_layout *layout = &problem->layout;
     struct report report = {.problem = problem, .count = hone_layout_variant_count(layout)};

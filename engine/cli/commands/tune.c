@@ -1,36 +1,92 @@
-/* hone tune: every rank starts here. Rank 0 reads the problem and gives it to the others, who then serve it. */
+/* hone tune: every rank starts here. Rank 0 reads the problem, gives it to the others, and runs the sweep. */
 #include "core/base/clock.h"
 #include "engine/cli/commands.h"
+#include "engine/cli/problem.h"
+#include "engine/cli/tune/console.h"
 #include "engine/cli/tune/signals.h"
-#include "engine/sweep/root.h"
-#include "io/problem/read.h"
+#include "engine/worker/device_search.h"
+
+static struct hone_sweep_request make_request(const struct hone_options *options)
+{
+    return (struct hone_sweep_request){
+        .command = hone_bytes_text(&options->command_line),
+        .recording_path = options->replay,
+        .store_path = options->output,
+        .fresh = options->fresh,
+        .retry = options->retry,
+        .strategy = options->strategy,
+        .max_evals = options->max_evals,
+        .time_limit_s = options->time_limit_s,
+        .seed = options->seed,
+        .shard = options->shard,
+        .warm_start_paths = options->warm_starts.items,
+        .warm_start_count = options->warm_starts.count,
+        .worker.replays = options->replay != NULL,
+        .worker.replay_pace = options->replay_pace,
+        .worker.backend = options->backend,
+        .worker.settings = {.verify = !options->no_verify, .warm_cache = options->warm_cache},
+        .worker.jobs = (uint32_t)options->jobs,
+        .worker.timeout_s = options->timeout_s,
+        .worker.compile_timeout_s = options->compile_timeout_s,
+    };
+}
+
+/* A replay needs no problem file, and then `*problem` stays NULL. */
+static bool read_problem(const struct hone_options *options, struct hone_problem **problem, struct hone_error *error)
+{
+    if (!options->operands.count)
+        return options->replay || hone_fail(error, HONE_FAULT_INPUT,
+                                            "a file is missing; write hone tune PROBLEM, or give --replay RECORD");
+    if (options->replay_pace > 0 && !options->replay)
+        return hone_fail(error, HONE_FAULT_INPUT, "--replay-pace: there is nothing to replay; add --replay RECORD");
+    *problem = hone_open_problem(options->operands.items[0], options->replay ? HONE_READ_PLAN : HONE_READ_ALL, error);
+    if (!*problem || options->replay)
+        return *problem != NULL;
+    return hone_device_search_begin(&(struct hone_device_search){0}, *problem, options->backend, error) &&
+           (options->no_verify || hone_require_checks(*problem, error));
+}
+
+static bool run_sweep(const struct hone_job *job, const struct hone_options *options, struct hone_sweep_setup *setup,
+                      double started_s, struct hone_error *error)
+{
+    struct hone_transport *transport = hone_transport_create(job, setup->layout->count);
+    struct hone_worker worker;
+    hone_worker_start(&worker, job, transport, &setup->request->worker, setup->problem);
+    struct hone_console console = {.options = options, .job = job, .setup = setup};
+    struct hone_sweep_observer observer = hone_console_observer(&console);
+    uint32_t silent_rank = hone_root_run(job, setup, &worker, &observer, started_s, error);
+    hone_progress_clear(&console.progress);
+    if (silent_rank) {
+        hone_store_close(setup->store);
+        hone_note("rank %u does not answer, so the job is ended by force", silent_rank);
+        if (error->fault)
+            hone_note("%s", error->message);
+        hone_job_abort(hone_exit_code(error->fault));
+    }
+    hone_transport_destroy(transport);
+    return error->fault == HONE_FAULT_NONE;
+}
 
 /* The broadcast is empty if rank 0 has found a fault, which it alone reports. */
-static bool run_root(const struct hone_job *job, const struct hone_options *options, double started_s,
-                     struct hone_error *error)
+static bool run_root(const struct hone_job *job, const struct hone_options *options,
+                     const struct hone_sweep_request *request, double started_s, struct hone_error *error)
 {
-    struct hone_sweep_setup setup = {0};
+    struct hone_sweep_setup setup = {.request = request};
     struct hone_bytes broadcast = {0};
-    bool done = hone_sweep_setup_read(&setup, options, error);
+    bool done = read_problem(options, &setup.problem, error) && hone_sweep_setup_begin(&setup, error);
     if (done) {
         hone_put_u32(&broadcast, setup.layout->count);
-        if (!options->replay)
+        if (setup.problem && !request->worker.replays)
             hone_snapshot_encode(&setup.problem->snapshot, &broadcast);
     }
     hone_job_broadcast(job, &broadcast);
     hone_bytes_free(&broadcast);
-    if (done) {
-        struct hone_transport *transport = hone_transport_create(job, setup.layout->count);
-        struct hone_worker worker;
-        hone_worker_start(&worker, job, transport, options, setup.problem);
-        done = hone_root_run(job, options, &setup, &worker, started_s, error);
-        hone_transport_destroy(transport);
-    }
+    done = done && run_sweep(job, options, &setup, started_s, error);
     hone_sweep_setup_free(&setup);
     return done;
 }
 
-static void run_worker(const struct hone_job *job, const struct hone_options *options)
+static void run_worker(const struct hone_job *job, const struct hone_worker_request *request)
 {
     struct hone_bytes broadcast = {0};
     hone_job_broadcast(job, &broadcast);
@@ -39,10 +95,10 @@ static void run_worker(const struct hone_job *job, const struct hone_options *op
         return;
     }
     struct hone_reader reader = {.data = broadcast.data, .left = broadcast.size};
-    struct hone_transport *transport = hone_transport_create(job, hone_get_u32(&reader));
+    struct hone_worker worker = {.transport = hone_transport_create(job, hone_get_u32(&reader))};
     struct hone_problem *problem = NULL;
     struct hone_error error;
-    if (!options->replay) {
+    if (!request->replays) {
         struct hone_snapshot snapshot = {0};
         hone_snapshot_decode(&reader, &snapshot);
         problem = hone_problem_from_snapshot(&snapshot, &error);
@@ -50,15 +106,15 @@ static void run_worker(const struct hone_job *job, const struct hone_options *op
     }
     hone_bytes_free(&broadcast);
 
-    struct hone_worker worker = {.transport = transport, .active_s = hone_now_s()};
-    if (problem || options->replay)
-        hone_worker_start(&worker, job, transport, options, problem);
+    if (problem || request->replays)
+        hone_worker_start(&worker, job, worker.transport, request, problem);
     else
-        hone_transport_to_coordinator(
-            transport,
-            &(struct hone_message){HONE_MESSAGE_FAULT, .failure = {.fault = error.fault, .message = error.message}});
-    hone_worker_serve(&worker);
-    hone_transport_destroy(transport);
+        hone_worker_fail(&worker, &error);
+    if (!hone_worker_serve(&worker, hone_signal_caught)) {
+        hone_note("rank 0 has gone silent; the same command resumes the sweep");
+        hone_job_abort(hone_exit_code(HONE_FAULT_INTERRUPTED));
+    }
+    hone_transport_destroy(worker.transport);
     hone_problem_destroy(problem);
 }
 
@@ -69,12 +125,11 @@ static bool tune(const struct hone_options *options, struct hone_error *error)
     hone_signals_catch();
     hone_job_start(&job);
     hone_signals_catch(); /* a library that MPI loads may have installed handlers of its own, as LLVM does */
-    bool done = true;
+    struct hone_sweep_request request = make_request(options);
     if (job.rank == 0)
-        done = run_root(&job, options, started_s, error);
-    else
-        run_worker(&job, options);
-    return done;
+        return run_root(&job, options, &request, started_s, error);
+    run_worker(&job, &request.worker);
+    return true;
 }
 
 const struct hone_command hone_tune_command = {

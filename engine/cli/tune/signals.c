@@ -10,8 +10,8 @@ static const struct {
     const char *name;
 } stop_signals[] = {{SIGINT, "SIGINT"}, {SIGTERM, "SIGTERM"}, {SIGUSR1, "SIGUSR1"}, {SIGHUP, "SIGHUP"}};
 
-/* `timeout` and some launchers deliver one signal twice, so only a later Ctrl-C is a user who will not wait. */
-static const double impatience_s = 1;
+/* `timeout` and some launchers deliver one signal twice, so a second Ctrl-C counts only after this long. */
+static const double second_signal_after_s = 1;
 
 static volatile sig_atomic_t caught;
 static _Atomic double caught_s;
@@ -21,7 +21,7 @@ static void on_signal(int number)
     if (!caught) {
         caught_s = hone_now_s();
         caught = number;
-    } else if (number == SIGINT && hone_now_s() - caught_s >= impatience_s) {
+    } else if (number == SIGINT && hone_now_s() - caught_s >= second_signal_after_s) {
         signal(SIGINT, SIG_DFL);
         raise(SIGINT);
     }
@@ -40,10 +40,11 @@ void hone_signals_catch(void)
     signal(SIGXFSZ, SIG_IGN);
 }
 
-const char *hone_signal_caught(void)
+bool hone_signal_caught(struct hone_error *reason)
 {
+    int number = caught;
     for (size_t i = 0; i < HONE_COUNT_OF(stop_signals); i++)
-        if (stop_signals[i].number == caught)
-            return stop_signals[i].name;
-    return NULL;
+        if (stop_signals[i].number == number)
+            hone_fail(reason, HONE_FAULT_INTERRUPTED, "stopped by %s", stop_signals[i].name);
+    return number != 0;
 }

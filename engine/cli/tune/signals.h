@@ -2,10 +2,12 @@
 #ifndef HONE_ENGINE_CLI_TUNE_SIGNALS_H
 #define HONE_ENGINE_CLI_TUNE_SIGNALS_H
 
+#include "core/base/error.h"
+
 /* It also ignores PIPE and XFSZ, so that a failed write is an error that can be handled. */
 void hone_signals_catch(void);
 
-/* The name of the first that came, such as "SIGTERM"; NULL if none has. */
-const char *hone_signal_caught(void);
+/* Whether one has come. If so, `reason` is HONE_FAULT_INTERRUPTED with the name of the first. */
+bool hone_signal_caught(struct hone_error *reason);
 
 #endif

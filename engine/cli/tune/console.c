@@ -1,9 +1,50 @@
-#include "engine/cli/tune/summary.h"
+#include "engine/cli/tune/console.h"
+
+#include <strings.h>
 
 #include "core/sweep/ranking.h"
+#include "engine/cli/commands.h"
+#include "engine/cli/tune/signals.h"
 #include "io/json.h"
 #include "io/output.h"
 #include "io/summary/summary.h"
+
+static void started(void *context, double now_s)
+{
+    struct hone_console *console = context;
+    const struct hone_sweep_setup *setup = console->setup;
+    const char *strategy = hone_strategy_name(setup->strategy);
+    if (strcasecmp(setup->strategy_name, "auto") != 0 && strcasecmp(setup->strategy_name, strategy) != 0)
+        hone_note("the nearest strategy to '%s' is %s", setup->strategy_name, strategy);
+    size_t stored = hone_store_sweep(setup->store)->row_count;
+    if (stored)
+        hone_note("resuming %s, which has %zu results", setup->store_path, stored);
+    console->progress = hone_progress_start(now_s, setup->time_limit_s);
+}
+
+static void found_device(void *context, const struct hone_ready *ready)
+{
+    struct hone_console *console = context;
+    const struct hone_sweep_setup *setup = console->setup;
+    uint32_t ranks = console->job->size;
+    hone_progress_clear(&console->progress);
+    hone_note("%s on %s: %s search, %u %s, into %s", hone_store_sweep(setup->store)->name, ready->device.model,
+              hone_strategy_name(setup->strategy), ranks, ranks > 1 ? "ranks" : "rank", setup->store_path);
+    if (!console->job->launched && ready->visible_devices > 1)
+        hone_note("this uses 1 of %u GPUs; to use them all: mpirun -np %u %s", ready->visible_devices,
+                  ready->visible_devices, hone_bytes_text(&console->options->resume_line));
+}
+
+static void stepped(void *context, const struct hone_coordinator *coordinator, double now_s)
+{
+    hone_progress_update(&((struct hone_console *)context)->progress, coordinator, now_s);
+}
+
+static void note(void *context, const char *text)
+{
+    hone_progress_clear(&((struct hone_console *)context)->progress);
+    hone_note("%s", text);
+}
 
 static bool has_winner(const struct hone_sweep *sweep)
 {
@@ -63,13 +104,17 @@ static bool is_empty_shard(const struct hone_sweep_setup *setup)
     return empty;
 }
 
-void hone_tune_summary_print(const struct hone_sweep_setup *setup, const struct hone_options *options,
-                             const struct hone_job *job, uint64_t evaluated, struct hone_error *error)
+static void saved(void *context, uint64_t evaluated, struct hone_error *error)
 {
+    struct hone_console *console = context;
+    const struct hone_sweep_setup *setup = console->setup;
+    hone_progress_clear(&console->progress);
+    if (hone_store_set_aside(setup->store))
+        hone_note("the old store is now %s", hone_store_set_aside(setup->store));
     const struct hone_sweep *sweep = hone_store_sweep(setup->store);
     bool won = has_winner(sweep);
     struct hone_bytes text = {0};
-    if (options->json) {
+    if (console->options->json) {
         json_t *summary = hone_summary_json(sweep);
         json_object_set_new(summary, "evaluated", json_integer((json_int_t)evaluated));
         hone_json_append(summary, &text);
@@ -81,8 +126,13 @@ void hone_tune_summary_print(const struct hone_sweep_setup *setup, const struct 
 
     if (error->fault == HONE_FAULT_INTERRUPTED)
         hone_fail(error, error->fault, "%s; %s has %zu results. To resume%s: %s", error->message, setup->store_path,
-                  sweep->row_count, job->launched ? ", with any number of ranks" : "",
-                  hone_bytes_text(&options->resume_line));
+                  sweep->row_count, console->job->launched ? ", with any number of ranks" : "",
+                  hone_bytes_text(&console->options->resume_line));
     else if (!error->fault && !won && !is_empty_shard(setup))
         explain_no_winner(setup, sweep, error);
+}
+
+struct hone_sweep_observer hone_console_observer(struct hone_console *console)
+{
+    return (struct hone_sweep_observer){console, hone_signal_caught, started, found_device, stepped, note, saved};
 }
