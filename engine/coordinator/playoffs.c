@@ -59,7 +59,8 @@ static bool find_baselines(struct hone_coordinator *coordinator, struct search *
 
 void hone_playoff_begin(struct hone_coordinator *coordinator, struct search *search)
 {
-    if (search->trials.first_sound == HONE_ABSENT) {
+    hone_dissent_judge(coordinator, search);
+    if (coordinator->ended || search->trials.first_sound == HONE_ABSENT) {
         search->phase = SEARCH_DONE;
         return;
     }

@@ -123,7 +123,7 @@ static void tell_whole_trials(struct hone_coordinator *coordinator, struct searc
 static void queue_missing_cases(struct hone_coordinator *coordinator, struct search *search, size_t trial)
 {
     for (uint32_t c = 0; c < coordinator->case_count; c++) {
-        if (search->trials.known[trial * coordinator->case_count + c])
+        if (hone_trials_cell(&search->trials, trial, c)->has_row)
             continue;
         struct hone_open_task task = {
             .kind = HONE_TASK_MEASURE, .search = search->number, .case_index = c, .trial = trial};
@@ -177,6 +177,7 @@ void hone_search_take_up_baseline(struct hone_coordinator *coordinator, struct s
 void hone_search_open(struct hone_coordinator *coordinator, struct search *search)
 {
     search->phase = SEARCH_OPEN;
+    hone_dissent_judge(coordinator, search);
     for (size_t trial = 0; trial < search->trials.configurations.count; trial++) {
         if (hone_trials_is_whole(&search->trials, trial)) {
             hone_queue_push(&search->untold, trial);
@@ -315,6 +316,7 @@ void hone_search_answer(struct hone_coordinator *coordinator, struct hone_open_t
     hone_search_store(coordinator, search, trial, &row);
     free(metrics);
     coordinator->counts.evaluated++;
+    hone_dissent_watch(coordinator, search);
 
     if (hone_trials_is_whole(&search->trials, trial)) {
         hone_queue_push(&search->untold, trial);

@@ -70,7 +70,8 @@ struct search {
     struct hone_keyset group_keys;
     struct group *groups;
     size_t group_capacity;
-    size_t unsettled; /* groups that are wanted or voting */
+    size_t unsettled;         /* groups that are wanted or voting */
+    size_t judged_signatures; /* the trials' `signature_count` when dissent was last judged */
 
     struct hone_entrant *entrants; /* of the playoff under way, in `playoff_arena` */
     uint32_t entrant_count, entrants_heard;
@@ -187,6 +188,12 @@ void hone_votes_answer(struct hone_coordinator *coordinator, const struct hone_o
 void hone_votes_vote_result(struct hone_coordinator *coordinator, const struct hone_vote_result *vote_result);
 void hone_votes_cancel(struct hone_coordinator *coordinator, struct search *search, size_t group);
 void hone_votes_abandon(struct hone_coordinator *coordinator, struct search *search);
+
+/* dissent.c: whether too many configurations disagree with a vote. */
+/* Ends the sweep if they do. Takes time linear in the search's trials. */
+void hone_dissent_judge(struct hone_coordinator *coordinator, struct search *search);
+/* The same, but only when the wrong outputs have grown by a quarter, so it can follow every result. */
+void hone_dissent_watch(struct hone_coordinator *coordinator, struct search *search);
 
 /* playoffs.c */
 double hone_playoff_seconds(const struct hone_coordinator *coordinator, const struct search *search);

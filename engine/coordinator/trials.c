@@ -32,7 +32,7 @@ void hone_trials_free(struct hone_trials *trials)
 {
     hone_keyset_clear(&trials->configurations);
     free(trials->values);
-    free(trials->known);
+    free(trials->cells);
     free(trials->best_ms);
 }
 
@@ -41,7 +41,7 @@ size_t hone_trials_add(struct hone_trials *trials, const hone_choice *configurat
     size_t trial = hone_keyset_add(&trials->configurations, configuration, added);
     size_t cells = trials->configurations.count * trials->case_count;
     trials->values = hone_reserve(trials->values, &trials->value_capacity, cells, sizeof *trials->values);
-    trials->known = hone_reserve(trials->known, &trials->known_capacity, cells, sizeof *trials->known);
+    trials->cells = hone_reserve(trials->cells, &trials->cell_capacity, cells, sizeof *trials->cells);
     return trial;
 }
 
@@ -51,6 +51,11 @@ void hone_trials_point(const struct hone_trials *trials, size_t trial, uint32_t 
     hone_layout_set_workload(&trials->sweep->layout, trials->variant * trials->case_count + case_index, point);
 }
 
+const struct hone_cell *hone_trials_cell(const struct hone_trials *trials, size_t trial, uint32_t case_index)
+{
+    return &trials->cells[trial * trials->case_count + case_index];
+}
+
 static const double *values_of(const struct hone_trials *trials, size_t trial)
 {
     return trial == HONE_ABSENT ? NULL : trials->values + trial * trials->case_count;
@@ -58,7 +63,10 @@ static const double *values_of(const struct hone_trials *trials, size_t trial)
 
 bool hone_trials_is_whole(const struct hone_trials *trials, size_t trial)
 {
-    return !memchr(trials->known + trial * trials->case_count, false, trials->case_count);
+    for (uint32_t c = 0; c < trials->case_count; c++)
+        if (!hone_trials_cell(trials, trial, c)->has_row)
+            return false;
+    return true;
 }
 
 bool hone_trials_is_sound(const struct hone_trials *trials, size_t trial)
@@ -74,7 +82,8 @@ void hone_trials_record(struct hone_trials *trials, size_t trial, const struct h
     uint32_t case_index = hone_layout_workload(&trials->sweep->layout, row->point) % trials->case_count;
     size_t cell = trial * trials->case_count + case_index;
     bool was_whole = hone_trials_is_whole(trials, trial);
-    trials->known[cell] = true;
+    trials->cells[cell] = (struct hone_cell){true, row->result.status, row->result.wrong_signature};
+    trials->signature_count += isfinite(row->result.wrong_signature) != 0;
     trials->values[cell] = hone_row_objective(trials->sweep, row);
     trials->whole_count += !was_whole && hone_trials_is_whole(trials, trial);
     if (!isnan(trials->values[cell]))

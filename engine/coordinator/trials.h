@@ -5,14 +5,22 @@
 #include "core/sweep/score.h"
 #include "engine/messages/message.h"
 
+/* How one trial went in one case. */
+struct hone_cell {
+    bool has_row; /* else the rest means nothing */
+    enum hone_status status;
+    double wrong_signature;
+};
+
 struct hone_trials {
     const struct hone_sweep *sweep;
     uint32_t variant, case_count;
     struct hone_keyset configurations; /* a trial's number is its configuration's */
     double *values;                    /* [trial * case_count + case]: the objective; NaN if it failed */
-    bool *known;                       /* likewise: the case has a row */
-    size_t value_capacity, known_capacity;
-    uint64_t whole_count; /* trials with a row in every case */
+    struct hone_cell *cells;           /* likewise */
+    size_t value_capacity, cell_capacity;
+    size_t signature_count; /* rows with a `wrong_signature` that have been recorded */
+    uint64_t whole_count;   /* trials with a row in every case */
 
     const hone_choice *baseline; /* the named one, or else the one voted for in the first case; may be NULL */
     size_t base;                 /* the trial that speedups are measured against, or HONE_ABSENT */
@@ -28,6 +36,8 @@ void hone_trials_free(struct hone_trials *trials);
 size_t hone_trials_add(struct hone_trials *trials, const hone_choice *configuration, bool *added);
 
 void hone_trials_point(const struct hone_trials *trials, size_t trial, uint32_t case_index, hone_choice *point);
+
+const struct hone_cell *hone_trials_cell(const struct hone_trials *trials, size_t trial, uint32_t case_index);
 
 /* Enters or replaces the row of one case. */
 void hone_trials_record(struct hone_trials *trials, size_t trial, const struct hone_row *row);

@@ -12,6 +12,7 @@ struct fate {
     double work_s;
     bool bad_input;
     bool breaks_device;
+    double wrong_signature; /* 0 for none */
 };
 
 struct simulated_task {
