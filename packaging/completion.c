@@ -6,15 +6,14 @@
 #include "engine/cli/commands.h"
 #include "io/export/export.h"
 #include "packaging/manual.h"
-#include "strategies/strategy.h"
 
 /* What may stand where the help has this word. */
 static void put_choices(const char *option, const char *value, struct hone_bytes *text)
 {
     if (strcmp(option, "strategy") == 0) {
-        hone_bytes_puts(text, "auto");
-        for (size_t i = 0; hone_strategy_at(i); i++)
-            hone_bytes_printf(text, " %s", hone_strategy_name(hone_strategy_at(i)));
+        const char *choice, *meaning;
+        for (size_t i = 0; (choice = hone_option_choice(hone_option_named(option), i, &meaning)); i++)
+            hone_bytes_printf(text, " %s", choice);
     } else if (strcmp(option, "backend") == 0) {
         for (size_t i = 0; i < HONE_BACKEND_COUNT; i++)
             hone_bytes_printf(text, " %s", hone_backends[i].name);

@@ -100,6 +100,12 @@ static void put_command(const struct hone_command *command, const struct markup 
         if (option->value)
             hone_bytes_printf(&line, " %s", option->value);
         put_entry(line.data, option->help, markup, text);
+        const char *choice, *meaning;
+        for (size_t i = 0; (choice = hone_option_choice(option, i, &meaning)); i++) {
+            hone_bytes_truncate(&line, 0);
+            hone_bytes_printf(&line, "--%s %s", option->name, choice);
+            put_entry(line.data, meaning, markup, text);
+        }
     }
     hone_bytes_free(&line);
 }

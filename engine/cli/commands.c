@@ -40,6 +40,9 @@ static void describe_option(const struct hone_option *option, struct hone_bytes 
         hone_bytes_puts(text, "      ");
     hone_bytes_printf(text, "--%s %s", option->name, option->value ? option->value : "");
     hone_bytes_printf(text, "%*s%s\n", OPTION_COLUMN - (int)(text->size - start), "", option->help);
+    const char *choice, *meaning;
+    for (size_t i = 0; (choice = hone_option_choice(option, i, &meaning)); i++)
+        hone_bytes_printf(text, "%*s  %-12s%s\n", OPTION_COLUMN, "", choice, meaning);
 }
 
 static void describe_command(const struct hone_command *command, struct hone_bytes *text)

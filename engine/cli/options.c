@@ -10,6 +10,7 @@
 #include "core/base/spelling.h"
 #include "core/sweep/result.h"
 #include "io/output.h"
+#include "strategies/strategy.h"
 
 enum {
     DEFAULT_COMPILE_TIMEOUT_S = 300,
@@ -168,6 +169,19 @@ const struct hone_option *hone_option_named(const char *name)
         if (strcmp(table[i].name, name) == 0)
             return &table[i];
     return NULL;
+}
+
+const char *hone_option_choice(const struct hone_option *option, size_t index, const char **meaning)
+{
+    if (option->offset != FIELD(strategy))
+        return NULL;
+    if (!index) {
+        *meaning = "bayes under a budget, and otherwise exhaustive";
+        return "auto";
+    }
+    const struct hone_strategy_ops *strategy = hone_strategy_at(index - 1);
+    *meaning = strategy ? hone_strategy_summary(strategy) : NULL;
+    return strategy ? hone_strategy_name(strategy) : NULL;
 }
 
 /* The options of one command, as getopt_long wants them. */

@@ -49,6 +49,9 @@ struct hone_option {
     bool once; /* a command that resumes must leave it out */
 };
 
+/* Value number `index` of those that the help lists under an option, with its meaning; NULL after the last. */
+const char *hone_option_choice(const struct hone_option *option, size_t index, const char **meaning);
+
 /* NULL if there is none. */
 const struct hone_option *hone_option_named(const char *name);
 

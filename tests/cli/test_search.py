@@ -110,3 +110,10 @@ def test_a_vast_space_is_searched_but_not_swept(tmp_path):
     assert "exhaustive" in hone("tune", problem, "--strategy", "exhaustive", "--max-evals", 14, code=2).stderr
     assert not (tmp_path / "p.h5").exists()
     assert hone_json("tune", problem, "--max-evals", 14)["counts"]["ok"] == 14
+
+
+def test_the_help_describes_every_strategy():
+    refusal = hone("tune", CASES / "host/in_place.json", "--strategy", "none", code=2).stderr
+    lines = [line.split() for line in hone("tune", "--help").stdout.splitlines()]
+    described = {words[0] for words in lines if len(words) > 3}
+    assert set(refusal.split("use one of ")[1].strip().split(", ")) <= described
