@@ -67,8 +67,9 @@ static const struct hone_command *find_command(const char *name, struct hone_err
     return NULL;
 }
 
-/* All ranks of a job read the same command line, before MPI can tell them which is the one to speak. */
-static bool is_later_rank(void)
+/* All ranks of a job read the same command line, and only the first should print its errors or the help. MPI has not
+ * started yet, so the launcher's variables must tell. */
+static bool is_other_rank(void)
 {
     const char *rank = getenv("PMIX_RANK") ? getenv("PMIX_RANK") : getenv("PMI_RANK");
     return rank && strcmp(rank, "0") != 0;
@@ -81,7 +82,7 @@ static bool run_command(int argc, char **argv, struct hone_bytes *help, struct h
         return false;
     struct hone_options options;
     bool done = hone_options_parse(command, argc, argv, &options, error);
-    if ((!done || options.help) && command->starts_mpi && is_later_rank())
+    if ((!done || options.help) && command->starts_mpi && is_other_rank())
         done = true;
     else if (done && options.help)
         describe_command(command, help);

@@ -29,7 +29,7 @@ static bool parse_text(const char *text, void *field, struct hone_error *error)
     return *text || hone_fail(error, HONE_FAULT_INPUT, "the value is empty; give one");
 }
 
-static bool parse_word(const char *text, void *field, struct hone_error *error)
+static bool parse_repeated(const char *text, void *field, struct hone_error *error)
 {
     struct hone_texts *words = field;
     return parse_text(text, HONE_APPEND(words->items, words->count, words->capacity), error);
@@ -131,8 +131,8 @@ static const struct hone_option table[] = {
     {"time-limit", 0, "T", "time for the sweep, counting earlier runs: 90, 30m, 2h", FIELD(time_limit_s),
      parse_duration, false},
     {"seed", 0, "N", "seed of the search (default: 0)", FIELD(seed), parse_whole, false},
-    {"warm-start", 0, "STORE", "begin from what another sweep taught; may be repeated", FIELD(warm_starts), parse_word,
-     false},
+    {"warm-start", 0, "STORE", "begin from what another sweep taught; may be repeated", FIELD(warm_starts),
+     parse_repeated, false},
     {"jobs", 'j', "N", "compilers for each rank (default: one for each free core)", FIELD(jobs), parse_jobs, false},
     {"timeout", 0, "S", "limit of one launch (default: 60, then the larger of 5 and 100 x the best time)",
      FIELD(timeout_s), parse_duration, false},
@@ -151,7 +151,7 @@ static const struct hone_option table[] = {
     {"replay-pace", 0, "X", "wait X times the recorded compile and run time (default: 0)", FIELD(replay_pace),
      parse_factor, false},
     {"set", 0, "NAME=VALUE", "a parameter or workload axis; the others keep their defaults", FIELD(assignments),
-     parse_word, false},
+     parse_repeated, false},
     {"dump", 0, "FILE", "save inputs, outputs and expected values as HDF5", FIELD(dump), parse_text, false},
     {"format", 0, "FORMAT", "csv, t4, kernel-tuner or header", FIELD(format), parse_text, false},
     {"json", 0, NULL, "print the result as JSON", FIELD(json), parse_flag, false},
@@ -196,7 +196,7 @@ static int option_code(const struct hone_option *option)
     return option->letter ? option->letter : FIRST_LONG_CODE + (int)(option - table);
 }
 
-static void allow(struct syntax *syntax, const struct hone_option *option)
+static void add_to_syntax(struct syntax *syntax, const struct hone_option *option)
 {
     syntax->longs[syntax->count++] =
         (struct option){option->name, option->value ? required_argument : no_argument, NULL, option_code(option)};
@@ -215,8 +215,8 @@ static const struct hone_option *option_with_code(int code)
     return NULL;
 }
 
-static bool refuse(const struct hone_command *command, const struct syntax *syntax, const char *word,
-                   struct hone_error *error)
+static bool refuse_option(const struct hone_command *command, const struct syntax *syntax, const char *word,
+                          struct hone_error *error)
 {
     const struct hone_option *option = option_with_code(optopt);
     for (size_t i = 0; option && i < syntax->count; i++)
@@ -231,7 +231,8 @@ static bool refuse(const struct hone_command *command, const struct syntax *synt
                      command->name, word, spelling.nearest);
 }
 
-static void note_words(char *const *words, int count, bool once, struct hone_options *options)
+/* Appends to the command line that is kept, and unless `once` to the line that resumes. */
+static void record_words(char *const *words, int count, bool once, struct hone_options *options)
 {
     struct hone_bytes *lines[] = {&options->command_line, &options->resume_line};
     for (size_t line = 0; line < (once ? 1U : 2U); line++)
@@ -257,28 +258,29 @@ bool hone_options_parse(const struct hone_command *command, int argc, char **arg
     *options = (struct hone_options){.compile_timeout_s = DEFAULT_COMPILE_TIMEOUT_S};
     struct syntax syntax = {.shorts = "-:"};
     for (const char *const *name = command->options; *name; name++)
-        allow(&syntax, hone_option_named(*name));
-    allow(&syntax, hone_option_named("help"));
+        add_to_syntax(&syntax, hone_option_named(*name));
+    add_to_syntax(&syntax, hone_option_named("help"));
 
-    note_words(argv, 2, false, options);
+    record_words(argv, 2, false, options);
     char **words = argv + 1;
-    int word_count = argc - 1, noted = 1;
+    int word_count = argc - 1, recorded = 1;
     optind = 0;
-    for (int code; (code = getopt_long(word_count, words, syntax.shorts, syntax.longs, NULL)) != -1; noted = optind) {
+    for (int code; (code = getopt_long(word_count, words, syntax.shorts, syntax.longs, NULL)) != -1;
+         recorded = optind) {
         const struct hone_option *option = option_with_code(code);
         if (code == OPERAND_CODE) {
-            if (!parse_word(optarg, &options->operands, error))
+            if (!parse_repeated(optarg, &options->operands, error))
                 return hone_fail_at(error, "%s", command->operands);
         } else if (!option) {
-            return refuse(command, &syntax, words[noted], error);
+            return refuse_option(command, &syntax, words[recorded], error);
         } else if (!option->parse(optarg, (char *)options + option->offset, error)) {
             return hone_fail_at(error, "--%s", option->name);
         }
-        note_words(words + noted, optind - noted, option && option->once, options);
+        record_words(words + recorded, optind - recorded, option && option->once, options);
     }
-    note_words(words + noted, word_count - noted, false, options);
+    record_words(words + recorded, word_count - recorded, false, options);
     for (int i = optind; i < word_count; i++)
-        if (!parse_word(words[i], &options->operands, error))
+        if (!parse_repeated(words[i], &options->operands, error))
             return hone_fail_at(error, "%s", command->operands);
     return options->help || count_operands(command, options, error);
 }

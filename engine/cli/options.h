@@ -35,7 +35,7 @@ struct hone_command {
     const char *const *options; /* long names without dashes, ending in NULL */
     bool starts_mpi;
 
-    /* Only rank 0 of a job fails. A failure with an empty message has been reported already. */
+    /* In an MPI job only rank 0 may fail. A failure with an empty message has been reported already. */
     bool (*run)(const struct hone_options *options, struct hone_error *error);
 };
 

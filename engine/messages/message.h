@@ -5,7 +5,7 @@
 #include "core/sweep/sweep.h"
 
 enum {
-    HONE_KEPT_BINARIES = 256, /* the latest so many, if they are of a usual size, are not compiled again by that rank */
+    HONE_KEPT_BINARIES = 256, /* a rank caches this many of its latest binaries, unless they are very large */
 };
 
 enum hone_message_type {
@@ -13,8 +13,8 @@ enum hone_message_type {
     HONE_MESSAGE_MEASURE, /* `tasks`: a RESULT for each, in any order. One whose BASELINE has not come is compiled,
                              and then waits without holding up the others */
     HONE_MESSAGE_PLAYOFF, /* `tasks`, of one variant: those of a workload are measured interleaved. A RESULT for each */
-    HONE_MESSAGE_VOTE,    /* `tasks`, with one output key: they are tried in order, before any MEASURE, until five may
-                             vote. A RESULT for each that was tried and may not; then one VOTE_RESULT */
+    HONE_MESSAGE_VOTE,    /* `tasks`, the candidates for one output key: they are tried in order, before any MEASURE,
+                             until five have passed. A RESULT for each that failed; then one VOTE_RESULT */
     HONE_MESSAGE_DROP,    /* `tasks`: forget those of a MEASURE, and stop compiling them. A RESULT may still come */
     HONE_MESSAGE_BASELINE, /* `baseline` for its output key. For a ReferenceKernel: the point to compile that at */
     HONE_MESSAGE_BOUNDS,   /* `bounds` */
@@ -22,13 +22,13 @@ enum hone_message_type {
     HONE_MESSAGE_RELEASE,  /* every rank has stopped: go into MPI_Finalize */
 
     /* To the coordinator. */
-    HONE_MESSAGE_READY,       /* `ready`; it, RETIRE or FAULT is a worker's first word */
+    HONE_MESSAGE_READY,       /* `ready`; it, RETIRE or FAULT is a worker's first message */
     HONE_MESSAGE_RESULT,      /* `answer` */
     HONE_MESSAGE_VOTE_RESULT, /* `vote_result` */
     HONE_MESSAGE_RETIRE,      /* `failure`: the device is missing or broken, and the rank takes no more work */
     HONE_MESSAGE_FAULT,       /* `failure`: the sweep cannot go on */
     HONE_MESSAGE_ABANDONED,   /* `abandoned_s`: more time has gone into compiling for tasks that were dropped */
-    HONE_MESSAGE_ALIVE,       /* a rank says something every second */
+    HONE_MESSAGE_ALIVE,       /* a heartbeat, sent after a second with no other message */
     HONE_MESSAGE_STOPPED,
 };
 
@@ -62,14 +62,14 @@ struct hone_ready {
 struct hone_answer {
     uint64_t task;
     struct hone_result result;
-    bool bad_input; /* the fault may be the problem's and not the configuration's; the message has place and cure */
+    bool bad_input; /* the fault may be the problem's and not the configuration's; the message says how to mend it */
     const struct hone_kernel_time *kernel_times;
     uint32_t kernel_count;
 };
 
 struct hone_vote_result {
     uint64_t vote;   /* the id of the vote's first task */
-    uint64_t winner; /* the id of the baseline's task; 0 if none might vote */
+    uint64_t winner; /* the id of the baseline's task; 0 if no candidate passed */
     const void *sample;
     size_t sample_bytes;
 };

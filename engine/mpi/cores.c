@@ -26,8 +26,9 @@ static bool find_in_proc(pid_t pid, const char *file, int separator, const char 
     return found;
 }
 
-/* The mpirun, or its daemon, that started this rank, perhaps through wrapper scripts: the nearest ancestor that does
- * not have the rank's variable. 0 under any other launcher; slurmstepd may run on cores that the job does not own. */
+/* The mpirun, or its daemon, that started this rank; its affinity is the job's whole allocation. Wrapper scripts may
+ * stand between, so it is the nearest ancestor without the rank's environment variable. 0 under any other launcher, as
+ * slurmstepd may run on cores that the job does not own. */
 static pid_t find_mpirun(void)
 {
     const char *mark = getenv("OMPI_COMM_WORLD_RANK") ? "OMPI_COMM_WORLD_RANK=" : "MPI_LOCALRANKID=";

@@ -5,7 +5,7 @@
 #include <sched.h>
 #include <stdint.h>
 
-/* What one rank knows. */
+/* The CPUs of one rank. */
 struct hone_cores {
     cpu_set_t bound;   /* where the launcher put it */
     cpu_set_t allowed; /* where the launcher could have put it */

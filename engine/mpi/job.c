@@ -10,7 +10,7 @@
 #include "engine/mpi/cores.h"
 
 /* What MPI allocates while it starts is never freed, and once it has unloaded its plug-ins that cannot be told from a
- * leak of hone's. So LeakSanitizer looks away during the start, and makes its check before the end. */
+ * leak of hone's. So LeakSanitizer is off during the start, and makes its check before MPI ends. */
 #ifdef __SANITIZE_ADDRESS__
 #include <sanitizer/lsan_interface.h>
 #define LEAK_CHECKER(action) __lsan_##action()
@@ -39,14 +39,14 @@ static void broadcast(void *data, size_t size)
 }
 
 /* Where Slurm does not confine a job, its ranks see cores that are not theirs. */
-static uint32_t cores_granted(void)
+static uint32_t slurm_core_limit(void)
 {
     const char *text = getenv("SLURM_CPUS_ON_NODE");
     unsigned long granted = text ? strtoul(text, NULL, 10) : 0;
     return granted && granted < UINT32_MAX ? (uint32_t)granted : UINT32_MAX;
 }
 
-static void take_placement(struct hone_placement *placement)
+static void find_placement(struct hone_placement *placement)
 {
     MPI_Comm node;
     int index, count;
@@ -66,7 +66,7 @@ static void take_placement(struct hone_placement *placement)
     uint32_t cores = hone_cores_share(all, placement->local_count, placement->local_rank, order, order_count, &share);
     if (sched_setaffinity(0, sizeof share, &share) != 0)
         cores = (uint32_t)CPU_COUNT(&own.bound);
-    cores = HONE_MIN(cores, cores_granted() / placement->local_count);
+    cores = HONE_MIN(cores, slurm_core_limit() / placement->local_count);
     placement->cores = HONE_MAX(cores, 1);
     free(all);
 }
@@ -92,7 +92,7 @@ void hone_job_start(struct hone_job *job)
     job->size = (uint32_t)size;
     job->launched |= size > 1;
     gethostname(job->host, sizeof job->host - 1);
-    take_placement(&job->placement);
+    find_placement(&job->placement);
 
     struct timespec now;
     clock_gettime(CLOCK_REALTIME, &now);
@@ -113,28 +113,12 @@ void hone_job_broadcast(const struct hone_job *job, struct hone_bytes *bytes)
         broadcast(bytes->data, size);
 }
 
-struct hone_bytes *hone_job_gather(const struct hone_job *job, const struct hone_bytes *bytes)
+void hone_job_gather(const void *own, size_t size, void *all)
 {
-    int size = (int)bytes->size, total = 0;
-    int *sizes = hone_alloc(job->size, sizeof *sizes), *offsets = hone_alloc(job->size, sizeof *offsets);
     MPI_Request request;
-    MPI_Iallgather(&size, 1, MPI_INT, sizes, 1, MPI_INT, MPI_COMM_WORLD, &request);
+    MPI_Igather(own, (int)size, MPI_BYTE, all, (int)size, MPI_BYTE, 0, MPI_COMM_WORLD, &request);
     sleep_until_done(request);
     MPI_Wait(&request, MPI_STATUS_IGNORE);
-    for (uint32_t rank = 0; rank < job->size; rank++) {
-        offsets[rank] = total;
-        total += sizes[rank];
-    }
-    char *joined = hone_alloc(job->rank ? 0 : (size_t)total, 1);
-    MPI_Gatherv(hone_bytes_text(bytes), size, MPI_BYTE, joined, sizes, offsets, MPI_BYTE, 0, MPI_COMM_WORLD);
-
-    struct hone_bytes *parts = job->rank ? NULL : hone_alloc(job->size, sizeof *parts);
-    for (uint32_t rank = 0; parts && rank < job->size; rank++)
-        hone_bytes_append(&parts[rank], joined + offsets[rank], (size_t)sizes[rank]);
-    free(joined);
-    free(offsets);
-    free(sizes);
-    return parts;
 }
 
 void hone_job_finish(void)

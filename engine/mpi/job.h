@@ -18,8 +18,8 @@ void hone_job_start(struct hone_job *job);
 /* Gives every rank the bytes of rank 0. The others use no core while they wait. */
 void hone_job_broadcast(const struct hone_job *job, struct hone_bytes *bytes);
 
-/* On rank 0, returns the bytes of each rank; the caller frees each and the array. Elsewhere returns NULL. */
-struct hone_bytes *hone_job_gather(const struct hone_job *job, const struct hone_bytes *bytes);
+/* Collects `size` bytes from each rank, in rank order, in rank 0's `all`. Elsewhere `all` is unused. */
+void hone_job_gather(const void *own, size_t size, void *all);
 
 /* Ends MPI if it was started, which waits for every rank. `main` calls it last, as a launcher that is ending the job
  * may not let it return. */

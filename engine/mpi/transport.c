@@ -9,7 +9,7 @@ enum {
     MOST_ARRIVALS = 4096, /* in one exchange, so that a flood of results cannot keep leases from going out */
 };
 
-/* Transfers under way, oldest first. The requests stand apart, as MPI wants them in an array. */
+/* Transfers under way, oldest first. The requests are kept apart, as MPI wants them in an array. */
 struct transfers {
     struct transfer {
         struct hone_bytes bytes;
@@ -129,7 +129,7 @@ static void accept_arrivals(struct hone_transport *transport)
     }
 }
 
-/* Takes the bytes. Returns whether there were any. */
+/* Delivers the messages in `*source` and empties it. Returns whether there were any. */
 static bool deliver_batch(struct hone_transport *transport, struct hone_bytes *source, enum hone_addressee addressee,
                           uint32_t sender, hone_delivery *deliver, void *context)
 {

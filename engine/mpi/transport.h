@@ -1,4 +1,4 @@
-/* Messages between ranks. No call waits for another rank, so one that has stopped holds up nobody. */
+/* Messages between ranks. No call waits for another rank, so a rank that hangs holds up no other. */
 #ifndef HONE_ENGINE_MPI_TRANSPORT_H
 #define HONE_ENGINE_MPI_TRANSPORT_H
 
@@ -7,7 +7,7 @@
 
 struct hone_transport;
 
-/* The two parts of rank 0 have an address each; those between them pass no MPI. */
+/* Rank 0 has both the coordinator and a worker. Messages between those two do not go through MPI. */
 enum hone_addressee {
     HONE_TO_COORDINATOR,
     HONE_TO_WORKER,
@@ -25,7 +25,7 @@ void hone_transport_destroy(struct hone_transport *transport);
 void hone_transport_to_coordinator(struct hone_transport *transport, const struct hone_message *message);
 void hone_transport_to_worker(struct hone_transport *transport, uint32_t rank, const struct hone_message *message);
 
-/* Sends the batches, then delivers what has arrived, each sender's in order. `deliver` may transport.
+/* Sends the batches, then delivers what has arrived, each sender's in order. `deliver` may add messages.
  * Returns whether anything was delivered. */
 bool hone_transport_exchange(struct hone_transport *transport, hone_delivery *deliver, void *context);
 

@@ -355,11 +355,10 @@ struct hone_children *hone_children_create(struct hone_error *error)
     struct hone_children *children = hone_alloc(1, sizeof *children);
     children->program = hone_private_path("hone-child");
     children->events = epoll_create1(EPOLL_CLOEXEC);
-    const char *parent = getenv("TMPDIR");
     uint64_t key = hone_mix((uint64_t)(hone_now_s() * 1e9)) ^ (uint64_t)getpid();
     if (children->events < 0)
         hone_fail_errno(error, HONE_FAULT_SYSTEM, "cannot watch child processes");
-    else if (hone_folder_join(&children->scratch, parent && *parent ? parent : "/tmp", key, error))
+    else if (hone_folder_join(&children->scratch, NULL, key, error))
         return children;
     else
         hone_fail(error, error->fault, "%s; set TMPDIR to a folder with room", error->message);

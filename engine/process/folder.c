@@ -94,6 +94,9 @@ static int make_and_lock(const char *path)
 
 bool hone_folder_join(struct hone_folder *folder, const char *parent, uint64_t key, struct hone_error *error)
 {
+    const char *temporary = getenv("TMPDIR");
+    if (!parent)
+        parent = temporary && *temporary ? temporary : "/tmp";
     char host[HOST_NAME_MAX + 1] = "";
     gethostname(host, sizeof host - 1);
     char *prefix = hone_format("hone-%u@%s+", geteuid(), host);

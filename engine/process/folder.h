@@ -13,7 +13,8 @@ struct hone_folder {
     int lock;
 };
 
-/* Joins the folder with that key in `parent`, making it if need be, and removes the abandoned ones there. */
+/* Joins the folder with that key in `parent`, making it if need be, and removes the abandoned ones there. A `parent` of
+ * NULL is $TMPDIR, or else /tmp. */
 bool hone_folder_join(struct hone_folder *folder, const char *parent, uint64_t key, struct hone_error *error);
 
 /* The last to leave removes it. */

@@ -11,8 +11,8 @@ enum {
     UNPACED_DEPTH = 256,
 };
 
-struct replayed {
-    struct replayed *next;
+struct paced_task {
+    struct paced_task *next;
     uint64_t id;
     double due_s; /* infinite until it is started */
     struct hone_result result;
@@ -24,18 +24,19 @@ struct replay {
     struct hone_outbox outbox;
     uint32_t jobs;
     double pace;
-    struct replayed *first, **end; /* in order of arrival, so the first `jobs` are those being worked on */
+    struct paced_task *first, **end; /* in order of arrival, so the first `jobs` are those being worked on */
 };
 
-static double known(double milliseconds)
+static double or_zero(double milliseconds)
 {
     return milliseconds > 0 && isfinite(milliseconds) ? milliseconds : 0;
 }
 
-double hone_replay_seconds(const struct hone_result *recorded)
+/* How long a recorded result took to get. */
+static double recorded_s(const struct hone_result *recorded)
 {
-    double run_ms = known(recorded->timing_ms) > 0 ? recorded->timing_ms : known(recorded->time_ms);
-    return (known(recorded->compile_ms) + known(recorded->check_ms) + run_ms) / 1000;
+    double run_ms = or_zero(recorded->timing_ms) > 0 ? recorded->timing_ms : or_zero(recorded->time_ms);
+    return (or_zero(recorded->compile_ms) + or_zero(recorded->check_ms) + run_ms) / 1000;
 }
 
 static void answer(const struct replay *replay, uint64_t id, const struct hone_result *result)
@@ -44,9 +45,9 @@ static void answer(const struct replay *replay, uint64_t id, const struct hone_r
                         &(struct hone_message){HONE_MESSAGE_RESULT, .answer = {.task = id, .result = *result}});
 }
 
-static void unlink_task(struct replay *replay, struct replayed **link)
+static void unlink_task(struct replay *replay, struct paced_task **link)
 {
-    struct replayed *task = *link;
+    struct paced_task *task = *link;
     *link = task->next;
     if (!task->next)
         replay->end = link;
@@ -56,7 +57,7 @@ static void unlink_task(struct replay *replay, struct replayed **link)
 
 static void enqueue(struct replay *replay, const struct hone_task *leased)
 {
-    struct replayed *task = hone_alloc(1, sizeof *task);
+    struct paced_task *task = hone_alloc(1, sizeof *task);
     task->id = leased->id;
     task->due_s = INFINITY;
     task->result = hone_result_copy(leased->recorded, &task->arena);
@@ -66,7 +67,7 @@ static void enqueue(struct replay *replay, const struct hone_task *leased)
 
 static void drop(struct replay *replay, uint64_t id)
 {
-    struct replayed **link = &replay->first;
+    struct paced_task **link = &replay->first;
     while (*link && (*link)->id != id)
         link = &(*link)->next;
     if (*link)
@@ -88,15 +89,16 @@ static void replay_receive(struct hone_evaluator *evaluator, const struct hone_m
             answer(replay, task->id, task->recorded);
 }
 
-/* Answers what is due and starts what has a place. Returns when the next is due, or 0 if something was answered. */
+/* Answers what is due and starts tasks for the jobs that are free. Returns when the next is due, or 0 if something was
+ * answered. */
 static double advance(struct replay *replay)
 {
     double now_s = hone_now_s(), next_s = INFINITY;
-    struct replayed **link = &replay->first;
+    struct paced_task **link = &replay->first;
     for (uint32_t running = 0; *link && running < replay->jobs;) {
-        struct replayed *task = *link;
+        struct paced_task *task = *link;
         if (isinf(task->due_s))
-            task->due_s = now_s + replay->pace * hone_replay_seconds(&task->result);
+            task->due_s = now_s + replay->pace * recorded_s(&task->result);
         if (task->due_s <= now_s) {
             answer(replay, task->id, &task->result);
             unlink_task(replay, link);

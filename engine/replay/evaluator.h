@@ -8,7 +8,4 @@
  * device: rank 0, which has the recording, fills that in. */
 struct hone_evaluator *hone_replay_create(uint32_t jobs, double pace, struct hone_outbox outbox);
 
-/* How long a recorded result took to get. */
-double hone_replay_seconds(const struct hone_result *recorded);
-
 #endif

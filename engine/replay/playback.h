@@ -9,7 +9,7 @@
 struct hone_playback {
     struct hone_sweep *recording;
     struct hone_translation to_recording;
-    struct hone_result missing;
+    struct hone_result missing; /* for a point that was not recorded */
     struct hone_task *tasks;
     size_t task_capacity;
     struct hone_arena arena;
@@ -17,14 +17,15 @@ struct hone_playback {
 
 bool hone_playback_load(struct hone_playback *playback, const char *path, struct hone_error *error);
 
-/* Readies it for points of `layout`. Fails if the two differ in a dimension that has several values. */
+/* Prepares to look up points of `layout`. Fails if it or the recording has a dimension, with several values, that the
+ * other lacks. */
 bool hone_playback_match(struct hone_playback *playback, const char *path, const struct hone_layout *layout,
                          struct hone_error *error);
 
 /* The recorded configurations of a variant, for a replay without a problem. */
 struct hone_space *hone_playback_space(const struct hone_playback *playback, uint32_t variant, struct hone_shard shard);
 
-/* The recorded device that a rank plays: the ranks take the models in turn. */
+/* The recorded device that a rank stands for: the ranks take the models in turn. */
 struct hone_device_info hone_playback_device(const struct hone_playback *playback, uint32_t rank);
 
 /* The same tasks with their results, valid until the next call. */

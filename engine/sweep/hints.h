@@ -6,8 +6,8 @@
 #include "strategies/strategy.h"
 
 /* Hints for one variant. A hint's cost is the mean, over the devices and workloads that measured the configuration, of
- * how many times worse than their best it was; NaN if it only ever failed. A source that has the variant speaks only of
- * that; one that lacks it lends all its workloads. They live in `arena`. */
+ * how many times worse than their best it was; NaN if it only ever failed. Of a source that has the variant only that
+ * variant's rows count, and of any other source all rows. The hints are in `arena`. */
 const struct hone_hint *hone_hints_gather(struct hone_sweep *const *sources, size_t source_count,
                                           const struct hone_space *space, uint32_t variant, struct hone_arena *arena,
                                           size_t *count);

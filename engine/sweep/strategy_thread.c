@@ -8,7 +8,7 @@
 #include <sys/eventfd.h>
 #include <unistd.h>
 
-enum call {
+enum strategy_call {
     CALL_ASK,
     CALL_CLAIM,
     CALL_TELL,
@@ -19,7 +19,7 @@ struct hone_strategy_thread {
     const struct hone_strategy_setup *setups;
     uint32_t variant_count;
     size_t configuration_bytes;
-    struct hone_bytes written; /* calls that have not been flushed; only the caller touches them */
+    struct hone_bytes unflushed; /* calls; only the main thread touches them */
 
     struct hone_strategy **strategies; /* by search, made at first use; only the thread touches them */
     size_t strategy_capacity;
@@ -32,89 +32,87 @@ struct hone_strategy_thread {
     int wake_fd;
 };
 
-static struct hone_strategy *make_strategy(struct hone_strategy_thread *strategy_thread, uint32_t search,
-                                           struct hone_error *error)
+static struct hone_strategy *strategy_of(struct hone_strategy_thread *self, uint32_t search, struct hone_error *error)
 {
-    strategy_thread->strategies = hone_reserve(strategy_thread->strategies, &strategy_thread->strategy_capacity,
-                                               (size_t)search + 1, sizeof(struct hone_strategy *));
-    if (!strategy_thread->strategies[search])
-        strategy_thread->strategies[search] = hone_strategy_create(
-            strategy_thread->ops, &strategy_thread->setups[search % strategy_thread->variant_count], error);
-    return strategy_thread->strategies[search];
+    self->strategies =
+        hone_reserve(self->strategies, &self->strategy_capacity, (size_t)search + 1, sizeof(struct hone_strategy *));
+    if (!self->strategies[search])
+        self->strategies[search] = hone_strategy_create(self->ops, &self->setups[search % self->variant_count], error);
+    return self->strategies[search];
 }
 
-static void propose(struct hone_strategy_thread *strategy_thread, uint32_t search, struct hone_strategy *strategy)
+static void propose(struct hone_strategy_thread *self, uint32_t search, struct hone_strategy *strategy)
 {
     hone_choice configuration[HONE_MAX_DIMENSIONS];
     bool found = hone_strategy_ask(strategy, configuration);
-    pthread_mutex_lock(&strategy_thread->lock);
-    if (!strategy_thread->proposals.size)
-        eventfd_write(strategy_thread->wake_fd, 1);
-    hone_put_u32(&strategy_thread->proposals, search);
-    hone_put_u8(&strategy_thread->proposals, found);
-    hone_bytes_append(&strategy_thread->proposals, configuration, found ? strategy_thread->configuration_bytes : 0);
-    pthread_mutex_unlock(&strategy_thread->lock);
+    pthread_mutex_lock(&self->lock);
+    if (!self->proposals.size)
+        eventfd_write(self->wake_fd, 1);
+    hone_put_u32(&self->proposals, search);
+    hone_put_u8(&self->proposals, found);
+    hone_bytes_append(&self->proposals, configuration, found ? self->configuration_bytes : 0);
+    pthread_mutex_unlock(&self->lock);
 }
 
-static void obey(struct hone_strategy_thread *strategy_thread, struct hone_reader *reader)
+static void run_call(struct hone_strategy_thread *self, struct hone_reader *reader)
 {
-    enum call call = hone_get_u8(reader);
+    enum strategy_call call = hone_get_u8(reader);
     uint32_t search = hone_get_u32(reader);
-    struct hone_strategy *strategy = make_strategy(strategy_thread, search, NULL);
+    struct hone_strategy *strategy = strategy_of(self, search, NULL);
     if (call == CALL_ASK) {
-        for (uint32_t left = hone_get_u32(reader); left && !strategy_thread->ending; left--)
-            propose(strategy_thread, search, strategy);
+        for (uint32_t left = hone_get_u32(reader); left && !self->ending; left--)
+            propose(self, search, strategy);
         return;
     }
     hone_choice configuration[HONE_MAX_DIMENSIONS];
-    hone_get_raw(reader, configuration, strategy_thread->configuration_bytes);
+    hone_get_raw(reader, configuration, self->configuration_bytes);
     if (call == CALL_CLAIM)
         hone_strategy_claim(strategy, configuration);
     else
         hone_strategy_tell(strategy, configuration, hone_get_f64(reader));
 }
 
-static void *think(void *context)
+static void *run_calls(void *context)
 {
-    struct hone_strategy_thread *strategy_thread = context;
-    while (!strategy_thread->ending) {
-        pthread_mutex_lock(&strategy_thread->lock);
-        while (!strategy_thread->calls.size && !strategy_thread->ending)
-            pthread_cond_wait(&strategy_thread->called, &strategy_thread->lock);
-        struct hone_bytes calls = strategy_thread->calls;
-        strategy_thread->calls = (struct hone_bytes){0};
-        pthread_mutex_unlock(&strategy_thread->lock);
+    struct hone_strategy_thread *self = context;
+    while (!self->ending) {
+        pthread_mutex_lock(&self->lock);
+        while (!self->calls.size && !self->ending)
+            pthread_cond_wait(&self->called, &self->lock);
+        struct hone_bytes calls = self->calls;
+        self->calls = (struct hone_bytes){0};
+        pthread_mutex_unlock(&self->lock);
 
         struct hone_reader reader = {.data = calls.data, .left = calls.size};
-        while (reader.left && !strategy_thread->ending)
-            obey(strategy_thread, &reader);
+        while (reader.left && !self->ending)
+            run_call(self, &reader);
         hone_bytes_free(&calls);
     }
     return NULL;
 }
 
-static void free_strategy_thread(struct hone_strategy_thread *strategy_thread)
+static void free_strategy_thread(struct hone_strategy_thread *self)
 {
-    for (size_t search = 0; search < strategy_thread->strategy_capacity; search++)
-        hone_strategy_destroy(strategy_thread->strategies[search]);
-    free(strategy_thread->strategies);
-    hone_bytes_free(&strategy_thread->written);
-    hone_bytes_free(&strategy_thread->calls);
-    hone_bytes_free(&strategy_thread->proposals);
-    if (strategy_thread->wake_fd >= 0)
-        close(strategy_thread->wake_fd);
-    free(strategy_thread);
+    for (size_t search = 0; search < self->strategy_capacity; search++)
+        hone_strategy_destroy(self->strategies[search]);
+    free(self->strategies);
+    hone_bytes_free(&self->unflushed);
+    hone_bytes_free(&self->calls);
+    hone_bytes_free(&self->proposals);
+    if (self->wake_fd >= 0)
+        close(self->wake_fd);
+    free(self);
 }
 
-/* Signals are for the main thread, whose sleep they cut short. */
-static bool start_thread(struct hone_strategy_thread *strategy_thread, struct hone_error *error)
+/* The thread blocks all signals, so that they go to the main thread and end its sleep. */
+static bool start_thread(struct hone_strategy_thread *self, struct hone_error *error)
 {
     sigset_t all, old;
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &old);
-    if (strategy_thread->wake_fd >= 0)
-        errno = pthread_create(&strategy_thread->thread, NULL, think, strategy_thread);
-    bool started = strategy_thread->wake_fd >= 0 && !errno;
+    if (self->wake_fd >= 0)
+        errno = pthread_create(&self->thread, NULL, run_calls, self);
+    bool started = self->wake_fd >= 0 && !errno;
     pthread_sigmask(SIG_SETMASK, &old, NULL);
     return started || hone_fail_errno(error, HONE_FAULT_SYSTEM, "cannot start the thread of the search");
 }
@@ -123,8 +121,8 @@ struct hone_strategy_thread *hone_strategy_thread_create(const struct hone_strat
                                                          const struct hone_strategy_setup *setups,
                                                          uint32_t variant_count, struct hone_error *error)
 {
-    struct hone_strategy_thread *strategy_thread = hone_alloc(1, sizeof *strategy_thread);
-    *strategy_thread = (struct hone_strategy_thread){
+    struct hone_strategy_thread *self = hone_alloc(1, sizeof *self);
+    *self = (struct hone_strategy_thread){
         .ops = strategy,
         .setups = setups,
         .variant_count = variant_count,
@@ -135,85 +133,84 @@ struct hone_strategy_thread *hone_strategy_thread_create(const struct hone_strat
     };
     bool ready = true;
     for (uint32_t search = 0; ready && search < variant_count; search++)
-        ready = make_strategy(strategy_thread, search, error) != NULL;
-    if (ready && start_thread(strategy_thread, error))
-        return strategy_thread;
-    free_strategy_thread(strategy_thread);
+        ready = strategy_of(self, search, error) != NULL;
+    if (ready && start_thread(self, error))
+        return self;
+    free_strategy_thread(self);
     return NULL;
 }
 
-void hone_strategy_thread_destroy(struct hone_strategy_thread *strategy_thread)
+void hone_strategy_thread_destroy(struct hone_strategy_thread *self)
 {
-    if (!strategy_thread)
+    if (!self)
         return;
-    pthread_mutex_lock(&strategy_thread->lock);
-    strategy_thread->ending = true;
-    pthread_cond_signal(&strategy_thread->called);
-    pthread_mutex_unlock(&strategy_thread->lock);
-    pthread_join(strategy_thread->thread, NULL);
-    free_strategy_thread(strategy_thread);
+    pthread_mutex_lock(&self->lock);
+    self->ending = true;
+    pthread_cond_signal(&self->called);
+    pthread_mutex_unlock(&self->lock);
+    pthread_join(self->thread, NULL);
+    free_strategy_thread(self);
 }
 
-static void write_call(struct hone_strategy_thread *strategy_thread, enum call call, uint32_t search,
+static void write_call(struct hone_strategy_thread *self, enum strategy_call call, uint32_t search,
                        const hone_choice *configuration)
 {
-    hone_put_u8(&strategy_thread->written, (uint8_t)call);
-    hone_put_u32(&strategy_thread->written, search);
+    hone_put_u8(&self->unflushed, (uint8_t)call);
+    hone_put_u32(&self->unflushed, search);
     if (configuration)
-        hone_bytes_append(&strategy_thread->written, configuration, strategy_thread->configuration_bytes);
+        hone_bytes_append(&self->unflushed, configuration, self->configuration_bytes);
 }
 
-void hone_strategy_thread_ask(struct hone_strategy_thread *strategy_thread, uint32_t search, uint32_t count)
+void hone_strategy_thread_ask(struct hone_strategy_thread *self, uint32_t search, uint32_t count)
 {
-    write_call(strategy_thread, CALL_ASK, search, NULL);
-    hone_put_u32(&strategy_thread->written, count);
+    write_call(self, CALL_ASK, search, NULL);
+    hone_put_u32(&self->unflushed, count);
 }
 
-void hone_strategy_thread_claim(struct hone_strategy_thread *strategy_thread, uint32_t search,
-                                const hone_choice *configuration)
+void hone_strategy_thread_claim(struct hone_strategy_thread *self, uint32_t search, const hone_choice *configuration)
 {
-    write_call(strategy_thread, CALL_CLAIM, search, configuration);
+    write_call(self, CALL_CLAIM, search, configuration);
 }
 
-void hone_strategy_thread_tell(struct hone_strategy_thread *strategy_thread, uint32_t search,
-                               const hone_choice *configuration, double cost)
+void hone_strategy_thread_tell(struct hone_strategy_thread *self, uint32_t search, const hone_choice *configuration,
+                               double cost)
 {
-    write_call(strategy_thread, CALL_TELL, search, configuration);
-    hone_put_f64(&strategy_thread->written, cost);
+    write_call(self, CALL_TELL, search, configuration);
+    hone_put_f64(&self->unflushed, cost);
 }
 
-void hone_strategy_thread_flush(struct hone_strategy_thread *strategy_thread)
+void hone_strategy_thread_flush(struct hone_strategy_thread *self)
 {
-    if (!strategy_thread->written.size)
+    if (!self->unflushed.size)
         return;
-    pthread_mutex_lock(&strategy_thread->lock);
-    hone_bytes_append(&strategy_thread->calls, strategy_thread->written.data, strategy_thread->written.size);
-    pthread_cond_signal(&strategy_thread->called);
-    pthread_mutex_unlock(&strategy_thread->lock);
-    hone_bytes_free(&strategy_thread->written);
+    pthread_mutex_lock(&self->lock);
+    hone_bytes_append(&self->calls, self->unflushed.data, self->unflushed.size);
+    pthread_cond_signal(&self->called);
+    pthread_mutex_unlock(&self->lock);
+    hone_bytes_free(&self->unflushed);
 }
 
-int hone_strategy_thread_fd(const struct hone_strategy_thread *strategy_thread)
+int hone_strategy_thread_fd(const struct hone_strategy_thread *self)
 {
-    return strategy_thread->wake_fd;
+    return self->wake_fd;
 }
 
-void hone_strategy_thread_collect(struct hone_strategy_thread *strategy_thread,
+void hone_strategy_thread_collect(struct hone_strategy_thread *self,
                                   void (*take)(void *context, uint32_t search, const hone_choice *configuration),
                                   void *context)
 {
-    pthread_mutex_lock(&strategy_thread->lock);
-    struct hone_bytes proposals = strategy_thread->proposals;
-    strategy_thread->proposals = (struct hone_bytes){0};
+    pthread_mutex_lock(&self->lock);
+    struct hone_bytes proposals = self->proposals;
+    self->proposals = (struct hone_bytes){0};
     if (proposals.size)
-        eventfd_read(strategy_thread->wake_fd, &(eventfd_t){0});
-    pthread_mutex_unlock(&strategy_thread->lock);
+        eventfd_read(self->wake_fd, &(eventfd_t){0});
+    pthread_mutex_unlock(&self->lock);
 
     for (struct hone_reader reader = {.data = proposals.data, .left = proposals.size}; reader.left;) {
         hone_choice configuration[HONE_MAX_DIMENSIONS];
         uint32_t search = hone_get_u32(&reader);
         bool found = hone_get_u8(&reader);
-        hone_get_raw(&reader, configuration, found ? strategy_thread->configuration_bytes : 0);
+        hone_get_raw(&reader, configuration, found ? self->configuration_bytes : 0);
         take(context, search, found ? configuration : NULL);
     }
     hone_bytes_free(&proposals);

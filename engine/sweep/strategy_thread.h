@@ -1,5 +1,4 @@
-/* Runs the strategies in a thread of their own, so that thinking never holds up messages. Calls take effect in order.
- */
+/* Runs the strategies in a thread of their own, so that a slow one never holds up messages. */
 #ifndef HONE_ENGINE_SWEEP_STRATEGY_THREAD_H
 #define HONE_ENGINE_SWEEP_STRATEGY_THREAD_H
 
@@ -12,22 +11,22 @@ struct hone_strategy_thread;
 struct hone_strategy_thread *hone_strategy_thread_create(const struct hone_strategy_ops *strategy,
                                                          const struct hone_strategy_setup *setups,
                                                          uint32_t variant_count, struct hone_error *error);
-void hone_strategy_thread_destroy(struct hone_strategy_thread *strategy_thread);
+void hone_strategy_thread_destroy(struct hone_strategy_thread *self);
 
-void hone_strategy_thread_ask(struct hone_strategy_thread *strategy_thread, uint32_t search, uint32_t count);
-void hone_strategy_thread_claim(struct hone_strategy_thread *strategy_thread, uint32_t search,
-                                const hone_choice *configuration);
-void hone_strategy_thread_tell(struct hone_strategy_thread *strategy_thread, uint32_t search,
-                               const hone_choice *configuration, double cost);
+/* Each queues a call to the strategy of a search. The calls take effect in order. */
+void hone_strategy_thread_ask(struct hone_strategy_thread *self, uint32_t search, uint32_t count);
+void hone_strategy_thread_claim(struct hone_strategy_thread *self, uint32_t search, const hone_choice *configuration);
+void hone_strategy_thread_tell(struct hone_strategy_thread *self, uint32_t search, const hone_choice *configuration,
+                               double cost);
 
-/* Hands the calls above to the thread. */
-void hone_strategy_thread_flush(struct hone_strategy_thread *strategy_thread);
+/* Hands the queued calls to the thread. */
+void hone_strategy_thread_flush(struct hone_strategy_thread *self);
 
 /* Readable while there are proposals to collect. */
-int hone_strategy_thread_fd(const struct hone_strategy_thread *strategy_thread);
+int hone_strategy_thread_fd(const struct hone_strategy_thread *self);
 
 /* Passes on the proposals that are ready; `configuration` is NULL where the strategy had none left. */
-void hone_strategy_thread_collect(struct hone_strategy_thread *strategy_thread,
+void hone_strategy_thread_collect(struct hone_strategy_thread *self,
                                   void (*take)(void *context, uint32_t search, const hone_choice *configuration),
                                   void *context);
 

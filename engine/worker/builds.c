@@ -35,7 +35,7 @@ static struct hone_build *take_out(struct hone_builds *builds, size_t index)
     return build;
 }
 
-/* Takes over `wanted`. */
+/* Takes over `wanted`. A finished build that is wanted again moves to the end, where the cache keeps it longest. */
 static struct hone_build *find_or_add(struct hone_builds *builds, struct hone_build *wanted)
 {
     uint64_t seed = wanted->headers_digest + (uint64_t)(wanted->backend - hone_backends);

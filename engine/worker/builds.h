@@ -53,7 +53,7 @@ struct hone_build *hone_builds_want(struct hone_builds *builds, const struct hon
 struct hone_build *hone_builds_want_version(struct hone_builds *builds, const struct hone_backend *backend,
                                             enum hone_language language);
 
-/* Ends one `want`. A build that nobody wants may be freed by hone_builds_trim. */
+/* Undoes one `want`; `build` may be NULL. A build that nobody wants may be freed by hone_builds_trim. */
 void hone_build_release(struct hone_build *build);
 void hone_builds_trim(struct hone_builds *builds);
 

@@ -1,6 +1,5 @@
 #include "engine/worker/in_process.h"
 
-#include <stdlib.h>
 #include <unistd.h>
 
 #include "core/problem/plan.h"
@@ -12,9 +11,8 @@ static bool compile_source(const struct hone_in_process *in_process, const struc
                            struct hone_error *error)
 {
     const struct hone_compiler_ops *compiler = hone_backend_compiler(backend, error);
-    const char *parent = getenv("TMPDIR");
     struct hone_folder scratch = {0};
-    if (!compiler || !hone_folder_join(&scratch, parent && *parent ? parent : "/tmp", (uint64_t)getpid(), error))
+    if (!compiler || !hone_folder_join(&scratch, NULL, (uint64_t)getpid(), error))
         return false;
     struct hone_target target = {in_process->setup.device->arch, in_process->setup.device->index, scratch.path, debug};
     bool done = compiler->compile(source, &target, binary, error);

@@ -5,7 +5,7 @@
 #include "engine/measure/measurer.h"
 
 struct hone_in_process {
-    struct hone_measurer_setup setup; /* the caller's part */
+    struct hone_measurer_setup setup; /* filled in by the caller */
     struct hone_measurer *measurer;
 };
 

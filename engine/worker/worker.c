@@ -6,8 +6,8 @@
 #include "engine/replay/evaluator.h"
 #include "engine/worker/device_evaluator.h"
 
-/* MPI offers nothing to sleep on, so a rank polls: at first quickly, as an answer is likely, and then at an interval
- * that costs well under 1% of a core. */
+/* A blocking MPI call spins a whole core, so a rank polls and sleeps: at first quickly, as an answer is likely, and
+ * then at an interval that costs well under 1% of a core. */
 static const double shortest_wait_s = 0.0005, longest_wait_s = 0.01, wait_per_idle_s = 0.25;
 
 static const double heartbeat_s = 1;

@@ -63,7 +63,8 @@ static bool plan_source(struct check *check, const struct hone_program *program,
            hone_plan_source(check->problem, program, point, device, &plan, &check->arena, source, error);
 }
 
-/* A sweep goes on without defaults that cannot be launched, but not without what it checks against. */
+/* A point that cannot be launched is an error if it is `needed`, as a reference is; for the defaults it is a warning.
+ */
 static bool add_source(struct check *check, const char *role, bool needed, const struct hone_program *program,
                        const hone_choice *point, struct hone_error *error)
 {
@@ -95,8 +96,8 @@ static bool add_source(struct check *check, const char *role, bool needed, const
     return true;
 }
 
-/* Writes the defaults of each variant. */
-static bool survey_spaces(struct check *check, hone_choice *defaults, struct hone_error *error)
+/* Counts the valid configurations, and writes the defaults of each variant. */
+static bool build_spaces(struct check *check, hone_choice *defaults, struct hone_error *error)
 {
     const struct hone_layout *layout = &check->problem->layout;
     check->exact = true;
@@ -164,7 +165,7 @@ static bool check_problem(struct check *check, const struct hone_options *option
         return hone_fail_at(error, "%s: Search.Name", problem->path);
     hone_choice *defaults = hone_arena_alloc(&check->arena, hone_layout_variant_count(&problem->layout),
                                              problem->layout.count * sizeof *defaults);
-    return survey_spaces(check, defaults, error) && (options->no_verify || hone_require_checks(problem, error)) &&
+    return build_spaces(check, defaults, error) && (options->no_verify || hone_require_checks(problem, error)) &&
            (options->arch ? target_arch(check, options->arch, options->backend, error)
                           : target_device(check, options->backend, error)) &&
            add_sources(check, defaults, error) &&

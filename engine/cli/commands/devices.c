@@ -1,3 +1,4 @@
+/* hone devices: every rank looks for its devices, and rank 0 prints them all. */
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
@@ -9,7 +10,7 @@
 #include "io/output.h"
 
 /* What one rank finds. It has no pointers, so it travels as it is. */
-struct findings {
+struct rank_devices {
     char host[256];
     uint32_t cores;
     struct {
@@ -20,17 +21,17 @@ struct findings {
     } backends[HONE_BACKEND_COUNT];
 };
 
-static void look_around(const struct hone_job *job, const struct hone_backend *chosen, struct findings *findings)
+static void find_devices(const struct hone_job *job, const struct hone_backend *chosen, struct rank_devices *found)
 {
-    hone_copy_text(findings->host, sizeof findings->host, job->host);
-    findings->cores = job->placement.cores;
+    hone_copy_text(found->host, sizeof found->host, job->host);
+    found->cores = job->placement.cores;
     for (size_t i = 0; i < HONE_BACKEND_COUNT; i++) {
         struct hone_device_info *devices = NULL;
-        uint32_t *visible = &findings->backends[i].visible;
-        findings->backends[i].asked = !chosen || chosen == &hone_backends[i];
-        if (findings->backends[i].asked &&
-            hone_describe_devices(&hone_backends[i], &devices, visible, &findings->backends[i].failure))
-            findings->backends[i].device = devices[hone_placement_device(&job->placement, *visible)];
+        uint32_t *visible = &found->backends[i].visible;
+        found->backends[i].asked = !chosen || chosen == &hone_backends[i];
+        if (found->backends[i].asked &&
+            hone_describe_devices(&hone_backends[i], &devices, visible, &found->backends[i].failure))
+            found->backends[i].device = devices[hone_placement_device(&job->placement, *visible)];
         free(devices);
     }
 }
@@ -46,36 +47,36 @@ static json_t *device_json(const struct hone_device_info *device)
                      hone_json_text(device->compiler), "is_cpu", device->is_cpu, "limits", limits);
 }
 
-static json_t *rank_json(uint32_t rank, const struct findings *findings)
+static json_t *rank_json(uint32_t rank, const struct rank_devices *found)
 {
     json_t *backends = json_object();
     for (size_t i = 0; i < HONE_BACKEND_COUNT; i++) {
-        json_int_t visible = findings->backends[i].visible;
-        if (!findings->backends[i].asked)
+        json_int_t visible = found->backends[i].visible;
+        if (!found->backends[i].asked)
             continue;
         json_t *entry = json_pack("{sb sI}", "available", visible > 0, "visible", visible);
         if (visible)
-            json_object_set_new(entry, "device", device_json(&findings->backends[i].device));
+            json_object_set_new(entry, "device", device_json(&found->backends[i].device));
         else
-            json_object_set_new(entry, "reason", hone_json_text(findings->backends[i].failure.message));
+            json_object_set_new(entry, "reason", hone_json_text(found->backends[i].failure.message));
         json_object_set_new(backends, hone_backends[i].name, entry);
     }
-    return json_pack("{sI so sI so}", "rank", (json_int_t)rank, "host", hone_json_text(findings->host), "cores",
-                     (json_int_t)findings->cores, "backends", backends);
+    return json_pack("{sI so sI so}", "rank", (json_int_t)rank, "host", hone_json_text(found->host), "cores",
+                     (json_int_t)found->cores, "backends", backends);
 }
 
-static void describe_rank(uint32_t rank, const struct findings *findings, struct hone_bytes *text)
+static void describe_rank(uint32_t rank, const struct rank_devices *found, struct hone_bytes *text)
 {
-    hone_bytes_printf(text, "rank %" PRIu32 " on %s, %" PRIu32 " core%s\n", rank, findings->host, findings->cores,
-                      findings->cores == 1 ? "" : "s");
+    hone_bytes_printf(text, "rank %" PRIu32 " on %s, %" PRIu32 " core%s\n", rank, found->host, found->cores,
+                      found->cores == 1 ? "" : "s");
     for (size_t i = 0; i < HONE_BACKEND_COUNT; i++) {
-        const struct hone_device_info *device = &findings->backends[i].device;
-        if (findings->backends[i].visible)
+        const struct hone_device_info *device = &found->backends[i].device;
+        if (found->backends[i].visible)
             hone_bytes_printf(text, "  %-8s%s (device %" PRIu32 " of %" PRIu32 " visible, %s)\n", hone_backends[i].name,
-                              device->model, device->index, findings->backends[i].visible, device->uuid);
-        else if (findings->backends[i].asked)
+                              device->model, device->index, found->backends[i].visible, device->uuid);
+        else if (found->backends[i].asked)
             hone_bytes_printf(text, "  %-8sunavailable: %s\n", hone_backends[i].name,
-                              findings->backends[i].failure.message);
+                              found->backends[i].failure.message);
     }
 }
 
@@ -90,7 +91,7 @@ static void describe_model(const struct hone_device_info *device, struct hone_by
 }
 
 /* Capabilities stand once for each model, however many ranks have it. */
-static void describe_job(const struct findings *ranks, uint32_t count, struct hone_bytes *text)
+static void describe_job(const struct rank_devices *ranks, uint32_t count, struct hone_bytes *text)
 {
     for (uint32_t rank = 0; rank < count; rank++)
         describe_rank(rank, &ranks[rank], text);
@@ -105,7 +106,7 @@ static void describe_job(const struct findings *ranks, uint32_t count, struct ho
     }
 }
 
-static bool print_job(const struct findings *ranks, uint32_t count, bool as_json, struct hone_error *error)
+static bool print_job(const struct rank_devices *ranks, uint32_t count, bool as_json, struct hone_error *error)
 {
     struct hone_bytes text = {0};
     if (as_json) {
@@ -121,27 +122,16 @@ static bool print_job(const struct findings *ranks, uint32_t count, bool as_json
     return done;
 }
 
-static bool survey_job(const struct hone_job *job, const struct hone_backend *chosen, bool as_json,
-                       struct hone_error *error)
-{
-    struct findings *ranks = hone_alloc(job->rank ? 1 : job->size, sizeof *ranks);
-    look_around(job, chosen, ranks);
-    struct hone_bytes *parts = hone_job_gather(job, &(struct hone_bytes){.data = (char *)ranks, .size = sizeof *ranks});
-    for (uint32_t rank = 0; parts && rank < job->size; rank++) {
-        hone_get_raw(&(struct hone_reader){parts[rank].data, parts[rank].size, false}, &ranks[rank], sizeof *ranks);
-        hone_bytes_free(&parts[rank]);
-    }
-    bool done = !parts || print_job(ranks, job->size, as_json, error);
-    free(parts);
-    free(ranks);
-    return done;
-}
-
 static bool run_devices(const struct hone_options *options, struct hone_error *error)
 {
     struct hone_job job;
     hone_job_start(&job);
-    return survey_job(&job, options->backend, options->json, error);
+    struct rank_devices own = {0}, *ranks = hone_alloc(job.rank ? 0 : job.size, sizeof *ranks);
+    find_devices(&job, options->backend, &own);
+    hone_job_gather(&own, sizeof own, ranks);
+    bool done = job.rank != 0 || print_job(ranks, job.size, options->json, error);
+    free(ranks);
+    return done;
 }
 
 const struct hone_command hone_devices_command = {

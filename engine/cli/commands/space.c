@@ -1,3 +1,4 @@
+/* hone space: how many configurations each condition removes. */
 #include <string.h>
 
 #include "engine/cli/commands.h"
@@ -5,14 +6,14 @@
 #include "io/json.h"
 #include "io/output.h"
 
-/* The space of one variant. */
+/* The sizes of the space of one variant. */
 struct survey {
     hone_choice *point;
     struct hone_space_size size;
     struct hone_space_size *left; /* after each condition */
 };
 
-struct report {
+struct space_report {
     const struct hone_problem *problem;
     uint32_t axes_end; /* of the compile-time axes */
     struct survey *surveys;
@@ -49,7 +50,7 @@ static struct amount removed_by(const struct survey *survey, uint32_t condition)
     };
 }
 
-static bool survey_variant(struct report *report, uint32_t variant, struct hone_error *error)
+static bool survey_variant(struct space_report *report, uint32_t variant, struct hone_error *error)
 {
     const struct hone_problem *problem = report->problem;
     const struct hone_layout *layout = &problem->layout;
@@ -91,7 +92,7 @@ static void print_condition(const struct hone_condition *condition, struct hone_
     hone_bytes_puts(text, "\n");
 }
 
-static void print_survey(struct report *report, const struct survey *survey, struct hone_bytes *text)
+static void print_survey(struct space_report *report, const struct survey *survey, struct hone_bytes *text)
 {
     const struct hone_problem *problem = report->problem;
     const char *cartesian = amount_text(cartesian_of(survey->size), &report->arena);
@@ -108,7 +109,7 @@ static void print_survey(struct report *report, const struct survey *survey, str
     }
 }
 
-static void print_report(struct report *report, struct hone_bytes *text)
+static void print_report(struct space_report *report, struct hone_bytes *text)
 {
     const struct hone_problem *problem = report->problem;
     for (uint32_t v = 0; v < (report->variants_differ ? report->count : 1); v++) {
@@ -149,7 +150,7 @@ static json_t *survey_json(const struct hone_problem *problem, const struct surv
 }
 
 /* The top level is the largest variant's, and "workloads" has every variant's. */
-static json_t *report_json(const struct report *report)
+static json_t *report_json(const struct space_report *report)
 {
     const struct hone_problem *problem = report->problem;
     const struct survey *largest = report->surveys;
@@ -176,7 +177,7 @@ static bool run_space(const struct hone_options *options, struct hone_error *err
         return false;
 
     const struct hone_layout *layout = &problem->layout;
-    struct report report = {.problem = problem, .count = hone_layout_variant_count(layout)};
+    struct space_report report = {.problem = problem, .count = hone_layout_variant_count(layout)};
     while (report.axes_end < layout->count && layout->dimensions[report.axes_end].kind != HONE_DIMENSION_RUNTIME)
         report.axes_end++;
     report.surveys = hone_arena_alloc(&report.arena, report.count, sizeof *report.surveys);

@@ -21,7 +21,7 @@ static bool find_dimension(const struct hone_problem *problem, const char *name,
                      spelling.nearest ? spelling.nearest : "none");
 }
 
-static bool means(const char *text, struct hone_value value)
+static bool spells_value(const char *text, struct hone_value value)
 {
     if (value.kind == HONE_VALUE_STRING)
         return strcmp(text, value.string) == 0;
@@ -37,7 +37,7 @@ static bool find_choice(const struct hone_dimension *dimension, const char *text
                         struct hone_error *error)
 {
     for (*choice = 0; *choice < dimension->count; ++*choice)
-        if (means(text, dimension->values[*choice]))
+        if (spells_value(text, dimension->values[*choice]))
             return true;
     struct hone_bytes values = {0};
     for (uint32_t v = 0; v < HONE_MIN(dimension->count, MOST_VALUES_SHOWN); v++) {
@@ -67,6 +67,7 @@ static bool assign(const struct hone_problem *problem, const char *word, hone_ch
     return done;
 }
 
+/* Names the first condition that the point breaks. */
 static bool refuse_point(const struct hone_problem *problem, const hone_choice *point, struct hone_error *error)
 {
     struct hone_value *slots = hone_alloc(problem->slot_count, sizeof *slots);

@@ -11,14 +11,14 @@ enum {
 
 static const int faults[] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT, SIGTRAP};
 
-static const struct hone_bytes *volatile words;
-static volatile sig_atomic_t words_fd;
+static const struct hone_bytes *volatile report;
+static volatile sig_atomic_t report_fd;
 
-static void say(void)
+static void report_and_exit(void)
 {
-    const struct hone_bytes *text = words;
+    const struct hone_bytes *text = report;
     if (text) {
-        ssize_t written = write(words_fd, text->data, text->size);
+        ssize_t written = write(report_fd, text->data, text->size);
         (void)written;
         _exit(1);
     }
@@ -26,22 +26,22 @@ static void say(void)
 
 static void on_fault(int number)
 {
-    say();
+    report_and_exit();
     raise(number);
 }
 
 static void on_exit_call(void)
 {
     fflush(stdout);
-    say();
+    report_and_exit();
 }
 
 void hone_crash_report(int fd, const struct hone_bytes *text)
 {
     static char stack[STACK_BYTES]; /* a kernel may have used up the usual one */
     static bool installed;
-    words_fd = fd;
-    words = text;
+    report_fd = fd;
+    report = text;
     if (installed)
         return;
     installed = true;

@@ -58,7 +58,7 @@ static bool has_winner(const struct hone_sweep *sweep)
     return found;
 }
 
-/* The first row with the most common status. */
+/* The first row with the most common failure, or NULL. It counts the rows of each status. */
 static const struct hone_row *typical_row(const struct hone_sweep *sweep, size_t counts[HONE_STATUS_COUNT])
 {
     const struct hone_row *first[HONE_STATUS_COUNT] = {0};

@@ -7,7 +7,7 @@
 
 #include "engine/cli/commands.h"
 
-/* In a log, lines come ever more seldom: after a tenth of the time so far, within these bounds. */
+/* In a log, the next line comes after a tenth of the time so far, within these bounds. */
 static const double bar_interval_s = 0.1, least_line_interval_s = 10, most_line_interval_s = 600;
 
 enum {
@@ -36,7 +36,7 @@ static void append_duration(struct hone_bytes *text, double seconds)
         hone_bytes_printf(text, "%.1f h", seconds / 3600);
 }
 
-/* Returns the share that is done. */
+/* Writes the line of progress, and returns the share of the sweep that is done. */
 static double describe(const struct hone_progress *progress, const struct hone_coordinator_counts *counts, double now_s,
                        struct hone_bytes *text)
 {
@@ -70,13 +70,13 @@ static void draw(struct hone_progress *progress, double share, const char *text)
 
 void hone_progress_update(struct hone_progress *progress, const struct hone_coordinator *coordinator, double now_s)
 {
-    if (progress->has_start && now_s < progress->due_s)
+    if (progress->has_done_at_start && now_s < progress->due_s)
         return;
     struct hone_coordinator_counts counts = hone_coordinator_counts(coordinator);
     if (!(counts.planned > 0))
         return;
-    if (!progress->has_start) {
-        progress->has_start = true;
+    if (!progress->has_done_at_start) {
+        progress->has_done_at_start = true;
         progress->done_at_start = counts.done;
         return;
     }

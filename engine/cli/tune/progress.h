@@ -7,9 +7,9 @@
 struct hone_progress {
     bool on_terminal, drawn;
     double started_s, due_s;
-    double deadline_s; /* when the time limit ends the sweep; infinite without one */
-    uint64_t done_at_start;
-    bool has_start;
+    double deadline_s;      /* when the time limit ends the sweep; infinite without one */
+    uint64_t done_at_start; /* stored results, which must not count toward the rate */
+    bool has_done_at_start;
 };
 
 /* Times are those of the coordinator. */
