@@ -1,0 +1,1 @@
+hone_add_test(layout unit "${HONE_PYTHON}" -m pytest -q "${CMAKE_CURRENT_SOURCE_DIR}/test_layout.py")
