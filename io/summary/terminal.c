@@ -116,7 +116,7 @@ static void add_cell(struct hone_text_table *table, const char *text, bool right
 {
     struct hone_bytes visible = {0};
     append_visible(text, &visible);
-    *HONE_APPEND(table->cells, table->count, table->capacity) = (struct hone_cell){
+    *HONE_APPEND(table->cells, table->count, table->capacity) = (struct hone_table_cell){
         hone_arena_strdup(&table->arena, hone_bytes_text(&visible)), right_aligned, !table->row_is_open};
     table->row_is_open = true;
     hone_bytes_free(&visible);
@@ -148,7 +148,7 @@ static size_t *column_widths(const struct hone_text_table *table)
 {
     size_t *widths = hone_alloc(table->count, sizeof *widths);
     for (size_t i = 0, column = 0; i < table->count; i++, column++) {
-        const struct hone_cell *cell = &table->cells[i];
+        const struct hone_table_cell *cell = &table->cells[i];
         column = cell->starts_row ? 0 : column;
         if (!runs_on(table, i))
             widths[column] = HONE_MAX(widths[column], width_of(cell->text, strlen(cell->text)));
@@ -160,7 +160,7 @@ size_t hone_text_table_width(const struct hone_text_table *table)
 {
     size_t *widths = column_widths(table), width = 0;
     for (size_t i = 0, column = 0, start = 0; i < table->count; i++, column++) {
-        const struct hone_cell *cell = &table->cells[i];
+        const struct hone_table_cell *cell = &table->cells[i];
         if (cell->starts_row)
             column = start = 0;
         width = HONE_MAX(width, start + HONE_MAX(widths[column], width_of(cell->text, strlen(cell->text))));
@@ -174,7 +174,7 @@ void hone_text_table_print(struct hone_text_table *table, size_t indent, struct 
 {
     size_t *widths = column_widths(table);
     for (size_t i = 0, column = 0, start = 0; i < table->count; i++, column++) {
-        const struct hone_cell *cell = &table->cells[i];
+        const struct hone_table_cell *cell = &table->cells[i];
         if (cell->starts_row) {
             column = 0;
             pad(start = indent, text);

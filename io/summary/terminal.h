@@ -14,7 +14,7 @@ void hone_terminal_line(struct hone_bytes *text, size_t indent, const char *form
 /* As hone_shell_quote, but with control characters as the shell's escapes. */
 void hone_terminal_word(const char *word, struct hone_bytes *text);
 
-struct hone_cell {
+struct hone_table_cell {
     const char *text;
     bool right_aligned;
     bool starts_row;
@@ -22,7 +22,7 @@ struct hone_cell {
 
 /* Zeroed is empty. A row may have fewer cells than others. */
 struct hone_text_table {
-    struct hone_cell *cells;
+    struct hone_table_cell *cells;
     size_t count, capacity;
     bool row_is_open;
     struct hone_arena arena;
