@@ -16,17 +16,15 @@ struct ranker {
     uint32_t case_count, main_case;
     const struct hone_playoff *playoff; /* NULL if there is none that holds */
     size_t base;                        /* an anchor, or HONE_ABSENT */
+    const hone_choice *first_ok;        /* the first configuration that was `ok` in every case, or NULL */
     struct hone_leaders leaders;
     double *values, *base_values, *playoff_base_values; /* one for each case */
 };
 
 static size_t find_case(const struct ranker *ranker, const hone_choice *configuration, uint32_t case_index)
 {
-    const struct hone_layout *layout = &ranker->sweep->layout;
-    hone_choice point[HONE_MAX_DIMENSIONS];
-    memcpy(point, configuration, layout->parameter_count * sizeof *point);
-    hone_layout_set_workload(layout, ranker->ranking->variant * ranker->case_count + case_index, point);
-    return hone_sweep_find_row(ranker->sweep, ranker->ranking->model, point);
+    uint32_t workload = ranker->ranking->variant * ranker->case_count + case_index;
+    return hone_sweep_find_at(ranker->sweep, ranker->ranking->model, configuration, workload);
 }
 
 static const struct hone_entrant *find_entrant(const struct ranker *ranker, const hone_choice *point)
@@ -61,14 +59,6 @@ static bool gather(const struct ranker *ranker, size_t anchor, bool in_playoff, 
     for (uint32_t c = 0; whole && c < ranker->case_count; c++)
         whole = !isnan(values[c] = rank_case(ranker, anchor, c, in_playoff).value);
     return whole;
-}
-
-static void try_base(struct ranker *ranker, size_t anchor, enum hone_speedup_base_kind kind)
-{
-    if (ranker->base == HONE_ABSENT && gather(ranker, anchor, false, ranker->base_values)) {
-        ranker->base = anchor;
-        ranker->ranking->base_kind = kind;
-    }
 }
 
 static const double *base_of(const struct ranker *ranker, bool in_playoff)
@@ -189,17 +179,30 @@ static uint32_t heaviest_case(const struct hone_layout *layout)
     return heaviest;
 }
 
-/* The problem's Baseline, or else the one that was voted for in the first case; NULL if there is neither. */
-static const hone_choice *baseline_of(const struct hone_sweep *sweep, const struct hone_ranking *ranking)
+/* The winner of the vote in the first case, or NULL. */
+static const hone_choice *voted_baseline(const struct ranker *ranker)
 {
-    const struct hone_layout *layout = &sweep->layout;
-    for (size_t i = 0; !sweep->named_baseline && i < sweep->baseline_count; i++) {
+    const struct hone_sweep *sweep = ranker->sweep;
+    for (size_t i = 0; i < sweep->baseline_count; i++) {
         const struct hone_baseline *voted = &sweep->baselines[i];
-        if (voted->model == ranking->model && hone_layout_is_current(layout, voted->point) &&
-            hone_layout_workload(layout, voted->point) == ranking->variant * hone_layout_case_count(layout))
+        if (voted->model == ranker->ranking->model && hone_layout_is_current(&sweep->layout, voted->point) &&
+            hone_layout_workload(&sweep->layout, voted->point) == ranker->ranking->variant * ranker->case_count)
             return voted->point;
     }
-    return sweep->named_baseline;
+    return NULL;
+}
+
+static void choose_base(struct ranker *ranker)
+{
+    const hone_choice *bases[HONE_SPEEDUP_BASE_COUNT];
+    hone_speedup_bases(ranker->sweep, ranker->ranking->variant, voted_baseline(ranker), ranker->first_ok, bases);
+    for (enum hone_speedup_base_kind kind = 0; kind < HONE_SPEEDUP_BASE_COUNT && ranker->base == HONE_ABSENT; kind++) {
+        size_t anchor = bases[kind] ? find_case(ranker, bases[kind], 0) : HONE_ABSENT;
+        if (gather(ranker, anchor, false, ranker->base_values)) {
+            ranker->base = anchor;
+            ranker->ranking->base_kind = kind;
+        }
+    }
 }
 
 static struct ranker begin_ranker(const struct hone_sweep *sweep, struct hone_ranking *ranking, size_t depth,
@@ -217,12 +220,6 @@ static struct ranker begin_ranker(const struct hone_sweep *sweep, struct hone_ra
     ranker.values = hone_arena_alloc(scratch, ranker.case_count, sizeof(double));
     ranker.base_values = hone_arena_alloc(scratch, ranker.case_count, sizeof(double));
     ranker.playoff_base_values = hone_arena_alloc(scratch, ranker.case_count, sizeof(double));
-    const hone_choice *defaults = hone_sweep_defaults(sweep, ranking->variant);
-    if (defaults)
-        try_base(&ranker, find_case(&ranker, defaults, 0), HONE_SPEEDUP_BASE_DEFAULTS);
-    const hone_choice *baseline = baseline_of(sweep, ranking);
-    if (baseline)
-        try_base(&ranker, find_case(&ranker, baseline, 0), HONE_SPEEDUP_BASE_BASELINE);
     return ranker;
 }
 
@@ -235,14 +232,14 @@ static struct ranker *ranker_of(const struct hone_sweep *sweep, struct ranker *r
     return &rankers[(size_t)row->model * hone_layout_variant_count(layout) + hone_layout_variant(layout, row->point)];
 }
 
-/* The first configuration to have had all its rows is the one that the search itself measured speedups against. */
-static void try_first(struct ranker *ranker, size_t row)
+/* Whether the row was the last of its configuration to arrive, and all of them are `ok`. */
+static bool completes_an_ok(const struct ranker *ranker, size_t row)
 {
     const hone_choice *point = ranker->sweep->rows[row].point;
     for (uint32_t c = 0; c < ranker->case_count; c++)
         if (find_case(ranker, point, c) > row)
-            return;
-    try_base(ranker, find_case(ranker, point, 0), HONE_SPEEDUP_BASE_FIRST);
+            return false;
+    return gather(ranker, find_case(ranker, point, 0), false, ranker->values);
 }
 
 const struct hone_ranking *hone_rankings(const struct hone_sweep *sweep, size_t depth, struct hone_arena *arena,
@@ -259,11 +256,13 @@ const struct hone_ranking *hone_rankings(const struct hone_sweep *sweep, size_t 
             (struct hone_ranking){.model = (uint32_t)(i / variant_count), .variant = (uint32_t)(i % variant_count)};
         rankers[i] = begin_ranker(sweep, &rankings[i], depth, &scratch);
     }
-    for (size_t i = 0; case_count > 1 && i < sweep->row_count; i++) {
+    for (size_t i = 0; i < sweep->row_count; i++) {
         struct ranker *ranker = ranker_of(sweep, rankers, &sweep->rows[i]);
-        if (ranker && ranker->base == HONE_ABSENT)
-            try_first(ranker, i);
+        if (ranker && !ranker->first_ok && completes_an_ok(ranker, i))
+            ranker->first_ok = sweep->rows[i].point;
     }
+    for (size_t i = 0; i < *count; i++)
+        choose_base(&rankers[i]);
     for (size_t i = 0; i < sweep->row_count; i++) {
         struct ranker *ranker = ranker_of(sweep, rankers, &sweep->rows[i]);
         if (ranker && hone_layout_workload(&sweep->layout, sweep->rows[i].point) % case_count == 0)

@@ -20,14 +20,6 @@ struct hone_place {
     bool tie;                             /* it is not the winner, but within the noise of the winner */
 };
 
-/* What speedups are measured against: the first of these that is `ok` in every case. */
-enum hone_speedup_base_kind {
-    HONE_SPEEDUP_BASE_NONE,
-    HONE_SPEEDUP_BASE_DEFAULTS,
-    HONE_SPEEDUP_BASE_BASELINE,
-    HONE_SPEEDUP_BASE_FIRST, /* the first to have all its rows; only where there are several cases to weigh */
-};
-
 /* The outcome of one search. */
 struct hone_ranking {
     uint32_t model, variant;

@@ -3,6 +3,16 @@
 #include <math.h>
 #include <string.h>
 
+void hone_speedup_bases(const struct hone_sweep *sweep, uint32_t variant, const hone_choice *voted,
+                        const hone_choice *first_ok, const hone_choice *bases[HONE_SPEEDUP_BASE_COUNT])
+{
+    bases[HONE_SPEEDUP_BASE_NONE] = NULL;
+    bases[HONE_SPEEDUP_BASE_DEFAULTS] = hone_sweep_defaults(sweep, variant);
+    bases[HONE_SPEEDUP_BASE_BASELINE] = sweep->named_baseline ? sweep->named_baseline : voted;
+    /* Several cases can be weighed only as speedups, so some base is needed. One case can do without. */
+    bases[HONE_SPEEDUP_BASE_FIRST] = hone_layout_case_count(&sweep->layout) > 1 ? first_ok : NULL;
+}
+
 double hone_row_objective(const struct hone_sweep *sweep, const struct hone_row *row)
 {
     if (row->result.status != HONE_STATUS_OK || !(row->result.time_ms > 0) || !isfinite(row->result.time_ms))

@@ -9,6 +9,20 @@ struct hone_speedup {
     double least, mean, greatest;
 };
 
+/* The base, which speedups are measured against, is the first of these that is `ok` in every case. */
+enum hone_speedup_base_kind {
+    HONE_SPEEDUP_BASE_NONE,
+    HONE_SPEEDUP_BASE_DEFAULTS,
+    HONE_SPEEDUP_BASE_BASELINE,
+    HONE_SPEEDUP_BASE_FIRST,
+    HONE_SPEEDUP_BASE_COUNT,
+};
+
+/* Writes a search's configuration of each kind, or NULL. `voted` won the vote in the first case, and `first_ok` was the
+ * first to be `ok` in every case; either may be NULL. */
+void hone_speedup_bases(const struct hone_sweep *sweep, uint32_t variant, const hone_choice *voted,
+                        const hone_choice *first_ok, const hone_choice *bases[HONE_SPEEDUP_BASE_COUNT]);
+
 /* The value of the sweep's objective in a row; NaN if the row is not `ok` or its time is not positive and finite. */
 double hone_row_objective(const struct hone_sweep *sweep, const struct hone_row *row);
 

@@ -96,12 +96,18 @@ void hone_sweep_destroy(struct hone_sweep *sweep)
     free(sweep);
 }
 
+bool hone_sweep_find_model(const struct hone_sweep *sweep, const char *name, uint32_t *model)
+{
+    for (*model = 0; *model < sweep->model_count; ++*model)
+        if (strcmp(sweep->models[*model].model, name) == 0)
+            return true;
+    return false;
+}
+
 uint32_t hone_sweep_add_model(struct hone_sweep *sweep, const struct hone_device_info *device)
 {
-    uint32_t model = 0;
-    while (model < sweep->model_count && strcmp(sweep->models[model].model, device->model) != 0)
-        model++;
-    if (model == sweep->model_count)
+    uint32_t model;
+    if (!hone_sweep_find_model(sweep, device->model, &model))
         *HONE_APPEND(sweep->models, sweep->model_count, sweep->model_capacity) = *device;
     return model;
 }
@@ -134,6 +140,15 @@ size_t hone_sweep_find_row(const struct hone_sweep *sweep, uint32_t model, const
     return hone_keyset_find(&sweep->keys, key);
 }
 
+size_t hone_sweep_find_at(const struct hone_sweep *sweep, uint32_t model, const hone_choice *configuration,
+                          uint32_t workload)
+{
+    hone_choice point[HONE_MAX_DIMENSIONS];
+    memcpy(point, configuration, sweep->layout.parameter_count * sizeof *point);
+    hone_layout_set_workload(&sweep->layout, workload, point);
+    return hone_sweep_find_row(sweep, model, point);
+}
+
 const struct hone_playoff *hone_sweep_find_playoff(const struct hone_sweep *sweep, uint32_t model, uint32_t variant)
 {
     for (size_t i = 0; i < sweep->playoff_count; i++)
@@ -161,6 +176,29 @@ void hone_sweep_put_row(struct hone_sweep *sweep, const struct hone_row *row)
         void_playoff(sweep, row->model, hone_layout_variant(&sweep->layout, row->point));
 }
 
+bool hone_sweep_adopt_rows(struct hone_sweep *sweep, struct hone_row *rows, size_t count)
+{
+    sweep->rows = rows;
+    sweep->row_count = sweep->row_capacity = count;
+    for (size_t i = 0; i < count; i++) {
+        hone_choice key[1 + HONE_MAX_DIMENSIONS];
+        write_key(sweep, rows[i].model, rows[i].point, key);
+        hone_keyset_add(&sweep->keys, key, NULL);
+    }
+    return sweep->keys.count == count;
+}
+
+bool hone_playoff_fits(const struct hone_sweep *sweep, const struct hone_playoff *playoff)
+{
+    bool fits = playoff->model < sweep->model_count && playoff->variant < hone_layout_variant_count(&sweep->layout);
+    for (uint32_t e = 0; fits && e < playoff->entrant_count; e++) {
+        const struct hone_row *row = &playoff->entrants[e].row;
+        fits = row->model == playoff->model && hone_layout_is_current(&sweep->layout, row->point) &&
+               hone_layout_variant(&sweep->layout, row->point) == playoff->variant;
+    }
+    return fits;
+}
+
 void hone_sweep_put_playoff(struct hone_sweep *sweep, const struct hone_playoff *playoff)
 {
     struct hone_playoff copy = *playoff;
@@ -178,19 +216,22 @@ void hone_sweep_put_playoff(struct hone_sweep *sweep, const struct hone_playoff 
     *HONE_APPEND(sweep->playoffs, sweep->playoff_count, sweep->playoff_capacity) = copy;
 }
 
+struct hone_baseline *hone_sweep_find_baseline(const struct hone_sweep *sweep, uint32_t model, const hone_choice *point)
+{
+    for (size_t i = 0; i < sweep->baseline_count; i++)
+        if (sweep->baselines[i].model == model &&
+            hone_layout_same_output(&sweep->layout, sweep->baselines[i].point, point))
+            return &sweep->baselines[i];
+    return NULL;
+}
+
 void hone_sweep_put_baseline(struct hone_sweep *sweep, const struct hone_baseline *baseline)
 {
     struct hone_baseline copy = *baseline;
     copy.point = copy_point(sweep, baseline->point);
     copy.sample = hone_arena_duplicate(&sweep->arena, baseline->sample, baseline->sample_bytes, 1);
-    for (size_t i = 0; i < sweep->baseline_count; i++) {
-        struct hone_baseline *old = &sweep->baselines[i];
-        if (old->model == copy.model && hone_layout_same_output(&sweep->layout, old->point, copy.point)) {
-            *old = copy;
-            return;
-        }
-    }
-    *HONE_APPEND(sweep->baselines, sweep->baseline_count, sweep->baseline_capacity) = copy;
+    struct hone_baseline *old = hone_sweep_find_baseline(sweep, copy.model, copy.point);
+    *(old ? old : HONE_APPEND(sweep->baselines, sweep->baseline_count, sweep->baseline_capacity)) = copy;
 }
 
 void hone_sweep_add_suspect(struct hone_sweep *sweep, const struct hone_suspect *suspect)
@@ -212,6 +253,11 @@ void hone_sweep_add_run(struct hone_sweep *sweep, const struct hone_run *run)
 const hone_choice *hone_sweep_defaults(const struct hone_sweep *sweep, uint32_t variant)
 {
     return sweep->defaults ? sweep->defaults + (size_t)variant * sweep->layout.parameter_count : NULL;
+}
+
+bool hone_sweep_is_by_time(const struct hone_sweep *sweep)
+{
+    return strcmp(sweep->objective.name, "time_ms") == 0 && !sweep->objective.maximize;
 }
 
 bool hone_sweep_is_replayed(const struct hone_sweep *sweep)

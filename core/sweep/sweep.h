@@ -128,14 +128,31 @@ void hone_sweep_put_baseline(struct hone_sweep *sweep, const struct hone_baselin
 void hone_sweep_add_suspect(struct hone_sweep *sweep, const struct hone_suspect *suspect);
 void hone_sweep_add_run(struct hone_sweep *sweep, const struct hone_run *run);
 
-/* The index of the row with that key, or HONE_ABSENT. */
-size_t hone_sweep_find_row(const struct hone_sweep *sweep, uint32_t model, const hone_choice *point);
+/* Makes a malloc'd array the rows of a sweep that has none, copying nothing: what they point to must outlive the
+ * sweep. False if a key appears twice; the sweep is then good only for destroying. */
+bool hone_sweep_adopt_rows(struct hone_sweep *sweep, struct hone_row *rows, size_t count);
 
-/* The playoff of a search, or NULL. */
+/* The number of the model with that name; false if there is none. */
+bool hone_sweep_find_model(const struct hone_sweep *sweep, const char *name, uint32_t *model);
+
+/* The index of the row of a point, or of a configuration at a workload; HONE_ABSENT if there is none. */
+size_t hone_sweep_find_row(const struct hone_sweep *sweep, uint32_t model, const hone_choice *point);
+size_t hone_sweep_find_at(const struct hone_sweep *sweep, uint32_t model, const hone_choice *configuration,
+                          uint32_t workload);
+
+/* The baseline that gives the expected output of a point, and the playoff of a search; NULL if there is none. */
+struct hone_baseline *hone_sweep_find_baseline(const struct hone_sweep *sweep, uint32_t model,
+                                               const hone_choice *point);
 const struct hone_playoff *hone_sweep_find_playoff(const struct hone_sweep *sweep, uint32_t model, uint32_t variant);
+
+/* Whether the playoff's search exists, and every entrant is a point of that search. */
+bool hone_playoff_fits(const struct hone_sweep *sweep, const struct hone_playoff *playoff);
 
 /* The defaults of a variant, as a configuration; NULL if the sweep has none. */
 const hone_choice *hone_sweep_defaults(const struct hone_sweep *sweep, uint32_t variant);
+
+/* Whether the objective is the least time. */
+bool hone_sweep_is_by_time(const struct hone_sweep *sweep);
 
 /* Whether its results were looked up in a recording rather than measured. */
 bool hone_sweep_is_replayed(const struct hone_sweep *sweep);

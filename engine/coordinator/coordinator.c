@@ -29,6 +29,7 @@ struct hone_coordinator *hone_coordinator_create(const struct hone_coordinator_s
         .starting = setup->rank_count,
         .devices.key_bytes = sizeof(uint64_t),
     };
+    coordinator->metrics = hone_arena_alloc(&coordinator->arena, setup->sweep->metric_count, sizeof(double));
     for (uint32_t rank = 0; rank < setup->rank_count; rank++)
         coordinator->ranks[rank].heard_s = now_s;
     hone_searches_restore(coordinator);
@@ -72,9 +73,9 @@ void hone_coordinator_halt(struct hone_coordinator *coordinator, const struct ho
     coordinator->ended = true;
 }
 
-void hone_coordinator_refuse(struct hone_coordinator *coordinator, const char *format, ...)
+void hone_coordinator_fail(struct hone_coordinator *coordinator, enum hone_fault fault, const char *format, ...)
 {
-    struct hone_error error = {.fault = HONE_FAULT_INPUT};
+    struct hone_error error = {.fault = fault};
     va_list arguments;
     va_start(arguments, format);
     vsnprintf(error.message, sizeof error.message, format, arguments);
@@ -108,7 +109,6 @@ void hone_coordinator_receive(struct hone_coordinator *coordinator, uint32_t ran
     coordinator->now_s = now_s;
     hone_ranks_hear(coordinator, rank,
                     message->type == HONE_MESSAGE_RESULT || message->type == HONE_MESSAGE_VOTE_RESULT);
-    struct hone_error error;
     switch (message->type) {
     case HONE_MESSAGE_READY:
         hone_ranks_join(coordinator, rank, &message->ready);
@@ -123,8 +123,7 @@ void hone_coordinator_receive(struct hone_coordinator *coordinator, uint32_t ran
         hone_ranks_retire(coordinator, rank, &message->failure);
         break;
     case HONE_MESSAGE_FAULT:
-        hone_fail(&error, message->failure.fault, "%s", message->failure.message);
-        hone_coordinator_halt(coordinator, &error);
+        hone_coordinator_fail(coordinator, message->failure.fault, "%s", message->failure.message);
         break;
     case HONE_MESSAGE_ABANDONED:
         coordinator->counts.abandoned_s += message->abandoned_s;
@@ -188,14 +187,12 @@ static bool may_return(const struct hone_coordinator *coordinator, const struct 
 
 static void end_deserted(struct hone_coordinator *coordinator, const struct model *model)
 {
-    struct hone_error error;
     const char *cause = coordinator->first_retirement.message;
     if (model)
-        hone_fail(&error, HONE_FAULT_INTERRUPTED, "no rank with a working %s is left%s%s", model->device.model,
-                  *cause ? ": " : "", cause);
+        hone_coordinator_fail(coordinator, HONE_FAULT_INTERRUPTED, "no rank with a working %s is left%s%s",
+                              model->device.model, *cause ? ": " : "", cause);
     else
-        hone_fail(&error, HONE_FAULT_INTERRUPTED, "%s", *cause ? cause : "no rank has answered");
-    hone_coordinator_halt(coordinator, &error);
+        hone_coordinator_fail(coordinator, HONE_FAULT_INTERRUPTED, "%s", *cause ? cause : "no rank has answered");
 }
 
 bool hone_coordinator_step(struct hone_coordinator *coordinator, double now_s, struct hone_error *error)

@@ -139,18 +139,17 @@ static void stop(struct hone_coordinator *coordinator, const struct search *sear
 {
     const char *parameter = separating_parameter(dissent);
     struct hone_bytes example = {0};
-    struct hone_error error;
     hone_layout_format(dissent->layout, dissent->example, 0, dissent->layout->count, &example);
-    hone_fail(&error, HONE_FAULT_SYSTEM,
-              "%s: the vote cannot decide which output is right: on %s, a third of the space or more agrees on another "
-              "one (so far %zu configurations, such as %s, against %zu that are ok), and %s separates them. If %s is "
-              "meant to change the output, give it "
-              "\"ChangesOutput\": true; if not, add a ReferenceKernel, or a Baseline that is right. Then tune with "
-              "--fresh, which moves these results aside",
-              coordinator->setup.sweep->problem_path, coordinator->models[search->model].device.model, dissent->count,
-              hone_bytes_text(&example), dissent->ok, parameter ? parameter : "no single parameter",
-              parameter ? parameter : "a parameter");
-    hone_coordinator_halt(coordinator, &error);
+    hone_coordinator_fail(
+        coordinator, HONE_FAULT_SYSTEM,
+        "%s: the vote cannot decide which output is right: on %s, a third of the space or more agrees on another "
+        "one (so far %zu configurations, such as %s, against %zu that are ok), and %s separates them. If %s is "
+        "meant to change the output, give it "
+        "\"ChangesOutput\": true; if not, add a ReferenceKernel, or a Baseline that is right. Then tune with "
+        "--fresh, which moves these results aside",
+        coordinator->setup.sweep->problem_path, coordinator->models[search->model].device.model, dissent->count,
+        hone_bytes_text(&example), dissent->ok, parameter ? parameter : "no single parameter",
+        parameter ? parameter : "a parameter");
     hone_bytes_free(&example);
 }
 

@@ -76,7 +76,7 @@ void hone_playoff_begin(struct hone_coordinator *coordinator, struct search *sea
     search->entrants = hone_arena_alloc(arena, search->entrant_count, sizeof *search->entrants);
     search->entrants_heard = 0;
     search->playoff_spoilt = false;
-    search->phase = search->entrant_count ? SEARCH_IN_PLAYOFF : SEARCH_DONE;
+    search->phase = SEARCH_IN_PLAYOFF;
 
     struct hone_task *tasks = hone_arena_alloc(arena, search->entrant_count, sizeof *tasks);
     for (uint32_t i = 0; i < search->entrant_count; i++) {
@@ -92,8 +92,6 @@ void hone_playoff_begin(struct hone_coordinator *coordinator, struct search *sea
         search->entrants[i].row.point = point;
         tasks[i] = (struct hone_task){.id = task->id, .point = point};
     }
-    if (!search->entrant_count)
-        return;
     hone_leases_brief(coordinator, rank);
     coordinator->port.send(
         coordinator->port.context, rank,
@@ -113,8 +111,9 @@ static void keep_answer(const struct hone_coordinator *coordinator, struct searc
 {
     struct hone_arena *arena = &search->playoff_arena;
     struct hone_result result = hone_result_copy(&answer->result, arena);
-    double *metrics = hone_arena_alloc(arena, coordinator->setup.sweep->metric_count, sizeof *metrics);
-    entrant->row = hone_search_row(coordinator, search, entrant->row.point, rank, &result, metrics);
+    entrant->row = hone_search_row(coordinator, search, entrant->row.point, rank, &result);
+    entrant->row.metrics =
+        hone_arena_duplicate(arena, entrant->row.metrics, coordinator->setup.sweep->metric_count, sizeof(double));
 
     struct hone_kernel_time *times =
         hone_arena_duplicate(arena, answer->kernel_times, answer->kernel_count, sizeof *times);
@@ -129,12 +128,10 @@ static void keep_answer(const struct hone_coordinator *coordinator, struct searc
 void hone_playoff_disqualify(struct hone_coordinator *coordinator, struct search *search, size_t trial,
                              const hone_choice *point, uint32_t rank, const struct hone_result *result)
 {
-    struct hone_arena *arena = &search->playoff_arena;
     struct hone_result failure = *result;
     if (failure.status != HONE_STATUS_OK)
-        failure.message = hone_arena_format(arena, "in the playoff: %s", failure.message);
-    double *metrics = hone_arena_alloc(arena, coordinator->setup.sweep->metric_count, sizeof *metrics);
-    struct hone_row row = hone_search_row(coordinator, search, point, rank, &failure, metrics);
+        failure.message = hone_arena_format(&search->playoff_arena, "in the playoff: %s", failure.message);
+    struct hone_row row = hone_search_row(coordinator, search, point, rank, &failure);
     hone_search_store(coordinator, search, trial, &row);
     search->playoff_spoilt = true;
 }

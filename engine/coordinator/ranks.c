@@ -48,15 +48,15 @@ static void refuse_compiler(struct hone_coordinator *coordinator, uint32_t rank,
                             const struct hone_device_info *device)
 {
     if (model->active)
-        hone_coordinator_refuse(coordinator,
-                                "rank %u compiles for %s with %s, and another rank with %s; load the same compiler on "
-                                "every node",
-                                rank, device->model, device->compiler, model->device.compiler);
+        hone_coordinator_fail(coordinator, HONE_FAULT_INPUT,
+                              "rank %u compiles for %s with %s, and another rank with %s; load the same compiler on "
+                              "every node",
+                              rank, device->model, device->compiler, model->device.compiler);
     else
-        hone_coordinator_refuse(coordinator,
-                                "the compiler has changed: the stored rows for %s are from %s, and this is %s; go back "
-                                "to that, or add --fresh to move the store aside",
-                                device->model, model->device.compiler, device->compiler);
+        hone_coordinator_fail(coordinator, HONE_FAULT_INPUT,
+                              "the compiler has changed: the stored rows for %s are from %s, and this is %s; go back "
+                              "to that, or add --fresh to move the store aside",
+                              device->model, model->device.compiler, device->compiler);
 }
 
 void hone_ranks_join(struct hone_coordinator *coordinator, uint32_t number, const struct hone_ready *ready)

@@ -170,8 +170,10 @@ static void put_first(struct hone_coordinator *coordinator, struct search *searc
 /* Only a mean over several cases needs a stand-in for defaults that fail. */
 void hone_search_take_up_baseline(struct hone_coordinator *coordinator, struct search *search)
 {
+    const hone_choice *bases[HONE_SPEEDUP_BASE_COUNT];
+    hone_speedup_bases(coordinator->setup.sweep, search->trials.variant, search->trials.voted, NULL, bases);
     if (coordinator->case_count > 1)
-        put_first(coordinator, search, search->trials.baseline);
+        put_first(coordinator, search, bases[HONE_SPEEDUP_BASE_BASELINE]);
 }
 
 void hone_search_open(struct hone_coordinator *coordinator, struct search *search)
@@ -246,15 +248,14 @@ void hone_model_replenish(struct hone_coordinator *coordinator, struct model *mo
 }
 
 struct hone_row hone_search_row(const struct hone_coordinator *coordinator, const struct search *search,
-                                const hone_choice *point, uint32_t rank, const struct hone_result *result,
-                                double *metrics)
+                                const hone_choice *point, uint32_t rank, const struct hone_result *result)
 {
-    struct hone_row row = {search->model, true, point, *result, metrics};
+    struct hone_row row = {search->model, true, point, *result, coordinator->metrics};
     row.result.rank = rank;
     row.result.finished_s = coordinator->now_s;
     if (coordinator->setup.sweep->metric_count)
         hone_problem_metrics(coordinator->setup.problem, coordinator->layout, point,
-                             &coordinator->models[search->model].device, &row.result, metrics);
+                             &coordinator->models[search->model].device, &row.result, coordinator->metrics);
     return row;
 }
 
@@ -296,7 +297,7 @@ bool hone_search_refuse_bad_input(struct hone_coordinator *coordinator, struct s
         search->bad_input = hone_strdup(answer->result.message);
     bool is_defaults = defaults && memcmp(point, defaults, search->trials.configurations.key_bytes) == 0;
     if (is_defaults)
-        hone_coordinator_refuse(coordinator, "%s", answer->result.message);
+        hone_coordinator_fail(coordinator, HONE_FAULT_INPUT, "%s", answer->result.message);
     return is_defaults;
 }
 
@@ -311,10 +312,8 @@ void hone_search_answer(struct hone_coordinator *coordinator, struct hone_open_t
         return;
     hone_leases_close(coordinator, task, answer->task == task->id ? rank : HONE_NO_RANK);
 
-    double *metrics = hone_alloc(coordinator->setup.sweep->metric_count, sizeof *metrics);
-    struct hone_row row = hone_search_row(coordinator, search, point, rank, &answer->result, metrics);
+    struct hone_row row = hone_search_row(coordinator, search, point, rank, &answer->result);
     hone_search_store(coordinator, search, trial, &row);
-    free(metrics);
     coordinator->counts.evaluated++;
     hone_dissent_watch(coordinator, search);
 
@@ -338,5 +337,5 @@ void hone_search_close_if_done(struct hone_coordinator *coordinator, struct sear
     hone_votes_abandon(coordinator, search);
     search->phase = search->confirmed ? SEARCH_DONE : SEARCH_CLOSED;
     if (search->bad_input && !has_any_ok(search))
-        hone_coordinator_refuse(coordinator, "%s", search->bad_input);
+        hone_coordinator_fail(coordinator, HONE_FAULT_INPUT, "%s", search->bad_input);
 }

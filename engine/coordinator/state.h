@@ -121,6 +121,7 @@ struct hone_coordinator {
     struct hone_error first_retirement;
     uint32_t unreported_retirements; /* while no rank works, they may all be one error that ends the sweep */
 
+    double *metrics; /* of the last row that hone_search_row made */
     bool is_resumed; /* the store had rows at the start */
     bool ended;
     struct hone_error outcome;
@@ -131,7 +132,8 @@ struct hone_coordinator {
 /* coordinator.c */
 struct search *hone_search_numbered(const struct hone_coordinator *coordinator, uint32_t number);
 void hone_coordinator_note(struct hone_coordinator *coordinator, const char *format, ...) HONE_PRINTF(2);
-void hone_coordinator_refuse(struct hone_coordinator *coordinator, const char *format, ...) HONE_PRINTF(2);
+void hone_coordinator_fail(struct hone_coordinator *coordinator, enum hone_fault fault, const char *format, ...)
+    HONE_PRINTF(3);
 
 /* ranks.c: who can work. */
 void hone_ranks_join(struct hone_coordinator *coordinator, uint32_t number, const struct hone_ready *ready);
@@ -158,8 +160,7 @@ void hone_search_answer(struct hone_coordinator *coordinator, struct hone_open_t
 bool hone_search_refuse_bad_input(struct hone_coordinator *coordinator, struct search *search, const hone_choice *point,
                                   const struct hone_answer *answer);
 struct hone_row hone_search_row(const struct hone_coordinator *coordinator, const struct search *search,
-                                const hone_choice *point, uint32_t rank, const struct hone_result *result,
-                                double *metrics);
+                                const hone_choice *point, uint32_t rank, const struct hone_result *result);
 void hone_search_store(struct hone_coordinator *coordinator, struct search *search, size_t trial,
                        const struct hone_row *row);
 double hone_search_unasked(const struct search *search);

@@ -18,7 +18,6 @@ void hone_trials_init(struct hone_trials *trials, const struct hone_sweep *sweep
         .variant = variant,
         .case_count = hone_layout_case_count(&sweep->layout),
         .configurations.key_bytes = sweep->layout.parameter_count * sizeof(hone_choice),
-        .baseline = sweep->named_baseline,
         .base = HONE_ABSENT,
         .first_sound = HONE_ABSENT,
         .best_cost = INFINITY,
@@ -69,7 +68,7 @@ bool hone_trials_is_whole(const struct hone_trials *trials, size_t trial)
     return true;
 }
 
-bool hone_trials_is_sound(const struct hone_trials *trials, size_t trial)
+static bool is_sound(const struct hone_trials *trials, size_t trial)
 {
     bool sound = trial != HONE_ABSENT && hone_trials_is_whole(trials, trial);
     for (uint32_t c = 0; sound && c < trials->case_count; c++)
@@ -89,32 +88,30 @@ void hone_trials_record(struct hone_trials *trials, size_t trial, const struct h
     if (!isnan(trials->values[cell]))
         trials->best_ms[case_index] = fmin(trials->best_ms[case_index], row->result.time_ms);
 
-    if (trial == trials->first_sound && !hone_trials_is_sound(trials, trial)) {
+    if (trial == trials->first_sound && !is_sound(trials, trial)) {
         trials->first_sound = HONE_ABSENT;
         for (size_t other = trials->configurations.count; other-- > 0;)
-            if (hone_trials_is_sound(trials, other))
+            if (is_sound(trials, other))
                 trials->first_sound = other;
-    } else if (trials->first_sound == HONE_ABSENT && hone_trials_is_sound(trials, trial)) {
+    } else if (trials->first_sound == HONE_ABSENT && is_sound(trials, trial)) {
         trials->first_sound = trial;
     }
 }
 
 bool hone_trials_choose_base(struct hone_trials *trials, bool more_may_come)
 {
-    const hone_choice *candidates[] = {hone_sweep_defaults(trials->sweep, trials->variant), trials->baseline};
-    bool single = trials->case_count == 1;
+    const hone_choice *bases[HONE_SPEEDUP_BASE_COUNT];
+    const hone_choice *first_sound =
+        trials->first_sound == HONE_ABSENT ? NULL : hone_keyset_key(&trials->configurations, trials->first_sound);
+    hone_speedup_bases(trials->sweep, trials->variant, trials->voted, first_sound, bases);
     trials->base = HONE_ABSENT;
-    for (size_t i = 0; i < HONE_COUNT_OF(candidates); i++) {
-        size_t trial = candidates[i] ? hone_keyset_find(&trials->configurations, candidates[i]) : HONE_ABSENT;
+    for (size_t kind = 0; kind < HONE_SPEEDUP_BASE_COUNT && trials->base == HONE_ABSENT; kind++) {
+        size_t trial = bases[kind] ? hone_keyset_find(&trials->configurations, bases[kind]) : HONE_ABSENT;
         if (more_may_come && trial != HONE_ABSENT && !hone_trials_is_whole(trials, trial))
-            return single;
-        if (hone_trials_is_sound(trials, trial)) {
+            return trials->case_count == 1;
+        if (is_sound(trials, trial))
             trials->base = trial;
-            return true;
-        }
     }
-    if (!single)
-        trials->base = trials->first_sound;
     return true;
 }
 
@@ -156,11 +153,9 @@ static double losing_time_ms(const struct hone_trials *trials, uint32_t case_ind
 
 struct hone_bounds hone_trials_bounds(const struct hone_trials *trials, uint32_t case_index)
 {
-    const struct hone_objective *objective = &trials->sweep->objective;
-    bool by_time = strcmp(objective->name, "time_ms") == 0 && !objective->maximize;
     return (struct hone_bounds){
         .workload = trials->variant * trials->case_count + case_index,
         .best_ms = trials->best_ms[case_index],
-        .loser_ms = by_time ? loser_margin * losing_time_ms(trials, case_index) : INFINITY,
+        .loser_ms = hone_sweep_is_by_time(trials->sweep) ? loser_margin * losing_time_ms(trials, case_index) : INFINITY,
     };
 }

@@ -22,11 +22,11 @@ struct hone_trials {
     size_t signature_count; /* rows with a `wrong_signature` that have been recorded */
     uint64_t whole_count;   /* trials with a row in every case */
 
-    const hone_choice *baseline; /* the named one, or else the one voted for in the first case; may be NULL */
-    size_t base;                 /* the trial that speedups are measured against, or HONE_ABSENT */
-    size_t first_sound;          /* the first trial that was `ok` in every case, or HONE_ABSENT */
-    double *best_ms;             /* for each case */
-    double best_cost;            /* of the trials that hone_trials_rank has seen */
+    const hone_choice *voted; /* the winner of the vote in the first case, or NULL */
+    size_t base;              /* the trial that speedups are measured against, or HONE_ABSENT */
+    size_t first_sound;       /* the first trial that was `ok` in every case, or HONE_ABSENT */
+    double *best_ms;          /* for each case */
+    double best_cost;         /* of the trials that hone_trials_rank has seen */
 };
 
 void hone_trials_init(struct hone_trials *trials, const struct hone_sweep *sweep, uint32_t variant);
@@ -43,7 +43,6 @@ const struct hone_cell *hone_trials_cell(const struct hone_trials *trials, size_
 void hone_trials_record(struct hone_trials *trials, size_t trial, const struct hone_row *row);
 
 bool hone_trials_is_whole(const struct hone_trials *trials, size_t trial);
-bool hone_trials_is_sound(const struct hone_trials *trials, size_t trial); /* whole, and `ok` in every case */
 
 /* Picks the base as hone_rankings does. Returns whether costs can be worked out: with several cases, and while more
  * rows may come, that waits until every candidate ahead of the base has failed. One that is no trial is passed

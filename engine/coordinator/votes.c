@@ -44,9 +44,9 @@ static void settle(struct hone_coordinator *coordinator, struct search *search, 
         .sample_bytes = baseline->sample_bytes,
     };
     set_state(search, group, GROUP_SETTLED);
-    if (coordinator->setup.reference_kind == HONE_REFERENCE_VOTE && !search->trials.baseline &&
+    if (coordinator->setup.reference_kind == HONE_REFERENCE_VOTE && !search->trials.voted &&
         hone_layout_workload(coordinator->layout, baseline->point) % coordinator->case_count == 0)
-        search->trials.baseline = model->baselines[model->baseline_count - 1].point;
+        search->trials.voted = model->baselines[model->baseline_count - 1].point;
 }
 
 void hone_votes_restore(struct hone_coordinator *coordinator, const struct hone_baseline *baseline)
@@ -188,15 +188,15 @@ static void refuse_without_voters(struct hone_coordinator *coordinator, const st
 {
     const char *path = coordinator->setup.sweep->problem_path;
     if (coordinator->setup.reference_kind == HONE_REFERENCE_BASELINE)
-        hone_coordinator_refuse(coordinator,
-                                "%s: KernelSpecification.Baseline: it gives no output to trust (%s); name a "
-                                "configuration that works",
-                                path, group->objection);
+        hone_coordinator_fail(coordinator, HONE_FAULT_INPUT,
+                              "%s: KernelSpecification.Baseline: it gives no output to trust (%s); name a "
+                              "configuration that works",
+                              path, group->objection);
     else
-        hone_coordinator_refuse(coordinator,
-                                "%s: there is nothing to compare, as no configuration that was tried gives an output "
-                                "to trust (%s); check the Arguments, or add ReferenceArguments or a ReferenceKernel",
-                                path, group->objection);
+        hone_coordinator_fail(coordinator, HONE_FAULT_INPUT,
+                              "%s: there is nothing to compare, as no configuration that was tried gives an output "
+                              "to trust (%s); check the Arguments, or add ReferenceArguments or a ReferenceKernel",
+                              path, group->objection);
 }
 
 void hone_votes_answer(struct hone_coordinator *coordinator, const struct hone_open_task *task, uint32_t rank,

@@ -3,8 +3,6 @@
 #include <string.h>
 #include <xxhash.h>
 
-#include "io/store/adopt.h"
-
 enum {
     JOURNAL_VERSION = 2, /* version 1 differs only in having fewer result columns */
 };

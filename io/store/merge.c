@@ -149,15 +149,6 @@ static void merge_rows(const struct hone_mapping *mapping, bool is_latest, doubl
     free(metrics);
 }
 
-static bool has_baseline(const struct hone_sweep *sweep, const struct hone_baseline *baseline)
-{
-    for (size_t i = 0; i < sweep->baseline_count; i++)
-        if (sweep->baselines[i].model == baseline->model &&
-            hone_layout_same_output(&sweep->layout, sweep->baselines[i].point, baseline->point))
-            return true;
-    return false;
-}
-
 static bool has_suspect(const struct hone_sweep *sweep, size_t count, const struct hone_suspect *suspect)
 {
     for (size_t i = 0; i < count; i++)
@@ -176,7 +167,7 @@ static void merge_baselines_and_suspects(const struct hone_mapping *mapping)
          from++) {
         struct hone_baseline baseline = {mapping->models[from->model], point, from->sample, from->sample_bytes};
         if (hone_mapping_point(mapping, from->point, point) && hone_layout_is_current(&sweep->layout, point) &&
-            !has_baseline(sweep, &baseline))
+            !hone_sweep_find_baseline(sweep, baseline.model, point))
             hone_sweep_put_baseline(sweep, &baseline);
     }
     size_t earlier = sweep->suspect_count;
@@ -202,20 +193,12 @@ static void merge_one(struct hone_sweep *sweep, const struct hone_sweep *old, bo
     hone_mapping_finish(&mapping);
 }
 
-static bool has_model(const struct hone_sweep *sweep, const char *name)
-{
-    for (size_t m = 0; m < sweep->model_count; m++)
-        if (strcmp(sweep->models[m].model, name) == 0)
-            return true;
-    return false;
-}
-
 /* Whether the sweeps that have a model include a whole one, or every shard of one split. */
 static bool covers_space(const struct hone_sweep *const *sweeps, size_t count, const char *model)
 {
     struct hone_keyset shards = {.key_bytes = sizeof(struct hone_shard)};
     for (size_t i = 0; i < count; i++)
-        if (has_model(sweeps[i], model))
+        if (hone_sweep_find_model(sweeps[i], model, &(uint32_t){0}))
             hone_keyset_add(&shards, &sweeps[i]->shard, NULL);
     bool covered = false;
     for (size_t i = 0; i < shards.count && !covered; i++) {

@@ -4,7 +4,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "io/store/adopt.h"
 #include "io/store/mapping.h"
 
 struct resuming {

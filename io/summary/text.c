@@ -1,5 +1,3 @@
-#include <string.h>
-
 #include "io/summary/label.h"
 #include "io/summary/summary.h"
 #include "io/summary/terminal.h"
@@ -59,7 +57,7 @@ static void write_counts(const struct hone_analysis *analysis, struct hone_bytes
 static void write_terms(const struct hone_analysis *analysis, struct hone_bytes *text)
 {
     const struct hone_objective *objective = &analysis->sweep->objective;
-    if (strcmp(objective->name, "time_ms") != 0 || objective->maximize)
+    if (!hone_sweep_is_by_time(analysis->sweep))
         hone_terminal_line(text, INDENT, "The objective is the %s %s.", objective->maximize ? "greatest" : "least",
                            objective->name);
     if (analysis->sweep->settings.warm_cache)

@@ -442,7 +442,7 @@ void hone_winners_text(const struct hone_analysis *analysis, struct hone_bytes *
         .layout = &sweep->layout,
         .case_count = hone_layout_case_count(&sweep->layout),
         .first_runtime = hone_first_runtime_axis(&sweep->layout),
-        .by_time = strcmp(sweep->objective.name, "time_ms") == 0 && !sweep->objective.maximize,
+        .by_time = hone_sweep_is_by_time(sweep),
         .text = text,
     };
     uint32_t variant_count = hone_layout_variant_count(&sweep->layout);

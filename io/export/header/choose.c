@@ -15,11 +15,9 @@ static void gather(const struct hone_witness *search, const hone_choice *configu
 {
     const struct hone_sweep *sweep = search->sweep;
     uint32_t case_count = hone_layout_case_count(&sweep->layout);
-    hone_choice point[HONE_MAX_DIMENSIONS];
-    memcpy(point, configuration, sweep->layout.parameter_count * sizeof *point);
     for (uint32_t c = 0; c < case_count; c++) {
-        hone_layout_set_workload(&sweep->layout, search->ranking->variant * case_count + c, point);
-        size_t row = hone_sweep_find_row(sweep, search->ranking->model, point);
+        uint32_t workload = search->ranking->variant * case_count + c;
+        size_t row = hone_sweep_find_at(sweep, search->ranking->model, configuration, workload);
         bool counts = row != HONE_ABSENT && sweep->rows[row].in_space;
         values[c] = counts ? hone_row_objective(sweep, &sweep->rows[row]) : NAN;
     }

@@ -3,17 +3,11 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "io/summary/analysis.h"
+
 enum {
     RANKING_DEPTH = 16, /* room for everyone in a playoff */
 };
-
-static uint32_t count_compile_time_dimensions(const struct hone_layout *layout)
-{
-    uint32_t count = layout->count;
-    while (count && layout->dimensions[count - 1].kind == HONE_DIMENSION_RUNTIME)
-        count--;
-    return count;
-}
 
 /* NULL if there is none of that name. */
 static const struct hone_dimension *namesake(const struct hone_sweep *sweep, const struct hone_dimension *dimension)
@@ -25,8 +19,8 @@ static const struct hone_dimension *namesake(const struct hone_sweep *sweep, con
 /* What makes two stores' problems different, or NULL. Their order, values and Runtime axes may differ. */
 static const char *find_difference(const struct hone_sweep *a, const struct hone_sweep *b)
 {
-    uint32_t count = count_compile_time_dimensions(&a->layout);
-    bool alike = count == count_compile_time_dimensions(&b->layout);
+    uint32_t count = hone_first_runtime_axis(&a->layout);
+    bool alike = count == hone_first_runtime_axis(&b->layout);
     for (uint32_t d = 0; alike && d < count; d++) {
         const struct hone_dimension *ours = &a->layout.dimensions[d], *theirs = namesake(b, ours);
         alike = theirs && ours->kind == theirs->kind &&
@@ -237,7 +231,7 @@ bool hone_policy_table_build(struct hone_policy_table *table, struct hone_export
     }
     if (sweeps[0]->layout.parameter_count == 0)
         return hone_fail(error, HONE_FAULT_INPUT, "%s: the problem has no parameter, so it has no policy", paths[0]);
-    uint32_t dimension_count = count_compile_time_dimensions(&sweeps[0]->layout);
+    uint32_t dimension_count = hone_first_runtime_axis(&sweeps[0]->layout);
     struct hone_dimension *dimensions = hone_arena_alloc(&table->arena, dimension_count, sizeof *dimensions);
     for (uint32_t d = 0; d < dimension_count; d++)
         dimensions[d] = unite_dimension(sweeps, count, d, &table->arena);

@@ -42,10 +42,4 @@ bool hone_policy_choose(struct hone_policy_table *table, struct hone_policy_entr
 /* " for T=float32 OP=plus", or "" if there is no compile-time axis. */
 const char *hone_policy_workload(struct hone_policy_table *table, const hone_choice *point);
 
-/* Appends the header that docs/selectors.md describes. */
-void hone_policy_table_write(const struct hone_policy_table *table, struct hone_bytes *text);
-
-/* In the first line of every such header. */
-#define HONE_SELECTOR_SIGNATURE "Written by `hone export --format header`"
-
 #endif

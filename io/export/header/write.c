@@ -1,3 +1,4 @@
+/* The format `header`, which docs/selectors.md describes. */
 #include <ctype.h>
 #include <math.h>
 #include <string.h>
@@ -6,6 +7,9 @@
 #include "core/problem/types.h"
 #include "io/export/header/table.h"
 #include "io/export/header/text.h"
+#include "io/summary/analysis.h"
+
+#define SIGNATURE "Written by `hone export --format header`"
 
 extern const char hone_selector_common[], hone_selector_problem[];
 
@@ -194,17 +198,13 @@ static void declare(struct writer *writer)
 
 static void write_witness(struct writer *writer, const struct hone_witness *search)
 {
-    static const char *const references[] = {
-        [HONE_SPEEDUP_BASE_DEFAULTS] = "the defaults",
-        [HONE_SPEEDUP_BASE_BASELINE] = "the baseline",
-        [HONE_SPEEDUP_BASE_FIRST] = "the first configuration",
-    };
     struct hone_bytes *text = &writer->parts.entries;
     const struct hone_ranking *ranking = search->ranking;
     hone_bytes_printf(text, "    /* %s: ", hone_c_escape(search->sweep->models[ranking->model].model, &writer->arena));
     if (ranking->base)
-        hone_bytes_printf(text, "speedup over %s: least %.3f, mean %.3f, greatest %.3f", references[ranking->base_kind],
-                          search->speedup.least, search->speedup.mean, search->speedup.greatest);
+        hone_bytes_printf(text, "speedup over the %s: least %.3f, mean %.3f, greatest %.3f",
+                          hone_speedup_base_name(ranking->base_kind), search->speedup.least, search->speedup.mean,
+                          search->speedup.greatest);
     else
         hone_bytes_puts(text, "no speedup, as there are no defaults that are ok");
     hone_bytes_puts(text, ranking->provisional ? " (provisional) */\n" : " */\n");
@@ -254,7 +254,7 @@ static void write_common(struct hone_arena *arena, struct hone_bytes *text)
 static void write_guarded(struct writer *writer, const struct hone_bytes *body, struct hone_bytes *text)
 {
     const struct hone_policy_table *table = writer->table;
-    hone_bytes_printf(text, "/* Tuned policies for %s. " HONE_SELECTOR_SIGNATURE "; do not edit. */\n",
+    hone_bytes_printf(text, "/* Tuned policies for %s. " SIGNATURE "; do not edit. */\n",
                       hone_c_escape(table->name, &writer->arena));
     const char *guard = hone_arena_format(&writer->arena, "HONE_SELECTOR_%s_%08X", writer->prefix,
                                           (unsigned)XXH32(body->data, body->size, 0));
@@ -263,7 +263,7 @@ static void write_guarded(struct writer *writer, const struct hone_bytes *body, 
     hone_bytes_printf(text, "\n%s\n#endif\n", body->data);
 }
 
-void hone_policy_table_write(const struct hone_policy_table *table, struct hone_bytes *text)
+static void write_table(const struct hone_policy_table *table, struct hone_bytes *text)
 {
     struct writer writer = {.table = table};
     declare(&writer);
@@ -284,3 +284,19 @@ void hone_policy_table_write(const struct hone_policy_table *table, struct hone_
     hone_identifiers_free(&writer.globals);
     hone_arena_clear(&writer.arena);
 }
+
+static bool write_header(struct hone_export *export, struct hone_error *error)
+{
+    struct hone_policy_table table = {0};
+    bool built = hone_policy_table_build(&table, export, error);
+    if (built)
+        write_table(&table, &export->text);
+    hone_policy_table_free(&table);
+    return built;
+}
+
+const struct hone_export_format hone_header_format = {
+    .name = "header",
+    .signature = SIGNATURE,
+    .write = write_header,
+};

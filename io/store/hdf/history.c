@@ -5,7 +5,6 @@
 #include <string.h>
 
 #include "core/sweep/ranking.h"
-#include "io/store/adopt.h"
 
 struct best_record {
     int64_t row;
@@ -194,7 +193,7 @@ static void read_playoffs(struct hone_hdf *hdf, struct hone_sweep *sweep)
     const struct search_record *searches = hone_table_read(hdf, &search_table, &hdf->scratch, &count);
     for (size_t p = 0; p < count; p++) {
         struct hone_playoff playoff = {0, searches[p].variant, entrants, searches[p].entrant_count};
-        bool sound = hone_find_model(sweep, searches[p].device, &playoff.model) &&
+        bool sound = hone_sweep_find_model(sweep, searches[p].device, &playoff.model) &&
                      playoff.entrant_count <= entrants_left && hone_playoff_fits(sweep, &playoff);
         if (!hone_hdf_require(hdf, sound, search_table.name))
             return;
@@ -212,7 +211,8 @@ static void read_baselines(struct hone_hdf *hdf, struct hone_sweep *sweep)
     const hone_choice *points = hone_points_read(hdf, baseline_points, &sweep->layout, count, &hdf->scratch);
     for (size_t i = 0; i < count; i++) {
         struct hone_baseline baseline = {0, points + i * sweep->layout.count, samples, records[i].sample_bytes};
-        bool sound = hone_find_model(sweep, records[i].device, &baseline.model) && baseline.sample_bytes <= bytes_left;
+        bool sound =
+            hone_sweep_find_model(sweep, records[i].device, &baseline.model) && baseline.sample_bytes <= bytes_left;
         if (!hone_hdf_require(hdf, sound, trusted_table.name))
             return;
         hone_sweep_put_baseline(sweep, &baseline);
@@ -228,7 +228,7 @@ static void read_suspects(struct hone_hdf *hdf, struct hone_sweep *sweep)
     const hone_choice *points = hone_points_read(hdf, suspect_points, &sweep->layout, count, &hdf->scratch);
     for (size_t i = 0; i < count; i++) {
         struct hone_suspect suspect = {.point = points + i * sweep->layout.count};
-        if (hone_hdf_require(hdf, hone_find_model(sweep, devices[i], &suspect.model), suspect_table.name))
+        if (hone_hdf_require(hdf, hone_sweep_find_model(sweep, devices[i], &suspect.model), suspect_table.name))
             hone_sweep_add_suspect(sweep, &suspect);
     }
 }

@@ -32,9 +32,6 @@ void hone_rows_write(struct hone_hdf *hdf, const char *group, const struct hone_
 HONE_NONNULL struct hone_row *hone_rows_read(struct hone_hdf *hdf, const char *group, struct hone_sweep *sweep,
                                              size_t *count);
 
-/* The number of the model with that name; false if there is none. */
-bool hone_find_model(const struct hone_sweep *sweep, const char *name, uint32_t *model);
-
 /* The index of `name` in a list; a failure in `place` and 0 if it is not there. */
 uint32_t hone_hdf_choose(struct hone_hdf *hdf, const char *name, const char *const *names, size_t count,
                          const char *place);

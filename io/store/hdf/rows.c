@@ -149,14 +149,6 @@ struct reading {
     size_t log_count, sample_count, samples_used;
 };
 
-bool hone_find_model(const struct hone_sweep *sweep, const char *name, uint32_t *model)
-{
-    for (*model = 0; *model < sweep->model_count; ++*model)
-        if (strcmp(sweep->models[*model].model, name) == 0)
-            return true;
-    return false;
-}
-
 static bool take_sample(void *context, size_t index, const void *record)
 {
     ((struct reading *)context)->samples_ms[index] = ((const struct sample_record *)record)->time_ms;
@@ -172,8 +164,9 @@ static bool take_result(void *context, size_t index, const void *memory)
     struct hone_result *result = &row->result;
     *row = (struct hone_row){
         .in_space = record->in_space, .point = reading->points + index * sweep->layout.count, .result = record->result};
-    if (!hone_status_parse(record->status, &result->status) || !hone_find_model(sweep, record->device, &row->model) ||
-        record->log < NO_LOG || record->log >= (int64_t)reading->log_count ||
+    if (!hone_status_parse(record->status, &result->status) ||
+        !hone_sweep_find_model(sweep, record->device, &row->model) || record->log < NO_LOG ||
+        record->log >= (int64_t)reading->log_count ||
         result->sample_count > reading->sample_count - reading->samples_used)
         return false;
     result->message = *result->message ? hone_arena_strdup(&sweep->arena, result->message) : "";
