@@ -11,16 +11,11 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-static void add_part(struct hone_words *words, const char *word, size_t length)
-{
-    words->items = hone_reserve(words->items, &words->capacity, words->count + 2, sizeof *words->items);
-    words->items[words->count++] = hone_arena_strndup(&words->arena, word, length);
-    words->items[words->count] = NULL;
-}
-
 void hone_words_add(struct hone_words *words, const char *word)
 {
-    add_part(words, word, strlen(word));
+    words->items = hone_reserve(words->items, &words->capacity, words->count + 2, sizeof *words->items);
+    words->items[words->count++] = hone_arena_strdup(&words->arena, word);
+    words->items[words->count] = NULL;
 }
 
 void hone_words_free(struct hone_words *words)
@@ -30,28 +25,15 @@ void hone_words_free(struct hone_words *words)
     *words = (struct hone_words){0};
 }
 
-/* The length of the word at `text`. It runs to the next option, unless it is a flag whose value follows. */
-static size_t word_length(const char *text)
+void hone_words_add_options(struct hone_words *words, const struct hone_source *source,
+                            const struct hone_target *target)
 {
-    size_t length = strcspn(text, " ");
-    bool holds_value = memchr(text, '=', length) || (length > 2 && strchr("ILD", text[1]));
-    if (text[0] == '-' && !holds_value)
-        return length;
-    const char *next = strstr(text, " -");
-    length = next ? (size_t)(next - text) : strlen(text);
-    while (text[length - 1] == ' ')
-        length--;
-    return length;
-}
-
-void hone_words_add_options(struct hone_words *words, const struct hone_source *source)
-{
-    for (uint32_t i = 0; i < source->option_count; i++)
-        for (const char *at = source->options[i]; *(at += strspn(at, " "));) {
-            size_t length = word_length(at);
-            add_part(words, at, length);
-            at += length;
-        }
+    for (uint32_t i = 0; i < source->option_count; i++) {
+        const char *word = source->options[i], *copies = strstr(word, HONE_COPIES "/");
+        hone_words_add(words, copies ? hone_arena_format(&words->arena, "%.*s%s/%s", (int)(copies - word), word,
+                                                         target->scratch, copies)
+                                     : word);
+    }
 }
 
 bool hone_starts_with(const char *text, const char *prefix)
@@ -113,14 +95,16 @@ const char *hone_scratch_path(struct hone_scratch *scratch, const char *name)
 
 bool hone_scratch_write(struct hone_scratch *scratch, const char *name, const char *text, struct hone_error *error)
 {
-    for (const char *slash = strchr(name, '/'); slash; slash = strchr(slash + 1, '/')) {
+    const char *path = hone_arena_format(&scratch->paths.arena, "%s/%s", scratch->folder, name);
+    FILE *file = fopen(path, "we");
+    for (const char *slash = strchr(name, '/'); !file && slash; slash = strchr(slash + 1, '/')) {
         const char *folder =
             hone_scratch_path(scratch, hone_arena_strndup(&scratch->paths.arena, name, (size_t)(slash - name)));
         if (mkdir(folder, 0700) != 0 && errno != EEXIST)
             return hone_fail_errno(error, HONE_FAULT_SYSTEM, "cannot make the compiler's folder %s", folder);
     }
-    const char *path = hone_scratch_path(scratch, name);
-    FILE *file = fopen(path, "we");
+    hone_words_add(&scratch->paths, path);
+    file = file ? file : fopen(path, "we");
     bool written = file && fputs(text, file) >= 0;
     if (file && fclose(file) != 0)
         written = false;

@@ -18,9 +18,9 @@ struct hone_words {
 void hone_words_add(struct hone_words *words, const char *word); /* copies it */
 void hone_words_free(struct hone_words *words);
 
-/* Adds a source's options. Problem files often put several in one string, as in "-O3 -include x.h": these are split,
- * while "-I/a folder" and "-DT=long long" stay whole. */
-void hone_words_add_options(struct hone_words *words, const struct hone_source *source);
+/* Adds a source's options, with the whole path of each folder that is under HONE_COPIES. */
+void hone_words_add_options(struct hone_words *words, const struct hone_source *source,
+                            const struct hone_target *target);
 
 bool hone_starts_with(const char *text, const char *prefix);
 

@@ -127,7 +127,7 @@ bool hone_rtc_prepare(const struct hone_source *source, const struct hone_target
         return false;
 
     struct hone_words architectures = {0};
-    hone_rtc_translate_options(source, HONE_VENDOR_NVIDIA, options, &architectures);
+    hone_rtc_translate_options(source, target, HONE_VENDOR_NVIDIA, options, &architectures);
     hone_words_add(options, hone_arena_format(&options->arena, "--gpu-architecture=%s%s", target->arch,
                                               wanted_suffix(target->arch, &architectures)));
     hone_words_free(&architectures);

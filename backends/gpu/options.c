@@ -65,11 +65,11 @@ static const struct rule *find_rule(const char *word, const char **rest)
     return NULL;
 }
 
-void hone_rtc_translate_options(const struct hone_source *source, enum hone_vendor vendor, struct hone_words *options,
-                                struct hone_words *architectures)
+void hone_rtc_translate_options(const struct hone_source *source, const struct hone_target *target,
+                                enum hone_vendor vendor, struct hone_words *options, struct hone_words *architectures)
 {
     struct hone_words given = {0};
-    hone_words_add_options(&given, source);
+    hone_words_add_options(&given, source, target);
     for (size_t i = 0; i < given.count; i++) {
         const char *word = given.items[i], *rest, *value = "";
         const struct rule *rule = find_rule(word, &rest);

@@ -18,8 +18,8 @@ enum hone_vendor {
 
 /* Adds the source's options as the vendor's compiler spells them, without those that mean nothing to it. Those that
  * name an architecture go to `architectures`, as values only. */
-void hone_rtc_translate_options(const struct hone_source *source, enum hone_vendor vendor, struct hone_words *options,
-                                struct hone_words *architectures);
+void hone_rtc_translate_options(const struct hone_source *source, const struct hone_target *target,
+                                enum hone_vendor vendor, struct hone_words *options, struct hone_words *architectures);
 
 bool hone_rtc_version(enum hone_language language, const struct hone_target *target, struct hone_bytes *text,
                       struct hone_error *error);

@@ -96,7 +96,7 @@ bool hone_rtc_prepare(const struct hone_source *source, const struct hone_target
     if (target->debug)
         hone_words_add(options, "-gline-tables-only");
     struct hone_words architectures = {0};
-    hone_rtc_translate_options(source, HONE_VENDOR_AMD, options, &architectures);
+    hone_rtc_translate_options(source, target, HONE_VENDOR_AMD, options, &architectures);
     hone_words_free(&architectures);
     hone_words_add(options, "-idirafter" HONE_ROCM_INCLUDE);
     return true;

@@ -124,7 +124,7 @@ static bool run_on_input(struct build *build, const char *const *flags, struct h
         hone_words_add(&command, common[i]);
     if (build->target->debug)
         hone_words_add(&command, "-g");
-    hone_words_add_options(&command, build->source);
+    hone_words_add_options(&command, build->source, build->target);
     for (; *flags; flags++)
         hone_words_add(&command, *flags);
     return run(&command, build->source->language, build->target, output, succeeded, error);

@@ -1,7 +1,8 @@
 #include "backends/host/probe.h"
 
-#include <ctype.h>
 #include <string.h>
+
+#include "core/problem/spell.h"
 
 #define EXPORTED "__attribute__((visibility(\"default\"))) "
 
@@ -10,30 +11,13 @@ struct token {
     size_t length; /* 0 at the end */
 };
 
-static bool is_word_character(char character)
-{
-    return isalnum((unsigned char)character) || character == '_' || character == '$' || (character & 0x80);
-}
-
 /* The token after `token` in preprocessed C: a word, a literal or one other character. Pragmas are passed over. */
 static struct token next(struct token token)
 {
     const char *start = token.text + token.length;
     while (*(start += strspn(start, " \t\r\n\f\v")) == '#')
         start += strcspn(start, "\n");
-
-    const char *end = start;
-    if (is_word_character(*end)) {
-        while (is_word_character(*end))
-            end++;
-    } else if (*end == '"' || *end == '\'') {
-        for (end++; *end && *end != *start && *end != '\n'; end++)
-            end += *end == '\\' && end[1];
-        end += *end != '\0';
-    } else if (*end) {
-        end++;
-    }
-    return (struct token){start, (size_t)(end - start)};
+    return (struct token){start, (size_t)(hone_skip_token(start) - start)};
 }
 
 static bool is(struct token token, const char *text)
@@ -73,7 +57,7 @@ static struct token declare(struct token token, const char *name, struct hone_by
             token = next(token);
         else if (is(token, "*") || is(token, "[") || (is(token, "(") && is(next(token), "*")))
             is_pointer = true;
-        else if (is_word_character(*token.text))
+        else if (hone_identifier_length(token.text))
             last_word = token;
     }
     if (is(first, "register"))

@@ -156,10 +156,16 @@ static cl_int build_with(const char *first_option, cl_program program, cl_device
                          const struct hone_source *source, const struct hone_target *target, struct hone_bytes *log)
 {
     struct hone_bytes options = {0};
-    const char *quote = strchr(target->scratch, ' ') ? "\"" : "";
-    hone_bytes_printf(&options, "%s-I %s%s%s", first_option, quote, target->scratch, quote);
-    for (uint32_t i = 0; i < source->option_count; i++)
-        hone_bytes_printf(&options, " %s", source->options[i]);
+    struct hone_words words = {0};
+    hone_words_add(&words, hone_arena_format(&words.arena, "-I%s", target->scratch));
+    hone_words_add_options(&words, source, target);
+    hone_bytes_puts(&options, first_option);
+    for (const char **word = words.items; *word; word++)
+        if (hone_starts_with(*word, "-I") && strchr(*word, ' '))
+            hone_bytes_printf(&options, "-I \"%s\" ", *word + 2);
+        else
+            hone_bytes_printf(&options, "%s ", *word);
+    hone_words_free(&words);
     cl_int status = clBuildProgram(program, 1, &device, options.data, NULL, NULL);
     hone_bytes_free(&options);
     hone_bytes_truncate(log, 0);

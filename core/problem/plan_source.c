@@ -110,18 +110,23 @@ static bool write_defines(const struct hone_problem *problem, const hone_choice 
     return written;
 }
 
+/* A parameter's value may be several options, or none. */
 static void list_options(const struct hone_problem *problem, const struct hone_program *program,
                          const hone_choice *point, struct hone_arena *arena, struct hone_source *source)
 {
-    const char **options = hone_arena_alloc(arena, program->option_count, sizeof *options);
+    const char **options = NULL;
+    size_t capacity = 0;
     for (uint32_t o = 0; o < program->option_count; o++) {
         struct hone_bytes text = {0};
         hone_spell_pattern(program->options[o], false, &problem->layout, point, program->language, &text);
-        const char *option = keep(&text, arena);
-        if (*option)
-            options[source->option_count++] = option;
+        for (const char *at = keep(&text, arena); *(at += strspn(at, " \n"));) {
+            size_t length = strchr(program->options[o], '{') ? hone_option_length(at) : strlen(at);
+            *HONE_APPEND(options, source->option_count, capacity) = hone_arena_strndup(arena, at, length);
+            at += length;
+        }
     }
-    source->options = options;
+    source->options = hone_arena_duplicate(arena, options, source->option_count, sizeof *options);
+    free(options);
 }
 
 static void list_symbols(const struct hone_problem *problem, struct hone_arena *arena, struct hone_source *source)

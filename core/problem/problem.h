@@ -91,8 +91,10 @@ struct hone_program {
     const char *text; /* after a #line, with its #include lines rewritten to the names in `headers` */
     const struct hone_header *headers;
     uint32_t header_count;
-    const char *const *options; /* before {NAME} is replaced */
+    const char *const *options; /* as in hone_source, before {NAME} is replaced */
     uint32_t option_count;
+    uint64_t options_digest; /* of CompilerOptions; it stays the same when the problem's folder moves */
+    const char *tested;      /* names each macro that can decide which lines the compiler reads; NULL if any can */
     const struct hone_step *steps;
     uint32_t step_count;
     bool has_symbols;        /* false for a reference in a file of its own, which need not declare them */
@@ -139,6 +141,10 @@ struct hone_fingerprint {
     uint64_t digest;
     bool optional; /* it may come or go, as with a workload that is added */
 };
+
+/* How the names of two kinds of fingerprint start. */
+#define HONE_HEADER_FINGERPRINT "the header "
+#define HONE_OPTIONS_FINGERPRINT "the list of compiler options and headers"
 
 struct hone_problem {
     const char *name; /* the file's name without folder and extension */

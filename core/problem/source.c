@@ -10,6 +10,15 @@ const char *hone_binary_name(const struct hone_binary *binary, uint32_t index)
     return at < binary->names.size ? binary->names.data + at : NULL;
 }
 
+bool hone_binary_check_refusal(const struct hone_binary *binary, struct hone_error *error)
+{
+    const char *reason = binary->compiled ? NULL : strstr(hone_bytes_text(&binary->log), HONE_REFUSAL);
+    if (!reason)
+        return true;
+    reason += strlen(HONE_REFUSAL);
+    return hone_fail(error, HONE_FAULT_INPUT, "%.*s", (int)strcspn(reason, "\"\n"), reason);
+}
+
 void hone_binary_free(struct hone_binary *binary)
 {
     hone_bytes_free(&binary->image);

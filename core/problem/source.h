@@ -5,9 +5,18 @@
 #include "core/base/bytes.h"
 #include "core/problem/device_info.h"
 
-/* A user's header from the snapshot. Every #include that means it has been rewritten to `name`, a plain file name with
- * no folder, and its text starts with a #line that gives the real path. Where a macro holds the name, a further header
- * has that name, which may have folders but no "..", and includes the first. */
+/* The folder, inside a compiler's scratch folder, that mirrors the user's files: /a/b.h is HONE_COPIES "/a/b.h". */
+#define HONE_COPIES "hone_copies"
+
+/* Starts the string of an #error that hone has put into a source. A compiler that reaches one has found a fault in
+ * the problem, not in a configuration. */
+#define HONE_REFUSAL "hone refuses: "
+
+/* Starts a header that has been marked, to learn whether the compiler reads it. */
+#define HONE_TRAP "#error \"" HONE_REFUSAL "the header "
+
+/* A file for the compiler. A user's header has a `name` under HONE_COPIES, and its text starts with a #line that gives
+ * the real path. */
 struct hone_header {
     const char *name, *text;
 };
@@ -22,7 +31,7 @@ struct hone_source {
     const char *text;     /* the user's file, after a #line */
     const struct hone_header *headers;
     uint32_t header_count;
-    const char *const *options; /* none is empty */
+    const char *const *options; /* a word each, and none is empty; a folder may be under HONE_COPIES */
     uint32_t option_count;
     const char *const *kernels; /* as written in source, with template arguments: "lib::scale<double, 4>" */
     uint32_t kernel_count;
@@ -40,6 +49,9 @@ struct hone_binary {
 
 /* The lowered name of kernel `index`, or of symbol `index - kernel_count`. NULL beyond the last. */
 const char *hone_binary_name(const struct hone_binary *binary, uint32_t index);
+
+/* Fails with HONE_FAULT_INPUT, and the reason, if the compiler has reached a HONE_REFUSAL. */
+bool hone_binary_check_refusal(const struct hone_binary *binary, struct hone_error *error);
 
 void hone_binary_free(struct hone_binary *binary);
 

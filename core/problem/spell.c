@@ -17,17 +17,29 @@ static const struct {
     [HONE_TYPE_FLOAT64] = {"double", "double"},
 };
 
-static size_t word_length(const char *text)
+static bool is_word(char c)
 {
-    size_t length = 0;
-    while (isalnum((unsigned char)text[length]) || text[length] == '_')
-        length++;
-    return length;
+    return isalnum((unsigned char)c) || c == '_' || c == '$' || (unsigned char)c >= 0x80;
+}
+
+const char *hone_skip_token(const char *text)
+{
+    const char *end = text;
+    while (is_word(*end) || (*end == '\'' && isdigit((unsigned char)*text) && is_word(end[1])))
+        end++;
+    for (const char *c = text + 1; (*text == '"' || *text == '\'') && *c && *c != '\n'; c += 1 + (*c == '\\' && c[1]))
+        if (*c == *text)
+            return c + 1;
+    return HONE_MAX(end, text + (*text != '\0'));
 }
 
 size_t hone_identifier_length(const char *text)
 {
-    return isdigit((unsigned char)*text) ? 0 : word_length(text);
+    size_t length = 0;
+    while (isalpha((unsigned char)text[length]) || text[length] == '_' ||
+           (length && isdigit((unsigned char)text[length])))
+        length++;
+    return length;
 }
 
 bool hone_is_identifier(const char *text)
@@ -89,11 +101,23 @@ void hone_spell_choice(const struct hone_dimension *dimension, hone_choice choic
         hone_spell_value(value, text);
 }
 
+size_t hone_option_length(const char *text)
+{
+    size_t length = strcspn(text, " \n");
+    bool has_value = *text != '-' || memchr(text, '=', length) || (length > 2 && strchr("ILD", text[1]));
+    for (size_t at = length; has_value && text[at] && text[at] != '\n'; at++) {
+        if (text[at] == ' ' && text[at + 1] == '-' && !strchr(" \n", text[at + 2]))
+            break;
+        length = text[at] == ' ' ? length : at + 1;
+    }
+    return length;
+}
+
 bool hone_find_mention(const char *text, struct hone_mention *mention)
 {
     const char *name = text;
     while (*name && !hone_identifier_length(name))
-        name += HONE_MAX(word_length(name), 1);
+        name = isdigit((unsigned char)*name) ? hone_skip_token(name) : name + 1;
     size_t length = hone_identifier_length(name);
     bool braced = name > text && name[-1] == '{' && name[length] == '}';
     *mention = (struct hone_mention){name - braced, name + length + braced, name, length, braced};

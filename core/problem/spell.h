@@ -4,6 +4,10 @@
 
 #include "core/problem/problem.h"
 
+/* The end of the C token at `text`: a word, a number with its digit separators, a quoted literal or one character. A
+ * quote that its line does not close, as in `#error can't`, is such a character. */
+const char *hone_skip_token(const char *text);
+
 /* The length of the C identifier at the start of `text`; 0 if there is none. */
 size_t hone_identifier_length(const char *text);
 bool hone_is_identifier(const char *text);
@@ -20,6 +24,10 @@ void hone_spell_value(struct hone_value value, struct hone_bytes *text);
 /* Appends a dimension's value: its Spelling, the language's name for a type or an operation, or else the value. */
 void hone_spell_choice(const struct hone_dimension *dimension, hone_choice choice, enum hone_language language,
                        struct hone_bytes *text);
+
+/* The length of the compiler option at `text`. A line may hold several, as "-O3 -g" does. A value runs to the next
+ * option, so "-I/a folder" and "-DT=long long" are one each. */
+size_t hone_option_length(const char *text);
 
 /* A name in a KernelName or a compiler option: [start, end) includes the braces of `{NAME}`. */
 struct hone_mention {

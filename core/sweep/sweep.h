@@ -104,6 +104,10 @@ struct hone_sweep {
     struct hone_arena arena;
 };
 
+/* Tells whether the rows of `old` hold with the headers that `sweep` has; if not, it appends which has changed. That
+ * takes a compiler. Where there is no judge (NULL), any difference between the headers counts. */
+typedef bool hone_edit_judge(const struct hone_sweep *sweep, const struct hone_sweep *old, struct hone_bytes *change);
+
 /* An empty sweep with a copy of `layout`, no metrics, and the least time_ms as its objective. */
 struct hone_sweep *hone_sweep_create(const char *name, const struct hone_layout *layout);
 

@@ -6,6 +6,7 @@
 #include <strings.h>
 #include <sys/stat.h>
 
+#include "engine/sweep/edited_files.h"
 #include "engine/sweep/hints.h"
 #include "io/recording/recording.h"
 
@@ -198,6 +199,7 @@ bool hone_sweep_setup_finish(struct hone_sweep_setup *setup, struct hone_error *
         .problem = setup->problem,
         .spaces = (const struct hone_space *const *)setup->spaces,
         .fresh = setup->request->fresh,
+        .judge = hone_rows_survive_edits,
     };
     setup->store = hone_store_open(&request, error);
     return setup->store != NULL;

@@ -15,7 +15,7 @@ static bool compile_source(const struct hone_in_process *in_process, const struc
     if (!compiler || !hone_folder_join(&scratch, NULL, (uint64_t)getpid(), error))
         return false;
     struct hone_target target = {in_process->setup.device->arch, in_process->setup.device->index, scratch.path, debug};
-    bool done = compiler->compile(source, &target, binary, error);
+    bool done = compiler->compile(source, &target, binary, error) && hone_binary_check_refusal(binary, error);
     hone_folder_leave(&scratch);
     return done;
 }

@@ -11,6 +11,7 @@ struct hone_export {
 
     struct hone_bytes text;     /* a format appends its result */
     struct hone_bytes warnings; /* a line for each */
+    hone_edit_judge *judge;     /* for merging */
 };
 
 struct hone_export_format {

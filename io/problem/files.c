@@ -1,10 +1,12 @@
 #include "io/problem/files.h"
 
 #include <errno.h>
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 #include <xxhash.h>
 
 enum {
@@ -104,9 +106,9 @@ struct hone_location hone_t1_home(struct hone_t1 *reader)
     return (struct hone_location){"", folder_part(reader, reader->problem->snapshot.files[0].path)};
 }
 
-struct hone_location hone_t1_folder_of(struct hone_t1 *reader, const struct hone_file *file)
+struct hone_location hone_t1_folder_of(struct hone_t1 *reader, struct hone_location file)
 {
-    return (struct hone_location){folder_part(reader, file->name), folder_part(reader, file->path)};
+    return (struct hone_location){folder_part(reader, file.name), folder_part(reader, file.path)};
 }
 
 /* Removes "./", "folder/../" and doubled slashes, so that one file has one name. */
@@ -166,6 +168,27 @@ bool hone_t1_exists(struct hone_t1 *reader, struct hone_location location)
     struct stat status;
     return find(reader, location.name, true) ||
            (!reader->offline && stat(location.path, &status) == 0 && S_ISREG(status.st_mode));
+}
+
+const char *hone_t1_real_path(struct hone_t1 *reader, const char *path)
+{
+    char real[PATH_MAX];
+    return !reader->offline && realpath(path, real) ? hone_arena_strdup(&reader->scratch, real) : path;
+}
+
+struct hone_location hone_t1_locate_header(struct hone_t1 *reader, struct hone_location folder, const char *written)
+{
+    struct hone_location location = hone_t1_locate(reader, folder, written);
+    const char *climb = strstr(written, "../");
+    if (!climb)
+        return location;
+    const char *apart = hone_arena_format(&reader->scratch, "%.*s" HONE_LINK_PARENT "%s", (int)(climb - written),
+                                          written, climb + strlen(".."));
+    struct hone_location other = {hone_t1_locate(reader, folder, apart).name, location.path};
+    const char *tidied = hone_t1_real_path(reader, hone_t1_locate(reader, hone_t1_home(reader), location.name).path);
+    bool collides =
+        !reader->offline && access(tidied, F_OK) == 0 && strcmp(tidied, hone_t1_real_path(reader, location.path)) != 0;
+    return collides || find(reader, other.name, true) ? other : location;
 }
 
 static const struct hone_file *recall(struct hone_t1 *reader, const char *name, bool is_text)

@@ -20,8 +20,14 @@ bool hone_read_text(const char *path, struct hone_bytes *text, struct hone_error
 bool hone_t1_load_problem(struct hone_t1 *reader, const char *path);
 
 struct hone_location hone_t1_home(struct hone_t1 *reader); /* the problem's folder */
-struct hone_location hone_t1_folder_of(struct hone_t1 *reader, const struct hone_file *file);
+struct hone_location hone_t1_folder_of(struct hone_t1 *reader, struct hone_location file);
 struct hone_location hone_t1_locate(struct hone_t1 *reader, struct hone_location folder, const char *written);
+const char *hone_t1_real_path(struct hone_t1 *reader, const char *path); /* `path` itself if it cannot be resolved */
+
+/* As hone_t1_locate. But if `link` is a symbolic link, "link/../a.h" is not "a.h": where both exist, the name of the
+ * first has HONE_LINK_PARENT for its "..". */
+#define HONE_LINK_PARENT "(parent)"
+struct hone_location hone_t1_locate_header(struct hone_t1 *reader, struct hone_location folder, const char *written);
 
 /* A path for messages, which leads to the file from where the user ran hone. */
 const char *hone_t1_shown(struct hone_t1 *reader, const char *name);

@@ -237,18 +237,11 @@ static const char *own_name(struct collector *collector, const struct hone_progr
 
 static void collect_program(struct collector *collector, const struct hone_program *program, const char *whose)
 {
-    const char *home = hone_t1_home(collector->reader).path;
     put_number(collector, program->language);
     put_text(collector, own_name(collector, program));
     settle(collector, false, "the Language or KernelFile", whose);
-    for (uint32_t o = 0; o < program->option_count; o++) {
-        const char *option = program->options[o], *path = strstr(option, home);
-        hone_put_blob(&collector->pending, option, path ? (size_t)(path - option) : strlen(option));
-        put_text(collector, path ? path + strlen(home) : "");
-    }
-    for (uint32_t h = 0; h < program->header_count; h++) /* which -I and -include have brought in */
-        put_text(collector, program->headers[h].name);
-    settle(collector, false, "the list of compiler options and headers", whose);
+    put_number(collector, program->options_digest);
+    settle(collector, false, HONE_OPTIONS_FINGERPRINT, whose);
     put_steps(collector, program->steps, program->step_count, false);
     settle(collector, false, "the KernelName or Launches", whose);
     put_steps(collector, program->steps, program->step_count, true);
@@ -271,7 +264,7 @@ static void collect_files(struct collector *collector)
         if (!file->text || strstr(file->name, HONE_HEXADECIMAL_SUFFIX))
             settle(collector, false, "the data file ", file->name);
         else
-            settle(collector, false, is_kernel ? "the source file " : "the header ", file->name);
+            settle(collector, false, is_kernel ? "the source file " : HONE_HEADER_FINGERPRINT, file->name);
     }
 }
 

@@ -3,6 +3,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "io/problem/read.h"
 #include "io/values.h"
 
 static const hone_choice no_choice = UINT32_MAX;
@@ -41,13 +42,36 @@ static const struct hone_fingerprint *find_fingerprint(const struct hone_fingerp
     return NULL;
 }
 
-static bool has_fingerprints(const struct hone_sweep *sweep, const struct hone_sweep *other, struct hone_bytes *change)
+static bool starts_with(const char *text, const char *prefix)
+{
+    return strncmp(text, prefix, strlen(prefix)) == 0;
+}
+
+/* Version 0.1.0 made this fingerprint in another way, so it is made again from the problem that each sweep keeps. */
+static bool have_same_options(const struct hone_sweep *sweep, const struct hone_sweep *other, const char *name)
+{
+    struct hone_problem *a = hone_problem_from_snapshot(&sweep->snapshot, NULL);
+    struct hone_problem *b = hone_problem_from_snapshot(&other->snapshot, NULL);
+    const struct hone_fingerprint *x = a ? find_fingerprint(a->fingerprints, a->fingerprint_count, name) : NULL;
+    const struct hone_fingerprint *y = b ? find_fingerprint(b->fingerprints, b->fingerprint_count, name) : NULL;
+    bool same = x && y && x->digest == y->digest;
+    hone_problem_destroy(a);
+    hone_problem_destroy(b);
+    return same;
+}
+
+static bool has_fingerprints(const struct hone_sweep *sweep, const struct hone_sweep *other, bool with_headers,
+                             struct hone_bytes *change)
 {
     for (uint32_t i = 0; i < other->fingerprint_count; i++) {
         const struct hone_fingerprint *wanted = &other->fingerprints[i];
+        if (!with_headers && starts_with(wanted->name, HONE_HEADER_FINGERPRINT))
+            continue;
         const struct hone_fingerprint *found =
             find_fingerprint(sweep->fingerprints, sweep->fingerprint_count, wanted->name);
-        if (found ? found->digest != wanted->digest : !wanted->optional) {
+        bool differs = found ? found->digest != wanted->digest : !wanted->optional;
+        if (differs &&
+            !(starts_with(wanted->name, HONE_OPTIONS_FINGERPRINT) && have_same_options(sweep, other, wanted->name))) {
             hone_bytes_printf(change, "%s has changed", wanted->name);
             return false;
         }
@@ -62,13 +86,15 @@ static bool has_option(bool given, bool was_given, const char *option, struct ho
     return given == was_given;
 }
 
-bool hone_sweeps_agree(const struct hone_sweep *sweep, const struct hone_sweep *old, struct hone_bytes *change)
+bool hone_sweeps_agree(const struct hone_sweep *sweep, const struct hone_sweep *old, hone_edit_judge *judge,
+                       struct hone_bytes *change)
 {
     return has_dimensions(&old->layout, &sweep->layout, "was added", change) &&
            has_dimensions(&sweep->layout, &old->layout, "was removed", change) &&
-           has_fingerprints(old, sweep, change) && has_fingerprints(sweep, old, change) &&
+           has_fingerprints(old, sweep, !judge, change) && has_fingerprints(sweep, old, !judge, change) &&
            has_option(!sweep->settings.verify, !old->settings.verify, "--no-verify", change) &&
-           has_option(sweep->settings.warm_cache, old->settings.warm_cache, "--warm-cache", change);
+           has_option(sweep->settings.warm_cache, old->settings.warm_cache, "--warm-cache", change) &&
+           (!judge || judge(sweep, old, change));
 }
 
 /* For each old dimension, whether a row or suspect has each of its values. */

@@ -6,7 +6,8 @@
 
 /* Whether the rows of `old` mean the same in `sweep`. If not, appends what has changed, as in "the header x.h has
  * changed". Shards and compilers are not compared. */
-bool hone_sweeps_agree(const struct hone_sweep *sweep, const struct hone_sweep *old, struct hone_bytes *change);
+bool hone_sweeps_agree(const struct hone_sweep *sweep, const struct hone_sweep *old, hone_edit_judge *judge,
+                       struct hone_bytes *change);
 
 struct hone_mapping {
     struct hone_sweep *sweep;

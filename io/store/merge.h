@@ -11,7 +11,7 @@ void hone_sweeps_destroy(struct hone_sweep **sweeps, size_t count);
 /* A new sweep with one row for each key, and the problem of the sweep that ran last. Fails with HONE_FAULT_INPUT if
  * the rows of two do not mean the same. `paths` are for the message. */
 struct hone_sweep *hone_sweeps_merge(const struct hone_sweep *const *sweeps, const char *const *paths, size_t count,
-                                     struct hone_error *error);
+                                     hone_edit_judge *judge, struct hone_error *error);
 
 /* Whether merging `other` into `sweep` would add and replace no row, and add no run that has evaluated any. */
 bool hone_sweep_covers(const struct hone_sweep *sweep, const struct hone_sweep *other);

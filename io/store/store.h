@@ -22,6 +22,7 @@ struct hone_store_request {
     const struct hone_problem *problem;     /* gives old rows their metrics; NULL for a recording without a problem */
     const struct hone_space *const *spaces; /* each variant's whole space, which decides `in_space` for old rows */
     bool fresh;                             /* set an old store aside rather than resume it */
+    hone_edit_judge *judge;
 };
 
 /* Locks the store and brings what it holds into the request's sweep. Fails with HONE_FAULT_INPUT, saying why, if the

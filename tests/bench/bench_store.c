@@ -86,7 +86,8 @@ int main(int argc, char **argv)
     uint64_t rows = strtoull(argv[3], NULL, 10);
     double start_s = hone_now_s();
     struct hone_store *store = hone_store_open(
-        &(struct hone_store_request){argv[2], sweep, NULL, &(const struct hone_space *){space}, false}, &error);
+        &(struct hone_store_request){argv[2], sweep, NULL, &(const struct hone_space *){space}, .fresh = false},
+        &error);
     bool writing = strcmp(argv[1], "write") == 0;
     if (!writing)
         printf("%lu rows: opened for resuming in %.2f s", rows, hone_now_s() - start_s);

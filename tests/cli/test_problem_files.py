@@ -139,7 +139,8 @@ def test_limits_are_stated():
 def test_tune_refuses_a_redefined_parameter_and_makes_no_store():
     place_case()
     Path("in_place.h").write_text("#define FACTOR 2.0f\n#define STEP 4\n")
-    assert "in_place.h:2: this redefines STEP" in refusal("tune", "in_place.json")
+    assert "in_place.h:2: this redefines STEP" in hone("tune", "in_place.json", code=2).stderr
+    assert not list(Path().glob("*.h5*"))
 
 
 def copy_problem(**fill):

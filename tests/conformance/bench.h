@@ -25,7 +25,7 @@ bool bench_start(struct bench *bench, const char *backend);
 bool bench_open(struct bench *bench);
 void bench_stop(struct bench *bench);
 
-#define LIST(...) ((const char *const[]){__VA_ARGS__})
+#define LIST(...) ((const char *const[]){__VA_ARGS__, NULL})
 
 /* A source in the file "user.src" with one kernel, and with parameters named T and U. */
 struct hone_source source_of(enum hone_language language, const char *text, const char *const *kernel);

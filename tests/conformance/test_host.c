@@ -19,7 +19,8 @@ static struct hone_source in(enum hone_language language, const char *text)
 static struct hone_source with_option(struct hone_source source, const char *const *option)
 {
     source.options = option;
-    source.option_count = 1;
+    while (option[source.option_count])
+        source.option_count++;
     return source;
 }
 
@@ -104,7 +105,7 @@ TEST(reads_c_signatures_however_they_are_written)
                        "int NAME(register const int64_t n, REAL m[restrict n][n], /* ) */ floats p, row r,\n"
                        "         int (*f)(int a, int b), REAL x __attribute__((unused)), enum mode e, int b)\n"
                        "{ return m && p && r && f && e && b; }\n"),
-                    LIST("-Wall -Wextra -Werror")),
+                    LIST("-Wall", "-Wextra", "-Werror")),
         "i8 p8 p8 p8 p8 f8 i4 i4");
 }
 

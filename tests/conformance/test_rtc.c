@@ -196,10 +196,10 @@ TEST(translates_the_options_of_nvcc)
 {
     struct hone_source source = cuda("static_assert(sizeof(WIDE) == 8 && __cplusplus == 201703);\n"
                                      "__global__ void k(float *x) { *x = 1 / *x; }\n");
-    source.options =
-        LIST("-O3 -std=c++17", "-Xcompiler -fopenmp", "-Xptxas", "-dlcm=cg", "-arch=sm_52", "--use_fast_math",
-             "-gencode arch=compute_70,code=sm_70", "--expt-relaxed-constexpr", "-maxrregcount 64", "-DWIDE=long long");
-    source.option_count = 10;
+    source.options = LIST("-O3", "-std=c++17", "-Xcompiler", "-fopenmp", "-Xptxas", "-dlcm=cg", "-arch=sm_52",
+                          "--use_fast_math", "-gencode", "arch=compute_70,code=sm_70", "--expt-relaxed-constexpr",
+                          "-maxrregcount", "64", "-DWIDE=long long");
+    source.option_count = 14;
     expect_accepted(bench, source);
 
     source.options = LIST("--no-such-option");
@@ -210,9 +210,9 @@ TEST(translates_the_options_of_nvcc)
 TEST(takes_the_options_of_hipcc)
 {
     struct hone_source source = cuda("__global__ void k(float *x) { *x = 1 / *x; }\n");
-    source.options = LIST("--offload-arch=gfx908 -munsafe-fp-atomics", "-mllvm -unroll-threshold=100",
+    source.options = LIST("--offload-arch=gfx908", "-munsafe-fp-atomics", "-mllvm", "-unroll-threshold=100",
                           "-mllvm=-inline-threshold=100");
-    source.option_count = 3;
+    source.option_count = 5;
     expect_accepted(bench, source);
 }
 

@@ -294,7 +294,8 @@ struct hone_store *open_store(struct hone_sweep *sweep, const char *excluded, bo
     struct hone_space *space = space_without(&layout, excluded);
     const struct hone_space *spaces[] = {space, space, space, space};
     assert_true(hone_layout_variant_count(&layout) <= HONE_COUNT_OF(spaces));
-    struct hone_store *store = hone_store_open(&(struct hone_store_request){STORE, sweep, NULL, spaces, fresh}, error);
+    struct hone_store *store =
+        hone_store_open(&(struct hone_store_request){STORE, sweep, NULL, spaces, .fresh = fresh}, error);
     hone_space_destroy(space);
     return store;
 }

@@ -23,7 +23,7 @@ static struct hone_sweep *one_row(const char *dimensions, const char *model, con
 
 static struct hone_sweep *merged(struct hone_sweep *a, struct hone_sweep *b, struct hone_error *error)
 {
-    struct hone_sweep *sweep = hone_sweeps_merge((const struct hone_sweep *const[]){a, b}, paths, 2, error);
+    struct hone_sweep *sweep = hone_sweeps_merge((const struct hone_sweep *const[]){a, b}, paths, 2, NULL, error);
     if (sweep)
         assert_true(hone_sweep_covers(sweep, a) && hone_sweep_covers(sweep, b));
     hone_sweep_destroy(a);

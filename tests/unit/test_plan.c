@@ -246,7 +246,7 @@ TEST(runtime_values_share_a_source_unless_it_reads_the_grid)
         assert_int_equal(source.kernel_count, 2);
         assert_string_equal(source.kernels[0], "large");
     }
-    put_file("k.src", "#define block_size_x 1\nint x = grid_size_x;\n");
+    put_file("k.src", "int x = grid_size_x;\n");
     assert_string_equal(source_of(read_test_problem(BLOCKS, launches, axes), POINT(0, 1)).macros,
                         "#define kernel_tuner 1\n#define grid_size_x 10\n#define B 64\n");
 }

@@ -16,35 +16,44 @@ static const struct hone_program *program_of(const char *source, const char *spe
     return &read_test_problem(PARAMETERS, specification, AXIS)->program;
 }
 
-TEST(headers_are_served_under_flat_names)
+TEST(each_header_is_copied_once)
 {
     put_file("a.h", "#pragma once\n#include \"sub/a.h\"\n#include \"a.h\"");
     put_file("sub/a.h", "#include \"../a.h\"\n  #  include <lib/b.h> // found through -I\n");
     put_file("my include/lib/b.h", "int b;\n");
     put_file("first.h", "int first;\n");
+    put_file("unused.h", "");
     const struct hone_program *program =
-        program_of("#include \"./a.h\"\n#include <a.h>\n#include \"cuda_fp16.h\"\n// #include \"a.h\"\n#if "
-                   "__has_include(<lib/b.h>)\n#endif\n",
+        program_of("#include \"./a.h\"\n#include <a.h>\n#include \"cuda_fp16.h\"\n// #include \"unused.h\"\n",
                    KERNEL ", 'CompilerOptions': ['-I', 'my include', '-O2', '-include first.h']");
-    assert_string_equal(program->text,
-                        "#include \"hone_0_first.h\"\n#line 1 \"k.src\"\n#include \"hone_1_a.h\"\n#include <a.h>\n"
-                        "#include \"cuda_fp16.h\"\n// #include \"a.h\"\n#if __has_include(\"hone_3_b.h\")\n#endif\n");
-    assert_int_equal(program->header_count, 4);
-    assert_string_equal(program->headers[1].text,
-                        "#line 1 \"a.h\"\n#pragma once\n#include \"hone_2_a.h\"\n#include \"hone_1_a.h\"\n");
-    assert_string_equal(
-        program->headers[2].text,
-        "#line 1 \"sub/a.h\"\n#include \"hone_1_a.h\"\n  #  include \"hone_3_b.h\" // found through -I\n");
+    static const char *const names[] = {"/first.h", "/a.h", "/sub/a.h", "/my include/lib/b.h"};
+    assert_int_equal(program->header_count, HONE_COUNT_OF(names));
+    for (size_t h = 0; h < HONE_COUNT_OF(names); h++)
+        assert_contains(program->headers[h].name, names[h]);
+    assert_contains(program->text, "#include <a.h>\n#include \"cuda_fp16.h\"\n");
     assert_int_equal(program->option_count, 1);
 }
 
-TEST(a_system_folder_is_left_to_the_compiler)
+TEST(options_become_words)
+{
+    const struct hone_program *program = program_of(
+        "int k;\n", KERNEL ", 'CompilerOptions': ['', '-O3 -Xcompiler -fopenmp', '-D', 'T=long long -D M=a - b',"
+                           "'-isystem /a folder -I/usr/include', '-gencode arch=x,code=y ', '-L /lib']");
+    static const char *const words[] = {
+        "-O3",      "-Xcompiler",    "-fopenmp", "-DT=long long", "-DM=a - b", "-isystem/a folder", "-I/usr/include",
+        "-gencode", "arch=x,code=y", "-L/lib"};
+    assert_int_equal(program->option_count, HONE_COUNT_OF(words));
+    for (size_t w = 0; w < HONE_COUNT_OF(words); w++)
+        assert_string_equal(program->options[w], words[w]);
+}
+
+TEST(a_library_is_left_to_the_compiler)
 {
     put_file("lib/b.h", "#include BY_MACRO\n");
     const struct hone_program *program = program_of("#include <b.h>\n#include <stdio.h>\n",
                                                     KERNEL ", 'CompilerOptions': ['-isystem lib', '-I/usr/include']");
     assert_int_equal(program->header_count, 0);
-    assert_memory_equal(program->options[0], "-I/", 3);
+    assert_memory_equal(program->options[0], "-isystem/", 9);
     assert_string_equal(program->options[1], "-I/usr/include");
 }
 
@@ -80,37 +89,24 @@ TEST(a_saved_file_is_cleaned_and_keeps_its_lines)
         KERNEL);
     assert_string_equal(
         program->text,
-        "#line 1 \"k.src\"\n// caf?\nhone_unroll_by_B \\\n\n#pragma unroll B + 1\nchar *s = \"\xC3\xA9\";\n");
+        "#line 1 \"k.src\"\n// caf?\nhone_unroll_by_B\n#line 4\n#pragma unroll B + 1\nchar *s = \"\xC3\xA9\";\n");
     assert_true(program->is_unrolled[0]);
 }
 
-TEST(a_default_is_no_redefinition)
+TEST(a_definition_in_a_comment_or_a_string_is_none)
 {
-    static const char *const sources[] = {
-        "#ifndef B\n#define B 4\n#endif\n",
-        "#if !defined(B)\n#  define B 4\n#endif\n",
-        "#if ! defined B && 1\n#define B 4\n#endif\n",
-        "#ifndef kernel_tuner\n#define X\n#define B 4\n#endif\n",
-        "#if kernel_tuner\n#else\n#define B 4\n#endif\n",
-        "#ifdef B\n#elif 1\n#define B 4\n#endif\n",
-        "#if 0\n#if 1\n#define B 4\n#endif\n#if U\n#endif\n#include NAME\n#endif\n",
-        "#ifdef STANDALONE\n#define B 4\n#endif\n",
-        "/*\n#define B 4\n*/ // #define B \\\n#define B\n",
-        "auto s = R\"x(\n#define B 4\n)x\";\n#define BB 4\n",
-        "#ifndef U\n#define U 4\n#endif\n",
-        "#define LIB 3\n#if LIB > 2\n#endif\n",
-        "#define TWICE (2 * U)\n#define F(U) U\n#if defined(TWICE) && F(1)\n#endif\n#ifdef TWICE\n#endif\n",
-        "#define X U\n#undef X\n#define X X\n#if X\n#endif\n#include A_LIBRARYS_MACRO\n",
-        "#if B > 1 // U\n#endif\n#undef B\n",
-    };
-    for (size_t s = 0; s < HONE_COUNT_OF(sources); s++)
-        assert_non_null(program_of(sources[s], KERNEL)->text);
+    const char *text =
+        "/*\n#define B 4\n*/ // #define B \\\n#define B\nauto s = R\"x(\n#define B 4\n)x\";\n#define BB 4\n";
+    assert_null(strstr(program_of(text, KERNEL)->text, HONE_REFUSAL));
+    assert_contains(program_of("int x = 1'000; char c = '\"';\n#define B 4\n", KERNEL)->text,
+                    HONE_REFUSAL "k.src:2: this redefines B");
 }
 
-TEST(a_doubtful_redefinition_is_left_to_the_compiler)
+TEST(a_test_of_no_macro_says_why_it_is_none)
 {
-    assert_contains(program_of("#ifndef __CUDACC_RTC__\n#define B 4\n#endif\n", KERNEL)->text,
-                    "#ifndef __CUDACC_RTC__\n#error this redefines B");
+    assert_contains(program_of("#if U > 1\n#endif\n", KERNEL)->text,
+                    "this tests U, which is no macro because KernelName");
+    assert_contains(program_of("#ifdef LIB\n#endif\n", KERNEL)->text, "because its Macro is false");
 }
 
 TEST(a_parameter_that_nothing_mentions_gets_a_warning)
@@ -125,35 +121,12 @@ TEST(a_parameter_that_nothing_mentions_gets_a_warning)
     assert_contains(problem->warnings[0], "TuningParameters[3]: neither the source nor KernelSpecification has LOCK");
 }
 
-TEST(a_source_that_would_tune_nothing_is_refused)
+TEST(a_file_that_is_no_source_is_refused)
 {
-    static const struct {
-        const char *source, *message;
-    } cases[] = {
-        {"int x = 1'000; char c = '\"';\n#define B 4\n", "k.src:2: this redefines B"},
-        {"#undef B\n#ifndef B\n#define B 4\n#endif\n", "k.src:3: this redefines B"},
-        {"#if B > 1\n#undef B\n#define B 1\n#endif\n", "k.src:3: this redefines B"},
-        {"#if 0\n#else\n#define B 1\n#endif\n", "k.src:3: this redefines B"},
-        {"#if 0\n#include \"h.h\"\n#endif\n#include \"h.h\"\n", "h.h:3: this redefines B"},
-        {"#if \\\n U > 1\n#endif\n", "k.src:1: this tests U, which is no macro because KernelName"},
-        {"#if 0\n#elif N\n#endif\n", "k.src:2: this tests N, which is no macro because it is a Runtime"},
-        {"#ifdef LIB\n#endif\n", "this tests LIB"},
-        {"#define TWICE (2 * U)\n#define F(x) (x * TWICE)\n#if F(3) > 6\n#endif\n", "k.src:3: this tests U"},
-        {"#define H \"h.h\"\n#include H\n", "h.h:3: this redefines B"},
-        {"#define S(x) #x\n#include S(h.h)\n", "k.src:2: hone cannot keep a copy of the header that the macro S"},
-        {"#define H \"a/../e.h\"\n#include H\n", "k.src:2: hone cannot keep a copy"},
-        {" \n", "k.src is empty"},
-        {"\xFF\xFEv", "k.src: it is UTF-16"},
-    };
-    put_file("e.h", "");
-    put_file("a/e.h", "");
-    put_file("h.h", "#ifndef _H_H\n#define _H_H\n#define B 4\n#endif\n");
-    for (size_t c = 0; c < HONE_COUNT_OF(cases); c++) {
-        put_file("k.src", cases[c].source);
-        assert_contains(problem_fault(PARAMETERS, KERNEL, AXIS), cases[c].message);
-    }
-    put_file("k.src", "#include H\n");
-    assert_contains(problem_fault(PARAMETERS, KERNEL ", 'CompilerOptions': '-DH=<h{B}.h>'", ""), "cannot keep a copy");
+    put_file("k.src", " \n");
+    assert_contains(problem_fault(PARAMETERS, KERNEL, AXIS), "k.src is empty");
+    put_file("k.src", "\xFF\xFEv");
+    assert_contains(problem_fault(PARAMETERS, KERNEL, AXIS), "k.src: it is UTF-16");
 }
 
 TEST(a_reference_in_its_own_file_has_its_own_macros)
@@ -172,14 +145,15 @@ TEST(a_reference_in_its_own_file_has_its_own_macros)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        IN_FOLDER(headers_are_served_under_flat_names),
-        IN_FOLDER(a_system_folder_is_left_to_the_compiler),
+        IN_FOLDER(each_header_is_copied_once),
+        IN_FOLDER(options_become_words),
+        IN_FOLDER(a_library_is_left_to_the_compiler),
         IN_FOLDER(a_snapshot_needs_no_file),
         IN_FOLDER(a_saved_file_is_cleaned_and_keeps_its_lines),
-        IN_FOLDER(a_default_is_no_redefinition),
-        IN_FOLDER(a_doubtful_redefinition_is_left_to_the_compiler),
+        IN_FOLDER(a_definition_in_a_comment_or_a_string_is_none),
+        IN_FOLDER(a_test_of_no_macro_says_why_it_is_none),
         IN_FOLDER(a_parameter_that_nothing_mentions_gets_a_warning),
-        IN_FOLDER(a_source_that_would_tune_nothing_is_refused),
+        IN_FOLDER(a_file_that_is_no_source_is_refused),
         IN_FOLDER(a_reference_in_its_own_file_has_its_own_macros),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,6 +1,7 @@
 #include <string.h>
 
 #include "engine/cli/commands.h"
+#include "engine/sweep/edited_files.h"
 #include "io/export/export.h"
 #include "io/output.h"
 #include "io/store/merge.h"
@@ -20,7 +21,8 @@ static bool run_export(const struct hone_options *options, struct hone_error *er
     struct hone_sweep **sweeps = format ? hone_sweeps_load(paths->items, paths->count, error) : NULL;
     if (!sweeps)
         return false;
-    struct hone_export export = {(const struct hone_sweep *const *)sweeps, paths->items, .count = paths->count};
+    struct hone_export export = {(const struct hone_sweep *const *)sweeps, paths->items, .count = paths->count,
+                                 .judge = hone_rows_survive_edits};
     bool done = hone_export_write(format, &export, error) &&
                 hone_output_write(options->output, format->signature, &export.text, error);
     if (done)

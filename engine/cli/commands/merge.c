@@ -4,6 +4,7 @@
 
 #include "core/sweep/ranking.h"
 #include "engine/cli/commands.h"
+#include "engine/sweep/edited_files.h"
 #include "io/output.h"
 #include "io/store/merge.h"
 #include "io/store/store.h"
@@ -60,8 +61,9 @@ static bool run_merge(const struct hone_options *options, struct hone_error *err
     if (!options->output)
         return hone_fail(error, HONE_FAULT_INPUT, "the merged store has no name; write hone merge STORE... -o FILE");
     struct hone_sweep **sweeps = hone_sweeps_load(paths->items, paths->count, error);
-    struct hone_sweep *merged =
-        sweeps ? hone_sweeps_merge((const struct hone_sweep *const *)sweeps, paths->items, paths->count, error) : NULL;
+    struct hone_sweep *merged = sweeps ? hone_sweeps_merge((const struct hone_sweep *const *)sweeps, paths->items,
+                                                           paths->count, hone_rows_survive_edits, error)
+                                       : NULL;
     hone_sweeps_destroy(sweeps, paths->count);
     if (!merged)
         return false;

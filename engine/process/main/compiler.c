@@ -133,7 +133,7 @@ bool hone_serve_compile(struct hone_server *server, struct hone_reader *request,
 
     struct hone_binary binary = {0};
     double began_s = hone_turns_clock_s(&server->turns);
-    bool done = compiler->compile(&source, &target, &binary, error);
+    bool done = compiler->compile(&source, &target, &binary, error) && hone_binary_check_refusal(&binary, error);
     double compile_ms = 1e3 * (hone_turns_clock_s(&server->turns) - began_s);
     put_compiled(reply, &binary, compile_ms, has_grown(server));
     hone_binary_free(&binary);

@@ -3,7 +3,7 @@
 #ifndef HONE_IO_PROBLEM_INIT_KERNEL_FILE_H
 #define HONE_IO_PROBLEM_INIT_KERNEL_FILE_H
 
-#include "io/problem/source/branches.h"
+#include "io/problem/source/lexer.h"
 
 /* A macro that the source defines or tests. */
 struct hone_macro_use {

@@ -51,34 +51,35 @@ static bool is_explained(const struct hone_kernel_file *file, size_t t, bool in_
            (hone_is_identifier(before) && !hone_is_one_of(before, statements) && !starts_declaration);
 }
 
-static void add_unknown(struct hone_kernel_file *file, struct hone_macros *settled, const char *name, bool is_type)
+static void add_unknown(struct hone_kernel_file *file, struct hone_keyset *settled, const char *name, bool is_type)
 {
-    if (is_standard(name) || hone_macros_find(settled, hone_identifier_at(name)))
-        return;
-    hone_macros_add(settled, hone_identifier_at(name));
-    *HONE_APPEND(file->unknowns, file->unknown_count, file->unknown_capacity) = (struct hone_unknown){name, is_type};
+    bool is_new;
+    hone_names_add(settled, hone_identifier_at(name), &is_new);
+    if (is_new && !is_standard(name))
+        *HONE_APPEND(file->unknowns, file->unknown_count, file->unknown_capacity) =
+            (struct hone_unknown){name, is_type};
 }
 
-static void settle_explained(const struct hone_kernel_file *file, struct hone_macros *settled)
+static void settle_explained(const struct hone_kernel_file *file, struct hone_keyset *settled)
 {
     const struct hone_declarations *lists[] = {&file->template_parameters, &file->parameters};
     for (size_t l = 0; l < HONE_COUNT_OF(lists); l++)
         for (size_t i = 0; i < lists[l]->count; i++)
-            hone_macros_add(settled, hone_identifier_at(lists[l]->items[i].name));
+            hone_names_add(settled, hone_identifier_at(lists[l]->items[i].name), NULL);
     for (size_t m = 0; m < file->macro_count; m++)
         if (file->macros[m].value && !file->macros[m].is_default)
-            hone_macros_add(settled, hone_identifier_at(file->macros[m].name));
+            hone_names_add(settled, hone_identifier_at(file->macros[m].name), NULL);
     bool in_enum = false;
     for (size_t t = 0; t < file->token_count; t++) {
         const char *token = file->tokens[t];
         in_enum = strcmp(token, "enum") == 0 || (in_enum && !hone_is_one_of(token, "} ;"));
         if (hone_is_identifier(token) && is_explained(file, t, in_enum))
-            hone_macros_add(settled, hone_identifier_at(token));
+            hone_names_add(settled, hone_identifier_at(token), NULL);
     }
 }
 
 /* Any word could be a macro. Those that look like one are in upper case or, as in Kernel Tuner, have an underscore. */
-static void add_from_code(struct hone_kernel_file *file, struct hone_macros *settled, bool types)
+static void add_from_code(struct hone_kernel_file *file, struct hone_keyset *settled, bool types)
 {
     for (size_t t = 0; t < file->token_count; t++) {
         const char *name = file->tokens[t], *after = hone_kernel_file_token(file, t + 1), *end = strchr(name, '\0');
@@ -93,7 +94,7 @@ static void add_from_code(struct hone_kernel_file *file, struct hone_macros *set
 
 void hone_kernel_file_unknowns(struct hone_kernel_file *file)
 {
-    struct hone_macros settled = {0};
+    struct hone_keyset settled = {0};
     settle_explained(file, &settled);
     for (size_t p = 0; p < file->parameters.count; p++) {
         const char *type = file->parameters.items[p].type;
@@ -105,5 +106,5 @@ void hone_kernel_file_unknowns(struct hone_kernel_file *file)
     add_from_code(file, &settled, false);
     for (size_t m = 0; m < file->macro_count; m++)
         add_unknown(file, &settled, file->macros[m].name, false);
-    hone_macros_free(&settled);
+    hone_keyset_clear(&settled);
 }

@@ -5,7 +5,6 @@
 #include "core/problem/spell.h"
 #include "io/problem/keys.h"
 #include "io/problem/source/gather.h"
-#include "io/problem/source/lexer.h"
 
 static bool read_define(struct hone_t1 *reader, struct hone_node map, struct hone_define *define)
 {
@@ -148,33 +147,24 @@ static bool read_program(struct hone_t1 *reader, struct hone_node node, struct h
     if (!options.json && (program->language == tuned->language || is_cuda_or_hip(program->language)))
         options = hone_t1_member(reader, reader->specification, "CompilerOptions");
 
-    struct hone_preprocessing preprocessing;
+    struct hone_compiler_options given;
     const struct hone_file *kernel = load_kernel(reader, file, path);
     if (!kernel)
         return false;
     bool shares_file = program != tuned && strcmp(hone_t1_shown(reader, kernel->name), tuned->path) == 0;
     program->has_symbols = program == tuned || shares_file;
     return hone_t1_read_steps(reader, node, program) && check_types(reader, program) &&
-           decide_macros(reader, program, shares_file) &&
-           hone_t1_read_options(reader, options, program, &preprocessing) &&
-           hone_t1_gather(reader, kernel, &preprocessing, program);
-}
-
-static bool mentions(const char *text, const char *name)
-{
-    for (struct hone_mention mention; hone_find_mention(text, &mention); text = mention.end)
-        if (hone_span_is((struct hone_span){mention.name, mention.length}, name))
-            return true;
-    return false;
+           decide_macros(reader, program, shares_file) && hone_t1_read_options(reader, options, &given) &&
+           hone_t1_gather(reader, kernel, given, program);
 }
 
 static bool reaches(const struct hone_program *program, const char *specification, uint32_t d, const char *name)
 {
-    bool found = program->is_unrolled[d] || mentions(specification, name) || mentions(program->text, name);
+    bool found = program->is_unrolled[d] || hone_has_word(specification, name) || hone_has_word(program->text, name);
     for (size_t m = 0; m < HONE_SIZE_MACRO_COUNT; m++)
         found |= strcmp(name, hone_size_macros[m]) == 0;
     for (uint32_t h = 0; !found && h < program->header_count; h++)
-        found = strstr(program->headers[h].text, name) && mentions(program->headers[h].text, name);
+        found = hone_has_word(program->headers[h].text, name);
     return found;
 }
 

@@ -2,8 +2,7 @@
 
 #include <ctype.h>
 #include <string.h>
-
-#include "core/problem/spell.h"
+#include <xxhash.h>
 
 enum {
     RAW_DELIMITER_BYTES = 16,
@@ -28,30 +27,6 @@ bool hone_language_of_path(const char *path, enum hone_language *language)
         }
     }
     return false;
-}
-
-static bool is_word(char c)
-{
-    return isalnum((unsigned char)c) || c == '_' || (unsigned char)c >= 0x80;
-}
-
-/* A quote that its line does not close, as in `#error can't`, is a character like any other. */
-static const char *skip_quoted(const char *text)
-{
-    for (const char *c = text + 1; *c && *c != '\n'; c += 1 + (*c == '\\' && c[1]))
-        if (*c == *text)
-            return c + 1;
-    return text + 1;
-}
-
-const char *hone_skip_token(const char *text)
-{
-    if (*text == '"' || *text == '\'')
-        return skip_quoted(text);
-    const char *end = text;
-    while (is_word(*end) || (*end == '\'' && isdigit((unsigned char)*text) && is_word(end[1])))
-        end++;
-    return HONE_MAX(end, text + 1);
 }
 
 /* The end of the raw string whose opening quote is at `quote`, or NULL. */
@@ -111,14 +86,42 @@ bool hone_span_is(struct hone_span span, const char *text)
     return strncmp(span.start, text, span.length) == 0 && !text[span.length];
 }
 
+bool hone_span_starts(struct hone_span span, const char *prefix)
+{
+    return span.length >= strlen(prefix) && strncmp(span.start, prefix, strlen(prefix)) == 0;
+}
+
+struct hone_span hone_trim(const char *from, const char *end)
+{
+    from = HONE_MIN(hone_skip_spaces(from), end);
+    while (end > from && isspace((unsigned char)end[-1]))
+        end--;
+    return (struct hone_span){from, (size_t)(end - from)};
+}
+
+bool hone_has_word(const char *text, const char *word)
+{
+    size_t length = strlen(word);
+    for (const char *at = length ? strstr(text, word) : NULL; at; at = strstr(at + 1, word))
+        if ((at == text || !hone_identifier_length(at - 1)) && !isalnum((unsigned char)at[length]) && at[length] != '_')
+            return true;
+    return false;
+}
+
+size_t hone_names_add(struct hone_keyset *names, struct hone_span name, bool *added)
+{
+    uint64_t hash = XXH3_64bits(name.start, name.length);
+    names->key_bytes = sizeof hash;
+    return hone_keyset_add(names, &hash, added);
+}
+
 bool hone_next_directive(const char *from, struct hone_directive *directive)
 {
     for (const char *at = hone_skip_spaces(from); *at; at = hone_skip_spaces(at + (*at == '\n'))) {
         const char *end = strchrnul(at, '\n');
         if (*at == '#') {
             struct hone_span name = hone_identifier_at(hone_skip_spaces(at + 1));
-            *directive =
-                (struct hone_directive){{at, (size_t)(end - at)}, name, hone_skip_spaces(name.start + name.length)};
+            *directive = (struct hone_directive){at, end, name, hone_skip_spaces(name.start + name.length)};
             return true;
         }
         at = end;
@@ -133,9 +136,16 @@ struct hone_span hone_next_identifier(const char *from, const char *end)
     return from < end ? hone_identifier_at(from) : (struct hone_span){end, 0};
 }
 
+struct hone_span hone_defined_next(const struct hone_directive *directive)
+{
+    struct hone_directive next;
+    bool is_definition = hone_next_directive(directive->end, &next) && hone_span_is(next.name, "define");
+    return hone_identifier_at(is_definition ? next.rest : "");
+}
+
 struct hone_span hone_unroll_factor(const struct hone_directive *pragma)
 {
-    const char *end = pragma->whole.start + pragma->whole.length;
+    const char *end = pragma->end;
     struct hone_span word = hone_identifier_at(pragma->rest);
     if (hone_span_is(word, "GCC"))
         word = hone_next_identifier(word.start + word.length, end);

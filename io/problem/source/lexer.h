@@ -1,10 +1,11 @@
-/* As much of C's first phases as finding directives and names takes. */
+/* Finds the directives and names in C source, for the scan of a kernel and for `hone init`. */
 #ifndef HONE_IO_PROBLEM_SOURCE_LEXER_H
 #define HONE_IO_PROBLEM_SOURCE_LEXER_H
 
-#include "core/problem/problem.h"
+#include "core/base/keyset.h"
+#include "core/problem/spell.h"
 
-/* A piece of a text. */
+/* A piece of a text. A function that finds none gives the length 0. */
 struct hone_span {
     const char *start;
     size_t length;
@@ -12,34 +13,44 @@ struct hone_span {
 
 /* A line that starts with #, with the lines that a backslash or a comment joins to it. */
 struct hone_directive {
-    struct hone_span whole; /* from the # up to the newline */
+    const char *start, *end; /* the # and the newline */
     struct hone_span name;
     const char *rest; /* the first thing after the name */
 };
 
-/* A copy of `text`, of the same length, in which comments, joined line ends and raw strings are spaces. */
-char *hone_blank_comments(const char *text, struct hone_arena *arena);
+/* The language that a file's extension stands for. */
+bool hone_language_of_path(const char *path, enum hone_language *language);
 
-/* The rest work on such a copy. */
+bool hone_span_is(struct hone_span span, const char *text);
+bool hone_span_starts(struct hone_span span, const char *prefix);
+struct hone_span hone_trim(const char *from, const char *end);
+const char *hone_skip_spaces(const char *text); /* within a line */
+bool hone_has_word(const char *text, const char *word);
+
+/* As hone_keyset_add, for a set of names that starts zeroed. */
+size_t hone_names_add(struct hone_keyset *names, struct hone_span name, bool *added);
+
+/* A copy of `text`, of the same length, in which comments, joined line ends and raw strings are spaces. The functions
+ * below work on such a copy. */
+char *hone_blank_comments(const char *text, struct hone_arena *arena);
 
 /* Finds the first directive at or after `from`, which is the start or the end of a line. */
 bool hone_next_directive(const char *from, struct hone_directive *directive);
 
-/* The first identifier in [from, end) outside quotes; its length is 0 if there is none. */
+/* The identifier that starts at `text`; and the first in [from, end) outside quotes. */
+struct hone_span hone_identifier_at(const char *text);
 struct hone_span hone_next_identifier(const char *from, const char *end);
 
-/* The identifier that starts at `text`; its length is 0 if none does. */
-struct hone_span hone_identifier_at(const char *text);
+/* The name that the very next directive defines, as it does after an include guard or in a default. */
+struct hone_span hone_defined_next(const struct hone_directive *directive);
 
-/* The name that stands alone in `#pragma unroll NAME` or `#pragma GCC unroll NAME`; its length is 0 in any other. */
+/* The name that stands alone in `#pragma unroll NAME` or `#pragma GCC unroll NAME`. */
 struct hone_span hone_unroll_factor(const struct hone_directive *pragma);
 
-/* Skips a word, a number with its digit separators, a quoted literal or one character. */
-const char *hone_skip_token(const char *text);
-const char *hone_skip_spaces(const char *text); /* within a line */
-bool hone_span_is(struct hone_span span, const char *text);
-
-/* The language that a file's extension stands for. */
-bool hone_language_of_path(const char *path, enum hone_language *language);
+/* Whether it is #if, #ifdef, #ifndef or an #elif of any kind. */
+static inline bool hone_directive_tests(const struct hone_directive *directive)
+{
+    return hone_span_starts(directive->name, "if") || hone_span_starts(directive->name, "elif");
+}
 
 #endif

@@ -2,33 +2,23 @@
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
+#include <xxhash.h>
 
-#include "core/problem/spell.h"
 #include "io/problem/source/gather.h"
 
-enum role {
-    ROLE_FOLDER,
-    ROLE_SYSTEM_FOLDER,
-    ROLE_FORCED,
-    ROLE_DEFINE,
-    ROLE_LIBRARY_FOLDER,
-    ROLE_INPUT,
-    ROLE_NONE,
-};
-
 static const struct {
-    const char *prefix;
-    enum role role;
-} roles[] = {
-    {"--include-path", ROLE_FOLDER},
-    {"-isystem", ROLE_SYSTEM_FOLDER},
-    {"-iquote", ROLE_FOLDER},
-    {"--pre-include", ROLE_FORCED},
-    {"-include", ROLE_FORCED},
-    {"--define-macro", ROLE_DEFINE},
-    {"-I", ROLE_FOLDER},
-    {"-D", ROLE_DEFINE},
-    {"-L", ROLE_LIBRARY_FOLDER},
+    const char *flag;
+    enum hone_option_role role;
+} flags[] = {
+    {"-iquote", HONE_OPTION_QUOTE_FOLDER},
+    {"-I", HONE_OPTION_FOLDER},
+    {"--include-path", HONE_OPTION_FOLDER},
+    {"-isystem", HONE_OPTION_LIBRARY_FOLDER},
+    {"-include", HONE_OPTION_FORCED_HEADER},
+    {"--pre-include", HONE_OPTION_FORCED_HEADER},
+    {"-D", HONE_OPTION_DEFINE},
+    {"--define-macro", HONE_OPTION_DEFINE},
+    {"-L", HONE_OPTION_LINK_FOLDER},
 };
 
 /* A folder with one of these belongs to a toolkit or to the system. */
@@ -38,11 +28,6 @@ static const char *const toolkit_headers[] = {
 
 /* Of the files that a host compiler builds or links along with the kernel. */
 static const char *const input_extensions[] = {".c", ".cc", ".cpp", ".cxx", ".s", ".S", ".o", ".a", ".so"};
-
-struct words {
-    const char **items;
-    size_t count, capacity;
-};
 
 bool hone_t1_check_pattern(struct hone_t1 *reader, const char *place, const char *pattern, bool bare, bool *named)
 {
@@ -68,43 +53,28 @@ bool hone_t1_check_pattern(struct hone_t1 *reader, const char *place, const char
     return true;
 }
 
-/* One string may hold several options. A space that no dash follows is inside a value, such as a path. */
-static void split(struct hone_t1 *reader, const char *text, struct words *words)
+/* Takes the next option off `*text`, whose items are on lines of their own. */
+static struct hone_compiler_option take_option(struct hone_t1 *reader, const char **text)
 {
-    for (text += strspn(text, " "); *text; text += strspn(text, " ")) {
-        const char *end = text;
-        while (*end && !(end[0] == ' ' && end[1] == '-' && end[2] && end[2] != ' '))
-            end++;
-        size_t length = (size_t)(end - text);
-        while (text[length - 1] == ' ')
-            length--;
-        *HONE_APPEND(words->items, words->count, words->capacity) = hone_arena_strndup(reader->arena, text, length);
-        text = end;
+    struct hone_compiler_option option = {.role = HONE_OPTION_OTHER};
+    for (size_t f = 0; option.role == HONE_OPTION_OTHER && f < HONE_COUNT_OF(flags); f++) {
+        size_t length = strlen(flags[f].flag);
+        if (strncmp(*text, flags[f].flag, length) == 0) {
+            option.role = flags[f].role;
+            *text += length + strspn(*text + length, " =\n");
+        }
     }
-}
-
-/* The role of word `*at`, and its value, which may be the next word. */
-static enum role classify(struct hone_t1 *reader, const struct words *words, size_t *at, const char **value)
-{
-    const char *word = words->items[*at];
-    for (size_t r = 0; r < HONE_COUNT_OF(roles); r++) {
-        size_t length = strlen(roles[r].prefix);
-        if (strncmp(word, roles[r].prefix, length) != 0)
-            continue;
-        *value = word + length + strspn(word + length, " =");
-        if (!**value && *at + 1 < words->count)
-            *value = words->items[++*at];
-        length = strlen(*value);
-        if (length > 1 && **value == '"' && (*value)[length - 1] == '"')
-            *value = hone_arena_strndup(reader->arena, *value + 1, length - 2);
-        return roles[r].role;
-    }
-    const char *extension = strrchr(word, '.');
-    *value = word;
-    for (size_t e = 0; extension && *word != '-' && e < HONE_COUNT_OF(input_extensions); e++)
+    const char *start = *text;
+    size_t length = hone_option_length(start);
+    size_t quotes = option.role != HONE_OPTION_OTHER && length > 1 && *start == '"' && start[length - 1] == '"';
+    *text += length + strspn(start + length, " \n");
+    option.value = hone_arena_strndup(reader->arena, start + quotes, length - 2 * quotes);
+    option.location = hone_t1_locate(reader, hone_t1_home(reader), option.value);
+    const char *extension = option.role == HONE_OPTION_OTHER && *start != '-' ? strrchr(option.value, '.') : NULL;
+    for (size_t e = 0; extension && e < HONE_COUNT_OF(input_extensions); e++)
         if (strcmp(extension, input_extensions[e]) == 0)
-            return ROLE_INPUT;
-    return ROLE_NONE;
+            option.role = HONE_OPTION_INPUT;
+    return option;
 }
 
 /* The answer is kept in the snapshot as an empty file, so that it is the same where no disk is read. */
@@ -122,61 +92,71 @@ static bool is_toolkit(struct hone_t1 *reader, struct hone_location folder)
     return false;
 }
 
-static bool sort_options(struct hone_t1 *reader, struct hone_node node, const struct words *words,
-                         struct hone_program *program, struct hone_preprocessing *preprocessing)
+bool hone_t1_read_options(struct hone_t1 *reader, struct hone_node node, struct hone_compiler_options *options)
 {
-    const char **options = hone_arena_alloc(reader->arena, words->count, sizeof *options);
-    program->options = options;
-    for (size_t w = 0; w < words->count; w++) {
-        const char *value = "", *option = words->items[w];
-        enum role role = classify(reader, words, &w, &value);
-        if (role <= ROLE_FORCED && strchr(value, '{'))
+    const char *text = "";
+    for (size_t i = 0; i < hone_t1_length(node); i++) {
+        struct hone_node item = hone_t1_each(reader, node, i);
+        const char *line = "";
+        if (!hone_t1_text(reader, item, &line) ||
+            !hone_t1_check_pattern(reader, hone_t1_place(reader, item), line, false, NULL))
+            return false;
+        text = hone_arena_format(&reader->scratch, "%s%s\n", text, line);
+    }
+    *options =
+        (struct hone_compiler_options){hone_arena_alloc(&reader->scratch, strlen(text), sizeof *options->items), 0};
+    for (text += strspn(text, " \n"); *text;) {
+        struct hone_compiler_option option = take_option(reader, &text);
+        bool is_chosen = strchr(option.value, '{') != NULL;
+        if (option.role <= HONE_OPTION_FORCED_HEADER && is_chosen)
             return hone_t1_fail(reader, node,
                                 "the headers of %s are read once, so no parameter can choose them; choose with #if",
-                                option);
-        struct hone_location location = hone_t1_locate(reader, hone_t1_home(reader), value);
-        if (role == ROLE_FORCED) {
-            preprocessing->forced[preprocessing->forced_count++] = value;
-            continue;
-        }
-        if (role == ROLE_FOLDER && !is_toolkit(reader, location)) {
-            preprocessing->folders[preprocessing->folder_count++] = location;
-            continue;
-        }
-        if (role == ROLE_DEFINE) {
-            preprocessing->defined[preprocessing->defined_count++] = value;
-            option = hone_arena_format(reader->arena, "-D%s", value);
-        } else if (role == ROLE_INPUT) {
-            /* A system's library may differ from node to node, so only a file of the problem's is watched. */
-            if (*value != '/' && !strchr(value, '{') && !hone_t1_load_data(reader, location))
-                return hone_t1_blame(reader, node);
-            option = hone_arena_strdup(reader->arena, location.path);
-        } else if (role != ROLE_NONE) {
-            option = hone_arena_format(reader->arena, "-%c%s", role == ROLE_LIBRARY_FOLDER ? 'L' : 'I', location.path);
-        }
-        options[program->option_count++] = option;
+                                option.value);
+        if (option.role <= HONE_OPTION_FOLDER && is_toolkit(reader, option.location))
+            option.role = HONE_OPTION_TOOLKIT_FOLDER;
+        /* A system's library may differ from node to node, so only a file of the problem's is watched. */
+        if (option.role == HONE_OPTION_INPUT && *option.value != '/' && !is_chosen &&
+            !hone_t1_load_data(reader, option.location))
+            return hone_t1_blame(reader, node);
+        options->items[options->count++] = option;
     }
     return true;
 }
 
-bool hone_t1_read_options(struct hone_t1 *reader, struct hone_node node, struct hone_program *program,
-                          struct hone_preprocessing *preprocessing)
+/* Only a host's compiler is sure to know -iquote and -isystem. For the others, the order of the -I has to do. */
+static void pass(struct hone_scan *scan, const char **words, enum hone_option_role role, const char *value)
 {
-    struct words words = {0};
-    bool read = true;
-    for (size_t i = 0; read && i < hone_t1_length(node); i++) {
-        struct hone_node item = hone_t1_each(reader, node, i);
-        const char *text = "";
-        read = hone_t1_text(reader, item, &text) &&
-               hone_t1_check_pattern(reader, hone_t1_place(reader, item), text, false, NULL);
-        split(reader, text, &words);
+    struct hone_program *program = scan->program;
+    size_t f = 0;
+    if (role <= HONE_OPTION_TOOLKIT_FOLDER &&
+        (role == HONE_OPTION_TOOLKIT_FOLDER || !hone_language_is_host(program->language)))
+        role = HONE_OPTION_FOLDER;
+    while (f < HONE_COUNT_OF(flags) && flags[f].role != role)
+        f++;
+    words[program->option_count++] =
+        hone_arena_format(scan->reader->arena, "%s%s", f < HONE_COUNT_OF(flags) ? flags[f].flag : "", value);
+}
+
+void hone_scan_pass_options(struct hone_scan *scan)
+{
+    struct hone_t1 *reader = scan->reader;
+    const struct hone_compiler_option *first = scan->options.items, *end = first + scan->options.count, *option;
+    const char **words = hone_arena_alloc(reader->arena, scan->options.count + 2, sizeof *words);
+    scan->program->options = words;
+    if (scan->compiler_searches) {
+        pass(scan, words, HONE_OPTION_QUOTE_FOLDER, hone_copy_path(reader, scan->kernel_folder.name));
+        for (size_t role = HONE_OPTION_QUOTE_FOLDER; role <= HONE_OPTION_FOLDER; role++)
+            for (option = first; option < end; option++)
+                if (option->role == role)
+                    pass(scan, words, option->role, hone_copy_path(reader, option->location.name));
+        pass(scan, words, HONE_OPTION_QUOTE_FOLDER, hone_copy_path(reader, ""));
     }
-    *preprocessing = (struct hone_preprocessing){
-        .folders = hone_arena_alloc(&reader->scratch, words.count, sizeof *preprocessing->folders),
-        .forced = hone_arena_alloc(&reader->scratch, words.count, sizeof *preprocessing->forced),
-        .defined = hone_arena_alloc(&reader->scratch, words.count, sizeof *preprocessing->defined),
-    };
-    read = read && sort_options(reader, node, &words, program, preprocessing);
-    free(words.items);
-    return read;
+    for (option = first; option < end; option++) {
+        bool is_path = option->role <= HONE_OPTION_INPUT;
+        const char *meaning = is_path ? option->location.name : option->value;
+        scan->program->options_digest =
+            XXH3_64bits_withSeed(meaning, strlen(meaning), scan->program->options_digest + option->role);
+        if (option->role > HONE_OPTION_FOLDER && option->role != HONE_OPTION_FORCED_HEADER)
+            pass(scan, words, option->role, is_path ? option->location.path : option->value);
+    }
 }

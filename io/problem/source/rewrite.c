@@ -1,0 +1,233 @@
+/* The pass over the directives of one file, which gives the text that the compiler reads in its place. */
+#include <string.h>
+
+#include "io/problem/source/gather.h"
+
+struct pass {
+    struct hone_scan *scan;
+    const struct hone_file *file;
+    struct hone_location folder;
+    const char *clean; /* the file's text with its comments blanked */
+    struct hone_directive directive;
+    struct hone_bytes out;
+    size_t copied, line; /* how far the file's text has been taken, and the line there */
+    bool is_shifted;     /* a replacement has added or removed lines */
+};
+
+#define FORMAT(pass, ...) hone_arena_format(&(pass)->scan->reader->scratch, __VA_ARGS__)
+
+/* A comment in Latin-1 is not UTF-8, which some compilers warn of and others reject. */
+static void copy_up_to(struct pass *pass, const char *place)
+{
+    const char *text = pass->file->text;
+    size_t end = (size_t)(place - pass->clean);
+    char *to = hone_bytes_extend(&pass->out, end - pass->copied);
+    for (bool is_raw = false; pass->copied < end; pass->copied++) {
+        size_t at = pass->copied;
+        is_raw = pass->clean[at] == ' ' && (is_raw || (at > 0 && pass->clean[at - 1] == 'R' && text[at] == '"'));
+        *to++ = (char)((unsigned char)text[at] >= 0x80 && pass->clean[at] == ' ' && !is_raw ? '?' : text[at]);
+        pass->line += text[at] == '\n';
+    }
+}
+
+static void replace_directive(struct pass *pass, const char *replacement)
+{
+    size_t size = pass->out.size, line = pass->line;
+    copy_up_to(pass, pass->directive.end);
+    hone_bytes_truncate(&pass->out, size);
+    hone_bytes_puts(&pass->out, replacement);
+    if (pass->line == line && !strchr(replacement, '\n'))
+        return;
+    hone_bytes_printf(&pass->out, "\n#line %zu", pass->line + 1);
+    pass->is_shifted = true;
+}
+
+/* The file's path for messages, as the inside of a string literal. */
+static const char *escaped_path(struct pass *pass)
+{
+    const char *path = hone_t1_shown(pass->scan->reader, pass->file->name);
+    if (strstr(path, HONE_LINK_PARENT))
+        path = pass->file->path;
+    char *escaped = hone_arena_alloc(&pass->scan->reader->scratch, 2 * strlen(path) + 1, 1);
+    for (char *to = escaped; *path; path++) {
+        if (*path == '"' || *path == '\\')
+            *to++ = '\\';
+        *to++ = (char)((unsigned char)*path < ' ' ? '?' : *path);
+    }
+    return escaped;
+}
+
+static const char *refusal(struct pass *pass, const char *reason)
+{
+    return FORMAT(pass, "#error \"" HONE_REFUSAL "%s:%zu: %s\"", escaped_path(pass), pass->line, reason);
+}
+
+/* The first dimension that is no macro and that [from, end) names, itself or through macros, apart from `formals`. */
+static const struct hone_dimension *find_non_macro(struct hone_scan *scan, const char *from, const char *end,
+                                                   const char *formals, bool expands)
+{
+    for (struct hone_span name; (name = hone_next_identifier(from, end)).length; from = name.start + name.length) {
+        const struct hone_dimension *behind = hone_scan_macro(scan, name)->non_macro;
+        uint32_t d;
+        if (hone_layout_find_span(&scan->reader->problem->layout, name.start, name.length, &d) &&
+            !scan->program->is_macro[d] && !hone_has_word(formals, scan->reader->dimensions[d].name))
+            return &scan->reader->dimensions[d];
+        if (behind && expands)
+            return behind;
+        expands = !hone_span_is(name, "defined");
+    }
+    return NULL;
+}
+
+static void visit_define(struct pass *pass)
+{
+    struct hone_span name = hone_identifier_at(pass->directive.rest);
+    const char *end = pass->directive.end, *after = name.start + name.length;
+    const char *formals = FORMAT(pass, "%.*s", *after == '(' ? (int)strcspn(after, ")\n") : 0, after);
+    const struct hone_dimension *non_macro = find_non_macro(pass->scan, after, end, formals, true);
+    const char *text = FORMAT(pass, "%.*s", (int)name.length, name.start);
+    struct hone_span body = hone_trim(after, end);
+    struct hone_macro *macro = hone_scan_macro(pass->scan, name);
+    macro->non_macro = !macro->bodies.size || macro->non_macro ? non_macro : NULL;
+    hone_bytes_printf(&macro->bodies, "%.*s\n", (int)body.length, body.start);
+
+    if (macro->is_tuned && (*formals || !macro->only_value || !hone_span_is(body, macro->only_value)))
+        replace_directive(pass, refusal(pass, FORMAT(pass,
+                                                     "this redefines %s, so the value from the problem file would be "
+                                                     "lost; remove it, put #ifndef %s around it, or if it is another "
+                                                     "thing than the parameter set that one's Macro to false",
+                                                     text, text)));
+    for (size_t m = 0; !macro->is_tuned && m < HONE_SIZE_MACRO_COUNT; m++)
+        if (hone_span_is(name, hone_size_macros[m])) /* the source's own size wins over hone's */
+            replace_directive(pass, FORMAT(pass, "#undef %s\n#define %.*s", text, (int)(end - name.start), name.start));
+}
+
+static void visit_pragma(struct pass *pass)
+{
+    struct hone_t1 *reader = pass->scan->reader;
+    struct hone_span name = hone_unroll_factor(&pass->directive);
+    uint32_t d;
+    if (!hone_layout_find_span(&reader->problem->layout, name.start, name.length, &d))
+        return;
+    const struct hone_dimension *dimension = &reader->dimensions[d];
+    if (dimension->type > HONE_VALUE_INT || dimension->kind == HONE_DIMENSION_RUNTIME || dimension->spellings)
+        return;
+    pass->scan->is_unrolled[d] = true;
+    replace_directive(pass, FORMAT(pass, HONE_UNROLL_PREFIX "%s", dimension->name));
+}
+
+static bool visit_include(struct pass *pass)
+{
+    struct hone_scan *scan = pass->scan;
+    const char *rest = pass->directive.rest;
+    if (*rest != '"' && *rest != '<') {
+        hone_bytes_printf(&scan->computed, "%.*s\n", (int)(pass->directive.end - rest), rest);
+        if (!scan->includer_count || scan->includers[scan->includer_count - 1].name != pass->folder.name)
+            *HONE_APPEND(scan->includers, scan->includer_count, scan->includer_capacity) = pass->folder;
+        return true;
+    }
+    bool is_next = hone_span_is(pass->directive.name, "include_next");
+    const struct hone_file *header;
+    if (!hone_scan_follow(scan, pass->folder, rest, is_next, &header))
+        return false;
+    /* An #include_next goes on from the folder in which the compiler found its file, so the compiler must find it. */
+    if (header && (is_next || strstr(header->text, "include_next")))
+        scan->compiler_searches = true;
+    else if (header)
+        replace_directive(pass, FORMAT(pass, "#include \"%s\"", hone_copy_path(scan->reader, header->name)));
+    return true;
+}
+
+/* The directive's test as an expression, with 1 for each __has_include of a user's header. For a header that starts
+ * with a trap it has `if_trapped` instead, and sets `trap` to that header's text. */
+static bool rewrite_test(struct pass *pass, const char *if_trapped, const char **test, const char **trap)
+{
+    const struct hone_directive *directive = &pass->directive;
+    const char *from = directive->rest, *word = directive->name.start + directive->name.length - strlen("def");
+    *test = strncmp(word, "def", 3) != 0 ? "" : word[-1] == 'n' ? "!defined " : "defined ";
+    for (const char *at = from; (at = memmem(at, (size_t)(directive->end - at), "__has_include", 13)); at++) {
+        const char *open = hone_skip_spaces(at + 13), *operand = *open == '(' ? hone_skip_spaces(open + 1) : "";
+        const char *close = *operand == '"' || *operand == '<' ? strpbrk(hone_skip_token(operand), ")\n") : NULL;
+        const struct hone_file *header = NULL;
+        if (at >= from && close && *close == ')' &&
+            !hone_scan_follow(pass->scan, pass->folder, operand, false, &header))
+            return false;
+        if (!header)
+            continue;
+        bool is_trapped = strncmp(header->text, HONE_TRAP, strlen(HONE_TRAP)) == 0;
+        *trap = is_trapped ? header->text : *trap;
+        *test = FORMAT(pass, "%s%.*s%s", *test, (int)(at - from), from, is_trapped ? if_trapped : "1");
+        from = close + 1;
+    }
+    *test = FORMAT(pass, "%s%.*s", *test, (int)(directive->end - from), from);
+    return true;
+}
+
+static const char *why_no_macro(struct hone_t1 *reader, const struct hone_dimension *dimension)
+{
+    if (dimension->kind == HONE_DIMENSION_RUNTIME)
+        return "it is a Runtime axis; pass it as an argument, or make its Kind Constant";
+    if (hone_t1_member(reader, reader->dimension_nodes[dimension - reader->dimensions], "Macro").json)
+        return "its Macro is false; remove that key, or this test";
+    return "KernelName names it; test it with a plain if, or set its Macro to true";
+}
+
+/* A test gets a branch in front of it that holds an #error, in two cases. One is a test of a parameter that is no
+ * macro, which the preprocessor takes for 0. The other is a test whose outcome depends on a trapped header's presence.
+ */
+static bool visit_test(struct pass *pass)
+{
+    const struct hone_directive *directive = &pass->directive;
+    const char *keyword = *directive->name.start == 'e' ? "elif" : "if", *test, *without, *trap = NULL, *front = "";
+    if (!rewrite_test(pass, "1", &test, &trap) || !rewrite_test(pass, "0", &without, &trap))
+        return false;
+    hone_bytes_printf(&pass->scan->tests, "%s\n", test);
+    const char *header_name = strstr(test, "__has_include");
+    const struct hone_dimension *unseen =
+        find_non_macro(pass->scan, test, header_name ? header_name : strchr(test, '\0'), "", true);
+    if (trap) {
+        front = FORMAT(pass, "!(%s) != !(%s)\n%.*s\n#elif ", test, without, (int)strcspn(trap, "\n"), trap);
+    } else if (unseen && !hone_span_is(hone_defined_next(directive), unseen->name)) {
+        const char *reason = FORMAT(pass, "this tests %s, which is no macro because %s", unseen->name,
+                                    why_no_macro(pass->scan->reader, unseen));
+        front = FORMAT(pass, "!defined %s\n%s\n#elif ", unseen->name, refusal(pass, reason));
+    }
+    if (*front || memmem(directive->rest, (size_t)(directive->end - directive->rest), "__has_include", 13))
+        replace_directive(pass, FORMAT(pass, "#%s %s%s", keyword, front, test));
+    return true;
+}
+
+static bool visit(struct pass *pass)
+{
+    struct hone_span name = pass->directive.name;
+    bool visited = true;
+    copy_up_to(pass, pass->directive.start);
+    if (hone_span_starts(name, "include"))
+        visited = visit_include(pass);
+    else if (hone_span_is(name, "define"))
+        visit_define(pass);
+    else if (hone_span_is(name, "pragma"))
+        visit_pragma(pass);
+    else if (hone_directive_tests(&pass->directive))
+        visited = visit_test(pass);
+    copy_up_to(pass, pass->directive.end);
+    /* A compiler ignores the #line after a replacement in a branch that it skips. */
+    if (pass->is_shifted && (hone_span_starts(name, "el") || hone_span_is(name, "endif")))
+        hone_bytes_printf(&pass->out, "\n#line %zu", pass->line + 1);
+    return visited;
+}
+
+bool hone_scan_file(struct hone_scan *scan, const struct hone_file *file, struct hone_location folder,
+                    const char **text)
+{
+    struct pass pass = {scan, file, folder, hone_blank_comments(file->text, &scan->reader->scratch), .line = 1};
+    hone_bytes_printf(&pass.out, "#line 1 \"%s\"\n", escaped_path(&pass));
+    bool scanned = true;
+    for (const char *at = pass.clean; scanned && hone_next_directive(at, &pass.directive); at = pass.directive.end)
+        scanned = visit(&pass);
+    copy_up_to(&pass, strchr(pass.clean, '\0'));
+    hone_bytes_puts(&pass.out, pass.out.data[pass.out.size - 1] == '\n' ? "" : "\n");
+    *text = hone_arena_strdup(scan->reader->arena, pass.out.data);
+    hone_bytes_free(&pass.out);
+    return scanned;
+}

@@ -1,0 +1,279 @@
+"""A source means to hone what it means to the compiler, and only the files that the compiler reads count."""
+
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+from harness import SOURCE, hone, hone_json, need_module, rows, write_json
+
+# The kernel's file, its signature, the module, and the options of `hone check`.
+COMPILERS = {
+    "cc": ("k.c", "void k(int *y)", "host", []),
+    "opencl": ("k.cl", "kernel void k(global int *y)", "opencl", []),
+    "nvrtc": ("k.cu", "__global__ void k(int *y)", "nvrtc", ["--arch", "sm_90"]),
+    "hiprtc": ("k.hip", "__global__ void k(int *y)", "hiprtc", ["--arch", "gfx90a"]),
+}
+on_each_compiler = pytest.mark.parametrize("compiler", COMPILERS)
+
+
+def place(files):
+    """A text that starts with `->` makes a symbolic link."""
+    for name, text in files.items():
+        Path(name).parent.mkdir(parents=True, exist_ok=True)
+        if text.startswith("->"):
+            os.symlink(text[2:], name)
+        else:
+            Path(name).write_text(text.replace("$HERE", os.getcwd()) + "\n")
+
+
+def problem(head, options=(), compiler="cc", values=(1, 2), **specification):
+    file, signature, module, _ = COMPILERS[compiler]
+    need_module(module)
+    place({file: f"{head}\n{signature} {{ *y = P > 0; }}"})
+    specification = {
+        "KernelFile": file,
+        "KernelName": "k",
+        "CompilerOptions": list(options),
+        "LocalSize": 1,
+        "GlobalSize": 1,
+        "Arguments": [{"Name": "y", "Type": "int32", "Size": 1}],
+        "ReferenceArguments": [{"TargetName": "y", "FillValue": 1}],
+        **specification,
+    }
+    parameters = [{"Name": "P", "Values": list(values)}, {"Name": "WIDTH", "Values": [32]}]
+    return write_json(
+        "p.json", {"ConfigurationSpace": {"TuningParameters": parameters}, "KernelSpecification": specification}
+    )
+
+
+def check(compiler, *arguments, code=0, **keys):
+    return hone("check", problem(*arguments, compiler=compiler, **keys), *COMPILERS[compiler][3], code=code).stderr
+
+
+RIGHT, WRONG = "#define FOUND 1", "#error the wrong header"
+
+# The files, the kernel's first lines and the options. The header that must be read is the one that is RIGHT.
+LAYOUTS = {
+    "include_next": (
+        {"a/w.h": "#include_next <w.h>", "b/w.h": RIGHT, "c/w.h": WRONG},
+        "#include <w.h>",
+        ["-Ia", "-I", "b -Ic"],
+    ),
+    "iquote first": ({"i/w.h": WRONG, "q/w.h": RIGHT}, '#include "w.h"', ["-Ii", "-iquote q"]),
+    "iquote for quotes only": ({"i/w.h": RIGHT, "q/w.h": WRONG}, "#include <w.h>", ["-iquote q", "-Ii"]),
+    "isystem last": ({"i/w.h": RIGHT, "s/w.h": WRONG}, "#include <w.h>", ["-isystem s", "-Ii"]),
+    "a library includes the user's": (
+        {"s/lib.h": '#include "part.h"', "s/part.h": "#include <config.h>", "i/config.h": RIGHT},
+        "#include <lib.h>",
+        ["-isystem", "s", "-Ii"],
+    ),
+    "a library is told the user's": (
+        {"s/lib.h": "#include CONFIG", "i/config.h": RIGHT},
+        "#include <lib.h>",
+        ["-isystem", "s", "-Ii", "-DCONFIG=<config.h>"],
+    ),
+    "stringified": ({"impl/w.h": RIGHT}, "#define S(x) #x\n#include S(impl/w.h)", []),
+    "pasted": (
+        {"w_32.h": RIGHT},
+        "#define S(x) #x\n#define J(n) S(w_##n.h)\n#define H(n) J(n)\n#include H(WIDTH)",
+        [],
+    ),
+    "a macro's name climbs": ({"a/other.h": WRONG, "w.h": RIGHT}, '#define H "a/../w.h"\n#include H', []),
+    "a macro's name is beside": ({"a/h.h": '#define H "w.h"\n#include H', "a/w.h": RIGHT}, '#include "a/h.h"', []),
+    "a macro's name is absolute": ({"a/w.h": RIGHT}, '#define H "$HERE/a/w.h"\n#include H', []),
+    "above the problem": ({"../lib/a.h": '#include "../w.h"', "../w.h": RIGHT}, '#include "../lib/a.h"', []),
+    "absolute": ({"../w.h": RIGHT}, '#include "$HERE/../w.h"', []),
+    "above a linked folder": (
+        {"real/inc/a.h": '#include "../w.h"', "real/w.h": RIGHT, "w.h": WRONG, "inc": "->real/inc"},
+        "#include <a.h>",
+        ["-Iinc"],
+    ),
+    "once under two names": (
+        {"w.h": f"#pragma once\nstruct s {{ int a; }};\n{RIGHT}", "link.h": "->w.h"},
+        '#include "w.h"\n#include "link.h"',
+        [],
+    ),
+    "named like the system's": ({"math.h": RIGHT}, '#include "math.h"', []),
+    "forced": ({"my folder/w.h": RIGHT}, "", ["-include my folder/w.h"]),
+    "asked for": (
+        {"i/w.h": RIGHT},
+        "#if __has_include (<w.h>) && !__has_include(<n.h>)\n#include <w.h>\n#endif",
+        ["-Ii"],
+    ),
+}
+ASSERTION = "\n#if FOUND != 1\n#error not found\n#endif"
+
+
+@pytest.fixture(autouse=True)
+def inner_folder(tmp_path, monkeypatch):
+    (tmp_path / "inner").mkdir()
+    monkeypatch.chdir(tmp_path / "inner")
+
+
+@pytest.mark.parametrize("compiler", ["opencl", "nvrtc", "hiprtc"])
+def test_every_compiler_finds_the_right_headers(compiler, monkeypatch):
+    for number, (files, head, options) in enumerate(LAYOUTS.values()):
+        Path(f"{number}/inner").mkdir(parents=True)
+        with monkeypatch.context() as context:
+            context.chdir(f"{number}/inner")
+            place(files)
+            check(compiler, head + ASSERTION, options)
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+def test_the_header_that_is_read_is_watched_and_its_namesakes_are_not(layout):
+    files, head, options = LAYOUTS[layout]
+    place(files)
+    assert hone_json("tune", problem(head + ASSERTION, options), "--max-evals", 1)["counts"]["ok"] == 1
+    place({name: text + " again" for name, text in files.items() if text == WRONG})
+    assert hone_json("tune", "p.json")["evaluated"] == 1
+    (read,) = (name for name, text in files.items() if RIGHT in text)
+    place({read: files[read] + "\nint added;"})
+    assert f"{Path(read).name} has changed" in hone("tune", "p.json", code=2).stderr
+
+
+def test_a_sweep_works_from_its_snapshot():
+    place({"a/w.h": "#include_next <w.h>", "b/w.h": "#define H <v.h>\n#include H", "b/v.h": RIGHT})
+    head = (
+        '#include <stdio.h>\n#include <w.h>\n__attribute__((constructor)) void spoil(void) { remove("$HERE/b/v.h"); }'
+    )
+    hone("tune", problem(head + ASSERTION, ["-Ia", "-Ib"], values=range(1, 13)), "--jobs", 1)
+    assert not Path("b/v.h").exists()
+    assert [row["status"] for row in rows("p.h5")] == ["ok"] * 12
+
+
+@pytest.mark.parametrize("compiler", ["cc", "opencl"])
+@pytest.mark.parametrize(
+    "guard", ["#ifndef kernel_tuner", "#if P > 2", '#if defined APPLICATION && __has_include("t.h")']
+)
+def test_a_header_that_no_stored_row_has_read_may_come_change_and_go(compiler, guard):
+    hone("tune", problem(f'{guard}\n#include "t.h"\n#endif', compiler=compiler))
+    for text in ("int a;", "int b;"):
+        place({"t.h": text})
+        assert hone_json("tune", "p.json")["evaluated"] == 0
+    os.remove("t.h")
+    assert hone_json("tune", "p.json")["evaluated"] == 0
+
+
+@pytest.mark.parametrize(
+    ("head", "before", "after"),
+    [
+        ('#define ODD (P % 4 == 3)\n#if ODD\n#include "t.h"\n#endif', {"t.h": "int a;"}, {"t.h": "int b;"}),
+        ('#if P == 3\n#include "t.h"\n#endif', {}, {"t.h": ""}),
+        ("#include <t.h>", {"b/t.h": ""}, {"a/t.h": ""}),
+        ("#include <stdlib.h>", {}, {"a/stdlib.h": ""}),
+        ('#if 0\n#elif __has_include("t.h")\nint a;\n#endif', {}, {"t.h": ""}),
+    ],
+    ids=["by one configuration", "that was missing", "in front of another", "in front of the system's", "asked for"],
+)
+def test_a_header_that_a_stored_row_would_read_refuses_the_resume(head, before, after):
+    place(before)
+    hone("tune", problem(head, ["-Ia", "-Ib"], values=[1, 2, 3, 4]))
+    place(after)
+    assert f"the header {next(iter(after))} has changed, so" in hone("tune", "p.json", code=2).stderr
+
+
+def test_a_row_whose_value_was_removed_still_counts():
+    head = '#if P == 2\n#include "t.h"\n#endif'
+    place({"t.h": "int a;"})
+    hone("tune", problem(head))
+    hone("tune", problem(head, values=[1]))
+    place({"t.h": "int b;"})
+    assert "the header t.h has changed" in hone("tune", "p.json", code=2).stderr
+
+
+def test_stores_merge_unless_a_header_that_one_has_read_differs():
+    problem('#if P == 2\n#include "read.h"\n#elif P == 3\n#include "unread.h"\n#endif')
+    for store, files in {"a": {"read.h": ""}, "b": {"unread.h": ""}, "c": {"read.h": "int c;"}}.items():
+        place(files)
+        hone("tune", "p.json", "-o", f"{store}.h5")
+    hone("export", "a.h5", "b.h5", "--format", "csv")
+    hone("merge", "a.h5", "b.h5", "-o", "a.h5")
+    assert "the header read.h has changed" in hone("merge", "a.h5", "c.h5", "-o", "d.h5", code=2).stderr
+
+
+def test_a_store_of_the_first_version_keeps_its_rows():
+    shutil.copytree(SOURCE / "tests" / "fixtures" / "first_version", ".", dirs_exist_ok=True)
+    hone("tune", "p.json", "-o", "new.h5")
+    place({"tuning.h": "int exported;"})
+    hone("merge", "p.h5", "new.h5", "-o", "both.h5")
+    assert len(rows("both.h5")) >= 2
+    Path("q.json").write_text(Path("p.json").read_text().replace("-O1", "-O3"))
+    assert "compiler options" in hone("tune", "q.json", "-o", "p.h5", code=2).stderr
+    place({"inc/w.h": "#define ONE (2 - 1)"})
+    assert "the header inc/w.h has changed" in hone("tune", "p.json", code=2).stderr
+
+
+@on_each_compiler
+def test_a_definition_that_loses_no_value_is_accepted(compiler):
+    head = """#include <hone/portable.h>
+#ifndef HONE_UNROLL
+#define P 7
+#endif
+#if !defined P || !kernel_tuner
+#define P 7
+#endif
+#define WIDTH  32 /* as in the problem */
+#define HALF 16
+#define block_size_x 64
+#if block_size_x != 64 || grid_size_x != 1
+#error wrong size
+#endif"""
+    assert "warning" not in check(compiler, head, Defines={"HALF": 16})
+
+
+@on_each_compiler
+def test_a_definition_that_loses_a_value_is_refused(compiler):
+    place({"h.h": "#ifndef H\n#define H\n#undef P\n#define P 1\n#endif"})
+    assert "h.h:4: this redefines P" in check(compiler, '#include "h.h"', code=2)
+
+
+@pytest.mark.parametrize(
+    ("head", "message"),
+    [
+        ("#define WIDTH 64", "k.c:1: this redefines WIDTH"),
+        ("#define WIDTH(x) 32", "k.c:1: this redefines WIDTH"),
+        (
+            "#include <limits.h>\n#if defined INT_MAX && P == 2\n#undef P\n#define P 1\n#endif",
+            "k.c:4: this redefines P",
+        ),
+    ],
+)
+def test_a_sweep_ends_at_a_lost_value(head, message):
+    assert message in hone("tune", problem(head), code=2).stderr
+
+
+@pytest.mark.parametrize(
+    ("head", "message"),
+    [
+        ("#if \\\n N > 1\n#endif", "k.c:1: this tests N, which is no macro because it is a Runtime axis"),
+        ("#ifdef P\n#ifndef N\n#endif\n#endif", "k.c:2: this tests N"),
+        ("#define TWICE (2 * N)\n#define F(x) (x * TWICE)\n#if 0\n#elif F(3)\n#endif", "k.c:4: this tests N"),
+        ("#define TWICE (2 * N)\n#define F(N) N\n#if defined(TWICE) && F(1)\n#endif", None),
+        ("#ifndef N\n#define N 4\n#endif\n#if N\n#endif", None),
+        ("#if 1\n#elif N\n#endif", None),
+    ],
+)
+def test_a_test_of_a_name_that_is_no_macro_is_refused_where_it_is_reached(head, message):
+    text = problem(head).read_text()[:-1] + ', "Workloads": [{"Name": "N", "Kind": "Runtime", "Values": [1]}]}'
+    Path("p.json").write_text(text)
+    assert (message or "") in hone("check", "p.json", code=2 if message else 0).stderr
+
+
+@on_each_compiler
+def test_messages_point_into_the_users_files(compiler):
+    shifted = "#if 0\n#define block_size_x 1\n#endif\n#define block_size_y \\\n 1\n"
+    place({"inc/h.h": shifted + "unknown_a a;"})
+    log = check(compiler, f"#include <h.h>\n{shifted}unknown_b b;", ["-Iinc"], code=2).replace("(", ":")
+    assert "inc/h.h:6" in log
+    assert f"{COMPILERS[compiler][0]}:7" in log
+
+
+def test_a_parameter_may_hold_several_options():
+    problem(ASSERTION + "\nint a[SIZE];", ["{FLAGS}"])
+    flags = '{"Name": "FLAGS", "Values": ["-O1 -D FOUND -DSIZE=1 + 1"], "Macro": false}, '
+    Path("p.json").write_text(
+        Path("p.json").read_text().replace('"TuningParameters": [', '"TuningParameters": [' + flags)
+    )
+    hone("check", "p.json")
