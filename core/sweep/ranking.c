@@ -9,13 +9,13 @@
  * however unsure it is. */
 static const double median_error_per_iqr = 0.93, noise_errors = 2, least_noise = 0.005, most_noise = 0.03;
 
-/* One search being ranked. A configuration is known by its anchor: its row in the first case. */
+/* One search being ranked. A configuration is known by `first_row`: the index of its row in the first case. */
 struct ranker {
     const struct hone_sweep *sweep;
     struct hone_ranking *ranking;
     uint32_t case_count, main_case;
     const struct hone_playoff *playoff; /* NULL if there is none that holds */
-    size_t base;                        /* an anchor, or HONE_ABSENT */
+    size_t base;                        /* its `first_row`, or HONE_ABSENT */
     const hone_choice *first_ok;        /* the first configuration that was `ok` in every case, or NULL */
     struct hone_leaders leaders;
     double *values, *base_values, *playoff_base_values; /* one for each case */
@@ -37,12 +37,12 @@ static const struct hone_entrant *find_entrant(const struct ranker *ranker, cons
 }
 
 /* Its value is NaN if the case is missing, failed or outside the space. */
-static struct hone_ranked_case rank_case(const struct ranker *ranker, size_t anchor, uint32_t case_index,
+static struct hone_ranked_case rank_case(const struct ranker *ranker, size_t first_row, uint32_t case_index,
                                          bool in_playoff)
 {
     const struct hone_sweep *sweep = ranker->sweep;
     struct hone_ranked_case ranked_case = {.value = NAN};
-    ranked_case.row = case_index ? find_case(ranker, sweep->rows[anchor].point, case_index) : anchor;
+    ranked_case.row = case_index ? find_case(ranker, sweep->rows[first_row].point, case_index) : first_row;
     if (ranked_case.row == HONE_ABSENT || !sweep->rows[ranked_case.row].in_space)
         return ranked_case;
     ranked_case.entrant = in_playoff ? find_entrant(ranker, sweep->rows[ranked_case.row].point) : NULL;
@@ -52,13 +52,13 @@ static struct hone_ranked_case rank_case(const struct ranker *ranker, size_t anc
     return ranked_case;
 }
 
-/* Whether the configuration has a value in every case. */
-static bool gather(const struct ranker *ranker, size_t anchor, bool in_playoff, double *values)
+/* Writes the configuration's value in each case, from the playoff or from its rows. False if one is missing. */
+static bool find_values(const struct ranker *ranker, size_t first_row, bool in_playoff, double *values)
 {
-    bool whole = anchor != HONE_ABSENT;
-    for (uint32_t c = 0; whole && c < ranker->case_count; c++)
-        whole = !isnan(values[c] = rank_case(ranker, anchor, c, in_playoff).value);
-    return whole;
+    bool complete = first_row != HONE_ABSENT;
+    for (uint32_t c = 0; complete && c < ranker->case_count; c++)
+        complete = !isnan(values[c] = rank_case(ranker, first_row, c, in_playoff).value);
+    return complete;
 }
 
 static const double *base_of(const struct ranker *ranker, bool in_playoff)
@@ -68,31 +68,31 @@ static const double *base_of(const struct ranker *ranker, bool in_playoff)
     return in_playoff ? ranker->playoff_base_values : ranker->base_values;
 }
 
-static void offer(const struct ranker *ranker, struct hone_leaders *leaders, size_t anchor, bool in_playoff)
+static void offer(const struct ranker *ranker, struct hone_leaders *leaders, size_t first_row, bool in_playoff)
 {
-    if (gather(ranker, anchor, in_playoff, ranker->values))
-        hone_leaders_offer(leaders, anchor,
+    if (find_values(ranker, first_row, in_playoff, ranker->values))
+        hone_leaders_offer(leaders, first_row,
                            hone_score_cost(ranker->sweep, ranker->values, base_of(ranker, in_playoff)));
 }
 
-/* Whether the rows of a configuration that took part in the playoff are as good as any. */
-static bool leads_rows(const struct ranker *ranker, size_t anchor)
+/* Whether a configuration took part in the playoff, and no other has better rows. */
+static bool is_leading_entrant(const struct ranker *ranker, size_t first_row)
 {
-    return ranker->leaders.count && gather(ranker, anchor, true, ranker->values) &&
-           gather(ranker, anchor, false, ranker->values) &&
+    return ranker->leaders.count && find_values(ranker, first_row, true, ranker->values) &&
+           find_values(ranker, first_row, false, ranker->values) &&
            hone_score_cost(ranker->sweep, ranker->values, base_of(ranker, false)) <= ranker->leaders.best[0].cost;
 }
 
-/* A playoff holds while all who took part are in the space and one of them leads the rows, alone or tied. */
+/* A playoff holds while all its entrants are in the space, and one of them has the best rows, alone or tied. */
 static void adopt_playoff(struct ranker *ranker)
 {
     const struct hone_sweep *sweep = ranker->sweep;
     ranker->playoff = hone_sweep_find_playoff(sweep, ranker->ranking->model, ranker->ranking->variant);
     bool all_present = true, one_leads = false;
     for (uint32_t i = 0; ranker->playoff && i < ranker->playoff->entrant_count; i++) {
-        size_t anchor = find_case(ranker, ranker->playoff->entrants[i].row.point, 0);
-        all_present &= anchor != HONE_ABSENT && sweep->rows[anchor].in_space;
-        one_leads |= leads_rows(ranker, anchor);
+        size_t first_row = find_case(ranker, ranker->playoff->entrants[i].row.point, 0);
+        all_present &= first_row != HONE_ABSENT && sweep->rows[first_row].in_space;
+        one_leads |= is_leading_entrant(ranker, first_row);
     }
     bool holds = all_present && one_leads;
     if (!holds)
@@ -101,16 +101,16 @@ static void adopt_playoff(struct ranker *ranker)
     ranker->ranking->checked_by_old_rules = holds && sweep->settings.verify && !hone_sweep_is_replayed(sweep) &&
                                             !ranker->playoff->entrants[0].row.result.input_sets;
     ranker->ranking->provisional = !holds || ranker->ranking->checked_by_old_rules;
-    if (!gather(ranker, ranker->base, true, ranker->playoff_base_values))
+    if (!find_values(ranker, ranker->base, true, ranker->playoff_base_values))
         memcpy(ranker->playoff_base_values, ranker->base_values, ranker->case_count * sizeof(double));
 }
 
-static struct hone_place make_place(const struct ranker *ranker, size_t anchor, struct hone_arena *arena)
+static struct hone_place make_place(const struct ranker *ranker, size_t first_row, struct hone_arena *arena)
 {
-    bool in_playoff = gather(ranker, anchor, true, ranker->values);
+    bool in_playoff = find_values(ranker, first_row, true, ranker->values);
     struct hone_ranked_case *cases = hone_arena_alloc(arena, ranker->case_count, sizeof *cases);
     for (uint32_t c = 0; c < ranker->case_count; c++) {
-        cases[c] = rank_case(ranker, anchor, c, in_playoff);
+        cases[c] = rank_case(ranker, first_row, c, in_playoff);
         ranker->values[c] = cases[c].value;
     }
     return (struct hone_place){
@@ -147,9 +147,9 @@ static void fill_ranking(struct ranker *ranker, size_t depth, struct hone_arena 
     struct hone_leaders finalists = {hone_alloc(entrant_count, sizeof *finalists.best), 0, entrant_count};
     for (size_t i = 0; i < entrant_count; i++) {
         const hone_choice *point = ranker->playoff->entrants[i].row.point;
-        size_t anchor = find_case(ranker, point, 0);
-        if (find_entrant(ranker, ranker->sweep->rows[anchor].point) == &ranker->playoff->entrants[i])
-            offer(ranker, &finalists, anchor, true);
+        size_t first_row = find_case(ranker, point, 0);
+        if (find_entrant(ranker, ranker->sweep->rows[first_row].point) == &ranker->playoff->entrants[i])
+            offer(ranker, &finalists, first_row, true);
     }
 
     size_t count = 0, room = HONE_MIN(depth, finalists.count + ranker->leaders.count);
@@ -157,7 +157,7 @@ static void fill_ranking(struct ranker *ranker, size_t depth, struct hone_arena 
     for (size_t i = 0; i < finalists.count && count < room; i++)
         places[count++] = make_place(ranker, finalists.best[i].item, arena);
     for (size_t i = 0; i < ranker->leaders.count && count < room; i++)
-        if (!gather(ranker, ranker->leaders.best[i].item, true, ranker->values))
+        if (!find_values(ranker, ranker->leaders.best[i].item, true, ranker->values))
             places[count++] = make_place(ranker, ranker->leaders.best[i].item, arena);
     for (size_t i = 1; i < count; i++)
         places[i].tie = is_tie(ranker, &places[i], &places[0]);
@@ -197,9 +197,9 @@ static void choose_base(struct ranker *ranker)
     const hone_choice *bases[HONE_SPEEDUP_BASE_COUNT];
     hone_speedup_bases(ranker->sweep, ranker->ranking->variant, voted_baseline(ranker), ranker->first_ok, bases);
     for (enum hone_speedup_base_kind kind = 0; kind < HONE_SPEEDUP_BASE_COUNT && ranker->base == HONE_ABSENT; kind++) {
-        size_t anchor = bases[kind] ? find_case(ranker, bases[kind], 0) : HONE_ABSENT;
-        if (gather(ranker, anchor, false, ranker->base_values)) {
-            ranker->base = anchor;
+        size_t first_row = bases[kind] ? find_case(ranker, bases[kind], 0) : HONE_ABSENT;
+        if (find_values(ranker, first_row, false, ranker->base_values)) {
+            ranker->base = first_row;
             ranker->ranking->base_kind = kind;
         }
     }
@@ -239,7 +239,7 @@ static bool completes_an_ok(const struct ranker *ranker, size_t row)
     for (uint32_t c = 0; c < ranker->case_count; c++)
         if (find_case(ranker, point, c) > row)
             return false;
-    return gather(ranker, find_case(ranker, point, 0), false, ranker->values);
+    return find_values(ranker, find_case(ranker, point, 0), false, ranker->values);
 }
 
 const struct hone_ranking *hone_rankings(const struct hone_sweep *sweep, size_t depth, struct hone_arena *arena,

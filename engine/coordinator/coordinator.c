@@ -1,4 +1,25 @@
-/* Events in, and the decision that the sweep is over. */
+/* How the coordinator works. There is one search for each device model and variant (search.c). Each configuration that
+ * its strategy proposes becomes a trial (standings.c) with one task for each case. Ranks hold tasks in batches, called
+ * leases (leases.c), and each answer becomes a row. After a batch of events, hone_coordinator_step moves searches on:
+ *
+ *   DORMANT -> OPEN -> CLOSED <-> IN_PLAYOFF -> DONE
+ *
+ * A search opens when the first rank of its model joins, and closes when its space, budget or time is spent. One rank
+ * then measures its leaders again (playoffs.c). If a leader fails or the rank is lost, the search is CLOSED again and
+ * gets a new playoff. It is DONE without one if nothing is `ok`, or if the stored playoff still holds.
+ *
+ * Points with the same expected output form a group, and no rank checks one before the group has a baseline (votes.c).
+ * A group is WANTED once a task needs that, VOTING while one rank looks for it, and then SETTLED for good.
+ *
+ * Only a WORKING rank holds tasks (ranks.c). One that falls SILENT, is STALLED or has RETIRED gives back all that it
+ * holds: its measurements wait for other ranks, and its vote or playoff starts again. The first two can return.
+ *
+ * The sweep is complete when every search that opened is DONE. It ends early on a fault, when a model with work left
+ * has no rank, or when too much of the space disagrees with a vote (dissent.c). These always hold:
+ *  - A task has at most one holder. Its first answer closes it, and as no id is used again, a later one is ignored.
+ *  - A row is replaced only if --retry names its status, or if it is a leader's that fails after the search has closed.
+ *  - A playoff is stored only if every entrant was `ok`, and any later row of its search voids it.
+ *  - All that a later run needs goes to the store at once, so a sweep can go on after any interruption. */
 #include <math.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -7,7 +28,7 @@
 #include "engine/coordinator/state.h"
 
 /* How long a model with work left waits for one of its silent ranks to speak again. */
-static const double desertion_s = 30;
+static const double rank_return_s = 30;
 
 /* The playoffs may take this share of a time limit at most. */
 static const double most_playoff_share = 0.25;
@@ -143,10 +164,10 @@ void hone_coordinator_propose(struct hone_coordinator *coordinator, uint32_t sea
     search->asked--;
     search->exhausted |= !configuration;
     if (configuration && search->phase == SEARCH_OPEN)
-        hone_search_take_up(coordinator, search, configuration);
+        hone_search_add_trial(coordinator, search, configuration);
 }
 
-/* The room for the playoffs is never less on resuming, so a sweep that has spent its time finds it spent again. */
+/* Time is kept back for the playoffs. A resumed sweep keeps back no less, so one whose time is spent adds no rows. */
 static bool is_out_of_time(const struct hone_coordinator *coordinator, const struct model *model)
 {
     double limit_s = coordinator->setup.time_limit_s, playoffs_s = 0;
@@ -162,7 +183,7 @@ static bool advance_model(struct hone_coordinator *coordinator, struct model *mo
 {
     bool out_of_time = is_out_of_time(coordinator, model), done = true;
     if (!out_of_time)
-        hone_model_replenish(coordinator, model);
+        hone_model_ask_ahead(coordinator, model);
     for (struct search *search = model->searches; search < model->searches + coordinator->variant_count; search++) {
         if (search->phase == SEARCH_OPEN)
             hone_search_close_if_done(coordinator, search, out_of_time);
@@ -172,20 +193,21 @@ static bool advance_model(struct hone_coordinator *coordinator, struct model *mo
             hone_votes_call(coordinator, search);
         done &= search->phase == SEARCH_DONE;
     }
-    hone_leases_deal(coordinator, model);
+    hone_leases_hand_out(coordinator, model);
     return done;
 }
 
+/* Whether a model with no working rank should still wait for one to come back. */
 static bool may_return(const struct hone_coordinator *coordinator, const struct model *model)
 {
     for (const struct rank *rank = coordinator->ranks; rank < coordinator->ranks + coordinator->setup.rank_count;
          rank++)
         if (rank->has_device && &coordinator->models[rank->model] == model && rank->state != RANK_RETIRED)
-            return coordinator->now_s < model->deserted_s + desertion_s;
+            return coordinator->now_s < model->rank_lost_s + rank_return_s;
     return false;
 }
 
-static void end_deserted(struct hone_coordinator *coordinator, const struct model *model)
+static void end_without_ranks(struct hone_coordinator *coordinator, const struct model *model)
 {
     const char *cause = coordinator->first_retirement.message;
     if (model)
@@ -201,7 +223,7 @@ bool hone_coordinator_step(struct hone_coordinator *coordinator, double now_s, s
     if (!coordinator->ended)
         hone_ranks_watch(coordinator);
     bool any_active = false, going = coordinator->starting > 0;
-    const struct model *deserted = NULL;
+    const struct model *without_ranks = NULL;
     for (size_t m = 0; m < coordinator->model_count && !coordinator->ended; m++) {
         struct model *model = &coordinator->models[m];
         any_active |= model->active;
@@ -210,10 +232,10 @@ bool hone_coordinator_step(struct hone_coordinator *coordinator, double now_s, s
         if (model->working || may_return(coordinator, model))
             going = true;
         else
-            deserted = model;
+            without_ranks = model;
     }
-    if (!going && (deserted || !any_active))
-        end_deserted(coordinator, deserted);
+    if (!going && (without_ranks || !any_active))
+        end_without_ranks(coordinator, without_ranks);
     coordinator->ended |= !going;
     if (coordinator->ended)
         *error = coordinator->outcome;
@@ -230,9 +252,10 @@ struct hone_coordinator_counts hone_coordinator_counts(const struct hone_coordin
         const struct search *search = hone_search_numbered(coordinator, number);
         if (search->phase == SEARCH_DORMANT)
             continue;
-        counts.done += search->trials.whole_count;
-        counts.planned += (double)(search->trials.configurations.count + search->asked) + hone_search_unasked(search);
-        counts.best_ms = search->trials.best_ms[0];
+        counts.done += search->standings.complete_count;
+        counts.planned +=
+            (double)(search->standings.configurations.count + search->asked) + hone_search_unasked(search);
+        counts.best_ms = search->standings.best_ms[0];
         workload_count += coordinator->case_count;
         searching |= search->phase == SEARCH_OPEN;
     }

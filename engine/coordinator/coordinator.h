@@ -1,5 +1,5 @@
-/* The coordinator decides who evaluates what, and when the sweep is over. It is a state machine: events come in through
- * the functions here, commands go out through a port, and it has no clock, thread, file or MPI of its own. */
+/* The coordinator decides who evaluates what, and when the sweep is over; coordinator.c explains how. Events come in
+ * through the functions here, commands go out through a port, and it has no clock, thread, file or MPI of its own. */
 #ifndef HONE_ENGINE_COORDINATOR_COORDINATOR_H
 #define HONE_ENGINE_COORDINATOR_COORDINATOR_H
 
@@ -21,15 +21,15 @@ struct hone_port {
     void (*add_suspect)(void *context, const struct hone_suspect *suspect);
 
     /* To the strategy of a search, whose number is model * variant count + variant. They take effect in order.
-     * Each of the `count` that are asked for is answered, later, by hone_coordinator_propose. */
+     * hone_coordinator_propose answers each of the `count` later. `claim` keeps a configuration from being proposed. */
     void (*ask)(void *context, uint32_t search, uint32_t count);
     void (*claim)(void *context, uint32_t search, const hone_choice *configuration);
     void (*tell)(void *context, uint32_t search, const hone_choice *configuration, double cost);
 };
 
-/* What is asked of the search of one variant, on each model. */
+/* The space and budget of the search of one variant, on each model. */
 struct hone_assignment {
-    const struct hone_space *whole, *shard; /* the same, without --shard */
+    const struct hone_space *whole, *shard; /* without --shard they are one space */
     uint64_t budget;                        /* of configurations, stored ones included; 0 for none */
 };
 
@@ -43,7 +43,7 @@ struct hone_coordinator_setup {
     uint32_t rank_count;
     uint32_t retry;      /* bit 1 << status for stored rows to evaluate again */
     double time_limit_s; /* 0 for none */
-    double patience_s;   /* how long a rank that still talks may hold tasks and answer none */
+    double patience_s;   /* how long a rank with a heartbeat may hold tasks and answer none */
 };
 
 /* Times are seconds into the sweep, earlier runs included. */
@@ -72,7 +72,7 @@ struct hone_coordinator_counts {
     double best_ms;     /* if there is just one workload on one model and it has an `ok`; else NaN */
     double abandoned_s; /* of compiling for tasks that were dropped */
     uint32_t devices, compilers;
-    bool proven;     /* a configuration has run and been checked, so the problem is sound */
+    bool any_ran;    /* a configuration has given an output, so the problem fits its kernel */
     bool in_playoff; /* only playoffs are left */
 };
 

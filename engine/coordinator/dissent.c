@@ -37,7 +37,7 @@ struct values {
 
 struct dissent {
     const struct hone_layout *layout;
-    const struct hone_trials *trials;
+    const struct hone_standings *standings;
     size_t count; /* of dissenters */
     uint32_t case_index;
     hone_choice example[HONE_MAX_DIMENSIONS];
@@ -55,7 +55,8 @@ static void mark_region(struct dissent *dissent, const struct wrong_row *dissent
         struct values *values = &dissent->values[d];
         values->has = hone_arena_alloc(arena, dissent->layout->dimensions[d].count, sizeof(bool));
         for (size_t i = 0; i < dissent->count; i++) {
-            const hone_choice *configuration = hone_keyset_key(&dissent->trials->configurations, dissenters[i].trial);
+            const hone_choice *configuration =
+                hone_keyset_key(&dissent->standings->configurations, dissenters[i].trial);
             values->count += !values->has[configuration[d]];
             values->has[configuration[d]] = true;
         }
@@ -75,12 +76,12 @@ static bool is_in_region(const struct dissent *dissent, const hone_choice *point
 /* `evaluating` says whether the trials that have no row yet are being evaluated. */
 static void count_tried(struct dissent *dissent, bool evaluating)
 {
-    for (size_t trial = 0; trial < dissent->trials->configurations.count; trial++) {
-        const struct hone_cell *cell = hone_trials_cell(dissent->trials, trial, dissent->case_index);
+    for (size_t trial = 0; trial < dissent->standings->configurations.count; trial++) {
+        const struct hone_cell *cell = hone_standings_cell(dissent->standings, trial, dissent->case_index);
         bool ok = cell->has_row && cell->status == HONE_STATUS_OK;
         bool tried = cell->has_row ? ok || cell->status == HONE_STATUS_WRONG_OUTPUT : evaluating;
         hone_choice point[HONE_MAX_DIMENSIONS];
-        hone_trials_point(dissent->trials, trial, dissent->case_index, point);
+        hone_standings_point(dissent->standings, trial, dissent->case_index, point);
         if (!tried || !hone_layout_same_output(dissent->layout, point, dissent->example))
             continue;
         dissent->ok += ok;
@@ -105,9 +106,9 @@ static void count_untried(struct dissent *dissent, const struct hone_space *spac
             hone_space_at(space, i, point);
         else
             hone_space_sample(space, &random, point);
-        size_t trial = hone_keyset_find(&dissent->trials->configurations, point);
+        size_t trial = hone_keyset_find(&dissent->standings->configurations, point);
         if ((trial != HONE_ABSENT &&
-             (evaluating || hone_trials_cell(dissent->trials, trial, dissent->case_index)->has_row)) ||
+             (evaluating || hone_standings_cell(dissent->standings, trial, dissent->case_index)->has_row)) ||
             !hone_layout_same_output(dissent->layout, point, dissent->example))
             continue;
         dissent->untried += weight;
@@ -157,8 +158,8 @@ static void judge_group(struct hone_coordinator *coordinator, const struct searc
                         const struct wrong_row *dissenters, size_t count)
 {
     struct hone_arena arena = {0};
-    struct dissent dissent = {coordinator->layout, &search->trials, count, .case_index = dissenters->case_index};
-    hone_trials_point(dissent.trials, dissenters->trial, dissent.case_index, dissent.example);
+    struct dissent dissent = {coordinator->layout, &search->standings, count, .case_index = dissenters->case_index};
+    hone_standings_point(dissent.standings, dissenters->trial, dissent.case_index, dissent.example);
     mark_region(&dissent, dissenters, &arena);
     count_tried(&dissent, search->open_tasks > 0);
     count_untried(&dissent, search->assignment->whole, search->open_tasks > 0);
@@ -176,19 +177,19 @@ static int by_group_and_signature(const void *left, const void *right)
 }
 
 /* Sorted by group and signature. The caller frees them. */
-static struct wrong_row *list_wrong_rows(const struct hone_layout *layout, const struct hone_trials *trials,
+static struct wrong_row *list_wrong_rows(const struct hone_layout *layout, const struct hone_standings *standings,
                                          size_t *count)
 {
-    struct wrong_row *rows = hone_alloc(trials->signature_count, sizeof *rows);
+    struct wrong_row *rows = hone_alloc(standings->signature_count, sizeof *rows);
     struct hone_keyset groups = {.key_bytes = layout->count * sizeof(hone_choice)};
     *count = 0;
-    for (size_t trial = 0; trial < trials->configurations.count; trial++)
-        for (uint32_t c = 0; c < trials->case_count; c++) {
-            const struct hone_cell *cell = hone_trials_cell(trials, trial, c);
+    for (size_t trial = 0; trial < standings->configurations.count; trial++)
+        for (uint32_t c = 0; c < standings->case_count; c++) {
+            const struct hone_cell *cell = hone_standings_cell(standings, trial, c);
             if (!cell->has_row || !isfinite(cell->wrong_signature))
                 continue;
             hone_choice point[HONE_MAX_DIMENSIONS], key[HONE_MAX_DIMENSIONS];
-            hone_trials_point(trials, trial, c, point);
+            hone_standings_point(standings, trial, c, point);
             hone_layout_output_key(layout, point, key);
             rows[(*count)++] = (struct wrong_row){hone_keyset_add(&groups, key, NULL), trial, c, cell->wrong_signature};
         }
@@ -199,11 +200,11 @@ static struct wrong_row *list_wrong_rows(const struct hone_layout *layout, const
 
 void hone_dissent_judge(struct hone_coordinator *coordinator, struct search *search)
 {
-    if (coordinator->setup.reference_kind != HONE_REFERENCE_VOTE || search->trials.signature_count < 2)
+    if (coordinator->setup.reference_kind != HONE_REFERENCE_VOTE || search->standings.signature_count < 2)
         return;
-    search->judged_signatures = search->trials.signature_count;
+    search->judged_signatures = search->standings.signature_count;
     size_t count;
-    struct wrong_row *rows = list_wrong_rows(coordinator->layout, &search->trials, &count);
+    struct wrong_row *rows = list_wrong_rows(coordinator->layout, &search->standings, &count);
     for (size_t first = 0, end = 0; first < count; first = end) {
         size_t best = first, best_count = 0;
         for (size_t from = first; end < count && rows[end].group == rows[first].group; end++) {
@@ -222,6 +223,6 @@ void hone_dissent_judge(struct hone_coordinator *coordinator, struct search *sea
 
 void hone_dissent_watch(struct hone_coordinator *coordinator, struct search *search)
 {
-    if (search->trials.signature_count > search->judged_signatures + search->judged_signatures / 4)
+    if (search->standings.signature_count > search->judged_signatures + search->judged_signatures / 4)
         hone_dissent_judge(coordinator, search);
 }

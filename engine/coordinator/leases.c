@@ -1,4 +1,4 @@
-/* Dealing tasks to ranks, and taking them back. */
+/* Handing tasks out to ranks, and taking them back. */
 #include <math.h>
 #include <stdlib.h>
 
@@ -9,7 +9,7 @@ static void send(const struct hone_coordinator *coordinator, uint32_t rank, cons
     coordinator->port.send(coordinator->port.context, rank, message);
 }
 
-void hone_leases_wake(struct hone_coordinator *coordinator, uint32_t number)
+void hone_leases_note_room(struct hone_coordinator *coordinator, uint32_t number)
 {
     struct rank *rank = &coordinator->ranks[number];
     if (!rank->has_room)
@@ -17,28 +17,27 @@ void hone_leases_wake(struct hone_coordinator *coordinator, uint32_t number)
     rank->has_room = true;
 }
 
-/* Tells a rank the baselines and bounds that it has not heard yet. */
-void hone_leases_brief(struct hone_coordinator *coordinator, uint32_t number)
+void hone_leases_update(struct hone_coordinator *coordinator, uint32_t number)
 {
     struct rank *rank = &coordinator->ranks[number];
     const struct model *model = &coordinator->models[rank->model];
-    for (; rank->baselines_told < model->baseline_count; rank->baselines_told++)
+    for (; rank->baselines_sent < model->baseline_count; rank->baselines_sent++)
         send(coordinator, number,
-             &(struct hone_message){HONE_MESSAGE_BASELINE, .baseline = model->baselines[rank->baselines_told]});
-    for (uint32_t v = 0; rank->bounds_told < model->bounds_version && v < coordinator->variant_count; v++) {
+             &(struct hone_message){HONE_MESSAGE_BASELINE, .baseline = model->baselines[rank->baselines_sent]});
+    for (uint32_t v = 0; rank->bounds_sent < model->bounds_version && v < coordinator->variant_count; v++) {
         const struct search *search = &model->searches[v];
-        for (uint32_t c = 0; search->bounds_version > rank->bounds_told && c < coordinator->case_count; c++)
+        for (uint32_t c = 0; search->bounds_version > rank->bounds_sent && c < coordinator->case_count; c++)
             send(coordinator, number,
-                 &(struct hone_message){HONE_MESSAGE_BOUNDS, .bounds = hone_trials_bounds(&search->trials, c)});
+                 &(struct hone_message){HONE_MESSAGE_BOUNDS, .bounds = hone_standings_bounds(&search->standings, c)});
     }
-    rank->bounds_told = model->bounds_version;
+    rank->bounds_sent = model->bounds_version;
 }
 
-void hone_leases_brief_all(struct hone_coordinator *coordinator, uint32_t model)
+void hone_leases_update_all(struct hone_coordinator *coordinator, uint32_t model)
 {
     for (uint32_t number = 0; number < coordinator->setup.rank_count; number++)
         if (coordinator->ranks[number].state == RANK_WORKING && coordinator->ranks[number].model == model)
-            hone_leases_brief(coordinator, number);
+            hone_leases_update(coordinator, number);
 }
 
 uint32_t hone_leases_least_loaded(const struct hone_coordinator *coordinator, uint32_t model)
@@ -53,7 +52,7 @@ uint32_t hone_leases_least_loaded(const struct hone_coordinator *coordinator, ui
     return least;
 }
 
-/* A vote's candidates are mostly never tried, so they do not count as load. */
+/* Most of a vote's candidates are never tried, so the whole vote counts as one task. */
 static bool is_load(const struct hone_open_task *task)
 {
     return task->kind != HONE_TASK_VOTE || task->ordinal == 0;
@@ -82,8 +81,8 @@ static void release(struct hone_coordinator *coordinator, struct hone_open_task 
         return;
     if (holder != answerer && task->kind == HONE_TASK_MEASURE) {
         hone_choice point[HONE_MAX_DIMENSIONS];
-        hone_trials_point(&hone_search_numbered(coordinator, task->search)->trials, task->trial, task->case_index,
-                          point);
+        hone_standings_point(&hone_search_numbered(coordinator, task->search)->standings, task->trial, task->case_index,
+                             point);
         struct hone_task dropped = {.id = task->id, .point = point};
         send(coordinator, holder, &(struct hone_message){HONE_MESSAGE_DROP, .tasks = {.items = &dropped, .count = 1}});
     }
@@ -92,7 +91,7 @@ static void release(struct hone_coordinator *coordinator, struct hone_open_task 
     rank->votes -= opens_vote(task);
     coordinator->models[rank->model].votes -= opens_vote(task);
     task->holder = HONE_NO_RANK;
-    hone_leases_wake(coordinator, holder);
+    hone_leases_note_room(coordinator, holder);
 }
 
 void hone_leases_close(struct hone_coordinator *coordinator, struct hone_open_task *task, uint32_t answerer)
@@ -112,8 +111,8 @@ void hone_leases_take_back(struct hone_coordinator *coordinator, struct hone_ope
     hone_queue_push(&hone_search_numbered(coordinator, task->search)->waiting, task->id);
 }
 
-/* A vote or a playoff belongs on one device, and starts again. */
-void hone_leases_recall(struct hone_coordinator *coordinator, uint32_t number)
+/* A vote or a playoff compares results of one device, so it cannot move to another: it starts again. */
+void hone_leases_take_back_all(struct hone_coordinator *coordinator, uint32_t number)
 {
     for (struct hone_open_task *task = NULL; (task = hone_task_table_next(&coordinator->task_table, task));) {
         if (task->holder != number)
@@ -137,7 +136,8 @@ static struct hone_open_task *first_waiting(const struct hone_coordinator *coord
         if (!task)
             continue;
         if (task->turn == HONE_TURN_DUE ||
-            !hone_is_suspect(coordinator, search->model, hone_keyset_key(&search->trials.configurations, task->trial)))
+            !hone_is_suspect(coordinator, search->model,
+                             hone_keyset_key(&search->standings.configurations, task->trial)))
             return task;
         task->turn = HONE_TURN_DEFERRED;
         hone_queue_push(&model->deferred, task->id);
@@ -157,21 +157,21 @@ static struct hone_open_task *readmit_deferred(const struct hone_coordinator *co
     return task;
 }
 
-/* The first task that waits in the model's searches, or NULL. */
+/* The oldest waiting task of the model, or NULL. A deferred one comes only when all that are left are deferred. */
 static struct hone_open_task *next_waiting(const struct hone_coordinator *coordinator, struct model *model)
 {
     struct hone_open_task *oldest = NULL;
-    uint64_t in_sight = 0;
+    uint64_t left = 0;
     for (struct search *search = model->searches; search < model->searches + coordinator->variant_count; search++) {
         struct hone_open_task *task = first_waiting(coordinator, model, search);
         if (task && (!oldest || task->id < oldest->id))
             oldest = task;
-        in_sight += search->open_tasks + search->asked;
+        left += search->open_tasks + search->asked;
     }
-    return in_sight && in_sight == model->deferred_count ? readmit_deferred(coordinator, model) : oldest;
+    return left && left == model->deferred_count ? readmit_deferred(coordinator, model) : oldest;
 }
 
-/* The tasks that a rank may hold for each that it wants, if all that is in sight is to be spread evenly. */
+/* The tasks that are left, as a multiple of what the ranks want to hold. Near the end it shrinks all leases. */
 static double fair_share(const struct hone_coordinator *coordinator, const struct model *model)
 {
     double tasks = 0;
@@ -198,17 +198,17 @@ static void lease(struct hone_coordinator *coordinator, struct model *model, uin
         struct search *search = hone_search_numbered(coordinator, task->search);
         hone_queue_pop(&search->waiting);
         hone_leases_hold(coordinator, task, number);
-        hone_trials_point(&search->trials, task->trial, task->case_index, points + count * length);
+        hone_standings_point(&search->standings, task->trial, task->case_index, points + count * length);
         tasks[count] = (struct hone_task){.id = task->id, .point = points + count * length};
         count++;
     }
-    hone_leases_brief(coordinator, number);
+    hone_leases_update(coordinator, number);
     send(coordinator, number, &(struct hone_message){HONE_MESSAGE_MEASURE, .tasks = {.items = tasks, .count = count}});
     free(points);
     free(tasks);
 }
 
-void hone_leases_deal(struct hone_coordinator *coordinator, struct model *model)
+void hone_leases_hand_out(struct hone_coordinator *coordinator, struct model *model)
 {
     if (!model->working)
         return;
@@ -223,6 +223,6 @@ void hone_leases_deal(struct hone_coordinator *coordinator, struct model *model)
         rank->has_room = false;
         if (rank->state == RANK_WORKING && rank->held < rank->depth * (size_t)coordinator->case_count &&
             !next_waiting(coordinator, model))
-            hone_leases_wake(coordinator, number);
+            hone_leases_note_room(coordinator, number);
     }
 }

@@ -1,14 +1,9 @@
 /* The end of a search: its leaders and the base are checked and measured again, on one device. */
 #include <math.h>
-#include <stdlib.h>
 
 #include "engine/coordinator/state.h"
 
-enum {
-    MOST_LEADERS = 8,
-};
-
-/* What a playoff costs for each case: about this long, or this many runs if they take longer. */
+/* A playoff takes about this long for each case, or this many runs of the fastest if those take longer. */
 static const double usual_case_s = 1.2, runs_per_case = 70;
 
 /* Whether one rank has compiled every row, and still has the binaries. */
@@ -21,27 +16,10 @@ static bool has_all_binaries(const struct hone_coordinator *coordinator)
 double hone_playoff_seconds(const struct hone_coordinator *coordinator, const struct search *search)
 {
     double seconds = 0;
-    for (uint32_t c = 0; c < search->trials.case_count; c++)
-        if (isfinite(search->trials.best_ms[c]))
-            seconds += fmax(usual_case_s, runs_per_case * search->trials.best_ms[c] / 1000);
+    for (uint32_t c = 0; c < search->standings.case_count; c++)
+        if (isfinite(search->standings.best_ms[c]))
+            seconds += fmax(usual_case_s, runs_per_case * search->standings.best_ms[c] / 1000);
     return seconds > 0 && !has_all_binaries(coordinator) ? seconds + search->longest_compile_ms / 4000 : seconds;
-}
-
-static size_t choose_finalists(struct hone_trials *trials, size_t finalists[MOST_LEADERS + 1])
-{
-    struct hone_leader best[MOST_LEADERS];
-    struct hone_leaders leaders = {best, 0, MOST_LEADERS};
-    hone_trials_choose_base(trials, false);
-    hone_trials_lead(trials, &leaders);
-    bool has_base = trials->base == HONE_ABSENT;
-    for (size_t i = 0; i < leaders.count; i++) {
-        finalists[i] = best[i].item;
-        has_base |= best[i].item == trials->base;
-    }
-    if (has_base)
-        return leaders.count;
-    finalists[leaders.count] = trials->base;
-    return leaders.count + 1;
 }
 
 /* Finalists from an earlier run or a merged store may have no baseline yet. Returns whether all have one. */
@@ -51,7 +29,7 @@ static bool find_baselines(struct hone_coordinator *coordinator, struct search *
     for (size_t i = 0; i < count; i++)
         for (uint32_t c = 0; c < coordinator->case_count; c++) {
             hone_choice point[HONE_MAX_DIMENSIONS];
-            hone_trials_point(&search->trials, finalists[i], c, point);
+            hone_standings_point(&search->standings, finalists[i], c, point);
             hone_votes_need(coordinator, search, finalists[i], point);
         }
     return !search->unsettled;
@@ -60,22 +38,22 @@ static bool find_baselines(struct hone_coordinator *coordinator, struct search *
 void hone_playoff_begin(struct hone_coordinator *coordinator, struct search *search)
 {
     hone_dissent_judge(coordinator, search);
-    if (coordinator->ended || search->trials.first_sound == HONE_ABSENT) {
+    if (coordinator->ended || search->standings.first_ok == HONE_ABSENT) {
         search->phase = SEARCH_DONE;
         return;
     }
     uint32_t rank = hone_leases_least_loaded(coordinator, search->model);
     if (rank == HONE_NO_RANK)
         return;
-    size_t finalists[MOST_LEADERS + 1], finalist_count = choose_finalists(&search->trials, finalists);
+    size_t finalists[HONE_MOST_FINALISTS], finalist_count = hone_standings_finalists(&search->standings, finalists);
     if (!find_baselines(coordinator, search, finalists, finalist_count))
         return;
     struct hone_arena *arena = &search->playoff_arena;
     hone_arena_clear(arena);
     search->entrant_count = (uint32_t)finalist_count * coordinator->case_count;
     search->entrants = hone_arena_alloc(arena, search->entrant_count, sizeof *search->entrants);
-    search->entrants_heard = 0;
-    search->playoff_spoilt = false;
+    search->entrants_answered = 0;
+    search->entrant_failed = false;
     search->phase = SEARCH_IN_PLAYOFF;
 
     struct hone_task *tasks = hone_arena_alloc(arena, search->entrant_count, sizeof *tasks);
@@ -87,12 +65,12 @@ void hone_playoff_begin(struct hone_coordinator *coordinator, struct search *sea
                                        .ordinal = i};
         struct hone_open_task *task = hone_task_table_open(&coordinator->task_table, &entry);
         hone_choice *point = hone_arena_alloc(arena, coordinator->layout->count, sizeof *point);
-        hone_trials_point(&search->trials, task->trial, task->case_index, point);
+        hone_standings_point(&search->standings, task->trial, task->case_index, point);
         hone_leases_hold(coordinator, task, rank);
         search->entrants[i].row.point = point;
         tasks[i] = (struct hone_task){.id = task->id, .point = point};
     }
-    hone_leases_brief(coordinator, rank);
+    hone_leases_update(coordinator, rank);
     coordinator->port.send(
         coordinator->port.context, rank,
         &(struct hone_message){HONE_MESSAGE_PLAYOFF, .tasks = {.items = tasks, .count = search->entrant_count}});
@@ -123,8 +101,7 @@ static void keep_answer(const struct hone_coordinator *coordinator, struct searc
     entrant->kernel_count = answer->kernel_count;
 }
 
-/* A leader that fails now was never sound: its row says so from here on, and those behind it move up into a new
- * playoff. */
+/* The failure replaces the `ok` row, so the next playoff takes the configuration behind it instead. */
 void hone_playoff_disqualify(struct hone_coordinator *coordinator, struct search *search, size_t trial,
                              const hone_choice *point, uint32_t rank, const struct hone_result *result)
 {
@@ -133,7 +110,7 @@ void hone_playoff_disqualify(struct hone_coordinator *coordinator, struct search
         failure.message = hone_arena_format(&search->playoff_arena, "in the playoff: %s", failure.message);
     struct hone_row row = hone_search_row(coordinator, search, point, rank, &failure);
     hone_search_store(coordinator, search, trial, &row);
-    search->playoff_spoilt = true;
+    search->entrant_failed = true;
 }
 
 void hone_playoff_answer(struct hone_coordinator *coordinator, struct hone_open_task *task, uint32_t rank,
@@ -145,11 +122,11 @@ void hone_playoff_answer(struct hone_coordinator *coordinator, struct hone_open_
     if (isnan(hone_row_objective(coordinator->setup.sweep, &entrant->row)))
         hone_playoff_disqualify(coordinator, search, task->trial, entrant->row.point, rank, &answer->result);
     hone_leases_close(coordinator, task, rank);
-    if (++search->entrants_heard < search->entrant_count)
+    if (++search->entrants_answered < search->entrant_count)
         return;
-    search->phase = search->playoff_spoilt ? SEARCH_CLOSED : SEARCH_DONE;
-    if (!search->playoff_spoilt)
+    search->phase = search->entrant_failed ? SEARCH_CLOSED : SEARCH_DONE;
+    if (!search->entrant_failed)
         coordinator->port.put_playoff(
             coordinator->port.context,
-            &(struct hone_playoff){search->model, search->trials.variant, search->entrants, search->entrant_count});
+            &(struct hone_playoff){search->model, search->standings.variant, search->entrants, search->entrant_count});
 }

@@ -5,7 +5,7 @@
 
 #include "engine/coordinator/state.h"
 
-/* A rank says something every second, so after this long its leases are overdue. */
+/* A rank sends a heartbeat every second, so after this long it is taken to be stuck. */
 static const double silence_s = 10;
 
 /* Deadlines are looked at this often. After a longer gap than `pause_s` the coordinator itself was held up, as when a
@@ -25,13 +25,13 @@ static void set_state(struct hone_coordinator *coordinator, uint32_t number, enu
         model->working++;
         model->parallel += rank->parallel;
         model->depth += rank->depth;
-        hone_leases_wake(coordinator, number);
+        hone_leases_note_room(coordinator, number);
     } else {
         model->working--;
         model->parallel -= rank->parallel;
         model->depth -= rank->depth;
-        model->deserted_s = coordinator->now_s;
-        hone_leases_recall(coordinator, number);
+        model->rank_lost_s = coordinator->now_s;
+        hone_leases_take_back_all(coordinator, number);
     }
 }
 
@@ -111,7 +111,7 @@ void hone_ranks_hear(struct hone_coordinator *coordinator, uint32_t number, bool
 {
     struct rank *rank = &coordinator->ranks[number];
     rank->heard_s = coordinator->now_s;
-    /* The work just takes that long, and must not go round the ranks for ever. */
+    /* It was only slow. With the same patience its work would be taken from each rank in turn, for ever. */
     if (is_answer && rank->state == RANK_STALLED)
         coordinator->setup.patience_s =
             fmax(coordinator->setup.patience_s, 2 * (coordinator->now_s - rank->answered_s));
@@ -148,7 +148,7 @@ void hone_ranks_watch(struct hone_coordinator *coordinator)
         struct rank *rank = &coordinator->ranks[number];
         if (gap_s > pause_s)
             rank->heard_s = rank->answered_s = coordinator->now_s;
-        /* Its tasks may be waiting for another rank's vote. */
+        /* It cannot answer while its tasks wait for another rank's vote, so that time does not count. */
         if (rank->state == RANK_WORKING && !rank->votes && coordinator->models[rank->model].votes)
             rank->answered_s = coordinator->now_s;
         watch_rank(coordinator, number);

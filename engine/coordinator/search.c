@@ -1,4 +1,4 @@
-/* A search's budget, its talk with its strategy, and its rows. */
+/* A search's budget, what it asks and tells its strategy, and its rows. */
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -7,8 +7,8 @@
 #include "engine/coordinator/state.h"
 
 enum {
-    /* A strategy that learns has this part of its budget pending at most, or it would be random search. Without a
-     * budget of evaluations it is that part of what it has seen, or LEAST_LEARNING_WINDOW. */
+    /* A strategy that learns needs results between its proposals, so at most a sixth of its budget may be pending.
+     * Without a budget of evaluations it is a sixth of its results so far, but at least LEAST_LEARNING_WINDOW. */
     LEARNING_WINDOW_DIVISOR = 6,
     LEAST_LEARNING_WINDOW = 16,
 };
@@ -26,7 +26,7 @@ uint32_t hone_model_add(struct hone_coordinator *coordinator, const struct hone_
             .assignment = &coordinator->setup.assignments[v],
             .group_keys.key_bytes = coordinator->layout->count * sizeof(hone_choice),
         };
-        hone_trials_init(&model->searches[v].trials, coordinator->setup.sweep, v);
+        hone_standings_init(&model->searches[v].standings, coordinator->setup.sweep, v);
     }
     return number;
 }
@@ -36,14 +36,14 @@ void hone_model_free(const struct hone_coordinator *coordinator, struct model *m
     for (struct search *search = model->searches; search < model->searches + coordinator->variant_count; search++) {
         for (size_t g = 0; g < search->group_keys.count; g++) {
             free(search->groups[g].candidates);
-            free(search->groups[g].objection);
+            free(search->groups[g].rejection);
         }
         free(search->groups);
         free(search->waiting.items);
-        free(search->untold.items);
+        free(search->to_tell.items);
         free(search->bad_input);
         hone_keyset_clear(&search->group_keys);
-        hone_trials_free(&search->trials);
+        hone_standings_free(&search->standings);
         hone_arena_clear(&search->playoff_arena);
     }
     free(model->searches);
@@ -72,10 +72,10 @@ static void restore_row(struct hone_coordinator *coordinator, const struct hone_
         search->outside_count += workload % coordinator->case_count == 0;
         return;
     }
-    size_t trial = hone_trials_add(&search->trials, row->point, NULL);
+    size_t trial = hone_standings_add(&search->standings, row->point, NULL);
     search->longest_compile_ms = fmax(search->longest_compile_ms, row->result.compile_ms);
     if (!(coordinator->setup.retry >> row->result.status & 1))
-        hone_trials_record(&search->trials, trial, row);
+        hone_standings_record(&search->standings, trial, row);
 }
 
 void hone_searches_restore(struct hone_coordinator *coordinator)
@@ -100,45 +100,47 @@ void hone_searches_restore(struct hone_coordinator *coordinator)
     hone_arena_clear(&arena);
 }
 
-static void raise_bounds(struct hone_coordinator *coordinator, struct search *search)
+static void note_new_bounds(struct hone_coordinator *coordinator, struct search *search)
 {
     search->bounds_version = ++coordinator->models[search->model].bounds_version;
 }
 
-static void tell_whole_trials(struct hone_coordinator *coordinator, struct search *search)
+static void tell_complete_trials(struct hone_coordinator *coordinator, struct search *search)
 {
-    struct hone_trials *trials = &search->trials;
-    double best_cost = trials->best_cost;
-    if (!search->untold.count || !hone_trials_choose_base(trials, true))
+    struct hone_standings *standings = &search->standings;
+    double best_cost = standings->best_cost;
+    if (!search->to_tell.count || !hone_standings_choose_base(standings, true))
         return;
-    while (search->untold.count) {
-        size_t trial = hone_queue_pop(&search->untold);
+    while (search->to_tell.count) {
+        size_t trial = hone_queue_pop(&search->to_tell);
         coordinator->port.tell(coordinator->port.context, search->number,
-                               hone_keyset_key(&trials->configurations, trial), hone_trials_rank(trials, trial));
+                               hone_keyset_key(&standings->configurations, trial),
+                               hone_standings_enter_cost(standings, trial));
     }
-    if (trials->best_cost < best_cost)
-        raise_bounds(coordinator, search);
+    if (standings->best_cost < best_cost)
+        note_new_bounds(coordinator, search);
 }
 
 static void queue_missing_cases(struct hone_coordinator *coordinator, struct search *search, size_t trial)
 {
     for (uint32_t c = 0; c < coordinator->case_count; c++) {
-        if (hone_trials_cell(&search->trials, trial, c)->has_row)
+        if (hone_standings_cell(&search->standings, trial, c)->has_row)
             continue;
         struct hone_open_task task = {
             .kind = HONE_TASK_MEASURE, .search = search->number, .case_index = c, .trial = trial};
         hone_choice point[HONE_MAX_DIMENSIONS];
-        hone_trials_point(&search->trials, trial, c, point);
+        hone_standings_point(&search->standings, trial, c, point);
         hone_queue_push(&search->waiting, hone_task_table_open(&coordinator->task_table, &task)->id);
         search->open_tasks++;
         hone_votes_need(coordinator, search, trial, point);
     }
 }
 
-void hone_search_take_up(struct hone_coordinator *coordinator, struct search *search, const hone_choice *configuration)
+void hone_search_add_trial(struct hone_coordinator *coordinator, struct search *search,
+                           const hone_choice *configuration)
 {
     bool added;
-    size_t trial = hone_trials_add(&search->trials, configuration, &added);
+    size_t trial = hone_standings_add(&search->standings, configuration, &added);
     if (added)
         queue_missing_cases(coordinator, search, trial);
     hone_suspects_fail_known(coordinator, search->model, configuration);
@@ -149,62 +151,62 @@ double hone_search_unasked(const struct search *search)
     if (search->exhausted || search->phase != SEARCH_OPEN)
         return 0;
     struct hone_space_size size = hone_space_size(search->assignment->shard);
-    double taken = (double)(search->trials.configurations.count + search->asked);
+    double taken = (double)(search->standings.configurations.count + search->asked);
     double left = size.exact ? size.valid - taken : fmax(size.valid - taken, 1);
     if (search->assignment->budget)
         left = fmin(left, (double)search->assignment->budget - taken - (double)search->outside_count);
     return fmax(left, 0);
 }
 
-/* Speedups are measured against this configuration, so it does not wait for the strategy to think of it. */
-static void put_first(struct hone_coordinator *coordinator, struct search *search, const hone_choice *configuration)
+/* For a configuration that speedups may be measured against, which cannot wait for the strategy to propose it. */
+static void add_base(struct hone_coordinator *coordinator, struct search *search, const hone_choice *configuration)
 {
     if (!configuration || hone_search_unasked(search) < 1 ||
-        hone_keyset_find(&search->trials.configurations, configuration) != HONE_ABSENT ||
+        hone_keyset_find(&search->standings.configurations, configuration) != HONE_ABSENT ||
         !hone_space_contains(search->assignment->shard, configuration))
         return;
     coordinator->port.claim(coordinator->port.context, search->number, configuration);
-    hone_search_take_up(coordinator, search, configuration);
+    hone_search_add_trial(coordinator, search, configuration);
 }
 
-/* Only a mean over several cases needs a stand-in for defaults that fail. */
-void hone_search_take_up_baseline(struct hone_coordinator *coordinator, struct search *search)
+/* With several cases, costs are speedups. If the defaults fail the baseline is their base, so it must have rows. */
+void hone_search_add_baseline(struct hone_coordinator *coordinator, struct search *search)
 {
     const hone_choice *bases[HONE_SPEEDUP_BASE_COUNT];
-    hone_speedup_bases(coordinator->setup.sweep, search->trials.variant, search->trials.voted, NULL, bases);
+    hone_speedup_bases(coordinator->setup.sweep, search->standings.variant, search->standings.voted, NULL, bases);
     if (coordinator->case_count > 1)
-        put_first(coordinator, search, bases[HONE_SPEEDUP_BASE_BASELINE]);
+        add_base(coordinator, search, bases[HONE_SPEEDUP_BASE_BASELINE]);
 }
 
 void hone_search_open(struct hone_coordinator *coordinator, struct search *search)
 {
     search->phase = SEARCH_OPEN;
     hone_dissent_judge(coordinator, search);
-    for (size_t trial = 0; trial < search->trials.configurations.count; trial++) {
-        if (hone_trials_is_whole(&search->trials, trial)) {
-            hone_queue_push(&search->untold, trial);
+    for (size_t trial = 0; trial < search->standings.configurations.count; trial++) {
+        if (hone_standings_is_complete(&search->standings, trial)) {
+            hone_queue_push(&search->to_tell, trial);
         } else {
             coordinator->port.claim(coordinator->port.context, search->number,
-                                    hone_keyset_key(&search->trials.configurations, trial));
+                                    hone_keyset_key(&search->standings.configurations, trial));
             queue_missing_cases(coordinator, search, trial);
         }
     }
-    put_first(coordinator, search, hone_sweep_defaults(coordinator->setup.sweep, search->trials.variant));
-    hone_search_take_up_baseline(coordinator, search);
+    add_base(coordinator, search, hone_sweep_defaults(coordinator->setup.sweep, search->standings.variant));
+    hone_search_add_baseline(coordinator, search);
     /* With several cases a cost may have to wait for the base, and meanwhile the trial must not be proposed. */
-    for (size_t i = 0; !hone_trials_choose_base(&search->trials, true) && i < search->untold.count; i++)
+    for (size_t i = 0; !hone_standings_choose_base(&search->standings, true) && i < search->to_tell.count; i++)
         coordinator->port.claim(
             coordinator->port.context, search->number,
-            hone_keyset_key(&search->trials.configurations, search->untold.items[search->untold.first + i]));
-    tell_whole_trials(coordinator, search);
-    raise_bounds(coordinator, search);
+            hone_keyset_key(&search->standings.configurations, search->to_tell.items[search->to_tell.first + i]));
+    tell_complete_trials(coordinator, search);
+    note_new_bounds(coordinator, search);
 }
 
 static uint64_t pending(const struct search *search)
 {
     if (search->phase != SEARCH_OPEN)
         return 0;
-    return search->trials.configurations.count - search->trials.whole_count + search->asked;
+    return search->standings.configurations.count - search->standings.complete_count + search->asked;
 }
 
 /* How many more proposals a search may ask for now. */
@@ -214,8 +216,9 @@ static uint64_t room(const struct hone_coordinator *coordinator, const struct se
     if (!coordinator->setup.strategy_learns)
         return unasked;
     uint64_t budget = search->assignment->budget;
-    uint64_t window = budget ? HONE_MAX(budget / LEARNING_WINDOW_DIVISOR, 1)
-                             : HONE_MAX(search->trials.whole_count / LEARNING_WINDOW_DIVISOR, LEAST_LEARNING_WINDOW);
+    uint64_t window = budget
+                          ? HONE_MAX(budget / LEARNING_WINDOW_DIVISOR, 1)
+                          : HONE_MAX(search->standings.complete_count / LEARNING_WINDOW_DIVISOR, LEAST_LEARNING_WINDOW);
     return window > pending(search) ? HONE_MIN(unasked, window - pending(search)) : 0;
 }
 
@@ -225,15 +228,15 @@ static struct search *next_to_ask(const struct hone_coordinator *coordinator, co
     struct search *next = NULL;
     for (struct search *search = model->searches; search < model->searches + coordinator->variant_count; search++)
         if (room(coordinator, search) &&
-            (!next || (coordinator->setup.time_limit_s > 0 && search->trials.configurations.count + search->asked <
-                                                                  next->trials.configurations.count + next->asked)))
+            (!next || (coordinator->setup.time_limit_s > 0 && search->standings.configurations.count + search->asked <
+                                                                  next->standings.configurations.count + next->asked)))
             next = search;
     return next;
 }
 
-void hone_model_replenish(struct hone_coordinator *coordinator, struct model *model)
+void hone_model_ask_ahead(struct hone_coordinator *coordinator, struct model *model)
 {
-    /* Where it costs nothing, proposals are fetched ahead, so that a lease never waits for the strategy. */
+    /* A strategy that does not learn loses nothing by proposing early, and then no lease has to wait for it. */
     uint64_t wanted = coordinator->setup.strategy_learns ? model->parallel : model->depth + model->depth / 2;
     uint64_t batch = coordinator->setup.time_limit_s > 0 ? HONE_MAX(wanted / coordinator->variant_count, 1) : wanted;
     uint64_t total = 0;
@@ -263,26 +266,26 @@ void hone_search_store(struct hone_coordinator *coordinator, struct search *sear
                        const struct hone_row *row)
 {
     uint32_t case_index = hone_layout_workload(coordinator->layout, row->point) % coordinator->case_count;
-    double best_ms = search->trials.best_ms[case_index];
+    double best_ms = search->standings.best_ms[case_index];
     coordinator->port.put_row(coordinator->port.context, row);
-    hone_trials_record(&search->trials, trial, row);
-    if (search->trials.best_ms[case_index] < best_ms)
-        raise_bounds(coordinator, search);
-    /* The first time shortens the time-out, and a rank that is stuck in a launch asks for no lease to hear of it. */
-    if (isinf(best_ms) && isfinite(search->trials.best_ms[case_index]))
-        hone_leases_brief_all(coordinator, search->model);
+    hone_standings_record(&search->standings, trial, row);
+    if (search->standings.best_ms[case_index] < best_ms)
+        note_new_bounds(coordinator, search);
+    /* The first `ok` time shortens the time-out. A rank in a hung launch gets no lease that would bring it. */
+    if (isinf(best_ms) && isfinite(search->standings.best_ms[case_index]))
+        hone_leases_update_all(coordinator, search->model);
     search->longest_compile_ms = fmax(search->longest_compile_ms, row->result.compile_ms);
     search->confirmed = false;
     coordinator->counts.failed += row->result.status != HONE_STATUS_OK;
-    coordinator->counts.proven |=
+    coordinator->counts.any_ran |=
         row->result.status == HONE_STATUS_OK || row->result.status == HONE_STATUS_WRONG_OUTPUT;
 }
 
 static bool has_any_ok(const struct search *search)
 {
     bool any = false;
-    for (uint32_t c = 0; c < search->trials.case_count; c++)
-        any |= isfinite(search->trials.best_ms[c]);
+    for (uint32_t c = 0; c < search->standings.case_count; c++)
+        any |= isfinite(search->standings.best_ms[c]);
     return any;
 }
 
@@ -290,12 +293,12 @@ static bool has_any_ok(const struct search *search)
 bool hone_search_refuse_bad_input(struct hone_coordinator *coordinator, struct search *search, const hone_choice *point,
                                   const struct hone_answer *answer)
 {
-    const hone_choice *defaults = hone_sweep_defaults(coordinator->setup.sweep, search->trials.variant);
+    const hone_choice *defaults = hone_sweep_defaults(coordinator->setup.sweep, search->standings.variant);
     if (!answer->bad_input)
         return false;
     if (!search->bad_input)
         search->bad_input = hone_strdup(answer->result.message);
-    bool is_defaults = defaults && memcmp(point, defaults, search->trials.configurations.key_bytes) == 0;
+    bool is_defaults = defaults && memcmp(point, defaults, search->standings.configurations.key_bytes) == 0;
     if (is_defaults)
         hone_coordinator_fail(coordinator, HONE_FAULT_INPUT, "%s", answer->result.message);
     return is_defaults;
@@ -307,7 +310,7 @@ void hone_search_answer(struct hone_coordinator *coordinator, struct hone_open_t
     struct search *search = hone_search_numbered(coordinator, task->search);
     size_t trial = task->trial;
     hone_choice point[HONE_MAX_DIMENSIONS];
-    hone_trials_point(&search->trials, trial, task->case_index, point);
+    hone_standings_point(&search->standings, trial, task->case_index, point);
     if (hone_search_refuse_bad_input(coordinator, search, point, answer))
         return;
     hone_leases_close(coordinator, task, answer->task == task->id ? rank : HONE_NO_RANK);
@@ -317,12 +320,12 @@ void hone_search_answer(struct hone_coordinator *coordinator, struct hone_open_t
     coordinator->counts.evaluated++;
     hone_dissent_watch(coordinator, search);
 
-    if (hone_trials_is_whole(&search->trials, trial)) {
-        hone_queue_push(&search->untold, trial);
-        tell_whole_trials(coordinator, search);
+    if (hone_standings_is_complete(&search->standings, trial)) {
+        hone_queue_push(&search->to_tell, trial);
+        tell_complete_trials(coordinator, search);
         /* Asking right after each tell makes a learning search independent of how results are batched. */
         if (coordinator->setup.strategy_learns)
-            hone_model_replenish(coordinator, &coordinator->models[search->model]);
+            hone_model_ask_ahead(coordinator, &coordinator->models[search->model]);
     }
 }
 

@@ -3,27 +3,27 @@
 #define HONE_ENGINE_COORDINATOR_STATE_H
 
 #include "engine/coordinator/coordinator.h"
+#include "engine/coordinator/standings.h"
 #include "engine/coordinator/task_table.h"
-#include "engine/coordinator/trials.h"
 
 enum rank_state {
     RANK_STARTING,
     RANK_WORKING,
-    RANK_SILENT,  /* it has said nothing for too long; any word brings it back */
-    RANK_STALLED, /* it talks but answers nothing; a result brings it back */
+    RANK_SILENT,  /* it has sent nothing for too long; any message brings it back */
+    RANK_STALLED, /* it sends heartbeats but no results; a result brings it back */
     RANK_RETIRED,
 };
 
 struct rank {
     enum rank_state state;
-    bool has_device, has_room;
-    uint32_t model, parallel, depth;
-    uint64_t device; /* a hash of its UUID */
-    size_t held;     /* tasks */
-    uint32_t votes;  /* that it is holding */
-    double heard_s, answered_s;
-    size_t baselines_told;
-    uint64_t bounds_told;
+    bool has_device, has_room;       /* it has joined; it is in its model's `with_room` */
+    uint32_t model, parallel, depth; /* the last two as in struct hone_ready */
+    uint64_t device;                 /* a hash of its UUID */
+    size_t held;                     /* tasks */
+    uint32_t votes;                  /* that it is holding */
+    double heard_s, answered_s;      /* when its last message and its last result came */
+    size_t baselines_sent;           /* how many of its model's */
+    uint64_t bounds_sent;            /* the model's `bounds_version` when it was last sent the bounds */
 };
 
 enum group_state {
@@ -38,9 +38,9 @@ struct group {
     enum group_state state;
     size_t first_trial; /* that wanted the baseline */
     uint32_t case_index;
-    uint32_t votes_held;     /* in which nothing ran */
+    uint32_t votes_held;     /* so far, all without a winner */
     hone_choice *candidates; /* of the vote under way, as points */
-    char *objection;         /* why a candidate that ran might not vote */
+    char *rejection;         /* why the first candidate that was rejected gave no output to trust */
 };
 
 enum search_phase {
@@ -55,39 +55,39 @@ struct search {
     uint32_t number, model;
     const struct hone_assignment *assignment;
     enum search_phase phase;
-    struct hone_trials trials;
+    struct hone_standings standings;
     uint64_t outside_count;    /* stored configurations that have left the space, but count against the budget */
     uint64_t asked;            /* proposals on their way */
     bool exhausted;            /* its strategy has no more */
     bool confirmed;            /* the store has a playoff that holds */
     struct hone_queue waiting; /* ids of tasks for any rank; some may have been closed since */
-    struct hone_queue untold;  /* whole trials whose cost has to wait for the base of speedups */
+    struct hone_queue to_tell; /* complete trials that the strategy hears of once the base is known */
     size_t open_tasks;
     uint64_t bounds_version;
     double longest_compile_ms;
-    char *bad_input; /* the first complaint that the problem does not fit the kernel */
+    char *bad_input; /* the first message that the arguments do not fit the kernel */
 
     struct hone_keyset group_keys;
     struct group *groups;
     size_t group_capacity;
     size_t unsettled;         /* groups that are wanted or voting */
-    size_t judged_signatures; /* the trials' `signature_count` when dissent was last judged */
+    size_t judged_signatures; /* the standings' `signature_count` when dissent was last judged */
 
     struct hone_entrant *entrants; /* of the playoff under way, in `playoff_arena` */
-    uint32_t entrant_count, entrants_heard;
-    bool playoff_spoilt;
+    uint32_t entrant_count, entrants_answered;
+    bool entrant_failed;
     struct hone_arena playoff_arena;
 };
 
 struct model {
     struct hone_device_info device;
-    struct search *searches; /* for each variant */
-    bool active;
+    struct search *searches;     /* for each variant */
+    bool active;                 /* a rank of this run has it */
     uint32_t working;            /* ranks */
     uint64_t parallel, depth;    /* summed over those */
-    double deserted_s;           /* when the last of them went */
+    double rank_lost_s;          /* when a rank last stopped working */
     struct hone_queue with_room; /* ranks that may have room for tasks */
-    struct hone_queue deferred;  /* ids of tasks; some may have been closed since */
+    struct hone_queue deferred;  /* ids of the tasks of suspects; some may have been closed since */
     size_t deferred_count;       /* of those that are open */
     uint32_t votes;              /* under way */
     uint64_t bounds_version;
@@ -119,7 +119,7 @@ struct hone_coordinator {
     size_t suspicion_count, suspicion_capacity;
     struct hone_keyset devices;
     struct hone_error first_retirement;
-    uint32_t unreported_retirements; /* while no rank works, they may all be one error that ends the sweep */
+    uint32_t unreported_retirements; /* held back until a rank works: if none does, they become one error */
 
     double *metrics; /* of the last row that hone_search_row made */
     bool is_resumed; /* the store had rows at the start */
@@ -152,9 +152,11 @@ uint32_t hone_model_add(struct hone_coordinator *coordinator, const struct hone_
 void hone_model_free(const struct hone_coordinator *coordinator, struct model *model);
 void hone_searches_restore(struct hone_coordinator *coordinator);
 void hone_search_open(struct hone_coordinator *coordinator, struct search *search);
-void hone_search_take_up_baseline(struct hone_coordinator *coordinator, struct search *search);
-void hone_search_take_up(struct hone_coordinator *coordinator, struct search *search, const hone_choice *configuration);
-void hone_model_replenish(struct hone_coordinator *coordinator, struct model *model);
+void hone_search_add_baseline(struct hone_coordinator *coordinator, struct search *search);
+/* Makes the configuration a trial, unless it is one, and queues its tasks. */
+void hone_search_add_trial(struct hone_coordinator *coordinator, struct search *search,
+                           const hone_choice *configuration);
+void hone_model_ask_ahead(struct hone_coordinator *coordinator, struct model *model);
 void hone_search_answer(struct hone_coordinator *coordinator, struct hone_open_task *task, uint32_t rank,
                         const struct hone_answer *answer);
 bool hone_search_refuse_bad_input(struct hone_coordinator *coordinator, struct search *search, const hone_choice *point,
@@ -163,24 +165,27 @@ struct hone_row hone_search_row(const struct hone_coordinator *coordinator, cons
                                 const hone_choice *point, uint32_t rank, const struct hone_result *result);
 void hone_search_store(struct hone_coordinator *coordinator, struct search *search, size_t trial,
                        const struct hone_row *row);
+/* How many more configurations its space and budget allow it to ask for. */
 double hone_search_unasked(const struct search *search);
 void hone_search_close_if_done(struct hone_coordinator *coordinator, struct search *search, bool out_of_time);
 
 /* leases.c: which rank holds which task. */
-void hone_leases_deal(struct hone_coordinator *coordinator, struct model *model);
-void hone_leases_wake(struct hone_coordinator *coordinator, uint32_t number);
-void hone_leases_brief(struct hone_coordinator *coordinator, uint32_t number);
-void hone_leases_brief_all(struct hone_coordinator *coordinator, uint32_t model);
+void hone_leases_hand_out(struct hone_coordinator *coordinator, struct model *model);
+void hone_leases_note_room(struct hone_coordinator *coordinator, uint32_t number);
+/* Sends a rank, or each working rank of a model, the baselines and bounds that it lacks. */
+void hone_leases_update(struct hone_coordinator *coordinator, uint32_t number);
+void hone_leases_update_all(struct hone_coordinator *coordinator, uint32_t model);
 uint32_t hone_leases_least_loaded(const struct hone_coordinator *coordinator, uint32_t model);
 void hone_leases_hold(struct hone_coordinator *coordinator, struct hone_open_task *task, uint32_t number);
 /* Closes a task. Unless `answerer` holds it, its holder is told to drop it. */
 void hone_leases_close(struct hone_coordinator *coordinator, struct hone_open_task *task, uint32_t answerer);
 /* Takes a measurement from its holder, to wait for any rank. */
 void hone_leases_take_back(struct hone_coordinator *coordinator, struct hone_open_task *task);
-void hone_leases_recall(struct hone_coordinator *coordinator, uint32_t number);
+void hone_leases_take_back_all(struct hone_coordinator *coordinator, uint32_t number);
 
 /* votes.c: where the expected output comes from. */
 void hone_votes_restore(struct hone_coordinator *coordinator, const struct hone_baseline *baseline);
+/* Notes that a trial needs the baseline of the point's group. hone_votes_call starts the votes that are wanted. */
 void hone_votes_need(struct hone_coordinator *coordinator, struct search *search, size_t trial,
                      const hone_choice *point);
 void hone_votes_call(struct hone_coordinator *coordinator, struct search *search);

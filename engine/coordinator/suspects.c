@@ -39,8 +39,9 @@ static void withdraw(struct hone_coordinator *coordinator, const struct suspicio
 {
     for (struct hone_open_task *task = NULL; (task = hone_task_table_next(&coordinator->task_table, task));) {
         const struct search *search = hone_search_numbered(coordinator, task->search);
-        if (task->kind != HONE_TASK_MEASURE || !is_about(coordinator, suspicion, search->model,
-                                                         hone_keyset_key(&search->trials.configurations, task->trial)))
+        if (task->kind != HONE_TASK_MEASURE ||
+            !is_about(coordinator, suspicion, search->model,
+                      hone_keyset_key(&search->standings.configurations, task->trial)))
             continue;
         if (suspicion->crash_message) {
             struct hone_answer answer = crash(task, suspicion);
@@ -71,7 +72,7 @@ void hone_suspects_add(struct hone_coordinator *coordinator, uint32_t rank, cons
     if (task->kind == HONE_TASK_VOTE)
         memcpy(point, search->groups[task->group].candidates + task->ordinal * length, length * sizeof *point);
     else
-        hone_trials_point(&search->trials, task->trial, task->case_index, point);
+        hone_standings_point(&search->standings, task->trial, task->case_index, point);
 
     struct suspicion suspicion = {search->model, rank, point, coordinator->ranks[rank].device, NULL};
     if (has_broken(coordinator, search->model, point, suspicion.device))

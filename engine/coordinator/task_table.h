@@ -14,7 +14,7 @@ enum hone_task_kind {
     HONE_TASK_PLAYOFF,
 };
 
-/* A measurement whose configuration may break devices goes last, and alone. */
+/* The measurement of a configuration that may break devices is deferred until all others are done. */
 enum hone_task_turn {
     HONE_TURN_ORDINARY,
     HONE_TURN_DEFERRED,

@@ -1,5 +1,5 @@
-/* Each group of points needs a trusted point before any of them can be checked: the one to compile the reference kernel
- * at, the named baseline, or the winner of a vote. */
+/* A group's expected output is made at one point, its baseline: the point to compile the reference kernel at, the named
+ * Baseline, or the winner of a vote. A named Baseline is tried as the only candidate of a vote. */
 #include <stdlib.h>
 #include <string.h>
 
@@ -44,9 +44,9 @@ static void settle(struct hone_coordinator *coordinator, struct search *search, 
         .sample_bytes = baseline->sample_bytes,
     };
     set_state(search, group, GROUP_SETTLED);
-    if (coordinator->setup.reference_kind == HONE_REFERENCE_VOTE && !search->trials.voted &&
+    if (coordinator->setup.reference_kind == HONE_REFERENCE_VOTE && !search->standings.voted &&
         hone_layout_workload(coordinator->layout, baseline->point) % coordinator->case_count == 0)
-        search->trials.voted = model->baselines[model->baseline_count - 1].point;
+        search->standings.voted = model->baselines[model->baseline_count - 1].point;
 }
 
 void hone_votes_restore(struct hone_coordinator *coordinator, const struct hone_baseline *baseline)
@@ -73,7 +73,7 @@ void hone_votes_need(struct hone_coordinator *coordinator, struct search *search
         hone_choice defaults[HONE_MAX_DIMENSIONS];
         memcpy(defaults, point, point_bytes(coordinator));
         hone_move_to_defaults(search->assignment->whole,
-                              hone_sweep_defaults(coordinator->setup.sweep, search->trials.variant), defaults);
+                              hone_sweep_defaults(coordinator->setup.sweep, search->standings.variant), defaults);
         settle(coordinator, search, group, &(struct hone_baseline){.point = defaults});
     }
 }
@@ -83,9 +83,9 @@ static uint32_t nominate(const struct hone_coordinator *coordinator, const struc
                          const hone_choice *named_baseline, struct group *group, bool *defaults_first)
 {
     hone_choice point[HONE_MAX_DIMENSIONS];
-    hone_trials_point(&search->trials, group->first_trial, group->case_index, point);
+    hone_standings_point(&search->standings, group->first_trial, group->case_index, point);
     uint32_t found = hone_nominate_voters(search->assignment->whole,
-                                          hone_sweep_defaults(coordinator->setup.sweep, search->trials.variant),
+                                          hone_sweep_defaults(coordinator->setup.sweep, search->standings.variant),
                                           named_baseline, point, group->candidates, defaults_first);
     uint32_t count = 0;
     for (size_t i = 0; i < found; i++) {
@@ -99,13 +99,13 @@ static uint32_t nominate(const struct hone_coordinator *coordinator, const struc
     return count;
 }
 
-/* When none of those ran: whatever is waiting for this vote. Its failures become rows, so the search moves on. */
+/* If none of those ran: the points that wait for this vote. Their failures become rows, so the search moves on. */
 static uint32_t nominate_waiting(const struct hone_coordinator *coordinator, const struct search *search,
                                  struct group *group)
 {
     const hone_choice *key = hone_keyset_key(&search->group_keys, (size_t)(group - search->groups));
     if (search->phase != SEARCH_OPEN) {
-        hone_trials_point(&search->trials, group->first_trial, group->case_index, group->candidates);
+        hone_standings_point(&search->standings, group->first_trial, group->case_index, group->candidates);
         return 1;
     }
     uint32_t count = 0;
@@ -114,7 +114,7 @@ static uint32_t nominate_waiting(const struct hone_coordinator *coordinator, con
         if (task->kind != HONE_TASK_MEASURE || task->search != search->number)
             continue;
         hone_choice *point = group->candidates + (size_t)count * coordinator->layout->count;
-        hone_trials_point(&search->trials, task->trial, task->case_index, point);
+        hone_standings_point(&search->standings, task->trial, task->case_index, point);
         count += hone_layout_same_output(coordinator->layout, point, key);
     }
     return count;
@@ -145,7 +145,7 @@ static void call_vote(struct hone_coordinator *coordinator, struct search *searc
         tasks[i] =
             (struct hone_task){.id = task->id, .point = group->candidates + (size_t)i * coordinator->layout->count};
     }
-    hone_leases_brief(coordinator, rank);
+    hone_leases_update(coordinator, rank);
     coordinator->port.send(coordinator->port.context, rank, &vote);
 }
 
@@ -175,7 +175,7 @@ void hone_votes_abandon(struct hone_coordinator *coordinator, struct search *sea
     }
 }
 
-static char *describe_objection(const struct hone_coordinator *coordinator, const hone_choice *point,
+static char *describe_rejection(const struct hone_coordinator *coordinator, const hone_choice *point,
                                 const struct hone_result *result)
 {
     struct hone_bytes text = {0};
@@ -191,12 +191,12 @@ static void refuse_without_voters(struct hone_coordinator *coordinator, const st
         hone_coordinator_fail(coordinator, HONE_FAULT_INPUT,
                               "%s: KernelSpecification.Baseline: it gives no output to trust (%s); name a "
                               "configuration that works",
-                              path, group->objection);
+                              path, group->rejection);
     else
         hone_coordinator_fail(coordinator, HONE_FAULT_INPUT,
                               "%s: there is nothing to compare, as no configuration that was tried gives an output "
                               "to trust (%s); check the Arguments, or add ReferenceArguments or a ReferenceKernel",
-                              path, group->objection);
+                              path, group->rejection);
 }
 
 void hone_votes_answer(struct hone_coordinator *coordinator, const struct hone_open_task *task, uint32_t rank,
@@ -209,14 +209,14 @@ void hone_votes_answer(struct hone_coordinator *coordinator, const struct hone_o
         return;
     if (answer->result.status == HONE_STATUS_WRONG_OUTPUT ||
         coordinator->setup.reference_kind == HONE_REFERENCE_BASELINE) {
-        if (!group->objection)
-            group->objection = describe_objection(coordinator, point, &answer->result);
+        if (!group->rejection)
+            group->rejection = describe_rejection(coordinator, point, &answer->result);
         if (coordinator->setup.reference_kind == HONE_REFERENCE_BASELINE)
             refuse_without_voters(coordinator, group);
         return;
     }
-    /* It did not run, which needs no expected output: that is its result. */
-    size_t trial = hone_keyset_find(&search->trials.configurations, point);
+    /* The candidate failed to run. That takes no expected output to judge, so it is also the result of its own task. */
+    size_t trial = hone_keyset_find(&search->standings.configurations, point);
     if (search->phase != SEARCH_OPEN && trial == group->first_trial)
         hone_playoff_disqualify(coordinator, search, trial, point, rank, &answer->result);
     for (struct hone_open_task *waiting = NULL;
@@ -240,7 +240,7 @@ void hone_votes_vote_result(struct hone_coordinator *coordinator, const struct h
     hone_votes_cancel(coordinator, search, first->group);
     group->votes_held++;
     if (!point) {
-        if (group->objection)
+        if (group->rejection)
             refuse_without_voters(coordinator, group);
         if (search->phase != SEARCH_OPEN) /* the playoff chooses its finalists again */
             set_state(search, group, GROUP_IDLE);
@@ -249,6 +249,6 @@ void hone_votes_vote_result(struct hone_coordinator *coordinator, const struct h
     struct hone_baseline baseline = {search->model, point, vote_result->sample, vote_result->sample_bytes};
     coordinator->port.put_baseline(coordinator->port.context, &baseline);
     settle(coordinator, search, group, &baseline);
-    hone_search_take_up_baseline(coordinator, search);
-    hone_leases_brief_all(coordinator, search->model);
+    hone_search_add_baseline(coordinator, search);
+    hone_leases_update_all(coordinator, search->model);
 }

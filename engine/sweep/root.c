@@ -187,7 +187,7 @@ static void watch_store_and_interruption(struct root *root, double now_s)
 {
     struct hone_error error;
     if (!root->storing && root->has_results &&
-        (hone_coordinator_counts(root->coordinator).proven || now_s - root->first_row_s > longest_hold_s))
+        (hone_coordinator_counts(root->coordinator).any_ran || now_s - root->first_row_s > longest_hold_s))
         begin_storing(root);
     if (root->storing && !hone_store_healthy(root->setup->store, &error))
         hone_coordinator_halt(root->coordinator, &error);

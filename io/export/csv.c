@@ -41,11 +41,6 @@ static void put_cell(struct hone_value value, struct hone_bytes *csv)
     hone_bytes_puts(csv, ",");
 }
 
-static void end_line(struct hone_bytes *csv)
-{
-    csv->data[csv->size - 1] = '\n';
-}
-
 /* A name that is taken gets `prefix` in front. */
 static void put_heading(const char *name, const char *prefix, struct hone_keyset *taken, struct hone_bytes *csv)
 {
@@ -94,7 +89,7 @@ static void put_row(const struct hone_sweep *sweep, const struct hone_row *row, 
     for (uint32_t m = 0; m < sweep->metric_count; m++)
         put_cell(hone_float(row->metrics[m]), csv);
     put_cell(hone_string(row->result.message), csv);
-    end_line(csv);
+    csv->data[csv->size - 1] = '\n'; /* in place of the last comma */
 }
 
 static bool write_csv(struct hone_export *export, struct hone_error *error)

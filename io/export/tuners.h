@@ -8,7 +8,7 @@
 /* The first member of both files, and their signature. */
 #define HONE_GENERATOR_MEMBER "\"generator\": \"hone export\""
 
-/* Each returns a new base. */
+/* Each returns a new reference. */
 
 /* An object with the list of each dimension's present values. */
 json_t *hone_tuners_values(const struct hone_layout *layout);
@@ -21,7 +21,7 @@ json_t *hone_tuners_duration(double duration_ms);
 /* The member "hone" of an entry: the exact status, the message and the columns that were measured. */
 json_t *hone_tuners_extra(const struct hone_result *result);
 
-/* Appends a value on one line, and drops the base to it. */
+/* Appends a value on one line, and drops the reference to it. */
 void hone_tuners_append(json_t *value, struct hone_bytes *text);
 
 /* Warns of the rows outside the space. They are left out, as another tuner would let them win. */

@@ -364,7 +364,7 @@ static void apply(const struct frame *frame, const char *content, struct hone_sw
     hone_arena_clear(&decoding.arena);
 }
 
-static bool is_whole_record(const char *record, size_t left, uint64_t identity, struct frame *frame)
+static bool is_intact_record(const char *record, size_t left, uint64_t identity, struct frame *frame)
 {
     memcpy(frame, record, sizeof *frame);
     return memcmp(frame->mark, blank_frame.mark, sizeof frame->mark) == 0 &&
@@ -377,7 +377,7 @@ void hone_journal_replay(const void *data, size_t size, struct hone_sweep *sweep
     struct frame frame;
     for (size_t at = 0; size - at >= sizeof frame;) {
         const char *record = (const char *)data + at;
-        if (!is_whole_record(record, size - at, stamp->identity, &frame)) {
+        if (!is_intact_record(record, size - at, stamp->identity, &frame)) {
             at++;
             continue;
         }

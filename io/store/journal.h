@@ -35,7 +35,7 @@ void hone_journal_run(const struct hone_run *run, uint32_t number, enum hone_sta
 /* Gives such records the numbers after the stamp's, and their checksums, and moves the stamp on. */
 void hone_journal_seal(struct hone_bytes *records, struct hone_stamp *stamp);
 
-/* Applies every whole record of the stamp's store that comes after the stamp, and moves the stamp on. It passes over
+/* Applies every intact record of the stamp's store that comes after the stamp, and moves the stamp on. It passes over
  * whatever else is in `data`. The records are also appended to `applied`, unless that is NULL. */
 void hone_journal_replay(const void *data, size_t size, struct hone_sweep *sweep, struct hone_stamp *stamp,
                          struct hone_bytes *applied);

@@ -35,21 +35,21 @@ struct hone_lock {
     int file;
     struct holder self;
     char *drafts[HONE_DRAFT_COUNT];
-    struct hone_condvar monitor;
+    struct hone_condvar condvar;
     pthread_t heart;
     bool beating, released;
 };
 
-enum verdict {
-    VERDICT_GONE, /* there is no lock file */
-    VERDICT_FOREIGN,
-    VERDICT_ALIVE,
-    VERDICT_DEAD,
-    VERDICT_UNSURE, /* only the heartbeat can tell */
+enum lock_state {
+    LOCK_GONE, /* there is no lock file */
+    LOCK_FOREIGN,
+    LOCK_ALIVE,
+    LOCK_DEAD,
+    LOCK_UNSURE, /* only the heartbeat can tell */
 };
 
-struct sighting {
-    enum verdict verdict;
+struct lock_status {
+    enum lock_state state;
     struct holder holder; /* zeroed if the file is empty, as it is for a moment */
     double age_s;
 };
@@ -83,51 +83,51 @@ static bool read_holder(int file, struct holder *holder)
 }
 
 /* A file server may keep the kernel's lock of a node that has crashed. Age alone proves nothing, as clocks differ. */
-static enum verdict judge(int file, const struct sighting *sighting)
+static enum lock_state judge(int file, const struct lock_status *seen)
 {
-    char host[sizeof sighting->holder.host] = "";
+    char host[sizeof seen->holder.host] = "";
     gethostname(host, sizeof host - 1);
     struct flock probe = {.l_type = F_RDLCK};
     if (fcntl(file, F_OFD_GETLK, &probe) != 0)
-        return VERDICT_UNSURE;
+        return LOCK_UNSURE;
     bool is_locked = probe.l_type != F_UNLCK;
-    if (strcmp(host, sighting->holder.host) == 0)
-        return is_locked ? VERDICT_ALIVE : VERDICT_DEAD;
-    return is_locked && sighting->age_s < LONG_SILENT_S ? VERDICT_ALIVE : VERDICT_UNSURE;
+    if (strcmp(host, seen->holder.host) == 0)
+        return is_locked ? LOCK_ALIVE : LOCK_DEAD;
+    return is_locked && seen->age_s < LONG_SILENT_S ? LOCK_ALIVE : LOCK_UNSURE;
 }
 
 /* It opens the file anew each time, which is what makes NFS show another node's writes. */
-static struct sighting look(const char *path)
+static struct lock_status look(const char *path)
 {
-    struct sighting sighting = {.verdict = VERDICT_FOREIGN};
+    struct lock_status seen = {.state = LOCK_FOREIGN};
     struct stat status;
     int file = open(path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
     if (file < 0)
-        return (struct sighting){.verdict = errno == ENOENT ? VERDICT_GONE : VERDICT_FOREIGN};
-    if (fstat(file, &status) == 0 && S_ISREG(status.st_mode) && read_holder(file, &sighting.holder)) {
-        sighting.age_s = difftime(time(NULL), status.st_mtime);
-        sighting.verdict = judge(file, &sighting);
+        return (struct lock_status){.state = errno == ENOENT ? LOCK_GONE : LOCK_FOREIGN};
+    if (fstat(file, &status) == 0 && S_ISREG(status.st_mode) && read_holder(file, &seen.holder)) {
+        seen.age_s = difftime(time(NULL), status.st_mtime);
+        seen.state = judge(file, &seen);
     }
     close(file);
-    return sighting;
+    return seen;
 }
 
 bool hone_lock_is_held(const struct hone_store_paths *paths)
 {
-    struct sighting sighting = look(paths->lock);
-    return sighting.verdict == VERDICT_ALIVE || (sighting.verdict == VERDICT_UNSURE && sighting.age_s <= PATIENCE_S);
+    struct lock_status seen = look(paths->lock);
+    return seen.state == LOCK_ALIVE || (seen.state == LOCK_UNSURE && seen.age_s <= PATIENCE_S);
 }
 
-/* Looks until it is sure. */
-static struct sighting watch(const char *path)
+/* Where the kernel's lock cannot tell whether the holder lives, this waits for a heartbeat. */
+static struct lock_status watch(const char *path)
 {
-    struct sighting first = look(path), last = first;
+    struct lock_status first = look(path), last = first;
     double deadline_s = hone_now_s() + PATIENCE_S;
-    while (last.verdict == VERDICT_UNSURE) {
+    while (last.state == LOCK_UNSURE) {
         if (last.holder.token != first.holder.token || last.holder.beat != first.holder.beat) {
-            last.verdict = VERDICT_ALIVE;
+            last.state = LOCK_ALIVE;
         } else if (hone_now_s() >= deadline_s) {
-            last.verdict = VERDICT_DEAD;
+            last.state = LOCK_DEAD;
         } else {
             nanosleep(&(struct timespec){.tv_nsec = WATCH_STEP_MS * 1000000L}, NULL);
             last = look(path);
@@ -149,33 +149,33 @@ static bool write_beat(struct hone_lock *lock)
 static void *keep_beating(void *argument)
 {
     struct hone_lock *lock = argument;
-    pthread_mutex_lock(&lock->monitor.mutex);
+    pthread_mutex_lock(&lock->condvar.mutex);
     while (!lock->released)
-        if (!hone_condvar_wait(&lock->monitor, hone_now_s() + BEAT_S)) {
+        if (!hone_condvar_wait(&lock->condvar, hone_now_s() + BEAT_S)) {
             lock->self.beat++;
             write_beat(lock);
         }
-    pthread_mutex_unlock(&lock->monitor.mutex);
+    pthread_mutex_unlock(&lock->condvar.mutex);
     return NULL;
 }
 
 /* Clears away the lock file of a holder that has died. */
 static bool clear_way(const struct hone_store_paths *paths, struct hone_error *error)
 {
-    struct sighting sighting = watch(paths->lock);
-    if (sighting.verdict == VERDICT_FOREIGN)
+    struct lock_status seen = watch(paths->lock);
+    if (seen.state == LOCK_FOREIGN)
         return hone_fail(error, HONE_FAULT_INPUT,
                          "%s: hone needs this name for the store's lock, but did not make the file; move it away, or "
                          "name another store with -o",
                          paths->lock);
-    if (sighting.verdict == VERDICT_ALIVE)
+    if (seen.state == LOCK_ALIVE)
         return hone_fail(error, HONE_FAULT_INPUT,
                          "%s: the store is in use by process %ld on %s; wait for that sweep to end, or name another "
                          "store with -o",
-                         paths->file, sighting.holder.pid, sighting.holder.host);
-    if (sighting.verdict == VERDICT_GONE || look(paths->lock).holder.token != sighting.holder.token)
+                         paths->file, seen.holder.pid, seen.holder.host);
+    if (seen.state == LOCK_GONE || look(paths->lock).holder.token != seen.holder.token)
         return true;
-    remove_drafts(paths, sighting.holder.token);
+    remove_drafts(paths, seen.holder.token);
     return unlink(paths->lock) == 0 || errno == ENOENT ||
            hone_fail_errno(error, HONE_FAULT_INPUT, "%s: cannot remove the lock of a sweep that has died", paths->lock);
 }
@@ -199,7 +199,7 @@ struct hone_lock *hone_lock_take(const struct hone_store_paths *paths, struct ho
 {
     struct hone_lock *lock = hone_alloc(1, sizeof *lock);
     *lock = (struct hone_lock){paths, .file = -1, .self = {.token = hone_unique_number(), .pid = getpid()},
-                               .monitor = HONE_CONDVAR_INITIALIZER};
+                               .condvar = HONE_CONDVAR_INITIALIZER};
     gethostname(lock->self.host, sizeof lock->self.host - 1);
     for (enum hone_draft draft = 0; draft < HONE_DRAFT_COUNT; draft++)
         lock->drafts[draft] = draft_name(paths, lock->self.token, draft);
@@ -222,8 +222,8 @@ struct hone_lock *hone_lock_take(const struct hone_store_paths *paths, struct ho
 /* A lock file that cannot be opened, as when the process has no descriptor left, is no sign of another holder. */
 bool hone_lock_still_held(const struct hone_lock *lock, struct hone_error *error)
 {
-    struct sighting sighting = look(lock->paths->lock);
-    return sighting.verdict == VERDICT_FOREIGN || sighting.holder.token == lock->self.token ||
+    struct lock_status seen = look(lock->paths->lock);
+    return seen.state == LOCK_FOREIGN || seen.holder.token == lock->self.token ||
            hone_fail(error, HONE_FAULT_SYSTEM,
                      "%s: the store's lock was removed or taken over, so this sweep writes no more", lock->paths->file);
 }
@@ -238,7 +238,7 @@ void hone_lock_release(struct hone_lock *lock)
     if (!lock)
         return;
     if (lock->beating) {
-        hone_condvar_raise(&lock->monitor, &lock->released);
+        hone_condvar_raise(&lock->condvar, &lock->released);
         pthread_join(lock->heart, NULL);
     }
     if (lock->file >= 0) {

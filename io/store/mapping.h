@@ -1,4 +1,4 @@
-/* Reading one sweep's points in another sweep's terms, by name and value. Resuming and merging both stand on it. */
+/* Reading one sweep's points in another sweep's terms, by name and value. Resuming and merging both use it. */
 #ifndef HONE_IO_STORE_MAPPING_H
 #define HONE_IO_STORE_MAPPING_H
 

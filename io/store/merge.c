@@ -103,7 +103,7 @@ static bool all_agree(const struct hone_sweep *const *sweeps, const char *const 
 
 /* A wrong output is never hidden: it may come from a race that the other run won. Next comes a result that was checked,
  * then a failure that repeats itself, and last one that a sick node may have caused. */
-static int reference(enum hone_status status)
+static int precedence(enum hone_status status)
 {
     static const int ranks[HONE_STATUS_COUNT] = {
         [HONE_STATUS_WRONG_OUTPUT] = 3,
@@ -132,7 +132,7 @@ static double merge_runs(struct hone_sweep *sweep, const struct hone_sweep *old)
     return fmax(hone_sweep_seconds(sweep) - hone_sweep_seconds(old), 0);
 }
 
-/* Of rows with equal reference the first stays: taking the faster would reward luck. The latest sweep knows best what
+/* Of rows with equal precedence the first stays: taking the faster would reward luck. The latest sweep knows best what
  * is in the space. */
 static void merge_rows(const struct hone_mapping *mapping, bool is_latest, double delay_s)
 {
@@ -150,7 +150,7 @@ static void merge_rows(const struct hone_mapping *mapping, bool is_latest, doubl
         size_t index = hone_sweep_find_row(sweep, row.model, point);
         if (index != HONE_ABSENT && !is_latest)
             row.in_space = sweep->rows[index].in_space;
-        if (index == HONE_ABSENT || reference(row.result.status) > reference(sweep->rows[index].result.status))
+        if (index == HONE_ABSENT || precedence(row.result.status) > precedence(sweep->rows[index].result.status))
             hone_sweep_put_row(sweep, &row);
         else
             sweep->rows[index].in_space = row.in_space;
@@ -265,7 +265,7 @@ bool hone_sweep_covers(const struct hone_sweep *sweep, const struct hone_sweep *
         hone_mapping_point(&mapping, other->rows[i].point, point);
         size_t index = hone_sweep_find_row(sweep, mapping.models[other->rows[i].model], point);
         covers = index != HONE_ABSENT &&
-                 reference(sweep->rows[index].result.status) >= reference(other->rows[i].result.status);
+                 precedence(sweep->rows[index].result.status) >= precedence(other->rows[i].result.status);
     }
     hone_mapping_finish(&mapping);
     hone_sweep_destroy(stand_in);

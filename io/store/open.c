@@ -6,7 +6,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "io/store/resume.h"
 #include "io/values.h"
 
 static bool is_taken(const char *path)
@@ -46,7 +45,7 @@ static bool prepare_aside(struct hone_store *store, struct hone_error *error)
     return done;
 }
 
-/* A journal with a damaged header is still known by its records. */
+/* A journal that gave records is hone's own, even if its header is damaged. */
 static bool resume(struct hone_store *store, const struct hone_store_request *request, struct hone_error *error)
 {
     store->old = hone_files_read(&store->files.paths, &store->sealed, &store->unsaved, error);
@@ -81,7 +80,7 @@ struct hone_store *hone_store_open(const struct hone_store_request *request, str
 {
     struct hone_store *store = hone_alloc(1, sizeof *store);
     *store = (struct hone_store){
-        .sweep = request->sweep, .model_names = hone_value_set(), .journal = -1, .monitor = HONE_CONDVAR_INITIALIZER};
+        .sweep = request->sweep, .model_names = hone_value_set(), .journal = -1, .condvar = HONE_CONDVAR_INITIALIZER};
     if (!prepare(store, request, error)) {
         hone_store_close(store);
         return NULL;
@@ -104,7 +103,7 @@ static bool set_aside(struct hone_store *store, struct hone_error *error)
     return done;
 }
 
-bool hone_store_found(struct hone_store *store, struct hone_error *error)
+bool hone_store_install(struct hone_store *store, struct hone_error *error)
 {
     if (store->aside && !(store->was_set_aside = set_aside(store, error)))
         return false;

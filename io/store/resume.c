@@ -1,4 +1,5 @@
-#include "io/store/resume.h"
+/* Carrying a stored sweep over to the problem as it now stands. */
+#include "io/store/state.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -9,7 +10,7 @@
 struct resuming {
     const struct hone_store_request *request;
     struct hone_mapping mapping;
-    bool *unsettled; /* by model and variant: the search has a new contender, or new values of its objective */
+    bool *playoff_void; /* by model and variant: a row has returned to the space, or its objective has changed */
     bool revised;
 };
 
@@ -54,9 +55,10 @@ static void compute_metrics(const void *context, const struct hone_row *row, dou
                              metrics);
 }
 
-static bool *unsettled_flag(const struct resuming *resuming, uint32_t model, uint32_t variant)
+static bool *playoff_void_flag(const struct resuming *resuming, uint32_t model, uint32_t variant)
 {
-    return &resuming->unsettled[(size_t)model * hone_layout_variant_count(&resuming->request->sweep->layout) + variant];
+    return &resuming
+                ->playoff_void[(size_t)model * hone_layout_variant_count(&resuming->request->sweep->layout) + variant];
 }
 
 static bool differ(double a, double b)
@@ -64,13 +66,13 @@ static bool differ(double a, double b)
     return a != b && !(isnan(a) && isnan(b));
 }
 
-/* `before` is room for a row's metrics. */
+/* Brings a row's point, `in_space` and metrics up to date. `before` is scratch room for its old metrics. */
 static void carry_row(struct resuming *resuming, struct hone_row *row, double *metrics, double *before)
 {
     const struct hone_sweep *sweep = resuming->request->sweep;
     if (!resuming->mapping.keeps_numbers)
         hone_mapping_point(&resuming->mapping, row->point, (hone_choice *)row->point);
-    bool in_space = is_in_space(resuming->request, row->point), unsettles = !row->in_space;
+    bool in_space = is_in_space(resuming->request, row->point), voids_playoff = !row->in_space;
     resuming->revised |= in_space != row->in_space;
     row->in_space = in_space;
 
@@ -81,10 +83,10 @@ static void carry_row(struct resuming *resuming, struct hone_row *row, double *m
     for (uint32_t m = 0; m < sweep->metric_count; m++)
         if (differ(metrics[m], before[m])) {
             resuming->revised = true;
-            unsettles |= strcmp(sweep->metric_names[m], sweep->objective.name) == 0;
+            voids_playoff |= strcmp(sweep->metric_names[m], sweep->objective.name) == 0;
         }
-    if (in_space && unsettles)
-        *unsettled_flag(resuming, row->model, hone_layout_variant(&sweep->layout, row->point)) = true;
+    if (in_space && voids_playoff)
+        *playoff_void_flag(resuming, row->model, hone_layout_variant(&sweep->layout, row->point)) = true;
 }
 
 /* In place, as a copy of a million rows would double the memory. */
@@ -116,7 +118,7 @@ static void carry_playoffs(struct resuming *resuming, const struct hone_sweep *o
         size_t kept = sweep->playoff_count;
         hone_mapping_playoff(&resuming->mapping, &old->playoffs[p], compute_metrics, resuming->request);
         if (sweep->playoff_count > kept &&
-            *unsettled_flag(resuming, sweep->playoffs[kept].model, sweep->playoffs[kept].variant))
+            *playoff_void_flag(resuming, sweep->playoffs[kept].model, sweep->playoffs[kept].variant))
             sweep->playoff_count = kept;
     }
     resuming->revised |= sweep->playoff_count != old->playoff_count;
@@ -173,8 +175,8 @@ bool hone_resume(const struct hone_store_request *request, struct hone_sweep *ol
         return false;
     struct resuming resuming = {.request = request};
     hone_mapping_start(&resuming.mapping, request->sweep, old);
-    resuming.unsettled = hone_arena_alloc(&resuming.mapping.arena, old->model_count,
-                                          hone_layout_variant_count(&request->sweep->layout) * sizeof(bool));
+    resuming.playoff_void = hone_arena_alloc(&resuming.mapping.arena, old->model_count,
+                                             hone_layout_variant_count(&request->sweep->layout) * sizeof(bool));
     bool done = carry_rows(&resuming, old) ||
                 hone_fail(error, HONE_FAULT_INPUT,
                           "%s: two stored values of a parameter are one value in its new type; add --fresh to move the "

@@ -1,4 +1,4 @@
-/* The inside of a store that is being written. open.c prepares it, and store.c runs it. */
+/* The inside of a store that is being written. open.c prepares it; store.c runs it, and explains how. */
 #ifndef HONE_IO_STORE_STATE_H
 #define HONE_IO_STORE_STATE_H
 
@@ -6,13 +6,11 @@
 #include "io/store/store.h"
 #include "io/store/thread.h"
 
-/* Records pass from the caller to the journal's thread, which syncs them, and on to the rewriting thread, which applies
- * them to the sweep. Neither holds the mutex while it uses the disk. */
 struct hone_store {
     struct hone_store_files files;
     struct hone_sweep *old; /* resumed rows point into it */
 
-    /* What hone_store_found does. */
+    /* What hone_store_install is to do. */
     char *aside;               /* the name for the old store, under --fresh */
     bool aside_drafted;        /* it is a draft, with the journal's rows; else the file itself moves */
     bool drafted;              /* a draft replaces the file; else the file stays, and the journal goes on from it */
@@ -35,18 +33,24 @@ struct hone_store {
     struct hone_stamp applied;
 
     /* Under the mutex. */
-    struct hone_condvar monitor;
+    struct hone_condvar condvar;
     struct hone_bytes pending;   /* not yet in the journal */
     struct hone_bytes unapplied; /* not yet in the sweep */
-    bool founded;                /* the file on disk is this sweep's, and may be rewritten */
+    bool installed;              /* the file on disk is this sweep's, and may be rewritten */
     bool rewritten;              /* the file has all but `unapplied`, so the journal can drop the rest */
     bool ending;
     struct hone_error failure; /* the first */
 };
 
+/* Moves what `old` holds into the request's sweep, or fails with the name of what has changed. The rows still point
+ * into the old sweep's arena, so it must live as long, and is good for nothing else. `revised` says whether the file on
+ * disk would now mislead a reader of it or of new records. */
+bool hone_resume(const struct hone_store_request *request, struct hone_sweep *old, bool *revised,
+                 struct hone_error *error);
+
 /* The first change on disk: sets the old store aside, and puts in place the file that the journal continues. It is
  * quick, as hone_store_open has made the drafts. */
-bool hone_store_found(struct hone_store *store, struct hone_error *error);
+bool hone_store_install(struct hone_store *store, struct hone_error *error);
 
 /* Ends the threads, if they run, once the journal has every record. */
 void hone_store_stop(struct hone_store *store);

@@ -1,4 +1,22 @@
-/* A store while its sweep runs: the thread that syncs the journal, and the one that rewrites the HDF5 file. */
+/* How a store is committed. HDF5 cannot be changed safely in place, so the file is only ever replaced: a draft is
+ * written, synced and renamed over it. That is slow, so each change is first a record in the journal. A record has a
+ * sequence number, and a checksum seeded with the store's identity. The file holds its identity and the number of its
+ * last record. A reader takes the journal first, then the file, and applies the records with higher numbers.
+ *
+ *   caller -> `pending` -> journal thread -> `unapplied` -> rewriting thread -> `sweep` -> HDF5 file
+ *
+ * Opened (open.c): the lock is held. If there is no file, or the problem has changed so that records would mean
+ *   something else, a draft with a new identity is ready. The file and its journal are untouched.
+ * Begun: the journal thread installs that draft, and starts a journal with the old records that the file lacks. Four
+ *   times a second it then numbers, appends and syncs the pending records, which commits them. The rewriting thread
+ *   applies them to the sweep and replaces the file, after which a long journal is replaced by its unapplied tail.
+ * Ended: the last records are synced, the file is replaced once more, and only then is the journal removed.
+ *
+ * So a crash at any moment loses only what was pending, because:
+ *  - A record leaves the journal only after a file that has it is in place.
+ *  - A torn record fails its checksum, and so does each record of a journal with another identity.
+ *  - Every append and rename first checks that the lock is still held (lock.h).
+ * The caller never waits for the disk, as no thread uses it while it holds the mutex. */
 #include "io/store/state.h"
 
 #include <unistd.h>
@@ -16,12 +34,12 @@ enum {
 
 static void lock(struct hone_store *store)
 {
-    pthread_mutex_lock(&store->monitor.mutex);
+    pthread_mutex_lock(&store->condvar.mutex);
 }
 
 static void unlock(struct hone_store *store)
 {
-    pthread_mutex_unlock(&store->monitor.mutex);
+    pthread_mutex_unlock(&store->condvar.mutex);
 }
 
 static void note_failure(struct hone_store *store, const struct hone_error *error)
@@ -32,7 +50,7 @@ static void note_failure(struct hone_store *store, const struct hone_error *erro
     unlock(store);
 }
 
-/* Leaves `from` empty, with the memory of `to`. */
+/* Moves the bytes by swapping the buffers, so `from` ends up empty. */
 static void take_all(struct hone_bytes *from, struct hone_bytes *to)
 {
     struct hone_bytes taken = *from;
@@ -72,7 +90,7 @@ static void sync_records(struct hone_store *store, struct hone_bytes *records)
     }
     lock(store);
     hone_bytes_append(&store->unapplied, records->data, records->size);
-    pthread_cond_broadcast(&store->monitor.changed);
+    pthread_cond_broadcast(&store->condvar.changed);
     unlock(store);
 }
 
@@ -86,7 +104,7 @@ static void shorten_journal(struct hone_store *store)
     if (worth_it)
         hone_bytes_append(&unsaved, store->unapplied.data, store->unapplied.size);
     if (store->rewritten)
-        pthread_cond_broadcast(&store->monitor.changed);
+        pthread_cond_broadcast(&store->condvar.changed);
     store->rewritten = false;
     unlock(store);
     if (worth_it)
@@ -97,18 +115,18 @@ static void *keep_journal(void *argument)
 {
     struct hone_store *store = argument;
     struct hone_error error;
-    if (!hone_store_found(store, &error)) {
+    if (!hone_store_install(store, &error)) {
         note_failure(store, &error);
         return NULL;
     }
     start_journal(store, &store->unsaved);
-    hone_condvar_raise(&store->monitor, &store->founded);
+    hone_condvar_raise(&store->condvar, &store->installed);
 
     struct hone_bytes records = {0};
     double due_s = 0;
     for (bool ending = false; !ending;) {
         lock(store);
-        while (!store->ending && hone_condvar_wait(&store->monitor, due_s))
+        while (!store->ending && hone_condvar_wait(&store->condvar, due_s))
             continue;
         ending = store->ending;
         take_all(&store->pending, &records);
@@ -143,8 +161,8 @@ static bool await_records(struct hone_store *store, bool behind, double due_s, s
     lock(store);
     while (!store->ending && (store->rewritten || !store->unapplied.size))
         if (store->rewritten || !behind)
-            pthread_cond_wait(&store->monitor.changed, &store->monitor.mutex);
-        else if (!hone_condvar_wait(&store->monitor, due_s))
+            pthread_cond_wait(&store->condvar.changed, &store->condvar.mutex);
+        else if (!hone_condvar_wait(&store->condvar, due_s))
             break;
     bool going = !store->ending;
     if (going)
@@ -168,7 +186,7 @@ static void *keep_file(void *argument)
             break;
         double end_s = hone_now_s();
         due_s = end_s + HONE_MAX(shortest_pause_s, pause_per_rewrite * (end_s - start_s));
-        hone_condvar_raise(&store->monitor, &store->rewritten);
+        hone_condvar_raise(&store->condvar, &store->rewritten);
     }
     hone_bytes_free(&records);
     return NULL;
@@ -242,7 +260,7 @@ bool hone_store_healthy(struct hone_store *store, struct hone_error *error)
 
 void hone_store_stop(struct hone_store *store)
 {
-    hone_condvar_raise(&store->monitor, &store->ending);
+    hone_condvar_raise(&store->condvar, &store->ending);
     if (store->journal_started)
         pthread_join(store->journal_thread, NULL);
     if (store->rewriter_started)
@@ -259,7 +277,7 @@ bool hone_store_end(struct hone_store *store, enum hone_state state, const struc
     hone_journal_run(run, store->run_number, state, &store->pending);
     unlock(store);
     hone_store_stop(store);
-    if (store->founded) {
+    if (store->installed) {
         apply_records(store, &store->unapplied);
         hone_bytes_free(&store->unapplied);
         if (rewrite(store))

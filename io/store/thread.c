@@ -5,19 +5,19 @@
 
 #include "core/base/clock.h"
 
-bool hone_condvar_wait(struct hone_condvar *monitor, double deadline_s)
+bool hone_condvar_wait(struct hone_condvar *condvar, double deadline_s)
 {
     struct timespec deadline = {.tv_sec = (time_t)deadline_s};
     deadline.tv_nsec = (long)((deadline_s - (double)deadline.tv_sec) * 1e9);
-    return pthread_cond_clockwait(&monitor->changed, &monitor->mutex, CLOCK_MONOTONIC, &deadline) == 0;
+    return pthread_cond_clockwait(&condvar->changed, &condvar->mutex, CLOCK_MONOTONIC, &deadline) == 0;
 }
 
-void hone_condvar_raise(struct hone_condvar *monitor, bool *flag)
+void hone_condvar_raise(struct hone_condvar *condvar, bool *flag)
 {
-    pthread_mutex_lock(&monitor->mutex);
+    pthread_mutex_lock(&condvar->mutex);
     *flag = true;
-    pthread_cond_broadcast(&monitor->changed);
-    pthread_mutex_unlock(&monitor->mutex);
+    pthread_cond_broadcast(&condvar->changed);
+    pthread_mutex_unlock(&condvar->mutex);
 }
 
 bool hone_thread_start(pthread_t *thread, void *(*body)(void *), void *argument, struct hone_error *error)

@@ -15,10 +15,10 @@ struct hone_condvar {
 #define HONE_CONDVAR_INITIALIZER ((struct hone_condvar){PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER})
 
 /* With the mutex held, waits for a change or until hone_now_s() reaches `deadline_s`. False once it has. */
-bool hone_condvar_wait(struct hone_condvar *monitor, double deadline_s);
+bool hone_condvar_wait(struct hone_condvar *condvar, double deadline_s);
 
 /* Sets a flag under the mutex, and wakes all who wait. */
-void hone_condvar_raise(struct hone_condvar *monitor, bool *flag);
+void hone_condvar_raise(struct hone_condvar *condvar, bool *flag);
 
 /* Starts a thread that takes no signal. So a write beyond `ulimit -f` fails, where it would end the process. */
 bool hone_thread_start(pthread_t *thread, void *(*body)(void *), void *argument, struct hone_error *error);

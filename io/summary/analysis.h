@@ -44,7 +44,7 @@ struct hone_analysis {
 struct hone_analysis hone_analyse(const struct hone_sweep *sweep);
 void hone_analysis_free(struct hone_analysis *analysis);
 
-/* What `hone show --json` prints, as a new base. */
+/* What `hone show --json` prints, as a new reference. */
 json_t *hone_analysis_json(const struct hone_analysis *analysis);
 
 /* Appends the `hone run` command for a point, on one line that is safe for a shell and a terminal; nothing if the sweep

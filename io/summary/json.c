@@ -22,7 +22,7 @@ static json_t *configuration_json(const struct hone_layout *layout, const hone_c
 }
 
 /* What one measurement gave. */
-static json_t *showing_json(const struct hone_sweep *sweep, const struct hone_ranked_case *ranked_case)
+static json_t *measurement_json(const struct hone_sweep *sweep, const struct hone_ranked_case *ranked_case)
 {
     json_t *metrics = json_object(), *kernels = json_array();
     for (uint32_t i = 0; i < sweep->metric_count; i++)
@@ -52,7 +52,7 @@ static json_t *place_json(const struct hone_sweep *sweep, const struct hone_rank
                           const struct hone_place *place)
 {
     json_t *json = json_pack("{so}", "configuration", configuration_json(&sweep->layout, place->main->measured->point));
-    json_object_update_new(json, showing_json(sweep, place->main));
+    json_object_update_new(json, measurement_json(sweep, place->main));
     json_object_set_new(json, "speedup", speedup_json(ranking, place));
     return json;
 }
@@ -69,7 +69,7 @@ static json_t *cases_json(const struct hone_sweep *sweep, const struct hone_rank
         json_t *json = json_pack("{so sf so}", "workload",
                                  hone_json_point(layout, ranked_case->measured->point, first_runtime, layout->count),
                                  "weight", hone_layout_case_weight(layout, c), "speedup", speedup);
-        json_object_update_new(json, showing_json(sweep, ranked_case));
+        json_object_update_new(json, measurement_json(sweep, ranked_case));
         json_array_append_new(cases, json);
     }
     return cases;

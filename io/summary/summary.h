@@ -9,7 +9,7 @@
 /* Appends the summary for people. `store_path` is for the commands that it suggests. */
 void hone_summary_text(const struct hone_sweep *sweep, const char *store_path, struct hone_bytes *text);
 
-/* The summary for programs, as a new base. */
+/* The summary for programs, as a new reference. */
 json_t *hone_summary_json(const struct hone_sweep *sweep);
 
 #endif

@@ -129,7 +129,7 @@ static void add_speedup(const struct writer *writer, struct hone_speedup speedup
 
 /* One search in full. */
 
-static void append_verdict(const struct writer *writer, const struct hone_ranking *ranking, struct hone_bytes *text)
+static void append_score(const struct writer *writer, const struct hone_ranking *ranking, struct hone_bytes *text)
 {
     const struct hone_place *winner = &ranking->places[0];
     const char *base = hone_speedup_base_name(ranking->base_kind);
@@ -168,7 +168,7 @@ static void write_headline(struct writer *writer, const struct hone_search_summa
     const char *model = writer->sweep->models[ranking->model].model;
     hone_bytes_printf(line, "%s%s: ", *model ? " on " : "", model);
     if (ranking->place_count)
-        append_verdict(writer, ranking, line);
+        append_score(writer, ranking, line);
     else if (search->tried)
         hone_bytes_printf(line, "no configuration is ok%s", writer->case_count > 1 ? " in every case" : "");
     else

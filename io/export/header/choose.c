@@ -5,13 +5,13 @@
 
 #include "io/export/header/table.h"
 
-static const hone_choice *point_of(const struct hone_witness *search, const struct hone_place *place)
+static const hone_choice *point_of(const struct hone_policy_search *search, const struct hone_place *place)
 {
     return search->sweep->rows[place->main->row].point;
 }
 
 /* The objective in each case of a configuration, as the sweep's rows have it. */
-static void gather(const struct hone_witness *search, const hone_choice *configuration, double *values)
+static void find_values(const struct hone_policy_search *search, const hone_choice *configuration, double *values)
 {
     const struct hone_sweep *sweep = search->sweep;
     uint32_t case_count = hone_layout_case_count(&sweep->layout);
@@ -24,20 +24,20 @@ static void gather(const struct hone_witness *search, const hone_choice *configu
 }
 
 /* Speedups are over the search's base, or else its winner. This one is by the sweep's rows. */
-static struct hone_speedup swept_speedup(const struct hone_witness *search, const hone_choice *configuration)
+static struct hone_speedup swept_speedup(const struct hone_policy_search *search, const hone_choice *configuration)
 {
     const struct hone_ranking *ranking = search->ranking;
     uint32_t case_count = hone_layout_case_count(&search->sweep->layout);
     double *values = hone_alloc(2 * (size_t)case_count, sizeof *values);
-    gather(search, configuration, values);
-    gather(search, point_of(search, ranking->base ? ranking->base : ranking->places), values + case_count);
+    find_values(search, configuration, values);
+    find_values(search, point_of(search, ranking->base ? ranking->base : ranking->places), values + case_count);
     struct hone_speedup speedup = hone_score_speedup(search->sweep, values, values + case_count);
     free(values);
     return speedup;
 }
 
 /* Only a search of one case can have a winner and no base. */
-static struct hone_speedup playoff_speedup(const struct hone_witness *search, const struct hone_place *place)
+static struct hone_speedup playoff_speedup(const struct hone_policy_search *search, const struct hone_place *place)
 {
     if (search->ranking->base)
         return place->speedup;
@@ -45,7 +45,7 @@ static struct hone_speedup playoff_speedup(const struct hone_witness *search, co
 }
 
 /* The speedup of a configuration of the table in one search. NaN unless it is `ok` there. */
-static struct hone_speedup speedup_in(const struct hone_witness *search, const hone_choice *configuration)
+static struct hone_speedup speedup_in(const struct hone_policy_search *search, const hone_choice *configuration)
 {
     const struct hone_ranking *ranking = search->ranking;
     uint32_t count = search->sweep->layout.parameter_count;
@@ -68,19 +68,19 @@ static struct hone_speedup speedup_in(const struct hone_witness *search, const h
 }
 
 /* Over all of an entry's searches, for a point of one of them. */
-static double summed_speedup(const struct hone_policy_entry *entry, const struct hone_witness *search,
+static double summed_speedup(const struct hone_policy_entry *entry, const struct hone_policy_search *search,
                              const hone_choice *point)
 {
     hone_choice configuration[HONE_MAX_DIMENSIONS];
     hone_translate(&search->to_table, point, 0, search->sweep->layout.parameter_count, configuration);
     double sum = 0;
-    for (size_t w = 0; w < entry->witness_count && !isnan(sum); w++)
-        sum += speedup_in(&entry->witnesses[w], configuration).mean;
+    for (size_t w = 0; w < entry->search_count && !isnan(sum); w++)
+        sum += speedup_in(&entry->searches[w], configuration).mean;
     return sum;
 }
 
 /* Makes a point of a search the entry's configuration, if it beats `best_sum`. */
-static void offer(struct hone_policy_entry *entry, const struct hone_witness *search, const hone_choice *point,
+static void offer(struct hone_policy_entry *entry, const struct hone_policy_search *search, const hone_choice *point,
                   double *best_sum)
 {
     double sum = summed_speedup(entry, search, point);
@@ -94,13 +94,13 @@ static void offer(struct hone_policy_entry *entry, const struct hone_witness *se
  * first, and so win a tie. */
 static bool find_best(struct hone_policy_entry *entry)
 {
-    const struct hone_witness *first = entry->witnesses;
+    const struct hone_policy_search *first = entry->searches;
     double best_sum = -INFINITY;
-    for (const struct hone_witness *search = first; search < first + entry->witness_count; search++)
+    for (const struct hone_policy_search *search = first; search < first + entry->search_count; search++)
         offer(entry, search, point_of(search, search->ranking->places), &best_sum);
     const struct hone_layout *layout = &first->sweep->layout;
     uint32_t workload = first->ranking->variant * hone_layout_case_count(layout);
-    for (size_t r = 0; entry->witness_count > 1 && r < first->sweep->row_count; r++) {
+    for (size_t r = 0; entry->search_count > 1 && r < first->sweep->row_count; r++) {
         const struct hone_row *row = &first->sweep->rows[r];
         if (row->model == first->ranking->model && hone_layout_is_current(layout, row->point) &&
             hone_layout_workload(layout, row->point) == workload)
@@ -115,9 +115,10 @@ bool hone_policy_choose(struct hone_policy_table *table, struct hone_policy_entr
         return hone_fail(error, HONE_FAULT_SYSTEM,
                          "%s: no configuration is ok%s on all of the %zu device models of %s; tune them on the same "
                          "configurations, or export one of them",
-                         entry->witnesses[0].path, hone_policy_workload(table, entry->point), entry->witness_count,
+                         entry->searches[0].path, hone_policy_workload(table, entry->point), entry->search_count,
                          entry->arch);
-    for (struct hone_witness *search = entry->witnesses; search < entry->witnesses + entry->witness_count; search++) {
+    for (struct hone_policy_search *search = entry->searches; search < entry->searches + entry->search_count;
+         search++) {
         search->speedup = speedup_in(search, entry->point);
         if (isnan(summed_speedup(entry, search, point_of(search, &search->ranking->places[0]))))
             hone_export_warn(table->export,

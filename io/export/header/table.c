@@ -69,7 +69,8 @@ const char *hone_policy_workload(struct hone_policy_table *table, const hone_cho
 }
 
 /* Sets the axes of a point of the table to those of a search. */
-static void find_workload(const struct hone_policy_table *table, const struct hone_witness *search, hone_choice *point)
+static void find_workload(const struct hone_policy_table *table, const struct hone_policy_search *search,
+                          hone_choice *point)
 {
     const struct hone_layout *own = &search->sweep->layout;
     hone_choice own_point[HONE_MAX_DIMENSIONS] = {0};
@@ -79,7 +80,7 @@ static void find_workload(const struct hone_policy_table *table, const struct ho
 
 /* The entry of an architecture for a search's workload, which is added if it is new. */
 static struct hone_policy_entry *entry_for(struct hone_policy_table *table, const char *arch,
-                                           const struct hone_witness *search)
+                                           const struct hone_policy_search *search)
 {
     const struct hone_layout *layout = &table->layout;
     uint32_t axes = layout->parameter_count;
@@ -107,7 +108,8 @@ static const char *arch_of(const struct hone_device_info *device, struct hone_ar
     return strncmp(arch, "gfx", 3) == 0 ? hone_arena_strndup(arena, arch, strcspn(arch, ":")) : arch;
 }
 
-static bool add_search(struct hone_policy_table *table, const struct hone_witness *search, struct hone_error *error)
+static bool add_search(struct hone_policy_table *table, const struct hone_policy_search *search,
+                       struct hone_error *error)
 {
     const struct hone_device_info *device = &search->sweep->models[search->ranking->model];
     struct hone_policy_entry *entry = entry_for(table, arch_of(device, &table->arena), search);
@@ -116,13 +118,13 @@ static bool add_search(struct hone_policy_table *table, const struct hone_witnes
             error, HONE_FAULT_SYSTEM, "%s: no configuration is ok%s on %s, so there is no policy to export; %s",
             search->path, hone_policy_workload(table, entry->point), device->model,
             search->sweep->state == HONE_STATE_COMPLETE ? "`hone show` lists the failures" : "let the sweep finish");
-    for (const struct hone_witness *other = entry->witnesses; other && other < entry->witnesses + entry->witness_count;
-         other++)
+    for (const struct hone_policy_search *other = entry->searches;
+         other && other < entry->searches + entry->search_count; other++)
         if (strcmp(other->sweep->models[other->ranking->model].model, device->model) == 0)
             return hone_fail(error, HONE_FAULT_INPUT,
                              "%s and %s both have results%s on %s; join them with `hone merge`, and export that",
                              other->path, search->path, hone_policy_workload(table, entry->point), device->model);
-    *HONE_APPEND(entry->witnesses, entry->witness_count, entry->witness_capacity) = *search;
+    *HONE_APPEND(entry->searches, entry->search_count, entry->search_capacity) = *search;
     return true;
 }
 
@@ -148,7 +150,7 @@ static bool add_store(struct hone_policy_table *table, const struct hone_sweep *
         return hone_fail(error, HONE_FAULT_SYSTEM, "%s: it has no results, so there is no policy to export", path);
     size_t count;
     const struct hone_ranking *rankings = hone_rankings(sweep, RANKING_DEPTH, &table->arena, &count);
-    struct hone_witness search = {
+    struct hone_policy_search search = {
         .path = path,
         .sweep = sweep,
         .to_table = hone_translation_create(&sweep->layout, &table->layout, &table->arena),
@@ -189,7 +191,7 @@ static bool add_store(struct hone_policy_table *table, const struct hone_sweep *
 /* A sweep without a problem has no defaults, so a winner stands in for them. */
 static void add_defaults(struct hone_policy_table *table, size_t tuned)
 {
-    const struct hone_witness *search = &table->entries[tuned].witnesses[0];
+    const struct hone_policy_search *search = &table->entries[tuned].searches[0];
     size_t count_before = table->entry_count;
     struct hone_policy_entry *entry = entry_for(table, "", search);
     if (table->entry_count == count_before)
@@ -253,7 +255,7 @@ bool hone_policy_table_build(struct hone_policy_table *table, struct hone_export
 void hone_policy_table_free(struct hone_policy_table *table)
 {
     for (size_t e = 0; e < table->entry_count; e++)
-        free(table->entries[e].witnesses);
+        free(table->entries[e].searches);
     free(table->entries);
     hone_arena_clear(&table->arena);
 }

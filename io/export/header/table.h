@@ -6,8 +6,8 @@
 #include "core/sweep/ranking.h"
 #include "io/export/export.h"
 
-/* A search that an entry rests on. */
-struct hone_witness {
+/* One of the searches that an entry's configuration is chosen from. */
+struct hone_policy_search {
     const char *path;
     const struct hone_sweep *sweep;
     const struct hone_ranking *ranking;
@@ -16,11 +16,11 @@ struct hone_witness {
 };
 
 struct hone_policy_entry {
-    uint32_t sm;                    /* 0 unless the architecture is NVIDIA's */
-    const char *arch;               /* "" for the defaults */
-    hone_choice *point;             /* in the table's layout */
-    struct hone_witness *witnesses; /* one for each device model; none for the defaults */
-    size_t witness_count, witness_capacity;
+    uint32_t sm;                         /* 0 unless the architecture is NVIDIA's */
+    const char *arch;                    /* "" for the defaults */
+    hone_choice *point;                  /* in the table's layout */
+    struct hone_policy_search *searches; /* one for each device model; none for the defaults */
+    size_t search_count, search_capacity;
 };
 
 struct hone_policy_table {
@@ -36,7 +36,7 @@ struct hone_policy_table {
 bool hone_policy_table_build(struct hone_policy_table *table, struct hone_export *export, struct hone_error *error);
 void hone_policy_table_free(struct hone_policy_table *table);
 
-/* Sets an entry's configuration and speedups from its witnesses. */
+/* Sets an entry's configuration and speedups from its searches. */
 bool hone_policy_choose(struct hone_policy_table *table, struct hone_policy_entry *entry, struct hone_error *error);
 
 /* " for T=float32 OP=plus", or "" if there is no compile-time axis. */

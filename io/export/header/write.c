@@ -196,7 +196,7 @@ static void declare(struct writer *writer)
     hone_bytes_puts(&writer->parts.columns, "}");
 }
 
-static void write_witness(struct writer *writer, const struct hone_witness *search)
+static void write_speedup(struct writer *writer, const struct hone_policy_search *search)
 {
     struct hone_bytes *text = &writer->parts.entries;
     const struct hone_ranking *ranking = search->ranking;
@@ -223,8 +223,8 @@ static void write_entry(struct writer *writer, const struct hone_policy_entry *e
     else if (is_new_arch)
         hone_bytes_puts(text, "    /* the defaults */\n");
 
-    for (size_t w = 0; w < entry->witness_count; w++)
-        write_witness(writer, &entry->witnesses[w]);
+    for (size_t w = 0; w < entry->search_count; w++)
+        write_speedup(writer, &entry->searches[w]);
     hone_bytes_printf(text, "    {%s, ", arch);
     for (uint32_t d = layout->parameter_count; d < layout->count; d++)
         hone_bytes_printf(text, "%s, ", writer->columns[d].literals[entry->point[d]]);
@@ -250,7 +250,7 @@ static void write_common(struct hone_arena *arena, struct hone_bytes *text)
     hone_fill_template(hone_selector_common, placeholders, text);
 }
 
-/* The guard has a hash of the contents, so two tables of one name clash aloud, and neither hides the other. */
+/* The guard has a hash of the contents, so two tables of one name fail to compile rather than hide each other. */
 static void write_guarded(struct writer *writer, const struct hone_bytes *body, struct hone_bytes *text)
 {
     const struct hone_policy_table *table = writer->table;

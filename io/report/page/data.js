@@ -1,4 +1,4 @@
-// The sweep, as io/report/data.c writes it: a column for each dimension and measure, indexed by row.
+// The sweep, as io/report/report.c writes it: a column for each dimension and measure, indexed by row.
 // The scripts of this folder are joined into one module, so each sees the others' names.
 
 /**

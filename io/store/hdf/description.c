@@ -223,17 +223,17 @@ static void read_values(struct hone_hdf *hdf, const struct value_record *records
 }
 
 /* Parameters stand first and Runtime axes last, and the workloads can be numbered. */
-static bool is_sound(const struct hone_layout *layout)
+static bool is_valid(const struct hone_layout *layout)
 {
     double workloads = 1;
-    bool sound = true, runtime = false;
+    bool valid = true, runtime = false;
     for (uint32_t d = layout->parameter_count; d < layout->count; d++) {
         enum hone_dimension_kind kind = layout->dimensions[d].kind;
-        sound &= kind != HONE_DIMENSION_PARAMETER && (!runtime || kind == HONE_DIMENSION_RUNTIME);
+        valid &= kind != HONE_DIMENSION_PARAMETER && (!runtime || kind == HONE_DIMENSION_RUNTIME);
         runtime = kind == HONE_DIMENSION_RUNTIME;
         workloads *= layout->dimensions[d].count;
     }
-    return sound && workloads <= UINT32_MAX;
+    return valid && workloads <= UINT32_MAX;
 }
 
 static struct hone_layout read_layout(struct hone_hdf *hdf)
@@ -264,7 +264,7 @@ static struct hone_layout read_layout(struct hone_hdf *hdf)
         values_left -= total;
         layout.parameter_count += dimension->kind == HONE_DIMENSION_PARAMETER;
     }
-    hone_hdf_require(hdf, is_sound(&layout), dimension_table.name);
+    hone_hdf_require(hdf, is_valid(&layout), dimension_table.name);
     return layout;
 }
 

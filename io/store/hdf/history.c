@@ -22,7 +22,7 @@ struct kernel_record {
     struct hone_kernel_time time;
 };
 
-struct trusted_record {
+struct baseline_record {
     const char *device;
     uint64_t sample_bytes;
 };
@@ -75,9 +75,9 @@ static const struct hone_field kernel_fields[] = {
     HONE_FIELD_AS("time_ms", struct kernel_record, time.time_ms, REAL),
 };
 
-static const struct hone_field trusted_fields[] = {
-    HONE_FIELD(struct trusted_record, device, TEXT),
-    HONE_FIELD(struct trusted_record, sample_bytes, U64),
+static const struct hone_field baseline_fields[] = {
+    HONE_FIELD(struct baseline_record, device, TEXT),
+    HONE_FIELD(struct baseline_record, sample_bytes, U64),
 };
 
 static const struct hone_field byte_fields[] = {{"byte", HONE_FIELD_U8, .offset = 0}};
@@ -88,7 +88,8 @@ static const struct hone_table run_table = HONE_TABLE("/runs", struct hone_run, 
 static const struct hone_table best_table = HONE_TABLE("/best", struct best_record, best_fields);
 static const struct hone_table search_table = HONE_TABLE("/playoffs/searches", struct search_record, search_fields);
 static const struct hone_table kernel_table = HONE_TABLE("/playoffs/kernels", struct kernel_record, kernel_fields);
-static const struct hone_table trusted_table = HONE_TABLE("/baselines/devices", struct trusted_record, trusted_fields);
+static const struct hone_table baseline_table =
+    HONE_TABLE("/baselines/devices", struct baseline_record, baseline_fields);
 static const struct hone_table byte_table = HONE_TABLE("/baselines/samples", uint8_t, byte_fields);
 static const struct hone_table suspect_table = HONE_TABLE("/suspects/devices", const char *, suspect_fields);
 static const char playoff_group[] = "/playoffs/", baseline_points[] = "/baselines/configurations",
@@ -135,14 +136,14 @@ static void write_playoffs(struct hone_hdf *hdf, const struct hone_sweep *sweep)
 
 static void write_baselines(struct hone_hdf *hdf, const struct hone_sweep *sweep)
 {
-    struct trusted_record *records = hone_arena_alloc(&hdf->scratch, sweep->baseline_count, sizeof *records);
+    struct baseline_record *records = hone_arena_alloc(&hdf->scratch, sweep->baseline_count, sizeof *records);
     struct hone_bytes samples = {0};
     for (size_t i = 0; i < sweep->baseline_count; i++) {
         const struct hone_baseline *baseline = &sweep->baselines[i];
-        records[i] = (struct trusted_record){sweep->models[baseline->model].model, baseline->sample_bytes};
+        records[i] = (struct baseline_record){sweep->models[baseline->model].model, baseline->sample_bytes};
         hone_bytes_append(&samples, baseline->sample, baseline->sample_bytes);
     }
-    hone_table_write(hdf, &trusted_table, records, sweep->baseline_count);
+    hone_table_write(hdf, &baseline_table, records, sweep->baseline_count);
     hone_table_write(hdf, &byte_table, samples.data, samples.size);
     hone_points_write(hdf, baseline_points, &sweep->layout,
                       HONE_POINTS_OF(struct hone_baseline, sweep->baselines, sweep->baseline_count));
@@ -193,9 +194,9 @@ static void read_playoffs(struct hone_hdf *hdf, struct hone_sweep *sweep)
     const struct search_record *searches = hone_table_read(hdf, &search_table, &hdf->scratch, &count);
     for (size_t p = 0; p < count; p++) {
         struct hone_playoff playoff = {0, searches[p].variant, entrants, searches[p].entrant_count};
-        bool sound = hone_sweep_find_model(sweep, searches[p].device, &playoff.model) &&
+        bool valid = hone_sweep_find_model(sweep, searches[p].device, &playoff.model) &&
                      playoff.entrant_count <= entrants_left && hone_playoff_fits(sweep, &playoff);
-        if (!hone_hdf_require(hdf, sound, search_table.name))
+        if (!hone_hdf_require(hdf, valid, search_table.name))
             return;
         hone_sweep_put_playoff(sweep, &playoff);
         entrants += playoff.entrant_count;
@@ -206,14 +207,14 @@ static void read_playoffs(struct hone_hdf *hdf, struct hone_sweep *sweep)
 static void read_baselines(struct hone_hdf *hdf, struct hone_sweep *sweep)
 {
     size_t count, bytes_left;
-    const struct trusted_record *records = hone_table_read(hdf, &trusted_table, &hdf->scratch, &count);
+    const struct baseline_record *records = hone_table_read(hdf, &baseline_table, &hdf->scratch, &count);
     const uint8_t *samples = hone_table_read(hdf, &byte_table, &hdf->scratch, &bytes_left);
     const hone_choice *points = hone_points_read(hdf, baseline_points, &sweep->layout, count, &hdf->scratch);
     for (size_t i = 0; i < count; i++) {
         struct hone_baseline baseline = {0, points + i * sweep->layout.count, samples, records[i].sample_bytes};
-        bool sound =
+        bool valid =
             hone_sweep_find_model(sweep, records[i].device, &baseline.model) && baseline.sample_bytes <= bytes_left;
-        if (!hone_hdf_require(hdf, sound, trusted_table.name))
+        if (!hone_hdf_require(hdf, valid, baseline_table.name))
             return;
         hone_sweep_put_baseline(sweep, &baseline);
         samples += baseline.sample_bytes;

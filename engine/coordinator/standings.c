@@ -1,0 +1,172 @@
+#include "engine/coordinator/standings.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* A configuration is sampled only briefly if its time is this much above what would win. */
+static const double loser_margin = 1.05;
+
+/* With several cases, a configuration may be `hoped_gain` times as fast as the best so far in the other cases. And a
+ * time that is `negligible_slowdown` times the best adds too little to the mean speedup for its noise to matter. */
+static const double hoped_gain = 1.1, negligible_slowdown = 4;
+
+void hone_standings_init(struct hone_standings *standings, const struct hone_sweep *sweep, uint32_t variant)
+{
+    *standings = (struct hone_standings){
+        .sweep = sweep,
+        .variant = variant,
+        .case_count = hone_layout_case_count(&sweep->layout),
+        .configurations.key_bytes = sweep->layout.parameter_count * sizeof(hone_choice),
+        .base = HONE_ABSENT,
+        .first_ok = HONE_ABSENT,
+        .best_cost = INFINITY,
+    };
+    standings->best_ms = hone_alloc(standings->case_count, sizeof *standings->best_ms);
+    for (uint32_t c = 0; c < standings->case_count; c++)
+        standings->best_ms[c] = INFINITY;
+}
+
+void hone_standings_free(struct hone_standings *standings)
+{
+    hone_keyset_clear(&standings->configurations);
+    free(standings->values);
+    free(standings->cells);
+    free(standings->best_ms);
+}
+
+size_t hone_standings_add(struct hone_standings *standings, const hone_choice *configuration, bool *added)
+{
+    size_t trial = hone_keyset_add(&standings->configurations, configuration, added);
+    size_t cells = standings->configurations.count * standings->case_count;
+    standings->values = hone_reserve(standings->values, &standings->value_capacity, cells, sizeof *standings->values);
+    standings->cells = hone_reserve(standings->cells, &standings->cell_capacity, cells, sizeof *standings->cells);
+    return trial;
+}
+
+void hone_standings_point(const struct hone_standings *standings, size_t trial, uint32_t case_index, hone_choice *point)
+{
+    memcpy(point, hone_keyset_key(&standings->configurations, trial), standings->configurations.key_bytes);
+    hone_layout_set_workload(&standings->sweep->layout, standings->variant * standings->case_count + case_index, point);
+}
+
+const struct hone_cell *hone_standings_cell(const struct hone_standings *standings, size_t trial, uint32_t case_index)
+{
+    return &standings->cells[trial * standings->case_count + case_index];
+}
+
+static const double *values_of(const struct hone_standings *standings, size_t trial)
+{
+    return trial == HONE_ABSENT ? NULL : standings->values + trial * standings->case_count;
+}
+
+bool hone_standings_is_complete(const struct hone_standings *standings, size_t trial)
+{
+    for (uint32_t c = 0; c < standings->case_count; c++)
+        if (!hone_standings_cell(standings, trial, c)->has_row)
+            return false;
+    return true;
+}
+
+static bool is_ok(const struct hone_standings *standings, size_t trial)
+{
+    bool ok = trial != HONE_ABSENT && hone_standings_is_complete(standings, trial);
+    for (uint32_t c = 0; ok && c < standings->case_count; c++)
+        ok = !isnan(values_of(standings, trial)[c]);
+    return ok;
+}
+
+void hone_standings_record(struct hone_standings *standings, size_t trial, const struct hone_row *row)
+{
+    uint32_t case_index = hone_layout_workload(&standings->sweep->layout, row->point) % standings->case_count;
+    size_t cell = trial * standings->case_count + case_index;
+    bool was_complete = hone_standings_is_complete(standings, trial);
+    standings->cells[cell] = (struct hone_cell){true, row->result.status, row->result.wrong_signature};
+    standings->signature_count += isfinite(row->result.wrong_signature) != 0;
+    standings->values[cell] = hone_row_objective(standings->sweep, row);
+    standings->complete_count += !was_complete && hone_standings_is_complete(standings, trial);
+    if (!isnan(standings->values[cell]))
+        standings->best_ms[case_index] = fmin(standings->best_ms[case_index], row->result.time_ms);
+
+    if (trial == standings->first_ok && !is_ok(standings, trial)) {
+        standings->first_ok = HONE_ABSENT;
+        for (size_t other = standings->configurations.count; other-- > 0;)
+            if (is_ok(standings, other))
+                standings->first_ok = other;
+    } else if (standings->first_ok == HONE_ABSENT && is_ok(standings, trial)) {
+        standings->first_ok = trial;
+    }
+}
+
+bool hone_standings_choose_base(struct hone_standings *standings, bool more_may_come)
+{
+    const hone_choice *bases[HONE_SPEEDUP_BASE_COUNT];
+    const hone_choice *first_ok =
+        standings->first_ok == HONE_ABSENT ? NULL : hone_keyset_key(&standings->configurations, standings->first_ok);
+    hone_speedup_bases(standings->sweep, standings->variant, standings->voted, first_ok, bases);
+    standings->base = HONE_ABSENT;
+    for (size_t kind = 0; kind < HONE_SPEEDUP_BASE_COUNT && standings->base == HONE_ABSENT; kind++) {
+        size_t trial = bases[kind] ? hone_keyset_find(&standings->configurations, bases[kind]) : HONE_ABSENT;
+        if (more_may_come && trial != HONE_ABSENT && !hone_standings_is_complete(standings, trial))
+            return standings->case_count == 1;
+        if (is_ok(standings, trial))
+            standings->base = trial;
+    }
+    return true;
+}
+
+static double cost_of(const struct hone_standings *standings, size_t trial)
+{
+    return hone_score_cost(standings->sweep, values_of(standings, trial), values_of(standings, standings->base));
+}
+
+double hone_standings_enter_cost(struct hone_standings *standings, size_t trial)
+{
+    double cost = cost_of(standings, trial);
+    standings->best_cost = fmin(standings->best_cost, cost);
+    return cost;
+}
+
+size_t hone_standings_finalists(struct hone_standings *standings, size_t finalists[HONE_MOST_FINALISTS])
+{
+    struct hone_leader best[HONE_MOST_FINALISTS - 1];
+    struct hone_leaders leaders = {best, 0, HONE_MOST_FINALISTS - 1};
+    hone_standings_choose_base(standings, false);
+    for (size_t trial = 0; trial < standings->configurations.count; trial++)
+        if (hone_standings_is_complete(standings, trial))
+            hone_leaders_offer(&leaders, trial, cost_of(standings, trial));
+    bool has_base = standings->base == HONE_ABSENT;
+    for (size_t i = 0; i < leaders.count; i++) {
+        finalists[i] = best[i].item;
+        has_base |= best[i].item == standings->base;
+    }
+    finalists[leaders.count] = standings->base;
+    return leaders.count + !has_base;
+}
+
+/* The time in one case above which the mean speedup cannot be the best, however well the other cases go. */
+static double losing_time_ms(const struct hone_standings *standings, uint32_t case_index)
+{
+    const struct hone_layout *layout = &standings->sweep->layout;
+    const double *base = values_of(standings, standings->base);
+    if (standings->case_count == 1)
+        return standings->best_ms[0];
+    if (!base || !isfinite(standings->best_cost))
+        return INFINITY;
+    double lacking = -standings->best_cost;
+    for (uint32_t c = 0; c < standings->case_count; c++)
+        if (c != case_index)
+            lacking -= hone_layout_case_weight(layout, c) * hoped_gain * base[c] / standings->best_ms[c];
+    double needed_ms = hone_layout_case_weight(layout, case_index) * base[case_index] / lacking;
+    return fmin(lacking > 0 ? needed_ms : INFINITY, negligible_slowdown * standings->best_ms[case_index]);
+}
+
+struct hone_bounds hone_standings_bounds(const struct hone_standings *standings, uint32_t case_index)
+{
+    return (struct hone_bounds){
+        .workload = standings->variant * standings->case_count + case_index,
+        .best_ms = standings->best_ms[case_index],
+        .loser_ms =
+            hone_sweep_is_by_time(standings->sweep) ? loser_margin * losing_time_ms(standings, case_index) : INFINITY,
+    };
+}

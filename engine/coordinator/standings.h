@@ -1,0 +1,65 @@
+/* The standings of one search. A trial is a configuration that the search has started on, with a value for each
+ * case. It is *complete* when it has a row in every case, and *ok* when all of those are. */
+#ifndef HONE_ENGINE_COORDINATOR_STANDINGS_H
+#define HONE_ENGINE_COORDINATOR_STANDINGS_H
+
+#include "core/sweep/score.h"
+#include "engine/messages/message.h"
+
+enum {
+    HONE_MOST_FINALISTS = 9, /* eight leaders and the base */
+};
+
+/* How one trial went in one case. */
+struct hone_cell {
+    bool has_row; /* else the rest means nothing */
+    enum hone_status status;
+    double wrong_signature;
+};
+
+struct hone_standings {
+    const struct hone_sweep *sweep;
+    uint32_t variant, case_count;
+    struct hone_keyset configurations; /* a trial's number is its configuration's */
+    double *values;                    /* [trial * case_count + case]: the objective; NaN if it failed */
+    struct hone_cell *cells;           /* likewise */
+    size_t value_capacity, cell_capacity;
+    size_t signature_count; /* rows with a `wrong_signature` that have been recorded */
+    uint64_t complete_count;
+
+    const hone_choice *voted; /* the winner of the vote in the first case, or NULL */
+    size_t base;              /* the trial that speedups are measured against, or HONE_ABSENT */
+    size_t first_ok;          /* the first trial that was ok, or HONE_ABSENT */
+    double *best_ms;          /* for each case */
+    double best_cost;         /* of the trials that hone_standings_enter_cost has seen */
+};
+
+void hone_standings_init(struct hone_standings *standings, const struct hone_sweep *sweep, uint32_t variant);
+void hone_standings_free(struct hone_standings *standings);
+
+/* The configuration's trial, which is added if it is new. */
+size_t hone_standings_add(struct hone_standings *standings, const hone_choice *configuration, bool *added);
+
+void hone_standings_point(const struct hone_standings *standings, size_t trial, uint32_t case_index,
+                          hone_choice *point);
+
+const struct hone_cell *hone_standings_cell(const struct hone_standings *standings, size_t trial, uint32_t case_index);
+
+/* Enters or replaces the row of one case. */
+void hone_standings_record(struct hone_standings *standings, size_t trial, const struct hone_row *row);
+
+bool hone_standings_is_complete(const struct hone_standings *standings, size_t trial);
+
+/* Sets `base`, and returns whether costs can be worked out. With several cases they cannot while `more_may_come` and a
+ * trial that would be preferred as the base is not complete. */
+bool hone_standings_choose_base(struct hone_standings *standings, bool more_may_come);
+
+/* The cost of a complete trial, NaN if it failed; it counts towards `best_cost`. */
+double hone_standings_enter_cost(struct hone_standings *standings, size_t trial);
+
+/* Writes the trials of least cost, then the base if it is not among them. Returns how many. */
+size_t hone_standings_finalists(struct hone_standings *standings, size_t finalists[HONE_MOST_FINALISTS]);
+
+struct hone_bounds hone_standings_bounds(const struct hone_standings *standings, uint32_t case_index);
+
+#endif
