@@ -45,6 +45,12 @@ struct header_list {
     int count;
 };
 
+/* Headers are quickest from memory, but a compiler that has to search the folders of the copies needs them on disk. */
+static bool needs_files(const struct hone_source *source)
+{
+    return source->option_count && strstr(source->options[0], HONE_COPIES "/");
+}
+
 /* The first header of a name wins: both compilers refuse a second. */
 static void add_header(struct header_list *list, const struct hone_header *header)
 {
@@ -55,13 +61,15 @@ static void add_header(struct header_list *list, const struct hone_header *heade
     list->texts[list->count++] = header->text;
 }
 
-static struct header_list list_stand_ins(struct hone_arena *arena)
+static struct header_list list_headers(const struct hone_source *source, struct hone_arena *arena)
 {
-    size_t most = HONE_COUNT_OF(shared_stand_ins);
+    size_t most = source->header_count + HONE_COUNT_OF(shared_stand_ins);
     for (const struct hone_header *header = hone_rtc_stand_ins; header->name; header++)
         most++;
     struct header_list list = {hone_arena_alloc(arena, most, sizeof(char *)),
                                hone_arena_alloc(arena, most, sizeof(char *)), 0};
+    for (uint32_t i = 0; i < source->header_count && !needs_files(source); i++)
+        add_header(&list, &source->headers[i]);
     for (const struct hone_header *header = hone_rtc_stand_ins; header->name; header++)
         add_header(&list, header);
     for (const struct hone_header *header = shared_stand_ins; header->name; header++)
@@ -85,7 +93,7 @@ static RTC(Result) create(const struct hone_source *source, struct hone_words *e
     for (size_t i = 0; RTC_LOWERS_BY_SPELLING && i < expressions->count; i++)
         hone_bytes_printf(&text, "extern \"C\" { __device__ const void *" NAME_POINTER " = (const void *)%s; }\n", i,
                           expressions->items[i]);
-    struct header_list headers = list_stand_ins(&expressions->arena);
+    struct header_list headers = list_headers(source, &expressions->arena);
     RTC(Result)
     result = RTC(CreateProgram)(program, text.data, "hone_kernel", headers.count, headers.texts, headers.names);
     hone_bytes_free(&text);
@@ -193,10 +201,10 @@ static bool rtc_compile(const struct hone_source *source, const struct hone_targ
 {
     struct hone_words options = {0};
     struct hone_scratch scratch = {.folder = target->scratch};
-    if (source->header_count)
+    if (needs_files(source))
         hone_words_add(&options, hone_arena_format(&options.arena, "-I%s", target->scratch));
     bool done = hone_rtc_prepare(source, target, &options, error) &&
-                (!source->header_count || hone_scratch_write_headers(&scratch, source, error)) &&
+                (!needs_files(source) || hone_scratch_write_headers(&scratch, source, error)) &&
                 compile_with(source, target, &options, binary, error);
     hone_scratch_clear(&scratch);
     if (!done)

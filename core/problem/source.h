@@ -31,7 +31,7 @@ struct hone_source {
     const char *text;     /* the user's file, after a #line */
     const struct hone_header *headers;
     uint32_t header_count;
-    const char *const *options; /* a word each, and none is empty; a folder may be under HONE_COPIES */
+    const char *const *options; /* a word each, and none is empty; any folders under HONE_COPIES come first */
     uint32_t option_count;
     const char *const *kernels; /* as written in source, with template arguments: "lib::scale<double, 4>" */
     uint32_t kernel_count;
