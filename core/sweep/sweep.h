@@ -105,7 +105,7 @@ struct hone_sweep {
 };
 
 /* Tells whether the rows of `old` hold with the headers that `sweep` has; if not, it appends which has changed. That
- * takes a compiler. Where there is no judge (NULL), any difference between the headers counts. */
+ * takes a compiler. With no judge (NULL), headers are not compared. */
 typedef bool hone_edit_judge(const struct hone_sweep *sweep, const struct hone_sweep *old, struct hone_bytes *change);
 
 /* An empty sweep with a copy of `layout`, no metrics, and the least time_ms as its objective. */

@@ -60,12 +60,11 @@ static bool have_same_options(const struct hone_sweep *sweep, const struct hone_
     return same;
 }
 
-static bool has_fingerprints(const struct hone_sweep *sweep, const struct hone_sweep *other, bool with_headers,
-                             struct hone_bytes *change)
+static bool has_fingerprints(const struct hone_sweep *sweep, const struct hone_sweep *other, struct hone_bytes *change)
 {
     for (uint32_t i = 0; i < other->fingerprint_count; i++) {
         const struct hone_fingerprint *wanted = &other->fingerprints[i];
-        if (!with_headers && starts_with(wanted->name, HONE_HEADER_FINGERPRINT))
+        if (starts_with(wanted->name, HONE_HEADER_FINGERPRINT))
             continue;
         const struct hone_fingerprint *found =
             find_fingerprint(sweep->fingerprints, sweep->fingerprint_count, wanted->name);
@@ -86,15 +85,13 @@ static bool has_option(bool given, bool was_given, const char *option, struct ho
     return given == was_given;
 }
 
-bool hone_sweeps_agree(const struct hone_sweep *sweep, const struct hone_sweep *old, hone_edit_judge *judge,
-                       struct hone_bytes *change)
+bool hone_sweeps_agree(const struct hone_sweep *sweep, const struct hone_sweep *old, struct hone_bytes *change)
 {
     return has_dimensions(&old->layout, &sweep->layout, "was added", change) &&
            has_dimensions(&sweep->layout, &old->layout, "was removed", change) &&
-           has_fingerprints(old, sweep, !judge, change) && has_fingerprints(sweep, old, !judge, change) &&
+           has_fingerprints(old, sweep, change) && has_fingerprints(sweep, old, change) &&
            has_option(!sweep->settings.verify, !old->settings.verify, "--no-verify", change) &&
-           has_option(sweep->settings.warm_cache, old->settings.warm_cache, "--warm-cache", change) &&
-           (!judge || judge(sweep, old, change));
+           has_option(sweep->settings.warm_cache, old->settings.warm_cache, "--warm-cache", change);
 }
 
 /* For each old dimension, whether a row or suspect has each of its values. */

@@ -4,10 +4,9 @@
 
 #include "core/sweep/sweep.h"
 
-/* Whether the rows of `old` mean the same in `sweep`. If not, appends what has changed, as in "the header x.h has
- * changed". Shards and compilers are not compared. */
-bool hone_sweeps_agree(const struct hone_sweep *sweep, const struct hone_sweep *old, hone_edit_judge *judge,
-                       struct hone_bytes *change);
+/* Whether the rows of `old` mean the same in `sweep`. If not, appends what has changed, as in "the source file k.c has
+ * changed". Headers (see hone_edit_judge), shards and compilers are not compared. */
+bool hone_sweeps_agree(const struct hone_sweep *sweep, const struct hone_sweep *old, struct hone_bytes *change);
 
 struct hone_mapping {
     struct hone_sweep *sweep;

@@ -74,12 +74,6 @@ static bool compilers_agree(const struct hone_sweep *a, const struct hone_sweep 
     return true;
 }
 
-static bool accept_edits(const struct hone_sweep *sweep, const struct hone_sweep *old, struct hone_bytes *change)
-{
-    (void)sweep, (void)old, (void)change;
-    return true;
-}
-
 /* In pairs, since a model or an optional fingerprint may be in only two of them. */
 static bool all_agree(const struct hone_sweep *const *sweeps, const char *const *paths, size_t count,
                       hone_edit_judge *judge, struct hone_error *error)
@@ -88,9 +82,8 @@ static bool all_agree(const struct hone_sweep *const *sweeps, const char *const 
     size_t latest = find_latest(sweeps, count); /* the merged sweep has its headers */
     for (size_t b = 1; b < count; b++)
         for (size_t a = 0; a < b; a++)
-            if (!hone_sweeps_agree(sweeps[b], sweeps[a], judge && b != latest ? accept_edits : judge, &change) ||
-                (judge && a == latest && !judge(sweeps[a], sweeps[b], &change)) ||
-                !compilers_agree(sweeps[a], sweeps[b], &change)) {
+            if (!hone_sweeps_agree(sweeps[b], sweeps[a], &change) || !compilers_agree(sweeps[a], sweeps[b], &change) ||
+                (judge && (a == latest || b == latest) && !judge(sweeps[latest], sweeps[a + b - latest], &change))) {
                 hone_fail(error, HONE_FAULT_INPUT,
                           "%s: its results cannot be joined with those of %s: %s; leave one "
                           "out, or tune it again with --fresh",
@@ -247,7 +240,7 @@ struct hone_sweep *hone_sweeps_merge(const struct hone_sweep *const *sweeps, con
 bool hone_sweep_covers(const struct hone_sweep *sweep, const struct hone_sweep *other)
 {
     struct hone_bytes change = {0};
-    bool covers = hone_sweeps_agree(sweep, other, accept_edits, &change) && compilers_agree(sweep, other, &change);
+    bool covers = hone_sweeps_agree(sweep, other, &change) && compilers_agree(sweep, other, &change);
     hone_bytes_free(&change);
     /* The same keys from another run are other measurements. */
     for (size_t r = 0; r < other->run_count; r++)

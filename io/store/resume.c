@@ -28,8 +28,9 @@ static bool continues_shard(struct hone_shard shard, struct hone_shard old, stru
 static bool may_resume(const struct hone_store_request *request, const struct hone_sweep *old, struct hone_error *error)
 {
     struct hone_bytes change = {0};
-    bool agree = hone_sweeps_agree(request->sweep, old, request->judge, &change) &&
-                 continues_shard(request->sweep->shard, old->shard, &change);
+    bool agree = hone_sweeps_agree(request->sweep, old, &change) &&
+                 continues_shard(request->sweep->shard, old->shard, &change) &&
+                 (!request->judge || request->judge(request->sweep, old, &change));
     if (!agree)
         hone_fail(error, HONE_FAULT_INPUT,
                   "%s: %s, so the stored results cannot be resumed; add --fresh to move the store aside and start "

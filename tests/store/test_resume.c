@@ -142,12 +142,12 @@ TEST(a_playoff_holds_for_its_own_workloads_and_objective)
     assert_keeps(plain_sweep("A=1,2 C=3 N=8"), NULL, 0, 0);
 }
 
-static struct hone_sweep *with_fingerprints(uint64_t header, uint64_t size)
+static struct hone_sweep *with_fingerprints(uint64_t data, uint64_t size)
 {
     struct hone_sweep *sweep = plain_sweep("A=1");
     struct hone_fingerprint *fingerprints = hone_arena_alloc(&sweep->arena, 2, sizeof *fingerprints);
-    if (header)
-        fingerprints[sweep->fingerprint_count++] = (struct hone_fingerprint){"the header x.h", header, false};
+    if (data)
+        fingerprints[sweep->fingerprint_count++] = (struct hone_fingerprint){"the data file x.bin", data, false};
     if (size)
         fingerprints[sweep->fingerprint_count++] = (struct hone_fingerprint){"the size at N=8", size, true};
     sweep->fingerprints = fingerprints;
@@ -157,8 +157,8 @@ static struct hone_sweep *with_fingerprints(uint64_t header, uint64_t size)
 TEST(a_changed_fingerprint_is_named)
 {
     STORE_ROWS(with_fingerprints(1, 0), "A=1");
-    assert_refused(with_fingerprints(2, 0), "the header x.h has changed");
-    assert_refused(with_fingerprints(0, 0), "the header x.h has changed");
+    assert_refused(with_fingerprints(2, 0), "the data file x.bin has changed");
+    assert_refused(with_fingerprints(0, 0), "the data file x.bin has changed");
     assert_keeps(with_fingerprints(1, 5), NULL, 1, 1);
     assert_keeps(with_fingerprints(1, 0), NULL, 1, 1);
     assert_refused(with_fingerprints(1, 6), "the size at N=8 has changed");

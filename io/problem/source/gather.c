@@ -114,7 +114,7 @@ static bool scan_kernel(struct hone_scan *scan, struct hone_bytes *text)
         hone_bytes_printf(text, "#include \"%s\"\n", header ? hone_copy_path(reader, header->name) : name);
     }
     const char *own = "";
-    bool scanned = hone_scan_file(scan, scan->kernel, scan->kernel_folder, &own);
+    bool scanned = hone_scan_file(scan, scan->kernel, scan->folders[scan->end_angled], &own);
     hone_bytes_puts(text, own);
     return scanned && hone_scan_follow_computed(scan);
 }
@@ -122,10 +122,10 @@ static bool scan_kernel(struct hone_scan *scan, struct hone_bytes *text)
 bool hone_t1_gather(struct hone_t1 *reader, const struct hone_file *kernel, struct hone_compiler_options options,
                     struct hone_program *program)
 {
-    struct hone_scan scan = {reader,  options,
-                             kernel,  hone_t1_folder_of(reader, (struct hone_location){kernel->name, kernel->path}),
-                             program, .is_unrolled = hone_arena_alloc(reader->arena, reader->problem->layout.count, 1)};
+    struct hone_scan scan = {reader, options, kernel, program,
+                             .is_unrolled = hone_arena_alloc(reader->arena, reader->problem->layout.count, 1)};
     struct hone_bytes text = {0};
+    hone_scan_list_folders(&scan);
     add_given_macros(&scan);
     bool gathered = scan_kernel(&scan, &text);
     decide_size_macros(&scan);

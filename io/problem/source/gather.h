@@ -54,9 +54,13 @@ struct hone_scan {
     struct hone_t1 *reader;
     struct hone_compiler_options options;
     const struct hone_file *kernel;
-    struct hone_location kernel_folder;
     struct hone_program *program;
     bool *is_unrolled;
+
+    /* Where a quoted name is looked for if it is not beside its file: the -iquote folders, the -I folders, and then, as
+     * in other tuners, beside the kernel and the problem. <name> is looked for in [first_angled, end_angled). */
+    struct hone_location *folders;
+    size_t folder_count, first_angled, end_angled;
 
     struct hone_keyset macro_names, library_files;
     struct hone_macro *macros; /* numbered as their names */
@@ -73,7 +77,8 @@ struct hone_scan {
 
 bool hone_t1_read_options(struct hone_t1 *reader, struct hone_node node, struct hone_compiler_options *options);
 
-/* Sets the options of the scan's program, and their digest. */
+/* The first sets the scan's folders. The second sets the options of its program, and their digest. */
+void hone_scan_list_folders(struct hone_scan *scan);
 void hone_scan_pass_options(struct hone_scan *scan);
 
 /* Fails unless each `{NAME}` in the text, and with `bare` each NAME of a dimension, is known at compile time. Marks

@@ -89,42 +89,25 @@ static bool follow_library(struct hone_scan *scan, const char *path)
     return followed;
 }
 
-/* The folders in the order of the search for a name in a file of `beside`. A quoted name is also looked for where
- * other tuners find it: beside the kernel and beside the problem. */
-static size_t list_folders(struct hone_scan *scan, struct hone_location beside, bool is_quoted,
-                           struct hone_location **folders)
-{
-    size_t count = 0;
-    *folders = hone_arena_alloc(&scan->reader->scratch, scan->options.count + 3, sizeof **folders);
-    if (is_quoted)
-        (*folders)[count++] = beside;
-    for (size_t role = is_quoted ? HONE_OPTION_QUOTE_FOLDER : HONE_OPTION_FOLDER; role <= HONE_OPTION_FOLDER; role++)
-        for (size_t o = 0; o < scan->options.count; o++)
-            if (scan->options.items[o].role == role)
-                (*folders)[count++] = scan->options.items[o].location;
-    if (is_quoted) {
-        (*folders)[count++] = scan->kernel_folder;
-        (*folders)[count++] = hone_t1_home(scan->reader);
-    }
-    return count;
-}
-
 bool hone_scan_follow(struct hone_scan *scan, struct hone_location folder, const char *operand, bool every,
                       const struct hone_file **found)
 {
     struct hone_t1 *reader = scan->reader;
     const char *name = name_in(reader, operand);
-    struct hone_location *folders;
-    size_t count = list_folders(scan, folder, *operand == '"', &folders);
+    bool is_quoted = *operand == '"';
     *found = NULL;
-    for (size_t f = 0; f < count && (every || !*found); f++) {
-        struct hone_location location = hone_t1_locate_header(reader, folders[f], name);
+    struct hone_location location = hone_t1_locate_header(reader, folder, name);
+    if (is_quoted && hone_t1_exists(reader, location) && !copy(scan, location, found))
+        return false;
+    size_t end = is_quoted ? scan->folder_count : scan->end_angled;
+    for (size_t f = is_quoted ? 0 : scan->first_angled; f < end && (every || !*found); f++) {
+        location = hone_t1_locate_header(reader, scan->folders[f], name);
         if (hone_t1_exists(reader, location) && !copy(scan, location, found))
             return false;
     }
     for (size_t o = 0; (every || !*found) && o < scan->options.count; o++) {
         const struct hone_compiler_option *library = &scan->options.items[o];
-        if (library->role != HONE_OPTION_LIBRARY_FOLDER || list_folders(scan, folder, false, &folders) == 0)
+        if (library->role != HONE_OPTION_LIBRARY_FOLDER || scan->first_angled == scan->end_angled)
             continue;
         scan->compiler_searches = true;
         if (!reader->offline && !follow_library(scan, hone_t1_locate(reader, library->location, name).path))
@@ -152,22 +135,23 @@ static void copy_guesses(struct hone_scan *scan, struct hone_location folder, co
     free(entries);
 }
 
-/* A string in a macro is a whole name. The compiler reads an absolute one from the disk, so it counts as a data file.
- */
+/* A string in a macro is a whole name. The compiler reads an absolute one from the disk, like a data file. */
 static bool copy_string(struct hone_scan *scan, struct hone_location folder, const char *string)
 {
     struct hone_t1 *reader = scan->reader;
     const char *name = name_in(reader, string), *climb = strstr(name, "/../");
     struct hone_location location = hone_t1_locate(reader, folder, name);
-    struct hone_file *file = hone_arena_alloc(reader->arena, 1, sizeof *file);
+    if (!hone_t1_exists(reader, location))
+        return true;
     if (*name == '/')
-        return !hone_t1_exists(reader, location) || reader->offline || hone_t1_load_data(reader, location);
+        return reader->offline || hone_t1_load_data(reader, location);
     if (climb) { /* "a/../b.h" needs the folder a in the mirror, though nothing in it is copied */
+        struct hone_file *filler = hone_arena_alloc(&reader->scratch, 1, sizeof *filler);
         const char *inside = hone_arena_format(&reader->scratch, "%.*s/.hone", (int)(climb - name), name);
-        *file = (struct hone_file){hone_t1_locate(reader, folder, inside).name, "", "", 0, 0};
-        *HONE_APPEND(scan->copies, scan->copy_count, scan->copy_capacity) = (struct hone_copy){file, ""};
+        *filler = (struct hone_file){hone_t1_locate(reader, folder, inside).name, "", "", 0, 0};
+        *HONE_APPEND(scan->copies, scan->copy_count, scan->copy_capacity) = (struct hone_copy){filler, ""};
     }
-    return hone_scan_follow(scan, folder, string, false, &(const struct hone_file *){NULL});
+    return copy(scan, location, &(const struct hone_file *){NULL});
 }
 
 static bool copy_candidates(struct hone_scan *scan, struct hone_location folder)
@@ -183,10 +167,8 @@ static bool copy_candidates(struct hone_scan *scan, struct hone_location folder)
         else
             hone_bytes_append(&pieces, at, (size_t)(end - at));
     }
-    struct hone_location *folders;
-    size_t count = scan->reader->offline ? 0 : list_folders(scan, folder, true, &folders);
-    for (size_t f = 0; f < count; f++)
-        copy_guesses(scan, folders[f], hone_bytes_text(&pieces), 0);
+    if (!scan->reader->offline)
+        copy_guesses(scan, folder, hone_bytes_text(&pieces), 0);
     hone_bytes_free(&text);
     hone_bytes_free(&pieces);
     return copied;
@@ -204,8 +186,9 @@ bool hone_scan_follow_computed(struct hone_scan *scan)
             if (file->text && !copy(scan, (struct hone_location){file->name, file->path}, &file))
                 return false;
         }
-        for (size_t i = 0; scan->computed.size && i <= scan->includer_count; i++)
-            if (!copy_candidates(scan, i < scan->includer_count ? scan->includers[i] : hone_t1_home(scan->reader)))
+        for (size_t f = 0; scan->computed.size && f < scan->folder_count + scan->includer_count; f++)
+            if (!copy_candidates(scan,
+                                 f < scan->folder_count ? scan->folders[f] : scan->includers[f - scan->folder_count]))
                 return false;
     }
     return true;

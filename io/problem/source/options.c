@@ -123,6 +123,22 @@ bool hone_t1_read_options(struct hone_t1 *reader, struct hone_node node, struct 
     return true;
 }
 
+void hone_scan_list_folders(struct hone_scan *scan)
+{
+    struct hone_t1 *reader = scan->reader;
+    scan->folders = hone_arena_alloc(&reader->scratch, scan->options.count + 2, sizeof *scan->folders);
+    for (size_t role = HONE_OPTION_QUOTE_FOLDER; role <= HONE_OPTION_FOLDER; role++) {
+        scan->first_angled = scan->folder_count;
+        for (size_t o = 0; o < scan->options.count; o++)
+            if (scan->options.items[o].role == role)
+                scan->folders[scan->folder_count++] = scan->options.items[o].location;
+    }
+    scan->end_angled = scan->folder_count;
+    scan->folders[scan->folder_count++] =
+        hone_t1_folder_of(reader, (struct hone_location){scan->kernel->name, scan->kernel->path});
+    scan->folders[scan->folder_count++] = hone_t1_home(reader);
+}
+
 /* Only a host's compiler is sure to know -iquote and -isystem. For the others, the order of the -I has to do. */
 static void pass(struct hone_scan *scan, const char **words, enum hone_option_role role, const char *value)
 {
@@ -140,18 +156,17 @@ static void pass(struct hone_scan *scan, const char **words, enum hone_option_ro
 void hone_scan_pass_options(struct hone_scan *scan)
 {
     struct hone_t1 *reader = scan->reader;
-    const struct hone_compiler_option *first = scan->options.items, *end = first + scan->options.count, *option;
-    const char **words = hone_arena_alloc(reader->arena, scan->options.count + 2, sizeof *words);
+    const char **words = hone_arena_alloc(reader->arena, scan->options.count + 3, sizeof *words);
     scan->program->options = words;
-    if (scan->compiler_searches) {
-        pass(scan, words, HONE_OPTION_QUOTE_FOLDER, hone_copy_path(reader, scan->kernel_folder.name));
-        for (size_t role = HONE_OPTION_QUOTE_FOLDER; role <= HONE_OPTION_FOLDER; role++)
-            for (option = first; option < end; option++)
-                if (option->role == role)
-                    pass(scan, words, option->role, hone_copy_path(reader, option->location.name));
-        pass(scan, words, HONE_OPTION_QUOTE_FOLDER, hone_copy_path(reader, ""));
+    /* The compiler is given the kernel from another place, so the kernel's folder has to come first. */
+    for (size_t i = 0; scan->compiler_searches && i <= scan->folder_count; i++) {
+        size_t f = i ? i - 1 : scan->end_angled;
+        pass(scan, words,
+             f >= scan->first_angled && f < scan->end_angled ? HONE_OPTION_FOLDER : HONE_OPTION_QUOTE_FOLDER,
+             hone_copy_path(reader, scan->folders[f].name));
     }
-    for (option = first; option < end; option++) {
+    for (size_t o = 0; o < scan->options.count; o++) {
+        const struct hone_compiler_option *option = &scan->options.items[o];
         bool is_path = option->role <= HONE_OPTION_INPUT;
         const char *meaning = is_path ? option->location.name : option->value;
         scan->program->options_digest =
