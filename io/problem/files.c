@@ -142,7 +142,7 @@ static char *join(struct hone_t1 *reader, const char *folder, const char *writte
 
 struct hone_location hone_t1_locate(struct hone_t1 *reader, struct hone_location folder, const char *written)
 {
-    /* A file that was written on Windows has its separators. */
+    /* A path that was written on Windows has backslashes. */
     char *forward = hone_arena_strdup(&reader->scratch, written);
     for (char *slash = strchr(forward, '\\'); slash; slash = strchr(slash, '\\'))
         *slash = '/';

@@ -4,7 +4,7 @@
 
 #include "io/problem/reader.h"
 
-/* Ends the name under which a snapshot keeps the bytes of a scalar. */
+/* A snapshot keeps a scalar's data file as hexadecimal text, under the file's name with this after it. */
 #define HONE_HEXADECIMAL_SUFFIX " (in hexadecimal)"
 
 /* Where a file or folder is. `name` is tidy and, unless it is absolute, relative to the problem's folder, so that it
@@ -35,11 +35,11 @@ const char *hone_t1_shown(struct hone_t1 *reader, const char *name);
 /* Whether there is a text file to load. */
 bool hone_t1_exists(struct hone_t1 *reader, struct hone_location location);
 
-/* These give a copy in the problem's arena. A message starts with the file's path. */
+/* These add the file to the snapshot and describe it in the problem's arena. A message starts with its path. */
 const struct hone_file *hone_t1_load_text(struct hone_t1 *reader, struct hone_location location);
 const struct hone_file *hone_t1_load_data(struct hone_t1 *reader, struct hone_location location);
 
-/* The bytes of a small data file, as a list of numbers. They travel in the snapshot, because a plan reads no file. */
+/* The bytes of a scalar's data file, as a list of numbers. They are kept in the snapshot, as planning reads no file. */
 bool hone_t1_load_bytes(struct hone_t1 *reader, struct hone_location location, struct hone_value *bytes);
 
 #endif

@@ -1,5 +1,5 @@
-/* What stored rows depend on. A digest is taken of meanings, not of the file's text, and never of a path from outside
- * the problem's folder, the order of parameters or their lists of values. */
+/* Digests of what stored rows depend on; a resume is refused if one differs. They cover what the problem file means
+ * and not its text, so it can be reformatted or moved, and its parameters reordered or given other values. */
 #include <ctype.h>
 #include <math.h>
 #include <stdlib.h>
@@ -12,7 +12,7 @@ struct collector {
     struct hone_t1 *reader;
     const struct hone_problem *problem;
     uint32_t order[HONE_MAX_DIMENSIONS]; /* the dimensions by name */
-    struct hone_bytes pending;           /* what the next fingerprint stands for */
+    struct hone_bytes pending;           /* the bytes that settle() will digest next */
     struct hone_fingerprint *fingerprints;
     size_t count, capacity;
 };
@@ -62,7 +62,7 @@ static const char *without_spaces(struct collector *collector, const char *text)
 
 static void put_expr(struct collector *collector, const struct hone_expr *expr);
 
-/* max(p) and min(p) are the one way in which a list of values changes what an expression means. */
+/* Lists of values are in no fingerprint, but max(p) and min(p) depend on them, so their results are. */
 static void put_extremes(struct collector *collector, const char *text)
 {
     static const char *const functions[] = {"min", "max"};
@@ -115,7 +115,7 @@ static void put_fill(struct collector *collector, const struct hone_fill *fill)
         put_number(collector, fill->seed);
 }
 
-/* A size that the workload alone decides is a fingerprint for each workload, which is free to come and go. */
+/* A size that depends only on the workload gets an optional fingerprint for each, so workloads may come and go. */
 static void collect_size(struct collector *collector, const struct hone_argument *argument)
 {
     const struct hone_problem *problem = collector->problem;

@@ -73,7 +73,7 @@ void hone_t1_warn(struct hone_t1 *reader, struct hone_node node, const char *for
     vsnprintf(message, sizeof message, format, arguments);
     va_end(arguments);
     const char *warning = hone_arena_format(reader->arena, "%s: %s", hone_t1_place(reader, node), printable(message));
-    /* Each launch reads again the sizes that it inherits. */
+    /* A key that several launches inherit is read once for each, but warned of only once. */
     for (size_t w = reader->warning_count; w-- > 0 && reader->warning_count - w <= RECENT_WARNINGS;)
         if (strcmp(reader->warnings[w], warning) == 0)
             return;

@@ -59,7 +59,8 @@ static bool parse(struct hone_t1 *reader)
     return hone_t1_object(reader, reader->root, hone_keys_problem);
 }
 
-/* What other tuners act on and hone cannot is refused if it changes the result, and else pointed out. */
+/* Keys that other tuners act on and hone does not. Those that would change the results are refused; others get a
+ * warning. */
 static bool review_foreign_keys(struct hone_t1 *reader)
 {
     struct hone_node specification = reader->specification;
@@ -105,7 +106,7 @@ static bool read_sections(struct hone_t1 *reader, enum hone_read_depth depth)
            (depth < HONE_READ_ALL || read_kernel(reader));
 }
 
-/* A mistyped key often shows as another fault, in its object or within it. */
+/* A mistyped key often causes a fault in the same object, such as a missing key, whose message then mentions it. */
 static void mention_unknown_key(struct hone_t1 *reader)
 {
     const char *message = reader->error->message;

@@ -18,7 +18,7 @@ enum {
     HONE_MAX_TYPE_BYTES = 1 << 20,
 };
 
-/* How the warning of such a key starts, after its place. */
+/* How the warning of an unknown key starts, after the place in the file. */
 #define HONE_UNKNOWN_KEY "the unknown key"
 
 /* A value in the problem file. `json` is NULL if the key is absent or null. */
@@ -46,7 +46,7 @@ struct hone_t1 {
     size_t warning_count, warning_capacity;
 };
 
-/* ---- node.c. A reader of one value leaves its result alone if the node is absent. ---- */
+/* ---- node.c. If a node is absent, these succeed and leave the caller's default in place. ---- */
 
 struct hone_node hone_t1_member(struct hone_t1 *reader, struct hone_node object, const char *key);
 struct hone_node hone_t1_item(struct hone_t1 *reader, struct hone_node list, size_t index);
@@ -60,7 +60,7 @@ void hone_t1_warn(struct hone_t1 *reader, struct hone_node node, const char *for
 /* Puts the node's place in front of a failure that has happened. */
 bool hone_t1_blame(struct hone_t1 *reader, struct hone_node node);
 
-/* Fails unless `object` has the key, naming a key that looks like a slip for it. `example` is a value. */
+/* Fails unless `object` has the key. The message names a likely misspelling, or else shows the value `example`. */
 bool hone_t1_need(struct hone_t1 *reader, struct hone_node object, const char *key, const char *example);
 
 /* Checks that the node is an object, and warns of each key that is not in `keys`, unless that is NULL. */
@@ -83,7 +83,7 @@ bool hone_t1_value(struct hone_t1 *reader, struct hone_node node, struct hone_va
 bool hone_t1_expr(struct hone_t1 *reader, struct hone_node node, const struct hone_scope *scope,
                   const struct hone_expr **expr);
 
-/* A list of expressions as one: a list of them, or their product. A single one stands for a list of one. */
+/* Read a JSON list of expressions as one expression: the list, or its product. A lone expression is a list of one. */
 bool hone_t1_expr_list(struct hone_t1 *reader, struct hone_node node, const struct hone_scope *scope,
                        const struct hone_expr **expr);
 bool hone_t1_expr_product(struct hone_t1 *reader, struct hone_node node, const struct hone_scope *scope,
@@ -134,7 +134,7 @@ bool hone_t1_read_steps(struct hone_t1 *reader, struct hone_node node, struct ho
 
 /* ---- validate.c, fingerprints.c ---- */
 
-/* Finds what can be found wrong without a device, for each workload. */
+/* Evaluates each workload's sizes, fills and launches, to report the faults that need no device. */
 bool hone_t1_validate(struct hone_t1 *reader);
 void hone_t1_gather_fingerprints(struct hone_t1 *reader);
 

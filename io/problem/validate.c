@@ -40,7 +40,8 @@ static bool validate_range(struct validation *validation, const struct hone_fill
            hone_scalar_store_exactly(type.kind, high, scalar, validation->error);
 }
 
-/* Its first and last elements show most slips, such as a division by i. The rest must wait for the data. */
+/* Tries the first and last elements, which show most slips, such as a division by i. A generator that reads other
+ * arguments cannot be tried, as they are not filled yet. */
 static bool validate_generator(struct validation *validation, const struct hone_fill *fill, uint64_t scalars)
 {
     for (uint32_t a = 0; a < validation->problem->argument_count; a++)
@@ -57,7 +58,7 @@ static bool validate_generator(struct validation *validation, const struct hone_
     return true;
 }
 
-/* An expected output may also be just as long as what is compared. */
+/* A data file must hold the argument's `elements`; an expected output may hold only the `compared` ones. */
 static bool validate_file(struct validation *validation, const struct hone_fill *fill, struct hone_type type,
                           uint64_t elements, uint64_t compared)
 {
@@ -150,7 +151,7 @@ static bool validate_swaps(struct validation *validation, const struct hone_step
     return true;
 }
 
-/* A point that is refused is a result and no fault of the file. */
+/* A point that cannot be launched (HONE_FAULT_REFUSED) becomes an `unsupported` row, so it is no fault of the file. */
 static bool validate_program(struct validation *validation, const struct hone_program *program)
 {
     struct hone_plan plan;
@@ -190,7 +191,7 @@ static bool validate_workload(struct validation *validation)
     return false;
 }
 
-/* The first condition that the point breaks. With `named`, one over those parameters alone does not count. */
+/* The first condition that the point breaks. A condition whose parameters are all keys of `named` is skipped. */
 static const struct hone_condition *find_broken(struct validation *validation, json_t *named)
 {
     const struct hone_problem *problem = validation->problem;
@@ -208,7 +209,7 @@ static const struct hone_condition *find_broken(struct validation *validation, j
     return NULL;
 }
 
-/* A Baseline may stand outside the space on purpose, but not by the accident of a Default. */
+/* A Baseline may break a condition with the values that it gives, but not with the Default of a parameter it omits. */
 static bool validate_baseline(struct validation *validation)
 {
     struct hone_t1 *reader = validation->reader;
@@ -222,7 +223,7 @@ static bool validate_baseline(struct validation *validation)
                         hone_expr_text(broken->expr));
 }
 
-/* The space is made only if the Default values break a condition. */
+/* Making the space can be slow, so it is done only if the Default values break a condition and others must be found. */
 static bool move_to_defaults(struct validation *validation, uint32_t variant)
 {
     const struct hone_problem *problem = validation->problem;

@@ -197,7 +197,7 @@ static bool calls(const struct hone_kernel_file *file, const struct function *ca
     return false;
 }
 
-/* The first kernel is the likeliest, unless it only serves a later one. */
+/* The first kernel in the file is chosen, unless a later one calls it. */
 static void offer(struct hone_kernel_file *file, const struct function *function, const char *wanted,
                   struct function *chosen)
 {
@@ -226,7 +226,7 @@ static void walk_scope(struct hone_kernel_file *file, struct range range, const 
             read_declarations(file, head, &file->symbols);
             for (struct hone_declaration *symbols = file->symbols.items; s < file->symbols.count; s++)
                 symbols[s].name = hone_arena_format(&file->arena, "%s%s", scope, symbols[s].name);
-            if (contains(file, head, "=")) /* it has its values already */
+            if (contains(file, head, "=")) /* an initialised variable needs no argument */
                 file->symbols.count--;
         } else if (keyword < head.end) {
             const char *name = text_of(file, (struct range){keyword + 1, head.end});

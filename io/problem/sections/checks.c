@@ -54,7 +54,8 @@ static bool read_check(struct hone_t1 *reader, struct hone_node node, struct hon
            hone_t1_fail(reader, reduction, "raw bytes have no sum; give %s a numeric Type", argument->name);
 }
 
-/* The argument's own Check wins. A T1 threshold is the whole tolerance, so the other kind is then 0. */
+/* T1's ValidationThreshold counts only if the argument's Check gives no tolerance. It is then the whole tolerance:
+ * where it is relative, the absolute one is 0, and the reverse. */
 static bool read_validation(struct hone_t1 *reader, struct hone_node node, struct hone_check *check)
 {
     int method = METHOD_EACH;

@@ -11,7 +11,7 @@ static const char *const kind_names[] = {
     [HONE_DIMENSION_RUNTIME] = "Runtime",
 };
 
-/* What expressions or hone's macros already mean by these could not be told from a parameter. */
+/* Expressions or the preprocessor already give these a meaning, so no parameter may have one as its name. */
 static const char *const reserved_names[] = {
     "and",  "or",    "not",    "in",      "if",          "else",           "for", "True", "False",
     "true", "false", "sizeof", "defined", "ProblemSize", HONE_TUNER_MACRO,

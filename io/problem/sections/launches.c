@@ -12,11 +12,11 @@ static const char *const size_type_names[] = {"CUDA", "HIP", "OpenCL"};
 static const char *const axis_keys[] = {"X", "Y", "Z"};
 static const char *const divisor_keys[] = {"GridDivX", "GridDivY", "GridDivZ"};
 
-/* An object with keys for sizes. What it leaves out comes from `outer`. */
+/* A JSON object that may give launch sizes. It inherits the keys that it lacks from `outer`, the object round it. */
 struct level {
     struct hone_node node;
     const struct level *outer;
-    bool keeps_to_itself; /* it takes no more than the extent of the work from `outer` */
+    bool keeps_to_itself; /* it inherits only ProblemSize and the GlobalSize keys */
 };
 
 struct context {
@@ -33,7 +33,7 @@ static bool has(const struct level *level, const char *key)
     return json && !json_is_null(json);
 }
 
-/* The innermost value of `key`. A level that has `rival` hides those outside it. */
+/* The innermost value of `key`. `rival` is another key for the same thing: a level that has it inherits no `key`. */
 static struct hone_node inherit(struct hone_t1 *reader, const struct level *level, const char *key, const char *rival)
 {
     bool is_extent = strcmp(key, "ProblemSize") == 0 || strncmp(key, "GlobalSize", strlen("GlobalSize")) == 0;
@@ -137,7 +137,7 @@ static bool check_passable(const struct context *context, struct hone_node node,
     return true;
 }
 
-/* Without a list of names, a kernel gets all that it can be passed. */
+/* A launch that lists no Arguments gets all of the problem's that can be passed to it, in order. */
 static bool read_passed(const struct context *context, struct hone_node node, struct hone_node names,
                         struct hone_step *step)
 {
@@ -214,7 +214,8 @@ static bool read_swap(struct hone_t1 *reader, struct hone_node pair, struct hone
            hone_t1_fail(reader, pair, "%s and %s differ in Type; give them the same", a->name, b->name);
 }
 
-/* A scalar is compiled once for all launches, so an Index must have one depth throughout the file. */
+/* An Index has the slot of its depth, and a scalar's expression is compiled once for all launches. So one name must
+ * not be the Index of groups at different depths. */
 static bool has_index_elsewhere(json_t *launches, const char *name, uint32_t depth, uint32_t own_depth)
 {
     for (size_t i = 0; depth < HONE_MAX_NESTING && i < json_array_size(launches); i++) {

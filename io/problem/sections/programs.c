@@ -168,8 +168,8 @@ static bool reaches(const struct hone_program *program, const char *specificatio
     return found;
 }
 
-/* With a default in the source, a mistyped name compiles, and the sweep ranks noise. This is no fault, as a library's
- * header or a pasted token may use the name. */
+/* If a parameter's name is mistyped and the source has a default, all compiles and the sweep ranks noise. It is only a
+ * warning, as a library's header or a pasted token may use the name. */
 static void warn_of_idle_parameters(struct hone_t1 *reader)
 {
     char *specification = json_dumps(reader->specification.json, 0);
