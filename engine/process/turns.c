@@ -122,10 +122,13 @@ double hone_turns_clock_s(const struct hone_turns *turns)
     return 1e-9 * (double)(paused < 0 ? -paused : now_ns() - paused);
 }
 
-void hone_turns_recover(const struct hone_turns *turns)
+void hone_turns_recover(struct hone_turns *turns)
 {
-    if (!turns->pause_ns || *turns->pause_ns >= 0 || !lock(turns, F_SETLK, F_RDLCK, 0, 1))
+    int64_t paused = turns->pause_ns ? *turns->pause_ns : 0;
+    if (!paused || (paused > 0 && hone_now_s() < turns->recovered_s + 1) || !lock(turns, F_SETLK, F_RDLCK, 0, 1))
         return;
+    turns->recovered_s = hone_now_s();
+    signal_compilers(turns, SIGCONT, first_compiler_byte, end_of_compiler_bytes);
     end_pause(turns);
     lock(turns, F_SETLK, F_UNLCK, 0, 1);
 }

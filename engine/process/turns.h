@@ -17,6 +17,7 @@ struct hone_turns {
     int fd;
     _Atomic int64_t *pause_ns; /* shared: the sum of all pauses; during one, hone_turns_clock_s in ns, negated */
     _Atomic int64_t ticket;
+    double recovered_s;
 };
 
 bool hone_turns_open(struct hone_turns *turns, const char *folder, struct hone_error *error);
@@ -35,7 +36,8 @@ bool hone_turns_enlist(const struct hone_turns *turns, struct hone_error *error)
 /* Seconds on a clock that stands still while compilers are paused. */
 double hone_turns_clock_s(const struct hone_turns *turns);
 
-/* For a rank, now and then: ends a pause whose runner has died. It never waits. */
-void hone_turns_recover(const struct hone_turns *turns);
+/* For a rank, now and then: ends a pause whose runner has died, and wakes a compiler's child that missed the end of a
+ * pause because it was being forked. It never waits. */
+void hone_turns_recover(struct hone_turns *turns);
 
 #endif
