@@ -25,6 +25,7 @@ struct hone_fill {
     uint64_t seed;                      /* of RandomSeed and the argument's place */
     const struct hone_file *file;
     const char *dataset;
+    bool is_unstated; /* the problem gives no fill, and this is the zero that an output then starts as */
 };
 
 enum hone_reduce {

@@ -19,6 +19,14 @@ bool hone_binary_check_refusal(const struct hone_binary *binary, struct hone_err
     return hone_fail(error, HONE_FAULT_INPUT, "%.*s", (int)strcspn(reason, "\"\n"), reason);
 }
 
+void hone_binary_copy(const struct hone_binary *from, struct hone_binary *to)
+{
+    to->compiled = from->compiled;
+    hone_bytes_append(&to->image, from->image.data, from->image.size);
+    hone_bytes_append(&to->names, from->names.data, from->names.size);
+    hone_bytes_append(&to->log, from->log.data, from->log.size);
+}
+
 void hone_binary_free(struct hone_binary *binary)
 {
     hone_bytes_free(&binary->image);

@@ -53,6 +53,8 @@ const char *hone_binary_name(const struct hone_binary *binary, uint32_t index);
 /* Fails with HONE_FAULT_INPUT, and the reason, if the compiler has reached a HONE_REFUSAL. */
 bool hone_binary_check_refusal(const struct hone_binary *binary, struct hone_error *error);
 
+/* Fills an empty binary. */
+void hone_binary_copy(const struct hone_binary *from, struct hone_binary *to);
 void hone_binary_free(struct hone_binary *binary);
 
 #endif

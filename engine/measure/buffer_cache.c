@@ -1,6 +1,8 @@
 /* Which workloads and expected outputs stay on the device. */
 #include <inttypes.h>
 
+#include "engine/measure/data/copies.h"
+#include "engine/measure/data/inputs.h"
 #include "engine/measure/state.h"
 
 enum {
@@ -47,12 +49,17 @@ static struct hone_buffers *unlink_buffers(struct hone_measurer *measurer, struc
     return buffers;
 }
 
+bool hone_measurer_drop_expected(struct hone_buffers *buffers)
+{
+    bool any = buffers->expected;
+    while (buffers->expected)
+        hone_expected_destroy(unlink_expected(buffers, buffers->expected));
+    return any;
+}
+
 static void drop_buffers(struct hone_measurer *measurer, struct hone_buffers *buffers)
 {
-    for (struct hone_expected *expected = buffers->expected, *next; expected; expected = next) {
-        next = expected->next;
-        hone_expected_destroy(expected);
-    }
+    hone_measurer_drop_expected(buffers);
     hone_buffers_destroy(unlink_buffers(measurer, buffers));
 }
 
@@ -64,23 +71,28 @@ void hone_measurer_drop_workloads(struct hone_measurer *measurer)
     }
 }
 
-/* Drops the oldest buffers but the first, or else the first's oldest expected output beyond `kept`. False if none. */
-static bool drop_oldest(struct hone_measurer *measurer, uint32_t kept)
+/* The first is in use. */
+static bool drop_oldest_workload(void *context)
 {
-    struct hone_buffers *buffers = measurer->workloads;
-    while (buffers->next)
-        buffers = buffers->next;
-    if (buffers != measurer->workloads) {
-        drop_buffers(measurer, buffers);
-        return true;
-    }
+    struct hone_measurer *measurer = context;
+    struct hone_buffers *oldest = measurer->workloads;
+    while (oldest->next)
+        oldest = oldest->next;
+    if (oldest == measurer->workloads)
+        return false;
+    drop_buffers(measurer, oldest);
+    return true;
+}
+
+static bool drop_oldest_expected(struct hone_buffers *buffers)
+{
     struct hone_expected *oldest = NULL;
     uint32_t count = 0;
     for (struct hone_expected *expected = buffers->expected; expected; expected = expected->next, count++)
         oldest = expected;
-    if (count > kept)
+    if (count > KEPT_KEYS)
         hone_expected_destroy(unlink_expected(buffers, oldest));
-    return count > kept;
+    return count > KEPT_KEYS;
 }
 
 static bool is_crowded(const struct hone_measurer *measurer)
@@ -93,65 +105,57 @@ static bool is_crowded(const struct hone_measurer *measurer)
 
 static void trim(struct hone_measurer *measurer)
 {
-    while (is_crowded(measurer) && drop_oldest(measurer, KEPT_KEYS))
+    while (is_crowded(measurer) && (drop_oldest_workload(measurer) || drop_oldest_expected(measurer->workloads)))
         continue;
 }
 
-/* Whether what has just failed is worth another try. */
-static bool made_room(struct hone_measurer *measurer, struct hone_error *error)
+bool hone_measurer_explain_memory(const struct hone_measurer *measurer, struct hone_error *error)
 {
-    if (error->fault != HONE_FAULT_REFUSED)
-        return false;
-    return drop_oldest(measurer, 0) ||
-           hone_fail(error, HONE_FAULT_SYSTEM,
-                     "%s: %s; with their starting values and the expected output the arguments need %" PRIu64
-                     " MiB or more, so make them smaller or give fewer ranks this device",
+    return error->fault == HONE_FAULT_REFUSED &&
+           hone_fail(error, HONE_FAULT_INPUT,
+                     "%s: %s; with hone's copies for resetting and checking, the arguments need more than %" PRIu64
+                     " MiB, so make them smaller or give fewer ranks this device",
                      measurer->problem->path, error->message, measurer->workloads->bytes >> 20);
+}
+
+static struct hone_buffers *add_workload(struct hone_measurer *measurer, const hone_choice *point,
+                                         struct hone_error *error)
+{
+    struct hone_buffers *buffers = hone_buffers_create(measurer->problem, &measurer->builtins, point, error);
+    if (!buffers)
+        return NULL;
+    buffers->make_room = drop_oldest_workload;
+    buffers->room_context = measurer;
+    buffers->next = measurer->workloads;
+    measurer->workloads = buffers;
+    trim(measurer);
+    if (hone_buffers_allocate(buffers, error) && hone_inputs_make_timed(buffers, point, error))
+        return buffers;
+    hone_measurer_explain_memory(measurer, error);
+    drop_buffers(measurer, buffers);
+    return NULL;
 }
 
 struct hone_buffers *hone_measurer_use_buffers(struct hone_measurer *measurer, const hone_choice *point,
                                                struct hone_error *error)
 {
     struct hone_buffers *buffers = hone_measurer_find_buffers(measurer, point);
-    buffers =
-        buffers ? unlink_buffers(measurer, buffers)
-                : hone_buffers_create(measurer->problem, &measurer->builtins, point, measurer->settings.verify, error);
     if (!buffers)
-        return NULL;
-    buffers->next = measurer->workloads;
+        return add_workload(measurer, point, error);
+    unlink_buffers(measurer, buffers)->next = measurer->workloads;
     measurer->workloads = buffers;
     struct hone_expected *expected = hone_measurer_find_expected(buffers, point);
-    if (expected)
-        hone_measurer_keep_expected(measurer, expected);
-    trim(measurer);
-    while (!hone_buffers_fill(buffers, point, error))
-        if (!made_room(measurer, error)) {
-            drop_buffers(measurer, buffers);
-            return NULL;
-        }
-    return buffers;
-}
-
-bool hone_measurer_make_values(struct hone_measurer *measurer, struct hone_expected *expected,
-                               const struct hone_extent *extents, bool by_reference, struct hone_error *error)
-{
-    for (uint32_t a = 0; a < measurer->problem->argument_count; a++) {
-        const struct hone_argument *argument = &measurer->problem->arguments[a];
-        if (!argument->check.enabled || hone_needs_reference(argument) != by_reference)
-            continue;
-        while (!(by_reference ? hone_expected_capture : hone_expected_fill)(expected, a, extents, error))
-            if (expected->values[a].series.address.buffer || !made_room(measurer, error))
-                return false;
+    if (expected) {
+        unlink_expected(buffers, expected)->next = buffers->expected;
+        buffers->expected = expected;
     }
-    return true;
+    return buffers;
 }
 
 void hone_measurer_keep_expected(struct hone_measurer *measurer, struct hone_expected *expected)
 {
     struct hone_buffers *buffers = expected->buffers;
-    struct hone_expected *old = unlink_expected(buffers, hone_measurer_find_expected(buffers, expected->point));
-    if (old != expected)
-        hone_expected_destroy(old);
+    hone_expected_destroy(unlink_expected(buffers, hone_measurer_find_expected(buffers, expected->point)));
     expected->next = buffers->expected;
     buffers->expected = expected;
     trim(measurer);
@@ -166,11 +170,8 @@ bool hone_measurer_audit(struct hone_measurer *measurer, struct hone_buffers *on
             continue;
         if (!only)
             hone_buffers_distrust(buffers);
-        if (!hone_buffers_audit(buffers, intact, error))
+        if (!hone_copies_audit(buffers, intact, error))
             return false;
-        for (const struct hone_expected *expected = buffers->expected; expected; expected = expected->next)
-            if (!hone_expected_audit(expected, intact, error))
-                return false;
     }
     return true;
 }

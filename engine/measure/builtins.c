@@ -9,8 +9,8 @@ enum {
     BLOCK_THREADS = 256,
     BLOCKS_PER_UNIT = 8,
     CPU_THREAD_ITEMS = 16384, /* less is not worth waking another core for */
-    MOST_BUFFERS = 3,
-    MOST_NUMBERS = 8,
+    MOST_BUFFERS = 4,
+    MOST_NUMBERS = 9,
 };
 
 /* Every kernel takes its buffers first, and then 64-bit integers. */
@@ -67,9 +67,22 @@ static uint64_t double_bits(double real)
     return bits;
 }
 
+/* As widest_of reads it. */
+static uint64_t real_bits(const struct hone_builtins *builtins, double real)
+{
+    return builtins->handle.info.lacks_doubles ? float_bits(real) : double_bits(real);
+}
+
+uint32_t hone_mantissa_bits(enum hone_type_kind kind)
+{
+    static const uint8_t bits[HONE_TYPE_KIND_COUNT] = {
+        [HONE_TYPE_HALF] = 10, [HONE_TYPE_BFLOAT16] = 7, [HONE_TYPE_FLOAT32] = 23, [HONE_TYPE_FLOAT64] = 52};
+    return bits[kind];
+}
+
 struct hone_buffer *hone_builtins_allocate(struct hone_builtins *builtins, uint64_t bytes, struct hone_error *error)
 {
-    return builtins->handle.ops->allocate(builtins->handle.device, (bytes / PACKET_BYTES + 1) * PACKET_BYTES, error);
+    return builtins->handle.ops->allocate(builtins->handle.device, hone_whole_packets(bytes), error);
 }
 
 void hone_builtins_release(struct hone_builtins *builtins, struct hone_buffer *buffer)
@@ -90,14 +103,20 @@ bool hone_builtins_download(struct hone_builtins *builtins, void *to, struct hon
     return !bytes || builtins->handle.ops->download(builtins->handle.device, to, from, bytes, error);
 }
 
-bool hone_builtins_download_content(struct hone_builtins *builtins, void *to, struct hone_content from, uint64_t offset,
-                                    uint64_t bytes, struct hone_error *error)
+bool hone_builtins_download_content(struct hone_builtins *builtins, void *to, const struct hone_content *from,
+                                    struct hone_type type, uint64_t first, uint64_t count, struct hone_error *error)
 {
-    if (from.buffer)
-        return hone_builtins_download(builtins, to, (struct hone_address){from.buffer, offset}, bytes, error);
-    for (uint64_t i = 0; i < bytes; i++)
-        ((char *)to)[i] = ((const char *)&from.pattern)[(offset + i) % PACKET_BYTES];
-    return true;
+    uint64_t width = hone_scalar_bytes(type);
+    if (from->buffer && !from->nudge.span)
+        return hone_builtins_download(builtins, to, (struct hone_address){from->buffer, first * width}, count * width,
+                                      error);
+    struct hone_content rest = *from;
+    rest.draw.seed += first * HONE_DRAW_STEP;
+    struct hone_series made = {{hone_builtins_allocate(builtins, count * width, error), 0}, type, count};
+    bool done = made.address.buffer && hone_builtins_write(builtins, made, &rest, error) &&
+                hone_builtins_download(builtins, to, made.address, count * width, error);
+    hone_builtins_release(builtins, made.address.buffer);
+    return done;
 }
 
 struct hone_pattern hone_pattern_of(const void *scalar, uint32_t bytes)
@@ -108,17 +127,12 @@ struct hone_pattern hone_pattern_of(const void *scalar, uint32_t bytes)
     return pattern;
 }
 
-bool hone_builtins_write(struct hone_builtins *builtins, struct hone_address to, uint64_t begin, uint64_t end,
-                         struct hone_content content, struct hone_error *error)
+bool hone_builtins_fill(struct hone_builtins *builtins, struct hone_address to, uint64_t begin, uint64_t end,
+                        struct hone_pattern pattern, struct hone_error *error)
 {
-    if (begin == end)
-        return true;
-    if (content.buffer)
-        return builtins->handle.ops->copy(builtins->handle.device, (struct hone_address){to.buffer, to.offset + begin},
-                                          (struct hone_address){content.buffer, begin}, end - begin, error);
     struct call call = {builtins->untyped[HONE_BUILTIN_FILL], (end - begin) / PACKET_BYTES, .buffers = {to},
-                        NUMBERS(begin, end, content.pattern.words[0], content.pattern.words[1])};
-    return launch(builtins, &call, error);
+                        NUMBERS(begin, end, pattern.words[0], pattern.words[1])};
+    return begin == end || launch(builtins, &call, error);
 }
 
 static enum hone_form form_of(enum hone_type_kind kind)
@@ -146,28 +160,68 @@ static uint64_t whole_bound(struct hone_value bound)
     return whole >= 0x1p64 ? 0 : whole >= 0 ? (uint64_t)whole : (uint64_t)(int64_t)fmax(whole, -0x1p63);
 }
 
-bool hone_builtins_randomize(struct hone_builtins *builtins, struct hone_series to, uint64_t seed,
-                             struct hone_value low, struct hone_value high, struct hone_error *error)
+struct hone_draw hone_draw_of(enum hone_type_kind kind, uint64_t seed, struct hone_value low, struct hone_value high,
+                              uint32_t octaves)
 {
-    enum hone_form form = form_of(to.type.kind);
     double from = hone_value_real(low), until = hone_value_real(high);
-    uint64_t least = whole_bound(low), span = whole_bound(high) - least, most = 0;
-    if (form == HONE_FORM_FLOAT64) {
-        least = double_bits(from), span = double_bits(until - from), most = double_bits(nextafter(until, from));
-    } else if (form > HONE_FORM_SIGNED) {
-        least = float_bits(from), span = float_bits(until - from);
-        most = float_bits(nextafterf((float)until, (float)from));
-    }
-    struct call call = {builtins->untyped[HONE_BUILTIN_RANDOM], to.count, .buffers = {to.address},
-                        NUMBERS(to.count, hone_scalar_bytes(to.type), form, hone_mix(seed), least, span, most)};
+    if (kind == HONE_TYPE_FLOAT64)
+        return (struct hone_draw){hone_mix(seed), double_bits(from), double_bits(until - from),
+                                  double_bits(nextafter(until, from)), octaves};
+    if (hone_type_traits[kind].is_float)
+        return (struct hone_draw){hone_mix(seed), float_bits(from), float_bits(until - from),
+                                  float_bits(nextafterf((float)until, (float)from)), octaves};
+    return (struct hone_draw){hone_mix(seed), whole_bound(low), whole_bound(high) - whole_bound(low), 0, octaves};
+}
+
+/* Writes a draw with the spare slot, and compares with it with any other. */
+static bool launch_random(struct hone_builtins *builtins, uint32_t slot, struct hone_series data,
+                          const struct hone_draw *draw, struct hone_error *error)
+{
+    struct call call = {builtins->untyped[HONE_BUILTIN_RANDOM], data.count,
+                        .buffers = {data.address, {builtins->report, 0}},
+                        NUMBERS(slot, data.count, hone_scalar_bytes(data.type), form_of(data.type.kind), draw->seed,
+                                draw->least, draw->span, draw->most, draw->octaves)};
     return launch(builtins, &call, error);
+}
+
+static bool launch_nudge(struct hone_builtins *builtins, struct hone_series data, const struct hone_nudge *nudge,
+                         struct hone_error *error)
+{
+    struct call call = {builtins->untyped[HONE_BUILTIN_NUDGE], data.count, .buffers = {data.address},
+                        NUMBERS(data.count, hone_scalar_bytes(data.type), hone_mantissa_bits(data.type.kind),
+                                hone_mix(nudge->seed), (uint64_t)nudge->least, nudge->span, nudge->keeps_whole)};
+    return launch(builtins, &call, error);
+}
+
+bool hone_builtins_write(struct hone_builtins *builtins, struct hone_series to, const struct hone_content *content,
+                         struct hone_error *error)
+{
+    const struct hone_device_handle *handle = &builtins->handle;
+    uint64_t bytes = hone_series_bytes(to);
+    if (!bytes)
+        return true;
+    bool queued;
+    if (content->buffer)
+        queued = handle->ops->copy(handle->device, to.address, (struct hone_address){content->buffer, 0}, bytes, error);
+    else if (content->draw.octaves)
+        queued = launch_random(builtins, HONE_SPARE_SLOT, to, &content->draw, error);
+    else
+        queued = hone_builtins_fill(builtins, to.address, 0, bytes, content->pattern, error);
+    return queued && (!content->nudge.span || launch_nudge(builtins, to, &content->nudge, error));
+}
+
+bool hone_builtins_save(struct hone_builtins *builtins, struct hone_buffer *to, struct hone_series from,
+                        struct hone_error *error)
+{
+    return !from.count || builtins->handle.ops->copy(builtins->handle.device, (struct hone_address){to, 0},
+                                                     from.address, hone_series_bytes(from), error);
 }
 
 bool hone_builtins_clear(struct hone_builtins *builtins, uint32_t first, uint32_t count, struct hone_error *error)
 {
     uint64_t bytes = sizeof(struct hone_finding);
-    return hone_builtins_write(builtins, (struct hone_address){builtins->report, 0}, first * bytes,
-                               (first + count) * bytes, (struct hone_content){0}, error);
+    return hone_builtins_fill(builtins, (struct hone_address){builtins->report, 0}, first * bytes,
+                              (first + count) * bytes, (struct hone_pattern){0}, error);
 }
 
 bool hone_builtins_read(struct hone_builtins *builtins, struct hone_error *error)
@@ -190,7 +244,7 @@ struct hone_found hone_builtins_found(const struct hone_builtins *builtins, uint
     struct hone_found found = {.count = sum_of(&finding->count),
                                .total = sum_of(&finding->total),
                                .largest = float_of(finding->largest),
-                               .largest_inexact = float_of(finding->largest_inexact)};
+                               .largest_relative = float_of(finding->largest_relative)};
     for (uint64_t segment = HONE_SEGMENT_COUNT; segment--;)
         if (finding->first[segment])
             found.first = segment << HONE_SEGMENT_BITS | ~finding->first[segment];
@@ -198,25 +252,51 @@ struct hone_found hone_builtins_found(const struct hone_builtins *builtins, uint
 }
 
 bool hone_builtins_differ(struct hone_builtins *builtins, uint32_t slot, struct hone_series data, uint64_t first,
-                          struct hone_content content, struct hone_error *error)
+                          const struct hone_content *content, struct hone_error *error)
 {
+    if (!content->buffer && content->draw.octaves)
+        return launch_random(builtins, slot, data, &content->draw, error);
     uint64_t width = hone_scalar_bytes(data.type);
-    struct hone_address other = content.buffer ? (struct hone_address){content.buffer, 0} : data.address;
+    struct hone_address other = content->buffer ? (struct hone_address){content->buffer, 0} : data.address;
     struct call call = {builtins->untyped[HONE_BUILTIN_DIFFER], (data.count - first) * width / PACKET_BYTES,
                         .buffers = {data.address, other, {builtins->report, 0}},
                         NUMBERS(slot, first * width, data.count * width, (uint64_t)__builtin_ctzll(width),
-                                content.buffer != NULL, content.pattern.words[0], content.pattern.words[1])};
+                                content->buffer != NULL, content->pattern.words[0], content->pattern.words[1])};
     return launch(builtins, &call, error);
 }
 
 bool hone_builtins_compare(struct hone_builtins *builtins, uint32_t slot, struct hone_series actual,
-                           struct hone_buffer *expected, struct hone_tolerance tolerance, struct hone_error *error)
+                           struct hone_buffer *expected, const struct hone_tolerance *tolerance,
+                           struct hone_error *error)
+{
+    struct hone_buffer *response = tolerance->response;
+    struct call call = {
+        builtins->typed[actual.type.kind][HONE_BUILTIN_COMPARE], hone_series_bytes(actual) / PACKET_BYTES,
+        .buffers = {actual.address, {expected, 0}, {response ? response : expected, 0}, {builtins->report, 0}},
+        NUMBERS(slot, actual.count, real_bits(builtins, tolerance->absolute), real_bits(builtins, tolerance->relative),
+                real_bits(builtins, response ? tolerance->gain : 0), real_bits(builtins, tolerance->outlier_factor),
+                real_bits(builtins, tolerance->outlier_floor), real_bits(builtins, tolerance->typical),
+                real_bits(builtins, tolerance->unit))};
+    return launch(builtins, &call, error);
+}
+
+bool hone_builtins_respond(struct hone_builtins *builtins, uint32_t slot, struct hone_series moved,
+                           struct hone_buffer *expected, struct hone_buffer *response, double gain, double typical,
+                           struct hone_error *error)
+{
+    struct call call = {builtins->typed[moved.type.kind][HONE_BUILTIN_RESPOND], moved.count,
+                        .buffers = {moved.address, {expected, 0}, {response, 0}, {builtins->report, 0}},
+                        NUMBERS(slot, moved.count, real_bits(builtins, gain), real_bits(builtins, typical))};
+    return launch(builtins, &call, error);
+}
+
+bool hone_builtins_neighbours(struct hone_builtins *builtins, struct hone_series expected, struct hone_buffer *response,
+                              double gain, double ceiling, struct hone_error *error)
 {
     struct call call = {
-        builtins->compare[actual.type.kind], actual.count * hone_scalar_bytes(actual.type) / PACKET_BYTES,
-        .buffers = {actual.address, {expected, 0}, {builtins->report, 0}},
-        NUMBERS(slot, actual.count, actual.type.lanes, float_bits(tolerance.relative), float_bits(tolerance.absolute),
-                float_bits(tolerance.nearby), float_bits(tolerance.largest), float_bits(tolerance.unit))};
+        builtins->typed[expected.type.kind][HONE_BUILTIN_NEIGHBOURS], expected.count,
+        .buffers = {expected.address, {response, 0}},
+        NUMBERS(expected.count, expected.type.lanes, real_bits(builtins, gain), real_bits(builtins, ceiling))};
     return launch(builtins, &call, error);
 }
 
@@ -230,10 +310,11 @@ bool hone_builtins_digest(struct hone_builtins *builtins, uint32_t slot, struct 
     return launch(builtins, &call, error);
 }
 
-bool hone_builtins_checksum(struct hone_builtins *builtins, struct hone_buffer *buffer, uint64_t bytes,
-                            uint64_t *checksum, struct hone_error *error)
+bool hone_builtins_checksum(struct hone_builtins *builtins, struct hone_series data, uint64_t *checksum,
+                            struct hone_error *error)
 {
-    struct hone_series packets = {{buffer, 0}, {HONE_TYPE_UINT128, 1}, (bytes + PACKET_BYTES - 1) / PACKET_BYTES};
+    struct hone_series packets = {
+        data.address, {HONE_TYPE_UINT128, 1}, (hone_series_bytes(data) + PACKET_BYTES - 1) / PACKET_BYTES};
     if (!hone_builtins_clear(builtins, HONE_SPARE_SLOT, 1, error) ||
         !hone_builtins_digest(builtins, HONE_SPARE_SLOT, packets, error) || !hone_builtins_read(builtins, error))
         return false;
@@ -241,12 +322,12 @@ bool hone_builtins_checksum(struct hone_builtins *builtins, struct hone_buffer *
     return true;
 }
 
-bool hone_builtins_statistics(struct hone_builtins *builtins, struct hone_series data, double ceiling, double unit,
-                              struct hone_found *found, struct hone_error *error)
+bool hone_builtins_classify(struct hone_builtins *builtins, struct hone_series data, struct hone_found *found,
+                            struct hone_error *error)
 {
-    struct call call = {builtins->statistics[data.type.kind], data.count,
-                        .buffers = {data.address, {builtins->report, 0}},
-                        NUMBERS(HONE_SPARE_SLOT, data.count, float_bits(ceiling), float_bits(unit))};
+    struct call call = {
+        builtins->untyped[HONE_BUILTIN_CLASSIFY], data.count, .buffers = {data.address, {builtins->report, 0}},
+        NUMBERS(HONE_SPARE_SLOT, data.count, hone_scalar_bytes(data.type), hone_mantissa_bits(data.type.kind))};
     if (!hone_builtins_clear(builtins, HONE_SPARE_SLOT, 1, error) || !launch(builtins, &call, error) ||
         !hone_builtins_read(builtins, error))
         return false;
@@ -285,15 +366,13 @@ static bool prove(struct hone_builtins *builtins, struct hone_buffer *buffer, ui
     struct hone_series all = {{buffer, 0}, {HONE_TYPE_UINT8, 1}, bytes};
     struct hone_content right = {.pattern = {{0x0807060504030201, 0x100F0E0D0C0B0A09}}};
     if (!hone_builtins_clear(builtins, 0, builtins->slot_count, error) ||
-        !hone_builtins_write(builtins, all.address, 0, bytes, right, error) ||
-        !hone_builtins_write(builtins, all.address, first, first + count, (struct hone_content){0}, error) ||
-        !hone_builtins_differ(builtins, HONE_SPARE_SLOT, all, 0, right, error) || !hone_builtins_read(builtins, error))
+        !hone_builtins_write(builtins, all, &right, error) ||
+        !hone_builtins_fill(builtins, all.address, first, first + count, (struct hone_pattern){0}, error) ||
+        !hone_builtins_differ(builtins, HONE_SPARE_SLOT, all, 0, &right, error) || !hone_builtins_read(builtins, error))
         return false;
     struct hone_found found = hone_builtins_found(builtins, HONE_SPARE_SLOT);
     if (found.count != count || found.first != first)
         return hone_fail(error, HONE_FAULT_DEVICE, "they give wrong results on this device");
-    if (!builtins->handle.info.is_cpu)
-        return true;
     if (!hone_builtins_evict(builtins, all.address, bytes, error) || !hone_builtins_read(builtins, error))
         return false;
     builtins->can_evict = hone_builtins_found(builtins, HONE_SPARE_SLOT).count == count;

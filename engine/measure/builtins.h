@@ -13,6 +13,8 @@
     X(DIFFER, "hone_differ")     \
     X(DIGEST, "hone_digest")     \
     X(RANDOM, "hone_random")     \
+    X(NUDGE, "hone_nudge")       \
+    X(CLASSIFY, "hone_classify") \
     X(DISPLACE, "hone_displace") \
     X(EVICT, "hone_evict")       \
     X(GATE, "hone_gate")
@@ -22,6 +24,13 @@ enum hone_builtin {
     HONE_UNTYPED_BUILTINS(X)
 #undef X
     HONE_BUILTIN_COUNT
+};
+
+enum hone_typed_builtin {
+    HONE_BUILTIN_COMPARE,
+    HONE_BUILTIN_RESPOND,
+    HONE_BUILTIN_NEIGHBOURS,
+    HONE_TYPED_BUILTIN_COUNT,
 };
 
 struct hone_device_handle {
@@ -34,22 +43,42 @@ struct hone_builtins {
     struct hone_device_handle handle;
     struct hone_module *module;
     struct hone_kernel *untyped[HONE_BUILTIN_COUNT];
-    struct hone_kernel *compare[HONE_TYPE_KIND_COUNT], *statistics[HONE_TYPE_KIND_COUNT];
+    struct hone_kernel *typed[HONE_TYPE_KIND_COUNT][HONE_TYPED_BUILTIN_COUNT];
     struct hone_buffer *report;
     struct hone_finding *findings; /* the report as it was last read */
     uint32_t slot_count;
     bool can_evict;
 };
 
+__extension__ typedef unsigned __int128 hone_wide; /* holds any scalar */
+
 /* Sixteen bytes that repeat, in step with the offsets from a buffer's address. */
 struct hone_pattern {
     uint64_t words[2];
 };
 
-/* A buffer, or without one a pattern. */
+/* Random scalars, of which number i depends on `seed` and i alone. They are made where they are needed, and so take no
+ * memory. Zeroed is none. */
+struct hone_draw {
+    uint64_t seed, least, span, most;
+    uint64_t octaves; /* each scalar is halved a random number of times below this; 1 for a uniform draw */
+};
+
+/* Moves each float by `least` to `least + span - 1` units in its last place, at random. Zeros and the ends of a type's
+ * range stay. Zeroed is none. */
+struct hone_nudge {
+    int64_t least;
+    uint64_t span, seed;
+    uint64_t keeps_whole; /* whole numbers stay too */
+};
+
+/* The values of an array: a buffer's, or else a draw's, or else a pattern; and then nudged. It has no padding, so that
+ * memcmp compares two. */
 struct hone_content {
     struct hone_buffer *buffer;
+    struct hone_draw draw;
     struct hone_pattern pattern;
+    struct hone_nudge nudge;
 };
 
 /* Scalars on the device. */
@@ -59,24 +88,27 @@ struct hone_series {
     uint64_t count; /* of scalars */
 };
 
-/* A scalar passes if its error is at most absolute + relative * |expected| + nearby * (rms of its neighbours). */
+/* A scalar's bound is absolute + relative * |expected| + gain * response. An error beyond both outlier_factor times
+ * that and outlier_floor is an outlier. */
 struct hone_tolerance {
-    double absolute, relative, nearby;
-    double largest; /* zeros, and magnitudes above this, are no neighbours */
+    double absolute, relative, gain;
+    struct hone_buffer *response; /* of hone_response_kind, for each scalar; NULL for zeros */
+    double outlier_factor, outlier_floor;
+    double typical; /* an error is relative to |expected| + this */
     double unit;    /* in which the errors are summed; 0 for no sum */
 };
 
 struct hone_found {
     uint64_t count, first; /* of scalars */
     uint64_t total;
-    double largest;
-    double largest_inexact; /* of the expected magnitudes that a comparison did not find exactly */
+    double largest, largest_relative;
 };
 
-/* Each argument has three slots of the report. One more serves the calls that wait for their own answer. */
+/* Each argument has these slots of the report. One more serves the calls that wait for their own answer. */
 enum hone_part {
     HONE_PART_FRONT,
     HONE_PART_BODY,
+    HONE_PART_BEYOND, /* a comparison with the body's slot also uses this one */
     HONE_PART_BACK,
     HONE_PART_COUNT,
 };
@@ -94,6 +126,25 @@ static inline uint32_t hone_scalar_bytes(struct hone_type type)
 {
     return hone_type_traits[type.kind].bytes;
 }
+
+static inline uint64_t hone_series_bytes(struct hone_series series)
+{
+    return series.count * hone_scalar_bytes(series.type);
+}
+
+/* The size of a buffer that the kernels can read so many bytes of. */
+static inline uint64_t hone_whole_packets(uint64_t bytes)
+{
+    return HONE_MAX((bytes + 15) / 16, 1) * 16;
+}
+
+static inline enum hone_type_kind hone_response_kind(enum hone_type_kind kind)
+{
+    return kind == HONE_TYPE_FLOAT64 ? HONE_TYPE_FLOAT64 : HONE_TYPE_FLOAT32;
+}
+
+/* 0 for an integer. */
+uint32_t hone_mantissa_bits(enum hone_type_kind kind);
 
 /* Whether scalars of that kind are compared as numbers under this check, and not bit for bit. */
 bool hone_is_tolerant(enum hone_type_kind kind, const struct hone_check *check);
@@ -116,52 +167,74 @@ bool hone_builtins_upload(struct hone_builtins *builtins, struct hone_address to
                           struct hone_error *error);
 bool hone_builtins_download(struct hone_builtins *builtins, void *to, struct hone_address from, uint64_t bytes,
                             struct hone_error *error);
-bool hone_builtins_download_content(struct hone_builtins *builtins, void *to, struct hone_content from, uint64_t offset,
-                                    uint64_t bytes, struct hone_error *error);
+/* `count` scalars from number `first` on, which is 0 for a content that is nudged. */
+bool hone_builtins_download_content(struct hone_builtins *builtins, void *to, const struct hone_content *from,
+                                    struct hone_type type, uint64_t first, uint64_t count, struct hone_error *error);
 
 struct hone_pattern hone_pattern_of(const void *scalar, uint32_t bytes);
 
-/* Gives bytes [begin, end) from `to` on the values that `content` has there. */
-bool hone_builtins_write(struct hone_builtins *builtins, struct hone_address to, uint64_t begin, uint64_t end,
-                         struct hone_content content, struct hone_error *error);
+/* Scalars in [low, high), which is not empty. */
+struct hone_draw hone_draw_of(enum hone_type_kind kind, uint64_t seed, struct hone_value low, struct hone_value high,
+                              uint32_t octaves);
 
-/* Scalar number i depends on `seed` and i alone, and is in [low, high), which is not empty. */
-bool hone_builtins_randomize(struct hone_builtins *builtins, struct hone_series to, uint64_t seed,
-                             struct hone_value low, struct hone_value high, struct hone_error *error);
+/* Writes a pattern to bytes [begin, end) from `to` on. */
+bool hone_builtins_fill(struct hone_builtins *builtins, struct hone_address to, uint64_t begin, uint64_t end,
+                        struct hone_pattern pattern, struct hone_error *error);
+
+bool hone_builtins_write(struct hone_builtins *builtins, struct hone_series to, const struct hone_content *content,
+                         struct hone_error *error);
+
+/* Gives the start of a buffer what `from` holds. */
+bool hone_builtins_save(struct hone_builtins *builtins, struct hone_buffer *to, struct hone_series from,
+                        struct hone_error *error);
 
 /* Clears `count` slots from `first` on; waits and reads all; gives one as it was last read. */
 bool hone_builtins_clear(struct hone_builtins *builtins, uint32_t first, uint32_t count, struct hone_error *error);
 bool hone_builtins_read(struct hone_builtins *builtins, struct hone_error *error);
 struct hone_found hone_builtins_found(const struct hone_builtins *builtins, uint32_t slot);
 
-/* Counts the scalars from number `first` on whose bits are not those of `content`. */
+/* Counts the scalars from number `first` on whose bits are not those of `content`, which is not nudged. For a draw,
+ * `first` is 0 and the slot is not the spare one. */
 bool hone_builtins_differ(struct hone_builtins *builtins, uint32_t slot, struct hone_series data, uint64_t first,
-                          struct hone_content content, struct hone_error *error);
+                          const struct hone_content *content, struct hone_error *error);
 
-/* Counts the scalars that are beyond the tolerance; `largest` and `total` are those of the finite errors. */
+/* Counts the outliers in `slot`, with the largest and the total of the finite errors; and all scalars beyond their
+ * bound in the next slot. */
 bool hone_builtins_compare(struct hone_builtins *builtins, uint32_t slot, struct hone_series actual,
-                           struct hone_buffer *expected, struct hone_tolerance tolerance, struct hone_error *error);
+                           struct hone_buffer *expected, const struct hone_tolerance *tolerance,
+                           struct hone_error *error);
+
+/* Raises each response to `gain` times the scalar's finite distance from the expected one. Counts the jumps: distances
+ * above a quarter of both the expected and the `typical` magnitude. */
+bool hone_builtins_respond(struct hone_builtins *builtins, uint32_t slot, struct hone_series moved,
+                           struct hone_buffer *expected, struct hone_buffer *response, double gain, double typical,
+                           struct hone_error *error);
+
+/* Sets each response to `gain` times the mean magnitude of the 16 nearest scalars of its lane that are neither zero
+ * nor above `ceiling`. */
+bool hone_builtins_neighbours(struct hone_builtins *builtins, struct hone_series expected, struct hone_buffer *response,
+                              double gain, double ceiling, struct hone_error *error);
 
 /* `total` becomes a digest of the elements that does not depend on their order. */
 bool hone_builtins_digest(struct hone_builtins *builtins, uint32_t slot, struct hone_series data,
                           struct hone_error *error);
 
-/* Waits for a digest that tells later whether anything wrote to a buffer. */
-bool hone_builtins_checksum(struct hone_builtins *builtins, struct hone_buffer *buffer, uint64_t bytes,
-                            uint64_t *checksum, struct hone_error *error);
+/* Waits for a digest that tells later whether the scalars have changed. */
+bool hone_builtins_checksum(struct hone_builtins *builtins, struct hone_series data, uint64_t *checksum,
+                            struct hone_error *error);
 
-/* Waits for the NaNs, the `largest` magnitude and, unless `unit` is 0, the `total` of the squares in that unit.
- * Magnitudes above `ceiling`, which is at most FLT_MAX, count as 0. */
-bool hone_builtins_statistics(struct hone_builtins *builtins, struct hone_series data, double ceiling, double unit,
-                              struct hone_found *found, struct hone_error *error);
+/* Waits for the count of the scalars that are not finite, and in `total` of the others that are not zero. */
+bool hone_builtins_classify(struct hone_builtins *builtins, struct hone_series data, struct hone_found *found,
+                            struct hone_error *error);
 
-/* Two ways to a cold cache: reading a buffer of zeros that is larger, or, if `can_evict`, evicting the lines of one. */
+/* The steps to a cold cache. `displace` reads a buffer of zeros that is larger than the cache. `evict`, if `can_evict`,
+ * removes the lines of `data` on a CPU; on a GPU it only takes away any priority with which they would stay. */
 bool hone_builtins_displace(struct hone_builtins *builtins, struct hone_buffer *zeros, uint64_t bytes,
                             struct hone_error *error);
 bool hone_builtins_evict(struct hone_builtins *builtins, struct hone_address data, uint64_t bytes,
                          struct hone_error *error);
 
-/* Holds the queue until the mapped `words` let `ticket` pass, or else marks `slot` after `patience_s`. */
+/* Holds the queue until the mapped `words` let `ticket` pass, or else marks them as expired after `patience_s`. */
 bool hone_builtins_gate(struct hone_builtins *builtins, struct hone_buffer *words, uint32_t ticket, double patience_s,
                         struct hone_error *error);
 

@@ -29,6 +29,12 @@ static const char *const dialect_macros[HONE_LANGUAGE_COUNT] = {
     [HONE_LANGUAGE_C] = "",
 };
 
+static const char *const typed_names[HONE_TYPED_BUILTIN_COUNT] = {
+    [HONE_BUILTIN_COMPARE] = "hone_compare",
+    [HONE_BUILTIN_RESPOND] = "hone_respond",
+    [HONE_BUILTIN_NEIGHBOURS] = "hone_neighbours",
+};
+
 bool hone_is_tolerant(enum hone_type_kind kind, const struct hone_check *check)
 {
     return hone_type_traits[kind].is_float ||
@@ -57,7 +63,8 @@ void hone_builtins_source(const struct hone_problem *problem, enum hone_language
                           struct hone_source *source)
 {
     static const char *const host_options[] = {"-O2", "-fno-strict-aliasing"};
-    const char **kernels = hone_arena_alloc(arena, HONE_BUILTIN_COUNT + 2 * HONE_TYPE_KIND_COUNT, sizeof *kernels);
+    const char **kernels =
+        hone_arena_alloc(arena, HONE_BUILTIN_COUNT + HONE_TYPED_BUILTIN_COUNT * HONE_TYPE_KIND_COUNT, sizeof *kernels);
     uint32_t count = 0;
 #define X(constant, name) kernels[count++] = name;
     HONE_UNTYPED_BUILTINS(X)
@@ -73,8 +80,8 @@ void hone_builtins_source(const struct hone_problem *problem, enum hone_language
         hone_bytes_printf(&text, "#define KIND of_%s\n#define STORED %s\n#define REAL %s\n#define VALUE(x) %s\n%s",
                           name, spellings[kind].stored, spellings[kind].real, spellings[kind].value,
                           hone_builtins_typed_text);
-        kernels[count++] = hone_arena_format(arena, "hone_compare_of_%s", name);
-        kernels[count++] = hone_arena_format(arena, "hone_statistics_of_%s", name);
+        for (int typed = 0; typed < HONE_TYPED_BUILTIN_COUNT; typed++)
+            kernels[count++] = hone_arena_format(arena, "%s_of_%s", typed_names[typed], name);
     }
     *source = (struct hone_source){
         .language = language,
@@ -109,10 +116,7 @@ bool hone_builtins_load(struct hone_builtins *builtins, const struct hone_proble
     for (enum hone_builtin builtin = 0; loaded && builtin < HONE_BUILTIN_COUNT; builtin++)
         loaded = (builtins->untyped[builtin] = find_kernel(builtins, binary, &index, error)) != NULL;
     for (enum hone_type_kind kind = 0; loaded && kind < HONE_TYPE_KIND_COUNT; kind++)
-        if (is_needed(problem, kind)) {
-            builtins->compare[kind] = find_kernel(builtins, binary, &index, error);
-            builtins->statistics[kind] = builtins->compare[kind] ? find_kernel(builtins, binary, &index, error) : NULL;
-            loaded = builtins->statistics[kind] != NULL;
-        }
+        for (int typed = 0; loaded && typed < HONE_TYPED_BUILTIN_COUNT && is_needed(problem, kind); typed++)
+            loaded = (builtins->typed[kind][typed] = find_kernel(builtins, binary, &index, error)) != NULL;
     return loaded;
 }

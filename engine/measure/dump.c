@@ -87,15 +87,16 @@ static bool put_scalars(const struct dump *dump, const char *group, const char *
     return written || fail_writing(dump);
 }
 
-/* `series` may have no buffer, and then stands for `pattern`. */
+/* Saves a series, or as many scalars of `content` if that is not NULL. */
 static bool put_series(const struct dump *dump, const char *group, const char *name, struct hone_series series,
-                       struct hone_pattern pattern)
+                       const struct hone_content *content)
 {
+    struct hone_builtins *builtins = &dump->measurer->builtins;
     void *scalars = hone_alloc(series.count, hone_scalar_bytes(series.type));
-    bool done = hone_builtins_download_content(
-                    &dump->measurer->builtins, scalars, (struct hone_content){series.address.buffer, pattern},
-                    series.address.offset, series.count * hone_scalar_bytes(series.type), dump->error) &&
-                put_scalars(dump, group, name, series.type, series.count, scalars);
+    bool done =
+        (content ? hone_builtins_download_content(builtins, scalars, content, series.type, 0, series.count, dump->error)
+                 : hone_builtins_download(builtins, scalars, series.address, hone_series_bytes(series), dump->error)) &&
+        put_scalars(dump, group, name, series.type, series.count, scalars);
     free(scalars);
     return done;
 }
@@ -117,7 +118,8 @@ static bool put_arguments(const struct dump *dump, const struct hone_plan *plan,
 {
     const struct hone_problem *problem = dump->measurer->problem;
     const struct hone_buffers *buffers = hone_measurer_find_buffers(dump->measurer, point);
-    const struct hone_expected *expected = hone_measurer_find_expected(buffers, point);
+    const struct hone_expected *expected =
+        dump->measurer->last_used ? dump->measurer->last_used : hone_measurer_find_expected(buffers, point);
     bool done = true;
     for (uint32_t a = 0; done && a < problem->argument_count; a++) {
         const struct hone_array *array = &buffers->arrays[a];
@@ -128,13 +130,14 @@ static bool put_arguments(const struct dump *dump, const struct hone_plan *plan,
             continue;
         }
         struct hone_series output = hone_buffers_series(buffers, extent->holder, extent->elements);
-        struct hone_content start = expected && expected->poisoned[a] ? array->band : array->start;
+        struct hone_content start = !expected               ? buffers->timed[a]
+                                    : expected->poisoned[a] ? hone_poison(buffers, a)
+                                                            : expected->inputs[a];
         bool is_output = array->is_writable && problem->arguments[a].memory == HONE_MEMORY_VECTOR;
-        done = put_series(dump, "inputs", name, (struct hone_series){{start.buffer, 0}, array->type, output.count},
-                          start.pattern) &&
-               (!ran || !is_output || put_series(dump, "outputs", name, output, start.pattern)) &&
+        done = put_series(dump, "inputs", name, output, &start) &&
+               (!ran || !is_output || put_series(dump, "outputs", name, output, NULL)) &&
                (!expected || !expected->values[a].series.address.buffer ||
-                put_series(dump, "expected", name, expected->values[a].series, start.pattern));
+                put_series(dump, "expected", name, expected->values[a].series, NULL));
     }
     return done;
 }

@@ -1,7 +1,10 @@
 #include "engine/measure/launcher.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <string.h>
+
+#include "core/base/random.h"
 
 static const char *const operand_names[] = {
     [HONE_OPERAND_BUFFER] = "a pointer", [HONE_OPERAND_INTEGER] = "an integer", [HONE_OPERAND_FLOAT] = "a float",
@@ -30,6 +33,39 @@ static struct hone_operand operand_of(const struct hone_launcher *launcher, cons
     if (type.lanes == 1 && type.kind != HONE_TYPE_OTHER)
         operand.kind = is_float ? HONE_OPERAND_FLOAT : HONE_OPERAND_INTEGER;
     return operand;
+}
+
+/* A whole number may well be a count or a flag. */
+static const void *nudge_scalar(const struct hone_launcher *launcher, const struct hone_binding *binding,
+                                const struct hone_nudge *nudge, struct hone_arena *arena)
+{
+    const struct hone_problem *problem = launcher->buffers->problem;
+    double value =
+        hone_scalar_load(hone_argument_type(problem, &problem->arguments[binding->argument], launcher->point).kind,
+                         binding->value)
+            .real;
+    uint64_t bits = 0;
+    memcpy(&bits, binding->value, binding->bytes);
+    if (isnormal(value) && value != floor(value))
+        bits += (uint64_t)nudge->least + hone_mix(hone_mix(nudge->seed) + binding->argument) % nudge->span;
+    return hone_arena_duplicate(arena, &bits, 1, sizeof bits);
+}
+
+void hone_launcher_bind(struct hone_launcher *launcher, const struct hone_content *inputs, struct hone_arena *arena)
+{
+    const struct hone_plan *plan = launcher->plan;
+    launcher->operands = hone_arena_alloc(arena, plan->launch_count, sizeof(struct hone_operand *));
+    for (uint32_t l = 0; l < plan->launch_count; l++) {
+        const struct hone_launch *launch = &plan->launches[l];
+        struct hone_operand *operands = hone_arena_alloc(arena, launch->binding_count, sizeof *operands);
+        for (uint32_t i = 0; i < launch->binding_count; i++) {
+            const struct hone_binding *binding = &launch->bindings[i];
+            operands[i] = operand_of(launcher, binding);
+            if (operands[i].kind == HONE_OPERAND_FLOAT && inputs && inputs[binding->argument].nudge.span)
+                operands[i].value = nudge_scalar(launcher, binding, &inputs[binding->argument].nudge, arena);
+        }
+        launcher->operands[l] = operands;
+    }
 }
 
 static bool is_memory(enum hone_operand_kind kind)
@@ -169,17 +205,12 @@ static bool name_kernel(const struct hone_launcher *launcher, uint32_t k, struct
            hone_fail_at(error, "%s", launcher->plan->kernels[k]);
 }
 
-static bool fit_launches(struct hone_launcher *launcher, struct examined *kernels, struct hone_arena *arena,
-                         struct hone_error *error)
+static bool fit_launches(struct hone_launcher *launcher, struct examined *kernels, struct hone_error *error)
 {
     const struct hone_plan *plan = launcher->plan;
     for (uint32_t l = 0; l < plan->launch_count; l++) {
         const struct hone_launch *launch = &plan->launches[l];
         struct examined *kernel = &kernels[launch->kernel];
-        struct hone_operand *operands = hone_arena_alloc(arena, launch->binding_count, sizeof *operands);
-        for (uint32_t i = 0; i < launch->binding_count; i++)
-            operands[i] = operand_of(launcher, &launch->bindings[i]);
-        launcher->operands[l] = operands;
         if (kernel->info.has_formals && !fit_formals(launcher, l, &kernel->info, error))
             return false;
         if (!hone_language_is_host(launcher->program->language) && !fit_limits(launcher, l, kernel, error))
@@ -224,7 +255,7 @@ bool hone_launcher_open(struct hone_launcher *launcher, const struct hone_binary
     const struct hone_plan *plan = launcher->plan;
     struct examined *kernels = hone_arena_alloc(arena, plan->kernel_count, sizeof *kernels);
     launcher->kernels = hone_arena_alloc(arena, plan->kernel_count, sizeof(struct hone_kernel *));
-    launcher->operands = hone_arena_alloc(arena, plan->launch_count, sizeof(struct hone_operand *));
+    hone_launcher_bind(launcher, NULL, arena);
     launcher->symbols = hone_arena_alloc(arena, launcher->buffers->problem->argument_count, sizeof *launcher->symbols);
     launcher->module = handle->ops->load(handle->device, binary, error);
     if (!launcher->module)
@@ -235,7 +266,7 @@ bool hone_launcher_open(struct hone_launcher *launcher, const struct hone_binary
         if (!launcher->kernels[k])
             return false;
     }
-    return find_symbols(launcher, binary, error) && fit_launches(launcher, kernels, arena, error);
+    return find_symbols(launcher, binary, error) && fit_launches(launcher, kernels, error);
 }
 
 void hone_launcher_close(struct hone_launcher *launcher)

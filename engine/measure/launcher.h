@@ -34,6 +34,10 @@ bool hone_launcher_open(struct hone_launcher *launcher, const struct hone_binary
                         struct hone_error *error);
 void hone_launcher_close(struct hone_launcher *launcher);
 
+/* Takes up a change of `passed`. `inputs`, which may be NULL, has a nudge for each argument, which float scalars get.
+ */
+void hone_launcher_bind(struct hone_launcher *launcher, const struct hone_content *inputs, struct hone_arena *arena);
+
 /* Queued: copies arguments into their symbols before a run; makes one launch; copies back symbols that are outputs. */
 bool hone_launcher_fill_symbols(const struct hone_launcher *launcher, struct hone_error *error);
 bool hone_launcher_launch(const struct hone_launcher *launcher, uint32_t launch, struct hone_error *error);

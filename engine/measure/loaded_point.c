@@ -5,13 +5,17 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "core/base/clock.h"
+#include "engine/measure/data/inputs.h"
 
 void hone_loaded_announce(const struct hone_loaded_point *loaded, uint32_t runs)
 {
     const struct hone_watcher *watcher = &loaded->measurer->watcher;
+    const struct hone_expected *expected = loaded->expected;
+    struct hone_running running = {loaded->index, runs,
+                                   loaded->has_own_data_changed ? HONE_EXPERIMENT_SHRINK : loaded->experiment,
+                                   expected && expected->timed, fmax(loaded->usual_s, 1e-3 * loaded->checked_ms)};
     if (watcher->running)
-        watcher->running(watcher->context, loaded->index, runs, 1e-3 * loaded->outcome->result.check_ms);
+        watcher->running(watcher->context, &running);
 }
 
 void hone_loaded_rest(const struct hone_loaded_point *loaded)
@@ -61,12 +65,25 @@ static bool open_host(struct hone_loaded_point *loaded, const struct hone_backen
     if (!host->device)
         return false;
     for (uint32_t a = 0; a < loaded->measurer->problem->argument_count; a++) {
-        struct hone_array array = loaded->buffers->arrays[a];
-        array.elements = loaded->plan.extents[a].elements;
-        if (array.live && !(loaded->passed[a] = host->ops->allocate(host->device, hone_array_span(&array), error)))
+        const struct hone_array *array = &loaded->buffers->arrays[a];
+        if (array->live && !(loaded->passed[a] = host->ops->allocate(host->device, array->span_bytes, error)))
             return false;
     }
     return true;
+}
+
+static void pass_live_buffers(struct hone_loaded_point *loaded)
+{
+    for (uint32_t a = 0; !loaded->host.device && a < loaded->measurer->problem->argument_count; a++)
+        loaded->passed[a] = loaded->buffers->arrays[a].live;
+}
+
+void hone_loaded_rebind(struct hone_loaded_point *loaded, const struct hone_content *inputs)
+{
+    if (!hone_loaded_is_ok(loaded))
+        return;
+    pass_live_buffers(loaded);
+    hone_launcher_bind(&loaded->launcher, inputs, loaded->arena);
 }
 
 static bool load(struct hone_loaded_point *loaded, struct hone_error *error)
@@ -76,8 +93,7 @@ static bool load(struct hone_loaded_point *loaded, struct hone_error *error)
     loaded->passed = hone_arena_alloc(loaded->arena, measurer->problem->argument_count, sizeof(struct hone_buffer *));
     if (backend != measurer->backend && !open_host(loaded, backend, error))
         return false;
-    for (uint32_t a = 0; backend == measurer->backend && a < measurer->problem->argument_count; a++)
-        loaded->passed[a] = loaded->buffers->arrays[a].live;
+    pass_live_buffers(loaded);
     loaded->launcher = (struct hone_launcher){loaded->host.device ? &loaded->host : &measurer->builtins.handle,
                                               loaded->buffers,
                                               loaded->program,
@@ -104,6 +120,8 @@ bool hone_loaded_open(struct hone_loaded_point *loaded, struct hone_error *error
     loaded->buffers = hone_measurer_use_buffers(measurer, entry->point, error);
     if (!loaded->buffers)
         return false;
+    loaded->start.inputs = loaded->buffers->timed;
+    loaded->new_inputs = hone_arena_alloc(loaded->arena, measurer->problem->argument_count, sizeof *loaded->new_inputs);
     if (!entry->binary->compiled) {
         hone_loaded_fail(loaded, HONE_STATUS_COMPILE_ERROR, "%s", hone_bytes_text(&entry->binary->log));
         return true;
@@ -129,34 +147,44 @@ void hone_loaded_close(struct hone_loaded_point *loaded, bool healthy)
         hone_loaded_rest(loaded);
 }
 
-bool hone_loaded_expect(struct hone_loaded_point *loaded, struct hone_error *error)
+void hone_loaded_use(struct hone_loaded_point *loaded, struct hone_expected *expected, enum hone_bands bands)
 {
-    const struct hone_measurer *measurer = loaded->measurer;
-    if (!measurer->settings.verify)
-        return true;
-    loaded->expected = hone_measurer_find_expected(loaded->buffers, loaded->entry->point);
-    if (!loaded->expected)
-        return hone_fail(error, HONE_FAULT_SYSTEM,
-                         "%s: the device has no room to keep the expected outputs that are needed together; make the "
-                         "arguments smaller",
-                         measurer->problem->path);
-    loaded->poisoned = loaded->expected->poisoned;
+    loaded->expected = expected;
+    loaded->has_own_data_changed = false;
+    loaded->start = (struct hone_start){expected ? expected->inputs : loaded->buffers->timed,
+                                        expected ? expected->poisoned : NULL, bands};
+}
+
+void hone_loaded_use_unchecked(struct hone_loaded_point *loaded, struct hone_start start)
+{
+    loaded->expected = NULL;
+    loaded->has_own_data_changed = false;
+    loaded->start = start;
+}
+
+bool hone_loaded_use_new_inputs(struct hone_loaded_point *loaded, const struct hone_expected *expected, uint64_t draw,
+                                enum hone_bands bands)
+{
+    bool also_own = loaded->may_remember && hone_measurer_may_try(loaded->measurer, HONE_EXPERIMENT_SHRINK);
+    if (!expected || !hone_inputs_redraw(loaded->buffers, draw, also_own, loaded->new_inputs))
+        return false;
+    hone_loaded_use_unchecked(loaded, (struct hone_start){loaded->new_inputs, expected->poisoned, bands});
+    for (uint32_t a = 0; a < loaded->measurer->problem->argument_count; a++)
+        loaded->has_own_data_changed |= loaded->new_inputs[a].nudge.span > 0;
     return true;
 }
 
 static bool flush(const struct hone_loaded_point *loaded, struct hone_error *error)
 {
     struct hone_measurer *measurer = loaded->measurer;
-    if (measurer->zeros)
-        return hone_builtins_displace(&measurer->builtins, measurer->zeros, measurer->zero_bytes, error);
     for (uint32_t a = 0; measurer->builtins.can_evict && a < measurer->problem->argument_count; a++) {
-        const struct hone_array *array = &loaded->buffers->arrays[a];
-        if (array->live &&
-            !hone_builtins_evict(&measurer->builtins, (struct hone_address){array->live, HONE_BAND_BYTES},
-                                 array->elements * hone_type_bytes(array->type), error))
+        struct hone_series body = hone_buffers_series(loaded->buffers, a, loaded->buffers->arrays[a].elements);
+        if (body.address.buffer &&
+            !hone_builtins_evict(&measurer->builtins, body.address, hone_series_bytes(body), error))
             return false;
     }
-    return true;
+    return !measurer->zeros ||
+           hone_builtins_displace(&measurer->builtins, measurer->zeros, measurer->zero_bytes, error);
 }
 
 /* Copies every argument with its bands to the host's buffers, or back. */
@@ -170,7 +198,7 @@ static bool copy_arguments(const struct hone_loaded_point *loaded, bool to_host,
         if (!array->live)
             continue;
         struct hone_address here = {array->live, 0}, there = {loaded->passed[a], 0};
-        uint64_t bytes = hone_array_span(array);
+        uint64_t bytes = array->span_bytes;
         void *staged = hone_alloc(bytes, 1);
         done = from->ops->download(from->device, staged, to_host ? here : there, bytes, error) &&
                to->ops->upload(to->device, to_host ? there : here, staged, bytes, error);
@@ -181,7 +209,7 @@ static bool copy_arguments(const struct hone_loaded_point *loaded, bool to_host,
 
 bool hone_loaded_prepare(struct hone_loaded_point *loaded, bool cold, struct hone_error *error)
 {
-    return hone_buffers_reset(loaded->buffers, loaded->plan.extents, loaded->poisoned, error) &&
+    return hone_buffers_reset(loaded->buffers, loaded->plan.extents, &loaded->start, error) &&
            (!loaded->host.device || copy_arguments(loaded, true, error)) &&
            hone_launcher_fill_symbols(&loaded->launcher, error) &&
            (!cold || loaded->measurer->settings.warm_cache || flush(loaded, error));
@@ -203,68 +231,13 @@ bool hone_loaded_run(struct hone_loaded_point *loaded, struct hone_error *error)
     hone_loaded_announce(loaded, 1);
     if (!hone_loaded_prepare(loaded, true, error))
         return hone_loaded_absorb(loaded, error);
-    double began_s = hone_now_s();
-    bool queued = handle->ops->mark(handle->device, 0, error) && hone_loaded_launch_all(loaded, error) &&
-                  handle->ops->mark(handle->device, 1, error);
-    loaded->queued_ms = 1e3 * (hone_now_s() - began_s);
-    return queued || hone_loaded_absorb(loaded, error);
+    return (handle->ops->mark(handle->device, 0, error) && hone_loaded_launch_all(loaded, error) &&
+            handle->ops->mark(handle->device, 1, error)) ||
+           hone_loaded_absorb(loaded, error);
 }
 
-static bool grade_outputs(struct hone_loaded_point *loaded, struct hone_bytes *message, struct hone_error *error)
+bool hone_loaded_fetch(const struct hone_loaded_point *loaded, struct hone_error *error)
 {
-    const struct hone_expected *expected = loaded->expected;
-    struct hone_result *result = &loaded->outcome->result;
-    for (uint32_t a = 0; expected && !message->size && a < loaded->measurer->problem->argument_count; a++) {
-        struct hone_grade grade;
-        if (!expected->values[a].series.address.buffer)
-            continue;
-        if (!hone_expected_grade(expected, a, loaded->plan.extents, &grade, message, error))
-            return false;
-        result->max_error = fmax(result->max_error, grade.max_error);
-        if (!grade.passed && expected->poisoned[a])
-            hone_bytes_printf(message, " (%s is WriteOnly and does not start as its fill, which would pass for output)",
-                              loaded->measurer->problem->arguments[a].name);
-    }
-    return true;
-}
-
-/* A kernel that has gone wrong may have written anywhere, and the next one must not be judged by spoiled values. */
-static bool reject(struct hone_loaded_point *loaded, bool did_damage, const char *when, const char *message,
-                   struct hone_error *error)
-{
-    bool intact;
-    hone_loaded_fail(loaded, HONE_STATUS_WRONG_OUTPUT, "%s%s", when, message);
-    return hone_measurer_audit(loaded->measurer, did_damage ? NULL : loaded->buffers, &intact, error) &&
-           (intact || hone_fail(error, HONE_FAULT_DEVICE, "it wrote far outside its arguments: %s", message));
-}
-
-bool hone_loaded_inspect(struct hone_loaded_point *loaded, const char *when, struct hone_error *error)
-{
-    struct hone_builtins *builtins = &loaded->measurer->builtins;
-    if (!hone_loaded_is_ok(loaded))
-        return true;
-    if (!hone_launcher_fetch_symbols(&loaded->launcher, error) ||
-        (loaded->host.device && !copy_arguments(loaded, false, error)))
-        return false;
-    if (!loaded->measurer->settings.verify)
-        return builtins->handle.ops->finish(builtins->handle.device, error);
-    if (!hone_builtins_clear(builtins, 0, builtins->slot_count, error) || !hone_buffers_watch(loaded->buffers, error) ||
-        (loaded->expected && !hone_expected_compare(loaded->expected, loaded->plan.extents, error)) ||
-        !hone_builtins_read(builtins, error))
-        return false;
-    hone_loaded_rest(loaded);
-    struct hone_bytes message = {0};
-    bool done = hone_buffers_explain_damage(loaded->buffers, &message, error), did_damage = message.size > 0;
-    done = done && grade_outputs(loaded, &message, error) &&
-           (!message.size || reject(loaded, did_damage, when, hone_bytes_text(&message), error));
-    hone_bytes_free(&message);
-    return done;
-}
-
-bool hone_loaded_check(struct hone_loaded_point *loaded, struct hone_error *error)
-{
-    const struct hone_device_handle *handle = loaded->launcher.handle;
-    return hone_loaded_run(loaded, error) && hone_loaded_inspect(loaded, "", error) &&
-           (!hone_loaded_is_ok(loaded) || (handle->ops->finish(handle->device, error) &&
-                                           handle->ops->elapsed(handle->device, 0, 1, &loaded->checked_ms, error)));
+    return !hone_loaded_is_ok(loaded) || (hone_launcher_fetch_symbols(&loaded->launcher, error) &&
+                                          (!loaded->host.device || copy_arguments(loaded, false, error)));
 }

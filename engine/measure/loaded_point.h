@@ -13,15 +13,22 @@ struct hone_loaded_point {
     uint32_t index; /* the entry's number, for the watcher */
     struct hone_arena *arena;
     struct hone_outcome *outcome;
+    uint32_t experiment; /* for the watcher; 0 for none */
+    double usual_s;      /* likewise */
+    bool is_voter;
+    bool
+        may_remember; /* what it computed from the user's own data, which hone_loaded_use_new_inputs then changes too */
 
     struct hone_buffers *buffers;
-    const struct hone_expected *expected; /* NULL while outputs are not compared */
-    const bool *poisoned;                 /* as for hone_buffers_reset */
+    struct hone_expected *expected; /* what its outputs are compared with; may be NULL */
+    struct hone_start start;
+    struct hone_content *new_inputs; /* room for those of `start` */
+    bool has_own_data_changed;
     struct hone_plan plan;
     struct hone_launcher launcher;
     struct hone_device_handle host; /* open for a host kernel in a problem for another device */
     struct hone_buffer **passed;    /* the launcher's */
-    double checked_ms, queued_ms;   /* of the last run: its time, and the host's time to launch it */
+    double checked_ms;              /* the time of the last checked run */
 };
 
 /* These return false only for a fault of the measurer. A fault of the point goes into the outcome, and once that is no
@@ -38,17 +45,24 @@ bool hone_loaded_open(struct hone_loaded_point *loaded, struct hone_error *error
 /* Unless the measurer is `healthy` the watcher hears nothing, so that the blame stays where it is. */
 void hone_loaded_close(struct hone_loaded_point *loaded, bool healthy);
 
-/* From now on outputs are compared with what the measurer is ready for, if anything is verified. */
-bool hone_loaded_expect(struct hone_loaded_point *loaded, struct hone_error *error);
+/* The next runs start from a set's inputs and are compared with its outputs; or, for NULL, from the timed inputs. */
+void hone_loaded_use(struct hone_loaded_point *loaded, struct hone_expected *expected, enum hone_bands bands);
+/* The next runs start so, and their outputs are not compared. */
+void hone_loaded_use_unchecked(struct hone_loaded_point *loaded, struct hone_start start);
 
-/* Queues one run with no gate. */
+/* Likewise from hone_inputs_redraw, if that has anything to change; returns whether it has. Changing the user's own
+ * data is an experiment. */
+bool hone_loaded_use_new_inputs(struct hone_loaded_point *loaded, const struct hone_expected *expected, uint64_t draw,
+                                enum hone_bands bands);
+
+/* As hone_launcher_bind, with the live buffers as they are now. */
+void hone_loaded_rebind(struct hone_loaded_point *loaded, const struct hone_content *inputs);
+
+/* Queues one run with no gate, between events 0 and 1. */
 bool hone_loaded_run(struct hone_loaded_point *loaded, struct hone_error *error);
 
-/* Waits, and judges what the last run left: bands, inputs and outputs. A message starts with `when`. */
-bool hone_loaded_inspect(struct hone_loaded_point *loaded, const char *when, struct hone_error *error);
-
-/* Both, which gives `checked_ms`. */
-bool hone_loaded_check(struct hone_loaded_point *loaded, struct hone_error *error);
+/* Brings all that the last run has written into the live buffers. */
+bool hone_loaded_fetch(const struct hone_loaded_point *loaded, struct hone_error *error);
 
 /* Ends the point with a status and a message. */
 void hone_loaded_fail(struct hone_loaded_point *loaded, enum hone_status status, const char *format, ...)

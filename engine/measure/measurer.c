@@ -46,12 +46,12 @@ static bool start_flush(struct hone_measurer *measurer, struct hone_error *error
     const int64_t *limits = builtins->handle.info.limits;
     measurer->zero_bytes =
         FLUSH_FACTOR * (uint64_t)HONE_MAX(limits[HONE_LIMIT_LAST_CACHE_BYTES], limits[HONE_LIMIT_L2_BYTES]);
-    if (measurer->settings.warm_cache || builtins->can_evict || !measurer->zero_bytes)
+    if (measurer->settings.warm_cache || (builtins->can_evict && builtins->handle.info.is_cpu) || !measurer->zero_bytes)
         return true;
     measurer->zeros = hone_builtins_allocate(builtins, measurer->zero_bytes, error);
     return measurer->zeros &&
-           hone_builtins_write(builtins, (struct hone_address){measurer->zeros, 0}, 0, measurer->zero_bytes,
-                               (struct hone_content){0}, error) &&
+           hone_builtins_fill(builtins, (struct hone_address){measurer->zeros, 0}, 0, measurer->zero_bytes,
+                              (struct hone_pattern){0}, error) &&
            hone_builtins_displace(builtins, measurer->zeros, measurer->zero_bytes, error) &&
            builtins->handle.ops->finish(builtins->handle.device, error);
 }
@@ -70,8 +70,10 @@ static bool require_energy(struct hone_measurer *measurer, struct hone_error *er
         measurer->problem->path, measurer->builtins.handle.info.model, reason.message);
 }
 
-bool hone_measurer_start(struct hone_measurer *measurer, const struct hone_binary *builtins, struct hone_error *error)
+bool hone_measurer_start(struct hone_measurer *measurer, const struct hone_binary *builtins, uint64_t fatal_experiments,
+                         struct hone_error *error)
 {
+    measurer->fatal_experiments = fatal_experiments;
     if (!hone_builtins_load(&measurer->builtins, measurer->problem, builtins, error) ||
         !hone_builtins_start(&measurer->builtins, measurer->problem->argument_count, error) ||
         !start_flush(measurer, error) || !hone_gate_start(&measurer->gate, &measurer->builtins, error)) {

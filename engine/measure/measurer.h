@@ -11,11 +11,25 @@
 
 struct hone_measurer;
 
+/* An experiment is a run on inputs that hone has made up, on which a right kernel may crash or hang: wider values for
+ * the reference, say. Each has a number from 1 to HONE_EXPERIMENT_COUNT - 1. If it ends the process, nobody is to
+ * blame: the caller repeats the call with a new measurer, for which that experiment is fatal and is left out. */
+enum {
+    HONE_EXPERIMENT_COUNT = 64,
+};
+
+/* The user's code that the device runs next, with some of hone's work. */
+struct hone_running {
+    uint32_t entry; /* of the present call */
+    uint32_t runs;
+    uint32_t experiment; /* 0 for none */
+    bool on_second_set;
+    double usual_s; /* what one such run has taken before, if there are several or it is an experiment */
+};
+
 /* Lets another process see whose code is running, to enforce the time-out and to lay blame for a crash. */
 struct hone_watcher {
-    /* From now on the device runs `runs` runs of entry number `entry` of the present call, and some of hone's work.
-     * If there are several, one with that work has taken at most `usual_s` before. */
-    void (*running)(void *context, uint32_t entry, uint32_t runs, double usual_s);
+    void (*running)(void *context, const struct hone_running *running);
     /* No user's code runs any more. */
     void (*resting)(void *context);
     void *context;
@@ -51,8 +65,10 @@ struct hone_measurer_setup {
 struct hone_measurer *hone_measurer_create(const struct hone_measurer_setup *setup, struct hone_error *error);
 void hone_measurer_destroy(struct hone_measurer *measurer);
 
-/* Loads hone's own kernels and proves with them that the device works. It comes before any call below. */
-bool hone_measurer_start(struct hone_measurer *measurer, const struct hone_binary *builtins, struct hone_error *error);
+/* Loads hone's own kernels and proves with them that the device works. It comes before any call below.
+ * `fatal_experiments` has bit 1 << number for each. */
+bool hone_measurer_start(struct hone_measurer *measurer, const struct hone_binary *builtins, uint64_t fatal_experiments,
+                         struct hone_error *error);
 
 /* Whether the buffers of this point's workload and its expected output are on the device. A measurer keeps as many
  * workloads as fit in memory, and drops the one that was used longest ago. */
@@ -74,15 +90,15 @@ bool hone_measurer_measure(struct hone_measurer *measurer, const struct hone_ent
 bool hone_measurer_playoff(struct hone_measurer *measurer, const struct hone_entry *entries, uint32_t count,
                            struct hone_arena *arena, struct hone_outcome *outcomes, struct hone_error *error);
 
-/* Runs a point once with no expected output; the measurer need not be ready. The outcome is `ok`, with a rough time, if
- * the point may vote: it changed an output, wrote no NaN, and left the inputs and guard bands alone. */
+/* Runs a point with no expected output; the measurer need not be ready. The outcome is `ok`, with a rough time, if the
+ * point may vote: it leaves the inputs and guard bands alone, and gives one output whatever the bands hold. */
 bool hone_measurer_voter_check(struct hone_measurer *measurer, const struct hone_entry *entry, struct hone_arena *arena,
                                struct hone_outcome *outcome, struct hone_error *error);
 
-/* Holds a vote among points that passed the voter check; a named Baseline is a vote of one. `defaults_vote` says that
- * the first is the defaults. Gives the first entry of the majority and a sample of its output, and leaves the measurer
- * ready for it. With no majority, or with defaults that are outvoted, it fails with HONE_FAULT_INPUT, naming the
- * parameter that separates the outputs and what to add to the problem. */
+/* Holds a vote among points that passed the voter check; a named Baseline or ReferenceKernel is a vote of one.
+ * `defaults_vote` says that the first is the defaults. Gives the first entry of the majority and a sample of its
+ * output, and leaves the measurer ready for it. With no majority, or with defaults that are outvoted, it fails with
+ * HONE_FAULT_INPUT, naming the parameter that separates the outputs and what to add to the problem. */
 bool hone_measurer_vote(struct hone_measurer *measurer, const struct hone_entry *entries, uint32_t count,
                         bool defaults_vote, uint32_t *winner, struct hone_bytes *sample, struct hone_error *error);
 

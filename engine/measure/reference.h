@@ -1,17 +1,16 @@
-/* Where expected outputs come from. */
+/* Makes the sets of inputs and expected outputs, and makes sure that they can tell right from wrong. */
 #ifndef HONE_ENGINE_MEASURE_REFERENCE_H
 #define HONE_ENGINE_MEASURE_REFERENCE_H
 
-#include "engine/measure/loaded_point.h"
+#include "engine/measure/reference_run.h"
 
-/* Runs a loaded point and leaves its outputs in the buffers. It stays `ok` if they could serve as the expected ones: it
- * wrote an output, wrote no NaN that it may not, and left the inputs and guard bands alone. */
-bool hone_reference_prove(struct hone_loaded_point *loaded, struct hone_error *error);
+/* Gives the run's set its expected outputs, and decides which are poisoned and whether it is blind. The reference is
+ * run again between other guard bands; the outcome stays `ok` if it leaves its inputs and bands alone and repeats its
+ * output. HONE_FAULT_REFUSED is a lack of memory. */
+bool hone_reference_complete(struct hone_reference_run *run, struct hone_error *error);
 
-/* Completes an expected output that has the reference's values, makes sure that a kernel which writes nothing cannot
- * pass, and gives it to the measurer; or destroys it. `reference` is the open loaded point that made those values, or
- * NULL. */
-bool hone_reference_adopt(struct hone_measurer *measurer, struct hone_expected *expected,
-                          struct hone_loaded_point *reference, struct hone_error *error);
+/* As hone_measurer_get_ready, where the watcher knows the reference as entry `index`. */
+bool hone_reference_adopt(struct hone_measurer *measurer, const hone_choice *point, const struct hone_entry *reference,
+                          uint32_t index, struct hone_reader sample, struct hone_error *error);
 
 #endif

@@ -18,7 +18,23 @@ struct hone_measurer {
     struct hone_buffer *zeros; /* that a flush reads; NULL if it evicts lines, or with a warm cache */
     uint64_t zero_bytes;
     struct hone_buffers *workloads; /* a list, the last used first */
+    uint64_t fatal_experiments;
+    uint64_t draws;                        /* of random inputs for playoffs and samples, so far */
+    const struct hone_expected *last_used; /* by a comparison of the present call; for a dump */
 };
+
+enum hone_experiment {
+    HONE_EXPERIMENT_POISON = 1,
+    HONE_EXPERIMENT_NUDGE,
+    HONE_EXPERIMENT_NUDGE_FRACTIONS,
+    HONE_EXPERIMENT_SHRINK,
+    HONE_EXPERIMENT_FIRST_RANGES, /* the rest are the ranges that are tried for a second set */
+};
+
+static inline bool hone_measurer_may_try(const struct hone_measurer *measurer, uint32_t experiment)
+{
+    return !(measurer->fatal_experiments >> experiment & 1);
+}
 
 /* What the measurer keeps on the device: engine/measure/buffer_cache.c. */
 
@@ -30,14 +46,17 @@ struct hone_expected *hone_measurer_find_expected(const struct hone_buffers *buf
 struct hone_buffers *hone_measurer_use_buffers(struct hone_measurer *measurer, const hone_choice *point,
                                                struct hone_error *error);
 
-/* Makes every values that `extents` of a run give, or with `by_reference` false those from ReferenceArguments. */
-bool hone_measurer_make_values(struct hone_measurer *measurer, struct hone_expected *expected,
-                               const struct hone_extent *extents, bool by_reference, struct hone_error *error);
+/* Drops all expected outputs of a workload, and returns whether there were any. */
+bool hone_measurer_drop_expected(struct hone_buffers *buffers);
+
+/* Turns a lack of memory into the problem's fault, and returns false. */
+bool hone_measurer_explain_memory(const struct hone_measurer *measurer, struct hone_error *error);
 
 /* Takes over an expected output, in place of any for the same key. */
 void hone_measurer_keep_expected(struct hone_measurer *measurer, struct hone_expected *expected);
 
-/* After a failure: waits to find out whether a wild write reached what the measurer keeps, in one buffers or in all. */
+/* After a failure: waits to find out whether a wild write reached what the measurer keeps, in one workload or in all.
+ */
 bool hone_measurer_audit(struct hone_measurer *measurer, struct hone_buffers *only, bool *intact,
                          struct hone_error *error);
 

@@ -1,4 +1,8 @@
 /* Finds the expected output of a problem that names none: the one that most configurations agree on. */
+#include <string.h>
+
+#include "engine/measure/check.h"
+#include "engine/measure/data/sample.h"
 #include "engine/measure/reference.h"
 
 struct voter {
@@ -17,19 +21,45 @@ struct vote {
     struct hone_arena arena;
 };
 
-static bool agrees(struct vote *vote, struct voter *voter, const struct hone_expected *expected, bool *same,
+/* Makes a set whose expected outputs are those of the point's last run. */
+static bool capture(struct hone_loaded_point *loaded, struct hone_expected **expected, struct hone_error *error)
+{
+    *expected =
+        hone_expected_create(loaded->buffers, loaded->entry->point, loaded->entry->point, loaded->entry->binary);
+    (*expected)->reference_s = 1e-3 * loaded->checked_ms;
+    return hone_expected_capture(*expected, loaded->plan.extents, error) ||
+           hone_measurer_explain_memory(loaded->measurer, error);
+}
+
+bool hone_measurer_voter_check(struct hone_measurer *measurer, const struct hone_entry *entry, struct hone_arena *arena,
+                               struct hone_outcome *outcome, struct hone_error *error)
+{
+    struct hone_loaded_point loaded = {
+        measurer, hone_problem_reference_program(measurer->problem), entry, 0, arena, .outcome = outcome};
+    struct hone_expected *own = NULL;
+    bool done = hone_loaded_open(&loaded, error);
+    /* What the problem names has no rival, and is proved when it is adopted. */
+    enum hone_bands bands = measurer->problem->reference_kind == HONE_REFERENCE_VOTE ? HONE_BANDS_COUNT : 0;
+    while (done && hone_loaded_is_ok(&loaded) && bands--) {
+        hone_loaded_use(&loaded, own, bands);
+        done = hone_check_run(&loaded, own ? HONE_UNSTEADY : "", error) &&
+               (own || !hone_loaded_is_ok(&loaded) || capture(&loaded, &own, error));
+        if (own)
+            own->is_in_doubt = true;
+    }
+    if (done && hone_loaded_is_ok(&loaded))
+        outcome->result.time_ms = loaded.checked_ms;
+    hone_expected_destroy(own);
+    hone_loaded_close(&loaded, done);
+    return done;
+}
+
+static bool agrees(struct vote *vote, struct voter *voter, struct hone_expected *expected, bool *same,
                    struct hone_error *error)
 {
-    struct hone_builtins *builtins = &vote->measurer->builtins;
-    const struct hone_extent *extents = voter->loaded.plan.extents;
+    struct hone_grade *grades = hone_arena_alloc(&vote->arena, vote->measurer->problem->argument_count, sizeof *grades);
     struct hone_bytes message = {0};
-    bool done = hone_builtins_clear(builtins, 0, builtins->slot_count, error) &&
-                hone_expected_compare(expected, extents, error) && hone_builtins_read(builtins, error);
-    for (uint32_t a = 0; done && !message.size && a < vote->measurer->problem->argument_count; a++) {
-        struct hone_grade grade;
-        done = !hone_needs_reference(&vote->measurer->problem->arguments[a]) ||
-               hone_expected_grade(expected, a, extents, &grade, &message, error);
-    }
+    bool done = hone_check_outputs(vote->measurer, expected, voter->loaded.plan.extents, grades, &message, error);
     *same = !message.size;
     if (!*same && !voter->difference)
         voter->difference = hone_arena_strdup(&vote->arena, hone_bytes_text(&message));
@@ -41,7 +71,7 @@ static bool cast(struct vote *vote, uint32_t v, struct hone_error *error)
 {
     struct voter *voter = &vote->voters[v];
     voter->party = v;
-    if (!hone_loaded_open(&voter->loaded, error) || !hone_loaded_check(&voter->loaded, error))
+    if (!hone_loaded_open(&voter->loaded, error) || !hone_check_run(&voter->loaded, "", error))
         return false;
     if (!hone_loaded_is_ok(&voter->loaded)) {
         voter->difference = voter->outcome.result.message;
@@ -54,10 +84,7 @@ static bool cast(struct vote *vote, uint32_t v, struct hone_error *error)
         voter->party = same ? p : v;
     }
     vote->voters[voter->party].votes++;
-    if (voter->party != v)
-        return true;
-    voter->expected = hone_expected_create(voter->loaded.buffers, voter->loaded.entry->point);
-    return hone_measurer_make_values(vote->measurer, voter->expected, voter->loaded.plan.extents, true, error);
+    return voter->party != v || capture(&voter->loaded, &voter->expected, error);
 }
 
 /* How many values a parameter has among the voters, or 0 if two parties share one. */
@@ -112,33 +139,64 @@ static bool refuse(const struct vote *vote, bool has_majority, struct hone_error
         dissenter++;
     hone_fail(
         error, HONE_FAULT_INPUT,
-        "%s: KernelSpecification: the problem names no expected output, and %s; %s separates the outputs (%s); add a "
+        "%s: KernelSpecification: the problem names no expected output, and %s; %s separates the outputs (%.*s); add a "
         "ReferenceKernel, ReferenceArguments or a Baseline, or, if the outputs rightly differ, \"ChangesOutput\": "
         "true to the parameter or a Check to the argument. By output, the vote was: %s",
         vote->measurer->problem->path,
         has_majority ? "the defaults are outvoted" : "no majority of its configurations agrees on one",
-        separators.size ? hone_bytes_text(&separators) : "no single parameter", dissenter->difference,
-        hone_bytes_text(&parties));
+        separators.size ? hone_bytes_text(&separators) : "no single parameter",
+        (int)strcspn(dissenter->difference, ";"), dissenter->difference, hone_bytes_text(&parties));
     hone_bytes_free(&parties);
     hone_bytes_free(&separators);
     return false;
+}
+
+/* Holds the others against the winner as a sweep would. One that fails on the second set leaves its party, for that of
+ * the first to fail there; one that only writes more than the winner ends the vote. */
+static bool confirm(struct vote *vote, uint32_t winner, struct hone_expected *expected, struct hone_error *error)
+{
+    uint32_t leavers = winner;
+    for (uint32_t v = 0; v < vote->count; v++) {
+        struct voter *voter = &vote->voters[v];
+        if (v == winner || (voter->party == winner && !expected->second))
+            continue;
+        if (!hone_check_second_set(&voter->loaded, expected, HONE_BANDS_NAN, "", error))
+            return false;
+        if (voter->party != winner || hone_loaded_is_ok(&voter->loaded))
+            continue;
+        voter->party = leavers = leavers == winner ? v : leavers;
+        voter->difference = voter->outcome.result.message;
+        vote->voters[winner].votes--;
+    }
+    return true;
+}
+
+static struct hone_expected *adopt(struct hone_measurer *measurer, const struct hone_entry *entry, uint32_t index,
+                                   struct hone_bytes *sample, struct hone_error *error)
+{
+    if (!hone_reference_adopt(measurer, entry->point, entry, index, (struct hone_reader){0}, error))
+        return NULL;
+    struct hone_expected *expected = hone_measurer_find_expected(measurer->workloads, entry->point);
+    hone_sample_encode(expected, sample);
+    return expected;
 }
 
 static bool decide(struct vote *vote, bool defaults_vote, uint32_t *winner, struct hone_bytes *sample,
                    struct hone_error *error)
 {
     *winner = 0;
-    for (uint32_t v = 1; v < vote->count; v++)
+    for (uint32_t v = 0; v < vote->count; v++) {
         *winner = vote->voters[v].votes > vote->voters[*winner].votes ? v : *winner;
+        hone_expected_destroy(vote->voters[v].expected);
+        vote->voters[v].expected = NULL;
+    }
     struct voter *first = &vote->voters[*winner];
     bool has_majority = 2 * first->votes > vote->count;
     if (!has_majority || (defaults_vote && *winner != 0))
         return refuse(vote, has_majority, error);
-    if (!hone_expected_sample(first->expected, sample, error))
-        return false;
-    struct hone_expected *expected = first->expected;
-    first->expected = NULL;
-    return hone_reference_adopt(vote->measurer, expected, &first->loaded, error);
+    struct hone_expected *expected = adopt(vote->measurer, first->loaded.entry, *winner, sample, error);
+    return expected && confirm(vote, *winner, expected, error) &&
+           (2 * first->votes > vote->count || refuse(vote, false, error));
 }
 
 bool hone_measurer_vote(struct hone_measurer *measurer, const struct hone_entry *entries, uint32_t count,
@@ -146,12 +204,16 @@ bool hone_measurer_vote(struct hone_measurer *measurer, const struct hone_entry 
 {
     struct vote vote = {.measurer = measurer};
     vote.voters = hone_arena_alloc(&vote.arena, count, sizeof *vote.voters);
+    if (count == 1 && measurer->problem->reference_kind != HONE_REFERENCE_VOTE) {
+        *winner = 0;
+        return adopt(measurer, entries, 0, sample, error);
+    }
     bool done = count > 0 || hone_fail(error, HONE_FAULT_SYSTEM, "%s: a vote has no voters", measurer->problem->path);
     for (; done && vote.count < count; vote.count++) {
         struct voter *voter = &vote.voters[vote.count];
         voter->loaded =
             (struct hone_loaded_point){measurer,    &measurer->problem->program, &entries[vote.count], vote.count,
-                                       &vote.arena, .outcome = &voter->outcome};
+                                       &vote.arena, .outcome = &voter->outcome,  .is_voter = true};
         done = cast(&vote, vote.count, error);
     }
     done = done && decide(&vote, defaults_vote, winner, sample, error);

@@ -19,7 +19,7 @@ enum hone_request_kind {
     /* To a runner. A job is a slot, whether the defaults come first, and for each entry its point, its binary and the
      * number of its reference. */
     HONE_REQUEST_OPEN,        /* backend, device, settings, folder of the turns, snapshot -> nothing */
-    HONE_REQUEST_START,       /* the binary of the built-in kernels -> nothing */
+    HONE_REQUEST_START,       /* the binary of the built-in kernels, the fatal experiments -> nothing */
     HONE_REQUEST_REFERENCE,   /* number, point, binary, sample; no reply */
     HONE_REQUEST_MEASURE,     /* job -> when its turn began and ended, an outcome for each entry */
     HONE_REQUEST_PLAYOFF,     /* likewise */
@@ -42,7 +42,9 @@ enum {
 
 /* What a runner is doing, in one word, so that the rank never sees half a change. */
 struct hone_activity {
-    uint64_t serial : 22; /* differs from one change to the next */
+    uint64_t serial : 15;       /* differs from one change to the next */
+    uint64_t experiment : 6;    /* of the code that runs, or ran last; 0 for none */
+    uint64_t on_second_set : 1; /* likewise */
     uint64_t stage : 2;
     uint64_t slot : 1;
     uint64_t entry : 15; /* whose code runs, or ran last */

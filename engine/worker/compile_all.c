@@ -26,14 +26,6 @@ static bool wait_for(const struct hone_build *build, struct hone_children *child
     return true;
 }
 
-static void copy_binary(const struct hone_binary *from, struct hone_binary *to)
-{
-    to->compiled = from->compiled;
-    hone_bytes_append(&to->image, from->image.data, from->image.size);
-    hone_bytes_append(&to->names, from->names.data, from->names.size);
-    hone_bytes_append(&to->log, from->log.data, from->log.size);
-}
-
 bool hone_compile_all(struct hone_compilation *compilations, size_t count, const struct hone_target *target,
                       double timeout_s, struct hone_error *error)
 {
@@ -50,7 +42,7 @@ bool hone_compile_all(struct hone_compilation *compilations, size_t count, const
 
     size_t done = 0;
     for (; done < count && wait_for(wanted[done], children, pool, error); done++)
-        copy_binary(&wanted[done]->binary, &compilations[done].binary);
+        hone_binary_copy(&wanted[done]->binary, &compilations[done].binary);
     free(wanted);
     hone_pool_destroy(pool);
     hone_builds_free(&builds);

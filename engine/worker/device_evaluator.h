@@ -16,6 +16,7 @@ struct hone_device_evaluator_setup {
     double timeout_s;         /* of one run of a point; 0 for the default, which follows the best time */
     double compile_timeout_s; /* above 0 */
     struct hone_outbox outbox;
+    uint64_t *fatal_experiments; /* if not NULL, it is kept as hone_measurer_start wants it */
 };
 
 /* Returns at once. What becomes of its start arrives as READY, RETIRE or FAULT. */

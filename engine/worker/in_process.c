@@ -29,7 +29,7 @@ bool hone_in_process_open(struct hone_in_process *in_process, struct hone_error 
     in_process->measurer = hone_measurer_create(&in_process->setup, error);
     bool done = in_process->measurer &&
                 compile_source(in_process, in_process->setup.backend, &source, false, &builtins, error) &&
-                hone_measurer_start(in_process->measurer, &builtins, error);
+                hone_measurer_start(in_process->measurer, &builtins, in_process->fatal_experiments, error);
     hone_binary_free(&builtins);
     hone_arena_clear(&arena);
     return done;

@@ -6,6 +6,7 @@
 
 struct hone_in_process {
     struct hone_measurer_setup setup; /* filled in by the caller */
+    uint64_t fatal_experiments;       /* likewise, for hone_measurer_start */
     struct hone_measurer *measurer;
 };
 

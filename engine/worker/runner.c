@@ -32,10 +32,11 @@ void hone_runner_release(struct hone_runner *runner)
     *runner = (struct hone_runner){0};
 }
 
-void hone_runner_start(struct hone_runner *runner, const struct hone_binary *builtins)
+void hone_runner_start(struct hone_runner *runner, const struct hone_binary *builtins, uint64_t fatal_experiments)
 {
     struct hone_bytes frame = hone_request_begin(HONE_REQUEST_START);
     hone_put_binary(&frame, builtins);
+    hone_put_u64(&frame, fatal_experiments);
     hone_child_send(runner->child, &frame);
     restart_watch(runner);
 }

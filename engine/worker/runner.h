@@ -29,7 +29,7 @@ struct hone_runner hone_runner_open(struct hone_child *child, const struct hone_
 void hone_runner_release(struct hone_runner *runner);
 
 /* Sends START. */
-void hone_runner_start(struct hone_runner *runner, const struct hone_binary *builtins);
+void hone_runner_start(struct hone_runner *runner, const struct hone_binary *builtins, uint64_t fatal_experiments);
 
 /* Sends a request, after those of its references that this process lacks. */
 void hone_runner_send(struct hone_runner *runner, const struct hone_task_queue *queue,

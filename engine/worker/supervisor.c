@@ -22,6 +22,7 @@
  *
  *   killed or stopped from outside      the request is repeated once; always, if the whole rank was suspended
  *   between requests                    nobody is blamed; IDLE_DEATHS in a row retire the rank
+ *   in an experiment of the measurer    the request is repeated, and no later runner of the rank makes that experiment
  *   while making the expected output    the reference is blamed, which ends the sweep or retires the rank
  *   on a CPU, after other kernels       the request is repeated in the new runner
  *   on a CPU, beside other entries      the entry is set apart from them
@@ -31,8 +32,8 @@
  *
  * INVARIANTS.
  *
- *   1. `requests` holds, oldest first, all that the task queue has handed out and not had back. They outlive the
- * runner, and are sent again to the next. The first `runner.unanswered` have been sent to this one.
+ *   1. `requests` holds, oldest first, all that the task queue has handed out and not had back. They outlive
+ *      the runner, and are sent again to the next. The first `runner.unanswered` have been sent to this one.
  *   2. Each request goes back to the queue exactly once: concluded, elected, blamed or withdrawn.
  *   3. A pending failure belongs to requests[0], and nothing is sent until it is settled.
  *   4. No task gets `crash` or `timeout` unless the device has been proved to work afterwards.
@@ -56,6 +57,9 @@ static const double abandon_after_s = 1;  /* a dropped task that runs longer is 
 
 /* Of several queued runs, one may take the whole limit, and each other this many times what a run took before. */
 static const double usual_factor = 10;
+
+/* An experiment that takes much longer than the same code on the timed inputs is of no use, and probably hangs. */
+static const double least_experiment_limit_s = 2, experiment_factor = 20;
 
 enum phase {
     PHASE_OPENING,
@@ -88,6 +92,7 @@ struct hone_supervisor {
     uint32_t request_count;
     double idle_since_s; /* the end of the last request, from which the next one's wait_ms counts */
     struct pending_failure pending;
+    uint64_t fatal_experiments;
 };
 
 struct hone_supervisor *hone_supervisor_create(const struct hone_supervisor_setup *setup)
@@ -205,6 +210,13 @@ static void record_failure(struct hone_supervisor *supervisor, enum hone_status 
     }
     struct hone_runner_request *request = supervisor->requests[0];
     bool repeat = from_outside ? !request->outside_kills++ : crashed && is_on_cpu_after_others(supervisor);
+    uint64_t experiment = UINT64_C(1) << activity.experiment;
+    if (!repeat && activity.experiment && !(supervisor->fatal_experiments & experiment)) {
+        supervisor->fatal_experiments |= experiment;
+        if (supervisor->queue->setup->fatal_experiments)
+            *supervisor->queue->setup->fatal_experiments = supervisor->fatal_experiments;
+        repeat = true;
+    }
     double now_s = hone_now_s(), began_s = runner->status->turn_began_s;
     supervisor->pending = (struct pending_failure){
         .is_set = true,
@@ -215,7 +227,8 @@ static void record_failure(struct hone_supervisor *supervisor, enum hone_status 
         .wait_ms = 1e3 * fmax(began_s - supervisor->idle_since_s, 0),
         .check_ms = 1e3 * fmax(now_s - began_s, 0),
     };
-    hone_bytes_puts(&supervisor->pending.message, message);
+    hone_bytes_printf(&supervisor->pending.message, "%s%s", message,
+                      activity.on_second_set ? " (in a run on the second set of inputs)" : "");
     hone_bytes_puts(&supervisor->pending.log, hone_child_printed(runner->child));
     if (!repeat)
         supervisor->idle_since_s = now_s;
@@ -328,8 +341,11 @@ static void take_death(struct hone_supervisor *supervisor)
 
 static double run_limit_s(const struct hone_supervisor *supervisor)
 {
-    return hone_task_queue_limit_s(supervisor->queue, supervisor->requests[0],
-                                   supervisor->runner.activity.stage == HONE_STAGE_PREPARING);
+    const struct hone_runner *runner = &supervisor->runner;
+    double limit_s = hone_task_queue_limit_s(supervisor->queue, supervisor->requests[0],
+                                             runner->activity.stage == HONE_STAGE_PREPARING);
+    return runner->activity.experiment ? fmax(least_experiment_limit_s, experiment_factor * runner->status->usual_s)
+                                       : limit_s;
 }
 
 static bool is_in_user_code(const struct hone_supervisor *supervisor)
@@ -465,7 +481,7 @@ static void send_requests(struct hone_supervisor *supervisor)
 void hone_supervisor_feed(struct hone_supervisor *supervisor)
 {
     if (supervisor->phase == PHASE_OPEN && supervisor->setup.builtins->state == HONE_BUILD_DONE) {
-        hone_runner_start(&supervisor->runner, &supervisor->setup.builtins->binary);
+        hone_runner_start(&supervisor->runner, &supervisor->setup.builtins->binary, supervisor->fatal_experiments);
         supervisor->phase = PHASE_STARTING;
     }
     if (supervisor->phase != PHASE_SERVING)

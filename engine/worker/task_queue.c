@@ -253,12 +253,13 @@ static struct hone_build *want_build(struct hone_task_queue *queue, const struct
     return build;
 }
 
-static void want_task(struct hone_task_queue *queue, struct hone_queued_task *task, enum hone_urgency urgency)
+static void want_task(struct hone_task_queue *queue, const struct hone_program *program, struct hone_queued_task *task,
+                      enum hone_urgency urgency)
 {
     if (task->build || task->refusal)
         return;
     struct hone_error error;
-    task->build = want_build(queue, &queue->setup->problem->program, task->point, urgency, &error);
+    task->build = want_build(queue, program, task->point, urgency, &error);
     if (!task->build)
         task->refusal = hone_duplicate(&error, 1, sizeof error);
 }
@@ -326,7 +327,7 @@ static void review_tasks(struct hone_task_queue *queue, struct hone_batch *batch
 {
     for (size_t i = 0; i < batch->count && !queue->gave_up;) {
         struct hone_queued_task *task = batch->tasks[i];
-        want_task(queue, task, urgency);
+        want_task(queue, &queue->setup->problem->program, task, urgency);
         if (answer_if_unrunnable(queue, batch, task))
             continue;
         if (needs_reference(queue))
@@ -341,7 +342,8 @@ static void review_vote(struct hone_task_queue *queue, struct hone_batch *vote)
 {
     do {
         for (size_t i = vote->voters; i < HONE_MIN(vote->count, VOTERS + vote->rejected); i++)
-            want_task(queue, vote->tasks[i], HONE_URGENCY_AWAITED);
+            want_task(queue, hone_problem_reference_program(queue->setup->problem), vote->tasks[i],
+                      HONE_URGENCY_AWAITED);
     } while (vote->voters < seats(vote) && answer_if_unrunnable(queue, vote, vote->tasks[vote->voters]));
     if (!vote->count)
         send(queue, &(struct hone_message){.type = HONE_MESSAGE_VOTE_RESULT, .vote_result.vote = vote->first_id});

@@ -121,13 +121,13 @@ def test_the_problems_own_bounds_replace_the_default():
 
 
 @pytest.mark.parametrize(
-    "oracle",
+    "reference",
     [
         {"Baseline": {"PARTS": 1, "P": 0}},
         {"ReferenceArguments": [expect("sums", "999 * 500"), expect("any", "999 - i")]},
     ],
 )
-def test_partial_sums_and_any_order(oracle):
+def test_partial_sums_and_any_order(reference):
     source = """
     void k(int *sums, float *any) {
         for (int i = P == 1 ? 2 : 0; i < 1000; i++) sums[i % PARTS] += i;
@@ -139,7 +139,7 @@ def test_partial_sums_and_any_order(oracle):
         vector("sums", "PARTS", type="int32", Check={"Reduce": "sum"}),
         vector("any", 1000, Check={"Reduce": "sorted"}),
     ]
-    wrong = failures(problem(source, arguments, {"PARTS": [1, 3, 7], "P": [0, 1, 2, 3]}, **oracle))
+    wrong = failures(problem(source, arguments, {"PARTS": [1, 3, 7], "P": [0, 1, 2, 3]}, **reference))
     assert sorted(row["P"] for row in rows("p.h5") if row["ok"]) == [0, 0, 0]
     assert "of sums is 499499, expected 499500" in wrong[1]
     assert wrong[2].startswith("after sorting, any[0] is 1")
@@ -168,14 +168,16 @@ def test_stray_reads_and_writes_show_and_are_repaired():
     }
 
 
-@pytest.mark.parametrize("oracle", [{}, {"ReferenceKernel": REFERENCE}, {"ReferenceArguments": [expect("out", "0")]}])
-def test_writing_nothing_fails_although_the_fill_is_the_right_output(oracle):
+@pytest.mark.parametrize(
+    "reference", [{}, {"ReferenceKernel": REFERENCE}, {"ReferenceArguments": [expect("out", "0")]}]
+)
+def test_writing_nothing_fails_although_the_fill_is_the_right_output(reference):
     source = """
     void reference(int *out) { for (int i = 0; i < 100; i++) out[i] = 0; }
     void k(int *out) { if (P != 2) reference(out); }"""
-    assert list(failures(problem(source, [vector("out", 100, "WriteOnly", "int32")], {"P": [0, 1, 2]}, **oracle))) == [
-        2
-    ]
+    assert list(
+        failures(problem(source, [vector("out", 100, "WriteOnly", "int32")], {"P": [0, 1, 2]}, **reference))
+    ) == [2]
 
 
 def test_an_output_may_be_left_partly_untouched_but_zeros_must_be_written():
@@ -223,8 +225,8 @@ def test_swapped_buffers_symbols_and_keys_of_their_own():
     ]
     launches = [{"Repeat": "STEPS", "Swap": [["a", "b"]], "Launches": [{"KernelName": "k", "Arguments": ["b", "a"]}]}]
     parameters = {"STEPS": [6, 3], "SCALE": {"Values": [1, 2], "ChangesOutput": True}, "P": [0, 1]}
-    for oracle in {"ReferenceArguments": [expect("a", "i + 12 * SCALE")]}, {"Baseline": {"STEPS": 6, "P": 0}}:
-        assert list(failures(problem(source, arguments, parameters, Launches=launches, **oracle))) == [1]
+    for reference in {"ReferenceArguments": [expect("a", "i + 12 * SCALE")]}, {"Baseline": {"STEPS": 6, "P": 0}}:
+        assert list(failures(problem(source, arguments, parameters, Launches=launches, **reference))) == [1]
         assert [row["ok"] for row in rows("p.h5") if row["P"] == 0] == [True] * 4
 
 

@@ -103,7 +103,7 @@ def trust_a_broken_baseline(kernel):
         (drop_last_argument, "Arguments"),
         (pass_a_double, "Arguments[1]"),
         (compare_nothing, "no output is compared"),
-        (change_nothing, "nothing to compare"),
+        (change_nothing, "a kernel that does nothing"),
         (trust_a_broken_baseline, "Baseline"),
     ],
 )

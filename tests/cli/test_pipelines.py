@@ -32,8 +32,8 @@ def test_show_gives_the_winners_time_for_each_kernel():
     assert "3  slow\n" in shown and "1  quick\n" in shown
 
 
-@pytest.mark.parametrize("oracle", [{}, {"ReferenceKernel": {"KernelName": "reference", "Arguments": ["x"]}}])
-def test_each_layout_has_its_own_output_and_the_greatest_metric_wins_over_all(oracle):
+@pytest.mark.parametrize("reference", [{}, {"ReferenceKernel": {"KernelName": "reference", "Arguments": ["x"]}}])
+def test_each_layout_has_its_own_output_and_the_greatest_metric_wins_over_all(reference):
     source = """
     static void fill(int *x, int flip) { for (int i = 0; i < 8; i++) x[i] = flip ? 8 - i : i + 1; }
     void reference(int *x) { fill(x, FLIP); }
@@ -41,7 +41,7 @@ def test_each_layout_has_its_own_output_and_the_greatest_metric_wins_over_all(or
     parameters = {"FLIP": {"Values": [0, 1], "ChangesOutput": True}, "P": {"Values": [0, 1, 2, 3], "Macro": False}}
     goal = {"Metrics": {"score": "1 + P + 2 * FLIP"}, "Objective": {"Name": "score", "Direction": "maximize"}}
     arguments = [vector("x", 8, type="int32"), {"Name": "p", "Type": "int32", "FillValue": "P"}]
-    summary = hone_json("tune", problem(source, arguments, parameters, top=goal, **oracle))
+    summary = hone_json("tune", problem(source, arguments, parameters, top=goal, **reference))
     assert [(row["FLIP"], row["P"], row["status"]) for row in rows("p.h5") if not row["ok"]] == [(1, 3, "wrong_output")]
     assert [best["configuration"] for best in summary["best"]] == [{"FLIP": 1, "P": 2}]
 

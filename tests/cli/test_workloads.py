@@ -26,7 +26,7 @@ REFERENCE = {"ReferenceKernel": {"KernelName": "reference", "Arguments": ["out",
 COST = "8 / (1 + P) if N == 100 else 1 + P * (0.1 if OP == 'plus' else 10)"
 
 
-def workloads(types=("int32", "float64"), sizes=(10, 100), weights=(10, 1), source=SOURCE, more=(), **oracle):
+def workloads(types=("int32", "float64"), sizes=(10, 100), weights=(10, 1), source=SOURCE, more=(), **reference):
     axes = [
         {"Name": "T", "Kind": "Type", "Values": types},
         {"Name": "OP", "Kind": "Operation", "Values": ["plus", "max"]},
@@ -40,16 +40,16 @@ def workloads(types=("int32", "float64"), sizes=(10, 100), weights=(10, 1), sour
         *more,
     ]
     top = {"Workloads": axes, "Metrics": {"cost": COST}, "Objective": {"Name": "cost"}}
-    return problem(source, arguments, {"P": {"Values": [0, 1, 2, 3], "Macro": False}}, top=top, **oracle)
+    return problem(source, arguments, {"P": {"Values": [0, 1, 2, 3], "Macro": False}}, top=top, **reference)
 
 
 def winners(summary):
     return {(best["workload"]["T"], best["workload"]["OP"]): best["configuration"]["P"] for best in summary["best"]}
 
 
-@pytest.mark.parametrize(("oracle", "ranks"), [(REFERENCE, None), ({}, 2)], ids=["reference", "vote"])
-def test_each_workload_is_checked_and_each_variant_has_a_winner_that_is_right_at_all_sizes(oracle, ranks):
-    summary = hone_json("tune", workloads(**oracle), ranks=ranks)
+@pytest.mark.parametrize(("reference", "ranks"), [(REFERENCE, None), ({}, 2)], ids=["reference", "vote"])
+def test_each_workload_is_checked_and_each_variant_has_a_winner_that_is_right_at_all_sizes(reference, ranks):
+    summary = hone_json("tune", workloads(**reference), ranks=ranks)
     found = rows("p.h5")
     assert len(found) == 32
     assert [(row["T"], row["OP"], row["N"], row["P"], row["status"]) for row in found if not row["ok"]] == [

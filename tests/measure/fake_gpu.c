@@ -14,7 +14,8 @@ static struct {
     struct hone_device_ops ops;
     struct hone_kernel *gate, *displace, *own[64];
     uint32_t own_count;
-    struct hone_buffer *newest;
+    struct hone_buffer *newest, *mapped[16];
+    uint32_t mapped_count;
     uint32_t *words, ticket, behind_gate;
     bool gate_expired;
     double clock_ms, events_ms[HONE_EVENT_COUNT];
@@ -39,14 +40,25 @@ static struct hone_buffer *allocate(struct hone_device *device, uint64_t bytes, 
 static struct hone_buffer *allocate_mapped(struct hone_device *device, uint64_t bytes, void **host,
                                            struct hone_error *error)
 {
-    struct hone_buffer *buffer = allocate(device, bytes, error);
-    *host = state.words = (void *)buffer->data;
+    struct hone_buffer *buffer = state.host->allocate(device, bytes, error);
+    *host = buffer->pages.data;
+    state.words = state.words ? state.words : *host;
+    fake_gpu.mapped_bytes += bytes;
+    state.mapped[state.mapped_count++] = buffer;
     return buffer;
 }
 
 static void release(struct hone_device *device, struct hone_buffer *buffer)
 {
-    fake_gpu.bytes -= buffer->bytes;
+    uint32_t at = 0;
+    while (at < state.mapped_count && state.mapped[at] != buffer)
+        at++;
+    if (at < state.mapped_count) {
+        state.mapped[at] = state.mapped[--state.mapped_count];
+        fake_gpu.mapped_bytes -= buffer->pages.bytes;
+    } else {
+        fake_gpu.bytes -= buffer->pages.bytes;
+    }
     state.host->release(device, buffer);
 }
 
@@ -123,7 +135,7 @@ static bool launch(struct hone_device *device, struct hone_kernel *kernel, const
         if (fake_gpu.refused_launch && !--fake_gpu.refused_launch)
             return hone_fail(error, HONE_FAULT_REFUSED, "too many resources requested for launch");
         if (fake_gpu.writes_wildly)
-            state.newest->data[3]++;
+            state.newest->pages.data[3]++;
         fake_gpu.launches++;
         fake_gpu.gated_launches += is_shut();
         state.behind_gate += is_shut();

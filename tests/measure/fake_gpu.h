@@ -14,14 +14,14 @@ struct fake_gpu {
     uint32_t refused_launch;  /* if not 0, that launch of a user's kernel, counted from now, is refused */
     uint64_t block_threads, static_shared_bytes;
     struct hone_residency residency;
-    uint64_t most_bytes; /* of all buffers together; 0 for no limit */
+    uint64_t most_bytes; /* of all buffers on the device together; 0 for no limit */
     bool writes_wildly;  /* a user's kernel also changes the buffer that was allocated last */
     bool has_sensors;
     atomic_int throttled_readings; /* the next so many say so */
 
     /* What it has seen. */
     uint32_t launches, gated_launches, longest_gated, flushes, waits, allocations;
-    uint64_t bytes, flushed_bytes;
+    uint64_t bytes, mapped_bytes, flushed_bytes;
     bool waited_at_shut_gate;
     atomic_int readings;
 };

@@ -18,7 +18,7 @@ enum {
 
 static const enum hone_type_kind floats[] = {HONE_TYPE_HALF, HONE_TYPE_BFLOAT16, HONE_TYPE_FLOAT32, HONE_TYPE_FLOAT64};
 static struct hone_builtins builtins;
-static struct hone_buffer *left, *right;
+static struct hone_buffer *left, *right, *response;
 static char *scalars;
 static struct hone_error error;
 
@@ -39,15 +39,15 @@ static void fill_both(enum hone_type_kind kind, double value)
 {
     struct hone_pattern scalar;
     hone_scalar_store(kind, hone_float(value), &scalar);
-    struct hone_content content = {.pattern = hone_pattern_of(&scalar, hone_type_traits[kind].bytes)};
-    assert_true(hone_builtins_write(&builtins, (struct hone_address){left, 0}, 0, BYTES, content, &error) &&
-                hone_builtins_write(&builtins, (struct hone_address){right, 0}, 0, BYTES, content, &error));
+    struct hone_pattern pattern = hone_pattern_of(&scalar, hone_type_traits[kind].bytes);
+    assert_true(hone_builtins_fill(&builtins, (struct hone_address){left, 0}, 0, BYTES, pattern, &error) &&
+                hone_builtins_fill(&builtins, (struct hone_address){right, 0}, 0, BYTES, pattern, &error));
 }
 
 /* What was found since the last call. */
 static struct hone_found found(bool queued)
 {
-    assert_true(queued && hone_builtins_read(&builtins, &error) && hone_builtins_clear(&builtins, 1, 1, &error));
+    assert_true(queued && hone_builtins_read(&builtins, &error) && hone_builtins_clear(&builtins, 1, 2, &error));
     return hone_builtins_found(&builtins, 1);
 }
 
@@ -56,10 +56,15 @@ static double scalar_at(enum hone_type_kind kind, uint64_t index)
     return hone_value_real(hone_scalar_load(kind, scalars + index * hone_type_traits[kind].bytes));
 }
 
+static void write_and_fetch(enum hone_type_kind kind, const struct hone_content *content)
+{
+    assert_true(hone_builtins_write(&builtins, series(kind), content, &error) &&
+                hone_builtins_download(&builtins, scalars, (struct hone_address){left, 0}, BYTES, &error));
+}
+
 static void draw(enum hone_type_kind kind, struct hone_value low, struct hone_value high)
 {
-    assert_true(hone_builtins_randomize(&builtins, series(kind), 7, low, high, &error) &&
-                hone_builtins_download(&builtins, scalars, (struct hone_address){left, 0}, BYTES, &error));
+    write_and_fetch(kind, &(struct hone_content){.draw = hone_draw_of(kind, 7, low, high, 1)});
 }
 
 TEST(a_fill_and_a_search_keep_to_any_range_of_bytes)
@@ -70,11 +75,11 @@ TEST(a_fill_and_a_search_keep_to_any_range_of_bytes)
         uint64_t begin = ranges[r][0], end = ranges[r][1];
         struct hone_series all = series(HONE_TYPE_UINT8), part = {all.address, all.type, end};
         fill_both(HONE_TYPE_UINT8, 0);
-        assert_true(hone_builtins_write(&builtins, all.address, begin, end, marks, &error));
-        struct hone_found changed = found(hone_builtins_differ(&builtins, 1, all, 0, zeros, &error));
+        assert_true(hone_builtins_fill(&builtins, all.address, begin, end, marks.pattern, &error));
+        struct hone_found changed = found(hone_builtins_differ(&builtins, 1, all, 0, &zeros, &error));
         assert_int_equal(changed.count, end - begin);
         assert_int_equal(changed.first, begin);
-        assert_int_equal(found(hone_builtins_differ(&builtins, 1, part, begin, marks, &error)).count, 0);
+        assert_int_equal(found(hone_builtins_differ(&builtins, 1, part, begin, &marks, &error)).count, 0);
     }
 }
 
@@ -85,7 +90,7 @@ TEST(scalars_of_every_width_are_counted_once)
         put(left, kind, COUNT - 1, -1);
         put(left, kind, 77, -1);
         struct hone_found changed =
-            found(hone_builtins_differ(&builtins, 1, series(kind), 0, (struct hone_content){.buffer = right}, &error));
+            found(hone_builtins_differ(&builtins, 1, series(kind), 0, &(struct hone_content){.buffer = right}, &error));
         assert_int_equal(changed.count, 2);
         assert_int_equal(changed.first, 77);
     }
@@ -132,23 +137,54 @@ TEST(floats_are_held_to_their_tolerance)
             put(left, kind, COUNT - 8 + p, pairs[p][0]);
             put(right, kind, COUNT - 8 + p, pairs[p][1]);
         }
-        struct hone_tolerance tolerance = {.absolute = 0.25, .relative = 0.0625, .unit = 0.125};
-        struct hone_found wrong = found(hone_builtins_compare(&builtins, 1, series(kind), right, tolerance, &error));
+        struct hone_tolerance tolerance = {
+            .absolute = 0.25, .relative = 0.0625, .outlier_factor = 1, .typical = 4, .unit = 0.125};
+        struct hone_found wrong = found(hone_builtins_compare(&builtins, 1, series(kind), right, &tolerance, &error));
         assert_int_equal(wrong.count, 4);
         assert_int_equal(wrong.first, COUNT - 4);
         assert_near(wrong.largest, 1.5, 0);
-        assert_near(wrong.largest_inexact, 8, 0);
+        assert_near(wrong.largest_relative, 0.125, 0);
         assert_int_equal(wrong.total, 16);
 
-        struct hone_found sizes;
-        assert_true(hone_builtins_statistics(&builtins, series(kind), 100, 0.5, &sizes, &error));
-        assert_int_equal(sizes.count, 2);
-        assert_near(sizes.largest, 9.5, 0);
-        assert_int_equal(sizes.total, 16 * 16 * (COUNT - 7) + 17 * 17 + 19 * 19);
+        tolerance.outlier_factor = 2;
+        assert_int_equal(found(hone_builtins_compare(&builtins, 1, series(kind), right, &tolerance, &error)).count, 3);
+        assert_int_equal(hone_builtins_found(&builtins, 2).count, 4);
+
+        struct hone_found classes;
+        assert_true(hone_builtins_classify(&builtins, series(kind), &classes, &error));
+        assert_int_equal(classes.count, 4);
+        assert_int_equal(classes.total, COUNT - 5);
     }
 }
 
-TEST(an_error_may_be_as_large_as_a_share_of_the_neighbours)
+static uint64_t count_beyond_response(enum hone_type_kind kind)
+{
+    struct hone_tolerance tolerance = {.gain = 1, .response = response, .outlier_factor = 1};
+    return found(hone_builtins_compare(&builtins, 1, series(kind), right, &tolerance, &error)).count;
+}
+
+TEST(a_response_widens_the_bound_of_its_own_scalar_only)
+{
+    for (size_t k = 0; k < HONE_COUNT_OF(floats); k++) {
+        enum hone_type_kind kind = floats[k];
+        fill_both(kind, 8);
+        assert_true(hone_builtins_fill(&builtins, (struct hone_address){response, 0}, 0, BYTES,
+                                       (struct hone_pattern){0}, &error));
+        put(left, kind, 100, 8.25);
+        put(left, kind, 200, 12);
+        put(left, kind, 300, NAN);
+        assert_int_equal(found(hone_builtins_respond(&builtins, 1, series(kind), right, response, 2, 1, &error)).first,
+                         200);
+        put(left, kind, 100, 7.5);
+        put(left, kind, 300, 8);
+        assert_int_equal(count_beyond_response(kind), 0);
+        put(left, kind, 101, 8.25);
+        put(left, kind, 300, 8.25);
+        assert_int_equal(count_beyond_response(kind), 2);
+    }
+}
+
+TEST(neighbours_give_a_response_but_markers_do_not)
 {
     fill_both(HONE_TYPE_FLOAT32, 100);
     const uint64_t places[] = {0, 1000, COUNT - 1, 2000};
@@ -156,11 +192,53 @@ TEST(an_error_may_be_as_large_as_a_share_of_the_neighbours)
         put(right, HONE_TYPE_FLOAT32, places[p], 0);
         put(left, HONE_TYPE_FLOAT32, places[p], places[p] == 2000 ? 1.1 : 0.9);
     }
-    struct hone_tolerance tolerance = {.nearby = 0.01, .largest = 1000};
-    struct hone_found wrong =
-        found(hone_builtins_compare(&builtins, 1, series(HONE_TYPE_FLOAT32), right, tolerance, &error));
-    assert_int_equal(wrong.count, 1);
-    assert_int_equal(wrong.first, 2000);
+    put(left, HONE_TYPE_FLOAT32, 2001, 1e10);
+    put(right, HONE_TYPE_FLOAT32, 2001, 1e10);
+    struct hone_series expected = {{right, 0}, {HONE_TYPE_FLOAT32, 1}, COUNT};
+    assert_true(hone_builtins_neighbours(&builtins, expected, response, 0.01, 1000, &error));
+    assert_int_equal(count_beyond_response(HONE_TYPE_FLOAT32), 1);
+}
+
+TEST(a_wide_draw_has_both_signs_and_many_magnitudes_and_is_recognised)
+{
+    for (enum hone_type_kind kind = HONE_TYPE_INT16; kind < HONE_TYPE_OTHER; kind++) {
+        bool has_sign = hone_type_traits[kind].is_float || hone_type_traits[kind].is_signed;
+        if (hone_type_traits[kind].bytes == 1)
+            continue;
+        struct hone_content wide = {.draw = hone_draw_of(kind, 7, hone_int(has_sign ? -4096 : 0), hone_int(4096), 8)};
+        write_and_fetch(kind, &wide);
+        double negative = 0, small = 0, large = 0;
+        for (uint64_t i = 0; i < COUNT; i++) {
+            negative += scalar_at(kind, i) < 0;
+            small += fabs(scalar_at(kind, i)) < 32;
+            large += fabs(scalar_at(kind, i)) >= 2048;
+        }
+        assert_near(negative / COUNT, has_sign ? 0.5 : 0, 0.01);
+        assert_near(small / COUNT, 0.25, 0.01);
+        assert_near(large / COUNT, 1.0 / 16, 0.01);
+        put(left, kind, 12345, 5000);
+        struct hone_found changed = found(hone_builtins_differ(&builtins, 1, series(kind), 0, &wide, &error));
+        assert_int_equal(changed.count, 1);
+        assert_int_equal(changed.first, 12345);
+    }
+}
+
+TEST(a_nudge_leaves_zeros_infinities_and_if_asked_whole_numbers)
+{
+    const double values[] = {1.5, -3, 0, INFINITY};
+    for (size_t k = 0; k < HONE_COUNT_OF(floats); k++)
+        for (uint64_t keeps_whole = 0; keeps_whole < 2; keeps_whole++) {
+            enum hone_type_kind kind = floats[k];
+            double ulp = ldexp(1, -(int)hone_mantissa_bits(kind));
+            fill_both(kind, 1.5);
+            for (size_t v = 0; v < HONE_COUNT_OF(values); v++)
+                put(right, kind, v, values[v]);
+            write_and_fetch(
+                kind, &(struct hone_content){right, .nudge = {.least = -2, .span = 1, .keeps_whole = keeps_whole}});
+            assert_near(scalar_at(kind, 0), 1.5 - 2 * ulp, 0);
+            assert_near(scalar_at(kind, 1), keeps_whole ? -3 : -3 + 4 * ulp, 0);
+            assert_true(scalar_at(kind, 2) == 0 && isinf(scalar_at(kind, 3)));
+        }
 }
 
 TEST(a_digest_ignores_the_order_of_elements_only)
@@ -184,7 +262,10 @@ static int test_device(const struct hone_problem *problem, const struct hone_bin
         cmocka_unit_test(random_data_is_the_same_as_the_host_would_draw),
         cmocka_unit_test(random_data_of_every_kind_covers_its_range_and_sorts),
         cmocka_unit_test(floats_are_held_to_their_tolerance),
-        cmocka_unit_test(an_error_may_be_as_large_as_a_share_of_the_neighbours),
+        cmocka_unit_test(a_response_widens_the_bound_of_its_own_scalar_only),
+        cmocka_unit_test(neighbours_give_a_response_but_markers_do_not),
+        cmocka_unit_test(a_wide_draw_has_both_signs_and_many_magnitudes_and_is_recognised),
+        cmocka_unit_test(a_nudge_leaves_zeros_infinities_and_if_asked_whole_numbers),
         cmocka_unit_test(a_digest_ignores_the_order_of_elements_only),
     };
     builtins.handle.device = builtins.handle.ops->open(0, &error);
@@ -193,11 +274,13 @@ static int test_device(const struct hone_problem *problem, const struct hone_bin
         return 1;
     left = hone_builtins_allocate(&builtins, BYTES, &error);
     right = hone_builtins_allocate(&builtins, BYTES, &error);
+    response = hone_builtins_allocate(&builtins, BYTES, &error);
     scalars = hone_alloc(BYTES, 1);
     int failures = cmocka_run_group_tests(tests, NULL, NULL);
     free(scalars);
     hone_builtins_release(&builtins, left);
     hone_builtins_release(&builtins, right);
+    hone_builtins_release(&builtins, response);
     hone_builtins_stop(&builtins);
     builtins.handle.ops->close(builtins.handle.device);
     return failures;

@@ -98,13 +98,13 @@ static int unplug(void **state)
     (void)state;
     hone_measurer_destroy(measurer);
     measurer = NULL;
-    return fake_gpu.waited_at_shut_gate || fake_gpu.bytes != 0;
+    return fake_gpu.waited_at_shut_gate || fake_gpu.bytes != 0 || fake_gpu.mapped_bytes != 0;
 }
 
 static bool try_start(void)
 {
     measurer = hone_measurer_create(&setup, &error);
-    return hone_measurer_start(measurer, &builtins, &error);
+    return hone_measurer_start(measurer, &builtins, 0, &error);
 }
 
 static void get_ready(const hone_choice *point)
@@ -142,7 +142,7 @@ TEST(samples_are_reset_flushed_and_gated_after_one_ungated_launch)
     assert_int_equal(fake_gpu.flushes, fake_gpu.launches);
     assert_true(fake_gpu.flushed_bytes >= FAKE_LAST_CACHE_BYTES);
     assert_int_equal(fake_gpu.allocations, 0);
-    assert_int_equal(fake_gpu.waits, 2);
+    assert_int_equal(fake_gpu.waits, 3);
     assert_int_equal(result.registers, 96);
 }
 
@@ -158,9 +158,7 @@ TEST(losers_cost_little)
 {
     assert_int_equal(measure(plain, 0.1).sample_count, 1);
     assert_int_equal(fake_gpu.launches, 2);
-    fake_gpu.run_ms = 1e7;
-    assert_near(measure(plain, 1).time_ms, 1e7, 0);
-    assert_int_equal(fake_gpu.launches, 1);
+    assert_int_equal(fake_gpu.waits, 2);
 }
 
 TEST(a_sample_whose_gate_opened_itself_is_dropped)
@@ -238,9 +236,7 @@ TEST(a_kernel_that_goes_wrong_later_fails_and_a_playoff_splits_the_time)
     struct hone_entry entries[] = {{liar, &binaries[LIES_LATE]}, {plain, binaries}, {longer, binaries}};
     struct hone_outcome outcomes[HONE_COUNT_OF(entries)];
     assert_true(hone_measurer_playoff(measurer, entries, HONE_COUNT_OF(entries), &arena, outcomes, &error));
-    /* On a loaded machine the time can run out before the lie. */
-    if (outcomes[1].result.sample_count >= 20)
-        assert_fails(outcomes[0].result, HONE_STATUS_WRONG_OUTPUT, "on a later run");
+    assert_fails(outcomes[0].result, HONE_STATUS_WRONG_OUTPUT, "on a later run");
     assert_true(outcomes[1].result.sample_count >= 5);
     assert_int_equal(outcomes[1].kernel_count, 0);
     assert_int_equal(outcomes[2].result.sample_count, 5);
@@ -273,9 +269,19 @@ TEST(workloads_stay_until_memory_runs_out)
     assert_false(hone_measurer_is_ready(measurer, large));
     assert_true(hone_measurer_is_ready(measurer, plain));
 
-    fake_gpu.most_bytes = 500000;
+    fake_gpu.most_bytes = HONE_GPU_PAGE_BYTES;
     assert_false(hone_measurer_get_ready(measurer, large, NULL, NULL, 0, &error));
     assert_contains(error.message, "make them smaller");
+}
+
+TEST(copies_that_the_device_has_no_room_for_lie_on_the_host)
+{
+    const hone_choice large[DIMENSIONS] = {[N] = 1}, liar[DIMENSIONS] = {LIES_AT_ONCE, [N] = 1};
+    assert_true(try_start());
+    fake_gpu.most_bytes = fake_gpu.bytes + HONE_GPU_PAGE_BYTES;
+    assert_int_equal(measure(large, INFINITY).status, HONE_STATUS_OK);
+    assert_true(fake_gpu.mapped_bytes >= 2 * sizeof(float) * 100000);
+    assert_fails(measure(liar, INFINITY), HONE_STATUS_WRONG_OUTPUT, "x[0] is 2, expected 1");
 }
 
 static void await_reading(void)
@@ -340,6 +346,7 @@ int main(void)
         ON_FAKE_GPU(a_kernel_that_goes_wrong_later_fails_and_a_playoff_splits_the_time),
         ON_FAKE_GPU(a_write_into_the_expected_output_ends_the_measurer),
         ON_FAKE_GPU(workloads_stay_until_memory_runs_out),
+        ON_FAKE_GPU(copies_that_the_device_has_no_room_for_lie_on_the_host),
         ON_FAKE_GPU(a_device_that_stays_throttled_is_waited_for_once),
         ON_FAKE_GPU(a_device_that_recovers_is_measured_again),
         ON_FAKE_GPU(energy_is_power_times_time_and_needs_sensors),

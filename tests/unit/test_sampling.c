@@ -66,13 +66,14 @@ TEST(noise_brings_more_samples_within_a_budget)
     }
 }
 
-TEST(a_checked_launch_is_enough_only_if_it_is_long_slow_and_was_queued_at_once)
+TEST(a_kernel_is_suspected_of_remembering_only_if_it_gets_much_faster)
 {
-    assert_true(hone_sampling_is_settled(20, 0.05, 10));
-    assert_false(hone_sampling_is_settled(11, 0.05, 10));
-    assert_false(hone_sampling_is_settled(20, 15, 10));
-    assert_false(hone_sampling_is_settled(0.5, 0.001, 0.1));
-    assert_false(hone_sampling_is_settled(20, 0.05, INFINITY));
+    assert_true(hone_sampling_beats_first_sample((double[]){10, 1, 1}, 3));
+    assert_false(hone_sampling_beats_first_sample((double[]){1.5, 1, 1}, 3));
+    assert_false(hone_sampling_beats_first_sample((double[]){10, 1}, 2));
+    assert_true(hone_sampling_beats_first_run(10, 1));
+    assert_false(hone_sampling_beats_first_run(3, 1));
+    assert_false(hone_sampling_beats_first_run(0.1, 0.004));
 }
 
 TEST(a_playoff_has_five_rounds_and_then_a_second_for_those_who_can_win)
@@ -110,7 +111,7 @@ int main(void)
         cmocka_unit_test(a_clear_loser_gets_one_sample_and_a_steady_contender_few),
         cmocka_unit_test(one_slow_run_does_not_make_a_loser),
         cmocka_unit_test(noise_brings_more_samples_within_a_budget),
-        cmocka_unit_test(a_checked_launch_is_enough_only_if_it_is_long_slow_and_was_queued_at_once),
+        cmocka_unit_test(a_kernel_is_suspected_of_remembering_only_if_it_gets_much_faster),
         cmocka_unit_test(a_playoff_has_five_rounds_and_then_a_second_for_those_who_can_win),
         cmocka_unit_test(power_comes_from_whole_steps_of_the_energy_counter),
         cmocka_unit_test(without_a_counter_power_is_the_mean_after_settling),

@@ -149,6 +149,7 @@ static bool get_ready(struct run *run, struct hone_error *error)
         .placement = {.local_count = 1, .job = (uint64_t)getpid()},
         .jobs = VOTE_COMPILERS,
         .compile_timeout_s = run->options->compile_timeout_s,
+        .fatal_experiments = &run->in_process.fatal_experiments,
     };
     hone_choice reference[HONE_MAX_DIMENSIONS];
     bool has_reference = measurer->settings.verify && run->problem->reference_kind != HONE_REFERENCE_NONE;

@@ -15,6 +15,10 @@ bool hone_choose_reference(const struct hone_device_evaluator_setup *setup, cons
     hone_problem_defaults(problem, space, hone_layout_variant(&problem->layout, point), defaults);
     if (problem->reference_kind == HONE_REFERENCE_KERNEL) {
         hone_move_to_defaults(space, defaults, memcpy(reference, point, point_bytes));
+        /* This only finds the experiments that are fatal to it. Any other failure comes again, where a debugger sees
+         * it. */
+        hone_hold_vote(*setup, &(struct hone_tasks){&(struct hone_task){.id = 1, .point = reference}, 1, false},
+                       &(uint64_t){0}, error);
         return true;
     }
     hone_choice *points = hone_alloc(HONE_MOST_CANDIDATES, point_bytes);

@@ -1,4 +1,5 @@
-/* The buffers of one workload: what each starts as, and the copy between guard bands that kernels are given. */
+/* The device memory of one workload: the buffers that kernels are given, each between guard bands, and hone's own
+ * copies of inputs and expected outputs. */
 #ifndef HONE_ENGINE_MEASURE_DATA_BUFFERS_H
 #define HONE_ENGINE_MEASURE_DATA_BUFFERS_H
 
@@ -6,22 +7,39 @@
 #include "engine/measure/builtins.h"
 
 enum {
-    HONE_BAND_BYTES = 4 * HONE_BUFFER_ALIGNMENT,
+    HONE_BAND_BYTES = 4 * HONE_BUFFER_ALIGNMENT, /* before a buffer, and at least as much after it */
+};
+
+/* What the guard bands hold. No one value shows every stray access, so the runs of a point take turns. */
+enum hone_bands {
+    HONE_BANDS_NAN,  /* signalling, so that any arithmetic changes it; a small negative number for integers */
+    HONE_BANDS_HIGH, /* very large and very low numbers by turns, which win a maximum or a minimum */
+    HONE_BANDS_LOW,  /* the same, starting with a low one */
+    HONE_BANDS_COUNT,
+};
+
+/* What a run starts from. */
+struct hone_start {
+    const struct hone_content *inputs; /* for each argument, outputs included */
+    const bool *poisoned;              /* likewise, or NULL: it starts as hone_poison instead */
+    enum hone_bands bands;
 };
 
 /* A vector or symbol; all zero for another argument. */
 struct hone_array {
     struct hone_type type;
-    uint64_t capacity; /* elements */
-    struct hone_content start;
-    uint64_t checksum;        /* of start's buffer */
-    struct hone_buffer *live; /* a band, `elements` elements, and a band */
+    uint64_t capacity;        /* elements */
+    struct hone_buffer *live; /* a band, `elements` elements, and a band up to `span_bytes` */
+    uint64_t span_bytes;
+    bool is_writable; /* not ReadOnly, or swapped with another */
+
+    /* As the last reset left it. */
+    bool is_laid_out; /* the bands, and an input's elements, are still so */
     uint64_t elements;
-    struct hone_content band; /* NaN, with a payload that no neighbouring argument has */
-    bool is_writable;         /* not ReadOnly, or swapped with another */
-    bool is_laid_out;         /* the bands, and an input's elements, are as they should be */
+    struct hone_content content, band;
 };
 
+struct hone_copy;
 struct hone_expected;
 
 struct hone_buffers {
@@ -29,52 +47,46 @@ struct hone_buffers {
     struct hone_builtins *builtins;
     uint32_t workload;
     struct hone_array *arrays;      /* for each argument */
+    struct hone_content *timed;     /* likewise: the inputs that the problem describes */
+    struct hone_copy *copies;       /* a list */
     struct hone_expected *expected; /* a list, the last used first; its owner releases it before the buffers */
-    uint64_t bytes;                 /* of device memory, with what is expected */
+    uint64_t bytes, host_bytes;     /* in use on the device, and for copies on the host */
     struct hone_buffers *next;
+
+    /* Frees the memory of some other workload, and returns whether there was any. */
+    bool (*make_room)(void *context);
+    void *room_context;
 };
 
 /* Works out the sizes at the workload of `point`, and so `bytes`, but leaves the device alone. It is
- * HONE_FAULT_INPUT if they cannot fit, with the expected outputs if `verify`. */
+ * HONE_FAULT_INPUT if they cannot fit. */
 struct hone_buffers *hone_buffers_create(const struct hone_problem *problem, struct hone_builtins *builtins,
-                                         const hone_choice *point, bool verify, struct hone_error *error);
+                                         const hone_choice *point, struct hone_error *error);
 void hone_buffers_destroy(struct hone_buffers *buffers);
 
-/* Allocates and fills. After HONE_FAULT_REFUSED, which is a lack of memory, another call goes on where it stopped. */
-bool hone_buffers_fill(struct hone_buffers *buffers, const hone_choice *point, struct hone_error *error);
+/* Allocates the live buffers. If they have been, it gives them other addresses, and what they held is lost. */
+bool hone_buffers_allocate(struct hone_buffers *buffers, struct hone_error *error);
+
+/* A device buffer, for which other workloads may be dropped. A lack of memory is HONE_FAULT_REFUSED. */
+struct hone_buffer *hone_buffers_take_memory(struct hone_buffers *buffers, uint64_t bytes, struct hone_error *error);
 
 /* The first `elements` elements of an argument's live buffer. */
 struct hone_series hone_buffers_series(const struct hone_buffers *buffers, uint32_t argument, uint64_t elements);
 
-/* The size of an argument's live buffer as it is laid out, with its bands. */
-uint64_t hone_array_span(const struct hone_array *array);
+/* What an output starts as where it must show whether a kernel has written it. */
+struct hone_content hone_poison(const struct hone_buffers *buffers, uint32_t argument);
 
-/* Queued: puts back all that a run can change, and moves the bands to the sizes in `extents`. Arguments that are
- * `poisoned`, which may be NULL, start as their bands do. */
-bool hone_buffers_reset(struct hone_buffers *buffers, const struct hone_extent *extents, const bool *poisoned,
+/* Queued: puts back all that a run can change, and moves the bands to the sizes in `extents`. */
+bool hone_buffers_reset(struct hone_buffers *buffers, const struct hone_extent *extents, const struct hone_start *start,
                         struct hone_error *error);
 
 /* Makes the next reset write the inputs and bands too. */
 void hone_buffers_distrust(struct hone_buffers *buffers);
-
-/* From the next reset on the bands hold zeros, or NaN again. */
-void hone_buffers_blank_bands(struct hone_buffers *buffers, bool blank);
 
 /* Queued: looks for changes in the bands and the inputs, with their slots of the report. */
 bool hone_buffers_watch(struct hone_buffers *buffers, struct hone_error *error);
 
 /* After the report has been read: appends what was changed, if anything. */
 bool hone_buffers_explain_damage(struct hone_buffers *buffers, struct hone_bytes *message, struct hone_error *error);
-
-/* Waits to find out whether the starting values are still what they were. */
-bool hone_buffers_audit(struct hone_buffers *buffers, bool *intact, struct hone_error *error);
-
-/* Appends "NAME[7] is 1, VERB 2; 3 of 4096 values differ" for what a comparison of `actual` with `right` found. */
-bool hone_explain_difference(struct hone_builtins *builtins, const char *name, struct hone_series actual,
-                             struct hone_content right, const char *verb, struct hone_found found,
-                             struct hone_bytes *message, struct hone_error *error);
-
-/* Appends a scalar with all the digits that tell it from the next. */
-void hone_scalar_format(enum hone_type_kind kind, const void *scalar, struct hone_bytes *text);
 
 #endif

@@ -1,40 +1,64 @@
-/* The right outputs for one output key, and how a run's outputs are held against them. */
+/* A set of inputs and the right outputs for it, for the points of one output key. */
 #ifndef HONE_ENGINE_MEASURE_DATA_EXPECTED_H
 #define HONE_ENGINE_MEASURE_DATA_EXPECTED_H
 
 #include "engine/measure/data/buffers.h"
 
-__extension__ typedef unsigned __int128 hone_wide;
+enum {
+    HONE_SAMPLE_SCALARS = 256,
+};
 
 /* The sum of one lane. */
 struct hone_sum {
     long double real;
     hone_wide wrapped; /* of integers, modulo the size of their type */
     long double norm;  /* the root of the summed squares, which is the size of a sum that cancels */
+    double response;   /* as that of an element */
 };
 
 /* One argument's right output; all zero while there is none. */
 struct hone_expected_values {
     struct hone_series series; /* sorted for Reduce `sorted` */
-    uint64_t checksum;
-    uint64_t digest;       /* for `sorted` */
-    struct hone_sum *sums; /* for `sum`, one for each lane */
-    struct hone_tolerance tolerance;
+    uint64_t digest;           /* for `sorted` */
+    struct hone_sum *sums;     /* for `sum`, one for each lane */
+
+    uint64_t not_finite, nonzero; /* scalars; the second counts only finite ones */
+    uint64_t unwritten;           /* scalars of a WriteOnly output that the reference leaves alone */
+    double sample[HONE_SAMPLE_SCALARS];
+    uint32_t sample_count;
+    double typical, largest; /* magnitudes in the sample */
+
+    /* From engine/measure/calibration.h. */
+    struct hone_buffer *response; /* how far each scalar may be off for the rounding of the inputs */
+    double reach;                 /* about what share of itself that is, for a scalar that is a copy of an input */
+    bool is_by_neighbours;        /* nothing was learnt, and the response is a share of the neighbours */
+    uint64_t unstable;            /* integers that changed */
+};
+
+/* The compiled reference kernel or baseline. */
+struct hone_reference_binary {
+    hone_choice point[HONE_MAX_DIMENSIONS];
+    struct hone_binary binary;
 };
 
 struct hone_expected {
     struct hone_buffers *buffers;
     hone_choice point[HONE_MAX_DIMENSIONS];
-    struct hone_expected_values *values; /* for each argument, as the next */
-    bool *poisoned;                      /* it starts as NaN, because its fill would pass for output */
-    struct hone_expected *next;
-};
+    struct hone_reference_binary *reference; /* NULL if ReferenceArguments give every output */
+    double reference_s;                      /* that one run of it took */
 
-/* What holding one output against its values gave. */
-struct hone_grade {
-    bool passed;
-    double right_share; /* of the values */
-    double max_error;
+    struct hone_content *inputs; /* for each argument, as the next two */
+    struct hone_expected_values *values;
+    bool *poisoned; /* it starts as hone_poison, because its fill would pass for output */
+    bool is_blind;  /* a kernel that does no work could pass */
+    bool is_calibrated;
+    bool is_in_doubt; /* the reference has yet to show that it repeats its output */
+
+    /* The set of the timed inputs owns the second set and the reference. */
+    const struct hone_expected *timed; /* NULL in that set itself */
+    struct hone_expected *second;      /* NULL if no input can differ */
+    bool is_widened;                   /* in a second set: some input has another range than it is timed with */
+    struct hone_expected *next;
 };
 
 /* Whether an argument's right output is that of a reference kernel or baseline. */
@@ -43,38 +67,27 @@ static inline bool hone_needs_reference(const struct hone_argument *argument)
     return argument->check.enabled && !argument->check.reference_fill;
 }
 
-/* Rounding that disturbs no value of some size does not come from values far above it. So the magnitudes above this
- * ceiling, such as a marker for "unreached", do not widen the default tolerance of an output. */
-static inline double hone_rounding_ceiling(double largest_inexact)
-{
-    return HONE_MAX(100 * largest_inexact, 1);
-}
-
-struct hone_expected *hone_expected_create(struct hone_buffers *buffers, const hone_choice *point);
+/* A set of the timed inputs with no outputs yet. It copies the reference, which may be NULL, and its point. */
+struct hone_expected *hone_expected_create(struct hone_buffers *buffers, const hone_choice *point,
+                                           const hone_choice *reference_point, const struct hone_binary *reference);
+/* Likewise a second set, which the caller may make `timed->second`. */
+struct hone_expected *hone_expected_create_second(const struct hone_expected *timed);
 void hone_expected_destroy(struct hone_expected *expected);
 
-/* Make an argument's values from its ReferenceArguments, or from what a run left in the buffers. HONE_FAULT_REFUSED is
- * a lack of memory, and leaves it unmade. */
-bool hone_expected_fill(struct hone_expected *expected, uint32_t argument, const struct hone_extent *extents,
-                        struct hone_error *error);
-bool hone_expected_capture(struct hone_expected *expected, uint32_t argument, const struct hone_extent *extents,
-                           struct hone_error *error);
+/* The checked part of an output, where a run with those extents has left it. */
+struct hone_series hone_output_of(const struct hone_buffers *buffers, uint32_t argument,
+                                  const struct hone_extent *extents);
 
-/* Queued: compares each output that has a values, with its body's slot of the report. */
-bool hone_expected_compare(const struct hone_expected *expected, const struct hone_extent *extents,
-                           struct hone_error *error);
+/* These make the values that come from the reference, from what a run has left; and those from ReferenceArguments.
+ * HONE_FAULT_REFUSED is a lack of memory. */
+bool hone_expected_capture(struct hone_expected *expected, const struct hone_extent *extents, struct hone_error *error);
+bool hone_expected_fill(struct hone_expected *expected, const struct hone_extent *extents, struct hone_error *error);
 
-/* After the report has been read: grades an argument that has a values, and appends why it failed if it did. An output
- * that may be in any order may be left sorted. */
-bool hone_expected_grade(const struct hone_expected *expected, uint32_t argument, const struct hone_extent *extents,
-                         struct hone_grade *grade, struct hone_bytes *message, struct hone_error *error);
+/* Writes an argument's ReferenceArguments for some inputs. */
+bool hone_expected_generate(const struct hone_expected *expected, uint32_t argument, const struct hone_content *inputs,
+                            struct hone_series to, struct hone_error *error);
 
-/* Waits to find out whether the values are still what they were. */
-bool hone_expected_audit(const struct hone_expected *expected, bool *intact, struct hone_error *error);
-
-/* A few values of each values that a reference made, and whether two such samples are of the same outputs. */
-bool hone_expected_sample(const struct hone_expected *expected, struct hone_bytes *sample, struct hone_error *error);
-bool hone_expected_agrees(const struct hone_expected *expected, const struct hone_bytes *own, struct hone_reader stored,
-                          struct hone_bytes *message);
+/* Waits for the sum of each lane. The caller frees them. */
+struct hone_sum *hone_sum_lanes(struct hone_builtins *builtins, struct hone_series series, struct hone_error *error);
 
 #endif

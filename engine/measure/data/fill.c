@@ -55,19 +55,18 @@ static bool is_empty(enum hone_type_kind kind, struct hone_value low, struct hon
     return !(least < hone_value_real(high)) || !isfinite(hone_value_real(high) - least);
 }
 
-static bool randomize(const struct hone_filling *filling, struct hone_series to, struct hone_error *error)
+bool hone_fill_draw(const struct hone_filling *filling, enum hone_type_kind kind, struct hone_draw *draw,
+                    struct hone_error *error)
 {
-    struct hone_value low = hone_int(0), high = usual_end(to.type.kind);
+    struct hone_value low = hone_int(0), high = usual_end(kind);
     if (!evaluate(filling, filling->fill->low, &low, error) || !evaluate(filling, filling->fill->high, &high, error))
         return false;
-    if (is_empty(to.type.kind, low, high))
+    if (is_empty(kind, low, high))
         return hone_fail(error, HONE_FAULT_INPUT,
                          "%s: there is no %s to draw from %g up to %g; give a FillRange whose end is above its start",
-                         filling->place, hone_type_traits[to.type.kind].name, hone_value_real(low),
-                         hone_value_real(high));
-    to.type.lanes = 1;
-    return hone_builtins_randomize(filling->buffers->builtins, to, filling->fill->seed, low, high, error) &&
-           (filling->fill->kind != HONE_FILL_SORTED || hone_sort_series(filling->buffers->builtins, to, error));
+                         filling->place, hone_type_traits[kind].name, hone_value_real(low), hone_value_real(high));
+    *draw = hone_draw_of(kind, filling->fill->seed, low, high, 1);
+    return true;
 }
 
 static bool generate(const struct hone_filling *filling, struct hone_series to, struct hone_error *error)
@@ -80,18 +79,34 @@ static bool generate(const struct hone_filling *filling, struct hone_series to, 
 
 bool hone_fill_series(const struct hone_filling *filling, struct hone_series to, struct hone_error *error)
 {
-    struct hone_content constant = {0};
+    struct hone_builtins *builtins = filling->buffers->builtins;
+    struct hone_content content = {0};
     switch (filling->fill->kind) {
     case HONE_FILL_CONSTANT:
-        return hone_fill_pattern(filling, to.type.kind, &constant.pattern, error) &&
-               hone_builtins_write(filling->buffers->builtins, to.address, 0, to.count * hone_scalar_bytes(to.type),
-                                   constant, error);
+        return hone_fill_pattern(filling, to.type.kind, &content.pattern, error) &&
+               hone_builtins_write(builtins, to, &content, error);
     case HONE_FILL_RANDOM:
     case HONE_FILL_SORTED:
-        return randomize(filling, to, error);
+        to.type.lanes = 1;
+        return hone_fill_draw(filling, to.type.kind, &content.draw, error) &&
+               hone_builtins_write(builtins, to, &content, error) &&
+               (filling->fill->kind != HONE_FILL_SORTED || hone_sort_series(builtins, to, error));
     case HONE_FILL_GENERATOR:
         return generate(filling, to, error);
     default:
         return hone_fill_from_file(filling, to, error);
     }
+}
+
+bool hone_fill_reads(const struct hone_fill *fill, uint32_t argument)
+{
+    return fill && fill->kind == HONE_FILL_GENERATOR && hone_expr_uses_array(fill->value, argument);
+}
+
+bool hone_fill_reads_any(const struct hone_problem *problem, const struct hone_fill *fill)
+{
+    bool reads = false;
+    for (uint32_t a = 0; a < problem->argument_count; a++)
+        reads |= hone_fill_reads(fill, a);
+    return reads;
 }

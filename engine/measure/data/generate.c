@@ -51,7 +51,8 @@ static bool fetch_earlier(const struct hone_filling *filling, struct earlier *ea
             continue;
         uint64_t bytes = array->capacity * hone_type_bytes(array->type);
         earlier[a] = (struct earlier){array->type.kind, array->capacity * array->type.lanes, hone_alloc(bytes, 1)};
-        if (!hone_builtins_download_content(buffers->builtins, earlier[a].scalars, array->start, 0, bytes, error))
+        if (!hone_builtins_download_content(buffers->builtins, earlier[a].scalars, &filling->inputs[a], array->type, 0,
+                                            earlier[a].count, error))
             return false;
     }
     return true;

@@ -98,6 +98,25 @@ FUNCTION u32 bits_of(float real)
     return both.bits;
 }
 
+#ifdef HAS_DOUBLE
+typedef union {
+    u64 bits;
+    double real;
+} double_bits;
+#endif
+
+/* How the host passes a real number. */
+FUNCTION widest widest_of(u64 bits)
+{
+#ifdef HAS_DOUBLE
+    double_bits both;
+    both.bits = bits;
+    return both.real;
+#else
+    return float_of((u32)bits);
+#endif
+}
+
 FUNCTION float float_of_half(u32 bits)
 {
     u32 size = bits & 0x7FFF;

@@ -16,9 +16,12 @@ struct hone_wide_sum {
 
 struct hone_finding {
     struct hone_wide_sum count, total;
-    unsigned largest, largest_inexact;  /* the bits of floats that are not negative */
+    unsigned largest, largest_relative; /* the bits of floats that are not negative */
     unsigned first[HONE_SEGMENT_COUNT]; /* for each segment of the indices, the complement of the first one counted */
 };
+
+/* What the seed of a draw grows by from one scalar to the next. */
+#define HONE_DRAW_STEP 0x9E3779B97F4A7C15U
 
 /* How random bits become a scalar. */
 enum hone_form {

@@ -64,52 +64,107 @@ KERNEL hone_digest(GLOBAL const u8 *data, GLOBAL struct hone_finding *findings, 
     add_wide(&findings[slot].total, sum);
 }
 
-#ifdef HAS_DOUBLE
-typedef union {
-    u64 bits;
-    double real;
-} double_bits;
-
-FUNCTION u64 random_double(u64 bits, u64 least, u64 span, u64 most)
+/* Of a 128-bit integer, these take only the lower half. */
+FUNCTION u64 load_scalar(GLOBAL const u8 *data, u64 i, u64 width)
 {
-    double_bits a, b, c;
-    a.bits = least, b.bits = span, c.bits = most;
-    a.real = FMA_DOUBLE((double)(bits >> 11) / 9007199254740992.0, b.real, a.real);
-    return a.real < c.real ? a.bits : c.bits;
+    GLOBAL const u8 *at = data + i * width;
+    return width == 4   ? *(GLOBAL const u32 *)at
+           : width == 2 ? *(GLOBAL const u16 *)at
+           : width == 1 ? *at
+                        : *(GLOBAL const u64 *)at;
 }
-#endif
+
+FUNCTION void store_scalar(GLOBAL u8 *data, u64 i, u64 width, u64 bits)
+{
+    GLOBAL u8 *at = data + i * width;
+    if (width == 4)
+        *(GLOBAL u32 *)at = (u32)bits;
+    else if (width == 2)
+        *(GLOBAL u16 *)at = (u16)bits;
+    else if (width == 1)
+        *at = (u8)bits;
+    else
+        *(GLOBAL u64 *)at = bits;
+}
+
+FUNCTION u64 random_bits(u64 seed, u64 i)
+{
+    return mix(seed + (i + 1) * HONE_DRAW_STEP);
+}
 
 /* An explicit fused multiply-add rounds alike on every device, whatever its compiler would contract. */
-FUNCTION u64 random_scalar(u64 bits, u64 form, u64 least, u64 span, u64 most)
+FUNCTION u64 random_scalar(u64 bits, u64 form, u64 least, u64 span, u64 most, u64 octaves)
 {
-    if (form <= HONE_FORM_SIGNED)
-        return least + (!span ? bits : span >> 32 ? bits % span : (bits >> 32) * span >> 32);
+    u32 halvings = (u32)(bits & 0xFF) * (u32)octaves >> 8;
+    float scale = float_of((127 - halvings) << 23);
+    if (form <= HONE_FORM_SIGNED) {
+        u64 whole = least + (!span ? bits : span >> 32 ? bits % span : (bits >> 32) * span >> 32);
+        return form == HONE_FORM_SIGNED ? (u64)((i64)whole >> halvings) : whole >> halvings;
+    }
 #ifdef HAS_DOUBLE
-    if (form == HONE_FORM_FLOAT64)
-        return random_double(bits, least, span, most);
+    if (form == HONE_FORM_FLOAT64) {
+        double_bits drawn;
+        drawn.real = FMA_DOUBLE((double)(bits >> 11) / 9007199254740992.0, widest_of(span), widest_of(least));
+        drawn.real = LESSER(drawn.real, widest_of(most)) * scale;
+        return drawn.bits;
+    }
 #endif
     float real = FMA_FLOAT((float)(u32)(bits >> 40) / 16777216.0f, float_of((u32)span), float_of((u32)least));
-    real = LESSER(real, float_of((u32)most));
+    real = LESSER(real, float_of((u32)most)) * scale;
     return form == HONE_FORM_HALF ? half_of(real) : form == HONE_FORM_BFLOAT16 ? bits_of(real) >> 16 : bits_of(real);
 }
 
-KERNEL hone_random(GLOBAL u8 *data, u64 count, u64 width, u64 form, u64 seed, u64 least, u64 span, u64 most)
+/* With a `slot` it writes nothing, and counts the scalars that are not what it would write. */
+KERNEL hone_random(GLOBAL u8 *data, GLOBAL struct hone_finding *findings, u64 slot, u64 count, u64 width, u64 form,
+                   u64 seed, u64 least, u64 span, u64 most, u64 octaves)
 {
+    hits found = {0, 0};
+    const u64 mask = width < 8 ? ((u64)1 << 8 * width) - 1 : ~(u64)0;
     FOR_SHARE (i, count) {
-        u64 scalar = random_scalar(mix(seed + (i + 1) * 0x9E3779B97F4A7C15U), form, least, span, most);
-        if (width == 1) {
-            data[i] = (u8)scalar;
-        } else if (width == 2) {
-            ((GLOBAL u16 *)data)[i] = (u16)scalar;
-        } else if (width == 4) {
-            ((GLOBAL u32 *)data)[i] = (u32)scalar;
-        } else if (width == 8) {
-            ((GLOBAL u64 *)data)[i] = scalar;
-        } else {
-            packet wide = {scalar, form == HONE_FORM_SIGNED && (i64)scalar < 0 ? ~(u64)0 : 0};
-            ((GLOBAL packet *)data)[i] = wide;
+        u64 scalar = random_scalar(random_bits(seed, i), form, least, span, most, octaves);
+        u64 upper = form == HONE_FORM_SIGNED && (i64)scalar < 0 ? ~(u64)0 : 0;
+        if (!slot) {
+            store_scalar(data, i, width, scalar);
+            if (width == 16)
+                store_scalar(data + 8, i, width, upper);
+        } else if (load_scalar(data, i, width) != (scalar & mask) ||
+                   (width == 16 && load_scalar(data + 8, i, width) != upper)) {
+            hit(&found, i);
         }
     }
+    report_hits(&findings[slot], found);
+}
+
+KERNEL hone_nudge(GLOBAL u8 *data, u64 count, u64 width, u64 mantissa_bits, u64 seed, u64 least, u64 span,
+                  u64 keeps_whole)
+{
+    const u64 magnitude_mask = ((u64)1 << (8 * width - 1)) - 1, top = magnitude_mask >> mantissa_bits;
+    const u64 first_without_fraction = top / 2 + mantissa_bits;
+    FOR_SHARE (i, count) {
+        u64 bits = load_scalar(data, i, width), exponent = (bits & magnitude_mask) >> mantissa_bits;
+        int is_whole = exponent >= first_without_fraction ||
+                       (exponent >= top / 2 && !(bits & (((u64)1 << (first_without_fraction - exponent)) - 1)));
+        if (exponent > 1 && exponent < top - 1 && !(keeps_whole && is_whole))
+            store_scalar(data, i, width, bits + least + ((random_bits(seed, i) >> 32) * span >> 32));
+    }
+}
+
+/* Integers have no mantissa. */
+KERNEL hone_classify(GLOBAL const u8 *data, GLOBAL struct hone_finding *findings, u64 slot, u64 count, u64 width,
+                     u64 mantissa_bits)
+{
+    const u64 magnitude_mask = mantissa_bits ? ((u64)1 << (8 * width - 1)) - 1 : ~(u64)0;
+    hits not_finite = {0, 0};
+    u64 others = 0;
+    FOR_SHARE (i, count) {
+        u64 magnitude = load_scalar(data, i, width) & magnitude_mask;
+        if (mantissa_bits && magnitude >> mantissa_bits == magnitude_mask >> mantissa_bits)
+            hit(&not_finite, i);
+        else
+            others += magnitude != 0;
+    }
+    report_hits(&findings[slot], not_finite);
+    add_wide(&findings[slot].total, others);
 }
 
 /* It only reads, so the lines that it leaves in the cache are clean. `data` holds zeros, which no compiler can know. */
@@ -124,7 +179,12 @@ KERNEL hone_displace(GLOBAL packet *data, u64 count)
         data[0].low = 0;
 }
 
-#if defined(HONE_CUDA) || defined(HONE_HIP)
+#if defined(HONE_CUDA) && __CUDA_ARCH__ >= 800
+/* A line that a kernel has marked `evict_last` would outlast the flush, which follows this. */
+#define LINE_BYTES 128
+#define EVICT_LINE(address) asm volatile("applypriority.global.L2::evict_normal [%0], 128;" : : "l"(address) : "memory")
+#define EVICT_WAIT()
+#elif defined(HONE_CUDA) || defined(HONE_HIP)
 #elif defined(HONE_OPENCL)
 /* PoCL 5 crashes on inline assembly. */
 #if defined(__x86_64__) && defined(__clang__)
@@ -143,12 +203,16 @@ KERNEL hone_displace(GLOBAL packet *data, u64 count)
 #define EVICT_WAIT() __asm__ volatile("dsb sy" : : : "memory")
 #endif
 
+#ifndef LINE_BYTES
+#define LINE_BYTES 64
+#endif
+
 /* Counts one if this processor cannot do it. */
 KERNEL hone_evict(GLOBAL const u8 *data, GLOBAL struct hone_finding *findings, u64 slot, u64 bytes)
 {
 #ifdef EVICT_LINE
-    FOR_SHARE (i, (bytes + 63) / 64)
-        EVICT_LINE((u64)(data + i * 64));
+    FOR_SHARE (i, (bytes + LINE_BYTES - 1) / LINE_BYTES)
+        EVICT_LINE((u64)(data + i * LINE_BYTES));
     EVICT_WAIT();
 #else
     add_wide(&findings[slot].count, 1);

@@ -19,6 +19,8 @@ static const double resolution_ms = 3e-5; /* of a GPU's events */
 static const double gpu_budget_ms = 1.5, cpu_budget_ms = 20, budget_runs = 6;
 static const double longest_ms = 5000;
 
+static const double loading_ms = 0.2; /* that a first launch may add */
+
 static const double playoff_ms = 1000, outclassed = 2;
 
 struct hone_spread hone_spread_of(const double *samples_ms, uint32_t count)
@@ -61,13 +63,23 @@ uint32_t hone_sampling_next(const struct hone_sampling *sampling)
     return (uint32_t)fmax(fmin(affordable, HONE_MIN(count, HONE_MOST_SAMPLES - count)), 0);
 }
 
-bool hone_sampling_is_settled(double checked_ms, double queued_ms, double loser_ms)
+bool hone_sampling_beats_first_sample(const double *samples_ms, uint32_t count)
 {
-    return checked_ms >= 1 && queued_ms <= 0.02 * checked_ms && checked_ms > 1.25 * loser_ms;
+    return count >= LEAST_SAMPLES && samples_ms[0] > 2 * hone_spread_of(samples_ms + 1, count - 1).median_ms;
+}
+
+bool hone_sampling_beats_first_run(double first_run_ms, double later_ms)
+{
+    return first_run_ms > 4 * later_ms + loading_ms;
+}
+
+bool hone_playoff_has_time(double spent_ms)
+{
+    return spent_ms < playoff_ms;
 }
 
 bool hone_playoff_goes_on(uint32_t rounds, double spent_ms, double median_ms, double leader_ms)
 {
     return rounds < LEAST_ROUNDS ||
-           (rounds < HONE_MOST_ROUNDS && spent_ms < playoff_ms && median_ms <= outclassed * leader_ms);
+           (rounds < HONE_MOST_ROUNDS && hone_playoff_has_time(spent_ms) && median_ms <= outclassed * leader_ms);
 }

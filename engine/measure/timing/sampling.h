@@ -29,9 +29,12 @@ struct hone_sampling {
 /* The size of the next batch; 0 when there are enough. */
 uint32_t hone_sampling_next(const struct hone_sampling *sampling);
 
-/* Whether a cold checked launch is all the timing that is needed. `queued_ms` is what the host took to launch it, and
- * so the most that its time can be too long. */
-bool hone_sampling_is_settled(double checked_ms, double queued_ms, double loser_ms);
+/* Whether a kernel is so much faster than on its first sample, or than on its very first run, which also loads it, that
+ * it may be remembering its answer. */
+bool hone_sampling_beats_first_sample(const double *samples_ms, uint32_t count);
+bool hone_sampling_beats_first_run(double first_run_ms, double later_ms);
+
+bool hone_playoff_has_time(double spent_ms);
 
 /* Whether a playoff that has had `rounds` rounds in `spent_ms` gives another to an entrant with that median. */
 bool hone_playoff_goes_on(uint32_t rounds, double spent_ms, double median_ms, double leader_ms);

@@ -5,6 +5,10 @@
 #include "engine/measure/loaded_point.h"
 #include "engine/measure/timing/sampling.h"
 
+enum {
+    HONE_MOST_REPEATS = 2, /* of a measurement on a device that was throttled */
+};
+
 /* Takes one sample, and appends it if it counts. Samples are never queued ahead: a host that queues the next while
  * a GPU runs one lengthens that by up to a microsecond. */
 bool hone_timer_sample(struct hone_loaded_point *loaded, double *samples_ms, uint32_t *count, struct hone_error *error);

@@ -35,17 +35,20 @@ static void publish(struct hone_runner_status *status, struct hone_activity acti
 static void enter_stage(struct hone_runner_status *status, enum hone_stage stage, uint32_t slot, uint32_t entry)
 {
     struct hone_activity last = status->activity;
-    publish(status, (struct hone_activity){last.serial, stage & 3, slot & 1, entry & MOST_ENTRIES, 0});
+    publish(status, (struct hone_activity){
+                        .serial = last.serial, .stage = stage & 3, .slot = slot & 1, .entry = entry & MOST_ENTRIES});
 }
 
-static void watch_running(void *context, uint32_t entry, uint32_t runs, double usual_s)
+static void watch_running(void *context, const struct hone_running *running)
 {
     struct hone_runner_status *status = context;
     struct hone_activity activity = status->activity;
     if (activity.stage == HONE_STAGE_WORKING)
-        activity.entry = entry & MOST_ENTRIES;
-    status->usual_s = usual_s;
-    activity.runs = HONE_MIN(runs, MOST_RUNS) & MOST_RUNS;
+        activity.entry = running->entry & MOST_ENTRIES;
+    status->usual_s = running->usual_s;
+    activity.experiment = running->experiment & (HONE_EXPERIMENT_COUNT - 1);
+    activity.on_second_set = running->on_second_set;
+    activity.runs = HONE_MIN(running->runs, MOST_RUNS) & MOST_RUNS;
     publish(status, activity);
 }
 
@@ -135,7 +138,8 @@ bool hone_serve_start(struct hone_server *server, struct hone_reader *request, s
 {
     (void)reply;
     hone_get_binary(request, &server->builtins);
-    if (!take_turn(server, 0, error) || !hone_measurer_start(server->measurer, &server->builtins, error))
+    if (!take_turn(server, 0, error) ||
+        !hone_measurer_start(server->measurer, &server->builtins, hone_get_u64(request), error))
         return false;
     give_turn(server);
     return true;

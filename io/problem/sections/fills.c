@@ -94,6 +94,7 @@ static bool read_constant(struct filling *filling)
     struct hone_t1 *reader = filling->reader;
     if ((is_scalar(filling) || filling->expected) && !hone_t1_need(reader, filling->node, "FillValue", "1"))
         return false;
+    filling->fill->is_unstated = !filling->value.json && !hone_t1_member(reader, filling->node, "FillType").json;
     filling->fill->value = hone_expr_constant(hone_int(0), reader->arena);
     return read_expr(filling, filling->value, &filling->fill->value);
 }

@@ -1,0 +1,240 @@
+#include "engine/measure/calibration.h"
+
+#include <float.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "engine/measure/data/copies.h"
+#include "engine/measure/data/sort.h"
+#include "engine/measure/data/tolerance.h"
+#include "engine/measure/reference_run.h"
+
+enum {
+    PROBES = 8, /* runs for each float type among the inputs */
+    /* If more than this part of an output jumps, or of integers changes, that is no rounding: the nudge has upset
+     * floats that serve as indices, flags or bits. */
+    JUMP_DIVISOR = 256,
+    UNSTABLE_DIVISOR = 4,
+};
+
+/* A sum of more than the square of this many terms of both signs rounds by more than their nudges move it. */
+static const double covered_chain = 128;
+
+/* A reference in doubt gets nudges this much larger, and their effect is scaled back. So what differs from run to run
+ * adds next to nothing to the bounds, and a race cannot excuse itself. The 16-bit types have no room for that. */
+static double coarseness(const struct hone_expected *expected, enum hone_type_kind kind)
+{
+    return expected->is_in_doubt && hone_precisions[kind].epsilon <= FLT_EPSILON ? 256 : 1;
+}
+
+/* Magnitudes so far above the typical one are markers, and no neighbours. */
+static const double marker_factor = 100;
+
+struct calibration {
+    struct hone_measurer *measurer;
+    struct hone_expected *expected;
+    const struct hone_problem *problem;
+    struct hone_builtins *builtins;
+    struct hone_reference_run run;
+    bool is_upset;
+};
+
+bool hone_nudge_inputs(const struct hone_expected *expected, enum hone_type_kind kind, struct hone_nudge nudge,
+                       struct hone_content *inputs)
+{
+    const struct hone_problem *problem = expected->buffers->problem;
+    bool any = false;
+    for (uint32_t a = 0; a < problem->argument_count; a++, nudge.seed++) {
+        const struct hone_argument *argument = &problem->arguments[a];
+        bool is_zero = argument->memory != HONE_MEMORY_SCALAR &&
+                       memcmp(&expected->inputs[a], &(struct hone_content){0}, sizeof *inputs) == 0;
+        if (hone_argument_type(problem, argument, expected->point).kind == kind && !is_zero && !expected->poisoned[a]) {
+            inputs[a].nudge = nudge;
+            any = true;
+        }
+    }
+    return any;
+}
+
+static bool is_float(const struct hone_expected_values *values)
+{
+    return hone_type_traits[values->series.type.kind].is_float;
+}
+
+static struct hone_series response_of(const struct hone_expected_values *values)
+{
+    return (struct hone_series){
+        {values->response, 0}, {hone_response_kind(values->series.type.kind), 1}, values->series.count};
+}
+
+static bool clear_responses(struct calibration *calibration, struct hone_error *error)
+{
+    struct hone_expected *expected = calibration->expected;
+    for (uint32_t a = 0; a < calibration->problem->argument_count; a++) {
+        struct hone_expected_values *values = &expected->values[a];
+        values->unstable = 0;
+        values->reach = 0;
+        values->is_by_neighbours = false;
+        for (uint32_t lane = 0; values->sums && lane < values->series.type.lanes; lane++)
+            values->sums[lane].response = 0;
+        if (values->sums || !is_float(values) || !hone_tolerance_uses_calibration(expected, a))
+            continue;
+        struct hone_buffer *response =
+            values->response
+                ? values->response
+                : hone_copies_allocate(expected->buffers, expected, hone_series_bytes(response_of(values)), error);
+        values->response = response;
+        if (!response ||
+            !hone_builtins_write(calibration->builtins, response_of(values), &(struct hone_content){0}, error))
+            return false;
+    }
+    return true;
+}
+
+static bool observe_sums(struct calibration *calibration, struct hone_expected_values *values, struct hone_series moved,
+                         double gain, struct hone_error *error)
+{
+    struct hone_sum *sums = hone_sum_lanes(calibration->builtins, moved, error);
+    for (uint32_t lane = 0; sums && lane < moved.type.lanes; lane++) {
+        struct hone_sum *right = &values->sums[lane];
+        double move = (double)fabsl(sums[lane].real - right->real);
+        if (isfinite(move))
+            right->response = fmax(right->response, gain * move);
+        calibration->is_upset |= 4 * move > fmax((double)fabsl(right->real), (double)right->norm);
+    }
+    free(sums);
+    return sums != NULL;
+}
+
+/* Learns from what a probe with nudged inputs of that kind has made of an output. */
+static bool observe(struct calibration *calibration, uint32_t a, enum hone_type_kind kind, struct hone_error *error)
+{
+    struct hone_builtins *builtins = calibration->builtins;
+    struct hone_expected_values *values = &calibration->expected->values[a];
+    const struct hone_precision *precision = &hone_precisions[kind];
+    struct hone_series moved = hone_output_of(calibration->expected->buffers, a, calibration->run.extents);
+    struct hone_content right = {.buffer = values->series.address.buffer};
+    moved.count = values->series.count;
+    double gain = precision->gain;
+    if (precision->epsilon <= FLT_EPSILON)
+        gain *= fmax(hone_chain_length(calibration->expected, a) / covered_chain, 1);
+    values->reach = fmax(values->reach, gain * precision->nudge * precision->epsilon);
+    double scale = coarseness(calibration->expected, kind);
+    gain /= scale;
+    if (values->sums)
+        return observe_sums(calibration, values, moved, gain, error);
+    if ((calibration->problem->arguments[a].check.reduce == HONE_REDUCE_SORTED &&
+         !hone_sort_series(builtins, moved, error)) ||
+        !hone_builtins_clear(builtins, HONE_SPARE_SLOT, 1, error) ||
+        !(is_float(values) ? hone_builtins_respond(builtins, HONE_SPARE_SLOT, moved, right.buffer, values->response,
+                                                   gain, values->typical, error)
+                           : hone_builtins_differ(builtins, HONE_SPARE_SLOT, moved, 0, &right, error)) ||
+        !hone_builtins_read(builtins, error))
+        return false;
+    uint64_t count = hone_builtins_found(builtins, HONE_SPARE_SLOT).count;
+    bool is_upset = count > moved.count / (is_float(values) ? JUMP_DIVISOR : UNSTABLE_DIVISOR);
+    calibration->is_upset |= is_upset;
+    if (!is_float(values) && !is_upset)
+        values->unstable = HONE_MAX(values->unstable, (uint64_t)ceil((double)count / scale));
+    return true;
+}
+
+static bool learns_from_probes(const struct hone_expected *expected, uint32_t a)
+{
+    return hone_tolerance_uses_calibration(expected, a) && hone_reference_computes(expected, a);
+}
+
+static bool probe(struct calibration *calibration, enum hone_type_kind kind, uint64_t number, bool keeps_whole,
+                  struct hone_error *error)
+{
+    const struct hone_expected *expected = calibration->expected;
+    uint32_t count = calibration->problem->argument_count;
+    int64_t ulps = (int64_t)(hone_precisions[kind].nudge * coarseness(expected, kind));
+    struct hone_content *inputs =
+        hone_arena_duplicate(&calibration->run.arena, expected->inputs, count, sizeof *inputs);
+    if (!hone_nudge_inputs(expected, kind,
+                           (struct hone_nudge){-ulps, (uint64_t)(2 * ulps + 1), number * count, keeps_whole}, inputs))
+        return true;
+    bool done = hone_reference_evaluate(&calibration->run, inputs, error);
+    calibration->is_upset |= !hone_loaded_is_ok(&calibration->run.loaded);
+    for (uint32_t a = 0; done && hone_loaded_is_ok(&calibration->run.loaded) && a < count; a++)
+        done = !learns_from_probes(expected, a) || observe(calibration, a, kind, error);
+    return done;
+}
+
+static bool probe_all(struct calibration *calibration, enum hone_experiment experiment, struct hone_error *error)
+{
+    bool keeps_whole = experiment == HONE_EXPERIMENT_NUDGE_FRACTIONS, any = false;
+    for (uint32_t a = 0; a < calibration->problem->argument_count; a++)
+        any |= learns_from_probes(calibration->expected, a);
+    calibration->is_upset = !hone_measurer_may_try(calibration->measurer, experiment);
+    if (!clear_responses(calibration, error))
+        return false;
+    if (!any || calibration->is_upset)
+        return true;
+    bool done =
+        hone_reference_open(&calibration->run, calibration->measurer, calibration->expected, 0, experiment, error);
+    for (enum hone_type_kind kind = HONE_TYPE_HALF; kind <= HONE_TYPE_FLOAT64; kind++)
+        for (uint64_t number = 0; done && number < PROBES && (keeps_whole || !calibration->is_upset); number++)
+            done = probe(calibration, kind, number, keeps_whole, error);
+    hone_reference_close(&calibration->run, done);
+    return done;
+}
+
+/* For an output that is given, or that no float input moves, the size of its neighbours must stand in. */
+static bool fall_back(struct calibration *calibration, struct hone_expected_values *values, struct hone_error *error)
+{
+    struct hone_found responses = {0};
+    if (values->response && !hone_builtins_classify(calibration->builtins, response_of(values), &responses, error))
+        return false;
+    for (uint32_t lane = 0; values->sums && lane < values->series.type.lanes; lane++)
+        responses.total += values->sums[lane].response > 0;
+    if (responses.total)
+        return true;
+    values->is_by_neighbours = true;
+    values->reach = hone_precisions[values->series.type.kind].neighbourly;
+    for (uint32_t lane = 0; values->sums && lane < values->series.type.lanes; lane++)
+        values->sums[lane].response = values->reach * (double)values->sums[lane].norm;
+    return values->sums || hone_builtins_neighbours(calibration->builtins, values->series, values->response,
+                                                    values->reach, fmax(marker_factor * values->typical, 1), error);
+}
+
+/* Whole numbers are nudged too, unless that upsets the reference. */
+static bool calibrate(struct calibration *calibration, struct hone_error *error)
+{
+    struct hone_expected *expected = calibration->expected;
+    bool done = probe_all(calibration, HONE_EXPERIMENT_NUDGE, error) &&
+                (!calibration->is_upset || probe_all(calibration, HONE_EXPERIMENT_NUDGE_FRACTIONS, error));
+    for (uint32_t a = 0; done && a < calibration->problem->argument_count; a++)
+        if (is_float(&expected->values[a]) && hone_tolerance_uses_calibration(expected, a))
+            done = fall_back(calibration, &expected->values[a], error);
+    return done && hone_copies_seal(expected->buffers, expected, error);
+}
+
+bool hone_calibrate(struct hone_measurer *measurer, struct hone_expected *expected, const struct hone_extent *extents,
+                    struct hone_error *error)
+{
+    struct calibration calibration = {measurer, expected, measurer->problem, &measurer->builtins, .is_upset = false};
+    struct hone_buffers *buffers = expected->buffers;
+    uint32_t count = measurer->problem->argument_count;
+    struct hone_content *saved = hone_alloc(count, sizeof *saved);
+    bool done = true;
+    for (uint32_t a = 0; done && a < count; a++) {
+        struct hone_series output = hone_output_of(buffers, a, extents);
+        if (expected->values[a].series.address.buffer)
+            done = (saved[a].buffer = hone_copies_allocate(buffers, saved, hone_series_bytes(output), error)) &&
+                   hone_builtins_save(&measurer->builtins, saved[a].buffer, output, error);
+    }
+    bool has_saved = done;
+    /* Without the memory for it, the bounds stay those of rounding alone. */
+    done = (done && calibrate(&calibration, error)) || error->fault == HONE_FAULT_REFUSED;
+    for (uint32_t a = 0; done && has_saved && a < count; a++)
+        done = !saved[a].buffer ||
+               hone_builtins_write(&measurer->builtins, hone_output_of(buffers, a, extents), &saved[a], error);
+    done = done && measurer->builtins.handle.ops->finish(measurer->builtins.handle.device, error);
+    hone_copies_release(buffers, saved);
+    free(saved);
+    expected->is_calibrated = true;
+    return done;
+}

@@ -1,0 +1,125 @@
+#include "engine/measure/data/tolerance.h"
+
+#include <float.h>
+#include <math.h>
+
+#include "engine/measure/data/inputs.h"
+
+/* A float's bound lies well between the errors of reordered or fast float arithmetic and those of TF32. The 16-bit
+ * types have little room between their rounding and a real error, and a double has much. */
+const struct hone_precision hone_precisions[HONE_TYPE_KIND_COUNT] = {
+    [HONE_TYPE_HALF] = {0x1p-10, 2, 4, 16, 1, 1.5, 24, 1e-2, 0x1p-23},
+    [HONE_TYPE_BFLOAT16] = {0x1p-7, 2, 1.5, 2, 0.25, 1.5, 3, 2e-2, FLT_MIN},
+    [HONE_TYPE_FLOAT32] = {FLT_EPSILON, 16, 24, 128, 16, 8, 128, 1e-4, FLT_MIN},
+    [HONE_TYPE_FLOAT64] = {DBL_EPSILON, 16, 256, 4096, 512, 8, 4096, 1e-9, DBL_MIN},
+};
+
+/* A serial sum of n terms is off by up to chain_rounding * sqrt(n) roundings; nobody should add more terms in a row. */
+static const double chain_rounding = 8, most_terms = 0x1p20;
+
+/* On wider inputs a problem's own bound is met relative to the terms of a value, which are so many responses. */
+static const double widened_gain = 4, widened_outlier_factor = 8;
+
+/* Sums on the device are whole numbers, in units this much smaller than their bound. */
+static const double total_steps = 0x1p32;
+
+static const struct hone_check *check_of(const struct hone_expected *expected, uint32_t a)
+{
+    return &expected->buffers->problem->arguments[a].check;
+}
+
+static bool is_by_element(const struct hone_check *check)
+{
+    return !isnan(check->relative) || !isnan(check->absolute);
+}
+
+static bool has_own_bound(const struct hone_check *check)
+{
+    return is_by_element(check) || !isnan(check->total_absolute);
+}
+
+double hone_chain_length(const struct hone_expected *expected, uint32_t a)
+{
+    const struct hone_buffers *buffers = expected->buffers;
+    const struct hone_expected_values *values = &expected->values[a];
+    uint64_t terms = 1, sums = values->sums ? values->series.type.lanes : values->series.count;
+    for (uint32_t input = 0; input < buffers->problem->argument_count; input++)
+        terms = HONE_MAX(terms, buffers->arrays[input].capacity * buffers->arrays[input].type.lanes);
+    return sqrt(fmin(fmax((double)terms / (double)HONE_MAX(sums, 1), 1), most_terms));
+}
+
+static bool has_random_input(const struct hone_expected *expected, bool only_chosen)
+{
+    const struct hone_problem *problem = expected->buffers->problem;
+    bool found = false;
+    for (uint32_t a = 0; a < problem->argument_count; a++)
+        found |= expected->inputs[a].draw.octaves && (!only_chosen || hone_range_is_chosen(&problem->arguments[a]));
+    return found;
+}
+
+/* The user's own data may hold small values that matter among large ones, so the floors are for random inputs only. */
+static struct hone_tolerance default_tolerance(const struct hone_expected *expected, uint32_t a)
+{
+    const struct hone_expected_values *values = &expected->values[a];
+    const struct hone_precision *precision = &hone_precisions[values->series.type.kind];
+    double unit = precision->epsilon * values->typical;
+    struct hone_tolerance tolerance = {
+        .absolute = precision->least,
+        .relative = precision->rounding * precision->epsilon +
+                    chain_rounding * hone_chain_length(expected, a) * fmin(precision->epsilon, FLT_EPSILON),
+        .gain = 1,
+        .outlier_factor = values->is_by_neighbours ? 1 : precision->outlier_factor,
+    };
+    if (values->is_by_neighbours || has_random_input(expected, true))
+        tolerance.absolute += precision->floor * unit;
+    if (values->is_by_neighbours)
+        tolerance.relative = fmax(tolerance.relative, precision->neighbourly);
+    if (has_random_input(expected, false) || precision->epsilon > FLT_EPSILON)
+        tolerance.outlier_floor = precision->outlier_floor * unit;
+    return tolerance;
+}
+
+static struct hone_tolerance own_tolerance(const struct hone_expected *expected, uint32_t a)
+{
+    const struct hone_check *check = check_of(expected, a);
+    const struct hone_expected_values *values = &expected->values[a];
+    struct hone_tolerance tolerance = {
+        .absolute = is_by_element(check) ? fmax(check->absolute, 0) : check->total_absolute,
+        .relative = fmax(check->relative, 0),
+        .outlier_factor = 1,
+    };
+    if (!expected->is_widened) {
+        tolerance.unit = isnan(check->total_absolute) ? 0 : check->total_absolute / total_steps;
+        return tolerance;
+    }
+    double timed_typical = expected->timed->values[a].typical;
+    tolerance.relative += timed_typical > 0 ? tolerance.absolute / timed_typical : 0;
+    tolerance.gain = values->reach > 0 ? widened_gain * tolerance.relative / values->reach : 0;
+    tolerance.outlier_factor = widened_outlier_factor;
+    tolerance.outlier_floor = widened_outlier_factor * tolerance.relative * values->typical;
+    return tolerance;
+}
+
+struct hone_tolerance hone_tolerance_of(const struct hone_expected *expected, uint32_t a)
+{
+    const struct hone_expected_values *values = &expected->values[a];
+    if (!hone_is_tolerant(values->series.type.kind, check_of(expected, a)))
+        return (struct hone_tolerance){0};
+    struct hone_tolerance tolerance =
+        (has_own_bound(check_of(expected, a)) ? own_tolerance : default_tolerance)(expected, a);
+    tolerance.response = values->response;
+    tolerance.typical = values->typical;
+    return tolerance;
+}
+
+bool hone_tolerance_uses_calibration(const struct hone_expected *expected, uint32_t a)
+{
+    const struct hone_check *check = check_of(expected, a);
+    enum hone_type_kind kind = expected->values[a].series.type.kind;
+    if (!check->enabled)
+        return false;
+    if (hone_type_traits[kind].is_float)
+        return !has_own_bound(check) || expected->is_widened;
+    return kind != HONE_TYPE_OTHER && check->reduce == HONE_REDUCE_NONE && !has_own_bound(check) &&
+           !check->max_mismatches;
+}

@@ -1,0 +1,31 @@
+/* How far an output may be from the expected one. docs/checking.md gives these rules to users. */
+#ifndef HONE_ENGINE_MEASURE_DATA_TOLERANCE_H
+#define HONE_ENGINE_MEASURE_DATA_TOLERANCE_H
+
+#include "engine/measure/data/expected.h"
+
+/* What is allowed for a float type. `nudge`, `rounding` and the floors are multiples of `epsilon`. */
+struct hone_precision {
+    double epsilon;
+    double nudge;          /* the most that an input of this type is moved by, to see the response */
+    double gain;           /* times the response to that, in the bound */
+    double rounding;       /* of an output, relative to itself */
+    double floor;          /* likewise, relative to the typical output: the absolute error of fast functions */
+    double outlier_factor; /* as in struct hone_tolerance */
+    double outlier_floor;  /* relative to the typical output */
+    double neighbourly;    /* the share of itself and of its neighbours, for an output that has no response */
+    double least;          /* what may be flushed to zero */
+};
+
+extern const struct hone_precision hone_precisions[HONE_TYPE_KIND_COUNT];
+
+/* The root of the number of terms that each scalar of an output may be a sum of, judging by the sizes. */
+double hone_chain_length(const struct hone_expected *expected, uint32_t argument);
+
+/* For an output that is compared as numbers; all zero for another. Calibration can only widen it. */
+struct hone_tolerance hone_tolerance_of(const struct hone_expected *expected, uint32_t argument);
+
+/* Whether what is allowed for an output depends on calibration. */
+bool hone_tolerance_uses_calibration(const struct hone_expected *expected, uint32_t argument);
+
+#endif

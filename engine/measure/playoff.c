@@ -1,0 +1,178 @@
+/* Checks the finalists of one workload again and times them side by side. Each must do its work every time: after its
+ * first runs the buffers move and the second set is drawn anew, and every sample has new random inputs. No reference
+ * has seen those, so each sample comes with a checked run. */
+#include <math.h>
+
+#include "core/base/clock.h"
+#include "core/base/random.h"
+#include "engine/measure/check.h"
+#include "engine/measure/second_set.h"
+#include "engine/measure/staleness.h"
+#include "engine/measure/timing/timer.h"
+
+struct entrant {
+    struct hone_loaded_point loaded;
+    struct hone_expected *expected; /* NULL if nothing is verified */
+    double samples_ms[HONE_MOST_ROUNDS];
+    uint32_t count;
+    bool plays;
+};
+
+struct playoff {
+    struct hone_measurer *measurer;
+    struct entrant *entrants;
+    uint32_t count;
+    uint32_t round;
+    double began_s; /* the first round */
+    uint64_t draw;  /* of this round's inputs */
+};
+
+static double spent_ms(const struct playoff *playoff)
+{
+    return 1e3 * (hone_now_s() - playoff->began_s);
+}
+
+static double median_ms(const struct entrant *entrant)
+{
+    return hone_spread_of(entrant->samples_ms, entrant->count).median_ms;
+}
+
+/* Decides who plays the next round, and says whether anybody does. */
+static bool choose_players(struct playoff *playoff)
+{
+    struct entrant *end = playoff->entrants + playoff->count;
+    double leader_ms = INFINITY;
+    for (const struct entrant *entrant = playoff->entrants; playoff->round && entrant < end; entrant++)
+        if (hone_loaded_is_ok(&entrant->loaded))
+            leader_ms = fmin(leader_ms, median_ms(entrant));
+    bool any = false;
+    for (struct entrant *entrant = playoff->entrants; entrant < end; entrant++) {
+        entrant->count = playoff->round ? entrant->count : 0;
+        entrant->plays =
+            hone_loaded_is_ok(&entrant->loaded) &&
+            (!playoff->round || hone_playoff_goes_on(playoff->round, spent_ms(playoff), median_ms(entrant), leader_ms));
+        any |= entrant->plays;
+    }
+    return any;
+}
+
+/* If no input can be new, the sample has the timed ones and is checked itself. */
+static bool take_sample(struct playoff *playoff, struct entrant *entrant, enum hone_bands bands,
+                        struct hone_error *error)
+{
+    struct hone_loaded_point *loaded = &entrant->loaded;
+    if (!hone_loaded_use_new_inputs(loaded, entrant->expected, playoff->draw, bands))
+        hone_loaded_use(loaded, entrant->expected, bands);
+    for (uint32_t before = entrant->count; hone_loaded_is_ok(loaded) && entrant->count == before;)
+        if (!hone_timer_sample(loaded, entrant->samples_ms, &entrant->count, error) ||
+            !hone_check_last_run(loaded, HONE_LATER, error))
+            return false;
+    return true;
+}
+
+/* The checked run comes before or after the sample at random, so that no rhythm of a kernel keeps clear of it. */
+static bool play(struct playoff *playoff, struct entrant *entrant, struct hone_error *error)
+{
+    double began_s = hone_now_s();
+    enum hone_bands bands = playoff->round % HONE_BANDS_COUNT;
+    bool checks = hone_playoff_has_time(spent_ms(playoff)) &&
+                  hone_loaded_use_new_inputs(&entrant->loaded, entrant->expected, playoff->draw, bands);
+    bool checks_first = hone_mix(playoff->draw) & 1;
+    bool done = (!checks || !checks_first ||
+                 hone_check_second_set(&entrant->loaded, entrant->expected, bands, HONE_LATER, error)) &&
+                take_sample(playoff, entrant, bands, error) &&
+                (!checks || checks_first ||
+                 hone_check_second_set(&entrant->loaded, entrant->expected, bands, HONE_LATER, error));
+    entrant->loaded.outcome->result.timing_ms += 1e3 * (hone_now_s() - began_s);
+    return done;
+}
+
+static bool play_rounds(struct playoff *playoff, struct hone_error *error)
+{
+    struct hone_measurer *measurer = playoff->measurer;
+    playoff->began_s = hone_now_s();
+    for (uint32_t repeats = 0; choose_players(playoff);) {
+        playoff->draw = ++measurer->draws;
+        for (uint32_t turn = 0; turn < playoff->count; turn++) {
+            struct entrant *entrant = &playoff->entrants[(playoff->round + turn) % playoff->count];
+            if (entrant->plays && !play(playoff, entrant, error))
+                return false;
+        }
+        playoff->round++;
+        if (repeats < HONE_MOST_REPEATS && hone_sensor_thread_wants_repeat(measurer->sensor_thread)) {
+            repeats++;
+            playoff->round = 0;
+            playoff->began_s = hone_now_s();
+        }
+    }
+    return true;
+}
+
+static bool admit(struct entrant *entrant, struct hone_error *error)
+{
+    struct hone_loaded_point *loaded = &entrant->loaded;
+    if (!hone_check_admit(loaded, &entrant->expected, error))
+        return false;
+    if (!entrant->expected || !hone_loaded_is_ok(loaded))
+        return true;
+    double first_run_ms = loaded->checked_ms;
+    hone_loaded_use(loaded, entrant->expected, HONE_BANDS_HIGH);
+    if (!hone_check_run(loaded, entrant->expected->second ? "" : HONE_LATER, error))
+        return false;
+    loaded->may_remember = hone_sampling_beats_first_run(first_run_ms, loaded->checked_ms);
+    return entrant->expected->second || hone_refuse_stale_output(loaded, error);
+}
+
+static bool renew_addresses_and_inputs(struct playoff *playoff, struct hone_error *error)
+{
+    struct hone_measurer *measurer = playoff->measurer;
+    if (!hone_buffers_allocate(playoff->entrants->loaded.buffers, error))
+        return hone_measurer_explain_memory(measurer, error);
+    for (struct entrant *entrant = playoff->entrants; entrant < playoff->entrants + playoff->count; entrant++) {
+        hone_loaded_rebind(&entrant->loaded, NULL);
+        const struct entrant *first = playoff->entrants;
+        while (first->expected != entrant->expected)
+            first++;
+        if (first == entrant && entrant->expected->second &&
+            !hone_second_set_make(measurer, entrant->expected, 1 + ++measurer->draws, error))
+            return false;
+    }
+    return true;
+}
+
+static bool conclude(struct entrant *entrant, struct hone_sensors sensors, struct hone_error *error)
+{
+    struct hone_loaded_point *loaded = &entrant->loaded;
+    if (!hone_loaded_is_ok(loaded))
+        return true;
+    hone_timer_record(loaded, entrant->samples_ms, entrant->count, sensors);
+    hone_loaded_use(loaded, entrant->expected, HONE_BANDS_LOW);
+    bool runs_more = loaded->plan.launch_count > 1 || loaded->measurer->problem->needs_energy;
+    return (!runs_more || (hone_timer_split(loaded, error) && hone_timer_meter(loaded, error) &&
+                           hone_check_last_run(loaded, HONE_LATER, error))) &&
+           (!entrant->expected || hone_check_second_set(loaded, entrant->expected, HONE_BANDS_LOW, HONE_LATER, error));
+}
+
+bool hone_measurer_playoff(struct hone_measurer *measurer, const struct hone_entry *entries, uint32_t count,
+                           struct hone_arena *arena, struct hone_outcome *outcomes, struct hone_error *error)
+{
+    struct playoff playoff = {measurer, hone_arena_alloc(arena, count, sizeof *playoff.entrants), .count = 0};
+    bool done = true;
+    for (; done && playoff.count < count; playoff.count++) {
+        struct entrant *entrant = &playoff.entrants[playoff.count];
+        entrant->loaded = (struct hone_loaded_point){
+            measurer, &measurer->problem->program,        &entries[playoff.count], playoff.count,
+            arena,    .outcome = &outcomes[playoff.count]};
+        done = admit(entrant, error);
+    }
+    done = done && (!measurer->settings.verify || renew_addresses_and_inputs(&playoff, error)) &&
+           play_rounds(&playoff, error);
+    struct hone_sensors sensors;
+    struct hone_error no_sensors;
+    hone_sensor_thread_read(measurer->sensor_thread, &sensors, &no_sensors);
+    for (uint32_t i = 0; done && i < count; i++)
+        done = conclude(&playoff.entrants[i], sensors, error);
+    for (uint32_t i = 0; i < playoff.count; i++)
+        hone_loaded_close(&playoff.entrants[i].loaded, done);
+    return done;
+}

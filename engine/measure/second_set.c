@@ -1,0 +1,114 @@
+#include "engine/measure/second_set.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "engine/measure/data/copies.h"
+#include "engine/measure/data/inputs.h"
+#include "engine/measure/reference.h"
+
+/* Inputs on which the reference takes so much longer would slow down every configuration. */
+static const double slow_factor = 10, slow_margin_s = 0.5;
+
+struct search {
+    struct hone_measurer *measurer;
+    struct hone_expected *timed;
+    uint64_t draw;
+    enum hone_range *ranges; /* for each argument */
+};
+
+/* Above this an integer has probably wrapped, and a float leaves an honest kernel no room for its partial results.
+ * Short integers wrap or saturate by design. */
+static double overflow_limit(enum hone_type_kind kind)
+{
+    const struct hone_type_traits *traits = &hone_type_traits[kind];
+    if (traits->is_float)
+        return kind == HONE_TYPE_HALF ? 0x1p13 : 0x1p100;
+    return traits->bytes < 4 ? INFINITY : ldexp(1, (int)(8 * traits->bytes - 2));
+}
+
+static bool is_usable(const struct hone_expected *second)
+{
+    const struct hone_expected *timed = second->timed;
+    bool usable = !second->is_blind && second->reference_s <= slow_factor * timed->reference_s + slow_margin_s;
+    for (uint32_t a = 0; a < second->buffers->problem->argument_count; a++) {
+        const struct hone_expected_values *values = &second->values[a], *usual = &timed->values[a];
+        double limit = overflow_limit(values->series.type.kind);
+        usable &= values->not_finite <= (timed->is_blind ? 0 : 2 * usual->not_finite) &&
+                  (values->largest < limit || usual->largest >= limit);
+    }
+    return usable;
+}
+
+static bool is_widened(const struct search *search)
+{
+    const struct hone_problem *problem = search->measurer->problem;
+    bool widened = false;
+    for (uint32_t a = 0; a < problem->argument_count; a++)
+        widened |= search->ranges[a] < HONE_RANGE_USUAL ||
+                   (search->ranges[a] == HONE_RANGE_USUAL && problem->arguments[a].fill.is_unstated);
+    return widened;
+}
+
+/* Makes the set of the present ranges, and keeps it if the reference works on it. `attempt` numbers the ranges. */
+static bool try_ranges(struct search *search, uint32_t attempt, bool *works, struct hone_error *error)
+{
+    uint32_t experiment =
+        HONE_EXPERIMENT_FIRST_RANGES + attempt % (HONE_EXPERIMENT_COUNT - HONE_EXPERIMENT_FIRST_RANGES);
+    *works = false;
+    if (!hone_measurer_may_try(search->measurer, experiment))
+        return true;
+    struct hone_expected *second = hone_expected_create_second(search->timed);
+    second->is_widened = is_widened(search);
+    bool done =
+        hone_inputs_make(second->buffers, second->point, search->ranges, search->draw, second, second->inputs, error) &&
+        hone_copies_seal(second->buffers, second, error);
+    if (done) {
+        struct hone_reference_run run;
+        done = hone_reference_open(&run, search->measurer, second, 0, experiment, error) &&
+               hone_reference_complete(&run, error);
+        *works = done && hone_loaded_is_ok(&run.loaded) && is_usable(second);
+        hone_reference_close(&run, done || error->fault != HONE_FAULT_DEVICE);
+    }
+    hone_expected_destroy(*works ? search->timed->second : second);
+    if (*works)
+        search->timed->second = second;
+    return done || error->fault == HONE_FAULT_INPUT || error->fault == HONE_FAULT_REFUSED;
+}
+
+/* Starting from the timed inputs, gives each argument in turn the widest range that works with those before it. */
+static bool widen_one_by_one(struct search *search, const enum hone_range *widest, struct hone_error *error)
+{
+    uint32_t count = search->measurer->problem->argument_count, attempt = 1;
+    for (uint32_t a = 0; a < count; a++)
+        search->ranges[a] = HONE_RANGE_TIMED;
+    for (uint32_t a = 0; a < count; attempt += HONE_RANGE_TIMED - widest[a], a++) {
+        bool works = false;
+        for (search->ranges[a] = widest[a]; search->ranges[a] < HONE_RANGE_TIMED; search->ranges[a]++) {
+            bool was_tried = memcmp(search->ranges, widest, count * sizeof *widest) == 0;
+            if (!was_tried && !try_ranges(search, attempt + search->ranges[a] - widest[a], &works, error))
+                return false;
+            if (works)
+                break;
+        }
+    }
+    return true;
+}
+
+bool hone_second_set_make(struct hone_measurer *measurer, struct hone_expected *timed, uint64_t draw,
+                          struct hone_error *error)
+{
+    uint32_t count = measurer->problem->argument_count;
+    enum hone_range *widest = hone_alloc(count, sizeof *widest);
+    bool any = false, works = false;
+    for (uint32_t a = 0; a < count; a++)
+        any |= (widest[a] = hone_widest_range(timed->buffers, a)) != HONE_RANGE_TIMED;
+    hone_expected_destroy(timed->second);
+    timed->second = NULL;
+    struct search search = {measurer, timed, draw, hone_duplicate(widest, count, sizeof *widest)};
+    bool done = !any || (try_ranges(&search, 0, &works, error) && (works || widen_one_by_one(&search, widest, error)));
+    free(search.ranges);
+    free(widest);
+    return done;
+}

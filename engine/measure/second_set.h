@@ -1,0 +1,12 @@
+/* The second set of inputs: the widest on which the reference still works. */
+#ifndef HONE_ENGINE_MEASURE_SECOND_SET_H
+#define HONE_ENGINE_MEASURE_SECOND_SET_H
+
+#include "engine/measure/state.h"
+
+/* Replaces `timed->second`; each `draw` above 0 gives other values. It becomes NULL if no input may differ, if the
+ * reference fails on all that do, or if there is no memory for it. */
+bool hone_second_set_make(struct hone_measurer *measurer, struct hone_expected *timed, uint64_t draw,
+                          struct hone_error *error);
+
+#endif
