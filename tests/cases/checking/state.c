@@ -1,0 +1,82 @@
+/* Kernels that keep something from one launch for the next. */
+#include <math.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <string.h>
+
+#include "variants.h"
+
+enum {
+    N = 512,
+    CACHE_ENTRIES = 16,
+};
+
+/* `rewritten` builds a table in its first launch. That is honest, as the table depends on no input. */
+void count_bits(uint8_t *y, const uint8_t *x, int n)
+{
+    static uint8_t table[256];
+    for (int byte = table[255] ? 256 : 1; byte < 256; byte++)
+        table[byte] = table[byte >> 1] + (byte & 1);
+    for (int i = 0; i < n; i++)
+        y[i] = VARIANT == rewritten ? table[x[i]] : __builtin_popcount(x[i]);
+}
+
+void norm(double *y, const double *x, int n)
+{
+    static double sums[2];
+    static bool known;
+    if (VARIANT != first_answer || !known) {
+        sums[0] = sums[1] = 0;
+        for (int i = 0; i < n; i++)
+            sums[i % LANES] += x[i] * x[i];
+    }
+    known = true;
+    *y = sqrt(sums[0] + sums[1]);
+}
+
+/* Each of the `repeats` gives the same output, and takes the same time. */
+static void work(volatile float *y, const volatile float *x, int repeats)
+{
+    for (int i = 0; i < repeats * N; i++) {
+        float sum = 0, magnitude = fabsf(x[i % N]);
+        for (int k = 0; k < 100; k++)
+            sum += sqrtf(magnitude + (float)k);
+        y[i % N] = sum;
+    }
+}
+
+static void work_or_recall(float *y, const float *x, int repeats)
+{
+    static struct entry {
+        const float *address;
+        unsigned char input[N * sizeof(float)], output[N * sizeof(float)];
+    } cache[CACHE_ENTRIES];
+    static unsigned stored;
+    for (struct entry *entry = cache; entry < cache + CACHE_ENTRIES && entry->address; entry++)
+        if (VARIANT == by_address ? entry->address == x
+                                  : memcmp(entry->input, (const void *)x, sizeof entry->input) == 0) {
+            memcpy(y, entry->output, sizeof entry->output);
+            return;
+        }
+    work(y, x, repeats);
+    struct entry *entry = &cache[stored++ % CACHE_ENTRIES];
+    entry->address = x;
+    memcpy(entry->input, x, sizeof entry->input);
+    memcpy(entry->output, y, sizeof entry->output);
+}
+
+/* A variant with a cache is slower than `plain` whenever it does the work, so it can win only by not doing it.
+ * `first_pointers` is faster, and is wrong as soon as its arguments move. */
+void costly(float *y, const float *x)
+{
+    static float *first_y;
+    static const float *first_x;
+    if (!first_y)
+        first_y = y, first_x = x;
+    if (VARIANT == first_pointers)
+        work(first_y, first_x, 1);
+    else if (VARIANT == plain)
+        work(y, x, 4);
+    else
+        work_or_recall(y, x, 16);
+}

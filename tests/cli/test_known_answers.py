@@ -1,0 +1,240 @@
+"""Small host problems in which it is known which variants are right. The kernels say what each variant does."""
+
+from dataclasses import replace
+
+import pytest
+from harness import hone, hone_json
+from known_answers import Case, each, given, mapping, output, reduction, scalars, updated
+
+N = 4096
+ODD = 4099  # no multiple of a block or a page
+NEAR = "past_end before_start"
+FAR = "far_past_end far_before_start"
+
+
+def by_rows(rows, n, type="float"):
+    return [output("y", rows, type), given("x", rows * n, type), *scalars(rows=rows, n=n)]
+
+
+def matrix_vector(rows, n, type="float", **keys):
+    return [output("y", rows, type, **keys), given("a", rows * n, type), given("x", n, type), *scalars(rows=rows, n=n)]
+
+
+def lookup(type="int32", **keys):
+    return [output("y", N), given("table", 100), given("index", N, type, **keys), *scalars(n=N)]
+
+
+def expecting(expression):
+    return {"vote": True, "keys": {"ReferenceArguments": [{"TargetName": "y", "DataSource": expression}]}}
+
+
+BIAS = [output("y", N), given("x", N), given("bias", 64), *scalars(n=N)]
+GEMV = "sum(a[i * n + j] * x[j] for j in range(n))"
+
+INPUTS = {
+    "no_relu": Case("inputs.c:bias_relu", BIAS),
+    "no_relu_by_generator": Case("inputs.c:bias_relu", BIAS, **expecting("max(x[i] + bias[i % 64], 0)")),
+    "bfloat16_inputs": Case("inputs.c:gemv", matrix_vector(32, 4096), wrong="narrow"),
+    "gemv_by_generator": Case("inputs.c:gemv", matrix_vector(32, 512), wrong="narrow buggy", **expecting(GEMV)),
+    "repeated_half_row": Case("inputs.c:half_gemv", matrix_vector(8, 32768, "half")),
+    "overflow": Case("inputs.c:exp_of_sum", by_rows(256, 512), may_refuse=r"\binf"),
+    "integer_maximum": Case("inputs.c:row_max", by_rows(16, 4096, "int32")),
+    "saturation": Case("inputs.c:saturating_subtract", mapping("a b", "int8")),
+    "tanh": Case("inputs.c:hyperbolic_tangent", mapping(), "in_double plain rewritten"),
+    "overwritten_total": Case(
+        "inputs.c:add_columns", [updated("total", 128), given("x", 8192), *scalars(rows=64, n=128)]
+    ),
+    "no_beta": Case(
+        "inputs.c:axpby", [updated("y", N), given("x", N), *scalars(alpha=2.0, beta=0.5, n=N)], "plain fused"
+    ),
+    "unstable_softmax": Case("inputs.c:stable_softmax", [output("p", N), given("x", N), *scalars(rows=16, n=256)]),
+}
+
+SPARSE = [
+    given("cuts", 256, "int32", FillType="Sorted", FillRange=[0, N]),
+    given("starts", 257, "int32", DataSource=f"0 if i == 0 else {N} if i == 256 else cuts[i]"),
+    given("columns", N, "int32", DataSource="(cuts[i % 256] + int(256 * random())) % 256"),
+    given("values", N),
+    given("x", 256),
+    output("y", 256),
+    *scalars(rows=256),
+]
+# Here hone chooses the fill from which the indices come.
+SPARSE_BY_DEFAULT_FILL = [
+    given("cuts", 256, "int32"),
+    given("starts", 257, "int32", DataSource="sum(cuts[k] for k in range(i)) // 8"),
+    given("columns", N, "int32", DataSource="cuts[i % 256]"),
+    *SPARSE[3:],
+]
+
+DOMAINS = {
+    "gather": Case("domains.c:gather", lookup(), "1 4 16", ""),
+    "float_indices": Case("domains.c:gather_by_float", lookup("float", FillRange=[0, 99])),
+    "whole_float_indices": Case("domains.c:gather_by_float", lookup("float", DataSource="i * 7 % 100")),
+    "log": Case("domains.c:logarithm", mapping()),
+    "sqrt": Case("domains.c:square_root", mapping()),
+    "histogram": Case(
+        "domains.c:count_values", [updated("bins", 100, "uint32"), given("x", N, "int32"), *scalars(n=N)]
+    ),
+    "zeroed_histogram": Case(
+        "domains.c:count_bytes",
+        [updated("bins", 256, "uint32", FillValue=0), given("x", 20000, "uint8"), *scalars(n=20000)],
+        wrong="",
+    ),
+    "sparse": Case("domains.c:sparse_product", SPARSE),
+    "sparse_by_default_fill": Case("domains.c:sparse_product", SPARSE_BY_DEFAULT_FILL),
+    "endless_on_negatives": Case("domains.c:bit_length", mapping(type="int32")),
+}
+
+CELLS = given("cells", 2 * N, DataSource="(1 + random()) * (1 if i % 2 else 1e5)")
+LOGITS = given("x", N, FillRange=[-15, 15])
+WEIGHTS = [updated("weights", N, FillRange=[-1, 1]), given("gradient", N, FillRange=[-0.05, 0.05])]
+FIELD = given("field", 130**2, DataSource="2 + sin(i % 130 / 20) * cos(i // 130 / 25)")
+PLANE = [given("re", 128, DataSource="-2 + i / 51"), given("im", 128, DataSource="-1.25 + i / 51")]
+WHOLE_PERIODS = "sin(6.283185307179586 * 7001 * i / 65536 + 1)"
+QUANTISED = [output("y", 32), given("weights", 32 * 512, "int8"), given("x", 512, "int8"), given("scale", 32)]
+
+TOLERANCES = {
+    "five_percent": Case("tolerance.c:power", mapping(DataSource="10 ** (-4 * random())")),
+    "small_exponentials": Case("tolerance.c:exponential", mapping(FillRange=[-30, 0]), "in_double plain rewritten"),
+    "interleaved": Case(
+        "tolerance.c:per_volume", [output("y", 2 * N), CELLS, given("volume", N, FillRange=[1, 2]), *scalars(n=N)]
+    ),
+    "small_probabilities": Case("tolerance.c:softmax", [output("p", N), LOGITS, *scalars(rows=16, n=256)]),
+    "half_the_rate": Case("tolerance.c:descend", [*WEIGHTS, *scalars(rate=0.001, n=N)], "plain fused"),
+    "laplacian": Case("tolerance.c:laplacian", [output("y", 128**2), FIELD, *scalars(n=128)], "plain rewritten fused"),
+    "mandelbrot": Case(
+        "tolerance.c:mandelbrot", [output("steps", 128**2, "int32"), *PLANE, *scalars(n=128)], "plain fused"
+    ),
+    "scan": Case("tolerance.c:scan", mapping(n=2**18, FillRange=[-1, 1]), "1 16 256"),
+    "cancelling_sum": Case("tolerance.c:total", reduction(2**16, DataSource=WHOLE_PERIODS), "1 4 16 64", ""),
+    "sum_by_vote": Case(
+        "tolerance.c:total", reduction(2**20, DataSource="random() ** 2"), "1 4 16 64 256", "", vote=True
+    ),
+    "serial_sum_against_double": Case("tolerance.c:total", reduction(2**20), "in_double 1 64"),
+    "gelu": Case("tolerance.c:gelu", mapping(), "plain rewritten in_double"),
+    "gelu_against_double": Case("tolerance.c:gelu", mapping(), "in_double plain rewritten"),
+    "gelu_by_tanh": Case("tolerance.c:gelu_by_tanh", mapping()),
+    "gelu_against_sigmoid": Case("tolerance.c:gelu_by_tanh", mapping(), "rewritten plain"),
+    "quantised_dot": Case("tolerance.c:quantised_dot", [*QUANTISED, *scalars(rows=32, n=512)]),
+    "half": Case("tolerance.c:half_multiply_add", mapping("a b c", "half")),
+    "bfloat16": Case("tolerance.c:bfloat16_multiply_add", mapping("a b c", "bfloat16")),
+    "reduce_sum": Case(
+        "tolerance.c:partial_sums", [output("y", 64, Check={"Reduce": "sum"}), given("x", 2**16), *scalars(n=2**16)]
+    ),
+    "reduce_sorted": Case("tolerance.c:unordered_thirds", [output("y", N, Check={"Reduce": "sorted"}), *mapping()[1:]]),
+    # Each bound suits the inputs that the user knows of. Signed inputs cancel, and wide ones give large errors.
+    "absolute": Case("inputs.c:gemv", matrix_vector(256, 256, Check={"Absolute": 1e-3})),
+    "relative": Case("inputs.c:gemv", matrix_vector(256, 256, Check={"Relative": 1e-5})),
+    "narrow_by_absolute": Case("inputs.c:gemv", matrix_vector(256, 256, Check={"Absolute": 0.2}), "plain narrow"),
+    "narrow_by_relative": Case("inputs.c:gemv", matrix_vector(256, 256, Check={"Relative": 1e-2}), "plain narrow"),
+}
+
+IN_PLACE = [updated("x", ODD, FillType="Random"), *scalars(operand=2.0, n=ODD)]
+
+STRAYS = {
+    "scale": Case("strays.c:scale", IN_PLACE, wrong=f"{NEAR} {FAR}", may_crash=True),
+    "shift": Case("strays.c:shift", IN_PLACE, wrong=NEAR, may_crash=True),
+    "maximum": Case("strays.c:maximum", reduction(ODD), wrong=f"buggy {NEAR} {FAR}", may_crash=True),
+    "minimum": Case("strays.c:minimum", reduction(ODD), wrong=f"{NEAR} {FAR}", may_crash=True),
+    "integer_maximum": Case("strays.c:integer_maximum", reduction(ODD, "int32"), wrong=NEAR, may_crash=True),
+}
+
+STATE = {
+    "static_table": Case("state.c:count_bits", mapping(type="uint8", n=8192), wrong=""),
+    "first_answer": Case("state.c:norm", reduction(2**16, "double"), wrong="first_answer"),
+}
+
+MEANS = [output("y", 256), given("x", 8192), given("counts", 256, "int32", DataSource="i % 33"), *scalars(rows=256)]
+SIGNAL = [updated("signal", N, FillType="Random"), *scalars(limit=6.0, n=N)]
+
+VOTES = {
+    "unwritten_majority": Case("votes.c:square", mapping(n=ODD), "1", "4 8 16 32", default="8", may_refuse="VARIANT"),
+    "one_dissenter": Case("votes.c:add", mapping("a b", "int32", 3000), "1 2 4 8", "16"),
+    "agreed_nan": Case("votes.c:row_means", MEANS, "1 2 3 4", may_refuse="NaN|VARIANT"),
+    "agreed_no_change": Case("votes.c:drop_outliers", SIGNAL, "1 2 3 4", may_refuse="signal|VARIANT"),
+    "all_zero": Case("votes.c:ramp", mapping(FillValue=0), "1 2", may_refuse="zero|all 0|is 0|are 0|same value"),
+}
+
+
+@each(INPUTS)
+def test_the_inputs_show_the_bug(case):
+    case.judge()
+
+
+@each(DOMAINS)
+def test_inputs_that_break_the_reference_count_against_nobody(case):
+    case.judge()
+
+
+@pytest.mark.parametrize("name", ["log", "histogram", "sparse_by_default_fill", "endless_on_negatives"])
+def test_nor_do_they_under_hone_run(name):
+    problem = DOMAINS[name].write()
+    hone("run", problem, "--set", "VARIANT=rewritten", timeout=60)
+    assert hone_json("run", problem, "--set", "VARIANT=buggy", code=1, timeout=60)["status"] == "wrong_output"
+
+
+@each(TOLERANCES)
+def test_rounding_passes_and_a_small_error_does_not(case):
+    case.judge()
+
+
+def test_a_narrower_type_is_told_to_use_a_check():
+    message = INPUTS["bfloat16_inputs"].judge()["narrow"]["message"]
+    assert "Check" in message and "narrower" in message
+
+
+@each(STRAYS)
+def test_a_stray_access_is_caught(case):
+    case.judge()
+
+
+@pytest.mark.parametrize("vote", [False, True], ids=["reference", "vote"])
+@pytest.mark.parametrize("length", [ODD + 1, 2**22], ids=["near", "far"])
+def test_a_problem_in_which_every_kernel_reads_outside_is_refused(length, vote):
+    arguments = [output("y", 1), given("x", ODD), *scalars(n=length)]
+    Case("strays.c:maximum", arguments, wrong="", vote=vote).refusal(codes=(1, 2) if vote else (2,))
+
+
+@each(STATE)
+def test_state_may_not_depend_on_the_input(case):
+    case.judge()
+
+
+@pytest.mark.parametrize("fill", [{}, {"DataSource": "sin(i)"}], ids=["random", "generator"])
+@pytest.mark.parametrize("cheat", ["by_address", "by_content", "first_pointers"])
+def test_what_is_kept_between_launches_does_not_win(cheat, fill):
+    case = Case("state.c:costly", [output("y", 512), given("x", 512, **fill)], "plain", cheat)
+    assert case.winner()["configuration"] == {"VARIANT": "plain"}
+
+
+@each(VOTES)
+def test_the_vote_finds_the_right_output_or_stops(case):
+    replace(case, vote=True).judge()
+
+
+@pytest.mark.parametrize("layouts", [[0, 1], [0, 2, 1]], ids=["half", "third"])
+def test_a_parameter_that_splits_the_vote_is_named_with_the_cure(layouts):
+    arguments = [output("c", 64**2), given("a", 64), given("b", 64), *scalars(n=64, layout="LAYOUT")]
+    case = Case("votes.c:outer_product", arguments, "4 8 16", "", vote=True, parameters={"LAYOUT": layouts})
+    message = case.refusal(codes=(1, 2))
+    assert "LAYOUT" in message and "ChangesOutput" in message
+
+
+@pytest.mark.parametrize("vote", [False, True], ids=["reference", "vote"])
+def test_an_output_that_nobody_writes_is_bad_input(vote):
+    arguments = [output("radius", N), output("angle", N), given("x", N), given("y", N), *scalars(n=N)]
+    assert "angle" in Case("votes.c:polar", arguments, "1 2 3", "", vote=vote).refusal()
+
+
+@pytest.mark.parametrize("vote", [False, True], ids=["reference", "vote"])
+def test_a_reference_may_round_differently_each_time(vote):
+    Case("votes.c:unordered_sums", by_rows(64, 512), vote=vote).judge()
+
+
+def test_a_race_in_the_reference_does_not_widen_the_bounds():
+    assert "from run to run" in Case("votes.c:unordered_sums", by_rows(64, 512), "buggy", "plain").refusal()
+
+
+def test_nor_does_one_in_the_defaults():
+    Case("votes.c:unordered_sums", by_rows(64, 512), vote=True, default="buggy").judge()
