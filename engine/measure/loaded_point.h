@@ -16,8 +16,7 @@ struct hone_loaded_point {
     uint32_t experiment; /* for the watcher; 0 for none */
     double usual_s;      /* likewise */
     bool is_voter;
-    bool
-        may_remember; /* what it computed from the user's own data, which hone_loaded_use_new_inputs then changes too */
+    bool may_remember; /* its answers; then hone_loaded_use_new_inputs changes the user's own data too */
 
     struct hone_buffers *buffers;
     struct hone_expected *expected; /* what its outputs are compared with; may be NULL */

@@ -32,7 +32,7 @@ bool hone_reference_open(struct hone_reference_run *run, struct hone_measurer *m
     *run = (struct hone_reference_run){
         .expected = expected,
         .loaded = {measurer, hone_problem_reference_program(measurer->problem), &run->entry, index, &run->arena,
-                   &run->outcome, experiment, expected->reference_s},
+                   &run->outcome, .experiment = experiment, .usual_s = expected->reference_s},
         .outcome.result = hone_result_blank(HONE_STATUS_OK),
     };
     if (!expected->reference) {
