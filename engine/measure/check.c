@@ -85,12 +85,16 @@ static bool judge_outputs(struct hone_loaded_point *loaded, struct hone_grade *g
     if (!regrade(loaded->measurer, loaded->expected, loaded->plan.extents, grades, message, error))
         return false;
     loaded->measurer->last_used = loaded->expected;
+    bool is_disputable = true;
+
     for (uint32_t a = loaded->measurer->problem->argument_count; a--;) {
         /* Errors on other inputs have another scale. */
         if (loaded->expected->values[a].series.address.buffer && (!loaded->expected->timed || message->size))
             result->max_error = fmax(result->max_error, grades[a].max_error);
+        /* A value that the problem gives is beyond dispute, so missing it is no dissent from a vote. */
+        is_disputable &= grades[a].passed || hone_needs_reference(&loaded->measurer->problem->arguments[a]);
         if (!grades[a].passed)
-            result->wrong_signature = grades[a].signature;
+            result->wrong_signature = is_disputable ? grades[a].signature : NAN;
     }
     return !message->size ||
            (refuse_if_it_writes_more(loaded, grades, error) && reject(loaded, false, when, message->data, error));

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 import pytest
-from harness import hone, hone_json
+from harness import hone, hone_json, rows
 from known_answers import Case, each, given, mapping, output, reduction, scalars, updated
 
 N = 4096
@@ -213,12 +213,20 @@ def test_the_vote_finds_the_right_output_or_stops(case):
     replace(case, vote=True).judge()
 
 
-@pytest.mark.parametrize("layouts", [[0, 1], [0, 2, 1]], ids=["half", "third"])
-def test_a_parameter_that_splits_the_vote_is_named_with_the_cure(layouts):
+def outer_products(layouts):
     arguments = [output("c", 64**2), given("a", 64), given("b", 64), *scalars(n=64, layout="LAYOUT")]
-    case = Case("votes.c:outer_product", arguments, "4 8 16", "", vote=True, parameters={"LAYOUT": layouts})
-    message = case.refusal(codes=(1, 2))
+    return Case("votes.c:outer_product", arguments, "4 8 16", "", vote=True, parameters={"LAYOUT": layouts})
+
+
+def test_a_parameter_that_splits_the_vote_is_named_with_the_cure():
+    message = outer_products([0, 1]).refusal(codes=(1, 2))
     assert "LAYOUT" in message and "ChangesOutput" in message
+
+
+def test_a_third_that_the_voters_outvote_stops_the_sweep_later_and_keeps_its_rows():
+    message = outer_products([0, 2, 1]).refusal(codes=(1,))
+    assert "LAYOUT" in message and "ChangesOutput" in message
+    assert {row["LAYOUT"] for row in rows("p.h5") if row["status"] == "wrong_output"} == {1}
 
 
 @pytest.mark.parametrize("vote", [False, True], ids=["reference", "vote"])

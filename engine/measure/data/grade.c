@@ -17,8 +17,9 @@ enum {
     SIGNATURE_SCALARS = 64,
 };
 
-/* An error up to this share of the values may be the rounding of a narrower type. */
-static const double narrower_error = 0.05;
+/* An error up to the first share of the values may be the rounding of a narrower type. A Check that allowed the second
+ * would allow nearly anything. */
+static const double narrower_error = 0.05, gross_error = 0.25;
 
 /* One output that is being graded. */
 struct grading {
@@ -109,6 +110,11 @@ static void advise(const struct grading *grading, double error, double bound, do
         return;
     double relative = round_up(largest_relative), typical = timed->values[grading->index].typical;
     hone_bytes_printf(grading->message, "; that is off by %.2g where %.2g is allowed. ", error, bound);
+    if (largest_relative > gross_error) {
+        hone_bytes_puts(grading->message, "No useful Check would allow that");
+        return;
+    }
+
     bool is_rounding = largest_relative < narrower_error && hone_type_traits[grading->output.type.kind].is_float;
     hone_bytes_printf(grading->message, "%s \"Check\": {\"Relative\": %g, \"Absolute\": %g}",
                       is_rounding ? "A kernel that computes in a narrower type, such as TF32, needs"
