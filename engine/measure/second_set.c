@@ -11,7 +11,7 @@
 /* Inputs on which the reference takes so much longer would slow down every configuration. */
 static const double slow_factor = 10, slow_margin_s = 0.5;
 
-struct search {
+struct widening {
     struct hone_measurer *measurer;
     struct hone_expected *timed;
     uint64_t draw;
@@ -41,53 +41,53 @@ static bool is_usable(const struct hone_expected *second)
     return usable;
 }
 
-static bool is_widened(const struct search *search)
+static bool is_widened(const struct widening *widening)
 {
-    const struct hone_problem *problem = search->measurer->problem;
+    const struct hone_problem *problem = widening->measurer->problem;
     bool widened = false;
     for (uint32_t a = 0; a < problem->argument_count; a++)
-        widened |= search->ranges[a] < HONE_RANGE_USUAL ||
-                   (search->ranges[a] == HONE_RANGE_USUAL && problem->arguments[a].fill.is_unstated);
+        widened |= widening->ranges[a] < HONE_RANGE_USUAL ||
+                   (widening->ranges[a] == HONE_RANGE_USUAL && problem->arguments[a].fill.is_unstated);
     return widened;
 }
 
 /* Makes the set of the present ranges, and keeps it if the reference works on it. `attempt` numbers the ranges. */
-static bool try_ranges(struct search *search, uint32_t attempt, bool *works, struct hone_error *error)
+static bool try_ranges(struct widening *widening, uint32_t attempt, bool *works, struct hone_error *error)
 {
     uint32_t experiment =
         HONE_EXPERIMENT_FIRST_RANGES + attempt % (HONE_EXPERIMENT_COUNT - HONE_EXPERIMENT_FIRST_RANGES);
     *works = false;
-    if (!hone_measurer_may_try(search->measurer, experiment))
+    if (!hone_measurer_may_try(widening->measurer, experiment))
         return true;
-    struct hone_expected *second = hone_expected_create_second(search->timed);
-    second->is_widened = is_widened(search);
-    bool done =
-        hone_inputs_make(second->buffers, second->point, search->ranges, search->draw, second, second->inputs, error) &&
-        hone_copies_seal(second->buffers, second, error);
+    struct hone_expected *second = hone_expected_create_second(widening->timed);
+    second->is_widened = is_widened(widening);
+    bool done = hone_inputs_make(second->buffers, second->point, widening->ranges, widening->draw, second,
+                                 second->inputs, error) &&
+                hone_copies_seal(second->buffers, second, error);
     if (done) {
         struct hone_reference_run run;
-        done = hone_reference_open(&run, search->measurer, second, 0, experiment, error) &&
+        done = hone_reference_open(&run, widening->measurer, second, 0, experiment, error) &&
                hone_reference_complete(&run, error);
         *works = done && hone_loaded_is_ok(&run.loaded) && is_usable(second);
         hone_reference_close(&run, done || error->fault != HONE_FAULT_DEVICE);
     }
-    hone_expected_destroy(*works ? search->timed->second : second);
+    hone_expected_destroy(*works ? widening->timed->second : second);
     if (*works)
-        search->timed->second = second;
+        widening->timed->second = second;
     return done || error->fault == HONE_FAULT_INPUT || error->fault == HONE_FAULT_REFUSED;
 }
 
 /* Starting from the timed inputs, gives each argument in turn the widest range that works with those before it. */
-static bool widen_one_by_one(struct search *search, const enum hone_range *widest, struct hone_error *error)
+static bool widen_one_by_one(struct widening *widening, const enum hone_range *widest, struct hone_error *error)
 {
-    uint32_t count = search->measurer->problem->argument_count, attempt = 1;
+    uint32_t count = widening->measurer->problem->argument_count, attempt = 1;
     for (uint32_t a = 0; a < count; a++)
-        search->ranges[a] = HONE_RANGE_TIMED;
+        widening->ranges[a] = HONE_RANGE_TIMED;
     for (uint32_t a = 0; a < count; attempt += HONE_RANGE_TIMED - widest[a], a++) {
         bool works = false;
-        for (search->ranges[a] = widest[a]; search->ranges[a] < HONE_RANGE_TIMED; search->ranges[a]++) {
-            bool was_tried = memcmp(search->ranges, widest, count * sizeof *widest) == 0;
-            if (!was_tried && !try_ranges(search, attempt + search->ranges[a] - widest[a], &works, error))
+        for (widening->ranges[a] = widest[a]; widening->ranges[a] < HONE_RANGE_TIMED; widening->ranges[a]++) {
+            bool was_tried = memcmp(widening->ranges, widest, count * sizeof *widest) == 0;
+            if (!was_tried && !try_ranges(widening, attempt + widening->ranges[a] - widest[a], &works, error))
                 return false;
             if (works)
                 break;
@@ -106,9 +106,10 @@ bool hone_second_set_make(struct hone_measurer *measurer, struct hone_expected *
         any |= (widest[a] = hone_widest_range(timed->buffers, a)) != HONE_RANGE_TIMED;
     hone_expected_destroy(timed->second);
     timed->second = NULL;
-    struct search search = {measurer, timed, draw, hone_duplicate(widest, count, sizeof *widest)};
-    bool done = !any || (try_ranges(&search, 0, &works, error) && (works || widen_one_by_one(&search, widest, error)));
-    free(search.ranges);
+    struct widening widening = {measurer, timed, draw, hone_duplicate(widest, count, sizeof *widest)};
+    bool done =
+        !any || (try_ranges(&widening, 0, &works, error) && (works || widen_one_by_one(&widening, widest, error)));
+    free(widening.ranges);
     free(widest);
     return done;
 }
