@@ -2,10 +2,8 @@
  * ICGA 1989) and uniform crossover (Syswerda, ICGA 1989). There are no generations to wait for: a child replaces the
  * worst member whenever its result arrives, so the population is the best trials so far, and a failure never breeds. */
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
-#include "strategies/common/elite.h"
 #include "strategies/common/moves.h"
 #include "strategies/ops.h"
 
@@ -17,29 +15,20 @@ enum {
 
 static const double mutation_chance = 0.5;
 
-struct genetic {
-    struct hone_history *history;
-    struct hone_elite elite;
-    size_t population; /* how many of the elite breed */
-};
-
-static void *genetic_create(struct hone_history *history)
+/* How many of the elite breed. The square root balances their number against the number of generations. */
+static size_t population_of(const struct hone_history *history)
 {
-    struct genetic *genetic = hone_alloc(1, sizeof *genetic);
-    genetic->history = history;
-    /* The square root balances the size of the population against the number of generations. */
     size_t population = (size_t)sqrt(history->budget ? (double)history->budget : USUAL_BUDGET);
-    genetic->population = HONE_MIN(HONE_MAX(population, LEAST_POPULATION), HONE_ELITE_SIZE);
-    return genetic;
+    return HONE_MIN(HONE_MAX(population, LEAST_POPULATION), HONE_ELITE_SIZE);
 }
 
 /* The better of two draws: a chance that falls linearly with rank. */
-static const hone_choice *select_parent(struct genetic *genetic)
+static const hone_choice *select_parent(struct hone_history *history, size_t population)
 {
-    size_t members = HONE_MIN(genetic->population, genetic->elite.count);
-    size_t first = hone_random_below(&genetic->history->random, members);
-    size_t second = hone_random_below(&genetic->history->random, members);
-    return hone_history_configuration(genetic->history, genetic->elite.trials[HONE_MIN(first, second)]);
+    size_t members = HONE_MIN(population, history->elite_count);
+    size_t first = hone_random_below(&history->random, members);
+    size_t second = hone_random_below(&history->random, members);
+    return hone_history_configuration(history, history->elite[HONE_MIN(first, second)]);
 }
 
 /* If no mixture meets the conditions, the child stays as it is. */
@@ -58,23 +47,17 @@ static void cross(struct hone_history *history, const hone_choice *mate, hone_ch
 
 static bool genetic_ask(void *state, hone_choice *child)
 {
-    struct genetic *genetic = state;
-    struct hone_history *history = genetic->history;
-    if (hone_history_take_hint(history, genetic->population / 2, child))
+    struct hone_history *history = state;
+    size_t population = population_of(history);
+    if (hone_history_take_hint(history, population / 2, child))
         return true;
-    if (history->trial_count < genetic->population || genetic->elite.count < 2)
+    if (history->trial_count < population || history->elite_count < 2)
         return false;
-    memcpy(child, select_parent(genetic), history->configuration_bytes);
-    cross(history, select_parent(genetic), child);
+    memcpy(child, select_parent(history, population), history->configuration_bytes);
+    cross(history, select_parent(history, population), child);
     if (hone_history_find(history, child) == HONE_ABSENT && hone_random_unit(&history->random) >= mutation_chance)
         return true;
     return hone_move_to_fresh(history, child);
-}
-
-static void genetic_tell(void *state, size_t trial)
-{
-    struct genetic *genetic = state;
-    hone_elite_offer(&genetic->elite, genetic->history, trial);
 }
 
 const struct hone_strategy_ops hone_genetic = {
@@ -82,8 +65,5 @@ const struct hone_strategy_ops hone_genetic = {
     .summary = "breeds the best configurations so far",
     .aliases = (const char *const[]){"genetic_algorithm", "diff_evo", "pso", "firefly_algorithm",
                                      "adaptive_tabu_greywolf", "nsga2", "nsga3", NULL},
-    .create = genetic_create,
     .ask = genetic_ask,
-    .tell = genetic_tell,
-    .destroy = free,
 };

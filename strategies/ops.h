@@ -10,7 +10,8 @@ struct hone_strategy_ops {
     const char *const *aliases; /* the strategies of other tuners that come nearest to this one; ends with NULL */
     bool needs_listed_space;
 
-    /* The history outlives the state that this returns. The strategy reads it and draws on its random numbers. */
+    /* The history outlives the state that this returns. The strategy reads it and draws on its random numbers.
+     * Without `create`, the state is the history itself. */
     void *(*create)(struct hone_history *history);
 
     /* Proposes a fresh configuration, which becomes trial `trial_count`. If it fails, a random one is proposed. */

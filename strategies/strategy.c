@@ -21,8 +21,7 @@ struct hone_strategy *hone_strategy_create(const struct hone_strategy_ops *ops, 
     struct hone_strategy *strategy = hone_alloc(1, sizeof *strategy);
     strategy->ops = ops;
     hone_history_init(&strategy->history, setup);
-    if (ops->create)
-        strategy->state = ops->create(&strategy->history);
+    strategy->state = ops->create ? ops->create(&strategy->history) : &strategy->history;
     return strategy;
 }
 

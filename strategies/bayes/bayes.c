@@ -5,8 +5,6 @@
 #include <string.h>
 
 #include "strategies/bayes/candidates.h"
-#include "strategies/bayes/fit.h"
-#include "strategies/common/elite.h"
 #include "strategies/ops.h"
 
 enum {
@@ -33,7 +31,6 @@ enum {
 
 struct bayes {
     struct hone_history *history;
-    struct hone_elite elite;
 
     /* These are set up at the first ask. */
     struct hone_arena arena;
@@ -79,11 +76,10 @@ static void add_trial(struct bayes *bayes, struct hone_sample *sample, size_t tr
 }
 
 /* All results while they fit. After that the best, and in equal parts the latest and a random choice of the others. */
-static void choose_told(struct bayes *bayes, struct hone_keyset *chosen)
+static void choose_told(struct hone_history *history, struct hone_keyset *chosen)
 {
-    struct hone_history *history = bayes->history;
-    for (size_t i = 0; i < bayes->elite.count; i++)
-        hone_keyset_add(chosen, &bayes->elite.trials[i], NULL);
+    for (size_t i = 0; i < history->elite_count; i++)
+        hone_keyset_add(chosen, &history->elite[i], NULL);
     size_t limit = history->told_count <= MOST_TOLD ? MOST_TOLD : (chosen->count + MOST_TOLD) / 2;
     for (size_t trial = history->trial_count; trial-- > 0 && chosen->count < limit;)
         if (!history->trials[trial].pending)
@@ -101,7 +97,7 @@ static struct hone_sample gather(struct bayes *bayes, struct hone_arena *arena)
     struct hone_history *history = bayes->history;
     struct hone_sample sample = hone_sample_create(&bayes->features, MOST_TOLD + MOST_PENDING, arena);
     struct hone_keyset chosen = {.key_bytes = sizeof(size_t)};
-    choose_told(bayes, &chosen);
+    choose_told(history, &chosen);
     for (size_t i = 0; i < chosen.count; i++) {
         size_t trial = *(const size_t *)hone_keyset_key(&chosen, i);
         add_trial(bayes, &sample, trial);
@@ -125,17 +121,16 @@ static void refit(struct bayes *bayes, const struct hone_sample *sample)
     bayes->fitted_count = told;
 }
 
-static void fill_pool(struct bayes *bayes, struct hone_candidates *pool, bool opening, size_t wanted)
+static void fill_pool(const struct hone_history *history, struct hone_candidates *pool, bool opening, size_t wanted)
 {
-    struct hone_history *history = bayes->history;
     for (size_t i = 0; i < HONE_MIN(history->hint_costs.count, POOL_HINTS); i++)
         hone_candidates_add(pool, history->hints[i].configuration);
     if (opening) {
         hone_candidates_add_random(pool, OPENING_DRAWS * wanted);
         return;
     }
-    for (size_t i = 0; i < HONE_MIN(bayes->elite.count, POOL_LEADERS); i++)
-        hone_candidates_add_neighbours(pool, hone_history_configuration(history, bayes->elite.trials[i]));
+    for (size_t i = 0; i < HONE_MIN(history->elite_count, POOL_LEADERS); i++)
+        hone_candidates_add_neighbours(pool, hone_history_configuration(history, history->elite[i]));
     hone_candidates_add_random(pool, POOL_DRAWS);
     hone_candidates_climb(pool, POOL_CLIMBS + wanted / 2);
 }
@@ -167,7 +162,7 @@ static void plan_round(struct bayes *bayes)
                         (history->trial_count - history->told_count) / PENDING_FOR_EACH_PROPOSAL;
         wanted = HONE_MIN(wanted, MOST_PROPOSALS);
         struct hone_candidates *pool = hone_candidates_create(history, &bayes->trends, model, &sample);
-        fill_pool(bayes, pool, opening, wanted);
+        fill_pool(history, pool, opening, wanted);
         bayes->queue_count = hone_candidates_take(pool, wanted, bayes->queue);
         hone_candidates_destroy(pool);
     }
@@ -197,18 +192,11 @@ static bool bayes_ask(void *state, hone_choice *configuration)
     return dequeue(bayes, configuration);
 }
 
-static void bayes_tell(void *state, size_t trial)
-{
-    struct bayes *bayes = state;
-    hone_elite_offer(&bayes->elite, bayes->history, trial);
-}
-
 const struct hone_strategy_ops hone_bayes = {
     .name = "bayes",
     .summary = "models the results so far, and tries what promises most",
     .aliases = (const char *const[]){"bayes_opt", "skopt", "pyatf_strategies", "ProfileBased", NULL},
     .create = bayes_create,
     .ask = bayes_ask,
-    .tell = bayes_tell,
     .destroy = bayes_destroy,
 };

@@ -82,7 +82,6 @@ void hone_candidates_add(struct hone_candidates *pool, const hone_choice *config
         return;
     double *row = reserve_row(pool, pool->count);
     struct candidate *candidate = HONE_APPEND(pool->items, pool->count, pool->capacity);
-    *candidate = (struct candidate){0};
     hone_trends_at(pool->trends, configuration, candidate->trends);
     candidate->mean = hone_model_mean(pool->model, configuration, candidate->trends, row);
 }

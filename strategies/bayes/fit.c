@@ -1,6 +1,6 @@
-/* The gradient is that of Rasmussen and Williams, section 5.4.1. It is climbed by Rprop (Riedmiller and Braun, ICNN
- * 1993), which needs only its signs. */
-#include "strategies/bayes/fit.h"
+/* Fits the model's hyperparameters. The gradient is that of Rasmussen and Williams, section 5.4.1. It is climbed by
+ * Rprop (Riedmiller and Braun, ICNN 1993), which needs only its signs. */
+#include "strategies/bayes/model.h"
 
 #include <cblas.h>
 #include <lapacke.h>

@@ -13,6 +13,17 @@ enum {
     HONE_HYPER_WEIGHTS,
 };
 
+enum {
+    HONE_FIRST_FIT_STEPS = 16,
+    HONE_REFIT_STEPS = 6, /* enough when starting from a fit to nearly the same points */
+};
+
+/* Returns the hyperparameters that are likeliest before any result. */
+double *hone_hyper_create(const struct hone_features *features, struct hone_arena *arena);
+
+/* Moves them `steps` steps toward those of greatest posterior density, given the told points of the sample. */
+void hone_hyper_fit(double *hyper, const struct hone_features *features, const struct hone_sample *sample, int steps);
+
 /* The prior mean and covariance that the trend contributes. */
 double hone_trend_mean(const double *trends);
 double hone_trend_covariance(const double *a, const double *b);

@@ -1,7 +1,5 @@
 #include "strategies/bayes/trends.h"
 
-#include "strategies/bayes/fit.h"
-
 enum {
     MOST_MODELLED_HINTS = 192,
 };

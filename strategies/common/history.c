@@ -98,12 +98,25 @@ size_t hone_history_add(struct hone_history *history, const hone_choice *configu
     return trial;
 }
 
+static void offer_to_elite(struct hone_history *history, size_t trial)
+{
+    size_t *elite = history->elite, place = history->elite_count;
+    while (place > 0 && history->trials[trial].cost < history->trials[elite[place - 1]].cost)
+        place--;
+    if (place == HONE_ELITE_SIZE)
+        return;
+    history->elite_count = HONE_MIN(history->elite_count + 1, HONE_ELITE_SIZE);
+    memmove(elite + place + 1, elite + place, (history->elite_count - 1 - place) * sizeof *elite);
+    elite[place] = trial;
+    history->best = elite[0];
+}
+
 void hone_history_settle(struct hone_history *history, size_t trial, double cost)
 {
     history->trials[trial] = (struct hone_trial){.cost = isfinite(cost) ? cost : NAN};
     history->told_count++;
-    if (isfinite(cost) && (history->best == HONE_ABSENT || cost < history->costs.best))
-        history->best = trial;
+    if (isfinite(cost))
+        offer_to_elite(history, trial);
     hone_cost_range_add(&history->costs, cost);
 }
 

@@ -6,6 +6,10 @@
 #include "strategies/common/shuffle.h"
 #include "strategies/strategy.h"
 
+enum {
+    HONE_ELITE_SIZE = 128,
+};
+
 /* The least and greatest of some costs, failures apart. Zeroed, it has seen none. */
 struct hone_cost_range {
     double best, worst;
@@ -36,7 +40,8 @@ struct hone_history {
     struct hone_keyset configurations; /* one for each trial */
     struct hone_trial *trials;
     size_t trial_count, trial_capacity, told_count;
-    size_t best; /* the trial with the least cost, or HONE_ABSENT */
+    size_t best;                                /* the trial with the least cost, or HONE_ABSENT */
+    size_t elite[HONE_ELITE_SIZE], elite_count; /* the best trials, best first, and no failures */
     struct hone_cost_range costs;
 
     struct hone_hint *hints; /* valid in the space; best first, failures last */

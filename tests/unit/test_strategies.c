@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "strategies/bayes/fit.h"
+#include "strategies/bayes/model.h"
 #include "strategies/common/moves.h"
 #include "tests/support/landscape.h"
 #include "tests/support/unit.h"
