@@ -16,6 +16,13 @@ json_t *hone_json_text(const char *text)
     return string;
 }
 
+json_t *hone_json_take_text(struct hone_bytes *text)
+{
+    json_t *string = hone_json_text(hone_bytes_text(text));
+    hone_bytes_free(text);
+    return string;
+}
+
 json_t *hone_json_value(struct hone_value value)
 {
     switch (value.kind) {
@@ -36,6 +43,13 @@ json_t *hone_json_value(struct hone_value value)
     return list;
 }
 
+struct hone_value hone_value_of_json(const json_t *json)
+{
+    if (json_is_number(json))
+        return json_is_integer(json) ? hone_int(json_integer_value(json)) : hone_float(json_real_value(json));
+    return json_is_string(json) ? hone_string(json_string_value(json)) : hone_bool(json_is_true(json));
+}
+
 json_t *hone_json_point(const struct hone_layout *layout, const hone_choice *point, uint32_t first, uint32_t end)
 {
     json_t *object = json_object();
@@ -51,9 +65,14 @@ static int append_piece(const char *piece, size_t size, void *text)
     return 0;
 }
 
+void hone_json_dump(json_t *json, size_t flags, struct hone_bytes *text)
+{
+    json_dump_callback(json, append_piece, text, flags | JSON_ENCODE_ANY);
+    json_decref(json);
+}
+
 void hone_json_append(json_t *document, struct hone_bytes *text)
 {
-    json_dump_callback(document, append_piece, text, JSON_INDENT(2) | JSON_ENCODE_ANY);
+    hone_json_dump(document, JSON_INDENT(2), text);
     hone_bytes_puts(text, "\n");
-    json_decref(document);
 }

@@ -44,13 +44,13 @@ size_t hone_value_set_find(const struct hone_keyset *set, struct hone_value valu
     return hone_keyset_find(set, &key);
 }
 
-static struct hone_value as_string(struct hone_value value, struct hone_arena *arena)
+const char *hone_value_text(struct hone_value value, struct hone_arena *arena)
 {
     struct hone_bytes text = {0};
     hone_value_format(value, &text);
-    struct hone_value string = hone_string(hone_arena_strdup(arena, hone_bytes_text(&text)));
+    const char *kept = hone_arena_strdup(arena, hone_bytes_text(&text));
     hone_bytes_free(&text);
-    return string;
+    return kept;
 }
 
 static struct hone_value as_number(const char *text, struct hone_arena *arena)
@@ -58,7 +58,7 @@ static struct hone_value as_number(const char *text, struct hone_arena *arena)
     struct hone_value readings[] = {hone_bool(*text == 't'), hone_int(strtoll(text, NULL, 10)),
                                     hone_float(strtod(text, NULL))};
     for (size_t i = 0; i < HONE_COUNT_OF(readings); i++)
-        if (strcmp(as_string(readings[i], arena).string, text) == 0)
+        if (strcmp(hone_value_text(readings[i], arena), text) == 0)
             return readings[i];
     return hone_string(text);
 }
@@ -68,7 +68,7 @@ struct hone_value hone_value_as(struct hone_value value, enum hone_value_kind ty
     if (value.kind == type)
         return value;
     if (type == HONE_VALUE_STRING)
-        return as_string(value, arena);
+        return hone_string(hone_value_text(value, arena));
     struct hone_value number = value.kind == HONE_VALUE_STRING ? as_number(value.string, arena) : value;
     struct hone_value converted = number;
     if (!hone_value_is_number(number))

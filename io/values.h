@@ -12,6 +12,9 @@ struct hone_keyset hone_value_set(void);
 size_t hone_value_set_add(struct hone_keyset *set, struct hone_value value, bool *added);
 size_t hone_value_set_find(const struct hone_keyset *set, struct hone_value value);
 
+/* What hone_value_format writes, in `arena`. */
+const char *hone_value_text(struct hone_value value, struct hone_arena *arena);
+
 /* The same value as another type, or unchanged if that type cannot hold it. Every value can become a string, and a
  * string becomes the number whose text it is. New strings are made in `arena`. */
 struct hone_value hone_value_as(struct hone_value value, enum hone_value_kind type, struct hone_arena *arena);

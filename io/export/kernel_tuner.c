@@ -36,9 +36,7 @@ static json_t *key_of(const struct hone_layout *layout, const hone_choice *point
         hone_bytes_puts(&text, d ? "," : "");
         append_as_python(layout->dimensions[d].values[point[d]], &text);
     }
-    json_t *key = hone_json_text(hone_bytes_text(&text));
-    hone_bytes_free(&text);
-    return key;
+    return hone_json_take_text(&text);
 }
 
 /* The members that follow an entry's parameters. */
@@ -80,7 +78,7 @@ static json_t *entry_of(const struct hone_sweep *sweep, const struct hone_row *r
 static void append_member(const char *name, json_t *value, struct hone_bytes *text)
 {
     hone_bytes_printf(text, "\"%s\": ", name);
-    hone_tuners_append(value, text);
+    hone_json_dump(value, JSON_ENSURE_ASCII, text);
     hone_bytes_puts(text, ",\n");
 }
 
@@ -117,9 +115,9 @@ static bool write_cache(struct hone_export *export, struct hone_error *error)
         if (!entry)
             return hone_fail_at(error, "%s", export->paths[0]);
         hone_bytes_puts(text, separator);
-        hone_tuners_append(key_of(&sweep->layout, row->point), text);
+        hone_json_dump(key_of(&sweep->layout, row->point), JSON_ENSURE_ASCII, text);
         hone_bytes_puts(text, ": ");
-        hone_tuners_append(entry, text);
+        hone_json_dump(entry, JSON_ENSURE_ASCII, text);
         separator = ",\n";
     }
     /* Kernel Tuner takes a file that ends in any other way for an interrupted one. */

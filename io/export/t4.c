@@ -57,15 +57,15 @@ static bool write_t4(struct hone_export *export, struct hone_error *error)
     const struct hone_sweep *sweep = export->sweeps[0];
     struct hone_bytes *text = &export->text;
     hone_bytes_puts(text, "{\n" HONE_GENERATOR_MEMBER ",\n\"schema_version\": \"1.0.0\",\n\"metadata\": ");
-    hone_tuners_append(json_pack("{ss so so}", "timeunit", "milliseconds", "problem", hone_json_text(sweep->name),
-                                 "tune_params", hone_tuners_values(&sweep->layout)),
-                       text);
+    hone_json_dump(json_pack("{ss so so}", "timeunit", "milliseconds", "problem", hone_json_text(sweep->name),
+                             "tune_params", hone_tuners_values(&sweep->layout)),
+                   JSON_ENSURE_ASCII, text);
     hone_bytes_puts(text, ",\n\"results\": [");
     const char *separator = "\n";
     for (const struct hone_row *row = sweep->rows; row && row < sweep->rows + sweep->row_count; row++)
         if (row->in_space) {
             hone_bytes_puts(text, separator);
-            hone_tuners_append(result_of(sweep, row), text);
+            hone_json_dump(result_of(sweep, row), JSON_ENSURE_ASCII, text);
             separator = ",\n";
         }
     hone_bytes_puts(text, "\n]\n}\n");

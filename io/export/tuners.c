@@ -1,7 +1,6 @@
 #include "io/export/tuners.h"
 
 #include <math.h>
-#include <stdlib.h>
 
 json_t *hone_tuners_values(const struct hone_layout *layout)
 {
@@ -38,14 +37,6 @@ json_t *hone_tuners_extra(const struct hone_result *result)
             json_object_set_new(extra, column->name, json_integer((json_int_t)value));
     }
     return extra;
-}
-
-void hone_tuners_append(json_t *value, struct hone_bytes *text)
-{
-    char *line = json_dumps(value, JSON_ENCODE_ANY | JSON_ENSURE_ASCII);
-    hone_bytes_puts(text, line ? line : "null");
-    free(line);
-    json_decref(value);
 }
 
 void hone_tuners_warn_of_left_out(struct hone_export *export)

@@ -21,9 +21,6 @@ json_t *hone_tuners_duration(double duration_ms);
 /* The member "hone" of an entry: the exact status, the message and the columns that were measured. */
 json_t *hone_tuners_extra(const struct hone_result *result);
 
-/* Appends a value on one line, and drops the reference to it. */
-void hone_tuners_append(json_t *value, struct hone_bytes *text);
-
 /* Warns of the rows outside the space. They are left out, as another tuner would let them win. */
 void hone_tuners_warn_of_left_out(struct hone_export *export);
 

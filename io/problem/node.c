@@ -7,6 +7,7 @@
 
 #include "core/base/spelling.h"
 #include "core/problem/spell.h"
+#include "io/json.h"
 #include "io/problem/reader.h"
 
 enum {
@@ -210,14 +211,8 @@ bool hone_t1_choice(struct hone_t1 *reader, struct hone_node node, const char *c
 
 bool hone_t1_value(struct hone_t1 *reader, struct hone_node node, struct hone_value *value)
 {
-    if (json_is_boolean(node.json))
-        *value = hone_bool(json_is_true(node.json));
-    else if (json_is_integer(node.json))
-        *value = hone_int(json_integer_value(node.json));
-    else if (json_is_real(node.json))
-        *value = hone_float(json_real_value(node.json));
-    else if (json_is_string(node.json))
-        *value = hone_string(hone_arena_strdup(reader->arena, json_string_value(node.json)));
+    if (json_is_boolean(node.json) || json_is_number(node.json) || json_is_string(node.json))
+        *value = hone_value_copy(hone_value_of_json(node.json), reader->arena);
     else if (node.json)
         return fail_kind(reader, node, "a number, a string, true or false");
     return true;
@@ -234,11 +229,9 @@ bool hone_t1_expr(struct hone_t1 *reader, struct hone_node node, const struct ho
             hone_t1_warn(reader, node, "in \"%.200s\", %s", hone_expr_text(*expr), hone_expr_warning(*expr));
         return *expr || hone_t1_blame(reader, node);
     }
-    struct hone_value value = {0};
     if (!json_is_number(node.json) && !json_is_boolean(node.json))
         return fail_kind(reader, node, "a number, or an expression in double quotes");
-    hone_t1_value(reader, node, &value);
-    *expr = hone_expr_constant(value, reader->arena);
+    *expr = hone_expr_constant(hone_value_of_json(node.json), reader->arena);
     return true;
 }
 

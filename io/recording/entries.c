@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "core/base/quantile.h"
+#include "io/json.h"
 #include "io/values.h"
 
 static bool add_parameter(struct hone_entries *entries, const char *name, struct hone_error *error)
@@ -90,14 +91,8 @@ void hone_entries_restore(const json_t *entry, struct hone_result *result)
 /* A list or null, which Kernel Tuner allows as a value, becomes its JSON text. */
 static struct hone_value value_of(const json_t *json, struct hone_arena *arena)
 {
-    if (json_is_boolean(json))
-        return hone_bool(json_is_true(json));
-    if (json_is_integer(json))
-        return hone_int(json_integer_value(json));
-    if (json_is_real(json))
-        return hone_float(json_real_value(json));
-    if (json_is_string(json))
-        return hone_string(json_string_value(json));
+    if (json_is_boolean(json) || json_is_number(json) || json_is_string(json))
+        return hone_value_of_json(json);
     size_t size = json_dumpb(json, NULL, 0, JSON_ENCODE_ANY);
     char *text = hone_arena_alloc(arena, size + 1, 1);
     json_dumpb(json, text, size, JSON_ENCODE_ANY);

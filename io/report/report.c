@@ -3,10 +3,10 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
-#include <xxhash.h>
 
 #include "io/json.h"
 #include "io/summary/analysis.h"
+#include "io/values.h"
 
 enum {
     DIGITS = 7, /* more than any measurement has */
@@ -33,13 +33,6 @@ static void append(const char *before, json_t *json, struct hone_bytes *page)
     json_decref(json);
 }
 
-static json_t *take_text(struct hone_bytes *text)
-{
-    json_t *json = hone_json_text(hone_bytes_text(text));
-    hone_bytes_free(text);
-    return json;
-}
-
 static json_t *dimension_json(const struct hone_sweep *sweep, uint32_t d)
 {
     const struct hone_dimension *dimension = &sweep->layout.dimensions[d];
@@ -47,9 +40,9 @@ static json_t *dimension_json(const struct hone_sweep *sweep, uint32_t d)
     for (hone_choice c = 0; c < dimension->count + dimension->retired_count; c++) {
         struct hone_bytes text = {0};
         hone_value_format(dimension->values[c], &text);
-        json_array_append_new(labels, take_text(&text));
+        json_array_append_new(labels, hone_json_take_text(&text));
         hone_run_assignment(dimension, c, &text);
-        json_array_append_new(assignments, take_text(&text));
+        json_array_append_new(assignments, hone_json_take_text(&text));
     }
     for (size_t r = 0; r < sweep->row_count; r++)
         json_array_append_new(choices, json_integer(sweep->rows[r].point[d]));
@@ -94,11 +87,11 @@ static void append_rows(const struct hone_sweep *sweep, struct hone_bytes *page)
 {
     json_t *model = json_array(), *status = json_array(), *in_space = json_array(), *message = json_array();
     json_t *messages = json_array();
-    struct hone_keyset seen = {.key_bytes = sizeof(uint64_t)};
+    struct hone_keyset seen = hone_value_set();
     for (const struct hone_row *row = sweep->rows; row < sweep->rows + sweep->row_count; row++) {
         bool added;
-        uint64_t digest = XXH3_64bits(row->result.message, strlen(row->result.message));
-        json_array_append_new(message, json_integer((json_int_t)hone_keyset_add(&seen, &digest, &added)));
+        size_t number = hone_value_set_add(&seen, hone_string(row->result.message), &added);
+        json_array_append_new(message, json_integer((json_int_t)number));
         if (added)
             json_array_append_new(messages, hone_json_text(row->result.message));
         json_array_append_new(model, json_integer(row->model));
@@ -121,7 +114,7 @@ static json_t *logs_json(const struct hone_analysis *analysis)
         struct hone_bytes text = {0};
         hone_copy_text(start, LOG_BYTES, log);
         hone_bytes_printf(&text, "%s%s", start, strlen(log) >= LOG_BYTES ? "\n[the store has the rest]" : "");
-        json_array_append_new(logs, take_text(&text));
+        json_array_append_new(logs, hone_json_take_text(&text));
     }
     free(start);
     return logs;
@@ -156,7 +149,7 @@ static void append_data(const struct hone_sweep *sweep, struct hone_bytes *page)
     struct hone_bytes command = {0};
     hone_analysis_run_line(&analysis, NULL, &command);
     append("{\"summary\":", hone_analysis_json(&analysis), page);
-    append(",\"command\":", take_text(&command), page);
+    append(",\"command\":", hone_json_take_text(&command), page);
     append(",\"logs\":", logs_json(&analysis), page);
     append(",\"devices\":", devices_json(sweep), page);
     append(",\"runs\":", runs_json(sweep), page);

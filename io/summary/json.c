@@ -2,18 +2,11 @@
 #include "io/summary/analysis.h"
 #include "io/summary/summary.h"
 
-static json_t *take_text(struct hone_bytes *text)
-{
-    json_t *json = text->size ? hone_json_text(text->data) : json_null();
-    hone_bytes_free(text);
-    return json;
-}
-
 static json_t *run_line_json(const struct hone_analysis *analysis, const hone_choice *point)
 {
     struct hone_bytes line = {0};
     hone_analysis_run_line(analysis, point, &line);
-    return take_text(&line);
+    return line.size ? hone_json_take_text(&line) : json_null();
 }
 
 static json_t *configuration_json(const struct hone_layout *layout, const hone_choice *point)
@@ -122,7 +115,7 @@ static json_t *cause_json(const struct hone_analysis *analysis, const struct hon
     json_t *json =
         json_pack("{ss sI}", "status", hone_status_names[cause->status], "count", (json_int_t)cause->row_count);
     json_object_set_new(json, "message", hone_json_text(row->result.message));
-    json_object_set_new(json, "condition", take_text(&condition));
+    json_object_set_new(json, "condition", condition.size ? hone_json_take_text(&condition) : json_null());
     json_object_set_new(json, "row", json_integer((json_int_t)cause->rows[0]));
     json_object_set_new(json, "device", hone_json_text(analysis->sweep->models[row->model].model));
     json_object_set_new(json, "workload", hone_json_point(layout, row->point, layout->parameter_count, layout->count));

@@ -3,17 +3,18 @@
 #include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
-#include <xxhash.h>
+
+#include "io/values.h"
 
 /* Of C23, C++20 and their preprocessor, and the macros that compilers define outside strict modes. */
 static const char keywords[] =
-    " alignas alignof and and_eq asm auto bitand bitor bool break case catch char char8_t char16_t char32_t class "
+    "alignas alignof and and_eq asm auto bitand bitor bool break case catch char char8_t char16_t char32_t class "
     "co_await co_return co_yield compl concept const const_cast consteval constexpr constinit continue decltype "
     "default defined delete do double dynamic_cast else enum explicit export extern false float for friend goto i386 "
     "if inline int linux long mutable namespace new noexcept not not_eq nullptr operator or or_eq private protected "
     "public register reinterpret_cast requires restrict return short signed sizeof static static_assert static_cast "
     "struct switch template this thread_local throw true try typedef typeid typename typeof typeof_unqual union unix "
-    "unsigned using virtual void volatile wchar_t while xor xor_eq ";
+    "unsigned using virtual void volatile wchar_t while xor xor_eq";
 
 static const char *keep(struct hone_bytes *text, struct hone_arena *arena)
 {
@@ -38,25 +39,14 @@ const char *hone_c_escape(const char *text, struct hone_arena *arena)
     return keep(&escaped, arena);
 }
 
-struct hone_identifiers hone_identifiers_create(const char *reserved)
+struct hone_keyset hone_identifiers_create(const char *reserved)
 {
-    return (struct hone_identifiers){.hashes.key_bytes = sizeof(uint64_t), .reserved = reserved};
-}
-
-void hone_identifiers_free(struct hone_identifiers *scope)
-{
-    hone_keyset_clear(&scope->hashes);
-}
-
-static bool claim(struct hone_identifiers *scope, const struct hone_bytes *name)
-{
-    char *word = hone_format(" %s ", name->data);
-    bool is_free = !strstr(keywords, word) && !strstr(scope->reserved, word);
-    free(word);
-    uint64_t hash = XXH64(name->data, name->size, 0);
-    if (is_free)
-        hone_keyset_add(&scope->hashes, &hash, &is_free);
-    return is_free;
+    struct hone_keyset scope = hone_value_set();
+    char *words = hone_format("%s %s", keywords, reserved), *rest = words;
+    for (const char *word; (word = strsep(&rest, " "));)
+        hone_value_set_add(&scope, hone_string(word), NULL);
+    free(words);
+    return scope;
 }
 
 /* Names that the compiler or the header's shared part may use. */
@@ -66,7 +56,7 @@ static bool is_set_aside(const char *name)
            strncmp(name, "hone_", 5) == 0;
 }
 
-const char *hone_identifiers_add(struct hone_identifiers *scope, const char *text, struct hone_arena *arena)
+const char *hone_identifiers_add(struct hone_keyset *scope, const char *text, struct hone_arena *arena)
 {
     char *plain = hone_strdup(text);
     for (char *c = plain; *c; c++)
@@ -76,8 +66,9 @@ const char *hone_identifiers_add(struct hone_identifiers *scope, const char *tex
     hone_bytes_printf(&name, "%s%s", !*plain || isdigit((unsigned char)*plain) || is_set_aside(plain) ? "x" : "",
                       plain);
     free(plain);
-    while (!claim(scope, &name))
+    while (hone_value_set_find(scope, hone_string(name.data)) != HONE_ABSENT)
         hone_bytes_puts(&name, "_");
+    hone_value_set_add(scope, hone_string(name.data), NULL);
     return keep(&name, arena);
 }
 

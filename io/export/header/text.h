@@ -8,18 +8,11 @@
 /* Text that means itself between double quotes, and cannot end a comment or a line. */
 const char *hone_c_escape(const char *text, struct hone_arena *arena);
 
-/* The identifiers of one scope. `hone_identifiers_create` reserves the keywords, and `reserved`: words with a space on
- * each side. */
-struct hone_identifiers {
-    struct hone_keyset hashes;
-    const char *reserved;
-};
-
-struct hone_identifiers hone_identifiers_create(const char *reserved);
-void hone_identifiers_free(struct hone_identifiers *scope);
+/* The identifiers that are taken in a new scope: the keywords, and the space-separated words of `reserved`. */
+struct hone_keyset hone_identifiers_create(const char *reserved);
 
 /* A new identifier as near to `text` as may be: '_' replaces other characters, and follows a name that is taken. */
-const char *hone_identifiers_add(struct hone_identifiers *scope, const char *text, struct hone_arena *arena);
+const char *hone_identifiers_add(struct hone_keyset *scope, const char *text, struct hone_arena *arena);
 
 struct hone_placeholder {
     const char *name, *text;

@@ -8,6 +8,7 @@
 #include "io/export/header/table.h"
 #include "io/export/header/text.h"
 #include "io/summary/analysis.h"
+#include "io/values.h"
 
 #define SIGNATURE "Written by `hone export --format header`"
 
@@ -29,7 +30,7 @@ struct column {
 struct writer {
     const struct hone_policy_table *table;
     const char *prefix;
-    struct hone_identifiers globals;
+    struct hone_keyset globals;
     struct column columns[HONE_MAX_DIMENSIONS];
     struct {
 #define X(part) struct hone_bytes part;
@@ -38,15 +39,6 @@ struct writer {
     } parts;
     struct hone_arena arena;
 };
-
-static const char *value_text(struct hone_value value, struct hone_arena *arena)
-{
-    struct hone_bytes text = {0};
-    hone_value_format(value, &text);
-    const char *kept = hone_arena_strdup(arena, hone_bytes_text(&text));
-    hone_bytes_free(&text);
-    return kept;
-}
 
 static const char *class_name(const char *family, const char *kind, struct hone_arena *arena)
 {
@@ -75,11 +67,12 @@ static const char *key_literal(const struct hone_dimension *axis, hone_choice ch
 static const char *number_literal(struct hone_value value, enum hone_value_kind type, struct hone_arena *arena)
 {
     if (type != HONE_VALUE_FLOAT)
-        return value.integer == INT64_MIN ? "(-9223372036854775807 - 1)"
-                                          : value_text(type == HONE_VALUE_INT ? hone_int(value.integer) : value, arena);
+        return value.integer == INT64_MIN
+                   ? "(-9223372036854775807 - 1)"
+                   : hone_value_text(type == HONE_VALUE_INT ? hone_int(value.integer) : value, arena);
     double real = hone_value_real(value);
     if (isfinite(real))
-        return value_text(hone_float(real), arena);
+        return hone_value_text(hone_float(real), arena);
     return isnan(real) ? "__builtin_nan(\"\")" : real > 0 ? "__builtin_inf()" : "-__builtin_inf()";
 }
 
@@ -107,13 +100,13 @@ static void enumerate(struct writer *writer, const struct hone_dimension *dimens
     column->type = hone_arena_format(arena, "enum %s", name);
     hone_bytes_printf(text, "%s {", column->type);
     for (hone_choice c = 0; c < dimension->count; c++) {
-        column->literals[c] = add_global(writer, name, value_text(dimension->values[c], arena));
+        column->literals[c] = add_global(writer, name, hone_value_text(dimension->values[c], arena));
         hone_bytes_printf(text, "%s\n    %s", c ? "," : "", column->literals[c]);
     }
     hone_bytes_printf(text, "\n};\n\nHONE_SELECTOR_DATA char *const %s[] = {", texts);
     for (hone_choice c = 0; c < dimension->count; c++)
         hone_bytes_printf(text, "%s\"%s\"", c ? ", " : "",
-                          hone_c_escape(value_text(dimension->values[c], arena), arena));
+                          hone_c_escape(hone_value_text(dimension->values[c], arena), arena));
     hone_bytes_puts(text, "};\n\n");
 }
 
@@ -138,7 +131,7 @@ static void describe_values(struct writer *writer, const struct hone_dimension *
 static void declare_parameters(struct writer *writer)
 {
     const struct hone_layout *layout = &writer->table->layout;
-    struct hone_identifiers fields = hone_identifiers_create("");
+    struct hone_keyset fields = hone_identifiers_create("");
     for (uint32_t p = 0; p < layout->parameter_count; p++) {
         struct column *column = &writer->columns[p];
         describe_values(writer, &layout->dimensions[p], column);
@@ -147,7 +140,7 @@ static void declare_parameters(struct writer *writer)
         hone_bytes_printf(&writer->parts.equality, "%sa.%s == b.%s", p ? " &&\n           " : "", column->name,
                           column->name);
     }
-    hone_identifiers_free(&fields);
+    hone_keyset_clear(&fields);
 }
 
 static void declare_axis(struct writer *writer, const struct hone_dimension *axis, struct column *column)
@@ -177,11 +170,11 @@ static void declare(struct writer *writer)
     /* What problem.h.in declares. */
     static const char *const endings[] = {"policy", "entry",    "table", "selection",
                                           "lookup", "selector", "archs", "dispatch"};
-    static const char locals[] = " arch best entry fit policy row select selection ";
+    static const char locals[] = "arch best entry fit policy row select selection";
     writer->globals = hone_identifiers_create(locals);
-    struct hone_identifiers stems = hone_identifiers_create(" hone HONE _ ");
+    struct hone_keyset stems = hone_identifiers_create("hone HONE _");
     writer->prefix = hone_identifiers_add(&stems, writer->table->name, &writer->arena);
-    hone_identifiers_free(&stems);
+    hone_keyset_clear(&stems);
     for (size_t i = 0; i < HONE_COUNT_OF(endings); i++)
         add_global(writer, writer->prefix, endings[i]);
 
@@ -281,7 +274,7 @@ static void write_table(const struct hone_policy_table *table, struct hone_bytes
     PARTS(X)
 #undef X
     hone_bytes_free(&body);
-    hone_identifiers_free(&writer.globals);
+    hone_keyset_clear(&writer.globals);
     hone_arena_clear(&writer.arena);
 }
 

@@ -138,9 +138,7 @@ static json_t *draft_dimensions(struct draft *draft)
     for (int axis = 0; !hone_language_is_host(file->language) && axis <= draft->is_2d; axis++)
         if (!draft->block[axis])
             add_parameter(draft, hone_size_macros[axis], "int", NULL);
-    json_t *kernel = hone_json_text(name.data);
-    hone_bytes_free(&name);
-    return kernel;
+    return hone_json_take_text(&name);
 }
 
 static bool is_axis(const struct draft *draft, const char *name)
@@ -261,9 +259,7 @@ static void lay_out(json_t *json, int depth, struct hone_bytes *text)
 {
     bool is_section = json_is_object(json) && depth < 2;
     if (!is_section && !json_is_object(json_array_get(json, 0))) {
-        char *line = json_dumps(json, JSON_ENCODE_ANY | JSON_REAL_PRECISION(15));
-        hone_bytes_puts(text, line);
-        free(line);
+        hone_json_dump(json_incref(json), JSON_REAL_PRECISION(15), text);
         return;
     }
     hone_bytes_puts(text, is_section ? "{" : "[");

@@ -1,10 +1,10 @@
 /* The Values and the Default of a parameter or an axis. */
 #include <math.h>
 #include <string.h>
-#include <xxhash.h>
 
-#include "core/base/keyset.h"
+#include "io/json.h"
 #include "io/problem/reader.h"
+#include "io/values.h"
 
 enum declared_type {
     DECLARED_INT,
@@ -20,15 +20,6 @@ static const char *const declared_names[DECLARED_COUNT] = {"int", "uint", "float
 static const enum hone_value_kind declared_kinds[DECLARED_COUNT] = {
     HONE_VALUE_INT, HONE_VALUE_INT, HONE_VALUE_FLOAT, HONE_VALUE_FLOAT, HONE_VALUE_BOOL, HONE_VALUE_STRING,
 };
-
-static const char *shown(struct hone_t1 *reader, struct hone_value value)
-{
-    struct hone_bytes text = {0};
-    hone_value_format(value, &text);
-    const char *kept = hone_arena_strdup(reader->arena, hone_bytes_text(&text));
-    hone_bytes_free(&text);
-    return kept;
-}
 
 static bool read_list(struct hone_t1 *reader, struct hone_node node, struct hone_value *list)
 {
@@ -60,7 +51,7 @@ static struct hone_value unquote(struct hone_value value)
 {
     json_t *json = value.kind == HONE_VALUE_STRING ? json_loads(value.string, JSON_DECODE_ANY, NULL) : NULL;
     if (json_is_number(json))
-        value = json_is_integer(json) ? hone_int(json_integer_value(json)) : hone_float(json_real_value(json));
+        value = hone_value_of_json(json);
     json_decref(json);
     return value;
 }
@@ -103,9 +94,9 @@ static bool convert(struct hone_t1 *reader, struct hone_node node, enum declared
     bool is_whole = is_number && hone_scalar_store(HONE_TYPE_INT64, given, &integer);
     if (given.kind == HONE_VALUE_LIST)
         return hone_t1_fail(reader, node, "the value %.200s is a list; make a parameter of each of its items",
-                            shown(reader, given));
+                            hone_value_text(given, reader->arena));
     if (declared == DECLARED_STRING) {
-        *value = hone_string(shown(reader, given));
+        *value = hone_string(hone_value_text(given, reader->arena));
         return fits_on_a_line(value->string) ||
                hone_t1_fail(reader, node, "a value has a control character or ends in a backslash; remove that");
     }
@@ -116,28 +107,21 @@ static bool convert(struct hone_t1 *reader, struct hone_node node, enum declared
     else if (declared != DECLARED_BOOL && is_whole && (declared == DECLARED_INT || integer >= 0))
         *value = hone_int(integer);
     else
-        return hone_t1_fail(reader, node, "the value %.200s is no %s; change it or the Type", shown(reader, given),
-                            declared_names[declared]);
+        return hone_t1_fail(reader, node, "the value %.200s is no %s; change it or the Type",
+                            hone_value_text(given, reader->arena), declared_names[declared]);
     return true;
 }
 
 static bool check_distinct(struct hone_t1 *reader, struct hone_node node, const struct hone_dimension *dimension)
 {
-    struct hone_keyset seen = {.key_bytes = sizeof(XXH128_hash_t)};
+    struct hone_keyset seen = hone_value_set();
     bool added = true;
     hone_choice c = 0;
-    for (; added && c < dimension->count; c++) {
-        struct hone_value value = dimension->values[c];
-        XXH128_hash_t key = {0}; /* both zeros of a float share it */
-        if (value.kind == HONE_VALUE_STRING)
-            key = XXH3_128bits(value.string, strlen(value.string));
-        else if (hone_value_truth(value))
-            key.low64 = (uint64_t)value.integer;
-        hone_keyset_add(&seen, &key, &added);
-    }
+    for (; added && c < dimension->count; c++)
+        hone_value_set_add(&seen, dimension->values[c], &added);
     hone_keyset_clear(&seen);
     return added || hone_t1_fail(reader, node, "%s has the value %.200s twice; remove one", dimension->name,
-                                 shown(reader, dimension->values[c - 1]));
+                                 hone_value_text(dimension->values[c - 1], reader->arena));
 }
 
 /* A Default that is not among the values is no fault: values come and go while a problem is tuned. */
@@ -150,7 +134,7 @@ static bool read_default(struct hone_t1 *reader, struct hone_node node, struct h
     if (!hone_t1_value(reader, node, &wanted))
         return false;
     if (dimension->type == HONE_VALUE_STRING) {
-        wanted = hone_string(shown(reader, wanted));
+        wanted = hone_string(hone_value_text(wanted, reader->arena));
     } else if (wanted.kind == HONE_VALUE_STRING) {
         const struct hone_expr *expr = NULL;
         if (!hone_t1_expr(reader, node, hone_t1_constants(reader), &expr))
@@ -167,7 +151,8 @@ static bool read_default(struct hone_t1 *reader, struct hone_node node, struct h
             dimension->preferred = c;
     if (dimension->count > 1)
         hone_t1_warn(reader, node, "%.200s is not among the values of %s, so %.200s stands in for it",
-                     shown(reader, wanted), dimension->name, shown(reader, dimension->values[dimension->preferred]));
+                     hone_value_text(wanted, reader->arena), dimension->name,
+                     hone_value_text(dimension->values[dimension->preferred], reader->arena));
     return true;
 }
 
