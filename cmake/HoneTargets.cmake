@@ -37,15 +37,15 @@ function(hone_library name)
   add_library(${name} STATIC ${sources})
 endfunction()
 
-# hone_embed(TARGET SYMBOL FILE): makes FILE available to TARGET as `extern const char SYMBOL[]`, ending in NUL.
-function(hone_embed target symbol file)
-  get_filename_component(input "${file}" ABSOLUTE)
+# hone_embed(TARGET SYMBOL FILE...): gives TARGET the joined FILEs as `extern const char SYMBOL[]`, ending in NUL.
+function(hone_embed target symbol)
+  list(TRANSFORM ARGN PREPEND "${CMAKE_CURRENT_SOURCE_DIR}/" REGEX "^[^/]" OUTPUT_VARIABLE inputs)
   set(output "${CMAKE_CURRENT_BINARY_DIR}/embedded/${target}/${symbol}.c")
   add_custom_command(
     OUTPUT "${output}"
-    COMMAND "${CMAKE_COMMAND}" "-DINPUT=${input}" "-DOUTPUT=${output}" "-DSYMBOL=${symbol}"
+    COMMAND "${CMAKE_COMMAND}" "-DINPUTS=${inputs}" "-DOUTPUT=${output}" "-DSYMBOL=${symbol}"
             -P "${PROJECT_SOURCE_DIR}/cmake/Embed.cmake"
-    DEPENDS "${input}" "${PROJECT_SOURCE_DIR}/cmake/Embed.cmake"
+    DEPENDS ${inputs} "${PROJECT_SOURCE_DIR}/cmake/Embed.cmake"
     VERBATIM)
   target_sources(${target} PRIVATE "${output}")
 endfunction()

@@ -21,8 +21,8 @@ static void put_choices(const char *option, const char *value, struct hone_bytes
         for (size_t i = 0; i < HONE_STATUS_COUNT; i++)
             hone_bytes_printf(text, " %s", hone_status_names[i]);
     } else if (strcmp(value, "FORMAT") == 0) {
-        for (size_t i = 0; hone_export_format_at(i); i++)
-            hone_bytes_printf(text, " %s", hone_export_format_at(i)->name);
+        for (size_t i = 0; hone_export_formats[i]; i++)
+            hone_bytes_printf(text, " %s", hone_export_formats[i]->name);
     } else if (strstr(value, "PROBLEM")) {
         hone_bytes_puts(text, "*.json");
     } else if (strstr(value, "STORE")) {

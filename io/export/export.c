@@ -6,32 +6,19 @@
 
 #include "io/store/merge.h"
 
-/* X(name) is hone_name_format, in a file of its own. */
-#define FORMATS(X) X(csv) X(t4) X(kernel_tuner) X(header)
+extern const struct hone_export_format hone_csv_format, hone_t4_format, hone_kernel_tuner_format, hone_header_format;
 
-#define X(name) extern const struct hone_export_format hone_##name##_format;
-FORMATS(X)
-#undef X
-
-static const struct hone_export_format *const formats[] = {
-#define X(name) &hone_##name##_format,
-    FORMATS(X)
-#undef X
-        NULL,
+const struct hone_export_format *const hone_export_formats[] = {
+    &hone_csv_format, &hone_t4_format, &hone_kernel_tuner_format, &hone_header_format, NULL,
 };
-
-const struct hone_export_format *hone_export_format_at(size_t index)
-{
-    return formats[index];
-}
 
 const struct hone_export_format *hone_export_format_named(const char *name, struct hone_error *error)
 {
-    for (const struct hone_export_format *const *format = formats; name && *format; format++)
+    for (const struct hone_export_format *const *format = hone_export_formats; name && *format; format++)
         if (strcasecmp(name, (*format)->name) == 0)
             return *format;
     struct hone_bytes names = {0};
-    for (const struct hone_export_format *const *format = formats; *format; format++)
+    for (const struct hone_export_format *const *format = hone_export_formats; *format; format++)
         hone_bytes_printf(&names, "%s%s", names.size ? ", " : "", (*format)->name);
     if (name)
         hone_fail(error, HONE_FAULT_INPUT, "--format: there is no format '%s'; give one of %s", name, names.data);

@@ -1,4 +1,4 @@
-/* The formats of `hone export`. Each is a const struct hone_export_format and a line in export.c. */
+/* The formats of `hone export`. Each is a const struct hone_export_format in a file of its own, listed in export.c. */
 #ifndef HONE_IO_EXPORT_EXPORT_H
 #define HONE_IO_EXPORT_EXPORT_H
 
@@ -21,8 +21,7 @@ struct hone_export_format {
     bool (*write)(struct hone_export *export, struct hone_error *error);
 };
 
-/* The formats, in order; NULL after the last. */
-const struct hone_export_format *hone_export_format_at(size_t index);
+extern const struct hone_export_format *const hone_export_formats[]; /* ends with NULL */
 
 /* Fails, listing the formats, if there is none of that name. `name` may be NULL. */
 const struct hone_export_format *hone_export_format_named(const char *name, struct hone_error *error);
