@@ -6,7 +6,6 @@
 
 #include "core/sweep/ranking.h"
 #include "io/summary/causes.h"
-#include "io/summary/time_use.h"
 
 /* The winner has the least or greatest value of a parameter, and one beyond it may be better still. */
 struct hone_edge {
@@ -21,6 +20,17 @@ struct hone_search_summary {
     const struct hone_edge *edges;
     uint32_t edge_count;
 };
+
+/* Where a sweep's time went, summed over all rows and runs, and so what would make it shorter. */
+struct hone_time_use {
+    double compiling_s, checking_s, timing_s;
+    double waiting_s;                /* the rest of the devices' time */
+    double compiler_s;               /* what the runs had: their seconds times their compilers */
+    double device_s;                 /* likewise */
+    const char *bottleneck, *advice; /* a word for programs and a sentence for people; NULL if nothing was measured */
+};
+
+struct hone_time_use hone_time_use(const struct hone_sweep *sweep);
 
 /* It points into its sweep. */
 struct hone_analysis {

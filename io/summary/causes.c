@@ -90,16 +90,15 @@ const struct hone_cause *hone_causes(const struct hone_sweep *sweep, struct hone
 
     *count = keys.count;
     struct hone_cause *causes = hone_arena_alloc(arena, *count, sizeof *causes);
-    size_t **members = hone_alloc(*count, sizeof *members);
     for (size_t i = 0; i < *count; i++)
-        causes[i].rows = members[i] = hone_arena_alloc(arena, sizes[i], sizeof **members);
+        causes[i].rows = hone_arena_alloc(arena, sizes[i], sizeof(size_t));
     for (size_t r = 0; r < sweep->row_count; r++) {
         if (numbers[r] == HONE_ABSENT)
             continue;
-        causes[numbers[r]].status = sweep->rows[r].result.status;
-        members[numbers[r]][causes[numbers[r]].row_count++] = r;
+        struct hone_cause *cause = &causes[numbers[r]];
+        cause->status = sweep->rows[r].result.status;
+        cause->rows[cause->row_count++] = r;
     }
-    free(members);
     free(sizes);
     free(numbers);
     hone_keyset_clear(&keys);

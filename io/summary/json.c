@@ -126,12 +126,11 @@ static json_t *cause_json(const struct hone_analysis *analysis, const struct hon
 
 static json_t *time_use_json(const struct hone_time_use *use)
 {
-    if (use->bottleneck == HONE_BOTTLENECK_UNKNOWN)
+    if (!use->bottleneck)
         return json_null();
     return json_pack("{sf sf sf sf sf sf ss ss}", "compiling_s", use->compiling_s, "checking_s", use->checking_s,
                      "timing_s", use->timing_s, "waiting_s", use->waiting_s, "compiler_s", use->compiler_s, "device_s",
-                     use->device_s, "bottleneck", hone_bottleneck_name(use->bottleneck), "advice",
-                     hone_time_use_advice(use));
+                     use->device_s, "bottleneck", use->bottleneck, "advice", use->advice);
 }
 
 json_t *hone_analysis_json(const struct hone_analysis *analysis)

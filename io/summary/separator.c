@@ -1,4 +1,4 @@
-#include "io/summary/separator.h"
+#include "io/summary/causes.h"
 
 #include <math.h>
 #include <stdlib.h>

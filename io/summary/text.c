@@ -128,7 +128,7 @@ static void write_time_use(const struct hone_time_use *use, struct hone_bytes *t
     add_activity("waiting", use->waiting_s, use->device_s, "", &table);
     hone_bytes_puts(text, "\nWhere the time went\n");
     hone_text_table_print(&table, INDENT, text);
-    hone_terminal_line(text, INDENT, "%s", hone_time_use_advice(use));
+    hone_terminal_line(text, INDENT, "%s", use->advice);
 }
 
 void hone_summary_text(const struct hone_sweep *sweep, const char *store_path, struct hone_bytes *text)
@@ -140,7 +140,7 @@ void hone_summary_text(const struct hone_sweep *sweep, const char *store_path, s
     hone_winners_text(&analysis, text);
     if (analysis.cause_count)
         write_failures(&analysis, store_path, text);
-    if (analysis.time_use.bottleneck != HONE_BOTTLENECK_UNKNOWN)
+    if (analysis.time_use.bottleneck)
         write_time_use(&analysis.time_use, text);
     hone_analysis_free(&analysis);
 }
