@@ -37,9 +37,10 @@ static bool measure(hid_t dataset, const struct hone_fill *fill, enum hone_type_
                fill->dataset, fill->file->name);
 }
 
-static bool open_and_measure(const struct hone_fill *fill, enum hone_type_kind kind, uint64_t *scalars,
-                             struct hone_error *error)
+bool hone_dataset_scalars(const struct hone_fill *fill, enum hone_type_kind kind, uint64_t *scalars,
+                          struct hone_error *error)
 {
+    H5Eset_auto2(H5E_DEFAULT, NULL, NULL);
     hid_t access = H5Pcreate(H5P_FILE_ACCESS);
     H5Pset_file_locking(access, false, true);
     hid_t file = H5Fopen(fill->file->path, H5F_ACC_RDONLY, access);
@@ -53,11 +54,4 @@ static bool open_and_measure(const struct hone_fill *fill, enum hone_type_kind k
         H5Dclose(dataset);
     H5Fclose(file);
     return measured;
-}
-
-bool hone_dataset_scalars(const struct hone_fill *fill, enum hone_type_kind kind, uint64_t *scalars,
-                          struct hone_error *error)
-{
-    H5Eset_auto2(H5E_DEFAULT, NULL, NULL);
-    return open_and_measure(fill, kind, scalars, error);
 }

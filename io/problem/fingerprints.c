@@ -60,8 +60,6 @@ static const char *without_spaces(struct collector *collector, const char *text)
     return packed;
 }
 
-static void put_expr(struct collector *collector, const struct hone_expr *expr);
-
 /* Lists of values are in no fingerprint, but max(p) and min(p) depend on them, so their results are. */
 static void put_extremes(struct collector *collector, const char *text)
 {
@@ -120,10 +118,10 @@ static void collect_size(struct collector *collector, const struct hone_argument
 {
     const struct hone_problem *problem = collector->problem;
     struct hone_arena *scratch = &collector->reader->scratch;
-    uint32_t axes[HONE_MAX_DIMENSIONS], axis_count = 0, combinations = 1, d;
-    bool is_evaluated = !hone_t1_uses_parameter(collector->reader, argument->size, &d) &&
+    uint32_t axes[HONE_MAX_DIMENSIONS], axis_count = 0, combinations = 1;
+    bool is_evaluated = argument->size && !hone_expr_uses(argument->size, 0, problem->layout.parameter_count) &&
                         !hone_problem_uses_limits(problem, argument->size);
-    for (uint32_t o = 0; argument->size && is_evaluated && o < problem->layout.count; o++) {
+    for (uint32_t o = 0; is_evaluated && o < problem->layout.count; o++) {
         if (hone_expr_uses(argument->size, collector->order[o], 1)) {
             axes[axis_count++] = collector->order[o];
             combinations *= problem->layout.dimensions[collector->order[o]].count;

@@ -1,6 +1,4 @@
-#include "io/problem/keys.h"
-
-#include <stddef.h>
+#include "io/problem/reader.h"
 
 #define SIZE_KEYS                                                                                                   \
     "LocalSize", "GlobalSize", "GlobalSizeType", "ProblemSize", "GridDivX", "GridDivY", "GridDivZ", "SharedMemory", \

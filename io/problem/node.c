@@ -150,7 +150,7 @@ bool hone_t1_flag(struct hone_t1 *reader, struct hone_node node, bool *flag)
     return true;
 }
 
-static bool read_number(struct hone_t1 *reader, struct hone_node node, struct hone_value *number)
+bool hone_t1_number(struct hone_t1 *reader, struct hone_node node, struct hone_value *number)
 {
     const struct hone_expr *expr = NULL;
     return hone_t1_expr(reader, node, json_is_string(node.json) ? hone_t1_constants(reader) : NULL, &expr) &&
@@ -161,7 +161,7 @@ static bool read_number(struct hone_t1 *reader, struct hone_node node, struct ho
 bool hone_t1_amount(struct hone_t1 *reader, struct hone_node node, double *amount)
 {
     struct hone_value number = {0};
-    if (!node.json || !read_number(reader, node, &number))
+    if (!node.json || !hone_t1_number(reader, node, &number))
         return !node.json;
     *amount = hone_value_real(number);
     return (isfinite(*amount) && *amount >= 0) ||
@@ -171,7 +171,7 @@ bool hone_t1_amount(struct hone_t1 *reader, struct hone_node node, double *amoun
 bool hone_t1_whole(struct hone_t1 *reader, struct hone_node node, int64_t least, int64_t most, int64_t *whole)
 {
     struct hone_value number = {0};
-    if (!node.json || !read_number(reader, node, &number))
+    if (!node.json || !hone_t1_number(reader, node, &number))
         return !node.json;
     return (hone_scalar_store(HONE_TYPE_INT64, number, whole) && *whole >= least && *whole <= most) ||
            hone_t1_fail(reader, node, "it is %.15g; write a whole number from %" PRId64 " to %" PRId64,

@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "io/problem/files.h"
-#include "io/problem/keys.h"
 
 static const char *cure_for_json(const json_error_t *failure, const char *text)
 {

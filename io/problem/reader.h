@@ -79,6 +79,9 @@ bool hone_t1_choice(struct hone_t1 *reader, struct hone_node node, const char *c
 /* A number, bool or string as it stands. */
 bool hone_t1_value(struct hone_t1 *reader, struct hone_node node, struct hone_value *value);
 
+/* A number, or what a constant expression gives. The node must not be absent. */
+bool hone_t1_number(struct hone_t1 *reader, struct hone_node node, struct hone_value *number);
+
 /* A string is compiled; a number or bool is a constant. */
 bool hone_t1_expr(struct hone_t1 *reader, struct hone_node node, const struct hone_scope *scope,
                   const struct hone_expr **expr);
@@ -93,6 +96,15 @@ bool hone_t1_expr_product(struct hone_t1 *reader, struct hone_node node, const s
 size_t hone_t1_length(struct hone_node node);
 struct hone_node hone_t1_each(struct hone_t1 *reader, struct hone_node node, size_t index);
 
+/* ---- keys.c. The keys of each object, ending in NULL. docs/problem.schema.json defines each list too. ---- */
+
+extern const char *const hone_keys_problem[], *const hone_keys_space[], *const hone_keys_parameter[];
+extern const char *const hone_keys_condition[], *const hone_keys_workload[], *const hone_keys_search[];
+extern const char *const hone_keys_attribute[], *const hone_keys_budget[], *const hone_keys_objective[];
+extern const char *const hone_keys_specification[], *const hone_keys_reference[], *const hone_keys_launch[];
+extern const char *const hone_keys_group[], *const hone_keys_sizes[], *const hone_keys_argument[];
+extern const char *const hone_keys_check[], *const hone_keys_expected[];
+
 /* ---- scope.c ---- */
 
 /* JSON's `true` and `false`, and sizeof of each scalar type. */
@@ -102,14 +114,8 @@ const struct hone_scope *hone_t1_constants(struct hone_t1 *reader);
 bool hone_t1_open_scope(struct hone_t1 *reader);
 bool hone_t1_read_problem_size(struct hone_t1 *reader);
 
-/* Whether the expression, which may be NULL, reads a parameter; if so, `found` is the first. */
-bool hone_t1_uses_parameter(const struct hone_t1 *reader, const struct hone_expr *expr, uint32_t *found);
-
 /* The value of an expression that depends on nothing. False, with no fault, for any other. */
 bool hone_t1_constant(struct hone_t1 *reader, const struct hone_expr *expr, struct hone_value *value);
-
-/* Fails for a name that is no dimension, naming the nearest. */
-bool hone_t1_find_dimension(struct hone_t1 *reader, struct hone_node node, const char *name, uint32_t *index);
 
 /* ---- sections/ ---- */
 

@@ -1,6 +1,5 @@
 #include <string.h>
 
-#include "core/base/spelling.h"
 #include "io/problem/reader.h"
 
 static struct hone_name constant(const char *name, struct hone_value value)
@@ -98,14 +97,6 @@ bool hone_t1_read_problem_size(struct hone_t1 *reader)
     return true;
 }
 
-bool hone_t1_uses_parameter(const struct hone_t1 *reader, const struct hone_expr *expr, uint32_t *found)
-{
-    for (*found = 0; expr && *found < reader->problem->layout.parameter_count; ++*found)
-        if (hone_expr_uses(expr, *found, 1))
-            return true;
-    return false;
-}
-
 bool hone_t1_constant(struct hone_t1 *reader, const struct hone_expr *expr, struct hone_value *value)
 {
     struct hone_error ignored;
@@ -115,15 +106,4 @@ bool hone_t1_constant(struct hone_t1 *reader, const struct hone_expr *expr, stru
         if (hone_expr_uses_array(expr, a))
             return false;
     return hone_expr_evaluate(expr, &(struct hone_environment){0}, reader->arena, value, &ignored);
-}
-
-bool hone_t1_find_dimension(struct hone_t1 *reader, struct hone_node node, const char *name, uint32_t *index)
-{
-    const struct hone_layout *layout = &reader->problem->layout;
-    if (hone_layout_find(layout, name, index))
-        return true;
-    struct hone_spelling spelling = {.typed = name, .nearest = NULL};
-    for (uint32_t d = 0; d < layout->count; d++)
-        hone_spelling_offer(&spelling, layout->dimensions[d].name);
-    return hone_t1_fail(reader, node, "there is no parameter %.200s; the nearest is %s", name, spelling.nearest);
 }

@@ -1,9 +1,8 @@
-#include "io/recording/document.h"
+/* Other tuners' JSON files, as they are found in the wild. */
+#include "io/recording/entries.h"
 
 #include <string.h>
 #include <zlib.h>
-
-#include "core/base/bytes.h"
 
 enum {
     ENTRY_DEPTH = 2, /* of the object that holds a cache's entries */

@@ -23,6 +23,10 @@ struct hone_entries {
     struct hone_arena arena;
 };
 
+/* Reads a JSON file, gzipped or not. Python's NaN and Infinity become null, and the cache of an interrupted Kernel
+ * Tuner is closed after its last whole entry. */
+json_t *hone_document_load(const char *path, struct hone_error *error);
+
 /* Each fills in zeroed entries. A message starts with the place in the file. */
 bool hone_entries_of_kernel_tuner(json_t *document, struct hone_entries *entries, struct hone_error *error);
 bool hone_entries_of_t4(json_t *document, struct hone_entries *entries, struct hone_error *error);

@@ -7,7 +7,6 @@
 #include <sys/stat.h>
 #include <xxhash.h>
 
-#include "io/recording/document.h"
 #include "io/recording/entries.h"
 #include "io/store/store.h"
 
@@ -29,8 +28,7 @@ static bool is_hdf5(const char *path)
 static const char *name_of(const char *path, struct hone_arena *arena)
 {
     static const char *const extensions[] = {".gz", ".json", ".t4"};
-    const char *slash = strrchr(path, '/');
-    char *name = hone_arena_strdup(arena, slash ? slash + 1 : path);
+    char *name = hone_arena_strdup(arena, basename(path));
     for (size_t i = 0; i < HONE_COUNT_OF(extensions); i++) {
         char *dot = strrchr(name, '.');
         if (dot && dot != name && strcmp(dot, extensions[i]) == 0)

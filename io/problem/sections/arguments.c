@@ -3,7 +3,6 @@
 
 #include "core/base/spelling.h"
 #include "core/problem/spell.h"
-#include "io/problem/keys.h"
 #include "io/problem/reader.h"
 
 static const char *const memory_names[] = {

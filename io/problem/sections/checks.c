@@ -1,7 +1,6 @@
 /* Check and ReferenceArguments, and with them where the expected output comes from. */
 #include <math.h>
 
-#include "io/problem/keys.h"
 #include "io/problem/reader.h"
 
 enum method {

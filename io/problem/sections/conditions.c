@@ -1,5 +1,5 @@
 /* Conditions, and the Baseline that has to agree with them. */
-#include "io/problem/keys.h"
+#include "core/base/spelling.h"
 #include "io/problem/reader.h"
 
 enum {
@@ -47,7 +47,13 @@ static bool read_setting(struct hone_t1 *reader, struct hone_node map, const cha
     struct hone_node node = hone_t1_member(reader, map, name);
     struct hone_value value = {0};
     uint32_t d;
-    if (!hone_t1_find_dimension(reader, map, name, &d) || !hone_t1_value(reader, node, &value))
+    if (!hone_layout_find(&reader->problem->layout, name, &d)) {
+        struct hone_spelling spelling = {.typed = name};
+        for (d = 0; d < reader->problem->layout.count; d++)
+            hone_spelling_offer(&spelling, reader->dimensions[d].name);
+        return hone_t1_fail(reader, map, "there is no parameter %.200s; the nearest is %s", name, spelling.nearest);
+    }
+    if (!hone_t1_value(reader, node, &value))
         return false;
     if (d >= reader->problem->layout.parameter_count)
         return hone_t1_fail(reader, node, "%s is a workload axis, and one Baseline serves all; remove it", name);

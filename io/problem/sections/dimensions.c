@@ -1,7 +1,6 @@
 /* TuningParameters and Workloads. */
 #include <string.h>
 
-#include "io/problem/keys.h"
 #include "io/problem/reader.h"
 
 static const char *const kind_names[] = {

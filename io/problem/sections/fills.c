@@ -25,18 +25,18 @@ static bool is_scalar(const struct filling *filling)
 }
 
 /* The Index of a group is one slot for each depth, so a name means the same wherever it is declared. */
-static void declare_indices(struct filling *filling, struct hone_node launches, uint32_t depth, struct hone_name *names)
+static void declare_indices(struct filling *filling, json_t *launches, uint32_t depth, struct hone_name *names)
 {
     struct hone_t1 *reader = filling->reader;
-    for (size_t i = 0; depth < HONE_MAX_NESTING && i < json_array_size(launches.json); i++) {
-        struct hone_node group = {json_array_get(launches.json, i), ""};
-        const char *index = json_string_value(json_object_get(group.json, "Index"));
+    for (size_t i = 0; depth < HONE_MAX_NESTING && i < json_array_size(launches); i++) {
+        json_t *group = json_array_get(launches, i);
+        const char *index = json_string_value(json_object_get(group, "Index"));
         bool is_new = index && filling->scope.name_count < HONE_MAX_DIMENSIONS;
         for (uint32_t n = 0; is_new && n < filling->scope.name_count; n++)
             is_new = strcmp(names[n].name, index) != 0;
         if (is_new)
             names[filling->scope.name_count++] = (struct hone_name){index, .slot = reader->problem->index_slot + depth};
-        declare_indices(filling, (struct hone_node){json_object_get(group.json, "Launches"), ""}, depth + 1, names);
+        declare_indices(filling, json_object_get(group, "Launches"), depth + 1, names);
     }
 }
 
@@ -44,10 +44,10 @@ static void open_scalar_scope(struct filling *filling)
 {
     struct hone_t1 *reader = filling->reader;
     struct hone_name *names = hone_arena_alloc(&reader->scratch, HONE_MAX_DIMENSIONS, sizeof *names);
-    struct hone_node reference = hone_t1_member(reader, reader->specification, "ReferenceKernel");
+    json_t *reference = json_object_get(reader->specification.json, "ReferenceKernel");
     filling->scope.names = names;
-    declare_indices(filling, hone_t1_member(reader, reader->specification, "Launches"), 0, names);
-    declare_indices(filling, hone_t1_member(reader, reference, "Launches"), 0, names);
+    declare_indices(filling, json_object_get(reader->specification.json, "Launches"), 0, names);
+    declare_indices(filling, json_object_get(reference, "Launches"), 0, names);
 }
 
 static void open_generator_scope(struct filling *filling)

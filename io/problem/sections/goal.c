@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "core/base/spelling.h"
-#include "io/problem/keys.h"
 #include "io/problem/reader.h"
 
 enum budget_kind {
@@ -13,6 +12,7 @@ enum budget_kind {
 };
 
 static const char *const budget_names[] = {"TuningDuration", "ConfigurationCount", "ConfigurationFraction"};
+static const char *const attribute_names[] = {"time_limit", "max_fevals", "fraction"}; /* the same, in Attributes */
 static const char *const direction_names[] = {"minimize", "maximize"};
 
 /* The fields of a store's results that are not in hone_columns. */
@@ -72,12 +72,9 @@ static bool read_attribute(struct hone_t1 *reader, struct hone_node node)
         !hone_t1_need(reader, node, "Value", "200") ||
         !hone_t1_text(reader, hone_t1_member(reader, node, "Name"), &name))
         return false;
-    if (strcmp(name, "max_fevals") == 0)
-        return read_limit(reader, value, BUDGET_COUNT);
-    if (strcmp(name, "time_limit") == 0)
-        return read_limit(reader, value, BUDGET_SECONDS);
-    if (strcmp(name, "fraction") == 0)
-        return read_limit(reader, value, BUDGET_FRACTION);
+    for (enum budget_kind kind = 0; kind < HONE_COUNT_OF(attribute_names); kind++)
+        if (strcmp(name, attribute_names[kind]) == 0)
+            return read_limit(reader, value, kind);
     if (strcmp(name, "custom_search_method_path") == 0)
         return hone_t1_fail(reader, node, "hone runs no scripts, so not a %s; remove it and name a strategy", name);
     hone_t1_warn(reader, node, "%.200s is ignored: hone's strategies have no settings", name);

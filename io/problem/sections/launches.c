@@ -1,7 +1,6 @@
 /* KernelName or Launches, with their sizes and arguments. */
 #include <string.h>
 
-#include "io/problem/keys.h"
 #include "io/problem/reader.h"
 
 enum {

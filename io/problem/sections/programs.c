@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "core/problem/spell.h"
-#include "io/problem/keys.h"
 #include "io/problem/source/gather.h"
 
 static bool read_define(struct hone_t1 *reader, struct hone_node map, struct hone_define *define)

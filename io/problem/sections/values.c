@@ -133,15 +133,10 @@ static bool read_default(struct hone_t1 *reader, struct hone_node node, struct h
     node = hone_t1_each(reader, node, 0);
     if (!hone_t1_value(reader, node, &wanted))
         return false;
-    if (dimension->type == HONE_VALUE_STRING) {
+    if (dimension->type == HONE_VALUE_STRING)
         wanted = hone_string(hone_value_text(wanted, reader->arena));
-    } else if (wanted.kind == HONE_VALUE_STRING) {
-        const struct hone_expr *expr = NULL;
-        if (!hone_t1_expr(reader, node, hone_t1_constants(reader), &expr))
-            return false;
-        if (!hone_expr_number(expr, &(struct hone_environment){0}, &wanted, reader->error))
-            return hone_t1_blame(reader, node);
-    }
+    else if (wanted.kind == HONE_VALUE_STRING && !hone_t1_number(reader, node, &wanted))
+        return false;
     if (hone_dimension_find(dimension, wanted, &dimension->preferred))
         return true;
     dimension->preferred = 0;
