@@ -286,15 +286,6 @@ static void read_snapshot(struct hone_hdf *hdf, struct hone_snapshot *snapshot)
     }
 }
 
-static const void *read_kept(struct hone_hdf *hdf, const struct hone_table *table, struct hone_arena *arena,
-                             uint32_t *count)
-{
-    size_t length;
-    const void *records = hone_table_read(hdf, table, arena, &length);
-    *count = (uint32_t)length;
-    return hone_arena_duplicate(arena, records, length, table->record_bytes);
-}
-
 struct hone_sweep *hone_description_read(struct hone_hdf *hdf)
 {
     size_t count;
@@ -313,9 +304,11 @@ struct hone_sweep *hone_description_read(struct hone_hdf *hdf)
     sweep->objective.maximize = settings->objective.maximize;
     sweep->defaults = read_configurations(hdf, defaults_name, sweep, variant_count);
     sweep->named_baseline = read_configurations(hdf, baseline_name, sweep, 1);
-    sweep->valid_counts = read_kept(hdf, &space_table, &sweep->arena, &variant_count);
-    sweep->metric_names = read_kept(hdf, &metric_table, &sweep->arena, &sweep->metric_count);
-    sweep->fingerprints = read_kept(hdf, &fingerprint_table, &sweep->arena, &sweep->fingerprint_count);
+    sweep->valid_counts = hone_table_read(hdf, &space_table, &sweep->arena, &count);
+    sweep->metric_names = hone_table_read(hdf, &metric_table, &sweep->arena, &count);
+    sweep->metric_count = (uint32_t)count;
+    sweep->fingerprints = hone_table_read(hdf, &fingerprint_table, &sweep->arena, &count);
+    sweep->fingerprint_count = (uint32_t)count;
     read_snapshot(hdf, &sweep->snapshot);
     return sweep;
 }

@@ -6,6 +6,7 @@
 #include "io/store/hdf/parts.h"
 
 enum {
+    FORMAT_VERSION = 1,
     IMAGE_STEP_BYTES = 1 << 20,
 };
 
@@ -56,16 +57,67 @@ static hid_t create_in_memory(struct hone_bytes *image)
     return file;
 }
 
+static void write_attribute(struct hone_hdf *hdf, const char *name, hid_t type, const void *value)
+{
+    hid_t space = H5Screate(H5S_SCALAR);
+    hid_t attribute = H5Acreate2(hdf->file, name, type, space, H5P_DEFAULT, H5P_DEFAULT);
+    hone_hdf_require(hdf, H5Awrite(attribute, type, value) >= 0, name);
+    H5Aclose(attribute);
+    H5Sclose(space);
+}
+
+/* Of variable length, which h5py reads as str: attrs["state"] == "complete" then means what it says. */
+static hid_t text_type(void)
+{
+    hid_t type = H5Tcopy(H5T_C_S1);
+    H5Tset_size(type, H5T_VARIABLE);
+    H5Tset_cset(type, H5T_CSET_UTF8);
+    return type;
+}
+
+static void write_text(struct hone_hdf *hdf, const char *name, const char *text)
+{
+    hid_t type = text_type();
+    write_attribute(hdf, name, type, &text);
+    H5Tclose(type);
+}
+
+static void read_attribute(struct hone_hdf *hdf, const char *name, hid_t type, void *value)
+{
+    hid_t attribute = H5Aopen(hdf->file, name, H5P_DEFAULT), space = H5Aget_space(attribute);
+    hone_hdf_require(hdf, H5Sget_simple_extent_npoints(space) == 1 && H5Aread(attribute, type, value) >= 0, name);
+    H5Sclose(space);
+    H5Aclose(attribute);
+}
+
+static const char *read_text(struct hone_hdf *hdf, const char *name)
+{
+    char *text = NULL;
+    hid_t type = text_type();
+    read_attribute(hdf, name, type, &text);
+    H5Tclose(type);
+    const char *kept = hone_arena_strdup(&hdf->scratch, text ? text : "");
+    H5free_memory(text);
+    return kept;
+}
+
+static uint64_t read_number(struct hone_hdf *hdf, const char *name)
+{
+    uint64_t number = 0;
+    read_attribute(hdf, name, H5T_NATIVE_UINT64, &number);
+    return number;
+}
+
 bool hone_hdf_encode(const struct hone_sweep *sweep, struct hone_stamp stamp, struct hone_bytes *image,
                      struct hone_error *error)
 {
     H5Eset_auto2(H5E_DEFAULT, NULL, NULL);
     struct hone_hdf hdf = {.file = create_in_memory(image)};
-    hone_attribute_write_text(&hdf, "format", "hone");
-    hone_attribute_write_number(&hdf, "format_version", HONE_STORE_FORMAT_VERSION);
-    hone_attribute_write_text(&hdf, "state", hone_state_names[sweep->state]);
-    hone_attribute_write_number(&hdf, "identity", stamp.identity);
-    hone_attribute_write_number(&hdf, "sequence", stamp.sequence);
+    write_text(&hdf, "format", "hone");
+    write_attribute(&hdf, "format_version", H5T_STD_U64LE, &(uint64_t){FORMAT_VERSION});
+    write_text(&hdf, "state", hone_state_names[sweep->state]);
+    write_attribute(&hdf, "identity", H5T_STD_U64LE, &stamp.identity);
+    write_attribute(&hdf, "sequence", H5T_STD_U64LE, &stamp.sequence);
     hone_description_write(&hdf, sweep);
     hone_history_write(&hdf, sweep);
 
@@ -93,14 +145,14 @@ static bool open_store(const char *path, struct hone_hdf *hdf, struct hone_error
                          "%s: this HDF5 file is cut short, damaged or open for writing in another program; close it "
                          "there, copy it again, or name another file",
                          path);
-    if (strcmp(hone_attribute_read_text(hdf, "format"), "hone") != 0)
+    if (strcmp(read_text(hdf, "format"), "hone") != 0)
         return hone_fail(error, HONE_FAULT_INPUT,
                          "%s: this is not a hone store, and is left as it is; name another file", path);
-    uint64_t version = hone_attribute_read_number(hdf, "format_version");
-    return version <= HONE_STORE_FORMAT_VERSION ||
+    uint64_t version = read_number(hdf, "format_version");
+    return version <= FORMAT_VERSION ||
            hone_fail(error, HONE_FAULT_INPUT,
                      "%s: the store has format version %llu, and this hone knows only version %d; use a newer hone",
-                     path, (unsigned long long)version, HONE_STORE_FORMAT_VERSION);
+                     path, (unsigned long long)version, FORMAT_VERSION);
 }
 
 static void close_store(struct hone_hdf *hdf)
@@ -121,11 +173,11 @@ bool hone_hdf_recognise(const char *path, struct hone_error *error)
 static struct hone_sweep *read_store(const char *path, struct hone_hdf *hdf, struct hone_stamp *stamp,
                                      struct hone_error *error)
 {
-    stamp->identity = hone_attribute_read_number(hdf, "identity");
-    stamp->sequence = hone_attribute_read_number(hdf, "sequence");
+    stamp->identity = read_number(hdf, "identity");
+    stamp->sequence = read_number(hdf, "sequence");
     struct hone_sweep *sweep = hone_description_read(hdf);
     if (sweep) {
-        const char *state = hone_attribute_read_text(hdf, "state");
+        const char *state = read_text(hdf, "state");
         sweep->state = hone_hdf_choose(hdf, state, hone_state_names, HONE_STATE_COUNT, "state");
         hone_history_read(hdf, sweep);
     }

@@ -5,10 +5,6 @@
 #include "core/sweep/sweep.h"
 #include "io/store/journal.h"
 
-enum {
-    HONE_STORE_FORMAT_VERSION = 1,
-};
-
 /* Makes the file's bytes in memory. HDF5 does not recover from a failed write, so it is kept off the disk. */
 bool hone_hdf_encode(const struct hone_sweep *sweep, struct hone_stamp stamp, struct hone_bytes *image,
                      struct hone_error *error);

@@ -61,22 +61,13 @@ static hid_t bool_type(void)
 
 static hid_t file_type(enum hone_field_type type, size_t text_bytes)
 {
-    switch (type) {
-    case HONE_FIELD_BOOL:
-        return bool_type();
-    case HONE_FIELD_U8:
-        return H5Tcopy(H5T_STD_U8LE);
-    case HONE_FIELD_U32:
-        return H5Tcopy(H5T_STD_U32LE);
-    case HONE_FIELD_U64:
-        return H5Tcopy(H5T_STD_U64LE);
-    case HONE_FIELD_I64:
-        return H5Tcopy(H5T_STD_I64LE);
-    case HONE_FIELD_REAL:
-        return H5Tcopy(H5T_IEEE_F64LE);
-    default:
+    if (type == HONE_FIELD_TEXT || type == HONE_FIELD_CHARS)
         return text_type(text_bytes);
-    }
+    const hid_t numbers[] = {
+        [HONE_FIELD_U8] = H5T_STD_U8LE,   [HONE_FIELD_U32] = H5T_STD_U32LE,   [HONE_FIELD_U64] = H5T_STD_U64LE,
+        [HONE_FIELD_I64] = H5T_STD_I64LE, [HONE_FIELD_REAL] = H5T_IEEE_F64LE,
+    };
+    return type == HONE_FIELD_BOOL ? bool_type() : H5Tcopy(numbers[type]);
 }
 
 static void make_block(struct opened *opened)
@@ -326,10 +317,10 @@ static bool take_into_array(void *context, size_t index, const void *record)
     return true;
 }
 
-void *hone_table_read(struct hone_hdf *hdf, const struct hone_table *table, struct hone_arena *texts, size_t *count)
+void *hone_table_read(struct hone_hdf *hdf, const struct hone_table *table, struct hone_arena *arena, size_t *count)
 {
     size_t length = hone_table_length(hdf, table->name);
-    struct array array = {table, hone_arena_alloc(&hdf->scratch, length, table->record_bytes), texts};
+    struct array array = {table, hone_arena_alloc(arena, length, table->record_bytes), arena};
     hone_table_stream_in(hdf, table, hone_arena_alloc(&hdf->scratch, 1, table->record_bytes), take_into_array, &array);
     *count = hdf->failed ? 0 : length;
     return array.records;

@@ -59,8 +59,8 @@ const char *hone_table_field_name(struct hone_hdf *hdf, const struct hone_table 
 
 void hone_table_write(struct hone_hdf *hdf, const struct hone_table *table, const void *records, size_t count);
 
-/* The records live in the file's scratch arena, and their texts in `texts`. None after a failure. */
-HONE_NONNULL void *hone_table_read(struct hone_hdf *hdf, const struct hone_table *table, struct hone_arena *texts,
+/* The records and their texts live in `arena`. None after a failure. */
+HONE_NONNULL void *hone_table_read(struct hone_hdf *hdf, const struct hone_table *table, struct hone_arena *arena,
                                    size_t *count);
 
 /* For long tables, a record at a time and in order. `make` goes through them twice if there is text to measure. */
@@ -82,11 +82,5 @@ void hone_lines_write(struct hone_hdf *hdf, const char *name, const char *owner,
  * `most` on is a failure. */
 HONE_NONNULL const char **hone_lines_read(struct hone_hdf *hdf, const char *name, const char *owner, size_t most,
                                           struct hone_arena *arena);
-
-/* Attributes of the root group. Text that is read lives in the scratch arena. */
-void hone_attribute_write_text(struct hone_hdf *hdf, const char *name, const char *text);
-void hone_attribute_write_number(struct hone_hdf *hdf, const char *name, uint64_t number);
-HONE_NONNULL const char *hone_attribute_read_text(struct hone_hdf *hdf, const char *name);
-uint64_t hone_attribute_read_number(struct hone_hdf *hdf, const char *name);
 
 #endif

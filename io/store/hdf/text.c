@@ -1,4 +1,4 @@
-/* Names of fields, long texts and attributes. */
+/* Names of fields, and long texts. */
 #include "io/store/hdf/table.h"
 
 #include <fnmatch.h>
@@ -121,56 +121,4 @@ const char **hone_lines_read(struct hone_hdf *hdf, const char *name, const char 
     finish_text(&joining);
     hone_bytes_free(&joining.text);
     return joining.texts;
-}
-
-static void write_attribute(struct hone_hdf *hdf, const char *name, hid_t type, const void *value)
-{
-    hid_t space = H5Screate(H5S_SCALAR);
-    hid_t attribute = H5Acreate2(hdf->file, name, type, space, H5P_DEFAULT, H5P_DEFAULT);
-    hone_hdf_require(hdf, H5Awrite(attribute, type, value) >= 0, name);
-    H5Aclose(attribute);
-    H5Sclose(space);
-}
-
-/* Of variable length, which h5py reads as str: attrs["state"] == "complete" then means what it says. */
-void hone_attribute_write_text(struct hone_hdf *hdf, const char *name, const char *text)
-{
-    hid_t type = H5Tcopy(H5T_C_S1);
-    H5Tset_size(type, H5T_VARIABLE);
-    H5Tset_cset(type, H5T_CSET_UTF8);
-    write_attribute(hdf, name, type, &text);
-    H5Tclose(type);
-}
-
-void hone_attribute_write_number(struct hone_hdf *hdf, const char *name, uint64_t number)
-{
-    write_attribute(hdf, name, H5T_STD_U64LE, &number);
-}
-
-static void read_attribute(struct hone_hdf *hdf, const char *name, hid_t type, void *value)
-{
-    hid_t attribute = H5Aopen(hdf->file, name, H5P_DEFAULT), space = H5Aget_space(attribute);
-    hone_hdf_require(hdf, H5Sget_simple_extent_npoints(space) == 1 && H5Aread(attribute, type, value) >= 0, name);
-    H5Sclose(space);
-    H5Aclose(attribute);
-}
-
-const char *hone_attribute_read_text(struct hone_hdf *hdf, const char *name)
-{
-    char *text = NULL;
-    hid_t type = H5Tcopy(H5T_C_S1);
-    H5Tset_size(type, H5T_VARIABLE);
-    H5Tset_cset(type, H5T_CSET_UTF8);
-    read_attribute(hdf, name, type, &text);
-    H5Tclose(type);
-    const char *kept = hone_arena_strdup(&hdf->scratch, text ? text : "");
-    H5free_memory(text);
-    return kept;
-}
-
-uint64_t hone_attribute_read_number(struct hone_hdf *hdf, const char *name)
-{
-    uint64_t number = 0;
-    read_attribute(hdf, name, H5T_NATIVE_UINT64, &number);
-    return number;
 }
