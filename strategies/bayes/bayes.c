@@ -11,17 +11,10 @@ enum {
     /* The opening spreads trials over the space, or over the best hints. */
     OPENING_TRIALS = 10,
     OPENING_RESULTS = 4,
-    OPENING_DRAWS = 8, /* for each proposal; with many more, it would choose nothing but corners */
 
     /* How many results and pending trials a model is built from. */
     MOST_TOLD = 320,
     MOST_PENDING = 128,
-
-    /* A round's candidates: hints, the neighbours of the best trials, random draws, and a climb from all these. */
-    POOL_HINTS = 64,
-    POOL_LEADERS = 3,
-    POOL_DRAWS = 128,
-    POOL_CLIMBS = 4,
 
     /* One more result matters little in a long or wide search, so a round then makes several proposals. */
     RESULTS_FOR_EACH_PROPOSAL = 256,
@@ -121,20 +114,6 @@ static void refit(struct bayes *bayes, const struct hone_sample *sample)
     bayes->fitted_count = told;
 }
 
-static void fill_pool(const struct hone_history *history, struct hone_candidates *pool, bool opening, size_t wanted)
-{
-    for (size_t i = 0; i < HONE_MIN(history->hint_costs.count, POOL_HINTS); i++)
-        hone_candidates_add(pool, history->hints[i].configuration);
-    if (opening) {
-        hone_candidates_add_random(pool, OPENING_DRAWS * wanted);
-        return;
-    }
-    for (size_t i = 0; i < HONE_MIN(history->elite_count, POOL_LEADERS); i++)
-        hone_candidates_add_neighbours(pool, hone_history_configuration(history, history->elite[i]));
-    hone_candidates_add_random(pool, POOL_DRAWS);
-    hone_candidates_climb(pool, POOL_CLIMBS + wanted / 2);
-}
-
 /* Whether the opening goes on. Hints replace most of it, and it takes at most a third of the budget. */
 static bool knows_too_little(const struct bayes *bayes)
 {
@@ -160,11 +139,8 @@ static void plan_round(struct bayes *bayes)
     if (model) {
         size_t wanted = 1 + history->told_count / RESULTS_FOR_EACH_PROPOSAL +
                         (history->trial_count - history->told_count) / PENDING_FOR_EACH_PROPOSAL;
-        wanted = HONE_MIN(wanted, MOST_PROPOSALS);
-        struct hone_candidates *pool = hone_candidates_create(history, &bayes->trends, model, &sample);
-        fill_pool(history, pool, opening, wanted);
-        bayes->queue_count = hone_candidates_take(pool, wanted, bayes->queue);
-        hone_candidates_destroy(pool);
+        bayes->queue_count = hone_candidates_propose(history, &bayes->trends, model, &sample, opening,
+                                                     HONE_MIN(wanted, MOST_PROPOSALS), bayes->queue);
     }
     hone_arena_clear(&arena);
 }

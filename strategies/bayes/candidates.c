@@ -7,6 +7,13 @@
 #include "strategies/common/moves.h"
 
 enum {
+    /* A round's candidates: hints, the neighbours of the best trials, random draws, and a climb from all these. */
+    POOL_HINTS = 64,
+    POOL_LEADERS = 3,
+    POOL_DRAWS = 128,
+    POOL_CLIMBS = 4,
+
+    OPENING_DRAWS = 8,     /* for each proposal; with many more, it would choose nothing but corners */
     MOST_NEIGHBOURS = 160, /* of one configuration */
 };
 
@@ -20,7 +27,7 @@ struct candidate {
     bool expanded, taken;
 };
 
-struct hone_candidates {
+struct pool {
     struct hone_history *history;
     struct hone_trends *trends;
     struct hone_model *model;
@@ -34,46 +41,26 @@ struct hone_candidates {
     struct hone_move_list moves;
 };
 
-static double *reserve_row(struct hone_candidates *pool, size_t index)
+static double *reserve_row(struct pool *pool, size_t index)
 {
     pool->rows = hone_reserve(pool->rows, &pool->row_capacity, (index + 1) * pool->row_size + 1, sizeof *pool->rows);
     return pool->rows + index * pool->row_size;
 }
 
-struct hone_candidates *hone_candidates_create(struct hone_history *history, struct hone_trends *trends,
-                                               struct hone_model *model, const struct hone_sample *sample)
+static void find_incumbent(struct pool *pool, const struct hone_sample *sample)
 {
-    struct hone_candidates *pool = hone_alloc(1, sizeof *pool);
-    *pool = (struct hone_candidates){
-        .history = history,
-        .trends = trends,
-        .model = model,
-        .row_size = sample->count,
-        .configurations = {.key_bytes = history->configuration_bytes},
-    };
     for (size_t i = 0; i < sample->count; i++) {
         const hone_choice *configuration = sample->configurations + i * pool->history->parameter_count;
         double value = i < sample->told_count
                            ? sample->values[i]
-                           : hone_model_mean(model, configuration, sample->trends[i], reserve_row(pool, 0)) +
-                                 pending_deviations * hone_model_deviation(model, i);
+                           : hone_model_mean(pool->model, configuration, sample->trends[i], reserve_row(pool, 0)) +
+                                 pending_deviations * hone_model_deviation(pool->model, i);
         pool->incumbent = fmax(pool->incumbent, value);
     }
-    return pool;
 }
 
-void hone_candidates_destroy(struct hone_candidates *pool)
-{
-    if (!pool)
-        return;
-    hone_keyset_clear(&pool->configurations);
-    free(pool->items);
-    free(pool->rows);
-    free(pool->moves.moves);
-    free(pool);
-}
-
-void hone_candidates_add(struct hone_candidates *pool, const hone_choice *configuration)
+/* Passes over what is a trial or in the pool already. The configuration must be valid. */
+static void add(struct pool *pool, const hone_choice *configuration)
 {
     bool added = false;
     if (hone_history_find(pool->history, configuration) == HONE_ABSENT)
@@ -86,14 +73,14 @@ void hone_candidates_add(struct hone_candidates *pool, const hone_choice *config
     candidate->mean = hone_model_mean(pool->model, configuration, candidate->trends, row);
 }
 
-void hone_candidates_add_random(struct hone_candidates *pool, size_t draws)
+static void add_random(struct pool *pool, size_t draws)
 {
     hone_choice configuration[HONE_MAX_DIMENSIONS];
     for (size_t i = 0; i < draws && hone_history_pick(pool->history, configuration); i++)
-        hone_candidates_add(pool, configuration);
+        add(pool, configuration);
 }
 
-void hone_candidates_add_neighbours(struct hone_candidates *pool, const hone_choice *configuration)
+static void add_neighbours(struct pool *pool, const hone_choice *configuration)
 {
     struct hone_history *history = pool->history;
     hone_choice centre[HONE_MAX_DIMENSIONS], neighbour[HONE_MAX_DIMENSIONS];
@@ -102,7 +89,7 @@ void hone_candidates_add_neighbours(struct hone_candidates *pool, const hone_cho
     for (size_t i = 0; i < HONE_MIN(pool->moves.count, MOST_NEIGHBOURS); i++) {
         memcpy(neighbour, centre, history->configuration_bytes);
         hone_move_apply(history, pool->moves.moves[i], neighbour);
-        hone_candidates_add(pool, neighbour);
+        add(pool, neighbour);
     }
 }
 
@@ -112,12 +99,12 @@ static double expected_improvement(const struct candidate *candidate, double inc
     return deviation * (z * erfc(-z * M_SQRT1_2) / 2 + exp(-z * z / 2) / sqrt(2 * M_PI));
 }
 
-static double explained(const struct hone_candidates *pool, size_t a, size_t b)
+static double explained(const struct pool *pool, size_t a, size_t b)
 {
     return cblas_ddot((int)pool->row_size, pool->rows + a * pool->row_size, 1, pool->rows + b * pool->row_size, 1);
 }
 
-static void score_new(struct hone_candidates *pool)
+static void score_new(struct pool *pool)
 {
     if (pool->scored_count == pool->count)
         return;
@@ -130,7 +117,7 @@ static void score_new(struct hone_candidates *pool)
     pool->scored_count = pool->count;
 }
 
-static size_t most_promising(struct hone_candidates *pool, bool unexpanded)
+static size_t most_promising(struct pool *pool, bool unexpanded)
 {
     score_new(pool);
     size_t best = HONE_ABSENT;
@@ -143,17 +130,33 @@ static size_t most_promising(struct hone_candidates *pool, bool unexpanded)
     return best;
 }
 
-void hone_candidates_climb(struct hone_candidates *pool, size_t steps)
+/* Adds the neighbours of the most promising candidate whose neighbours are not there yet, `steps` times. */
+static void climb(struct pool *pool, size_t steps)
 {
     for (size_t best; steps > 0 && (best = most_promising(pool, true)) != HONE_ABSENT; steps--) {
         pool->items[best].expanded = true;
-        hone_candidates_add_neighbours(pool, hone_keyset_key(&pool->configurations, best));
+        add_neighbours(pool, hone_keyset_key(&pool->configurations, best));
     }
+}
+
+static void fill_pool(struct pool *pool, bool opening, size_t wanted)
+{
+    const struct hone_history *history = pool->history;
+    for (size_t i = 0; i < HONE_MIN(history->hint_costs.count, POOL_HINTS); i++)
+        add(pool, history->hints[i].configuration);
+    if (opening) {
+        add_random(pool, OPENING_DRAWS * wanted);
+        return;
+    }
+    for (size_t i = 0; i < HONE_MIN(history->elite_count, POOL_LEADERS); i++)
+        add_neighbours(pool, hone_history_configuration(history, history->elite[i]));
+    add_random(pool, POOL_DRAWS);
+    climb(pool, POOL_CLIMBS + wanted / 2);
 }
 
 /* Conditions every candidate on one that was taken. `columns` continues the whitened rows, with an entry for each
  * candidate in each of the `earlier` columns; this writes the next. */
-static void believe(struct hone_candidates *pool, size_t taken, double *columns, size_t earlier)
+static void believe(struct pool *pool, size_t taken, double *columns, size_t earlier)
 {
     const struct candidate believed = pool->items[taken];
     const hone_choice *configuration = hone_keyset_key(&pool->configurations, taken);
@@ -173,7 +176,9 @@ static void believe(struct hone_candidates *pool, size_t taken, double *columns,
     }
 }
 
-size_t hone_candidates_take(struct hone_candidates *pool, size_t count, hone_choice *configurations)
+/* Each candidate that is taken is believed to turn out as the model expects, which makes those like it less promising
+ * (Ginsbourger, Le Riche and Carraro, "Kriging Is Well-Suited to Parallelize Optimization", 2010). */
+static size_t take(struct pool *pool, size_t count, hone_choice *configurations)
 {
     count = HONE_MIN(count, pool->count);
     double *columns = hone_alloc(count * pool->count, sizeof *columns);
@@ -186,5 +191,21 @@ size_t hone_candidates_take(struct hone_candidates *pool, size_t count, hone_cho
             believe(pool, best, columns, i);
     }
     free(columns);
+    return count;
+}
+
+size_t hone_candidates_propose(struct hone_history *history, struct hone_trends *trends, struct hone_model *model,
+                               const struct hone_sample *sample, bool opening, size_t wanted,
+                               hone_choice *configurations)
+{
+    struct pool pool = {history, trends, model, sample->count,
+                        .configurations.key_bytes = history->configuration_bytes};
+    find_incumbent(&pool, sample);
+    fill_pool(&pool, opening, wanted);
+    size_t count = take(&pool, wanted, configurations);
+    hone_keyset_clear(&pool.configurations);
+    free(pool.items);
+    free(pool.rows);
+    free(pool.moves.moves);
     return count;
 }
