@@ -12,15 +12,11 @@ enum {
     LEAST_RANGE_VALUES = 3,
 };
 
-const char *hone_speedup_base_name(enum hone_speedup_base_kind kind)
-{
-    static const char *const names[] = {
-        [HONE_SPEEDUP_BASE_DEFAULTS] = "defaults",
-        [HONE_SPEEDUP_BASE_BASELINE] = "baseline",
-        [HONE_SPEEDUP_BASE_FIRST] = "first configuration",
-    };
-    return names[kind];
-}
+const char *const hone_speedup_base_names[] = {
+    [HONE_SPEEDUP_BASE_DEFAULTS] = "defaults",
+    [HONE_SPEEDUP_BASE_BASELINE] = "baseline",
+    [HONE_SPEEDUP_BASE_FIRST] = "first configuration",
+};
 
 double hone_case_speedup(const struct hone_sweep *sweep, const struct hone_ranking *ranking,
                          const struct hone_place *place, uint32_t case_index)

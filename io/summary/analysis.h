@@ -67,7 +67,7 @@ double hone_case_speedup(const struct hone_sweep *sweep, const struct hone_ranki
                          const struct hone_place *place, uint32_t case_index);
 
 /* "defaults", "baseline" or "first configuration"; NULL for HONE_SPEEDUP_BASE_NONE. */
-const char *hone_speedup_base_name(enum hone_speedup_base_kind kind);
+extern const char *const hone_speedup_base_names[];
 
 /* Where the Runtime axes start among the dimensions. */
 uint32_t hone_first_runtime_axis(const struct hone_layout *layout);

@@ -36,7 +36,7 @@ static json_t *speedup_json(const struct hone_ranking *ranking, const struct hon
 {
     if (!ranking->base)
         return json_null();
-    return json_pack("{ss so so so}", "over", hone_speedup_base_name(ranking->base_kind), "least",
+    return json_pack("{ss so so so}", "over", hone_speedup_base_names[ranking->base_kind], "least",
                      hone_json_real(place->speedup.least), "mean", hone_json_real(place->speedup.mean), "greatest",
                      hone_json_real(place->speedup.greatest));
 }

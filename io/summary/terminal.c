@@ -156,33 +156,21 @@ static size_t *column_widths(const struct hone_text_table *table)
     return widths;
 }
 
-size_t hone_text_table_width(const struct hone_text_table *table)
+size_t hone_text_table_print(struct hone_text_table *table, size_t indent, struct hone_bytes *text)
 {
-    size_t *widths = column_widths(table), width = 0;
-    for (size_t i = 0, column = 0, start = 0; i < table->count; i++, column++) {
-        const struct hone_table_cell *cell = &table->cells[i];
-        if (cell->starts_row)
-            column = start = 0;
-        width = HONE_MAX(width, start + HONE_MAX(widths[column], width_of(cell->text, strlen(cell->text))));
-        start += widths[column] ? widths[column] + GUTTER : 0;
-    }
-    free(widths);
-    return width;
-}
-
-void hone_text_table_print(struct hone_text_table *table, size_t indent, struct hone_bytes *text)
-{
-    size_t *widths = column_widths(table);
+    size_t *widths = column_widths(table), widest = 0;
     for (size_t i = 0, column = 0, start = 0; i < table->count; i++, column++) {
         const struct hone_table_cell *cell = &table->cells[i];
         if (cell->starts_row) {
             column = 0;
             pad(start = indent, text);
         }
+        size_t width = width_of(cell->text, strlen(cell->text));
+        widest = HONE_MAX(widest, start + HONE_MAX(widths[column], width));
         if (runs_on(table, i)) {
             flow(cell->text, start, start, text);
         } else if (widths[column]) {
-            size_t slack = widths[column] - width_of(cell->text, strlen(cell->text));
+            size_t slack = widths[column] - width;
             pad(cell->right_aligned ? slack : 0, text);
             hone_bytes_puts(text, cell->text);
             pad((cell->right_aligned ? 0 : slack) + GUTTER, text);
@@ -192,12 +180,8 @@ void hone_text_table_print(struct hone_text_table *table, size_t indent, struct 
             end_line(text);
     }
     free(widths);
-    hone_text_table_free(table);
-}
-
-void hone_text_table_free(struct hone_text_table *table)
-{
     free(table->cells);
     hone_arena_clear(&table->arena);
     *table = (struct hone_text_table){0};
+    return widest;
 }

@@ -33,11 +33,8 @@ void hone_text_table_text(struct hone_text_table *table, const char *text);
 void hone_text_table_number(struct hone_text_table *table, const char *text);
 void hone_text_table_end_row(struct hone_text_table *table);
 
-/* The columns that it takes if nothing is broken into lines. */
-size_t hone_text_table_width(const struct hone_text_table *table);
-
-/* Appends the table and frees it. The last cell of a row is broken at spaces if it is too long. */
-void hone_text_table_print(struct hone_text_table *table, size_t indent, struct hone_bytes *text);
-void hone_text_table_free(struct hone_text_table *table);
+/* Appends the table and frees it. The last cell of a row is broken at spaces if it is too long. Returns the columns
+ * that the table would take if nothing were broken. */
+size_t hone_text_table_print(struct hone_text_table *table, size_t indent, struct hone_bytes *text);
 
 #endif

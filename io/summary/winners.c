@@ -132,7 +132,7 @@ static void add_speedup(const struct writer *writer, struct hone_speedup speedup
 static void append_score(const struct writer *writer, const struct hone_ranking *ranking, struct hone_bytes *text)
 {
     const struct hone_place *winner = &ranking->places[0];
-    const char *base = hone_speedup_base_name(ranking->base_kind);
+    const char *base = hone_speedup_base_names[ranking->base_kind];
     const char *quality = writer->by_time ? "fast" : "good";
     if (!writer->by_time)
         hone_bytes_printf(text, "%s %s in ", writer->sweep->objective.name, hone_label_real(winner->main->value).text);
@@ -354,7 +354,7 @@ static const char *remarks_text(struct writer *writer, const struct hone_ranking
         hone_bytes_printf(text, "%s%zu%s tie%s", text->size ? ", " : "", ties,
                           ties + 1 == ranking->place_count && ties > 1 ? "+" : "", ties > 1 ? "s" : "");
     if (ranking->base && ranking->base_kind != usual.base_kind)
-        hone_bytes_printf(text, "%sover the %s", text->size ? ", " : "", hone_speedup_base_name(ranking->base_kind));
+        hone_bytes_printf(text, "%sover the %s", text->size ? ", " : "", hone_speedup_base_names[ranking->base_kind]);
     return phrase(writer);
 }
 
@@ -381,9 +381,8 @@ static void add_winner(struct writer *writer, const struct hone_ranking *ranking
         hone_text_table_text(table, configuration_text(writer, point_of(winner)));
 }
 
-/* With `spread`, each parameter has a column. */
-static struct hone_text_table tabulate(struct writer *writer, const struct hone_search_summary *searches, size_t count,
-                                       bool spread)
+/* With `spread`, each parameter has a column. Returns the width. */
+static size_t tabulate(struct writer *writer, const struct hone_search_summary *searches, size_t count, bool spread)
 {
     const struct hone_layout *layout = writer->layout;
     struct hone_text_table table = {0};
@@ -402,14 +401,14 @@ static struct hone_text_table tabulate(struct writer *writer, const struct hone_
         hone_text_table_end_row(&table);
         add_winner(writer, searches[i].ranking, usual, spread, &table);
     }
-    return table;
+    return hone_text_table_print(&table, INDENT, writer->text);
 }
 
 static void write_table(struct writer *writer, const struct hone_search_summary *searches, size_t count)
 {
     struct usual usual = find_usual(searches, count);
     const struct hone_place *first = usual.first;
-    const char *base = hone_speedup_base_name(usual.base_kind);
+    const char *base = hone_speedup_base_names[usual.base_kind];
     struct hone_bytes *title = start_phrase(writer);
     hone_bytes_printf(title, "%s on %s", first && usual.provisional ? "Provisional best" : "Best",
                       writer->sweep->models[searches->ranking->model].model);
@@ -422,12 +421,11 @@ static void write_table(struct writer *writer, const struct hone_search_summary 
     hone_bytes_puts(writer->text, "\n");
     hone_terminal_line(writer->text, 0, "%s", phrase(writer));
 
-    struct hone_text_table table = tabulate(writer, searches, count, true);
-    if (INDENT + hone_text_table_width(&table) > HONE_TERMINAL_COLUMNS) {
-        hone_text_table_free(&table);
-        table = tabulate(writer, searches, count, false);
+    size_t start = writer->text->size;
+    if (tabulate(writer, searches, count, true) > HONE_TERMINAL_COLUMNS) {
+        hone_bytes_truncate(writer->text, start);
+        tabulate(writer, searches, count, false);
     }
-    hone_text_table_print(&table, INDENT, writer->text);
     if (first)
         hone_run_line_text(writer->analysis, point_of(first), INDENT, writer->text);
     write_edges(writer, searches, count);

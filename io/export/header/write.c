@@ -196,7 +196,7 @@ static void write_speedup(struct writer *writer, const struct hone_policy_search
     hone_bytes_printf(text, "    /* %s: ", hone_c_escape(search->sweep->models[ranking->model].model, &writer->arena));
     if (ranking->base)
         hone_bytes_printf(text, "speedup over the %s: least %.3f, mean %.3f, greatest %.3f",
-                          hone_speedup_base_name(ranking->base_kind), search->speedup.least, search->speedup.mean,
+                          hone_speedup_base_names[ranking->base_kind], search->speedup.least, search->speedup.mean,
                           search->speedup.greatest);
     else
         hone_bytes_puts(text, "no speedup, as there are no defaults that are ok");
