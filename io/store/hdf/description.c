@@ -19,17 +19,9 @@ static const char *const value_types[] = {
     [HONE_VALUE_STRING] = "string",
 };
 
-struct settings_record {
-    const char *name, *path;
-    struct hone_settings settings;
-    struct hone_shard shard;
-    struct hone_objective objective;
-};
-
 struct dimension_record {
-    const char *name, *kind, *type;
-    uint32_t value_count, retired_count, preferred;
-    bool changes_output;
+    struct hone_dimension dimension;
+    const char *kind, *type;
 };
 
 struct value_record {
@@ -45,21 +37,24 @@ struct file_record {
 };
 
 static const struct hone_field settings_fields[] = {
-    HONE_FIELD(struct settings_record, name, TEXT),
-    HONE_FIELD(struct settings_record, path, TEXT),
-    HONE_FIELD_AS("verify", struct settings_record, settings.verify, BOOL),
-    HONE_FIELD_AS("warm_cache", struct settings_record, settings.warm_cache, BOOL),
-    HONE_FIELD_AS("shard", struct settings_record, shard.index, U32),
-    HONE_FIELD_AS("shard_count", struct settings_record, shard.count, U32),
-    HONE_FIELD_AS("objective", struct settings_record, objective.name, TEXT),
-    HONE_FIELD_AS("maximize", struct settings_record, objective.maximize, BOOL),
+    HONE_FIELD(struct hone_sweep, name, TEXT),
+    HONE_FIELD_AS("path", struct hone_sweep, problem_path, TEXT),
+    HONE_FIELD_AS("verify", struct hone_sweep, settings.verify, BOOL),
+    HONE_FIELD_AS("warm_cache", struct hone_sweep, settings.warm_cache, BOOL),
+    HONE_FIELD_AS("shard", struct hone_sweep, shard.index, U32),
+    HONE_FIELD_AS("shard_count", struct hone_sweep, shard.count, U32),
+    HONE_FIELD_AS("objective", struct hone_sweep, objective.name, TEXT),
+    HONE_FIELD_AS("maximize", struct hone_sweep, objective.maximize, BOOL),
 };
 
 static const struct hone_field dimension_fields[] = {
-    HONE_FIELD(struct dimension_record, name, TEXT),           HONE_FIELD(struct dimension_record, kind, TEXT),
-    HONE_FIELD(struct dimension_record, type, TEXT),           HONE_FIELD(struct dimension_record, value_count, U32),
-    HONE_FIELD(struct dimension_record, retired_count, U32),   HONE_FIELD(struct dimension_record, preferred, U32),
-    HONE_FIELD(struct dimension_record, changes_output, BOOL),
+    HONE_FIELD_AS("name", struct dimension_record, dimension.name, TEXT),
+    HONE_FIELD(struct dimension_record, kind, TEXT),
+    HONE_FIELD(struct dimension_record, type, TEXT),
+    HONE_FIELD_AS("value_count", struct dimension_record, dimension.count, U32),
+    HONE_FIELD_AS("retired_count", struct dimension_record, dimension.retired_count, U32),
+    HONE_FIELD_AS("preferred", struct dimension_record, dimension.preferred, U32),
+    HONE_FIELD_AS("changes_output", struct dimension_record, dimension.changes_output, BOOL),
 };
 
 static const struct hone_field value_fields[] = {
@@ -87,8 +82,7 @@ static const struct hone_field fingerprint_fields[] = {
 static const struct hone_field metric_fields[] = {{"name", HONE_FIELD_TEXT, .offset = 0}};
 static const struct hone_field space_fields[] = {{"valid", HONE_FIELD_REAL, .offset = 0}};
 
-static const struct hone_table settings_table =
-    HONE_TABLE("/problem/settings", struct settings_record, settings_fields);
+static const struct hone_table settings_table = HONE_TABLE("/problem/settings", struct hone_sweep, settings_fields);
 static const struct hone_table dimension_table =
     HONE_TABLE("/problem/dimensions", struct dimension_record, dimension_fields);
 static const struct hone_table value_table = HONE_TABLE("/problem/values", struct value_record, value_fields);
@@ -119,7 +113,7 @@ static struct value_record describe_value(const struct hone_dimension *dimension
                                           struct hone_arena *arena)
 {
     struct value_record record = {.dimension = dimension->name,
-                                  .value = hone_value_as(dimension->values[c], HONE_VALUE_STRING, arena).string,
+                                  .value = hone_value_text(dimension->values[c], arena),
                                   .type = value_types[dimension->values[c].kind],
                                   .retired = c >= dimension->count};
     record.kind = classify(dimension, record.value);
@@ -136,14 +130,12 @@ static void write_layout(struct hone_hdf *hdf, const struct hone_layout *layout)
     size_t value_count = 0;
     for (uint32_t d = 0; d < layout->count; d++) {
         const struct hone_dimension *from = &layout->dimensions[d];
-        dimensions[d] = (struct dimension_record){
-            from->name,      dimension_kinds[from->kind], value_types[from->type], from->count, from->retired_count,
-            from->preferred, from->changes_output};
+        dimensions[d] = (struct dimension_record){*from, dimension_kinds[from->kind], value_types[from->type]};
         value_count += from->count + from->retired_count;
     }
     struct value_record *values = hone_arena_alloc(&hdf->scratch, value_count, sizeof *values), *next = values;
     for (uint32_t d = 0; d < layout->count; d++)
-        for (hone_choice c = 0; c < dimensions[d].value_count + dimensions[d].retired_count; c++)
+        for (hone_choice c = 0; c < layout->dimensions[d].count + layout->dimensions[d].retired_count; c++)
             *next++ = describe_value(&layout->dimensions[d], c, &hdf->scratch);
     hone_table_write(hdf, &dimension_table, dimensions, layout->count);
     hone_table_write(hdf, &value_table, values, value_count);
@@ -175,9 +167,7 @@ static void write_snapshot(struct hone_hdf *hdf, const struct hone_snapshot *sna
 void hone_description_write(struct hone_hdf *hdf, const struct hone_sweep *sweep)
 {
     uint32_t variant_count = hone_layout_variant_count(&sweep->layout);
-    struct settings_record settings = {sweep->name, sweep->problem_path, sweep->settings, sweep->shard,
-                                       sweep->objective};
-    hone_table_write(hdf, &settings_table, &settings, 1);
+    hone_table_write(hdf, &settings_table, sweep, 1);
     write_layout(hdf, &sweep->layout);
     hone_table_write(hdf, &metric_table, sweep->metric_names, sweep->metric_count);
     hone_table_write(hdf, &space_table, sweep->valid_counts, variant_count);
@@ -244,24 +234,19 @@ static struct hone_layout read_layout(struct hone_hdf *hdf)
     struct hone_dimension *dimensions = hone_arena_alloc(&hdf->scratch, count, sizeof *dimensions);
     struct hone_layout layout = {.dimensions = dimensions};
     for (const struct dimension_record *record = records; record < records + count; record++) {
-        size_t total = (size_t)record->value_count + record->retired_count;
-        bool fits = count <= HONE_MAX_DIMENSIONS && record->preferred < record->value_count && total <= values_left;
+        struct hone_dimension *dimension = &dimensions[layout.count];
+        *dimension = record->dimension;
+        size_t total = (size_t)dimension->count + dimension->retired_count;
+        bool fits = count <= HONE_MAX_DIMENSIONS && dimension->preferred < dimension->count && total <= values_left;
         if (!hone_hdf_require(hdf, fits, dimension_table.name))
             break;
-        struct hone_dimension *dimension = &dimensions[layout.count++];
-        *dimension = (struct hone_dimension){
-            .name = record->name,
-            .kind = hone_hdf_choose(hdf, record->kind, dimension_kinds, HONE_COUNT_OF(dimension_kinds),
-                                    dimension_table.name),
-            .type = read_type(hdf, record->type),
-            .count = record->value_count,
-            .retired_count = record->retired_count,
-            .preferred = record->preferred,
-            .changes_output = record->changes_output,
-        };
+        dimension->kind =
+            hone_hdf_choose(hdf, record->kind, dimension_kinds, HONE_COUNT_OF(dimension_kinds), dimension_table.name);
+        dimension->type = read_type(hdf, record->type);
         read_values(hdf, values, dimension);
         values += total;
         values_left -= total;
+        layout.count++;
         layout.parameter_count += dimension->kind == HONE_DIMENSION_PARAMETER;
     }
     hone_hdf_require(hdf, is_valid(&layout), dimension_table.name);
@@ -289,7 +274,7 @@ static void read_snapshot(struct hone_hdf *hdf, struct hone_snapshot *snapshot)
 struct hone_sweep *hone_description_read(struct hone_hdf *hdf)
 {
     size_t count;
-    const struct settings_record *settings = hone_table_read(hdf, &settings_table, &hdf->scratch, &count);
+    const struct hone_sweep *settings = hone_table_read(hdf, &settings_table, &hdf->scratch, &count);
     struct hone_layout layout = read_layout(hdf);
     uint32_t variant_count = hone_layout_variant_count(&layout);
     hone_hdf_require(hdf, count == 1, settings_table.name);
@@ -297,7 +282,7 @@ struct hone_sweep *hone_description_read(struct hone_hdf *hdf)
         return NULL;
 
     struct hone_sweep *sweep = hone_sweep_create(settings->name, &layout);
-    sweep->problem_path = hone_arena_strdup(&sweep->arena, settings->path);
+    sweep->problem_path = hone_arena_strdup(&sweep->arena, settings->problem_path);
     sweep->settings = settings->settings;
     sweep->shard = settings->shard;
     sweep->objective.name = hone_arena_strdup(&sweep->arena, settings->objective.name);
