@@ -25,10 +25,10 @@ static size_t population_of(const struct hone_history *history)
 /* The better of two draws: a chance that falls linearly with rank. */
 static const hone_choice *select_parent(struct hone_history *history, size_t population)
 {
-    size_t members = HONE_MIN(population, history->elite_count);
+    size_t members = HONE_MIN(population, history->elite.count);
     size_t first = hone_random_below(&history->random, members);
     size_t second = hone_random_below(&history->random, members);
-    return hone_history_configuration(history, history->elite[HONE_MIN(first, second)]);
+    return hone_history_configuration(history, history->elite.best[HONE_MIN(first, second)].item);
 }
 
 /* If no mixture meets the conditions, the child stays as it is. */
@@ -51,7 +51,7 @@ static bool genetic_ask(void *state, hone_choice *child)
     size_t population = population_of(history);
     if (hone_history_take_hint(history, population / 2, child))
         return true;
-    if (history->trial_count < population || history->elite_count < 2)
+    if (history->trial_count < population || history->elite.count < 2)
         return false;
     memcpy(child, select_parent(history, population), history->configuration_bytes);
     cross(history, select_parent(history, population), child);

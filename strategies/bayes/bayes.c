@@ -71,8 +71,8 @@ static void add_trial(struct bayes *bayes, struct hone_sample *sample, size_t tr
 /* All results while they fit. After that the best, and in equal parts the latest and a random choice of the others. */
 static void choose_told(struct hone_history *history, struct hone_keyset *chosen)
 {
-    for (size_t i = 0; i < history->elite_count; i++)
-        hone_keyset_add(chosen, &history->elite[i], NULL);
+    for (size_t i = 0; i < history->elite.count; i++)
+        hone_keyset_add(chosen, &history->elite.best[i].item, NULL);
     size_t limit = history->told_count <= MOST_TOLD ? MOST_TOLD : (chosen->count + MOST_TOLD) / 2;
     for (size_t trial = history->trial_count; trial-- > 0 && chosen->count < limit;)
         if (!history->trials[trial].pending)

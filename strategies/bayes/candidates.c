@@ -148,8 +148,8 @@ static void fill_pool(struct pool *pool, bool opening, size_t wanted)
         add_random(pool, OPENING_DRAWS * wanted);
         return;
     }
-    for (size_t i = 0; i < HONE_MIN(history->elite_count, POOL_LEADERS); i++)
-        add_neighbours(pool, hone_history_configuration(history, history->elite[i]));
+    for (size_t i = 0; i < HONE_MIN(history->elite.count, POOL_LEADERS); i++)
+        add_neighbours(pool, hone_history_configuration(history, history->elite.best[i].item));
     add_random(pool, POOL_DRAWS);
     climb(pool, POOL_CLIMBS + wanted / 2);
 }

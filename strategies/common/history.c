@@ -71,8 +71,10 @@ void hone_history_init(struct hone_history *history, const struct hone_strategy_
         .random = {hone_mix(setup->seed)},
         .configurations = {.key_bytes = bytes},
         .best = HONE_ABSENT,
+        .elite.capacity = HONE_ELITE_SIZE,
         .draw_allowance = DRAWS_FOR_EACH_TRIAL,
     };
+    history->elite.best = hone_arena_alloc(&history->arena, HONE_ELITE_SIZE, sizeof *history->elite.best);
     if (hone_space_is_listed(setup->space))
         history->order = hone_shuffle_start(hone_space_count(setup->space), hone_random_bits(&history->random));
     else
@@ -98,25 +100,12 @@ size_t hone_history_add(struct hone_history *history, const hone_choice *configu
     return trial;
 }
 
-static void offer_to_elite(struct hone_history *history, size_t trial)
-{
-    size_t *elite = history->elite, place = history->elite_count;
-    while (place > 0 && history->trials[trial].cost < history->trials[elite[place - 1]].cost)
-        place--;
-    if (place == HONE_ELITE_SIZE)
-        return;
-    history->elite_count = HONE_MIN(history->elite_count + 1, HONE_ELITE_SIZE);
-    memmove(elite + place + 1, elite + place, (history->elite_count - 1 - place) * sizeof *elite);
-    elite[place] = trial;
-    history->best = elite[0];
-}
-
 void hone_history_settle(struct hone_history *history, size_t trial, double cost)
 {
     history->trials[trial] = (struct hone_trial){.cost = isfinite(cost) ? cost : NAN};
     history->told_count++;
-    if (isfinite(cost))
-        offer_to_elite(history, trial);
+    hone_leaders_offer(&history->elite, trial, history->trials[trial].cost);
+    history->best = history->elite.count ? history->elite.best[0].item : HONE_ABSENT;
     hone_cost_range_add(&history->costs, cost);
 }
 

@@ -3,6 +3,7 @@
 #define HONE_STRATEGIES_COMMON_HISTORY_H
 
 #include "core/base/keyset.h"
+#include "core/sweep/score.h"
 #include "strategies/common/shuffle.h"
 #include "strategies/strategy.h"
 
@@ -40,8 +41,8 @@ struct hone_history {
     struct hone_keyset configurations; /* one for each trial */
     struct hone_trial *trials;
     size_t trial_count, trial_capacity, told_count;
-    size_t best;                                /* the trial with the least cost, or HONE_ABSENT */
-    size_t elite[HONE_ELITE_SIZE], elite_count; /* the best trials, best first, and no failures */
+    size_t best;               /* the trial with the least cost, or HONE_ABSENT */
+    struct hone_leaders elite; /* the best trials, best first, and no failures */
     struct hone_cost_range costs;
 
     struct hone_hint *hints; /* valid in the space; best first, failures last */
