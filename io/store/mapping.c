@@ -6,8 +6,6 @@
 #include "io/problem/read.h"
 #include "io/values.h"
 
-static const hone_choice no_choice = UINT32_MAX;
-
 static const char *kind_of(const struct hone_dimension *dimension)
 {
     return dimension->kind == HONE_DIMENSION_PARAMETER ? "parameter" : "workload axis";
@@ -112,14 +110,15 @@ static bool **find_used_values(const struct hone_sweep *old, struct hone_arena *
 static void map_values(struct hone_mapping *mapping, uint32_t d, struct hone_dimension *dimension, const bool *used)
 {
     struct hone_arena *arena = &mapping->sweep->arena;
-    const struct hone_dimension *old = &mapping->old->layout.dimensions[mapping->sources[d]];
+    struct hone_translated *translated = &mapping->translation.dimensions[d];
+    const struct hone_dimension *old = &mapping->old->layout.dimensions[translated->source];
     uint32_t total = dimension->count + dimension->retired_count, old_total = old->count + old->retired_count;
     struct hone_value *values = hone_arena_alloc(arena, (size_t)total + old_total, sizeof *values);
     struct hone_keyset known = hone_value_set();
     for (hone_choice c = 0; c < total; c++)
         hone_value_set_add(&known, values[c] = dimension->values[c], NULL);
 
-    mapping->choices[d] = hone_arena_alloc(&mapping->arena, old_total, sizeof(hone_choice));
+    translated->choices = hone_arena_alloc(&mapping->arena, old_total, sizeof(hone_choice));
     for (hone_choice c = 0; c < old_total; c++) {
         struct hone_value value = hone_value_as(old->values[c], dimension->type, &mapping->arena);
         size_t choice = hone_value_set_find(&known, value);
@@ -127,12 +126,12 @@ static void map_values(struct hone_mapping *mapping, uint32_t d, struct hone_dim
             choice = hone_value_set_add(&known, value, NULL);
             values[choice] = hone_value_copy(value, arena);
         }
-        mapping->choices[d][c] = choice == HONE_ABSENT ? no_choice : (hone_choice)choice;
+        translated->choices[c] = choice == HONE_ABSENT ? HONE_NO_CHOICE : (hone_choice)choice;
         mapping->keeps_numbers &= choice == c && values[c].kind == old->values[c].kind;
     }
     dimension->values = values;
     dimension->retired_count = (uint32_t)known.count - dimension->count;
-    mapping->keeps_numbers &= mapping->sources[d] == d && dimension->count == old->count && known.count == old_total;
+    mapping->keeps_numbers &= translated->source == d && dimension->count == old->count && known.count == old_total;
     hone_keyset_clear(&known);
 }
 
@@ -159,9 +158,11 @@ void hone_mapping_start(struct hone_mapping *mapping, struct hone_sweep *sweep, 
     bool **used = find_used_values(old, &mapping->arena);
     struct hone_dimension *dimensions =
         hone_arena_duplicate(&sweep->arena, sweep->layout.dimensions, sweep->layout.count, sizeof *dimensions);
+    struct hone_translated *translated = hone_arena_alloc(&mapping->arena, sweep->layout.count, sizeof *translated);
+    mapping->translation = (struct hone_translation){&sweep->layout, translated};
     for (uint32_t d = 0; d < sweep->layout.count; d++) {
-        hone_layout_find(&old->layout, dimensions[d].name, &mapping->sources[d]);
-        map_values(mapping, d, &dimensions[d], used[mapping->sources[d]]);
+        hone_layout_find(&old->layout, dimensions[d].name, &translated[d].source);
+        map_values(mapping, d, &dimensions[d], used[translated[d].source]);
     }
     sweep->layout.dimensions = dimensions;
     mapping->models = hone_arena_alloc(&mapping->arena, old->model_count, sizeof *mapping->models);
@@ -170,22 +171,9 @@ void hone_mapping_start(struct hone_mapping *mapping, struct hone_sweep *sweep, 
     keep_optional_fingerprints(sweep, old);
 }
 
-void hone_mapping_finish(struct hone_mapping *mapping)
-{
-    hone_arena_clear(&mapping->arena);
-}
-
 bool hone_mapping_point(const struct hone_mapping *mapping, const hone_choice *old_point, hone_choice *point)
 {
-    hone_choice mapped[HONE_MAX_DIMENSIONS];
-    uint32_t count = mapping->sweep->layout.count;
-    bool known = true;
-    for (uint32_t d = 0; d < count; d++) {
-        mapped[d] = mapping->choices[d][old_point[mapping->sources[d]]];
-        known &= mapped[d] != no_choice;
-    }
-    memcpy(point, mapped, count * sizeof *point);
-    return known;
+    return hone_translate(&mapping->translation, old_point, 0, mapping->sweep->layout.count, point);
 }
 
 void hone_mapping_metrics(const struct hone_mapping *mapping, const double *old_metrics, double *metrics)
@@ -200,15 +188,14 @@ void hone_mapping_metrics(const struct hone_mapping *mapping, const double *old_
 
 static bool has_same_defaults(const struct hone_mapping *mapping, uint32_t old_variant, uint32_t variant)
 {
-    const struct hone_sweep *sweep = mapping->sweep, *old = mapping->old;
-    size_t count = sweep->layout.parameter_count;
-    if (!sweep->defaults || !old->defaults)
-        return !sweep->defaults && !old->defaults;
-    bool same = true;
-    for (size_t d = 0; d < count; d++)
-        same &= mapping->choices[d][old->defaults[old_variant * count + mapping->sources[d]]] ==
-                sweep->defaults[variant * count + d];
-    return same;
+    const hone_choice *defaults = hone_sweep_defaults(mapping->sweep, variant),
+                      *old = hone_sweep_defaults(mapping->old, old_variant);
+    uint32_t count = mapping->sweep->layout.parameter_count;
+    hone_choice mapped[HONE_MAX_DIMENSIONS];
+    if (!defaults || !old)
+        return !defaults && !old;
+    return hone_translate(&mapping->translation, old, 0, count, mapped) &&
+           memcmp(mapped, defaults, count * sizeof *mapped) == 0;
 }
 
 /* Finds the variant that an old one has become, if it has the same cases with the same weights. */
@@ -219,11 +206,10 @@ static bool map_variant(const struct hone_mapping *mapping, uint32_t old_variant
     if (hone_layout_case_count(layout) != case_count)
         return false;
     for (uint32_t c = 0; c < case_count; c++) {
-        hone_choice point[HONE_MAX_DIMENSIONS] = {0};
-        hone_layout_set_workload(old, old_variant * case_count + c, point);
-        hone_mapping_point(mapping, point, point);
-        memset(point, 0, layout->parameter_count * sizeof *point);
-        if (!hone_layout_is_current(layout, point))
+        hone_choice old_point[HONE_MAX_DIMENSIONS], point[HONE_MAX_DIMENSIONS] = {0};
+        hone_layout_set_workload(old, old_variant * case_count + c, old_point);
+        if (!hone_translate(&mapping->translation, old_point, layout->parameter_count, layout->count, point) ||
+            !hone_layout_is_current(layout, point))
             return false;
         uint32_t workload = hone_layout_workload(layout, point);
         if (fabs(hone_layout_case_weight(layout, workload % case_count) - hone_layout_case_weight(old, c)) > 1e-12)

@@ -2,6 +2,7 @@
 #ifndef HONE_IO_STORE_MAPPING_H
 #define HONE_IO_STORE_MAPPING_H
 
+#include "core/space/translation.h"
 #include "core/sweep/sweep.h"
 
 /* Whether the rows of `old` mean the same in `sweep`. If not, appends what has changed, as in "the source file k.c has
@@ -11,19 +12,17 @@ bool hone_sweeps_agree(const struct hone_sweep *sweep, const struct hone_sweep *
 struct hone_mapping {
     struct hone_sweep *sweep;
     const struct hone_sweep *old;
-    uint32_t sources[HONE_MAX_DIMENSIONS];     /* for each of the sweep's dimensions, the old one */
-    hone_choice *choices[HONE_MAX_DIMENSIONS]; /* for each of the sweep's dimensions, by old choice */
-    uint32_t *models;                          /* by old model */
-    bool keeps_numbers;                        /* every point has the same choices, with the same types, in both */
+    struct hone_translation translation; /* from the old layout */
+    uint32_t *models;                    /* by old model */
+    bool keeps_numbers;                  /* every point has the same choices, with the same types, in both */
     struct hone_arena arena;
 };
 
 /* For sweeps that agree. It gives `sweep` what it lacks of the old one's models and optional fingerprints, and as
- * retired values those that only old rows and suspects have. */
+ * retired values those that only old rows and suspects have. Clear the mapping's arena afterwards. */
 void hone_mapping_start(struct hone_mapping *mapping, struct hone_sweep *sweep, const struct hone_sweep *old);
-void hone_mapping_finish(struct hone_mapping *mapping);
 
-/* False if the point has a value that the sweep lacks, which no row or suspect has. The two may be one array. */
+/* False if the point has a value that the sweep lacks, which no row or suspect has. */
 bool hone_mapping_point(const struct hone_mapping *mapping, const hone_choice *old_point, hone_choice *point);
 
 /* An old row's metrics by name; NaN for those that it lacks. */

@@ -75,11 +75,10 @@ static bool compilers_agree(const struct hone_sweep *a, const struct hone_sweep 
 }
 
 /* In pairs, since a model or an optional fingerprint may be in only two of them. */
-static bool all_agree(const struct hone_sweep *const *sweeps, const char *const *paths, size_t count,
+static bool all_agree(const struct hone_sweep *const *sweeps, const char *const *paths, size_t count, size_t latest,
                       hone_edit_judge *judge, struct hone_error *error)
 {
     struct hone_bytes change = {0};
-    size_t latest = find_latest(sweeps, count); /* the merged sweep has its headers */
     for (size_t b = 1; b < count; b++)
         for (size_t a = 0; a < b; a++)
             if (!hone_sweeps_agree(sweeps[b], sweeps[a], &change) || !compilers_agree(sweeps[a], sweeps[b], &change) ||
@@ -192,7 +191,7 @@ static void merge_one(struct hone_sweep *sweep, const struct hone_sweep *old, bo
     for (size_t p = 0; p < old->playoff_count; p++)
         if (mapping.models[old->playoffs[p].model] >= known_models)
             hone_mapping_playoff(&mapping, &old->playoffs[p], NULL, NULL);
-    hone_mapping_finish(&mapping);
+    hone_arena_clear(&mapping.arena);
 }
 
 /* Whether the sweeps that have a model include a whole one, or every shard of one split. */
@@ -227,9 +226,9 @@ static enum hone_state merged_state(const struct hone_sweep *sweep, const struct
 struct hone_sweep *hone_sweeps_merge(const struct hone_sweep *const *sweeps, const char *const *paths, size_t count,
                                      hone_edit_judge *judge, struct hone_error *error)
 {
-    if (!all_agree(sweeps, paths, count, judge, error))
+    size_t latest = find_latest(sweeps, count); /* the merged sweep has its headers */
+    if (!all_agree(sweeps, paths, count, latest, judge, error))
         return NULL;
-    size_t latest = find_latest(sweeps, count);
     struct hone_sweep *sweep = copy_description(sweeps[latest]);
     for (size_t i = 0; i < count; i++)
         merge_one(sweep, sweeps[i], i == latest);
@@ -260,7 +259,7 @@ bool hone_sweep_covers(const struct hone_sweep *sweep, const struct hone_sweep *
         covers = index != HONE_ABSENT &&
                  precedence(sweep->rows[index].result.status) >= precedence(other->rows[i].result.status);
     }
-    hone_mapping_finish(&mapping);
+    hone_arena_clear(&mapping.arena);
     hone_sweep_destroy(stand_in);
     return covers;
 }

@@ -71,8 +71,9 @@ static bool differ(double a, double b)
 static void carry_row(struct resuming *resuming, struct hone_row *row, double *metrics, double *before)
 {
     const struct hone_sweep *sweep = resuming->request->sweep;
-    if (!resuming->mapping.keeps_numbers)
-        hone_mapping_point(&resuming->mapping, row->point, (hone_choice *)row->point);
+    hone_choice point[HONE_MAX_DIMENSIONS];
+    if (!resuming->mapping.keeps_numbers && hone_mapping_point(&resuming->mapping, row->point, point))
+        memcpy((hone_choice *)row->point, point, sweep->layout.count * sizeof *point);
     bool in_space = is_in_space(resuming->request, row->point), voids_playoff = !row->in_space;
     resuming->revised |= in_space != row->in_space;
     row->in_space = in_space;
@@ -188,6 +189,6 @@ bool hone_resume(const struct hone_store_request *request, struct hone_sweep *ol
         carry_the_rest(&resuming, old);
         *revised = resuming.revised || !resuming.mapping.keeps_numbers || !has_same_description(request->sweep, old);
     }
-    hone_mapping_finish(&resuming.mapping);
+    hone_arena_clear(&resuming.mapping.arena);
     return done;
 }
