@@ -62,6 +62,17 @@ json_t *hone_analysis_json(const struct hone_analysis *analysis);
 void hone_analysis_run_line(const struct hone_analysis *analysis, const hone_choice *point, struct hone_bytes *text);
 void hone_run_assignment(const struct hone_dimension *dimension, hone_choice choice, struct hone_bytes *text);
 
+/* Appends who won: each search in full if there are few, and else a table for each device model. */
+void hone_winners_text(const struct hone_analysis *analysis, struct hone_bytes *text);
+
+/* Appends "NAME=VALUE …" for those of the dimensions [first, end) that have more than one value. */
+void hone_format_varying(const struct hone_layout *layout, const hone_choice *point, uint32_t first, uint32_t end,
+                         struct hone_bytes *text);
+
+/* Appends the `hone run` line of a point, if there is one. It is never broken, so that it can be copied. */
+void hone_run_line_text(const struct hone_analysis *analysis, const hone_choice *point, size_t indent,
+                        struct hone_bytes *text);
+
 /* How many times better than the ranking's base, which it must have, a place is in one case. */
 double hone_case_speedup(const struct hone_sweep *sweep, const struct hone_ranking *ranking,
                          const struct hone_place *place, uint32_t case_index);

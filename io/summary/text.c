@@ -1,7 +1,7 @@
+#include "io/summary/analysis.h"
 #include "io/summary/label.h"
 #include "io/summary/summary.h"
 #include "io/summary/terminal.h"
-#include "io/summary/winners.h"
 
 enum {
     INDENT = 2,

@@ -1,4 +1,5 @@
-#include "io/summary/winners.h"
+/* The part of the text summary that tells who won. */
+#include "io/summary/analysis.h"
 
 #include <math.h>
 #include <string.h>
@@ -382,7 +383,8 @@ static void add_winner(struct writer *writer, const struct hone_ranking *ranking
 }
 
 /* With `spread`, each parameter has a column. Returns the width. */
-static size_t tabulate(struct writer *writer, const struct hone_search_summary *searches, size_t count, bool spread)
+static size_t tabulate(struct writer *writer, const struct hone_search_summary *searches, size_t count,
+                       struct usual usual, bool spread)
 {
     const struct hone_layout *layout = writer->layout;
     struct hone_text_table table = {0};
@@ -396,7 +398,6 @@ static size_t tabulate(struct writer *writer, const struct hone_search_summary *
     hone_text_table_text(&table, "");
     if (!spread)
         hone_text_table_text(&table, "configuration");
-    struct usual usual = find_usual(searches, count);
     for (size_t i = 0; i < count; i++) {
         hone_text_table_end_row(&table);
         add_winner(writer, searches[i].ranking, usual, spread, &table);
@@ -422,9 +423,9 @@ static void write_table(struct writer *writer, const struct hone_search_summary 
     hone_terminal_line(writer->text, 0, "%s", phrase(writer));
 
     size_t start = writer->text->size;
-    if (tabulate(writer, searches, count, true) > HONE_TERMINAL_COLUMNS) {
+    if (tabulate(writer, searches, count, usual, true) > HONE_TERMINAL_COLUMNS) {
         hone_bytes_truncate(writer->text, start);
-        tabulate(writer, searches, count, false);
+        tabulate(writer, searches, count, usual, false);
     }
     if (first)
         hone_run_line_text(writer->analysis, point_of(first), INDENT, writer->text);
