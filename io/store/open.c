@@ -119,19 +119,3 @@ const char *hone_store_set_aside(const struct hone_store *store)
 {
     return store->was_set_aside ? store->aside : NULL;
 }
-
-void hone_store_close(struct hone_store *store)
-{
-    if (!store)
-        return;
-    hone_store_stop(store);
-    hone_files_release(&store->files);
-    hone_sweep_destroy(store->sweep);
-    hone_sweep_destroy(store->old);
-    hone_keyset_clear(&store->model_names);
-    hone_bytes_free(&store->unsaved);
-    hone_bytes_free(&store->pending);
-    hone_bytes_free(&store->unapplied);
-    free(store->aside);
-    free(store);
-}

@@ -52,7 +52,4 @@ bool hone_resume(const struct hone_store_request *request, struct hone_sweep *ol
  * quick, as hone_store_open has made the drafts. */
 bool hone_store_install(struct hone_store *store, struct hone_error *error);
 
-/* Ends the threads, if they run, once the journal has every record. */
-void hone_store_stop(struct hone_store *store);
-
 #endif

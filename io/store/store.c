@@ -19,6 +19,7 @@
  * The caller never waits for the disk, as no thread uses it while it holds the mutex. */
 #include "io/store/state.h"
 
+#include <stdlib.h>
 #include <unistd.h>
 
 #include "core/base/clock.h"
@@ -141,11 +142,6 @@ static void *keep_journal(void *argument)
     return NULL;
 }
 
-static void apply_records(struct hone_store *store, const struct hone_bytes *records)
-{
-    hone_journal_replay(records->data, records->size, store->sweep, &store->applied, NULL);
-}
-
 static bool rewrite(struct hone_store *store)
 {
     struct hone_error error;
@@ -177,7 +173,7 @@ static void *keep_file(void *argument)
     struct hone_bytes records = {0};
     double due_s = 0;
     for (bool behind = false; await_records(store, behind, due_s, &records);) {
-        apply_records(store, &records);
+        hone_journal_replay(records.data, records.size, store->sweep, &store->applied, NULL);
         double start_s = hone_now_s();
         behind = start_s < due_s;
         if (behind)
@@ -258,7 +254,8 @@ bool hone_store_healthy(struct hone_store *store, struct hone_error *error)
     return healthy;
 }
 
-void hone_store_stop(struct hone_store *store)
+/* Ends the threads, if they run, once the journal has every record. */
+static void stop_threads(struct hone_store *store)
 {
     hone_condvar_raise(&store->condvar, &store->ending);
     if (store->journal_started)
@@ -276,12 +273,28 @@ bool hone_store_end(struct hone_store *store, enum hone_state state, const struc
     lock(store);
     hone_journal_run(run, store->run_number, state, &store->pending);
     unlock(store);
-    hone_store_stop(store);
+    stop_threads(store);
     if (store->installed) {
-        apply_records(store, &store->unapplied);
+        hone_journal_replay(store->unapplied.data, store->unapplied.size, store->sweep, &store->applied, NULL);
         hone_bytes_free(&store->unapplied);
         if (rewrite(store))
             unlink(store->files.paths.journal);
     }
     return hone_store_healthy(store, error);
+}
+
+void hone_store_close(struct hone_store *store)
+{
+    if (!store)
+        return;
+    stop_threads(store);
+    hone_files_release(&store->files);
+    hone_sweep_destroy(store->sweep);
+    hone_sweep_destroy(store->old);
+    hone_keyset_clear(&store->model_names);
+    hone_bytes_free(&store->unsaved);
+    hone_bytes_free(&store->pending);
+    hone_bytes_free(&store->unapplied);
+    free(store->aside);
+    free(store);
 }
