@@ -44,7 +44,7 @@ struct hone_macro {
     const struct hone_dimension *non_macro; /* a dimension that is no macro, if every definition uses it */
 };
 
-struct hone_copy {
+struct hone_header_copy {
     const struct hone_file *file;
     const char *text; /* rewritten */
 };
@@ -64,7 +64,7 @@ struct hone_scan {
 
     struct hone_keyset macro_names, library_files;
     struct hone_macro *macros; /* numbered as their names */
-    struct hone_copy *copies;
+    struct hone_header_copy *copies;
     struct hone_location *includers; /* the folders of the files that have an #include MACRO */
     size_t macro_capacity, copy_count, copy_capacity, includer_count, includer_capacity;
     struct hone_bytes tests;    /* what follows each #if and #elif */

@@ -48,12 +48,12 @@ static bool copy(struct hone_scan *scan, struct hone_location location, const st
 
     /* Symbolic links give a file several names. For `#pragma once` to hold, all must lead to one copy. */
     const char *text = NULL;
-    for (const struct hone_copy *twin = scan->copies; !text && twin < scan->copies + scan->copy_count; twin++)
+    for (const struct hone_header_copy *twin = scan->copies; !text && twin < scan->copies + scan->copy_count; twin++)
         if (twin->file->digest == file->digest && strcmp(twin->file->path, file->path) == 0 &&
             strstr(file->text, "pragma once"))
             text = hone_arena_format(reader->arena, "#include \"%s\"\n", hone_copy_path(reader, twin->file->name));
     size_t own = scan->copy_count;
-    *HONE_APPEND(scan->copies, scan->copy_count, scan->copy_capacity) = (struct hone_copy){file, ""};
+    *HONE_APPEND(scan->copies, scan->copy_count, scan->copy_capacity) = (struct hone_header_copy){file, ""};
     scan->depth++;
     bool scanned = text || hone_scan_file(scan, file, hone_t1_folder_of(reader, location), &text);
     scan->depth--;
@@ -149,7 +149,7 @@ static bool copy_string(struct hone_scan *scan, struct hone_location folder, con
         struct hone_file *filler = hone_arena_alloc(&reader->scratch, 1, sizeof *filler);
         const char *inside = hone_arena_format(&reader->scratch, "%.*s/.hone", (int)(climb - name), name);
         *filler = (struct hone_file){hone_t1_locate(reader, folder, inside).name, "", "", 0, 0};
-        *HONE_APPEND(scan->copies, scan->copy_count, scan->copy_capacity) = (struct hone_copy){filler, ""};
+        *HONE_APPEND(scan->copies, scan->copy_count, scan->copy_capacity) = (struct hone_header_copy){filler, ""};
     }
     return copy(scan, location, &(const struct hone_file *){NULL});
 }
