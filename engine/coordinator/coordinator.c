@@ -87,13 +87,6 @@ void hone_coordinator_note(struct hone_coordinator *coordinator, const char *for
     coordinator->port.note(coordinator->port.context, text);
 }
 
-void hone_coordinator_halt(struct hone_coordinator *coordinator, const struct hone_error *error)
-{
-    if (!coordinator->ended)
-        coordinator->outcome = *error;
-    coordinator->ended = true;
-}
-
 void hone_coordinator_fail(struct hone_coordinator *coordinator, enum hone_fault fault, const char *format, ...)
 {
     struct hone_error error = {.fault = fault};
@@ -101,7 +94,9 @@ void hone_coordinator_fail(struct hone_coordinator *coordinator, enum hone_fault
     va_start(arguments, format);
     vsnprintf(error.message, sizeof error.message, format, arguments);
     va_end(arguments);
-    hone_coordinator_halt(coordinator, &error);
+    if (!coordinator->ended)
+        coordinator->outcome = error;
+    coordinator->ended = true;
 }
 
 static void take_answer(struct hone_coordinator *coordinator, uint32_t rank, const struct hone_answer *answer)

@@ -7,6 +7,20 @@
 
 struct hone_coordinator;
 
+enum hone_strategy_call_kind {
+    HONE_CALL_ASK,   /* for `count` configurations; hone_coordinator_propose answers each later */
+    HONE_CALL_CLAIM, /* `configuration` must not be proposed */
+    HONE_CALL_TELL,  /* the `cost` of `configuration` */
+};
+
+struct hone_strategy_call {
+    enum hone_strategy_call_kind kind;
+    uint32_t search; /* model * variant count + variant */
+    const hone_choice *configuration;
+    uint32_t count;
+    double cost;
+};
+
 /* Commands. None of them calls back into the coordinator, and none keeps a pointer. */
 struct hone_port {
     void *context;
@@ -20,11 +34,8 @@ struct hone_port {
     void (*put_baseline)(void *context, const struct hone_baseline *baseline);
     void (*add_suspect)(void *context, const struct hone_suspect *suspect);
 
-    /* To the strategy of a search, whose number is model * variant count + variant. They take effect in order.
-     * hone_coordinator_propose answers each of the `count` later. `claim` keeps a configuration from being proposed. */
-    void (*ask)(void *context, uint32_t search, uint32_t count);
-    void (*claim)(void *context, uint32_t search, const hone_choice *configuration);
-    void (*tell)(void *context, uint32_t search, const hone_choice *configuration, double cost);
+    /* To the strategy of a search. The calls take effect in order. */
+    void (*call_strategy)(void *context, const struct hone_strategy_call *call);
 };
 
 /* The space and budget of the search of one variant, on each model. */
@@ -58,7 +69,8 @@ void hone_coordinator_receive(struct hone_coordinator *coordinator, uint32_t ran
 void hone_coordinator_propose(struct hone_coordinator *coordinator, uint32_t search, const hone_choice *configuration);
 
 /* Ends the sweep with a fault, unless it has ended. */
-void hone_coordinator_halt(struct hone_coordinator *coordinator, const struct hone_error *error);
+void hone_coordinator_fail(struct hone_coordinator *coordinator, enum hone_fault fault, const char *format, ...)
+    HONE_PRINTF(3);
 
 /* Hands out leases and watches deadlines. Call it after each batch of events, and several times a second.
  * Returns false once the sweep has ended; `error` then has the reason, or HONE_FAULT_NONE if it is complete. */

@@ -105,6 +105,13 @@ static void note_new_bounds(struct hone_coordinator *coordinator, struct search 
     search->bounds_version = ++coordinator->models[search->model].bounds_version;
 }
 
+static void claim(const struct hone_coordinator *coordinator, const struct search *search,
+                  const hone_choice *configuration)
+{
+    struct hone_strategy_call call = {HONE_CALL_CLAIM, search->number, .configuration = configuration};
+    coordinator->port.call_strategy(coordinator->port.context, &call);
+}
+
 static void tell_complete_trials(struct hone_coordinator *coordinator, struct search *search)
 {
     struct hone_standings *standings = &search->standings;
@@ -113,9 +120,10 @@ static void tell_complete_trials(struct hone_coordinator *coordinator, struct se
         return;
     while (search->to_tell.count) {
         size_t trial = hone_queue_pop(&search->to_tell);
-        coordinator->port.tell(coordinator->port.context, search->number,
-                               hone_keyset_key(&standings->configurations, trial),
-                               hone_standings_enter_cost(standings, trial));
+        struct hone_strategy_call call = {HONE_CALL_TELL, search->number,
+                                          hone_keyset_key(&standings->configurations, trial),
+                                          .cost = hone_standings_enter_cost(standings, trial)};
+        coordinator->port.call_strategy(coordinator->port.context, &call);
     }
     if (standings->best_cost < best_cost)
         note_new_bounds(coordinator, search);
@@ -165,7 +173,7 @@ static void add_base(struct hone_coordinator *coordinator, struct search *search
         hone_keyset_find(&search->standings.configurations, configuration) != HONE_ABSENT ||
         !hone_space_contains(search->assignment->shard, configuration))
         return;
-    coordinator->port.claim(coordinator->port.context, search->number, configuration);
+    claim(coordinator, search, configuration);
     hone_search_add_trial(coordinator, search, configuration);
 }
 
@@ -186,8 +194,7 @@ void hone_search_open(struct hone_coordinator *coordinator, struct search *searc
         if (hone_standings_is_complete(&search->standings, trial)) {
             hone_queue_push(&search->to_tell, trial);
         } else {
-            coordinator->port.claim(coordinator->port.context, search->number,
-                                    hone_keyset_key(&search->standings.configurations, trial));
+            claim(coordinator, search, hone_keyset_key(&search->standings.configurations, trial));
             queue_missing_cases(coordinator, search, trial);
         }
     }
@@ -195,9 +202,8 @@ void hone_search_open(struct hone_coordinator *coordinator, struct search *searc
     hone_search_add_baseline(coordinator, search);
     /* With several cases a cost may have to wait for the base, and meanwhile the trial must not be proposed. */
     for (size_t i = 0; !hone_standings_choose_base(&search->standings, true) && i < search->to_tell.count; i++)
-        coordinator->port.claim(
-            coordinator->port.context, search->number,
-            hone_keyset_key(&search->standings.configurations, search->to_tell.items[search->to_tell.first + i]));
+        claim(coordinator, search,
+              hone_keyset_key(&search->standings.configurations, search->to_tell.items[search->to_tell.first + i]));
     tell_complete_trials(coordinator, search);
     note_new_bounds(coordinator, search);
 }
@@ -246,7 +252,8 @@ void hone_model_ask_ahead(struct hone_coordinator *coordinator, struct model *mo
         uint64_t count = HONE_MIN(HONE_MIN(wanted - total, batch), room(coordinator, search));
         search->asked += count;
         total += count;
-        coordinator->port.ask(coordinator->port.context, search->number, (uint32_t)count);
+        struct hone_strategy_call call = {HONE_CALL_ASK, search->number, .count = (uint32_t)count};
+        coordinator->port.call_strategy(coordinator->port.context, &call);
     }
 }
 

@@ -132,8 +132,6 @@ struct hone_coordinator {
 /* coordinator.c */
 struct search *hone_search_numbered(const struct hone_coordinator *coordinator, uint32_t number);
 void hone_coordinator_note(struct hone_coordinator *coordinator, const char *format, ...) HONE_PRINTF(2);
-void hone_coordinator_fail(struct hone_coordinator *coordinator, enum hone_fault fault, const char *format, ...)
-    HONE_PRINTF(3);
 
 /* ranks.c: who can work. */
 void hone_ranks_join(struct hone_coordinator *coordinator, uint32_t number, const struct hone_ready *ready);

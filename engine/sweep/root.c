@@ -86,19 +86,9 @@ static void port_add_suspect(void *context, const struct hone_suspect *suspect)
     hone_store_add_suspect(store_of(context), suspect);
 }
 
-static void port_ask(void *context, uint32_t search, uint32_t count)
+static void port_call_strategy(void *context, const struct hone_strategy_call *call)
 {
-    hone_strategy_thread_ask(((struct root *)context)->strategy_thread, search, count);
-}
-
-static void port_claim(void *context, uint32_t search, const hone_choice *configuration)
-{
-    hone_strategy_thread_claim(((struct root *)context)->strategy_thread, search, configuration);
-}
-
-static void port_tell(void *context, uint32_t search, const hone_choice *configuration, double cost)
-{
-    hone_strategy_thread_tell(((struct root *)context)->strategy_thread, search, configuration, cost);
+    hone_strategy_thread_call(((struct root *)context)->strategy_thread, call);
 }
 
 static void take_proposal(void *context, uint32_t search, const hone_choice *configuration)
@@ -158,9 +148,15 @@ static bool start(struct root *root, struct hone_error *error)
         .time_limit_s = setup->time_limit_s,
         .patience_s = 2 * request->worker.compile_timeout_s + 10 * fmax(request->worker.timeout_s, usual_timeout_s),
     };
-    struct hone_port port = {root,         port_send,        port_note,         port_add_model,
-                             port_put_row, port_put_playoff, port_put_baseline, port_add_suspect,
-                             port_ask,     port_claim,       port_tell};
+    struct hone_port port = {root,
+                             port_send,
+                             port_note,
+                             port_add_model,
+                             port_put_row,
+                             port_put_playoff,
+                             port_put_baseline,
+                             port_add_suspect,
+                             port_call_strategy};
     root->coordinator = hone_coordinator_create(&coordinator_setup, &port, sweep_time_s(root));
     root->observer->started(root->observer->context, sweep_time_s(root));
     return true;
@@ -190,10 +186,10 @@ static void watch_store_and_interruption(struct root *root, double now_s)
         (hone_coordinator_counts(root->coordinator).any_ran || now_s - root->first_row_s > longest_hold_s))
         begin_storing(root);
     if (root->storing && !hone_store_healthy(root->setup->store, &error))
-        hone_coordinator_halt(root->coordinator, &error);
+        hone_coordinator_fail(root->coordinator, error.fault, "%s", error.message);
     root->interrupted = root->observer->is_interrupted(&error);
     if (root->interrupted)
-        hone_coordinator_halt(root->coordinator, &error);
+        hone_coordinator_fail(root->coordinator, error.fault, "%s", error.message);
 }
 
 /* Leaves the reason for the end in `error`: HONE_FAULT_NONE if the sweep is complete. */

@@ -8,12 +8,6 @@
 #include <sys/eventfd.h>
 #include <unistd.h>
 
-enum strategy_call {
-    CALL_ASK,
-    CALL_CLAIM,
-    CALL_TELL,
-};
-
 struct hone_strategy_thread {
     const struct hone_strategy_ops *ops;
     const struct hone_strategy_setup *setups;
@@ -56,20 +50,18 @@ static void propose(struct hone_strategy_thread *self, uint32_t search, struct h
 
 static void run_call(struct hone_strategy_thread *self, struct hone_reader *reader)
 {
-    enum strategy_call call = hone_get_u8(reader);
-    uint32_t search = hone_get_u32(reader);
-    struct hone_strategy *strategy = strategy_of(self, search, NULL);
-    if (call == CALL_ASK) {
-        for (uint32_t left = hone_get_u32(reader); left && !self->ending; left--)
-            propose(self, search, strategy);
-        return;
-    }
+    struct hone_strategy_call call;
     hone_choice configuration[HONE_MAX_DIMENSIONS];
-    hone_get_raw(reader, configuration, self->configuration_bytes);
-    if (call == CALL_CLAIM)
+    hone_get_raw(reader, &call, sizeof call);
+    hone_get_raw(reader, configuration, call.configuration ? self->configuration_bytes : 0);
+    struct hone_strategy *strategy = strategy_of(self, call.search, NULL);
+    if (call.kind == HONE_CALL_CLAIM)
         hone_strategy_claim(strategy, configuration);
+    else if (call.kind == HONE_CALL_TELL)
+        hone_strategy_tell(strategy, configuration, call.cost);
     else
-        hone_strategy_tell(strategy, configuration, hone_get_f64(reader));
+        for (uint32_t left = call.count; left && !self->ending; left--)
+            propose(self, call.search, strategy);
 }
 
 static void *run_calls(void *context)
@@ -152,31 +144,11 @@ void hone_strategy_thread_destroy(struct hone_strategy_thread *self)
     free_strategy_thread(self);
 }
 
-static void write_call(struct hone_strategy_thread *self, enum strategy_call call, uint32_t search,
-                       const hone_choice *configuration)
+/* The caller may not keep its configuration, so a copy follows the call. */
+void hone_strategy_thread_call(struct hone_strategy_thread *self, const struct hone_strategy_call *call)
 {
-    hone_put_u8(&self->unflushed, (uint8_t)call);
-    hone_put_u32(&self->unflushed, search);
-    if (configuration)
-        hone_bytes_append(&self->unflushed, configuration, self->configuration_bytes);
-}
-
-void hone_strategy_thread_ask(struct hone_strategy_thread *self, uint32_t search, uint32_t count)
-{
-    write_call(self, CALL_ASK, search, NULL);
-    hone_put_u32(&self->unflushed, count);
-}
-
-void hone_strategy_thread_claim(struct hone_strategy_thread *self, uint32_t search, const hone_choice *configuration)
-{
-    write_call(self, CALL_CLAIM, search, configuration);
-}
-
-void hone_strategy_thread_tell(struct hone_strategy_thread *self, uint32_t search, const hone_choice *configuration,
-                               double cost)
-{
-    write_call(self, CALL_TELL, search, configuration);
-    hone_put_f64(&self->unflushed, cost);
+    hone_bytes_append(&self->unflushed, call, sizeof *call);
+    hone_bytes_append(&self->unflushed, call->configuration, call->configuration ? self->configuration_bytes : 0);
 }
 
 void hone_strategy_thread_flush(struct hone_strategy_thread *self)

@@ -2,6 +2,7 @@
 #ifndef HONE_ENGINE_SWEEP_STRATEGY_THREAD_H
 #define HONE_ENGINE_SWEEP_STRATEGY_THREAD_H
 
+#include "engine/coordinator/coordinator.h"
 #include "strategies/strategy.h"
 
 struct hone_strategy_thread;
@@ -13,11 +14,8 @@ struct hone_strategy_thread *hone_strategy_thread_create(const struct hone_strat
                                                          uint32_t variant_count, struct hone_error *error);
 void hone_strategy_thread_destroy(struct hone_strategy_thread *self);
 
-/* Each queues a call to the strategy of a search. The calls take effect in order. */
-void hone_strategy_thread_ask(struct hone_strategy_thread *self, uint32_t search, uint32_t count);
-void hone_strategy_thread_claim(struct hone_strategy_thread *self, uint32_t search, const hone_choice *configuration);
-void hone_strategy_thread_tell(struct hone_strategy_thread *self, uint32_t search, const hone_choice *configuration,
-                               double cost);
+/* Queues a call. The calls take effect in order. */
+void hone_strategy_thread_call(struct hone_strategy_thread *self, const struct hone_strategy_call *call);
 
 /* Hands the queued calls to the thread. */
 void hone_strategy_thread_flush(struct hone_strategy_thread *self);

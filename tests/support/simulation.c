@@ -256,25 +256,21 @@ static struct hone_strategy *strategy_of(struct simulation *simulation, uint32_t
     return simulation->strategies[search];
 }
 
-static void port_ask(void *context, uint32_t search, uint32_t count)
+static void port_call_strategy(void *context, const struct hone_strategy_call *call)
 {
     struct simulation *simulation = context;
-    *HONE_APPEND(simulation->asks, simulation->ask_count, simulation->ask_capacity) = (struct proposal){search, count};
-    simulation->pending += count;
-    simulation->history.most_pending = HONE_MAX(simulation->history.most_pending, simulation->pending);
-}
-
-static void port_claim(void *context, uint32_t search, const hone_choice *configuration)
-{
-    ((struct simulation *)context)->pending++;
-    hone_strategy_claim(strategy_of(context, search), configuration);
-}
-
-static void port_tell(void *context, uint32_t search, const hone_choice *configuration, double cost)
-{
-    struct simulation *simulation = context;
-    simulation->pending -= simulation->pending > 0;
-    hone_strategy_tell(strategy_of(context, search), configuration, cost);
+    if (call->kind == HONE_CALL_ASK) {
+        *HONE_APPEND(simulation->asks, simulation->ask_count, simulation->ask_capacity) =
+            (struct proposal){call->search, call->count};
+        simulation->pending += call->count;
+        simulation->history.most_pending = HONE_MAX(simulation->history.most_pending, simulation->pending);
+    } else if (call->kind == HONE_CALL_CLAIM) {
+        simulation->pending++;
+        hone_strategy_claim(strategy_of(simulation, call->search), call->configuration);
+    } else {
+        simulation->pending -= simulation->pending > 0;
+        hone_strategy_tell(strategy_of(simulation, call->search), call->configuration, call->cost);
+    }
 }
 
 static void start_ranks(struct simulation *simulation)
@@ -318,9 +314,8 @@ static void start(struct simulation *simulation)
         .time_limit_s = scenario->time_limit_s,
         .patience_s = 1200,
     };
-    struct hone_port port = {simulation,   port_send,        port_note,         port_add_model,
-                             port_put_row, port_put_playoff, port_put_baseline, port_add_suspect,
-                             port_ask,     port_claim,       port_tell};
+    struct hone_port port = {simulation,       port_send,         port_note,        port_add_model,    port_put_row,
+                             port_put_playoff, port_put_baseline, port_add_suspect, port_call_strategy};
     simulation->coordinator = hone_coordinator_create(&setup, &port, simulation->now_s);
     start_ranks(simulation);
 }
@@ -362,7 +357,7 @@ static bool step(struct simulation *simulation)
         }
     simulation->ask_count = 0;
     if (simulation->scenario->interrupt_s > 0 && simulation->now_s >= simulation->scenario->interrupt_s)
-        hone_coordinator_halt(simulation->coordinator, &(struct hone_error){HONE_FAULT_INTERRUPTED, "interrupted"});
+        hone_coordinator_fail(simulation->coordinator, HONE_FAULT_INTERRUPTED, "interrupted");
     bool going = hone_coordinator_step(simulation->coordinator, simulation->now_s, &simulation->history.outcome);
     charge(simulation, since_s, simulation->addressed_count);
     return going;
