@@ -1,5 +1,12 @@
 #include "engine/messages/message.h"
 
+/* The size of each message's content, where that has no pointers and so travels as it is. */
+static const size_t plain_bytes[HONE_MESSAGE_TYPE_COUNT] = {
+    [HONE_MESSAGE_BOUNDS] = sizeof(struct hone_bounds),
+    [HONE_MESSAGE_READY] = sizeof(struct hone_ready),
+    [HONE_MESSAGE_ABANDONED] = sizeof(double),
+};
+
 static void put_point(struct hone_bytes *bytes, const hone_choice *point, uint32_t dimension_count)
 {
     hone_bytes_append(bytes, point, dimension_count * sizeof *point);
@@ -41,7 +48,7 @@ static struct hone_tasks get_tasks(struct hone_reader *reader, uint32_t dimensio
     return (struct hone_tasks){items, count, defaults_first};
 }
 
-static void put_answer(struct hone_bytes *bytes, const struct hone_answer *answer)
+void hone_put_answer(struct hone_bytes *bytes, const struct hone_answer *answer)
 {
     hone_put_u64(bytes, answer->task);
     hone_result_encode(&answer->result, bytes);
@@ -54,7 +61,7 @@ static void put_answer(struct hone_bytes *bytes, const struct hone_answer *answe
     }
 }
 
-static void get_answer(struct hone_reader *reader, struct hone_arena *arena, struct hone_answer *answer)
+void hone_get_answer(struct hone_reader *reader, struct hone_arena *arena, struct hone_answer *answer)
 {
     answer->task = hone_get_u64(reader);
     answer->result = hone_result_decode(reader, arena);
@@ -83,14 +90,8 @@ void hone_message_encode(const struct hone_message *message, uint32_t dimension_
         put_point(bytes, message->baseline.point, dimension_count);
         hone_put_blob(bytes, message->baseline.sample, message->baseline.sample_bytes);
         break;
-    case HONE_MESSAGE_BOUNDS:
-        hone_bytes_append(bytes, &message->bounds, sizeof message->bounds);
-        break;
-    case HONE_MESSAGE_READY:
-        hone_bytes_append(bytes, &message->ready, sizeof message->ready);
-        break;
     case HONE_MESSAGE_RESULT:
-        put_answer(bytes, &message->answer);
+        hone_put_answer(bytes, &message->answer);
         break;
     case HONE_MESSAGE_VOTE_RESULT:
         hone_put_u64(bytes, message->vote_result.vote);
@@ -103,14 +104,8 @@ void hone_message_encode(const struct hone_message *message, uint32_t dimension_
         hone_put_text(bytes, message->failure.message);
         hone_put_u64(bytes, message->failure.suspect);
         break;
-    case HONE_MESSAGE_ABANDONED:
-        hone_put_f64(bytes, message->abandoned_s);
-        break;
-    case HONE_MESSAGE_STOP:
-    case HONE_MESSAGE_RELEASE:
-    case HONE_MESSAGE_ALIVE:
-    case HONE_MESSAGE_STOPPED:
-        break;
+    default:
+        hone_bytes_append(bytes, message->content, plain_bytes[message->type]);
     }
 }
 
@@ -129,14 +124,8 @@ bool hone_message_decode(struct hone_reader *reader, uint32_t dimension_count, s
         message->baseline = (struct hone_baseline){.point = get_point(reader, dimension_count, arena)};
         message->baseline.sample = hone_get_blob(reader, &message->baseline.sample_bytes);
         break;
-    case HONE_MESSAGE_BOUNDS:
-        hone_get_raw(reader, &message->bounds, sizeof message->bounds);
-        break;
-    case HONE_MESSAGE_READY:
-        hone_get_raw(reader, &message->ready, sizeof message->ready);
-        break;
     case HONE_MESSAGE_RESULT:
-        get_answer(reader, arena, &message->answer);
+        hone_get_answer(reader, arena, &message->answer);
         break;
     case HONE_MESSAGE_VOTE_RESULT:
         message->vote_result.vote = hone_get_u64(reader);
@@ -149,16 +138,10 @@ bool hone_message_decode(struct hone_reader *reader, uint32_t dimension_count, s
         message->failure.message = hone_get_text(reader);
         message->failure.suspect = hone_get_u64(reader);
         break;
-    case HONE_MESSAGE_ABANDONED:
-        message->abandoned_s = hone_get_f64(reader);
-        break;
-    case HONE_MESSAGE_STOP:
-    case HONE_MESSAGE_RELEASE:
-    case HONE_MESSAGE_ALIVE:
-    case HONE_MESSAGE_STOPPED:
-        break;
     default:
-        return false;
+        if (message->type >= HONE_MESSAGE_TYPE_COUNT)
+            return false;
+        hone_get_raw(reader, message->content, plain_bytes[message->type]);
     }
     return !reader->broken;
 }

@@ -30,6 +30,7 @@ enum hone_message_type {
     HONE_MESSAGE_ABANDONED,   /* `abandoned_s`: more time has gone into compiling for tasks that were dropped */
     HONE_MESSAGE_ALIVE,       /* a heartbeat, sent after a second with no other message */
     HONE_MESSAGE_STOPPED,
+    HONE_MESSAGE_TYPE_COUNT,
 };
 
 struct hone_task {
@@ -92,6 +93,7 @@ struct hone_message {
         struct hone_vote_result vote_result;
         struct hone_failure failure;
         double abandoned_s;
+        char content[sizeof(struct hone_ready)]; /* any of them, as bytes */
     };
 };
 
@@ -101,5 +103,9 @@ void hone_message_encode(const struct hone_message *message, uint32_t dimension_
 /* The message points into `arena` and into the reader's data. False if the bytes are no message. */
 bool hone_message_decode(struct hone_reader *reader, uint32_t dimension_count, struct hone_arena *arena,
                          struct hone_message *message);
+
+/* The content of a RESULT, in which a runner also replies to its rank. */
+void hone_put_answer(struct hone_bytes *bytes, const struct hone_answer *answer);
+void hone_get_answer(struct hone_reader *reader, struct hone_arena *arena, struct hone_answer *answer);
 
 #endif

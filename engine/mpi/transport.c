@@ -40,7 +40,7 @@ struct hone_transport *hone_transport_create(const struct hone_job *job, uint32_
     return transport;
 }
 
-static void add_to_batch(struct hone_transport *transport, uint32_t rank, enum hone_addressee addressee,
+void hone_transport_send(struct hone_transport *transport, enum hone_addressee addressee, uint32_t rank,
                          const struct hone_message *message)
 {
     bool local = rank == transport->rank;
@@ -48,16 +48,6 @@ static void add_to_batch(struct hone_transport *transport, uint32_t rank, enum h
         transport->filled[transport->filled_count++] = rank;
     hone_message_encode(message, transport->dimension_count,
                         local ? &transport->local[addressee] : &transport->batches[rank]);
-}
-
-void hone_transport_to_coordinator(struct hone_transport *transport, const struct hone_message *message)
-{
-    add_to_batch(transport, 0, HONE_TO_COORDINATOR, message);
-}
-
-void hone_transport_to_worker(struct hone_transport *transport, uint32_t rank, const struct hone_message *message)
-{
-    add_to_batch(transport, rank, HONE_TO_WORKER, message);
 }
 
 static MPI_Request *begin_transfer(struct transfers *transfers, struct hone_bytes bytes, uint32_t peer)

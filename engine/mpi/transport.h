@@ -21,9 +21,9 @@ struct hone_transport *hone_transport_create(const struct hone_job *job, uint32_
 /* Waits until what was sent has left, which needs the receivers to be listening. */
 void hone_transport_destroy(struct hone_transport *transport);
 
-/* Each adds a message to a batch, which leaves with the next hone_transport_exchange. */
-void hone_transport_to_coordinator(struct hone_transport *transport, const struct hone_message *message);
-void hone_transport_to_worker(struct hone_transport *transport, uint32_t rank, const struct hone_message *message);
+/* Adds a message to a batch, which leaves with the next hone_transport_exchange. The coordinator's rank is 0. */
+void hone_transport_send(struct hone_transport *transport, enum hone_addressee addressee, uint32_t rank,
+                         const struct hone_message *message);
 
 /* Sends the batches, then delivers what has arrived, each sender's in order. `deliver` may add messages.
  * Returns whether anything was delivered. */

@@ -69,20 +69,10 @@ void hone_get_source(struct hone_reader *reader, struct hone_arena *arena, struc
     source->symbols = get_texts(reader, arena, &source->symbol_count);
 }
 
-/* An outcome is an answer without a task, and travels as one. */
 void hone_put_outcome(struct hone_bytes *bytes, const struct hone_outcome *outcome)
 {
     struct hone_answer answer = {0, outcome->result, outcome->bad_input, outcome->kernel_times, outcome->kernel_count};
-    hone_message_encode(&(struct hone_message){.type = HONE_MESSAGE_RESULT, .answer = answer}, 0, bytes);
-}
-
-void hone_get_outcome(struct hone_reader *reader, struct hone_arena *arena, struct hone_outcome *outcome)
-{
-    struct hone_message message;
-    reader->broken |= !hone_message_decode(reader, 0, arena, &message) || message.type != HONE_MESSAGE_RESULT;
-    const struct hone_answer *answer = &message.answer;
-    if (!reader->broken)
-        *outcome = (struct hone_outcome){answer->result, answer->bad_input, answer->kernel_times, answer->kernel_count};
+    hone_put_answer(bytes, &answer);
 }
 
 void hone_get_bytes(struct hone_reader *reader, struct hone_bytes *bytes)

@@ -77,8 +77,8 @@ const struct hone_backend *hone_get_backend(struct hone_reader *reader);
 /* What is read points into the reader's data and into `arena`. A source travels without its headers. */
 void hone_put_source(struct hone_bytes *bytes, const struct hone_source *source);
 void hone_get_source(struct hone_reader *reader, struct hone_arena *arena, struct hone_source *source);
+/* An outcome is an answer without a task, so hone_get_answer reads it. */
 void hone_put_outcome(struct hone_bytes *bytes, const struct hone_outcome *outcome);
-void hone_get_outcome(struct hone_reader *reader, struct hone_arena *arena, struct hone_outcome *outcome);
 
 /* Fills an empty binary. */
 void hone_put_binary(struct hone_bytes *bytes, const struct hone_binary *binary);

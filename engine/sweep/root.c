@@ -43,7 +43,7 @@ static void port_send(void *context, uint32_t rank, const struct hone_message *m
     struct hone_message copy = *message;
     if (root->setup->playback.recording && (copy.type == HONE_MESSAGE_MEASURE || copy.type == HONE_MESSAGE_PLAYOFF))
         copy.tasks = hone_playback_attach(&root->setup->playback, rank, copy.tasks);
-    hone_transport_to_worker(root->worker->transport, rank, &copy);
+    hone_transport_send(root->worker->transport, HONE_TO_WORKER, rank, &copy);
 }
 
 static void port_note(void *context, const char *text)
@@ -234,7 +234,7 @@ static bool save(struct root *root, struct hone_error *error)
 static void send_to_others(const struct root *root, enum hone_message_type type)
 {
     for (uint32_t rank = 1; rank < root->job->size; rank++)
-        hone_transport_to_worker(root->worker->transport, rank, &(struct hone_message){.type = type});
+        hone_transport_send(root->worker->transport, HONE_TO_WORKER, rank, &(struct hone_message){.type = type});
     hone_transport_flush(root->worker->transport);
 }
 

@@ -277,7 +277,7 @@ static struct hone_runner_request *finish_request(struct hone_supervisor *superv
 }
 
 /* Has the request run again in a new runner, with each wrong entry by itself. */
-static void repeat_wrong_entries(struct hone_supervisor *supervisor, const struct hone_outcome *outcomes)
+static void repeat_wrong_entries(struct hone_supervisor *supervisor, const struct hone_answer *outcomes)
 {
     end_runner(supervisor);
     if (!is_on_cpu_beside_others(supervisor))
@@ -293,10 +293,10 @@ static void take_outcomes(struct hone_supervisor *supervisor, struct hone_reader
 {
     uint32_t count = supervisor->requests[0]->count;
     struct hone_arena arena = {0};
-    struct hone_outcome *outcomes = hone_arena_alloc(&arena, count, sizeof *outcomes);
+    struct hone_answer *outcomes = hone_arena_alloc(&arena, count, sizeof *outcomes);
     bool any_wrong = false;
     for (uint32_t i = 0; i < count; i++) {
-        hone_get_outcome(reply, &arena, &outcomes[i]);
+        hone_get_answer(reply, &arena, &outcomes[i]);
         outcomes[i].result.wait_ms = i ? 0 : 1e3 * fmax(began_s - supervisor->idle_since_s, 0);
         any_wrong |= outcomes[i].result.status == HONE_STATUS_WRONG_OUTPUT;
     }

@@ -214,10 +214,10 @@ void hone_task_queue_blame_reference(struct hone_task_queue *queue, const struct
 }
 
 static void answer(struct hone_task_queue *queue, struct hone_batch *batch, struct hone_queued_task *task,
-                   const struct hone_outcome *outcome)
+                   const struct hone_answer *outcome)
 {
-    struct hone_answer sent = {task->id, outcome->result, outcome->bad_input, outcome->kernel_times,
-                               outcome->kernel_count};
+    struct hone_answer sent = *outcome;
+    sent.task = task->id;
     struct hone_queued_workload *workload = &queue->workloads[task->workload];
     sent.result.compile_ms = 0;
     if (task->build) {
@@ -279,7 +279,7 @@ static bool answer_if_unrunnable(struct hone_task_queue *queue, struct hone_batc
 {
     if (!task->refusal && !was_rejected(task->build))
         return false;
-    struct hone_outcome outcome = {
+    struct hone_answer outcome = {
         .result = hone_result_blank(task->refusal ? HONE_STATUS_UNSUPPORTED : HONE_STATUS_COMPILE_ERROR),
         .bad_input = task->refusal && task->refusal->fault != HONE_FAULT_REFUSED,
     };
@@ -515,7 +515,7 @@ static void admit_voter(struct hone_batch *vote, struct hone_queued_task *task, 
 }
 
 void hone_task_queue_conclude(struct hone_task_queue *queue, struct hone_runner_request *request,
-                              const struct hone_outcome *outcomes)
+                              const struct hone_answer *outcomes)
 {
     release_tasks(request);
     for (uint32_t i = 0; i < request->count; i++) {
@@ -548,7 +548,7 @@ void hone_task_queue_blame(struct hone_task_queue *queue, struct hone_runner_req
         queue->workloads[task->workload].cut_short++;
         move_task(batch, task, (batch->type == HONE_MESSAGE_VOTE ? seats(batch) : batch->count) - 1);
     } else {
-        answer(queue, batch, task, &(struct hone_outcome){.result = *result});
+        answer(queue, batch, task, &(struct hone_answer){.result = *result});
     }
     free(request);
 }

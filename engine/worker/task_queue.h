@@ -100,7 +100,7 @@ double hone_task_queue_limit_s(const struct hone_task_queue *queue, const struct
 
 /* The four ways to give a request back. It ran, and `outcomes` has one for each task. */
 void hone_task_queue_conclude(struct hone_task_queue *queue, struct hone_runner_request *request,
-                              const struct hone_outcome *outcomes);
+                              const struct hone_answer *outcomes);
 /* It was a vote, which entry number `winner` won. */
 void hone_task_queue_elect(struct hone_task_queue *queue, struct hone_runner_request *request, uint32_t winner,
                            const void *sample, size_t sample_bytes);

@@ -20,7 +20,7 @@ enum {
 static void send(void *context, const struct hone_message *message)
 {
     struct hone_worker *worker = context;
-    hone_transport_to_coordinator(worker->transport, message);
+    hone_transport_send(worker->transport, HONE_TO_COORDINATOR, 0, message);
     worker->sent_s = hone_now_s();
     if (message->type != HONE_MESSAGE_ALIVE)
         worker->active_s = worker->sent_s;

@@ -91,9 +91,9 @@ static struct hone_runner_request *expect(struct rank *rank, uint64_t id, double
 
 static void pass(struct rank *rank, struct hone_runner_request *request, double time_ms)
 {
-    struct hone_outcome outcomes[POINTS];
+    struct hone_answer outcomes[POINTS];
     for (uint32_t i = 0; i < request->count; i++) {
-        outcomes[i] = (struct hone_outcome){.result = hone_result_blank(HONE_STATUS_OK)};
+        outcomes[i] = (struct hone_answer){.result = hone_result_blank(HONE_STATUS_OK)};
         outcomes[i].result.time_ms = time_ms;
     }
     hone_task_queue_conclude(&rank->queue, request, outcomes);
