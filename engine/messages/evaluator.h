@@ -13,10 +13,6 @@ struct hone_outbox {
 
 /* The first member of each implementation's struct. */
 struct hone_evaluator {
-    const struct hone_evaluator_ops *ops;
-};
-
-struct hone_evaluator_ops {
     /* Takes MEASURE, PLAYOFF, VOTE, DROP, BASELINE and BOUNDS, copying what it needs. */
     void (*receive)(struct hone_evaluator *evaluator, const struct hone_message *message);
 

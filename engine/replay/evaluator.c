@@ -127,16 +127,10 @@ static void replay_destroy(struct hone_evaluator *evaluator)
     free(replay);
 }
 
-static const struct hone_evaluator_ops replay_ops = {
-    .receive = replay_receive,
-    .step = replay_step,
-    .destroy = replay_destroy,
-};
-
 struct hone_evaluator *hone_replay_create(uint32_t jobs, double pace, struct hone_outbox outbox)
 {
     struct replay *replay = hone_alloc(1, sizeof *replay);
-    *replay = (struct replay){{&replay_ops}, outbox, jobs, pace, NULL, &replay->first};
+    *replay = (struct replay){{replay_receive, replay_step, replay_destroy}, outbox, jobs, pace, NULL, &replay->first};
     struct hone_ready ready = {
         .visible_devices = 1,
         .compilers = jobs,

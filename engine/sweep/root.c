@@ -140,13 +140,15 @@ static bool start(struct root *root, struct hone_error *error)
         .sweep = sweep,
         .problem = setup->problem,
         .assignments = setup->assignments,
-        .reference_kind = request->worker.replays || !request->worker.settings.verify ? HONE_REFERENCE_NONE
-                                                                                      : setup->problem->reference_kind,
+        .reference_kind = request->worker.replays || !request->worker.evaluator.settings.verify
+                              ? HONE_REFERENCE_NONE
+                              : setup->problem->reference_kind,
         .strategy_learns = hone_strategy_learns(setup->strategy),
         .rank_count = root->job->size,
         .retry = request->retry,
         .time_limit_s = setup->time_limit_s,
-        .patience_s = 2 * request->worker.compile_timeout_s + 10 * fmax(request->worker.timeout_s, usual_timeout_s),
+        .patience_s = 2 * request->worker.evaluator.compile_timeout_s +
+                      10 * fmax(request->worker.evaluator.timeout_s, usual_timeout_s),
     };
     struct hone_port port = {root,
                              port_send,

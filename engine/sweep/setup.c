@@ -175,7 +175,7 @@ static struct hone_sweep *describe_sweep(struct hone_sweep_setup *setup)
     }
     struct hone_sweep *sweep;
     if (setup->problem) {
-        sweep = hone_sweep_of_problem(setup->problem, request->worker.settings, defaults, valid_counts);
+        sweep = hone_sweep_of_problem(setup->problem, request->worker.evaluator.settings, defaults, valid_counts);
     } else {
         sweep = hone_sweep_create(file_stem(request->recording_path, &setup->arena), layout);
         sweep->valid_counts = hone_arena_duplicate(&sweep->arena, valid_counts, setup->variant_count, sizeof(double));

@@ -207,16 +207,10 @@ static void evaluator_destroy(struct hone_evaluator *evaluator)
     free(self);
 }
 
-static const struct hone_evaluator_ops evaluator_ops = {
-    .receive = evaluator_receive,
-    .step = evaluator_step,
-    .destroy = evaluator_destroy,
-};
-
 struct hone_evaluator *hone_device_evaluator_create(const struct hone_device_evaluator_setup *setup)
 {
     struct device_evaluator *self = hone_alloc(1, sizeof *self);
-    self->evaluator.ops = &evaluator_ops;
+    self->evaluator = (struct hone_evaluator){evaluator_receive, evaluator_step, evaluator_destroy};
     self->setup = *setup;
     self->began_s = hone_now_s();
     hone_task_queue_init(&self->queue, &self->setup);

@@ -32,10 +32,10 @@ bool hone_hold_vote(struct hone_device_evaluator_setup setup, const struct hone_
     struct election election = {0};
     setup.outbox = (struct hone_outbox){take_message, &election};
     struct hone_evaluator *evaluator = hone_device_evaluator_create(&setup);
-    evaluator->ops->receive(evaluator, &(struct hone_message){.type = HONE_MESSAGE_VOTE, .tasks = *candidates});
+    evaluator->receive(evaluator, &(struct hone_message){.type = HONE_MESSAGE_VOTE, .tasks = *candidates});
     while (!election.is_over)
-        evaluator->ops->step(evaluator, HONE_TICK_S, -1);
-    evaluator->ops->destroy(evaluator);
+        evaluator->step(evaluator, HONE_TICK_S, -1);
+    evaluator->destroy(evaluator);
     *winner = election.winner;
     if (election.failure.fault != HONE_FAULT_NONE)
         hone_fail(error, election.failure.fault, "%s", election.failure.message);

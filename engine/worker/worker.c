@@ -4,7 +4,6 @@
 
 #include "core/base/clock.h"
 #include "engine/replay/evaluator.h"
-#include "engine/worker/device_evaluator.h"
 
 /* A blocking MPI call spins a whole core, so a rank polls and sleeps: at first quickly, as an answer is likely, and
  * then at an interval that costs well under 1% of a core. */
@@ -30,27 +29,20 @@ void hone_worker_start(struct hone_worker *worker, const struct hone_job *job, s
                        const struct hone_worker_request *request, const struct hone_problem *problem)
 {
     *worker = (struct hone_worker){.transport = transport, .sent_s = hone_now_s(), .active_s = hone_now_s()};
-    struct hone_outbox outbox = {send, worker};
-    if (request->replays) {
-        worker->evaluator = hone_replay_create(HONE_MAX(request->jobs, 1), request->replay_pace, outbox);
-        return;
-    }
-    worker->evaluator = hone_device_evaluator_create(&(struct hone_device_evaluator_setup){
-        .problem = problem,
-        .backend = request->backend,
-        .settings = request->settings,
-        .placement = job->placement,
-        .jobs = request->jobs,
-        .timeout_s = request->timeout_s,
-        .compile_timeout_s = request->compile_timeout_s,
-        .outbox = outbox,
-    });
+    struct hone_device_evaluator_setup setup = request->evaluator;
+    setup.problem = problem;
+    setup.placement = job->placement;
+    setup.outbox = (struct hone_outbox){send, worker};
+    if (request->replays)
+        worker->evaluator = hone_replay_create(HONE_MAX(setup.jobs, 1), request->replay_pace, setup.outbox);
+    else
+        worker->evaluator = hone_device_evaluator_create(&setup);
 }
 
 void hone_worker_stop(struct hone_worker *worker)
 {
     if (worker->evaluator)
-        worker->evaluator->ops->destroy(worker->evaluator);
+        worker->evaluator->destroy(worker->evaluator);
     worker->evaluator = NULL;
 }
 
@@ -66,7 +58,7 @@ void hone_worker_receive(struct hone_worker *worker, const struct hone_message *
     } else if (message->type == HONE_MESSAGE_RELEASE) {
         worker->released = true;
     } else if (worker->evaluator) {
-        worker->evaluator->ops->receive(worker->evaluator, message);
+        worker->evaluator->receive(worker->evaluator, message);
     }
 }
 
@@ -83,7 +75,7 @@ void hone_worker_step(struct hone_worker *worker, bool busy, int wake_fd)
     if (hone_transport_flush(worker->transport))
         wait_s = 0;
     if (worker->evaluator)
-        worker->evaluator->ops->step(worker->evaluator, wait_s, wake_fd);
+        worker->evaluator->step(worker->evaluator, wait_s, wake_fd);
     else
         hone_sleep(wait_s, -1);
 }

@@ -5,17 +5,14 @@
 #include "backends/backend.h"
 #include "engine/messages/evaluator.h"
 #include "engine/mpi/transport.h"
+#include "engine/worker/device_evaluator.h"
 
 /* How every rank evaluates its tasks. */
 struct hone_worker_request {
-    bool replays; /* results come from a recording, and of the other fields only `jobs` is used */
+    bool replays; /* results come from a recording, and of `evaluator` only `jobs` is used */
     double replay_pace;
 
-    /* As in struct hone_device_evaluator_setup. */
-    const struct hone_backend *backend;
-    struct hone_settings settings;
-    uint32_t jobs;
-    double timeout_s, compile_timeout_s;
+    struct hone_device_evaluator_setup evaluator; /* the worker adds the problem, the placement and the outbox */
 };
 
 struct hone_worker {

@@ -30,7 +30,7 @@ static void hear(void *context, const struct hone_message *message)
 static void tell(struct hone_evaluator *live, enum hone_message_type type, uint64_t id)
 {
     struct hone_task task = {id, (const hone_choice[]){id == QUICK}, NULL};
-    live->ops->receive(live, &(struct hone_message){type, .tasks = {.items = &task, .count = 1}});
+    live->receive(live, &(struct hone_message){type, .tasks = {.items = &task, .count = 1}});
 }
 
 TEST(a_task_that_is_dropped_while_it_runs_is_abandoned)
@@ -49,12 +49,12 @@ TEST(a_task_that_is_dropped_while_it_runs_is_abandoned)
     double deadline_s = hone_now_s() + patience_s;
     tell(live, HONE_MESSAGE_MEASURE, ENDLESS);
     while (access("running", F_OK) != 0 && !heard.gave_up && hone_now_s() < deadline_s)
-        live->ops->step(live, 0.01, -1);
+        live->step(live, 0.01, -1);
     tell(live, HONE_MESSAGE_MEASURE, QUICK);
     tell(live, HONE_MESSAGE_DROP, ENDLESS);
     while (!heard.answered[QUICK] && !heard.gave_up && hone_now_s() < deadline_s)
-        live->ops->step(live, 0.01, -1);
-    live->ops->destroy(live);
+        live->step(live, 0.01, -1);
+    live->destroy(live);
     assert_true(heard.ok[QUICK]);
     assert_false(heard.answered[ENDLESS]);
     assert_int_not_equal(access("again", F_OK), 0);

@@ -23,11 +23,11 @@ static struct hone_sweep_request make_request(const struct hone_options *options
         .warm_start_count = options->warm_starts.count,
         .worker.replays = options->replay != NULL,
         .worker.replay_pace = options->replay_pace,
-        .worker.backend = options->backend,
-        .worker.settings = {.verify = !options->no_verify, .warm_cache = options->warm_cache},
-        .worker.jobs = (uint32_t)options->jobs,
-        .worker.timeout_s = options->timeout_s,
-        .worker.compile_timeout_s = options->compile_timeout_s,
+        .worker.evaluator.backend = options->backend,
+        .worker.evaluator.settings = {.verify = !options->no_verify, .warm_cache = options->warm_cache},
+        .worker.evaluator.jobs = (uint32_t)options->jobs,
+        .worker.evaluator.timeout_s = options->timeout_s,
+        .worker.evaluator.compile_timeout_s = options->compile_timeout_s,
     };
 }
 
