@@ -48,11 +48,11 @@ bool hone_plan_create(const struct hone_problem *problem, const struct hone_prog
                       const struct hone_device_info *device, struct hone_arena *arena, struct hone_plan *plan,
                       struct hone_error *error);
 
-/* Writes the source for a plan, in `arena`. Points that differ in nothing that the source can see get the same text,
- * and so share a binary. `symbols` lists the arguments of HONE_MEMORY_SYMBOL, in order, if the program has them. Fails
- * as hone_plan_create. */
+/* Plans a point and writes its source, in `arena`. Points that differ in nothing that the source can see get the same
+ * text, and so share a binary. `symbols` lists the arguments of HONE_MEMORY_SYMBOL, in order, if the program has them.
+ * Fails as hone_plan_create. */
 bool hone_plan_source(const struct hone_problem *problem, const struct hone_program *program, const hone_choice *point,
-                      const struct hone_device_info *device, const struct hone_plan *plan, struct hone_arena *arena,
-                      struct hone_source *source, struct hone_error *error);
+                      const struct hone_device_info *device, struct hone_arena *arena, struct hone_source *source,
+                      struct hone_error *error);
 
 #endif

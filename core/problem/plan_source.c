@@ -139,12 +139,15 @@ static void list_symbols(const struct hone_problem *problem, struct hone_arena *
 }
 
 bool hone_plan_source(const struct hone_problem *problem, const struct hone_program *program, const hone_choice *point,
-                      const struct hone_device_info *device, const struct hone_plan *plan, struct hone_arena *arena,
-                      struct hone_source *source, struct hone_error *error)
+                      const struct hone_device_info *device, struct hone_arena *arena, struct hone_source *source,
+                      struct hone_error *error)
 {
+    struct hone_plan plan;
+    if (!hone_plan_create(problem, program, point, device, arena, &plan, error))
+        return false;
     struct hone_bytes macros = {0};
     hone_bytes_puts(&macros, "#define " HONE_TUNER_MACRO " 1\n");
-    write_sizes(program, plan, &macros);
+    write_sizes(program, &plan, &macros);
     write_dimensions(&problem->layout, program, point, &macros);
     bool written = write_defines(problem, point, device, arena, &macros, error);
     *source = (struct hone_source){
@@ -155,8 +158,8 @@ bool hone_plan_source(const struct hone_problem *problem, const struct hone_prog
         .text = program->text,
         .headers = program->headers,
         .header_count = program->header_count,
-        .kernels = plan->kernels,
-        .kernel_count = plan->kernel_count,
+        .kernels = plan.kernels,
+        .kernel_count = plan.kernel_count,
     };
     list_options(problem, program, point, arena, source);
     if (program->has_symbols)

@@ -103,11 +103,9 @@ static void add_row(struct inquiry *inquiry, const struct hone_program *program,
     const struct hone_device_info *model = &inquiry->old->models[row->model];
     struct hone_arena *arena = &inquiry->arenas[inquiry->count];
     struct hone_source source;
-    struct hone_plan plan;
     struct hone_error ignored;
     hone_arena_clear(arena);
-    if (!hone_plan_create(inquiry->problem, program, row->point, model, arena, &plan, &ignored) ||
-        !hone_plan_source(inquiry->problem, program, row->point, model, &plan, arena, &source, &ignored))
+    if (!hone_plan_source(inquiry->problem, program, row->point, model, arena, &source, &ignored))
         return;
     bool is_new, compiled = row->result.status != HONE_STATUS_COMPILE_ERROR;
     uint64_t digest = digest_of(&source, program->tested, compiled, arena);

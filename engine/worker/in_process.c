@@ -47,10 +47,8 @@ bool hone_in_process_compile(const struct hone_in_process *in_process, const str
     const struct hone_measurer_setup *setup = &in_process->setup;
     const struct hone_backend *backend = hone_backend_for_program(setup->backend, program->language);
     struct hone_arena arena = {0};
-    struct hone_plan plan;
     struct hone_source source;
-    bool done = hone_plan_create(setup->problem, program, point, setup->device, &arena, &plan, error) &&
-                hone_plan_source(setup->problem, program, point, setup->device, &plan, &arena, &source, error) &&
+    bool done = hone_plan_source(setup->problem, program, point, setup->device, &arena, &source, error) &&
                 compile_source(in_process, backend, &source, true, binary, error);
     hone_arena_clear(&arena);
     return done;

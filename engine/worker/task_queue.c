@@ -243,11 +243,9 @@ static struct hone_build *want_build(struct hone_task_queue *queue, const struct
     const struct hone_problem *problem = queue->setup->problem;
     const struct hone_backend *backend = hone_backend_for_program(queue->backend, program->language);
     struct hone_arena arena = {0};
-    struct hone_plan plan;
     struct hone_source source;
     struct hone_build *build = NULL;
-    if (hone_plan_create(problem, program, point, &queue->device, &arena, &plan, error) &&
-        hone_plan_source(problem, program, point, &queue->device, &plan, &arena, &source, error))
+    if (hone_plan_source(problem, program, point, &queue->device, &arena, &source, error))
         build = hone_builds_want(&queue->builds, backend, &source, &arena, urgency);
     hone_arena_clear(&arena);
     return build;

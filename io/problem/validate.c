@@ -154,12 +154,9 @@ static bool validate_swaps(struct validation *validation, const struct hone_step
 /* A point that cannot be launched (HONE_FAULT_REFUSED) becomes an `unsupported` row, so it is no fault of the file. */
 static bool validate_program(struct validation *validation, const struct hone_program *program)
 {
-    struct hone_plan plan;
     struct hone_source source;
-    bool planned = hone_plan_create(validation->problem, program, validation->point, NULL, &validation->arena, &plan,
-                                    validation->error) &&
-                   hone_plan_source(validation->problem, program, validation->point, NULL, &plan, &validation->arena,
-                                    &source, validation->error);
+    bool planned = hone_plan_source(validation->problem, program, validation->point, NULL, &validation->arena, &source,
+                                    validation->error);
     hone_arena_clear(&validation->arena);
     return planned || validation->error->fault == HONE_FAULT_REFUSED;
 }

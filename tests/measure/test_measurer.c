@@ -66,9 +66,7 @@ static int compile_all(void **state)
     compile(source, &builtins);
     for (hone_choice lie = 0; lie < LIE_COUNT; lie++) {
         const hone_choice point[DIMENSIONS] = {[LIE] = lie, [MORE] = TWO_MORE};
-        struct hone_plan plan;
-        assert_true(hone_plan_create(problem, &problem->program, point, NULL, &arena, &plan, &error) &&
-                    hone_plan_source(problem, &problem->program, point, NULL, &plan, &arena, &source, &error));
+        assert_true(hone_plan_source(problem, &problem->program, point, NULL, &arena, &source, &error));
         compile(source, &binaries[lie]);
     }
     return 0;

@@ -43,9 +43,8 @@ static struct hone_plan plan_of(const struct hone_problem *problem, const hone_c
 
 static struct hone_source source_of(const struct hone_problem *problem, const hone_choice *point)
 {
-    struct hone_plan plan = plan_of(problem, point);
     struct hone_source source;
-    assert_true(hone_plan_source(problem, &problem->program, point, &gpu, &plan, &arena, &source, &error));
+    assert_true(hone_plan_source(problem, &problem->program, point, &gpu, &arena, &source, &error));
     return source;
 }
 

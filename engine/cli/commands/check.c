@@ -55,14 +55,6 @@ static bool target_device(struct check *check, const struct hone_backend *chosen
     return true;
 }
 
-static bool plan_source(struct check *check, const struct hone_program *program, const hone_choice *point,
-                        const struct hone_device_info *device, struct hone_source *source, struct hone_error *error)
-{
-    struct hone_plan plan;
-    return hone_plan_create(check->problem, program, point, device, &check->arena, &plan, error) &&
-           hone_plan_source(check->problem, program, point, device, &plan, &check->arena, source, error);
-}
-
 /* A point that cannot be launched is an error if it is `needed`, as a reference is; for the defaults it is a warning.
  */
 static bool add_source(struct check *check, const char *role, bool needed, const struct hone_program *program,
@@ -77,14 +69,14 @@ static bool add_source(struct check *check, const char *role, bool needed, const
     hone_bytes_free(&values);
 
     struct hone_source source;
-    if (!plan_source(check, program, point, check->devices, &source, error)) {
+    if (!hone_plan_source(problem, program, point, check->devices, &check->arena, &source, error)) {
         if (error->fault != HONE_FAULT_REFUSED)
             return false;
         if (needed)
             return hone_fail(error, HONE_FAULT_INPUT, "%s: %s cannot be launched: %s; change it so that it can",
                              problem->path, title, error->message);
         hone_note("warning: %s: %s cannot be launched: %s", problem->path, title, error->message);
-        if (!plan_source(check, program, point, NULL, &source, error))
+        if (!hone_plan_source(problem, program, point, NULL, &check->arena, &source, error))
             return error->fault == HONE_FAULT_REFUSED;
     }
     check->titles = hone_reserve(check->titles, &check->title_capacity, check->count + 1, sizeof *check->titles);
