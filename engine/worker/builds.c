@@ -131,12 +131,14 @@ void hone_build_finish(struct hone_build *build, double compile_ms)
     build->unclaimed_ms = compile_ms;
     hone_bytes_free(&build->request);
     hone_arena_clear(&build->arena);
+    if (!build->binary.compiled)
+        build->rejection = hone_first_error(hone_bytes_text(&build->binary.log), &build->arena);
 }
 
 /* The forms of gcc, clang, NVRTC, ptxas and the linker. A line of quoted source starts with a blank. */
 static const char error_line[] = "^([^ \t].*[ :])?((error|fatal) *(#[-0-9A-Z]+)?:|undefined (reference|symbol)).*$";
 
-void hone_first_error(const char *log, struct hone_bytes *line)
+const char *hone_first_error(const char *log, struct hone_arena *arena)
 {
     regex_t pattern;
     regmatch_t match = {0};
@@ -146,8 +148,5 @@ void hone_first_error(const char *log, struct hone_bytes *line)
         regfree(&pattern);
     }
     log += strspn(log, " \t\r\n");
-    if (*log)
-        hone_bytes_append(line, log, strcspn(log, "\r\n"));
-    else
-        hone_bytes_puts(line, "the compiler failed and said nothing");
+    return *log ? hone_arena_strndup(arena, log, strcspn(log, "\r\n")) : "the compiler failed and said nothing";
 }

@@ -20,6 +20,7 @@ enum hone_urgency {
 struct hone_build {
     enum hone_build_state state;
     struct hone_binary binary; /* once it is done */
+    const char *rejection;     /* if it is done and did not compile, the first error; else NULL */
     double unclaimed_ms;       /* its compile time, until a result has reported that */
     bool contender;            /* it may be a baseline or play in the playoff, so the cache keeps it longer */
 
@@ -63,7 +64,7 @@ struct hone_build *hone_builds_next(const struct hone_builds *builds);
 /* Marks it as done, with the binary that it has. */
 void hone_build_finish(struct hone_build *build, double compile_ms);
 
-/* Appends the line of a compiler's log that best says why it failed. */
-void hone_first_error(const char *log, struct hone_bytes *line);
+/* The line of a compiler's log that best says why it failed, in `arena`. */
+const char *hone_first_error(const char *log, struct hone_arena *arena);
 
 #endif

@@ -103,13 +103,8 @@ static bool follow_device_query(struct device_evaluator *self, struct hone_error
 
 static bool require_build(const struct hone_build *build, const char *what, struct hone_error *error)
 {
-    if (build->state != HONE_BUILD_DONE || build->binary.compiled)
-        return true;
-    struct hone_bytes line = {0};
-    hone_first_error(hone_bytes_text(&build->binary.log), &line);
-    hone_fail(error, HONE_FAULT_SYSTEM, "the %s compiler cannot %s: %s", build->backend->name, what, line.data);
-    hone_bytes_free(&line);
-    return false;
+    return !build->rejection || hone_fail(error, HONE_FAULT_SYSTEM, "the %s compiler cannot %s: %s",
+                                          build->backend->name, what, build->rejection);
 }
 
 static void send_ready(struct device_evaluator *self)

@@ -267,26 +267,17 @@ static bool has_binary(const struct hone_build *build)
     return build && build->state == HONE_BUILD_DONE && build->binary.compiled;
 }
 
-static bool was_rejected(const struct hone_build *build)
-{
-    return build && build->state == HONE_BUILD_DONE && !build->binary.compiled;
-}
-
 /* Answers a task that has no plan or did not compile, and returns whether it did. */
 static bool answer_if_unrunnable(struct hone_task_queue *queue, struct hone_batch *batch, struct hone_queued_task *task)
 {
-    if (!task->refusal && !was_rejected(task->build))
+    if (!task->refusal && !task->build->rejection)
         return false;
     struct hone_answer outcome = {
         .result = hone_result_blank(task->refusal ? HONE_STATUS_UNSUPPORTED : HONE_STATUS_COMPILE_ERROR),
         .bad_input = task->refusal && task->refusal->fault != HONE_FAULT_REFUSED,
     };
-    struct hone_bytes line = {0};
-    if (!task->refusal)
-        hone_first_error(hone_bytes_text(&task->build->binary.log), &line);
-    outcome.result.message = task->refusal ? task->refusal->message : line.data;
+    outcome.result.message = task->refusal ? task->refusal->message : task->build->rejection;
     answer(queue, batch, task, &outcome);
-    hone_bytes_free(&line);
     return true;
 }
 
@@ -311,14 +302,10 @@ static void want_reference(struct hone_task_queue *queue, struct hone_queued_tas
     if (!reference->build)
         reference->build =
             want_build(queue, hone_problem_reference_program(problem), reference->point, HONE_URGENCY_AWAITED, &error);
-    if (!reference->build) {
+    if (!reference->build)
         hone_task_queue_blame_reference(queue, reference, HONE_STATUS_UNSUPPORTED, error.message);
-    } else if (was_rejected(reference->build)) {
-        struct hone_bytes line = {0};
-        hone_first_error(hone_bytes_text(&reference->build->binary.log), &line);
-        hone_task_queue_blame_reference(queue, reference, HONE_STATUS_COMPILE_ERROR, line.data);
-        hone_bytes_free(&line);
-    }
+    else if (reference->build->rejection)
+        hone_task_queue_blame_reference(queue, reference, HONE_STATUS_COMPILE_ERROR, reference->build->rejection);
 }
 
 static void review_tasks(struct hone_task_queue *queue, struct hone_batch *batch, enum hone_urgency urgency)

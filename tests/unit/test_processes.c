@@ -65,10 +65,9 @@ TEST(the_first_error_is_found_in_each_compilers_log)
         {"\nsomething else\nentirely", "something else"},
     };
     for (size_t i = 0; i < HONE_COUNT_OF(cases); i++) {
-        struct hone_bytes line = {0};
-        hone_first_error(cases[i][0], &line);
-        assert_string_equal(line.data, cases[i][1]);
-        hone_bytes_free(&line);
+        struct hone_arena line = {0};
+        assert_string_equal(hone_first_error(cases[i][0], &line), cases[i][1]);
+        hone_arena_clear(&line);
     }
 }
 

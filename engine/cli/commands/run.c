@@ -129,15 +129,6 @@ static bool end_as(struct run *run, enum hone_status status, const char *message
     return true;
 }
 
-static bool end_rejected(struct run *run)
-{
-    struct hone_bytes line = {0};
-    hone_first_error(hone_bytes_text(&run->binary.log), &line);
-    end_as(run, HONE_STATUS_COMPILE_ERROR, hone_bytes_text(&line));
-    hone_bytes_free(&line);
-    return true;
-}
-
 /* A vote comes before the device is opened here, as a device may take only one process at a time. */
 static bool get_ready(struct run *run, struct hone_error *error)
 {
@@ -190,7 +181,9 @@ static bool evaluate(struct run *run, struct hone_error *error)
     const struct hone_bytes *log = &run->binary.log;
     if (log->size)
         fprintf(stderr, "%s%s", log->data, log->data[log->size - 1] == '\n' ? "" : "\n");
-    bool done = run->binary.compiled ? measure(run, error) : end_rejected(run);
+    bool done = run->binary.compiled
+                    ? measure(run, error)
+                    : end_as(run, HONE_STATUS_COMPILE_ERROR, hone_first_error(hone_bytes_text(log), &run->arena));
     run->outcome.result.compile_ms = compile_ms;
     return done;
 }
