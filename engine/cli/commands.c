@@ -12,6 +12,25 @@ enum {
     OPTION_COLUMN = 28,
 };
 
+/* Each is defined in its own file under engine/cli/commands/. */
+extern const struct hone_command hone_tune_command, hone_init_command, hone_space_command, hone_check_command,
+    hone_run_command, hone_devices_command, hone_show_command, hone_export_command, hone_report_command,
+    hone_merge_command;
+
+const struct hone_command *const hone_commands[] = {
+    &hone_tune_command,
+    &hone_init_command,
+    &hone_space_command,
+    &hone_check_command,
+    &hone_run_command,
+    &hone_devices_command,
+    &hone_show_command,
+    &hone_export_command,
+    &hone_report_command,
+    &hone_merge_command,
+    NULL,
+};
+
 void hone_note(const char *format, ...)
 {
     char line[4096];
@@ -107,4 +126,21 @@ bool hone_command_line(int argc, char **argv, struct hone_error *error)
     done = done && hone_output_print(&text, error);
     hone_bytes_free(&text);
     return done;
+}
+
+struct hone_problem *hone_open_problem(const char *path, enum hone_read_depth depth, struct hone_error *error)
+{
+    struct hone_problem *problem = hone_problem_read(path, depth, error);
+    for (uint32_t i = 0; problem && i < problem->warning_count; i++)
+        hone_note("warning: %s", problem->warnings[i]);
+    return problem;
+}
+
+bool hone_require_checks(const struct hone_problem *problem, struct hone_error *error)
+{
+    return hone_problem_has_checks(problem) ||
+           hone_fail(error, HONE_FAULT_INPUT,
+                     "%s: KernelSpecification.Arguments: no output is compared, so a wrong kernel could win; give an "
+                     "output the AccessType WriteOnly or ReadWrite and leave its Check on, or add --no-verify",
+                     problem->path);
 }

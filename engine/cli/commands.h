@@ -1,8 +1,9 @@
-/* The registry of commands. Each is a const struct hone_command in its own file under engine/cli/commands/. */
+/* The list of commands, and what they share. */
 #ifndef HONE_ENGINE_CLI_COMMANDS_H
 #define HONE_ENGINE_CLI_COMMANDS_H
 
 #include "engine/cli/options.h"
+#include "io/problem/read.h"
 
 /* In the order of the help; NULL after the last. */
 extern const struct hone_command *const hone_commands[];
@@ -12,5 +13,11 @@ bool hone_command_line(int argc, char **argv, struct hone_error *error);
 
 /* Prints a line of progress or a warning on standard error. */
 void hone_note(const char *format, ...) HONE_PRINTF(1);
+
+/* As hone_problem_read, and prints the warnings. */
+struct hone_problem *hone_open_problem(const char *path, enum hone_read_depth depth, struct hone_error *error);
+
+/* Fails with HONE_FAULT_INPUT if the problem compares no output. */
+bool hone_require_checks(const struct hone_problem *problem, struct hone_error *error);
 
 #endif

@@ -9,7 +9,6 @@
 #include "engine/process/folder.h"
 #include "engine/worker/compiler_pool.h"
 #include "engine/worker/device_query.h"
-#include "engine/worker/device_search.h"
 #include "engine/worker/supervisor.h"
 
 /* Where the locks for turns are. It is not $TMPDIR, which may differ between two jobs that share a GPU. */

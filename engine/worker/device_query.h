@@ -1,8 +1,9 @@
-/* Asking a child which devices a backend has, since a vendor's library may crash or hang. */
+/* Finding a device. A child is asked which devices a backend has, since a vendor's library may crash or hang. */
 #ifndef HONE_ENGINE_WORKER_DEVICE_QUERY_H
 #define HONE_ENGINE_WORKER_DEVICE_QUERY_H
 
 #include "backends/backend.h"
+#include "core/problem/problem.h"
 #include "engine/messages/placement.h"
 #include "engine/process/child.h"
 #include "engine/process/stopwatch.h"
@@ -27,5 +28,22 @@ bool hone_device_query_is_done(struct hone_device_query *query);
  * Fails with HONE_FAULT_UNAVAILABLE and the reason if there are none, also if the vendor's library crashes or hangs. */
 bool hone_describe_devices(const struct hone_backend *backend, struct hone_device_info **devices, uint32_t *count,
                            struct hone_error *error);
+
+/* The order in which backends are asked, and the message if none has a device. How to ask is up to the caller. */
+struct hone_device_search {
+    enum hone_language language;
+    const struct hone_backend *backends[HONE_BACKEND_COUNT]; /* those that are left; ask the first */
+    uint32_t count;
+    struct hone_error reasons; /* "NAME: REASON; " for each that had no device */
+};
+
+/* `chosen` is the only backend to ask, or NULL for all that take the problem's language. Fails with HONE_FAULT_INPUT if
+ * it does not take that language. */
+bool hone_device_search_begin(struct hone_device_search *search, const struct hone_problem *problem,
+                              const struct hone_backend *chosen, struct hone_error *error);
+
+/* Goes on to the next backend, as the first had no device for `reason`. If none is left it fails with
+ * HONE_FAULT_UNAVAILABLE, giving all reasons. */
+bool hone_device_search_next(struct hone_device_search *search, const char *reason, struct hone_error *error);
 
 #endif

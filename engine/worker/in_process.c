@@ -35,12 +35,6 @@ bool hone_in_process_open(struct hone_in_process *in_process, struct hone_error 
     return done;
 }
 
-void hone_in_process_close(struct hone_in_process *in_process)
-{
-    hone_measurer_destroy(in_process->measurer);
-    in_process->measurer = NULL;
-}
-
 bool hone_in_process_compile(const struct hone_in_process *in_process, const struct hone_program *program,
                              const hone_choice *point, struct hone_binary *binary, struct hone_error *error)
 {

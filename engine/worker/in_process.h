@@ -10,9 +10,8 @@ struct hone_in_process {
     struct hone_measurer *measurer;
 };
 
-/* Opens the device and starts the measurer. Close it also after a failure. */
+/* Opens the device and starts `measurer`, which the caller destroys also after a failure. */
 bool hone_in_process_open(struct hone_in_process *in_process, struct hone_error *error);
-void hone_in_process_close(struct hone_in_process *in_process);
 
 /* Fills an empty binary, with line information. Fails as hone_plan_create or as the compiler. */
 bool hone_in_process_compile(const struct hone_in_process *in_process, const struct hone_program *program,

@@ -5,10 +5,8 @@
 
 #include "core/problem/plan.h"
 #include "engine/cli/commands.h"
-#include "engine/cli/problem.h"
 #include "engine/worker/compile_all.h"
 #include "engine/worker/device_query.h"
-#include "engine/worker/device_search.h"
 #include "io/output.h"
 #include "strategies/strategy.h"
 

@@ -8,13 +8,12 @@
 
 #include "core/base/clock.h"
 #include "engine/cli/commands.h"
-#include "engine/cli/problem.h"
 #include "engine/cli/run/assign.h"
 #include "engine/cli/run/crash_report.h"
 #include "engine/cli/run/reference.h"
 #include "engine/measure/dump.h"
 #include "engine/worker/builds.h"
-#include "engine/worker/device_search.h"
+#include "engine/worker/device_query.h"
 #include "engine/worker/in_process.h"
 #include "io/json.h"
 #include "io/output.h"
@@ -199,7 +198,7 @@ static bool evaluate_and_print(struct run *run, struct hone_error *error)
     setvbuf(stdout, NULL, _IOLBF, 0);
     bool done = evaluate(run, error);
     hone_crash_report(STDERR_FILENO, NULL);
-    hone_in_process_close(&run->in_process);
+    hone_measurer_destroy(run->in_process.measurer);
     fflush(stdout);
     dup2(run->result_fd, STDOUT_FILENO);
     close(run->result_fd);

@@ -2,7 +2,6 @@
 #include <string.h>
 
 #include "engine/cli/commands.h"
-#include "engine/cli/problem.h"
 #include "io/json.h"
 #include "io/output.h"
 

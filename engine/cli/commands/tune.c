@@ -1,10 +1,9 @@
 /* hone tune: every rank starts here. Rank 0 reads the problem, gives it to the others, and runs the sweep. */
 #include "core/base/clock.h"
 #include "engine/cli/commands.h"
-#include "engine/cli/problem.h"
 #include "engine/cli/tune/console.h"
 #include "engine/cli/tune/signals.h"
-#include "engine/worker/device_search.h"
+#include "engine/worker/device_query.h"
 
 static struct hone_sweep_request make_request(const struct hone_options *options)
 {
