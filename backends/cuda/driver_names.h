@@ -4,7 +4,7 @@
 
 #include <cuda.h>
 
-#include "backends/cuda/sensors.h"
+#include "backends/device.h"
 
 typedef CUresult gpu_result;
 typedef CUdevice gpu_device;
@@ -42,5 +42,10 @@ typedef CUmemAccessDesc gpu_access;
 #define GPU_OCCUPANCY cuOccupancyMaxActiveBlocksPerMultiprocessor
 #define GPU_EXPORTS_VARIABLES false /* a CUBIN has no dynamic symbols */
 #define GPU_SENSE hone_cuda_sense
+
+/* sensors.c. The first call on a device loads NVML, which is slow. */
+struct hone_vendor_sensors;
+bool hone_cuda_sense(struct hone_device *device, struct hone_sensors *sensors, struct hone_error *error);
+void hone_cuda_sensors_close(struct hone_vendor_sensors *sensors);
 
 #endif

@@ -1,7 +1,5 @@
 /* NVML comes with the driver, and many toolkits lack its header. The calls and constants are those of the NVML API
  * Reference Guide; each call returns 0 for success. */
-#include "backends/cuda/sensors.h"
-
 #include <dlfcn.h>
 #include <math.h>
 #include <stdlib.h>

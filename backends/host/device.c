@@ -1,10 +1,302 @@
-/* The host's memory and events. */
+/* The host as a device. It loads libraries from memory, and calls their kernels. */
+#include <dlfcn.h>
+#include <fenv.h>
+#include <ffi.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <time.h>
+#include <unistd.h>
 
+#include "backends/common/elf.h"
 #include "backends/common/node.h"
+#include "backends/common/operands.h"
 #include "backends/host/host.h"
+#include "backends/host/probe.h"
+
+enum {
+    VALUE_ALIGNMENT = 64, /* of the widest vector register */
+};
+
+typedef void (*function)(void);
+
+/* Work is done before a call returns, so an event only notes how long kernels have run so far. */
+struct hone_device {
+    double busy_s;
+    double events_s[HONE_EVENT_COUNT];
+    uint64_t buffer_count;
+};
+
+struct hone_module {
+    int file; /* stays open so that a debugger can read the library */
+    void *library;
+    struct hone_bytes image;
+    fenv_t floating_point;    /* as loading left it: -ffast-math makes a library flush denormals */
+    void (*set_threads)(int); /* OpenMP's, if the library uses it */
+    int threads;
+    struct hone_arena arena;
+};
+
+struct hone_kernel {
+    struct hone_module *module;
+    function entry;
+    void (*probed_call)(void **values); /* NULL if the formals are not known */
+    struct hone_kernel_info info;
+};
+
+static function find_function(void *library, const char *name)
+{
+    union {
+        void *object;
+        function code;
+    } address = {dlsym(library, name)};
+    return address.code;
+}
+
+/* The loader answers a path that it knows with the library that it has, and one with thread-local objects stays for
+ * good. So a path that is taken is spelled another way, with the digits of the file's inode as "/" and "./". */
+static char *unused_path(int file)
+{
+    char process[32] = "self";
+    ssize_t length = readlink("/proc/self", process, sizeof process - 1);
+    struct hone_bytes path = {0};
+    hone_bytes_printf(&path, "/proc/%.*s/fd/", length > 0 ? (int)length : 4, process);
+    size_t folder_length = path.size;
+    hone_bytes_printf(&path, "%d", file);
+
+    void *earlier = dlopen(path.data, RTLD_LAZY | RTLD_NOLOAD);
+    struct stat status;
+    if (earlier && fstat(file, &status) == 0) {
+        hone_bytes_truncate(&path, folder_length);
+        for (ino_t digits = status.st_ino; digits; digits >>= 1)
+            hone_bytes_puts(&path, digits & 1 ? "./" : "/");
+        hone_bytes_printf(&path, "%d", file);
+    }
+    if (earlier)
+        dlclose(earlier);
+    return path.data;
+}
+
+/* OpenMP and BLAS libraries keep threads running, so unloading them with the kernel would crash. */
+static void pin_dependencies(const struct hone_bytes *image)
+{
+    size_t cursor = 0;
+    for (const char *name; (name = hone_elf_next_needed(image, &cursor));) {
+        void *library = dlopen(name, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE);
+        if (library)
+            dlclose(library);
+    }
+}
+
+/* OpenMP counts the cores only once, and a thread count that one kernel sets would pass to the next. */
+static void count_threads(struct hone_module *module)
+{
+    module->set_threads = (void (*)(int))find_function(module->library, "omp_set_num_threads");
+    const char *wanted = getenv("OMP_NUM_THREADS");
+    module->threads = wanted ? (int)strtol(wanted, NULL, 10) : 0;
+    if (!module->set_threads || module->threads > 0)
+        return;
+    /* With OMP_PROC_BIND this thread is bound to one core, and only OpenMP still knows the others. */
+    int (*count_processors)(void) = (int (*)(void))find_function(module->library, "omp_get_num_procs");
+    module->threads = count_processors ? count_processors() : 1;
+}
+
+/* A copy of the process that a kernel has forked, and that returns from it, must not carry on hone's work. */
+static void end_unless(pid_t caller)
+{
+    if (getpid() != caller)
+        _exit(EXIT_SUCCESS);
+}
+
+static bool open_library(struct hone_module *module, struct hone_error *error)
+{
+    module->file = memfd_create("hone-kernel", MFD_CLOEXEC);
+    if (module->file < 0 || write(module->file, module->image.data, module->image.size) != (ssize_t)module->image.size)
+        return hone_fail_errno(error, HONE_FAULT_SYSTEM, "cannot hold a compiled kernel in memory");
+
+    char *path = unused_path(module->file);
+    fenv_t own;
+    fegetenv(&own);
+    pid_t caller = getpid();
+    module->library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
+    end_unless(caller);
+    fegetenv(&module->floating_point);
+    fesetenv(&own);
+    free(path);
+    return module->library || hone_fail(error, HONE_FAULT_REFUSED, "cannot load the kernel: %s", dlerror());
+}
+
+static void host_unload(struct hone_device *device, struct hone_module *module)
+{
+    (void)device;
+    if (!module)
+        return;
+    if (module->library)
+        dlclose(module->library);
+    if (module->file >= 0)
+        close(module->file);
+    hone_bytes_free(&module->image);
+    hone_arena_clear(&module->arena);
+    free(module);
+}
+
+static struct hone_module *host_load(struct hone_device *device, const struct hone_binary *binary,
+                                     struct hone_error *error)
+{
+    struct hone_module *module = hone_alloc(1, sizeof *module);
+    hone_bytes_append(&module->image, hone_bytes_text(&binary->image), binary->image.size);
+    if (!open_library(module, error)) {
+        host_unload(device, module);
+        return NULL;
+    }
+    pin_dependencies(&module->image);
+    count_threads(module);
+    return module;
+}
+
+static struct hone_formal classify(unsigned type_class, unsigned bytes)
+{
+    if (type_class == HONE_CLASS_POINTER)
+        return (struct hone_formal){HONE_OPERAND_BUFFER, sizeof(void *)};
+    if (type_class >= HONE_CLASS_INTEGER && type_class <= HONE_CLASS_BOOLEAN)
+        return (struct hone_formal){HONE_OPERAND_INTEGER, bytes};
+    return (struct hone_formal){type_class == HONE_CLASS_REAL ? HONE_OPERAND_FLOAT : HONE_OPERAND_BYTES, bytes};
+}
+
+static void read_probe(struct hone_kernel *kernel, const char *name)
+{
+    struct hone_arena *arena = &kernel->module->arena;
+    void *library = kernel->module->library;
+    const unsigned *table = dlsym(library, hone_arena_format(arena, HONE_PROBE_FORMALS "%s", name));
+    if (!table)
+        return;
+    kernel->probed_call =
+        (void (*)(void **))find_function(library, hone_arena_format(arena, HONE_PROBE_CALL "%s", name));
+    struct hone_formal *formals = hone_arena_alloc(arena, table[0], sizeof *formals);
+    for (size_t i = 0; i < table[0]; i++)
+        formals[i] = classify(table[1 + 2 * i], table[2 + 2 * i]);
+    kernel->info = (struct hone_kernel_info){.has_formals = true, .formal_count = table[0], .formals = formals};
+}
+
+static struct hone_kernel *host_kernel(struct hone_device *device, struct hone_module *module, const char *lowered_name,
+                                       struct hone_kernel_info *info, struct hone_error *error)
+{
+    (void)device;
+    struct hone_elf_symbol found;
+    if (!hone_elf_find_export(&module->image, lowered_name, &found) || !found.is_function) {
+        hone_fail(error, HONE_FAULT_REFUSED, "the compiled library has no function \"%s\"", lowered_name);
+        return NULL;
+    }
+    struct hone_kernel *kernel = hone_arena_alloc(&module->arena, 1, sizeof *kernel);
+    kernel->module = module;
+    kernel->entry = find_function(module->library, lowered_name);
+    read_probe(kernel, lowered_name);
+    *info = kernel->info;
+    return kernel;
+}
+
+static struct hone_buffer *host_symbol(struct hone_device *device, struct hone_module *module, const char *lowered_name,
+                                       uint64_t *bytes)
+{
+    (void)device;
+    struct hone_elf_symbol found;
+    if (!hone_elf_find_export(&module->image, lowered_name, &found) || !found.is_writable)
+        return NULL;
+    *bytes = found.bytes;
+    struct hone_buffer buffer = {{.data = dlsym(module->library, lowered_name), .bytes = found.bytes}};
+    return hone_arena_duplicate(&module->arena, &buffer, 1, sizeof buffer);
+}
+
+/* NULL for what only a probe can pass: the registers that a struct goes in depend on its members. */
+static ffi_type *ffi_type_of(const struct hone_operand *operand)
+{
+    static const struct {
+        enum hone_operand_kind kind;
+        ffi_type *type;
+    } scalars[] = {
+        {HONE_OPERAND_BUFFER, &ffi_type_pointer}, {HONE_OPERAND_FLOAT, &ffi_type_float},
+        {HONE_OPERAND_FLOAT, &ffi_type_double},   {HONE_OPERAND_INTEGER, &ffi_type_sint8},
+        {HONE_OPERAND_INTEGER, &ffi_type_sint16}, {HONE_OPERAND_INTEGER, &ffi_type_sint32},
+        {HONE_OPERAND_INTEGER, &ffi_type_sint64},
+    };
+    for (size_t i = 0; i < HONE_COUNT_OF(scalars); i++)
+        if (scalars[i].kind == operand->kind && scalars[i].type->size == hone_operand_bytes(operand))
+            return scalars[i].type;
+    return NULL;
+}
+
+static bool check_operands(const struct hone_kernel *kernel, const struct hone_operand *operands, uint32_t count,
+                           struct hone_error *error)
+{
+    if (!hone_operands_fit(&kernel->info, operands, count, error))
+        return false;
+    for (uint32_t i = 0; !kernel->probed_call && i < count; i++)
+        if (!ffi_type_of(&operands[i]))
+            return hone_fail(error, HONE_FAULT_REFUSED,
+                             "argument %" PRIu32 " cannot be passed by value, as the kernel's signature could not be "
+                             "read; pass it as a vector",
+                             i + 1);
+    return true;
+}
+
+static void *aligned_value(const struct hone_operand *operand, struct hone_arena *arena)
+{
+    char *value = hone_arena_alloc(arena, hone_operand_bytes(operand) + VALUE_ALIGNMENT, 1);
+    value += -(uintptr_t)value % VALUE_ALIGNMENT;
+    if (operand->kind != HONE_OPERAND_BUFFER)
+        return memcpy(value, operand->value, operand->bytes);
+    char *pointer = operand->address.buffer->pages.data + operand->address.offset;
+    return memcpy(value, &pointer, sizeof pointer);
+}
+
+/* Returns the seconds that the kernel took. */
+static double call(const struct hone_kernel *kernel, ffi_cif *interface, void **values)
+{
+    const struct hone_module *module = kernel->module;
+    if (module->set_threads)
+        module->set_threads(module->threads);
+    fenv_t own;
+    fegetenv(&own);
+    fesetenv(&module->floating_point);
+    pid_t caller = getpid();
+
+    struct timespec start, end;
+    clock_gettime(CLOCK_MONOTONIC, &start);
+    if (kernel->probed_call)
+        kernel->probed_call(values);
+    else
+        ffi_call(interface, kernel->entry, NULL, values);
+    clock_gettime(CLOCK_MONOTONIC, &end);
+
+    end_unless(caller);
+    fesetenv(&own);
+    return (double)(end.tv_sec - start.tv_sec) + 1e-9 * (double)(end.tv_nsec - start.tv_nsec);
+}
+
+static bool host_launch(struct hone_device *device, struct hone_kernel *kernel, const struct hone_shape *shape,
+                        const struct hone_operand *operands, uint32_t operand_count, struct hone_error *error)
+{
+    (void)shape;
+    if (!check_operands(kernel, operands, operand_count, error))
+        return false;
+
+    struct hone_arena arena = {0};
+    void **values = hone_arena_alloc(&arena, operand_count, sizeof(void *));
+    ffi_type **types = hone_arena_alloc(&arena, operand_count, sizeof(ffi_type *));
+    for (uint32_t i = 0; i < operand_count; i++) {
+        values[i] = aligned_value(&operands[i], &arena);
+        types[i] = ffi_type_of(&operands[i]);
+    }
+    ffi_cif interface;
+    bool callable = kernel->probed_call ||
+                    ffi_prep_cif(&interface, FFI_DEFAULT_ABI, operand_count, &ffi_type_void, types) == FFI_OK;
+    if (callable)
+        device->busy_s += call(kernel, &interface, values);
+    hone_arena_clear(&arena);
+    return callable || hone_fail(error, HONE_FAULT_REFUSED, "libffi cannot pass the kernel's arguments");
+}
 
 static bool host_count(uint32_t *count, struct hone_error *error)
 {
@@ -115,12 +407,12 @@ static const struct hone_device_ops host_ops = {
     .upload = host_upload,
     .download = host_download,
     .copy = host_copy,
-    .load = hone_host_load,
-    .unload = hone_host_unload,
-    .kernel = hone_host_kernel,
-    .symbol = hone_host_symbol,
+    .load = host_load,
+    .unload = host_unload,
+    .kernel = host_kernel,
+    .symbol = host_symbol,
     .prepare = host_prepare,
-    .launch = hone_host_launch,
+    .launch = host_launch,
     .mark = host_mark,
     .elapsed = host_elapsed,
     .finish = host_finish,
