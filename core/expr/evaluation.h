@@ -57,8 +57,9 @@ struct hone_fold {
     void (*take)(struct hone_evaluation *run, struct hone_fold *fold, struct hone_value item);
     const struct hone_expr_node *node; /* where a failure is reported */
     struct hone_value result, sought;
-    uint64_t count; /* of the items before this one */
-    bool done;      /* set by `take` when the rest cannot matter */
+    enum hone_operator beats; /* min and max: how a better item compares with `result` */
+    uint64_t count;           /* of the items before this one */
+    bool done;                /* set by `take` when the rest cannot matter */
 };
 
 void hone_fold_over(struct hone_evaluation *run, const struct hone_expr_node *sequence, struct hone_fold *fold);

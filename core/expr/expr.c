@@ -1,6 +1,7 @@
 #include "core/expr/expr.h"
 
 #include <math.h>
+#include <stdio.h>
 #include <string.h>
 
 #include "core/expr/evaluation.h"
@@ -21,11 +22,9 @@ bool hone_expr_fail_at(struct hone_error *error, const char *text, size_t offset
     size_t column = 1;
     for (size_t i = 0; i < offset; i++)
         column += ((unsigned char)text[i] & 0xC0) != 0x80;
-    struct hone_bytes detail = {0};
-    hone_bytes_printf(&detail, ", column %zu", column);
-    quote(error, text, hone_bytes_text(&detail));
-    hone_bytes_free(&detail);
-    return false;
+    char detail[32];
+    snprintf(detail, sizeof detail, ", column %zu", column);
+    return quote(error, text, detail);
 }
 
 const struct hone_expr *hone_expr_compile(const char *text, const struct hone_scope *scope, struct hone_arena *arena,

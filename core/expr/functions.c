@@ -177,21 +177,16 @@ static struct hone_value call_all(struct hone_evaluation *run, const struct hone
     return hone_bool(!has_truth(run, node, false));
 }
 
-static void keep_least(struct hone_evaluation *run, struct hone_fold *fold, struct hone_value item)
+static void keep_extreme(struct hone_evaluation *run, struct hone_fold *fold, struct hone_value item)
 {
-    if (fold->count == 0 || hone_apply_comparison(run, fold->node, HONE_OP_LESS, item, fold->result))
+    if (fold->count == 0 || hone_apply_comparison(run, fold->node, fold->beats, item, fold->result))
         fold->result = item;
 }
 
-static void keep_greatest(struct hone_evaluation *run, struct hone_fold *fold, struct hone_value item)
+static struct hone_value find_extreme(struct hone_evaluation *run, const struct hone_expr_node *node,
+                                      enum hone_operator beats)
 {
-    if (fold->count == 0 || hone_apply_comparison(run, fold->node, HONE_OP_GREATER, item, fold->result))
-        fold->result = item;
-}
-
-static struct hone_value find_extreme(struct hone_evaluation *run, struct hone_fold fold)
-{
-    const struct hone_expr_node *node = fold.node;
+    struct hone_fold fold = {.take = keep_extreme, .node = node, .beats = beats};
     if (node->count == 1)
         hone_fold_over(run, node->operands[0], &fold);
     else
@@ -202,12 +197,12 @@ static struct hone_value find_extreme(struct hone_evaluation *run, struct hone_f
 
 static struct hone_value call_min(struct hone_evaluation *run, const struct hone_expr_node *node)
 {
-    return find_extreme(run, (struct hone_fold){.take = keep_least, .node = node});
+    return find_extreme(run, node, HONE_OP_LESS);
 }
 
 static struct hone_value call_max(struct hone_evaluation *run, const struct hone_expr_node *node)
 {
-    return find_extreme(run, (struct hone_fold){.take = keep_greatest, .node = node});
+    return find_extreme(run, node, HONE_OP_GREATER);
 }
 
 /* "math." may be left out. The first match counts, so plain `pow` is the built-in one. */

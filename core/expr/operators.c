@@ -186,17 +186,11 @@ enum order {
 
 #define ORDER_OF(a, b) ((a) < (b) ? ORDER_LESS : (a) > (b) ? ORDER_GREATER : (a) == (b) ? ORDER_EQUAL : ORDER_NONE)
 
-/* A long double holds every 64-bit integer and every double. */
-static long double exactly(struct hone_value number)
-{
-    return number.kind == HONE_VALUE_FLOAT ? (long double)number.real : (long double)number.integer;
-}
-
 static enum order order_values(struct hone_evaluation *run, const struct hone_expr_node *node,
                                enum hone_operator operation, struct hone_value a, struct hone_value b)
 {
     if (hone_value_is_number(a) && hone_value_is_number(b))
-        return ORDER_OF(exactly(a), exactly(b));
+        return ORDER_OF(hone_value_exact(a), hone_value_exact(b));
     if (!hone_evaluation_spend_on(run, node, a))
         return ORDER_NONE;
     if (operation == HONE_OP_EQUAL || operation == HONE_OP_NOT_EQUAL)

@@ -15,7 +15,7 @@ struct sequence {
     uint64_t count;
 };
 
-struct collector {
+struct list_builder {
     struct hone_fold fold;
     struct hone_value *items;
     size_t capacity;
@@ -130,21 +130,21 @@ static bool pay_for_item(struct hone_evaluation *run, const struct hone_expr_nod
 
 static void collect_item(struct hone_evaluation *run, struct hone_fold *fold, struct hone_value item)
 {
-    struct collector *collector = (struct collector *)fold;
+    struct list_builder *builder = (struct list_builder *)fold;
     if (!fits(run, fold->node, fold->count + 1) || !pay_for_item(run, fold->node, item))
         return;
-    collector->items = hone_reserve(collector->items, &collector->capacity, fold->count + 1, sizeof item);
-    collector->items[fold->count] = item;
+    builder->items = hone_reserve(builder->items, &builder->capacity, fold->count + 1, sizeof item);
+    builder->items[fold->count] = item;
 }
 
 struct hone_value hone_collect(struct hone_evaluation *run, const struct hone_expr_node *sequence)
 {
-    struct collector collector = {.fold = {.take = collect_item, .node = sequence}};
-    hone_fold_over(run, sequence, &collector.fold);
-    uint64_t count = run->failed ? 0 : collector.fold.count;
+    struct list_builder builder = {.fold = {.take = collect_item, .node = sequence}};
+    hone_fold_over(run, sequence, &builder.fold);
+    uint64_t count = run->failed ? 0 : builder.fold.count;
     struct hone_value list =
-        list_of(count ? hone_arena_duplicate(run->arena, collector.items, count, sizeof list) : NULL, count);
-    free(collector.items);
+        list_of(count ? hone_arena_duplicate(run->arena, builder.items, count, sizeof list) : NULL, count);
+    free(builder.items);
     return list;
 }
 

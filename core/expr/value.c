@@ -5,23 +5,12 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Exact, where converting the integer to a double would round it. */
-static bool integer_equals_real(int64_t integer, double real)
-{
-    return real >= -0x1p63 && real < 0x1p63 && real == trunc(real) && (int64_t)real == integer;
-}
-
-static bool numbers_equal(struct hone_value a, struct hone_value b)
-{
-    if (a.kind == HONE_VALUE_FLOAT)
-        return b.kind == HONE_VALUE_FLOAT ? a.real == b.real : integer_equals_real(b.integer, a.real);
-    return b.kind == HONE_VALUE_FLOAT ? integer_equals_real(a.integer, b.real) : a.integer == b.integer;
-}
-
 bool hone_value_equal(struct hone_value a, struct hone_value b)
 {
+    if (a.kind <= HONE_VALUE_INT && b.kind <= HONE_VALUE_INT)
+        return a.integer == b.integer;
     if (hone_value_is_number(a) && hone_value_is_number(b))
-        return numbers_equal(a, b);
+        return a.kind == b.kind ? a.real == b.real : hone_value_exact(a) == hone_value_exact(b);
     if (a.kind != b.kind)
         return false;
     if (a.kind == HONE_VALUE_STRING)

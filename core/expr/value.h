@@ -55,6 +55,12 @@ static inline double hone_value_real(struct hone_value value)
     return value.kind == HONE_VALUE_FLOAT ? value.real : (double)value.integer;
 }
 
+/* A long double holds every 64-bit integer and every double. */
+static inline long double hone_value_exact(struct hone_value number)
+{
+    return number.kind == HONE_VALUE_FLOAT ? (long double)number.real : (long double)number.integer;
+}
+
 /* Python's == and bool(). */
 bool hone_value_equal(struct hone_value a, struct hone_value b);
 bool hone_value_truth(struct hone_value value);

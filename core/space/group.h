@@ -3,6 +3,7 @@
 #ifndef HONE_CORE_SPACE_GROUP_H
 #define HONE_CORE_SPACE_GROUP_H
 
+#include "core/base/keyset.h"
 #include "core/space/space.h"
 
 /* A condition, or one of the parts of `a and b`. */
@@ -132,5 +133,25 @@ void hone_group_sample(const struct hone_group *group, struct hone_random *rando
 
 struct hone_space_size hone_size_of_product(const struct hone_layout *layout, const struct hone_group *groups,
                                             uint32_t count);
+
+/* space.c */
+
+struct hone_space {
+    struct hone_arena arena;
+    struct hone_rules rules;
+    struct hone_space_size size;
+    bool is_listed;
+
+    struct hone_group *groups; /* NULL for a space made from a list */
+    uint32_t group_count;
+    struct hone_keyset list; /* of that space's configurations in the shard */
+
+    struct hone_shard shard;
+    uint64_t **value_hashes; /* [parameter][choice]; NULL for the whole space */
+    uint32_t *numbers;       /* of a listed shard's configurations in the product of the groups */
+    struct hone_group all;   /* a shard ties all parameters together */
+};
+
+bool hone_space_in_shard(const struct hone_space *space, const hone_choice *configuration);
 
 #endif

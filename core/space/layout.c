@@ -67,12 +67,17 @@ double hone_layout_case_weight(const struct hone_layout *layout, uint32_t case_i
     return weight;
 }
 
-bool hone_layout_is_current(const struct hone_layout *layout, const hone_choice *point)
+bool hone_layout_are_current(const struct hone_layout *layout, const hone_choice *point, uint32_t first, uint32_t end)
 {
-    for (uint32_t d = 0; d < layout->count; d++)
+    for (uint32_t d = first; d < end; d++)
         if (point[d] >= layout->dimensions[d].count)
             return false;
     return true;
+}
+
+bool hone_layout_is_current(const struct hone_layout *layout, const hone_choice *point)
+{
+    return hone_layout_are_current(layout, point, 0, layout->count);
 }
 
 void hone_layout_output_key(const struct hone_layout *layout, const hone_choice *point, hone_choice *key)

@@ -55,7 +55,8 @@ void hone_layout_set_workload(const struct hone_layout *layout, uint32_t workloa
 /* The share of a case in the weighted mean. The shares of all cases add up to 1. */
 double hone_layout_case_weight(const struct hone_layout *layout, uint32_t case_index);
 
-/* Whether the point has no retired value. */
+/* Whether the point has no retired value: in dimensions [first, end), or at all. */
+bool hone_layout_are_current(const struct hone_layout *layout, const hone_choice *point, uint32_t first, uint32_t end);
 bool hone_layout_is_current(const struct hone_layout *layout, const hone_choice *point);
 
 /* Writes the key that points share exactly when their expected output is the same: `point` with 0 for every parameter

@@ -1,7 +1,7 @@
 /* The nearest valid configuration. Distances add up over groups, so each group finds its own part. */
 #include <string.h>
 
-#include "core/space/parts.h"
+#include "core/space/group.h"
 
 enum {
     UNLISTED_STEPS = 1000000, /* then the search settles for the nearest found so far */
@@ -17,7 +17,7 @@ struct nearest {
     uint64_t distance;
 };
 
-struct search {
+struct nearest_search {
     const struct hone_space *space;
     const struct hone_group *group;
     struct nearest *nearest;
@@ -55,7 +55,7 @@ static void offer(struct nearest *nearest, const hone_choice *candidate)
         nearest->best[nearest->parameters[i]] = candidate[nearest->parameters[i]];
 }
 
-static void visit(struct search *search, uint32_t stage, uint32_t changes, uint64_t distance)
+static void visit(struct nearest_search *search, uint32_t stage, uint32_t changes, uint64_t distance)
 {
     const struct hone_group *group = search->group;
     struct nearest *nearest = search->nearest;
@@ -86,7 +86,7 @@ static void visit(struct search *search, uint32_t stage, uint32_t changes, uint6
 static bool search_group(const struct hone_space *space, const struct hone_group *group, struct nearest *nearest,
                          int64_t most_steps)
 {
-    struct search search = {.space = space, .group = group, .nearest = nearest, .steps_left = most_steps};
+    struct nearest_search search = {.space = space, .group = group, .nearest = nearest, .steps_left = most_steps};
     hone_cursor_init(&search.cursor, &space->rules);
     for (; search.most_changes <= group->depth && search.steps_left > 0; search.most_changes++) {
         visit(&search, 0, 0, 0);

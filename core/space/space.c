@@ -2,7 +2,7 @@
 #include <string.h>
 #include <xxhash.h>
 
-#include "core/space/parts.h"
+#include "core/space/group.h"
 
 enum {
     LISTING_STEPS = 200000000, /* a few seconds of work */
@@ -177,12 +177,6 @@ struct hone_space *hone_space_create(const struct hone_space_spec *spec, struct 
     return NULL;
 }
 
-static bool has_current_choices(const struct hone_layout *layout, const hone_choice *configuration)
-{
-    struct hone_layout parameters = {layout->dimensions, layout->parameter_count, layout->parameter_count};
-    return hone_layout_is_current(&parameters, configuration);
-}
-
 struct hone_space *hone_space_create_from_list(const struct hone_layout *layout, const hone_choice *configurations,
                                                size_t count, struct hone_shard shard)
 {
@@ -190,7 +184,8 @@ struct hone_space *hone_space_create_from_list(const struct hone_layout *layout,
     space->list.key_bytes = layout->parameter_count * sizeof *configurations;
     for (size_t i = 0; i < count; i++) {
         const hone_choice *configuration = configurations + i * layout->parameter_count;
-        if (has_current_choices(layout, configuration) && hone_space_in_shard(space, configuration))
+        if (hone_layout_are_current(layout, configuration, 0, layout->parameter_count) &&
+            hone_space_in_shard(space, configuration))
             hone_keyset_add(&space->list, configuration, NULL);
     }
     space->size = hone_size_of_product(layout, NULL, 0);
@@ -244,7 +239,8 @@ bool hone_space_contains(const struct hone_space *space, const hone_choice *conf
     const struct hone_layout *layout = space->rules.layout;
     if (!space->groups)
         return hone_keyset_find(&space->list, configuration) != HONE_ABSENT;
-    if (!has_current_choices(layout, configuration) || !hone_space_in_shard(space, configuration))
+    if (!hone_layout_are_current(layout, configuration, 0, layout->parameter_count) ||
+        !hone_space_in_shard(space, configuration))
         return false;
     struct hone_cursor cursor;
     hone_cursor_init(&cursor, &space->rules);

@@ -117,13 +117,13 @@ static const hone_choice *copy_point(struct hone_sweep *sweep, const hone_choice
     return hone_arena_duplicate(&sweep->arena, point, sweep->layout.count, sizeof *point);
 }
 
-static struct hone_row copy_row(struct hone_sweep *sweep, const struct hone_row *row)
+static struct hone_row copy_row(const struct hone_sweep *sweep, const struct hone_row *row, struct hone_arena *arena)
 {
     struct hone_row copy = *row;
-    copy.point = copy_point(sweep, row->point);
-    copy.result = hone_result_copy(&row->result, &sweep->arena);
+    copy.point = hone_arena_duplicate(arena, row->point, sweep->layout.count, sizeof *row->point);
+    copy.result = hone_result_copy(&row->result, arena);
     if (sweep->metric_count)
-        copy.metrics = hone_arena_duplicate(&sweep->arena, row->metrics, sweep->metric_count, sizeof(double));
+        copy.metrics = hone_arena_duplicate(arena, row->metrics, sweep->metric_count, sizeof(double));
     return copy;
 }
 
@@ -171,7 +171,7 @@ void hone_sweep_put_row(struct hone_sweep *sweep, const struct hone_row *row)
     size_t index = hone_keyset_add(&sweep->keys, key, NULL);
     sweep->row_count = sweep->keys.count;
     sweep->rows = hone_reserve(sweep->rows, &sweep->row_capacity, sweep->row_count, sizeof *sweep->rows);
-    sweep->rows[index] = copy_row(sweep, row);
+    sweep->rows[index] = copy_row(sweep, row, &sweep->arena);
     if (sweep->playoff_count && hone_layout_is_current(&sweep->layout, row->point))
         void_playoff(sweep, row->model, hone_layout_variant(&sweep->layout, row->point));
 }
@@ -199,18 +199,22 @@ bool hone_playoff_fits(const struct hone_sweep *sweep, const struct hone_playoff
     return fits;
 }
 
+struct hone_entrant hone_entrant_copy(const struct hone_sweep *sweep, const struct hone_entrant *entrant,
+                                      struct hone_arena *arena)
+{
+    struct hone_kernel_time *times =
+        hone_arena_duplicate(arena, entrant->kernel_times, entrant->kernel_count, sizeof *times);
+    for (uint32_t k = 0; k < entrant->kernel_count; k++)
+        times[k].kernel = hone_arena_strdup(arena, times[k].kernel);
+    return (struct hone_entrant){copy_row(sweep, &entrant->row, arena), times, entrant->kernel_count};
+}
+
 void hone_sweep_put_playoff(struct hone_sweep *sweep, const struct hone_playoff *playoff)
 {
     struct hone_playoff copy = *playoff;
     struct hone_entrant *entrants = hone_arena_alloc(&sweep->arena, copy.entrant_count, sizeof *entrants);
-    for (uint32_t i = 0; i < copy.entrant_count; i++) {
-        const struct hone_entrant *entrant = &copy.entrants[i];
-        struct hone_kernel_time *times =
-            hone_arena_duplicate(&sweep->arena, entrant->kernel_times, entrant->kernel_count, sizeof *times);
-        for (uint32_t k = 0; k < entrant->kernel_count; k++)
-            times[k].kernel = hone_arena_strdup(&sweep->arena, times[k].kernel);
-        entrants[i] = (struct hone_entrant){copy_row(sweep, &entrant->row), times, entrant->kernel_count};
-    }
+    for (uint32_t i = 0; i < copy.entrant_count; i++)
+        entrants[i] = hone_entrant_copy(sweep, &copy.entrants[i], &sweep->arena);
     copy.entrants = entrants;
     void_playoff(sweep, copy.model, copy.variant);
     *HONE_APPEND(sweep->playoffs, sweep->playoff_count, sweep->playoff_capacity) = copy;

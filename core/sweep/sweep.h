@@ -149,6 +149,10 @@ struct hone_baseline *hone_sweep_find_baseline(const struct hone_sweep *sweep, u
                                                const hone_choice *point);
 const struct hone_playoff *hone_sweep_find_playoff(const struct hone_sweep *sweep, uint32_t model, uint32_t variant);
 
+/* A copy that lives in `arena`. */
+struct hone_entrant hone_entrant_copy(const struct hone_sweep *sweep, const struct hone_entrant *entrant,
+                                      struct hone_arena *arena);
+
 /* Whether the playoff's search exists, and every entrant is a point of that search. */
 bool hone_playoff_fits(const struct hone_sweep *sweep, const struct hone_playoff *playoff);
 

@@ -84,23 +84,6 @@ void hone_playoff_cancel(struct hone_coordinator *coordinator, struct search *se
     search->phase = SEARCH_CLOSED;
 }
 
-static void keep_answer(const struct hone_coordinator *coordinator, struct search *search, uint32_t rank,
-                        const struct hone_answer *answer, struct hone_entrant *entrant)
-{
-    struct hone_arena *arena = &search->playoff_arena;
-    struct hone_result result = hone_result_copy(&answer->result, arena);
-    entrant->row = hone_search_row(coordinator, search, entrant->row.point, rank, &result);
-    entrant->row.metrics =
-        hone_arena_duplicate(arena, entrant->row.metrics, coordinator->setup.sweep->metric_count, sizeof(double));
-
-    struct hone_kernel_time *times =
-        hone_arena_duplicate(arena, answer->kernel_times, answer->kernel_count, sizeof *times);
-    for (uint32_t k = 0; k < answer->kernel_count; k++)
-        times[k].kernel = hone_arena_strdup(arena, times[k].kernel);
-    entrant->kernel_times = times;
-    entrant->kernel_count = answer->kernel_count;
-}
-
 /* The failure replaces the `ok` row, so the next playoff takes the configuration behind it instead. */
 void hone_playoff_disqualify(struct hone_coordinator *coordinator, struct search *search, size_t trial,
                              const hone_choice *point, uint32_t rank, const struct hone_result *result)
@@ -118,7 +101,9 @@ void hone_playoff_answer(struct hone_coordinator *coordinator, struct hone_open_
 {
     struct search *search = hone_search_numbered(coordinator, task->search);
     struct hone_entrant *entrant = &search->entrants[task->ordinal];
-    keep_answer(coordinator, search, rank, answer, entrant);
+    struct hone_entrant answered = {hone_search_row(coordinator, search, entrant->row.point, rank, &answer->result),
+                                    answer->kernel_times, answer->kernel_count};
+    *entrant = hone_entrant_copy(coordinator->setup.sweep, &answered, &search->playoff_arena);
     if (isnan(hone_row_objective(coordinator->setup.sweep, &entrant->row)))
         hone_playoff_disqualify(coordinator, search, task->trial, entrant->row.point, rank, &answer->result);
     hone_leases_close(coordinator, task, rank);

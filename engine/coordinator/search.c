@@ -52,17 +52,10 @@ void hone_model_free(const struct hone_coordinator *coordinator, struct model *m
     free(model->baselines);
 }
 
-static bool has_current_axes(const struct hone_layout *layout, const hone_choice *point)
-{
-    for (uint32_t d = layout->parameter_count; d < layout->count; d++)
-        if (point[d] >= layout->dimensions[d].count)
-            return false;
-    return true;
-}
-
 static void restore_row(struct hone_coordinator *coordinator, const struct hone_row *row)
 {
-    if (!has_current_axes(coordinator->layout, row->point))
+    if (!hone_layout_are_current(coordinator->layout, row->point, coordinator->layout->parameter_count,
+                                 coordinator->layout->count))
         return;
     uint32_t workload = hone_layout_workload(coordinator->layout, row->point);
     struct search *search = &coordinator->models[row->model].searches[workload / coordinator->case_count];
