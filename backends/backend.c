@@ -1,6 +1,8 @@
 #include "backends/backend.h"
 
 #include <dlfcn.h>
+#include <limits.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -74,23 +76,16 @@ char *hone_private_path(const char *name)
     return hone_format("%.*s/" HONE_PRIVATE_DIR "/%s", length > 0 ? (int)length : 0, program, name);
 }
 
-static char *module_path(const char *module)
+static const struct hone_plugin *load(const char *module, struct hone_error *error)
 {
     const char *folder = getenv("HONE_MODULE_PATH");
-    if (folder && *folder) {
-        char *path = hone_format("%s/%s.so", folder, module);
-        if (access(path, F_OK) == 0)
-            return path;
-        free(path);
-    }
-    char *name = hone_format("%s.so", module);
-    char *path = hone_private_path(name);
-    free(name);
-    return path;
-}
+    char path[PATH_MAX] = "", *own_folder = hone_private_path("");
+    if (folder && *folder)
+        snprintf(path, sizeof path, "%s/%s.so", folder, module);
+    if (access(path, F_OK) != 0)
+        snprintf(path, sizeof path, "%s%s.so", own_folder, module);
+    free(own_folder);
 
-static const struct hone_plugin *open_plugin(const char *path, struct hone_error *error)
-{
     if (access(path, F_OK) != 0) {
         hone_fail(error, HONE_FAULT_UNAVAILABLE, "not built: there is no %s; build hone where its toolkit is installed",
                   path);
@@ -108,14 +103,6 @@ static const struct hone_plugin *open_plugin(const char *path, struct hone_error
                   path);
         return NULL;
     }
-    return plugin;
-}
-
-static const struct hone_plugin *load(const char *module, struct hone_error *error)
-{
-    char *path = module_path(module);
-    const struct hone_plugin *plugin = open_plugin(path, error);
-    free(path);
     return plugin;
 }
 

@@ -2,14 +2,12 @@
 
 #include <dlfcn.h>
 #include <errno.h>
-#include <fcntl.h>
 #include <signal.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 void hone_words_add(struct hone_words *words, const char *word)
 {
@@ -125,25 +123,4 @@ void hone_scratch_clear(struct hone_scratch *scratch)
     for (size_t i = scratch->paths.count; i--;)
         remove(scratch->paths.items[i]);
     hone_words_free(&scratch->paths);
-}
-
-bool hone_read_descriptor(int descriptor, struct hone_bytes *bytes)
-{
-    char block[16384];
-    for (ssize_t got; (got = read(descriptor, block, sizeof block)) != 0;)
-        if (got > 0)
-            hone_bytes_append(bytes, block, (size_t)got);
-        else if (errno != EINTR)
-            return false;
-    return true;
-}
-
-bool hone_read_path(const char *path, struct hone_bytes *bytes)
-{
-    int descriptor = open(path, O_RDONLY | O_CLOEXEC);
-    if (descriptor < 0)
-        return false;
-    bool whole = hone_read_descriptor(descriptor, bytes);
-    close(descriptor);
-    return whole;
 }

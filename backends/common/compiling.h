@@ -58,8 +58,4 @@ bool hone_scratch_write_headers(struct hone_scratch *scratch, const struct hone_
                                 struct hone_error *error);
 void hone_scratch_clear(struct hone_scratch *scratch);
 
-/* Appends all that is left to read from a file descriptor, or all of a file. They set errno when they fail. */
-bool hone_read_descriptor(int descriptor, struct hone_bytes *bytes);
-bool hone_read_path(const char *path, struct hone_bytes *bytes);
-
 #endif

@@ -21,6 +21,28 @@ struct build {
     const char *input, *output;
 };
 
+/* Appends all that is left to read. */
+static bool read_descriptor(int descriptor, struct hone_bytes *bytes)
+{
+    char block[16384];
+    for (ssize_t got; (got = read(descriptor, block, sizeof block)) != 0;)
+        if (got > 0)
+            hone_bytes_append(bytes, block, (size_t)got);
+        else if (errno != EINTR)
+            return false;
+    return true;
+}
+
+static bool read_path(const char *path, struct hone_bytes *bytes)
+{
+    int descriptor = open(path, O_RDONLY | O_CLOEXEC);
+    if (descriptor < 0)
+        return false;
+    bool whole = read_descriptor(descriptor, bytes);
+    close(descriptor);
+    return whole;
+}
+
 static const char *compiler_variable(enum hone_language language)
 {
     return language == HONE_LANGUAGE_CXX ? "CXX" : "CC";
@@ -75,7 +97,7 @@ static bool run(struct hone_words *command, enum hone_language language, const s
     if (pipe2(ends, O_CLOEXEC) == 0) {
         failure = spawn(command, target, ends[1], &child);
         close(ends[1]);
-        hone_read_descriptor(ends[0], output);
+        read_descriptor(ends[0], output);
         close(ends[0]);
     } else {
         failure = errno;
@@ -257,7 +279,7 @@ static bool build_binary(struct build *build, struct hone_binary *binary, struct
         explain_undefined(build->source, binary);
         return check_compiler(build, hone_bytes_text(&binary->log), error);
     }
-    if (!hone_read_path(build->output, &binary->image))
+    if (!read_path(build->output, &binary->image))
         hone_binary_reject(binary, build->source, "the compiler made no library; see CompilerOptions");
     find_names(build->source, binary);
     return true;
