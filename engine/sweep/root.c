@@ -91,11 +91,6 @@ static void port_call_strategy(void *context, const struct hone_strategy_call *c
     hone_strategy_thread_call(((struct root *)context)->strategy_thread, call);
 }
 
-static void take_proposal(void *context, uint32_t search, const hone_choice *configuration)
-{
-    hone_coordinator_propose(context, search, configuration);
-}
-
 static void deliver(void *context, enum hone_addressee addressee, uint32_t sender, const struct hone_message *message)
 {
     struct root *root = context;
@@ -199,7 +194,7 @@ static void run_sweep(struct root *root, struct hone_error *error)
 {
     for (;;) {
         bool busy = hone_transport_exchange(root->worker->transport, deliver, root);
-        hone_strategy_thread_collect(root->strategy_thread, take_proposal, root->coordinator);
+        hone_strategy_thread_collect(root->strategy_thread, root->coordinator);
         double now_s = sweep_time_s(root);
         watch_store_and_interruption(root, now_s);
         if (!hone_coordinator_step(root->coordinator, now_s, error))

@@ -9,6 +9,7 @@
 #include "engine/sweep/edited_files.h"
 #include "engine/sweep/hints.h"
 #include "io/recording/recording.h"
+#include "io/store/merge.h"
 
 bool hone_sweep_setup_begin(struct hone_sweep_setup *setup, struct hone_error *error)
 {
@@ -100,9 +101,7 @@ static bool make_strategy_setups(struct hone_sweep_setup *setup, struct hone_err
         search->hints = hone_hints_gather(sources, path_count, search->space, v, &setup->arena, &search->hint_count);
         hint_count += search->hint_count;
     }
-    for (size_t i = 0; i < path_count; i++)
-        hone_sweep_destroy(sources[i]);
-    free(sources);
+    hone_sweeps_destroy(sources, path_count);
     if (done && path_count && !hint_count)
         return hone_fail(error, HONE_FAULT_INPUT,
                          "%s: none of its configurations is in this space; give --warm-start a sweep with the same "

@@ -167,9 +167,7 @@ int hone_strategy_thread_fd(const struct hone_strategy_thread *self)
     return self->wake_fd;
 }
 
-void hone_strategy_thread_collect(struct hone_strategy_thread *self,
-                                  void (*take)(void *context, uint32_t search, const hone_choice *configuration),
-                                  void *context)
+void hone_strategy_thread_collect(struct hone_strategy_thread *self, struct hone_coordinator *coordinator)
 {
     pthread_mutex_lock(&self->lock);
     struct hone_bytes proposals = self->proposals;
@@ -183,7 +181,7 @@ void hone_strategy_thread_collect(struct hone_strategy_thread *self,
         uint32_t search = hone_get_u32(&reader);
         bool found = hone_get_u8(&reader);
         hone_get_raw(&reader, configuration, found ? self->configuration_bytes : 0);
-        take(context, search, found ? configuration : NULL);
+        hone_coordinator_propose(coordinator, search, found ? configuration : NULL);
     }
     hone_bytes_free(&proposals);
 }

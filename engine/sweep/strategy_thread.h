@@ -23,9 +23,7 @@ void hone_strategy_thread_flush(struct hone_strategy_thread *self);
 /* Readable while there are proposals to collect. */
 int hone_strategy_thread_fd(const struct hone_strategy_thread *self);
 
-/* Passes on the proposals that are ready; `configuration` is NULL where the strategy had none left. */
-void hone_strategy_thread_collect(struct hone_strategy_thread *self,
-                                  void (*take)(void *context, uint32_t search, const hone_choice *configuration),
-                                  void *context);
+/* Gives the coordinator the proposals that are ready. */
+void hone_strategy_thread_collect(struct hone_strategy_thread *self, struct hone_coordinator *coordinator);
 
 #endif
