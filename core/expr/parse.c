@@ -3,7 +3,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "core/expr/token.h"
 #include "core/expr/tree.h"
 
 enum precedence {

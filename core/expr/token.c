@@ -1,4 +1,4 @@
-#include "core/expr/token.h"
+#include "core/expr/tree.h"
 
 #include <ctype.h>
 #include <errno.h>

@@ -1,8 +1,28 @@
-/* Inside core/expr: text is parsed into a tree, and then the tree's names are bound. */
+/* Inside core/expr: text is cut into Python's tokens and parsed into a tree, and then the tree's names are bound. */
 #ifndef HONE_CORE_EXPR_TREE_H
 #define HONE_CORE_EXPR_TREE_H
 
 #include "core/expr/expr.h"
+#include "core/expr/value.h"
+
+enum hone_token_kind {
+    HONE_TOKEN_END,
+    HONE_TOKEN_LITERAL,
+    HONE_TOKEN_NAME,   /* with any dots in it */
+    HONE_TOKEN_SYMBOL, /* punctuation or a keyword */
+};
+
+struct hone_token {
+    enum hone_token_kind kind;
+    const char *start;
+    size_t length;
+    struct hone_value value; /* of a literal */
+};
+
+/* Reads the first token at or after `text`. On failure too, `start` is where it begins. */
+bool hone_token_read(const char *text, struct hone_arena *arena, struct hone_token *token, struct hone_error *error);
+
+bool hone_token_is(const struct hone_token *token, const char *text);
 
 /* The operands of each kind are in brackets. */
 enum hone_node_kind {

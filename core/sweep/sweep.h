@@ -4,7 +4,6 @@
 
 #include "core/base/keyset.h"
 #include "core/problem/problem.h"
-#include "core/problem/settings.h"
 
 enum hone_state {
     HONE_STATE_RUNNING,
@@ -15,6 +14,12 @@ enum hone_state {
 };
 
 extern const char *const hone_state_names[HONE_STATE_COUNT];
+
+/* The options that change what a result means. A store keeps them, and is resumed only with the same. */
+struct hone_settings {
+    bool verify;
+    bool warm_cache;
+};
 
 /* Its key is (model, point). */
 struct hone_row {

@@ -4,7 +4,7 @@
 #include <xxhash.h>
 
 #include "core/problem/plan.h"
-#include "engine/worker/compile_all.h"
+#include "engine/worker/compiler_pool.h"
 #include "io/problem/read.h"
 #include "io/problem/source/lexer.h"
 

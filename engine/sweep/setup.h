@@ -4,9 +4,29 @@
 
 #include "engine/coordinator/coordinator.h"
 #include "engine/replay/playback.h"
-#include "engine/sweep/request.h"
+#include "engine/worker/worker.h"
 #include "io/store/store.h"
 #include "strategies/strategy.h"
+
+/* What a sweep is asked to do. What the user did not give is 0 or NULL. */
+struct hone_sweep_request {
+    const char *command;        /* for the store's record of this run */
+    const char *recording_path; /* to replay */
+    const char *store_path;
+    bool fresh;     /* set an existing store aside */
+    uint32_t retry; /* bit 1 << status for stored rows to evaluate again */
+
+    /* Each of the first three overrides the problem file. */
+    const char *strategy;
+    uint64_t max_evals;
+    double time_limit_s;
+    uint64_t seed;
+    struct hone_shard shard;
+    const char *const *warm_start_paths;
+    size_t warm_start_count;
+
+    struct hone_worker_request worker;
+};
 
 /* The caller fills in the first two fields, and zeroes the rest. */
 struct hone_sweep_setup {

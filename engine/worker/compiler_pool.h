@@ -2,6 +2,7 @@
 #ifndef HONE_ENGINE_WORKER_COMPILER_POOL_H
 #define HONE_ENGINE_WORKER_COMPILER_POOL_H
 
+#include "backends/backend.h"
 #include "engine/process/child.h"
 #include "engine/process/turns.h"
 #include "engine/worker/builds.h"
@@ -36,5 +37,16 @@ double hone_pool_abandon(struct hone_pool *pool);
 
 /* Gives each idle compiler a build. */
 bool hone_pool_feed(struct hone_pool *pool, struct hone_error *error);
+
+struct hone_compilation {
+    const struct hone_backend *backend;
+    struct hone_source source;
+    struct hone_binary binary; /* the result, which the caller frees also after a failure */
+};
+
+/* For use outside a sweep: compiles with a pool on all cores, and waits for it. A source whose compiler crashes or
+ * passes `timeout_s` counts as not compiled. `target->scratch` is unused. */
+bool hone_compile_all(struct hone_compilation *compilations, size_t count, const struct hone_target *target,
+                      double timeout_s, struct hone_error *error);
 
 #endif

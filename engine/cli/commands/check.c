@@ -5,7 +5,7 @@
 
 #include "core/problem/plan.h"
 #include "engine/cli/commands.h"
-#include "engine/worker/compile_all.h"
+#include "engine/worker/compiler_pool.h"
 #include "engine/worker/device_query.h"
 #include "io/output.h"
 #include "strategies/strategy.h"

@@ -8,13 +8,10 @@
 
 #include "core/base/clock.h"
 #include "engine/cli/commands.h"
-#include "engine/cli/run/assign.h"
-#include "engine/cli/run/crash_report.h"
-#include "engine/cli/run/reference.h"
+#include "engine/cli/run/parts.h"
 #include "engine/measure/dump.h"
 #include "engine/worker/builds.h"
 #include "engine/worker/device_query.h"
-#include "engine/worker/in_process.h"
 #include "io/json.h"
 #include "io/output.h"
 

@@ -1,4 +1,4 @@
-#include "engine/cli/run/crash_report.h"
+#include "engine/cli/run/parts.h"
 
 #include <signal.h>
 #include <stdio.h>

@@ -1,4 +1,4 @@
-#include "engine/cli/run/reference.h"
+#include "engine/cli/run/parts.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,4 +1,4 @@
-#include "engine/worker/in_process.h"
+#include "engine/cli/run/parts.h"
 
 #include <unistd.h>
 
