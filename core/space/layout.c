@@ -26,6 +26,14 @@ uint32_t hone_layout_workload_count(const struct hone_layout *layout)
     return hone_layout_variant_count(layout) * hone_layout_case_count(layout);
 }
 
+uint32_t hone_first_runtime_axis(const struct hone_layout *layout)
+{
+    uint32_t d = layout->parameter_count;
+    while (d < layout->count && layout->dimensions[d].kind != HONE_DIMENSION_RUNTIME)
+        d++;
+    return d;
+}
+
 uint32_t hone_layout_workload(const struct hone_layout *layout, const hone_choice *point)
 {
     uint32_t workload = 0;

@@ -49,6 +49,9 @@ uint32_t hone_layout_workload_count(const struct hone_layout *layout);
 uint32_t hone_layout_workload(const struct hone_layout *layout, const hone_choice *point);
 uint32_t hone_layout_variant(const struct hone_layout *layout, const hone_choice *point);
 
+/* The dimension after the compile-time axes, which is `count` if there is no Runtime axis. */
+uint32_t hone_first_runtime_axis(const struct hone_layout *layout);
+
 /* Sets the axes of `point` to those of a workload. */
 void hone_layout_set_workload(const struct hone_layout *layout, uint32_t workload, hone_choice *point);
 

@@ -92,11 +92,8 @@ static bool fail_at_condition(const struct hone_space_spec *spec, uint32_t condi
     if (hone_layout_variant_count(layout) > 1) {
         hone_choice point[HONE_MAX_DIMENSIONS] = {0};
         hone_layout_set_workload(layout, spec->variant * hone_layout_case_count(layout), point);
-        uint32_t end = layout->count;
-        while (layout->dimensions[end - 1].kind == HONE_DIMENSION_RUNTIME)
-            end--;
         struct hone_bytes variant = {0};
-        hone_layout_format(layout, point, layout->parameter_count, end, &variant);
+        hone_layout_format(layout, point, layout->parameter_count, hone_first_runtime_axis(layout), &variant);
         hone_fail_at(error, "for %s", hone_bytes_text(&variant));
         hone_bytes_free(&variant);
     }

@@ -112,11 +112,6 @@ uint32_t hone_sweep_add_model(struct hone_sweep *sweep, const struct hone_device
     return model;
 }
 
-static const hone_choice *copy_point(struct hone_sweep *sweep, const hone_choice *point)
-{
-    return hone_arena_duplicate(&sweep->arena, point, sweep->layout.count, sizeof *point);
-}
-
 static struct hone_row copy_row(const struct hone_sweep *sweep, const struct hone_row *row, struct hone_arena *arena)
 {
     struct hone_row copy = *row;
@@ -229,18 +224,26 @@ struct hone_baseline *hone_sweep_find_baseline(const struct hone_sweep *sweep, u
     return NULL;
 }
 
-void hone_sweep_put_baseline(struct hone_sweep *sweep, const struct hone_baseline *baseline)
+struct hone_baseline hone_baseline_copy(const struct hone_layout *layout, const struct hone_baseline *baseline,
+                                        struct hone_arena *arena)
 {
     struct hone_baseline copy = *baseline;
-    copy.point = copy_point(sweep, baseline->point);
-    copy.sample = hone_arena_duplicate(&sweep->arena, baseline->sample, baseline->sample_bytes, 1);
+    copy.point = hone_arena_duplicate(arena, baseline->point, layout->count, sizeof *baseline->point);
+    copy.sample = hone_arena_duplicate(arena, baseline->sample, baseline->sample_bytes, 1);
+    return copy;
+}
+
+void hone_sweep_put_baseline(struct hone_sweep *sweep, const struct hone_baseline *baseline)
+{
+    struct hone_baseline copy = hone_baseline_copy(&sweep->layout, baseline, &sweep->arena);
     struct hone_baseline *old = hone_sweep_find_baseline(sweep, copy.model, copy.point);
     *(old ? old : HONE_APPEND(sweep->baselines, sweep->baseline_count, sweep->baseline_capacity)) = copy;
 }
 
 void hone_sweep_add_suspect(struct hone_sweep *sweep, const struct hone_suspect *suspect)
 {
-    struct hone_suspect copy = {suspect->model, copy_point(sweep, suspect->point)};
+    struct hone_suspect copy = *suspect;
+    copy.point = hone_arena_duplicate(&sweep->arena, suspect->point, sweep->layout.count, sizeof *suspect->point);
     *HONE_APPEND(sweep->suspects, sweep->suspect_count, sweep->suspect_capacity) = copy;
 }
 

@@ -154,7 +154,9 @@ struct hone_baseline *hone_sweep_find_baseline(const struct hone_sweep *sweep, u
                                                const hone_choice *point);
 const struct hone_playoff *hone_sweep_find_playoff(const struct hone_sweep *sweep, uint32_t model, uint32_t variant);
 
-/* A copy that lives in `arena`. */
+/* Copies that live in `arena`. */
+struct hone_baseline hone_baseline_copy(const struct hone_layout *layout, const struct hone_baseline *baseline,
+                                        struct hone_arena *arena);
 struct hone_entrant hone_entrant_copy(const struct hone_sweep *sweep, const struct hone_entrant *entrant,
                                       struct hone_arena *arena);
 

@@ -37,12 +37,8 @@ static void settle(struct hone_coordinator *coordinator, struct search *search, 
                    const struct hone_baseline *baseline)
 {
     struct model *model = &coordinator->models[search->model];
-    *HONE_APPEND(model->baselines, model->baseline_count, model->baseline_capacity) = (struct hone_baseline){
-        .model = search->model,
-        .point = hone_arena_duplicate(&coordinator->arena, baseline->point, 1, point_bytes(coordinator)),
-        .sample = hone_arena_duplicate(&coordinator->arena, baseline->sample, baseline->sample_bytes, 1),
-        .sample_bytes = baseline->sample_bytes,
-    };
+    *HONE_APPEND(model->baselines, model->baseline_count, model->baseline_capacity) =
+        hone_baseline_copy(coordinator->layout, baseline, &coordinator->arena);
     set_state(search, group, GROUP_SETTLED);
     if (coordinator->setup.reference_kind == HONE_REFERENCE_VOTE && !search->standings.voted &&
         hone_layout_workload(coordinator->layout, baseline->point) % coordinator->case_count == 0)
@@ -74,7 +70,7 @@ void hone_votes_need(struct hone_coordinator *coordinator, struct search *search
         memcpy(defaults, point, point_bytes(coordinator));
         hone_move_to_defaults(search->assignment->whole,
                               hone_sweep_defaults(coordinator->setup.sweep, search->standings.variant), defaults);
-        settle(coordinator, search, group, &(struct hone_baseline){.point = defaults});
+        settle(coordinator, search, group, &(struct hone_baseline){search->model, .point = defaults});
     }
 }
 

@@ -50,9 +50,9 @@ static void send_reference(struct hone_runner *runner, const struct hone_referen
     runner->has_reference[reference->number] = true;
     struct hone_bytes frame = hone_request_begin(HONE_REQUEST_REFERENCE);
     hone_put_u32(&frame, reference->number);
-    hone_bytes_append(&frame, reference->point, point_bytes);
+    hone_bytes_append(&frame, reference->baseline.point, point_bytes);
     hone_put_binary(&frame, &reference->build->binary);
-    hone_put_blob(&frame, reference->sample.data, reference->sample.size);
+    hone_put_blob(&frame, reference->baseline.sample, reference->baseline.sample_bytes);
     hone_child_send(runner->child, &frame);
 }
 

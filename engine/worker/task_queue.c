@@ -97,11 +97,7 @@ void hone_task_queue_free(struct hone_task_queue *queue)
     clear_batch(&queue->measures);
     while (queue->batch_count)
         close_batch(queue, queue->batches[0]);
-    for (size_t i = 0; i < queue->reference_count; i++) {
-        free(queue->references[i]->point);
-        hone_bytes_free(&queue->references[i]->sample);
-        free(queue->references[i]);
-    }
+    hone_arena_clear(&queue->arena);
     hone_builds_free(&queue->builds);
     hone_keyset_clear(&queue->output_keys);
     free(queue->batches);
@@ -139,10 +135,9 @@ static void add_reference(struct hone_task_queue *queue, const struct hone_basel
     size_t number = hone_keyset_add(&queue->output_keys, key, &added);
     if (!added)
         return;
-    struct hone_reference *reference = hone_alloc(1, sizeof *reference);
+    struct hone_reference *reference = hone_arena_alloc(&queue->arena, 1, sizeof *reference);
     reference->number = (uint32_t)number;
-    reference->point = hone_duplicate(baseline->point, layout_of(queue)->count, sizeof(hone_choice));
-    hone_bytes_append(&reference->sample, baseline->sample, baseline->sample_bytes);
+    reference->baseline = hone_baseline_copy(layout_of(queue), baseline, &queue->arena);
     *HONE_APPEND(queue->references, queue->reference_count, queue->reference_capacity) = reference;
 }
 
@@ -209,8 +204,8 @@ static void fail_reference(struct hone_task_queue *queue, const hone_choice *poi
 void hone_task_queue_blame_reference(struct hone_task_queue *queue, const struct hone_reference *reference,
                                      enum hone_status status, const char *reason)
 {
-    fail_reference(queue, reference->point, queue->setup->problem->reference_kind == HONE_REFERENCE_KERNEL, status,
-                   reason);
+    fail_reference(queue, reference->baseline.point, queue->setup->problem->reference_kind == HONE_REFERENCE_KERNEL,
+                   status, reason);
 }
 
 static void answer(struct hone_task_queue *queue, struct hone_batch *batch, struct hone_queued_task *task,
@@ -300,8 +295,8 @@ static void want_reference(struct hone_task_queue *queue, struct hone_queued_tas
     struct hone_reference *reference = task->reference;
     struct hone_error error;
     if (!reference->build)
-        reference->build =
-            want_build(queue, hone_problem_reference_program(problem), reference->point, HONE_URGENCY_AWAITED, &error);
+        reference->build = want_build(queue, hone_problem_reference_program(problem), reference->baseline.point,
+                                      HONE_URGENCY_AWAITED, &error);
     if (!reference->build)
         hone_task_queue_blame_reference(queue, reference, HONE_STATUS_UNSUPPORTED, error.message);
     else if (reference->build->rejection)

@@ -9,11 +9,10 @@
 #include "engine/worker/builds.h"
 #include "engine/worker/device_evaluator.h"
 
-/* What gives the expected output for one output key: the baseline, or the reference kernel compiled at `point`. */
+/* What gives the expected output for one output key: the baseline, or the reference kernel compiled at its point. */
 struct hone_reference {
     uint32_t number;
-    hone_choice *point;
-    struct hone_bytes sample;
+    struct hone_baseline baseline;
     struct hone_build *build; /* NULL until a task needs it */
 };
 
@@ -71,6 +70,7 @@ struct hone_task_queue {
     struct hone_keyset output_keys; /* numbered as the references */
     struct hone_reference **references;
     size_t reference_count, reference_capacity;
+    struct hone_arena arena; /* of the references */
     struct hone_queued_workload *workloads;
 
     /* Of the last MEASURE request, and how many in a row have overtaken an older task to be like it. */

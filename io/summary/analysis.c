@@ -25,14 +25,6 @@ double hone_case_speedup(const struct hone_sweep *sweep, const struct hone_ranki
                            sweep->objective.maximize);
 }
 
-uint32_t hone_first_runtime_axis(const struct hone_layout *layout)
-{
-    uint32_t d = layout->parameter_count;
-    while (d < layout->count && layout->dimensions[d].kind != HONE_DIMENSION_RUNTIME)
-        d++;
-    return d;
-}
-
 /* Whether there is anything beyond an end of a parameter's range. */
 static bool range_goes_on(const struct hone_dimension *parameter, double least, double greatest, bool upward,
                           const struct hone_device_info *device)

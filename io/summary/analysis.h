@@ -80,7 +80,4 @@ double hone_case_speedup(const struct hone_sweep *sweep, const struct hone_ranki
 /* "defaults", "baseline" or "first configuration"; NULL for HONE_SPEEDUP_BASE_NONE. */
 extern const char *const hone_speedup_base_names[];
 
-/* Where the Runtime axes start among the dimensions. */
-uint32_t hone_first_runtime_axis(const struct hone_layout *layout);
-
 #endif
