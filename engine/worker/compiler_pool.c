@@ -16,18 +16,21 @@ struct compiler {
 };
 
 struct hone_pool {
-    struct hone_pool_setup setup;
+    struct hone_children *children;
+    struct hone_builds *builds;
+    uint32_t size;
+    double timeout_s;
     struct hone_bytes target; /* encoded; it is part of every request */
     const struct hone_turns *turns;
     struct compiler compilers[];
 };
 
-struct hone_pool *hone_pool_create(const struct hone_pool_setup *setup)
+struct hone_pool *hone_pool_create(struct hone_children *children, struct hone_builds *builds, uint32_t size,
+                                   double timeout_s)
 {
     static const struct hone_turns none;
-    struct hone_pool *pool = hone_alloc(1, sizeof *pool + setup->size * sizeof *pool->compilers);
-    pool->setup = *setup;
-    pool->turns = &none;
+    struct hone_pool *pool = hone_alloc(1, sizeof *pool + size * sizeof *pool->compilers);
+    *pool = (struct hone_pool){children, builds, size, timeout_s, .turns = &none};
     return pool;
 }
 
@@ -41,8 +44,8 @@ void hone_pool_destroy(struct hone_pool *pool)
 
 bool hone_pool_warm_up(struct hone_pool *pool, const struct hone_backend *backend, struct hone_error *error)
 {
-    for (struct compiler *compiler = pool->compilers; compiler < pool->compilers + pool->setup.size; compiler++) {
-        compiler->child = hone_child_start(pool->setup.children, error);
+    for (struct compiler *compiler = pool->compilers; compiler < pool->compilers + pool->size; compiler++) {
+        compiler->child = hone_child_start(pool->children, error);
         if (!compiler->child)
             return false;
         struct hone_bytes request = hone_request_begin(HONE_REQUEST_WARM_UP);
@@ -94,7 +97,7 @@ static bool take_reply(struct compiler *compiler, struct hone_reader *reply, str
 
 static double limit_s(const struct hone_pool *pool, const struct hone_build *build)
 {
-    return build->urgency == HONE_URGENCY_OWN ? own_timeout_s : pool->setup.timeout_s;
+    return build->urgency == HONE_URGENCY_OWN ? own_timeout_s : pool->timeout_s;
 }
 
 /* Fails a build whose compiler has died or run out of time. One that was killed from outside is tried once more. */
@@ -117,7 +120,7 @@ static void fail_build(const struct hone_pool *pool, struct compiler *compiler, 
 bool hone_pool_collect(struct hone_pool *pool, bool *changed, struct hone_error *error)
 {
     double now_s = hone_turns_clock_s(pool->turns);
-    for (struct compiler *compiler = pool->compilers; compiler < pool->compilers + pool->setup.size; compiler++) {
+    for (struct compiler *compiler = pool->compilers; compiler < pool->compilers + pool->size; compiler++) {
         struct hone_reader reply;
         if (!compiler->build) {
             if (compiler->child && compiler->child->ending)
@@ -166,7 +169,7 @@ static void assign(const struct hone_pool *pool, struct compiler *compiler, stru
 double hone_pool_abandon(struct hone_pool *pool)
 {
     double seconds = 0;
-    for (struct compiler *compiler = pool->compilers; compiler < pool->compilers + pool->setup.size; compiler++) {
+    for (struct compiler *compiler = pool->compilers; compiler < pool->compilers + pool->size; compiler++) {
         if (compiler->build && !compiler->build->users) {
             seconds += compiler->watch.elapsed_s;
             end_compiler(compiler);
@@ -177,18 +180,18 @@ double hone_pool_abandon(struct hone_pool *pool)
 
 bool hone_pool_feed(struct hone_pool *pool, struct hone_error *error)
 {
-    struct hone_build *next = hone_builds_next(pool->setup.builds);
-    for (struct compiler *compiler = pool->compilers; compiler < pool->compilers + pool->setup.size; compiler++) {
+    struct hone_build *next = hone_builds_next(pool->builds);
+    for (struct compiler *compiler = pool->compilers; compiler < pool->compilers + pool->size; compiler++) {
         if (compiler->build || !next)
             continue;
         if (!compiler->child)
-            compiler->child = hone_child_start(pool->setup.children, error);
+            compiler->child = hone_child_start(pool->children, error);
         if (!compiler->child)
             return false;
         assign(pool, compiler, next);
-        next = hone_builds_next(pool->setup.builds);
+        next = hone_builds_next(pool->builds);
     }
-    hone_builds_trim(pool->setup.builds);
+    hone_builds_trim(pool->builds);
     return true;
 }
 
@@ -219,7 +222,7 @@ bool hone_compile_all(struct hone_compilation *compilations, size_t count, const
     if (!children)
         return false;
     struct hone_builds builds = {0};
-    struct hone_pool *pool = hone_pool_create(&(struct hone_pool_setup){children, &builds, allowed_cores(), timeout_s});
+    struct hone_pool *pool = hone_pool_create(children, &builds, allowed_cores(), timeout_s);
     hone_pool_set_target(pool, target, NULL, NULL);
     struct hone_build **wanted = hone_alloc(count, sizeof(struct hone_build *));
     for (size_t i = 0; i < count; i++)

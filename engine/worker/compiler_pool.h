@@ -9,16 +9,9 @@
 
 struct hone_pool;
 
-/* All that it points to outlives the pool. */
-struct hone_pool_setup {
-    struct hone_children *children;
-    struct hone_builds *builds;
-    uint32_t size;
-    double timeout_s;
-};
-
-/* Its processes end when `children` is destroyed. */
-struct hone_pool *hone_pool_create(const struct hone_pool_setup *setup);
+/* `size` processes, which end when `children` is destroyed. That and `builds` outlive the pool. */
+struct hone_pool *hone_pool_create(struct hone_children *children, struct hone_builds *builds, uint32_t size,
+                                   double timeout_s);
 void hone_pool_destroy(struct hone_pool *pool);
 
 /* Starts every process, to load the backend's compiler before there is anything to compile. */

@@ -211,8 +211,8 @@ struct hone_evaluator *hone_device_evaluator_create(const struct hone_device_eva
     if (hone_device_search_begin(&self->search, setup->problem, setup->backend, &self->failure))
         self->children = hone_children_create(&self->failure);
     if (self->children && start_device_query(self, &self->failure)) {
-        self->pool = hone_pool_create(&(struct hone_pool_setup){self->children, &self->queue.builds,
-                                                                compiler_count(setup), setup->compile_timeout_s});
+        self->pool =
+            hone_pool_create(self->children, &self->queue.builds, compiler_count(setup), setup->compile_timeout_s);
         hone_pool_warm_up(self->pool, self->search.backends[0], &self->failure);
     }
     return &self->evaluator;
