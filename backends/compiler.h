@@ -17,9 +17,9 @@ struct hone_compiler_ops {
     bool (*version)(enum hone_language language, const struct hone_target *target, struct hone_bytes *text,
                     struct hone_error *error);
 
-    /* Fills an empty `binary`. A source that is rejected is no failure: `binary->compiled` is false then. Fails with
-     * HONE_FAULT_INPUT for an architecture that it does not know, and with HONE_FAULT_SYSTEM for a missing compiler
-     * or a full disk. It uses no compiler cache, and no state from the sources before. */
+    /* Fills an empty `binary`, which the caller frees also after a failure. A rejected source is no failure: then
+     * `binary->compiled` is false. Fails with HONE_FAULT_INPUT for an unknown architecture, and with HONE_FAULT_SYSTEM
+     * for a missing compiler or a full disk. It uses no compiler cache, and no state from the sources before. */
     bool (*compile)(const struct hone_source *source, const struct hone_target *target, struct hone_binary *binary,
                     struct hone_error *error);
 };

@@ -207,8 +207,6 @@ static bool rtc_compile(const struct hone_source *source, const struct hone_targ
                 (!needs_files(source) || hone_scratch_write_headers(&scratch, source, error)) &&
                 compile_with(source, target, &options, binary, error);
     hone_scratch_clear(&scratch);
-    if (!done)
-        hone_binary_free(binary);
     hone_words_free(&options);
     return done;
 }

@@ -292,8 +292,6 @@ static bool cc_compile(const struct hone_source *source, const struct hone_targe
     build.input = hone_scratch_path(&build.scratch, input_name(source->language));
     build.output = hone_scratch_path(&build.scratch, "hone_kernel.so");
     bool done = build_binary(&build, binary, error);
-    if (!done)
-        hone_binary_free(binary);
     hone_scratch_clear(&build.scratch);
     return done;
 }

@@ -221,8 +221,6 @@ static bool opencl_compile(const struct hone_source *source, const struct hone_t
     struct hone_scratch scratch = {.folder = target->scratch};
     bool done =
         hone_scratch_write_headers(&scratch, source, error) && build(program, device, source, target, binary, error);
-    if (!done)
-        hone_binary_free(binary);
     hone_scratch_clear(&scratch);
     clReleaseProgram(program);
     return done;

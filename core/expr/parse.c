@@ -176,12 +176,6 @@ static struct hone_expr_node *make_pair(struct parser *parser, enum hone_node_ki
     return make(parser, kind, offset, 2, (struct hone_expr_node *[]){a, b});
 }
 
-static void append(struct operand_list *list, struct hone_expr_node *node)
-{
-    list->nodes = hone_reserve(list->nodes, &list->capacity, list->count + 1, sizeof(struct hone_expr_node *));
-    list->nodes[list->count++] = node;
-}
-
 static struct hone_expr_node *parse(struct parser *parser, enum precedence least);
 
 /* The `for` and `if` clauses of a comprehension, as loops around its item. */
@@ -222,7 +216,7 @@ static struct hone_expr_node *parse_bracketed(struct parser *parser, enum bracke
             item = parse_clauses(parser, item);
             item = make(parser, brackets == BRACKETS_LIST ? HONE_NODE_COLLECT : HONE_NODE_GENERATOR, offset, 1, &item);
         }
-        append(&items, item);
+        *HONE_APPEND(items.nodes, items.count, items.capacity) = item;
         more = !is_comprehension && take(parser, ",");
     }
     expect(parser, closing);
@@ -335,7 +329,7 @@ static struct hone_expr_node *parse_comparisons(struct parser *parser, struct ho
         struct hone_expr_node *right = parse(parser, PRECEDENCE_BIT_OR);
         struct hone_expr_node *link = make_pair(parser, HONE_NODE_COMPARE, offset, left, right);
         link->operation = operation;
-        append(&links, link);
+        *HONE_APPEND(links.nodes, links.count, links.capacity) = link;
         left = right;
     }
     struct hone_expr_node *node =
@@ -383,9 +377,9 @@ struct hone_expr_node *hone_expr_parse(const char *text, struct hone_arena *aren
     struct hone_expr_node *root = parse(&parser, PRECEDENCE_CHOICE);
     if (sees(&parser, ",")) {
         struct operand_list items = {0};
-        append(&items, root);
+        *HONE_APPEND(items.nodes, items.count, items.capacity) = root;
         while (take(&parser, ",") && parser.token.kind != HONE_TOKEN_END)
-            append(&items, parse(&parser, PRECEDENCE_CHOICE));
+            *HONE_APPEND(items.nodes, items.count, items.capacity) = parse(&parser, PRECEDENCE_CHOICE);
         root = make(&parser, HONE_NODE_LIST, 0, items.count, items.nodes);
         free(items.nodes);
     }

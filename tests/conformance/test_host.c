@@ -200,6 +200,7 @@ static void expect_system_fault(const char *part)
     struct hone_binary binary = {0};
     expect_fault(bench, bench->compiler->compile(&source, &bench->target, &binary, &bench->error), HONE_FAULT_SYSTEM,
                  part);
+    hone_binary_free(&binary);
 }
 
 TEST(blames_no_source_for_a_missing_or_broken_compiler)

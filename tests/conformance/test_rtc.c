@@ -239,6 +239,7 @@ TEST(names_an_architecture_that_it_does_not_know)
         expect_fault(bench, bench->compiler->compile(&source, &target, &binary, &bench->error), HONE_FAULT_INPUT,
                      unknown[i]);
         assert_contains(bench->error.message, is_nvidia() ? "sm_80" : "gfx908");
+        hone_binary_free(&binary);
     }
 }
 
