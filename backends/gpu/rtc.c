@@ -45,12 +45,6 @@ struct header_list {
     int count;
 };
 
-/* Headers are quickest from memory, but a compiler that has to search the folders of the copies needs them on disk. */
-static bool needs_files(const struct hone_source *source)
-{
-    return source->option_count && strstr(source->options[0], HONE_COPIES "/");
-}
-
 /* The first header of a name wins: both compilers refuse a second. */
 static void add_header(struct header_list *list, const struct hone_header *header)
 {
@@ -68,13 +62,23 @@ static struct header_list list_headers(const struct hone_source *source, struct 
         most++;
     struct header_list list = {hone_arena_alloc(arena, most, sizeof(char *)),
                                hone_arena_alloc(arena, most, sizeof(char *)), 0};
-    for (uint32_t i = 0; i < source->header_count && !needs_files(source); i++)
+    for (uint32_t i = 0; i < source->header_count; i++)
         add_header(&list, &source->headers[i]);
     for (const struct hone_header *header = hone_rtc_stand_ins; header->name; header++)
         add_header(&list, header);
     for (const struct hone_header *header = shared_stand_ins; header->name; header++)
         add_header(&list, header);
     return list;
+}
+
+/* Headers are quickest from memory, but a compiler that has to search folders needs them on disk. */
+static bool write_headers(const struct hone_source *source, struct hone_scratch *scratch, struct hone_error *error)
+{
+    struct header_list list = list_headers(source, &scratch->paths.arena);
+    while (list.count--)
+        if (!hone_scratch_write(scratch, list.names[list.count], list.texts[list.count], error))
+            return false;
+    return true;
 }
 
 static void list_expressions(const struct hone_source *source, struct hone_words *expressions)
@@ -85,7 +89,8 @@ static void list_expressions(const struct hone_source *source, struct hone_words
         hone_words_add(expressions, hone_arena_format(&expressions->arena, "&%s", source->symbols[i]));
 }
 
-static RTC(Result) create(const struct hone_source *source, struct hone_words *expressions, RTC(Program) * program)
+static RTC(Result) create(const struct hone_source *source, const char *scratch, struct hone_words *expressions,
+                          RTC(Program) * program)
 {
     struct hone_bytes text = {0};
     hone_source_join(source, hone_rtc_prelude(source->language), &text);
@@ -93,9 +98,11 @@ static RTC(Result) create(const struct hone_source *source, struct hone_words *e
     for (size_t i = 0; RTC_LOWERS_BY_SPELLING && i < expressions->count; i++)
         hone_bytes_printf(&text, "extern \"C\" { __device__ const void *" NAME_POINTER " = (const void *)%s; }\n", i,
                           expressions->items[i]);
-    struct header_list headers = list_headers(source, &expressions->arena);
-    RTC(Result)
-    result = RTC(CreateProgram)(program, text.data, "hone_kernel", headers.count, headers.texts, headers.names);
+    bool on_disk = hone_source_is_searched(source);
+    struct header_list headers = on_disk ? (struct header_list){0} : list_headers(source, &expressions->arena);
+    /* NVRTC looks for a header in the folder of this name. */
+    const char *name = on_disk ? hone_arena_format(&expressions->arena, "%s/hone_kernel", scratch) : "hone_kernel";
+    RTC(Result) result = RTC(CreateProgram)(program, text.data, name, headers.count, headers.texts, headers.names);
     hone_bytes_free(&text);
     for (size_t i = 0; result == RTC_RESULT(SUCCESS) && i < expressions->count; i++)
         result = RTC(AddNameExpression)(*program, expressions->items[i]);
@@ -172,7 +179,7 @@ static bool compile_with(const struct hone_source *source, const struct hone_tar
     struct hone_words expressions = {0};
     list_expressions(source, &expressions);
     RTC(Program) program = NULL;
-    RTC(Result) result = create(source, &expressions, &program);
+    RTC(Result) result = create(source, target->scratch, &expressions, &program);
     if (result == RTC_RESULT(SUCCESS)) {
         result = RTC(CompileProgram)(program, (int)options->count, options->items);
         read_log(program, &binary->log);
@@ -201,10 +208,10 @@ static bool rtc_compile(const struct hone_source *source, const struct hone_targ
 {
     struct hone_words options = {0};
     struct hone_scratch scratch = {.folder = target->scratch};
-    if (needs_files(source))
+    if (hone_source_is_searched(source))
         hone_words_add(&options, hone_arena_format(&options.arena, "-I%s", target->scratch));
     bool done = hone_rtc_prepare(source, target, &options, error) &&
-                (!needs_files(source) || hone_scratch_write_headers(&scratch, source, error)) &&
+                (!hone_source_is_searched(source) || write_headers(source, &scratch, error)) &&
                 compile_with(source, target, &options, binary, error);
     hone_scratch_clear(&scratch);
     hone_words_free(&options);

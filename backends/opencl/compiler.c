@@ -1,6 +1,8 @@
 /* Builds an OpenCL program to the vendor's binary, which the runner then loads without compiling the source. */
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "backends/common/compiling.h"
 #include "backends/opencl/opencl.h"
@@ -152,6 +154,7 @@ static void relocate_log(const struct hone_source *source, const struct hone_tar
     hone_bytes_free(&text);
 }
 
+/* PoCL looks for a header in the working folder first, so a source that is searched is built in the scratch folder. */
 static cl_int build_with(const char *first_option, cl_program program, cl_device_id device,
                          const struct hone_source *source, const struct hone_target *target, struct hone_bytes *log)
 {
@@ -160,13 +163,22 @@ static cl_int build_with(const char *first_option, cl_program program, cl_device
     hone_words_add(&words, hone_arena_format(&words.arena, "-I%s", target->scratch));
     hone_words_add_options(&words, source, target);
     hone_bytes_puts(&options, first_option);
-    for (const char **word = words.items; *word; word++)
-        if (hone_starts_with(*word, "-I") && strchr(*word, ' '))
-            hone_bytes_printf(&options, "-I \"%s\" ", *word + 2);
-        else
-            hone_bytes_printf(&options, "%s ", *word);
+    char home[PATH_MAX];
+    bool has_moved = hone_source_is_searched(source) && getcwd(home, sizeof home) && chdir(target->scratch) == 0;
+    for (const char **word = words.items; *word; word++) {
+        const char *folder = !hone_starts_with(*word, "-I") ? NULL : (*word)[2] || !word[1] ? *word + 2 : *++word;
+        if (folder && has_moved && *folder != '/')
+            folder = hone_arena_format(&words.arena, "%s/%s", home, folder);
+        hone_bytes_printf(&options,
+                          !folder               ? "%s "
+                          : strchr(folder, ' ') ? "-I \"%s\" "
+                                                : "-I%s ",
+                          folder ? folder : *word);
+    }
     hone_words_free(&words);
     cl_int status = clBuildProgram(program, 1, &device, options.data, NULL, NULL);
+    if (has_moved && chdir(home) != 0)
+        status = CL_INVALID_OPERATION;
     hone_bytes_free(&options);
     hone_bytes_truncate(log, 0);
     read_log(program, device, log);

@@ -1,6 +1,7 @@
 /* Finds and describes OpenCL's devices. */
 #include <dlfcn.h>
 #include <inttypes.h>
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -69,8 +70,9 @@ static uint32_t list_devices(cl_device_id devices[MAX_DEVICES], struct hone_erro
     setenv("CUDA_CACHE_DISABLE", "1", 1);
     /* PoCL's temporary files outlive a crash, so they go where the engine removes them. */
     const char *temporary = getenv("TMPDIR");
-    if (temporary && *temporary)
-        setenv("POCL_CACHE_DIR", temporary, 1);
+    char whole[PATH_MAX]; /* a build may change the working folder */
+    if (temporary && realpath(temporary, whole))
+        setenv("POCL_CACHE_DIR", whole, 1);
 
     cl_platform_id platforms[MAX_PLATFORMS];
     cl_uint platform_count = 0, count = 0;

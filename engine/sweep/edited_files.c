@@ -1,10 +1,13 @@
 #include "engine/sweep/edited_files.h"
 
+#include <stdlib.h>
 #include <string.h>
 #include <xxhash.h>
 
 #include "core/problem/plan.h"
 #include "engine/worker/compiler_pool.h"
+#include "engine/worker/device_query.h"
+#include "io/problem/files.h"
 #include "io/problem/read.h"
 #include "io/problem/source/lexer.h"
 
@@ -18,8 +21,9 @@ enum {
 
 struct inquiry {
     const struct hone_sweep *old;
-    struct hone_problem *problem; /* the old one, with traps */
-    struct hone_keyset asked;     /* digests of what has been compiled */
+    struct hone_problem *problem;  /* the old one, with traps */
+    struct hone_device_info model; /* the stored one in question, with the index that it has here */
+    struct hone_keyset asked;      /* digests of what has been compiled */
     struct hone_compilation batch[BATCH];
     struct hone_arena arenas[BATCH];
     bool must_reach_end[BATCH];
@@ -27,12 +31,16 @@ struct inquiry {
     struct hone_error error;
 };
 
-static const struct hone_file *find_text(const struct hone_snapshot *snapshot, const char *name)
+/* A header above a linked folder changes its name when a namesake appears, and had no such name in version 0.1.0. */
+static const struct hone_file *find_text(const struct hone_snapshot *snapshot, const struct hone_file *like,
+                                         struct hone_arena *arena)
 {
-    for (size_t f = 1; f < snapshot->count; f++)
-        if (snapshot->files[f].text && strcmp(snapshot->files[f].name, name) == 0)
-            return &snapshot->files[f];
-    return NULL;
+    const struct hone_file *found = hone_find_file(snapshot, like->name, true);
+    for (size_t f = 1; !found && f < snapshot->count; f++)
+        if (snapshot->files[f].digest == like->digest && strcmp(hone_plain_name(snapshot->files[f].name, true, arena),
+                                                                hone_plain_name(like->name, true, arena)) == 0)
+            found = &snapshot->files[f];
+    return found;
 }
 
 /* Makes the old snapshot with traps, and with the files that are new. Gives the name of one that differs, or NULL. */
@@ -42,15 +50,16 @@ static const char *set_traps(const struct hone_snapshot *present, const struct h
     const char *edited = NULL;
     for (size_t f = 0; f < old->count + present->count; f++) {
         struct hone_file file = f < old->count ? old->files[f] : present->files[f - old->count];
-        const struct hone_file *other = find_text(f < old->count ? present : old, file.name);
+        const struct hone_file *other = find_text(f < old->count ? present : old, &file, &trapped->arena);
         bool is_source = f != 0 && f != old->count && file.text;
         if (f == 0) /* the problem's folder may have moved */
             file.path = present->files[0].path;
         if (f >= old->count && (other || !is_source))
             continue;
         if (is_source && (!other || other->digest != file.digest)) {
-            edited = edited ? edited : hone_arena_strdup(&trapped->arena, file.name);
-            file.text = hone_arena_format(&trapped->arena, HONE_TRAP "%s has changed\"\n%s", file.name, file.text);
+            const char *shown = hone_plain_name(file.name, false, &trapped->arena);
+            edited = edited ? edited : shown;
+            file.text = hone_arena_format(&trapped->arena, HONE_TRAP "%s has changed\"\n%s", shown, file.text);
             file.digest++;
         }
         hone_snapshot_add(trapped, &file);
@@ -86,50 +95,82 @@ static uint64_t digest_of(const struct hone_source *source, const char *tested, 
     return digest;
 }
 
-static bool compile_batch(struct inquiry *inquiry, const struct hone_device_info *model)
+static bool compile(struct inquiry *inquiry, struct hone_compilation *compilations, size_t count)
 {
-    struct hone_target target = {.arch = model->arch, .device_index = model->index};
-    bool holds = hone_compile_all(inquiry->batch, inquiry->count, &target, TIMEOUT_S, &inquiry->error);
+    struct hone_target target = {.arch = inquiry->model.arch, .device_index = inquiry->model.index};
+    return hone_compile_all(compilations, count, &target, TIMEOUT_S, &inquiry->error);
+}
+
+/* Another compiler defines other macros. So does the host's, or OpenCL's, on another model. */
+static bool has_compiler(struct inquiry *inquiry)
+{
+    enum hone_language language = inquiry->problem->program.language;
+    struct hone_compilation version = {hone_backend_named(inquiry->model.backend, NULL), .source.language = language};
+    struct hone_device_info *devices = NULL;
+    uint32_t count = 0;
+    bool has = version.backend && (language == HONE_LANGUAGE_CUDA || language == HONE_LANGUAGE_HIP);
+    if (version.backend && !has && hone_describe_devices(version.backend, &devices, &count, &inquiry->error))
+        while (!has && count--) {
+            has = strcmp(devices[count].model, inquiry->model.model) == 0;
+            inquiry->model.index = devices[count].index;
+        }
+    has = has && compile(inquiry, &version, 1) &&
+          strncmp(hone_bytes_text(&version.binary.image), inquiry->model.compiler, sizeof devices->compiler - 1) == 0;
+    free(devices);
+    hone_binary_free(&version.binary);
+    return has;
+}
+
+static bool compile_batch(struct inquiry *inquiry)
+{
+    bool holds = compile(inquiry, inquiry->batch, inquiry->count);
     for (size_t i = 0; i < inquiry->count; hone_binary_free(&inquiry->batch[i++].binary))
         holds &= !inquiry->must_reach_end[i] || strstr(hone_bytes_text(&inquiry->batch[i].binary.log), END_MARK);
     inquiry->count = 0;
     return holds;
 }
 
-/* Adds a row to the batch, unless a row like it has been added. A point that cannot be planned was never compiled. */
-static void add_row(struct inquiry *inquiry, const struct hone_program *program, const struct hone_row *row,
-                    const struct hone_backend *backend)
+/* Adds a point to the batch, unless one like it has been added. A point that cannot be planned was never compiled. */
+static bool ask(struct inquiry *inquiry, const struct hone_program *program, const hone_choice *point, bool compiled)
 {
-    const struct hone_device_info *model = &inquiry->old->models[row->model];
+    const struct hone_device_info *model = &inquiry->model;
+    const struct hone_backend *backend =
+        hone_backend_for_program(hone_backend_named(model->backend, NULL), program->language);
     struct hone_arena *arena = &inquiry->arenas[inquiry->count];
     struct hone_source source;
     struct hone_error ignored;
     hone_arena_clear(arena);
-    if (!hone_plan_source(inquiry->problem, program, row->point, model, arena, &source, &ignored))
-        return;
-    bool is_new, compiled = row->result.status != HONE_STATUS_COMPILE_ERROR;
+    if (!hone_plan_source(inquiry->problem, program, point, model, arena, &source, &ignored))
+        return true;
+    bool is_new;
     uint64_t digest = digest_of(&source, program->tested, compiled, arena);
     hone_keyset_add(&inquiry->asked, &digest, &is_new);
     inquiry->batch[inquiry->count] = (struct hone_compilation){.backend = backend, .source = source};
     inquiry->must_reach_end[inquiry->count] = compiled;
     inquiry->count += is_new;
+    return inquiry->count < BATCH || compile_batch(inquiry);
 }
 
 static bool ask_about_model(struct inquiry *inquiry, struct hone_program program, uint32_t m)
 {
     const struct hone_sweep *old = inquiry->old;
-    const struct hone_backend *backend =
-        hone_backend_named(hone_language_is_host(program.language) ? "host" : old->models[m].backend, &inquiry->error);
     program.text = hone_arena_format(&inquiry->problem->arena, "%s#error " END_MARK "\n", program.text);
-    bool holds = backend != NULL;
+    bool holds = !program.has_unseen_reads;
+    for (size_t b = 0; holds && b < old->baseline_count; b++)
+        holds = old->baselines[b].model != m || ask(inquiry, &program, old->baselines[b].point, true);
     for (size_t r = 0; holds && r < old->row_count; r++) {
-        if (old->rows[r].model == m)
-            add_row(inquiry, &program, &old->rows[r], backend);
-        if (inquiry->count == BATCH || r + 1 == old->row_count)
-            holds = compile_batch(inquiry, &old->models[m]);
+        const struct hone_row *row = &old->rows[r];
+        bool compiled = row->result.status != HONE_STATUS_COMPILE_ERROR;
+        hone_choice baseline[HONE_MAX_DIMENSIONS];
+        for (uint32_t d = 0; old->named_baseline && d < old->layout.count; d++)
+            baseline[d] = d < old->layout.parameter_count && !old->layout.dimensions[d].changes_output
+                              ? old->named_baseline[d]
+                              : row->point[d];
+        holds = row->model != m || (ask(inquiry, &program, row->point, compiled) &&
+                                    (!old->named_baseline || ask(inquiry, &program, baseline, compiled)));
     }
     hone_keyset_clear(&inquiry->asked);
-    return holds;
+    return holds && compile_batch(inquiry);
 }
 
 bool hone_rows_survive_edits(const struct hone_sweep *sweep, const struct hone_sweep *old, struct hone_bytes *change)
@@ -140,9 +181,11 @@ bool hone_rows_survive_edits(const struct hone_sweep *sweep, const struct hone_s
     struct hone_problem *problem = inquiry.problem =
         edited ? hone_problem_from_snapshot(&trapped, &inquiry.error) : NULL;
     bool holds = !edited || (problem && admit_old_rows(problem, &old->layout));
-    for (uint32_t m = 0; edited && holds && m < old->model_count; m++)
-        holds = ask_about_model(&inquiry, problem->program, m) &&
+    for (uint32_t m = 0; edited && holds && m < old->model_count; m++) {
+        inquiry.model = old->models[m];
+        holds = has_compiler(&inquiry) && ask_about_model(&inquiry, problem->program, m) &&
                 (!problem->reference_kernel || ask_about_model(&inquiry, *problem->reference_kernel, m));
+    }
     if (!holds && strstr(inquiry.error.message, " has changed"))
         hone_bytes_puts(change, inquiry.error.message);
     else if (!holds)

@@ -226,8 +226,10 @@ bool hone_compile_all(struct hone_compilation *compilations, size_t count, const
     hone_pool_set_target(pool, target, NULL, NULL);
     struct hone_build **wanted = hone_alloc(count, sizeof(struct hone_build *));
     for (size_t i = 0; i < count; i++)
-        wanted[i] = hone_builds_want(&builds, compilations[i].backend, &compilations[i].source, &(struct hone_arena){0},
-                                     HONE_URGENCY_ORDINARY);
+        wanted[i] = !compilations[i].source.text
+                        ? hone_builds_want_version(&builds, compilations[i].backend, compilations[i].source.language)
+                        : hone_builds_want(&builds, compilations[i].backend, &compilations[i].source,
+                                           &(struct hone_arena){0}, HONE_URGENCY_ORDINARY);
 
     size_t done = 0;
     for (; done < count && wait_for(wanted[done], children, pool, error); done++)

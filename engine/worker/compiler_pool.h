@@ -33,7 +33,7 @@ bool hone_pool_feed(struct hone_pool *pool, struct hone_error *error);
 
 struct hone_compilation {
     const struct hone_backend *backend;
-    struct hone_source source;
+    struct hone_source source; /* with no text, the binary's image is the version of the language's compiler */
     struct hone_binary binary; /* the result, which the caller frees also after a failure */
 };
 

@@ -149,18 +149,46 @@ struct hone_location hone_t1_locate(struct hone_t1 *reader, struct hone_location
     return (struct hone_location){tidy(join(reader, folder.name, forward)), join(reader, folder.path, forward)};
 }
 
+const char *hone_plain_name(const char *name, bool tidied, struct hone_arena *arena)
+{
+    for (const char *mark; (mark = strstr(name, HONE_LINK_PARENT));)
+        name = hone_arena_format(arena, "%.*s..%s", (int)(mark - name), name, mark + strlen(HONE_LINK_PARENT));
+    return tidied ? tidy(hone_arena_strdup(arena, name)) : name;
+}
+
 const char *hone_t1_shown(struct hone_t1 *reader, const char *name)
 {
+    name = hone_plain_name(name, false, &reader->scratch);
     return hone_arena_strdup(reader->arena, join(reader, folder_part(reader, reader->problem->path), name));
 }
 
-static const struct hone_file *find(struct hone_t1 *reader, const char *name, bool is_text)
+const struct hone_file *hone_find_file(const struct hone_snapshot *snapshot, const char *name, bool is_text)
 {
-    const struct hone_snapshot *snapshot = &reader->problem->snapshot;
     for (size_t f = 1; f < snapshot->count; f++)
         if ((snapshot->files[f].text != NULL) == is_text && strcmp(snapshot->files[f].name, name) == 0)
             return &snapshot->files[f];
     return NULL;
+}
+
+static const struct hone_file *find(struct hone_t1 *reader, const char *name, bool is_text)
+{
+    return hone_find_file(&reader->problem->snapshot, name, is_text);
+}
+
+void hone_keep_unchanged_texts(struct hone_snapshot *present, const struct hone_snapshot *old)
+{
+    for (size_t f = 1; present->count && f < old->count; f++) {
+        struct hone_file file = old->files[f];
+        if (!file.text || hone_find_file(present, file.name, true))
+            continue;
+        const char *problem = present->files[0].path;
+        int folder = *file.name == '/' ? 0 : (int)(strrchr(problem, '/') + 1 - problem);
+        file.path = hone_arena_format(&present->arena, "%.*s%s", folder, problem, file.name);
+        struct hone_bytes text = {0};
+        if (hone_read_text(file.path, &text, &(struct hone_error){0}) && strcmp(hone_bytes_text(&text), file.text) == 0)
+            hone_snapshot_add(present, &file);
+        hone_bytes_free(&text);
+    }
 }
 
 bool hone_t1_exists(struct hone_t1 *reader, struct hone_location location)

@@ -29,6 +29,16 @@ const char *hone_t1_real_path(struct hone_t1 *reader, const char *path); /* `pat
 #define HONE_LINK_PARENT "(parent)"
 struct hone_location hone_t1_locate_header(struct hone_t1 *reader, struct hone_location folder, const char *written);
 
+/* The name with ".." for each HONE_LINK_PARENT. With `tidied`, it is the name that hone_t1_locate gives. */
+const char *hone_plain_name(const char *name, bool tidied, struct hone_arena *arena);
+
+/* The file of that name after the problem file, with a text or without; or NULL. */
+const struct hone_file *hone_find_file(const struct hone_snapshot *snapshot, const char *name, bool is_text);
+
+/* Adds to `present` the texts that only `old` has and that are the same on the disk. Stored rows may have read them
+ * through a parameter's value that has since been removed. */
+void hone_keep_unchanged_texts(struct hone_snapshot *present, const struct hone_snapshot *old);
+
 /* A path for messages, which leads to the file from where the user ran hone. */
 const char *hone_t1_shown(struct hone_t1 *reader, const char *name);
 

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "io/problem/files.h"
 #include "io/store/mapping.h"
 
 struct resuming {
@@ -162,17 +163,22 @@ static void carry_the_rest(struct resuming *resuming, const struct hone_sweep *o
 
 static bool has_same_description(const struct hone_sweep *sweep, const struct hone_sweep *old)
 {
-    bool same = sweep->metric_count == old->metric_count && sweep->fingerprint_count == old->fingerprint_count &&
-                sweep->shard.count == old->shard.count && sweep->objective.maximize == old->objective.maximize &&
+    bool same = sweep->snapshot.count == old->snapshot.count && sweep->metric_count == old->metric_count &&
+                sweep->fingerprint_count == old->fingerprint_count && sweep->shard.count == old->shard.count &&
+                sweep->objective.maximize == old->objective.maximize &&
                 strcmp(sweep->objective.name, old->objective.name) == 0;
     for (uint32_t m = 0; same && m < sweep->metric_count; m++)
         same = strcmp(sweep->metric_names[m], old->metric_names[m]) == 0;
+    for (size_t f = 1; same && f < sweep->snapshot.count; f++)
+        same = sweep->snapshot.files[f].digest == old->snapshot.files[f].digest &&
+               strcmp(sweep->snapshot.files[f].name, old->snapshot.files[f].name) == 0;
     return same;
 }
 
 bool hone_resume(const struct hone_store_request *request, struct hone_sweep *old, bool *revised,
                  struct hone_error *error)
 {
+    hone_keep_unchanged_texts(&request->sweep->snapshot, &old->snapshot);
     if (!may_resume(request, old, error))
         return false;
     struct resuming resuming = {.request = request};

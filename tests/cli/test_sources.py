@@ -1,9 +1,11 @@
 """A source means to hone what it means to the compiler, and only the files that the compiler reads count."""
 
+import json
 import os
 import shutil
 from pathlib import Path
 
+import h5py
 import pytest
 from harness import SOURCE, hone, hone_json, need_module, rows, write_json
 
@@ -47,6 +49,12 @@ def problem(head, options=(), compiler="cc", values=(1, 2), **specification):
     )
 
 
+def add_parameter(parameter):
+    described = json.loads(Path("p.json").read_text())
+    described["ConfigurationSpace"]["TuningParameters"].append(parameter)
+    write_json("p.json", described)
+
+
 def check(compiler, *arguments, code=0, **keys):
     return hone("check", problem(*arguments, compiler=compiler, **keys), *COMPILERS[compiler][3], code=code).stderr
 
@@ -81,7 +89,17 @@ LAYOUTS = {
     ),
     "a macro's name climbs": ({"a/other.h": WRONG, "w.h": RIGHT}, '#define H "a/../w.h"\n#include H', []),
     "a macro's name is beside": ({"a/h.h": '#define H "w.h"\n#include H', "a/w.h": RIGHT}, '#include "a/h.h"', []),
-    "a macro's name is absolute": ({"a/w.h": RIGHT}, '#define H "$HERE/a/w.h"\n#include H', []),
+    "a macro's other name is absolute": (
+        {"w.h": RIGHT},
+        '#ifdef ELSEWHERE\n#define H "$HERE/none.h"\n#else\n#define H "w.h"\n#endif\n#include H',
+        [],
+    ),
+    "a macro's name has a namesake here": ({"i/w.h": RIGHT, "w.h": WRONG}, "#define H <w.h>\n#include H", ["-Ii"]),
+    "once by name and by macro": (
+        {"w.h": f"#pragma once\nstruct s {{ int a; }};\n{RIGHT}"},
+        '#include "w.h"\n#define H "w.h"\n#include H',
+        [],
+    ),
     "above the problem": ({"../lib/a.h": '#include "../w.h"', "../w.h": RIGHT}, '#include "../lib/a.h"', []),
     "absolute": ({"../w.h": RIGHT}, '#include "$HERE/../w.h"', []),
     "above a linked folder": (
@@ -90,12 +108,24 @@ LAYOUTS = {
         ["-Iinc"],
     ),
     "once under two names": (
-        {"w.h": f"#pragma once\nstruct s {{ int a; }};\n{RIGHT}", "link.h": "->w.h"},
+        {"w.h": f"#pragma  once\nstruct s {{ int a; }};\n{RIGHT}", "link.h": "->w.h"},
         '#include "w.h"\n#include "link.h"',
         [],
     ),
     "named like the system's": ({"math.h": RIGHT}, '#include "math.h"', []),
+    "a macro's name is the system's": ({"math.h": RIGHT}, '#define H "math.h"\n#include H', []),
     "forced": ({"my folder/w.h": RIGHT}, "", ["-include my folder/w.h"]),
+    "after a lone apostrophe": ({"w.h": RIGHT}, '#if 0\ndon\'t /* x\n#endif\n#include "w.h"', []),
+    "asked for by a macro": (
+        {"w.h": RIGHT},
+        '#define HAS(x) __has_include(x)\n#if HAS("w.h")\n#include "w.h"\n#endif',
+        [],
+    ),
+    "asked for by a macro's name": (
+        {"w.h": RIGHT},
+        '#define H "w.h"\n#if __has_include(H)\n#include "w.h"\n#endif',
+        [],
+    ),
     "asked for": (
         {"i/w.h": RIGHT},
         "#if __has_include (<w.h>) && !__has_include(<n.h>)\n#include <w.h>\n#endif",
@@ -183,6 +213,64 @@ def test_a_row_whose_value_was_removed_still_counts():
     assert "the header t.h has changed" in hone("tune", "p.json", code=2).stderr
 
 
+def test_a_value_that_picks_a_header_may_go_and_return():
+    head = "#define S(x) #x\n#define H(n) S(w/n/w.h)\n#include H(P)"
+    place({"w/1/w.h": "", "w/2/w.h": ""})
+    for values, evaluated in (([1, 2], 2), ([1], 0), ([1, 2], 0)):
+        assert hone_json("tune", problem(head, values=values))["evaluated"] == evaluated
+
+
+@pytest.mark.parametrize("head", ['#define H "w.h"\n#include H', '#include "w.h"'])
+def test_the_judge_reads_the_copies(head):
+    place({"w.h": "// no include_next"})
+    hone("tune", problem(head, compiler="opencl"))
+    place({"w.h": "// no include_next, still"})
+    assert "the header w.h has changed, so" in hone("tune", "p.json", code=2).stderr
+
+
+def test_a_header_that_only_the_baseline_reads_counts():
+    place({"t.h": "int a;"})
+    problem('#if P == 3\n#include "t.h"\n#endif', values=[1, 2, 3], ReferenceArguments=[], Baseline={"P": 3})
+    described = json.loads(Path("p.json").read_text())
+    described["ConfigurationSpace"]["Conditions"] = ["P < 3"]
+    hone("tune", write_json("p.json", described))
+    place({"t.h": "int b;"})
+    assert "the header t.h has changed, so" in hone("tune", "p.json", code=2).stderr
+
+
+def test_a_further_source_may_have_read_any_header():
+    place({"t.h": "int a;", "util.c": '#include "t.h"'})
+    hone("tune", problem('#if 0\n#include "t.h"\n#endif', ["util.c"]))
+    place({"t.h": "int b;"})
+    assert "the header t.h has changed" in hone("tune", "p.json", code=2).stderr
+
+
+def test_a_header_above_a_linked_folder_may_gain_a_namesake():
+    place({"real/inc/a.h": '#include "../w.h"', "real/w.h": "", "inc": "->real/inc"})
+    hone("tune", problem('#include "inc/a.h"'))
+    place({"w.h": WRONG})
+    assert hone_json("tune", "p.json")["evaluated"] == 0
+    place({"real/w.h": "int a;"})
+    assert "the header inc/../w.h has changed" in hone("tune", "p.json", code=2).stderr
+
+
+def test_only_the_stored_compiler_on_the_stored_model_can_tell():
+    problem('#if 0\n#include "t.h"\n#endif')
+    for store in "ab":
+        place({"t.h": f"int {store};"})
+        hone("tune", "p.json", "-o", f"{store}.h5")
+    place({"other": '#!/bin/sh\n[ "$1" = --version ] && echo other || exec cc "$@"'})
+    os.chmod("other", 0o755)
+    merge = ("merge", "a.h5", "b.h5", "-o", "c.h5")
+    assert "no compiler here can tell" in hone(*merge, code=2, env={"CC": os.path.abspath("other")}).stderr
+    with h5py.File("a.h5", "r+") as store:
+        old = store["devices"][0]["model"]
+        store["devices"]["model"] = [old[::-1]]
+        for table in ("results", "playoffs/results", "playoffs/searches"):
+            store[table]["device"] = [old[::-1]] * len(store[table])
+    assert "no compiler here can tell" in hone(*merge, code=2).stderr
+
+
 def test_stores_merge_unless_a_header_that_one_has_read_differs():
     problem('#if P == 2\n#include "read.h"\n#elif P == 3\n#include "unread.h"\n#endif')
     for store, files in {"a": {"read.h": ""}, "b": {"unread.h": ""}, "c": {"read.h": "int c;"}}.items():
@@ -229,6 +317,30 @@ def test_a_definition_that_loses_a_value_is_refused(compiler):
     assert "h.h:4: this redefines P" in check(compiler, '#include "h.h"', code=2)
 
 
+@on_each_compiler
+@pytest.mark.parametrize(
+    ("head", "message"),
+    [
+        ('#define H "h.h"\n#include H', "h.h:2: this redefines P"),
+        ('#include "$HERE/h.h"', "h.h:2: this redefines P"),
+        ('#define H "$HERE/h.h"\n#include H', ":2: a macro gives this header an absolute path"),
+        ("#define S(x) #x\n#include S($HERE/h.h)", ":2: a macro gives this header an absolute path"),
+    ],
+)
+def test_no_include_gets_past_the_copy(compiler, head, message):
+    place({"h.h": "// no include_next\n#define P 1"})
+    assert message in check(compiler, head, code=2)
+
+
+def test_a_single_run_reads_the_copy_and_keeps_relative_paths():
+    place({"h.h": RIGHT, "i/v.h": ""})
+    problem('#define H "h.h"\n#include H\n#include <v.h>', ["{FLAGS}"], "opencl")
+    add_parameter({"Name": "FLAGS", "Values": ["-I i"], "Macro": False})
+    hone("run", "p.json", env={"TMPDIR": ".."})
+    place({"h.h": "#define P 1"})
+    assert "h.h:1: this redefines P" in hone("run", "p.json", code=2).stderr
+
+
 @pytest.mark.parametrize(
     ("head", "message"),
     [
@@ -253,6 +365,7 @@ def test_a_sweep_ends_at_a_lost_value(head, message):
         ("#define TWICE (2 * N)\n#define F(N) N\n#if defined(TWICE) && F(1)\n#endif", None),
         ("#ifndef N\n#define N 4\n#endif\n#if N\n#endif", None),
         ("#if 1\n#elif N\n#endif", None),
+        ("#ifndef kernel_tuner\n#define BIG (N > 4)\n#endif\n#if BIG\n#endif", None),
     ],
 )
 def test_a_test_of_a_name_that_is_no_macro_is_refused_where_it_is_reached(head, message):
@@ -272,8 +385,5 @@ def test_messages_point_into_the_users_files(compiler):
 
 def test_a_parameter_may_hold_several_options():
     problem(ASSERTION + "\nint a[SIZE];", ["{FLAGS}"])
-    flags = '{"Name": "FLAGS", "Values": ["-O1 -D FOUND -DSIZE=1 + 1"], "Macro": false}, '
-    Path("p.json").write_text(
-        Path("p.json").read_text().replace('"TuningParameters": [', '"TuningParameters": [' + flags)
-    )
+    add_parameter({"Name": "FLAGS", "Values": ["-O1 -D FOUND -DSIZE=1 + 1"], "Macro": False})
     hone("check", "p.json")

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "io/store/state.h"
+
 /* Stores rows with the times 1, 2, 3…, a playoff of the first, and it as the baseline. */
 static void store_rows(struct hone_sweep *sweep, const char *const *points)
 {
@@ -194,6 +196,29 @@ TEST(only_the_same_shard_or_the_whole_continues_a_shard)
     assert_refused(shard(1, 4), "made without --shard");
 }
 
+/* Else a kill could leave rows that were made with the new header beside the old text. */
+TEST(an_accepted_edit_is_saved_before_new_rows)
+{
+    enum {
+        NOTHING,
+        EDITED,
+        RENAMED,
+        REMOVED
+    };
+    for (int change = NOTHING; change <= REMOVED; change++) {
+        struct hone_sweep *old = rich_sweep(), *sweep = rich_sweep();
+        struct hone_file *header = &sweep->snapshot.files[sweep->snapshot.count - 1];
+        header->digest += change == EDITED;
+        header->name = change == RENAMED ? "other.h" : header->name;
+        sweep->snapshot.count -= change == REMOVED;
+        bool revised;
+        assert_true(hone_resume(&(struct hone_store_request){.path = STORE, .sweep = sweep}, old, &revised, NULL));
+        assert_int_equal(revised, change != NOTHING);
+        hone_sweep_destroy(sweep);
+        hone_sweep_destroy(old);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -202,6 +227,7 @@ int main(void)
         IN_FOLDER(a_parameter_may_change_its_type),
         IN_FOLDER(a_condition_takes_rows_out_and_lets_them_back),
         IN_FOLDER(a_playoff_holds_for_its_own_workloads_and_objective),
+        IN_FOLDER(an_accepted_edit_is_saved_before_new_rows),
         IN_FOLDER(a_changed_fingerprint_is_named),
         IN_FOLDER(changed_dimensions_and_settings_are_named),
         IN_FOLDER(only_the_same_shard_or_the_whole_continues_a_shard),

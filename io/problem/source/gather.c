@@ -115,8 +115,13 @@ static bool scan_kernel(struct hone_scan *scan, struct hone_bytes *text)
     }
     const char *own = "";
     bool scanned = hone_scan_file(scan, scan->kernel, scan->folders[scan->end_angled], &own);
-    hone_bytes_puts(text, own);
-    return scanned && hone_scan_follow_computed(scan);
+    scanned = scanned && hone_scan_follow_computed(scan);
+    if (scan->compiler_searches) /* the kernel is then among the copies, where its headers are beside it */
+        hone_bytes_printf(text, "#line 1 \"KernelFile\"\n#include \"%s\"\n",
+                          hone_copy_path(reader, scan->kernel->name));
+    else
+        hone_bytes_puts(text, own);
+    return scanned;
 }
 
 bool hone_t1_gather(struct hone_t1 *reader, const struct hone_file *kernel, struct hone_compiler_options options,

@@ -6,7 +6,7 @@
  *
  * The copies form a tree under HONE_COPIES that mirrors the real one. An #include with a written name is pointed
  * straight at its copy. One that only the compiler can resolve (a macro's, an #include_next, one in a library's
- * header) is served by passing the mirror of each search folder, in the user's order. */
+ * header) is served by compiling the kernel's copy, with the mirror of each search folder in the user's order. */
 #ifndef HONE_IO_PROBLEM_SOURCE_GATHER_H
 #define HONE_IO_PROBLEM_SOURCE_GATHER_H
 

@@ -50,7 +50,7 @@ static bool copy(struct hone_scan *scan, struct hone_location location, const st
     const char *text = NULL;
     for (const struct hone_header_copy *twin = scan->copies; !text && twin < scan->copies + scan->copy_count; twin++)
         if (twin->file->digest == file->digest && strcmp(twin->file->path, file->path) == 0 &&
-            strstr(file->text, "pragma once"))
+            strstr(file->text, "pragma") && hone_has_word(file->text, "once"))
             text = hone_arena_format(reader->arena, "#include \"%s\"\n", hone_copy_path(reader, twin->file->name));
     size_t own = scan->copy_count;
     *HONE_APPEND(scan->copies, scan->copy_count, scan->copy_capacity) = (struct hone_header_copy){file, ""};

@@ -66,7 +66,9 @@ char *hone_blank_comments(const char *text, struct hone_arena *arena)
         const char *end = skip_blank(text, at);
         if (end)
             memset(clean + (at - text), ' ', (size_t)(end - at));
-        at = end ? end : hone_skip_token(at);
+        bool is_lone_quote =
+            *at == '\'' && hone_skip_token(at) == at + 1; /* no comment starts on the rest of its line */
+        at = end ? end : is_lone_quote ? strchrnul(at, '\n') : hone_skip_token(at);
     }
     return clean;
 }

@@ -156,18 +156,17 @@ static void pass(struct hone_scan *scan, const char **words, enum hone_option_ro
 void hone_scan_pass_options(struct hone_scan *scan)
 {
     struct hone_t1 *reader = scan->reader;
-    const char **words = hone_arena_alloc(reader->arena, scan->options.count + 3, sizeof *words);
+    const char **words = hone_arena_alloc(reader->arena, scan->options.count + 2, sizeof *words);
     scan->program->options = words;
-    /* The compiler is given the kernel from another place, so the kernel's folder has to come first. */
-    for (size_t i = 0; scan->compiler_searches && i <= scan->folder_count; i++) {
-        size_t f = i ? i - 1 : scan->end_angled;
+    for (size_t f = 0; scan->compiler_searches && f < scan->folder_count; f++)
         pass(scan, words,
              f >= scan->first_angled && f < scan->end_angled ? HONE_OPTION_FOLDER : HONE_OPTION_QUOTE_FOLDER,
              hone_copy_path(reader, scan->folders[f].name));
-    }
     for (size_t o = 0; o < scan->options.count; o++) {
         const struct hone_compiler_option *option = &scan->options.items[o];
         bool is_path = option->role <= HONE_OPTION_INPUT;
+        scan->program->has_unseen_reads |= /* a further source reads its headers from the disk */
+            option->role == HONE_OPTION_INPUT && !hone_has_word("o a so", strrchr(option->value, '.') + 1);
         const char *meaning = is_path ? option->location.name : option->value;
         scan->program->options_digest =
             XXH3_64bits_withSeed(meaning, strlen(meaning), scan->program->options_digest + option->role);

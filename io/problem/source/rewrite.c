@@ -46,8 +46,6 @@ static void replace_directive(struct pass *pass, const char *replacement)
 static const char *escaped_path(struct pass *pass)
 {
     const char *path = hone_t1_shown(pass->scan->reader, pass->file->name);
-    if (strstr(path, HONE_LINK_PARENT))
-        path = pass->file->path;
     char *escaped = hone_arena_alloc(&pass->scan->reader->scratch, 2 * strlen(path) + 1, 1);
     for (char *to = escaped; *path; path++) {
         if (*path == '"' || *path == '\\')
@@ -62,18 +60,22 @@ static const char *refusal(struct pass *pass, const char *reason)
     return FORMAT(pass, "#error \"" HONE_REFUSAL "%s:%zu: %s\"", escaped_path(pass), pass->line, reason);
 }
 
-/* The first dimension that is no macro and that [from, end) names, itself or through macros, apart from `formals`. */
+/* The first dimension that is no macro and that [from, end) names, itself or through macros, apart from `formals`.
+ * `via` gets the macro, if it is through one. */
 static const struct hone_dimension *find_non_macro(struct hone_scan *scan, const char *from, const char *end,
-                                                   const char *formals, bool expands)
+                                                   const char *formals, struct hone_span *via)
 {
+    bool expands = true;
     for (struct hone_span name; (name = hone_next_identifier(from, end)).length; from = name.start + name.length) {
         const struct hone_dimension *behind = hone_scan_macro(scan, name)->non_macro;
         uint32_t d;
         if (hone_layout_find_span(&scan->reader->problem->layout, name.start, name.length, &d) &&
             !scan->program->is_macro[d] && !hone_has_word(formals, scan->reader->dimensions[d].name))
             return &scan->reader->dimensions[d];
-        if (behind && expands)
+        if (behind && expands) {
+            *via = name;
             return behind;
+        }
         expands = !hone_span_is(name, "defined");
     }
     return NULL;
@@ -84,12 +86,14 @@ static void visit_define(struct pass *pass)
     struct hone_span name = hone_identifier_at(pass->directive.rest);
     const char *end = pass->directive.end, *after = name.start + name.length;
     const char *formals = FORMAT(pass, "%.*s", *after == '(' ? (int)strcspn(after, ")\n") : 0, after);
-    const struct hone_dimension *non_macro = find_non_macro(pass->scan, after, end, formals, true);
+    const struct hone_dimension *non_macro = find_non_macro(pass->scan, after, end, formals, &(struct hone_span){0});
     const char *text = FORMAT(pass, "%.*s", (int)name.length, name.start);
     struct hone_span body = hone_trim(after, end);
     struct hone_macro *macro = hone_scan_macro(pass->scan, name);
     macro->non_macro = !macro->bodies.size || macro->non_macro ? non_macro : NULL;
     hone_bytes_printf(&macro->bodies, "%.*s\n", (int)body.length, body.start);
+    if (memmem(body.start, body.length, "__has_include", 13))
+        pass->scan->compiler_searches = pass->scan->program->has_unseen_reads = true;
 
     if (macro->is_tuned && (*formals || !macro->only_value || !hone_span_is(body, macro->only_value)))
         replace_directive(pass, refusal(pass, FORMAT(pass,
@@ -116,24 +120,43 @@ static void visit_pragma(struct pass *pass)
     replace_directive(pass, FORMAT(pass, HONE_UNROLL_PREFIX "%s", dimension->name));
 }
 
+/* A compiler would read a macro's absolute path from the disk, unscanned. A string that names no file does no harm. */
+static bool visit_computed_include(struct pass *pass)
+{
+    struct hone_scan *scan = pass->scan;
+    struct hone_bytes text = {0};
+    hone_bytes_printf(&text, "%.*s\n", (int)(pass->directive.end - pass->directive.rest), pass->directive.rest);
+    hone_bytes_puts(&scan->computed, text.data);
+    if (!scan->includer_count || scan->includers[scan->includer_count - 1].name != pass->folder.name)
+        *HONE_APPEND(scan->includers, scan->includer_count, scan->includer_capacity) = pass->folder;
+    hone_scan_expand(scan, &text);
+    bool followed = true, is_absolute = false;
+    for (const char *at = text.data; followed && !is_absolute && (at = strchr(at + 1, '/'));) {
+        const struct hone_file *header = NULL;
+        followed = at[-1] != '"' || hone_scan_follow(scan, pass->folder, at - 1, false, &header);
+        is_absolute = header || strchr("<(=\n", at[-1]);
+    }
+    hone_bytes_free(&text);
+    if (is_absolute)
+        replace_directive(pass, refusal(pass, "a macro gives this header an absolute path, so no copy can stand in for "
+                                              "it; write the path in the #include, or give its folder with -I"));
+    return followed;
+}
+
 static bool visit_include(struct pass *pass)
 {
     struct hone_scan *scan = pass->scan;
     const char *rest = pass->directive.rest;
-    if (*rest != '"' && *rest != '<') {
-        hone_bytes_printf(&scan->computed, "%.*s\n", (int)(pass->directive.end - rest), rest);
-        if (!scan->includer_count || scan->includers[scan->includer_count - 1].name != pass->folder.name)
-            *HONE_APPEND(scan->includers, scan->includer_count, scan->includer_capacity) = pass->folder;
-        return true;
-    }
+    if (*rest != '"' && *rest != '<')
+        return visit_computed_include(pass);
     bool is_next = hone_span_is(pass->directive.name, "include_next");
     const struct hone_file *header;
     if (!hone_scan_follow(scan, pass->folder, rest, is_next, &header))
         return false;
     /* An #include_next goes on from the folder in which the compiler found its file, so the compiler must find it. */
-    if (header && (is_next || strstr(header->text, "include_next")))
-        scan->compiler_searches = true;
-    else if (header)
+    bool is_searched = header && (is_next || strstr(header->text, "include_next"));
+    scan->compiler_searches |= is_searched;
+    if (header && (!is_searched || rest[1] == '/'))
         replace_directive(pass, FORMAT(pass, "#include \"%s\"", hone_copy_path(scan->reader, header->name)));
     return true;
 }
@@ -149,6 +172,8 @@ static bool rewrite_test(struct pass *pass, const char *if_trapped, const char *
         const char *open = hone_skip_spaces(at + 13), *operand = *open == '(' ? hone_skip_spaces(open + 1) : "";
         const char *close = *operand == '"' || *operand == '<' ? strpbrk(hone_skip_token(operand), ")\n") : NULL;
         const struct hone_file *header = NULL;
+        if (hone_identifier_length(operand))
+            pass->scan->compiler_searches = pass->scan->program->has_unseen_reads = true;
         if (at >= from && close && *close == ')' &&
             !hone_scan_follow(pass->scan, pass->folder, operand, false, &header))
             return false;
@@ -183,14 +208,16 @@ static bool visit_test(struct pass *pass)
         return false;
     hone_bytes_printf(&pass->scan->tests, "%s\n", test);
     const char *header_name = strstr(test, "__has_include");
+    struct hone_span via = hone_identifier_at(HONE_TUNER_MACRO); /* always defined */
     const struct hone_dimension *unseen =
-        find_non_macro(pass->scan, test, header_name ? header_name : strchr(test, '\0'), "", true);
+        find_non_macro(pass->scan, test, header_name ? header_name : strchr(test, '\0'), "", &via);
     if (trap) {
         front = FORMAT(pass, "!(%s) != !(%s)\n%.*s\n#elif ", test, without, (int)strcspn(trap, "\n"), trap);
     } else if (unseen && !hone_span_is(hone_defined_next(directive), unseen->name)) {
         const char *reason = FORMAT(pass, "this tests %s, which is no macro because %s", unseen->name,
                                     why_no_macro(pass->scan->reader, unseen));
-        front = FORMAT(pass, "!defined %s\n%s\n#elif ", unseen->name, refusal(pass, reason));
+        front = FORMAT(pass, "defined %.*s && !defined %s\n%s\n#elif ", (int)via.length, via.start, unseen->name,
+                       refusal(pass, reason));
     }
     if (*front || memmem(directive->rest, (size_t)(directive->end - directive->rest), "__has_include", 13))
         replace_directive(pass, FORMAT(pass, "#%s %s%s", keyword, front, test));
