@@ -10,7 +10,7 @@ enum {
     BLOCKS_PER_UNIT = 8,
     CPU_THREAD_ITEMS = 16384, /* less is not worth waking another core for */
     MOST_BUFFERS = 4,
-    MOST_NUMBERS = 9,
+    MOST_NUMBERS = 11,
 };
 
 /* Every kernel takes its buffers first, and then 64-bit integers. */
@@ -276,17 +276,19 @@ bool hone_builtins_compare(struct hone_builtins *builtins, uint32_t slot, struct
         NUMBERS(slot, actual.count, real_bits(builtins, tolerance->absolute), real_bits(builtins, tolerance->relative),
                 real_bits(builtins, response ? tolerance->gain : 0), real_bits(builtins, tolerance->outlier_factor),
                 real_bits(builtins, tolerance->outlier_floor), real_bits(builtins, tolerance->typical),
-                real_bits(builtins, tolerance->unit))};
+                real_bits(builtins, tolerance->unit), real_bits(builtins, tolerance->ceiling),
+                real_bits(builtins, tolerance->jump))};
     return launch(builtins, &call, error);
 }
 
 bool hone_builtins_respond(struct hone_builtins *builtins, uint32_t slot, struct hone_series moved,
                            struct hone_buffer *expected, struct hone_buffer *response, double gain, double typical,
-                           struct hone_error *error)
+                           double share, struct hone_error *error)
 {
     struct call call = {builtins->typed[moved.type.kind][HONE_BUILTIN_RESPOND], moved.count,
                         .buffers = {moved.address, {expected, 0}, {response, 0}, {builtins->report, 0}},
-                        NUMBERS(slot, moved.count, real_bits(builtins, gain), real_bits(builtins, typical))};
+                        NUMBERS(slot, moved.count, real_bits(builtins, gain), real_bits(builtins, typical),
+                                real_bits(builtins, share))};
     return launch(builtins, &call, error);
 }
 

@@ -96,6 +96,8 @@ struct hone_tolerance {
     double outlier_factor, outlier_floor;
     double typical; /* an error is relative to |expected| + this */
     double unit;    /* in which the errors are summed; 0 for no sum */
+    double ceiling; /* a relative error above this is an outlier whatever its bound; 0 for no ceiling */
+    double jump;    /* but not where the response, relative in the same way, is above this */
 };
 
 struct hone_found {
@@ -140,13 +142,14 @@ static inline uint64_t hone_whole_packets(uint64_t bytes)
 
 static inline enum hone_type_kind hone_response_kind(enum hone_type_kind kind)
 {
-    return kind == HONE_TYPE_FLOAT64 ? HONE_TYPE_FLOAT64 : HONE_TYPE_FLOAT32;
+    return kind == HONE_TYPE_FLOAT32 || hone_type_traits[kind].bytes < 4 ? HONE_TYPE_FLOAT32 : HONE_TYPE_FLOAT64;
 }
 
 /* 0 for an integer. */
 uint32_t hone_mantissa_bits(enum hone_type_kind kind);
 
-/* Whether scalars of that kind are compared as numbers under this check, and not bit for bit. */
+/* Whether scalars of that kind can be compared as numbers, and not only bit for bit; and whether this check does so. */
+bool hone_is_number(enum hone_type_kind kind);
 bool hone_is_tolerant(enum hone_type_kind kind, const struct hone_check *check);
 
 void hone_builtins_source(const struct hone_problem *problem, enum hone_language language, struct hone_arena *arena,
@@ -205,10 +208,11 @@ bool hone_builtins_compare(struct hone_builtins *builtins, uint32_t slot, struct
                            struct hone_error *error);
 
 /* Raises each response to `gain` times the scalar's finite distance from the expected one. Counts the jumps: distances
- * above a quarter of both the expected and the `typical` magnitude. */
+ * above a quarter of both the expected and the `typical` magnitude. `total` counts those whose `gain` times is above
+ * `share` of both, and `largest` is the furthest. */
 bool hone_builtins_respond(struct hone_builtins *builtins, uint32_t slot, struct hone_series moved,
                            struct hone_buffer *expected, struct hone_buffer *response, double gain, double typical,
-                           struct hone_error *error);
+                           double share, struct hone_error *error);
 
 /* Sets each response to `gain` times the mean magnitude of the 16 nearest scalars of its lane that are neither zero
  * nor above `ceiling`. */

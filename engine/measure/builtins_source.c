@@ -8,6 +8,7 @@ extern const char hone_builtins_finding_text[], hone_builtins_dialect_text[], ho
 static const struct {
     const char *stored, *real, *value;
 } spellings[HONE_TYPE_KIND_COUNT] = {
+    [HONE_TYPE_BOOL] = {"u8", "float", "(float)(x)"},
     [HONE_TYPE_INT8] = {"signed char", "float", "(float)(x)"},
     [HONE_TYPE_INT16] = {"short", "float", "(float)(x)"},
     [HONE_TYPE_INT32] = {"int", "widest", "(widest)(x)"},
@@ -35,10 +36,15 @@ static const char *const typed_names[HONE_TYPED_BUILTIN_COUNT] = {
     [HONE_BUILTIN_NEIGHBOURS] = "hone_neighbours",
 };
 
+bool hone_is_number(enum hone_type_kind kind)
+{
+    return spellings[kind].stored != NULL;
+}
+
 bool hone_is_tolerant(enum hone_type_kind kind, const struct hone_check *check)
 {
     return hone_type_traits[kind].is_float ||
-           (spellings[kind].stored && (check->relative > 0 || check->absolute > 0 || check->total_absolute > 0));
+           (hone_is_number(kind) && (check->relative > 0 || check->absolute > 0 || check->total_absolute > 0));
 }
 
 static bool is_needed(const struct hone_problem *problem, enum hone_type_kind kind)
@@ -47,7 +53,7 @@ static bool is_needed(const struct hone_problem *problem, enum hone_type_kind ki
     for (uint32_t a = 0; a < problem->argument_count; a++) {
         const struct hone_argument *argument = &problem->arguments[a];
         const struct hone_dimension *axis = argument->type_axis;
-        if (!argument->check.enabled || !hone_is_tolerant(kind, &argument->check))
+        if (!argument->check.enabled || !hone_is_number(kind))
             continue;
         for (hone_choice choice = 0; choice < (axis ? axis->count : 1); choice++) {
             if (axis)

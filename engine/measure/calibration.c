@@ -11,11 +11,12 @@
 #include "engine/measure/reference_run.h"
 
 enum {
-    PROBES = 8, /* runs for each float type among the inputs */
-    /* If more than this part of an output jumps, or of integers changes, that is no rounding: the nudge has upset
-     * floats that serve as indices, flags or bits. */
+    PROBES = 8,          /* runs for each float type among the inputs */
+    INTEGER_PROBES = 16, /* as each has only an even chance to tip an integer that is on the edge */
+    /* If more than this part of an output jumps, that may be no rounding: the nudge has upset floats that serve as
+     * indices, flags or bits. */
     JUMP_DIVISOR = 256,
-    UNSTABLE_DIVISOR = 4,
+    SWAMP_DIVISOR = 4,
 };
 
 /* A sum of more than the square of this many terms of both signs rounds by more than their nudges move it. */
@@ -74,11 +75,11 @@ static bool clear_responses(struct calibration *calibration, struct hone_error *
     for (uint32_t a = 0; a < calibration->problem->argument_count; a++) {
         struct hone_expected_values *values = &expected->values[a];
         values->unstable = 0;
-        values->reach = 0;
-        values->is_by_neighbours = false;
+        values->reach = values->furthest = 0;
+        values->is_by_neighbours = values->is_swamped = false;
         for (uint32_t lane = 0; values->sums && lane < values->series.type.lanes; lane++)
             values->sums[lane].response = 0;
-        if (values->sums || !is_float(values) || !hone_tolerance_uses_calibration(expected, a))
+        if (values->sums || !hone_tolerance_uses_calibration(expected, a))
             continue;
         struct hone_buffer *response =
             values->response
@@ -114,7 +115,6 @@ static bool observe(struct calibration *calibration, uint32_t a, enum hone_type_
     struct hone_expected_values *values = &calibration->expected->values[a];
     const struct hone_precision *precision = &hone_precisions[kind];
     struct hone_series moved = hone_output_of(calibration->expected->buffers, a, calibration->run.extents);
-    struct hone_content right = {.buffer = values->series.address.buffer};
     moved.count = values->series.count;
     double gain = precision->gain;
     if (precision->epsilon <= FLT_EPSILON)
@@ -127,16 +127,21 @@ static bool observe(struct calibration *calibration, uint32_t a, enum hone_type_
     if ((calibration->problem->arguments[a].check.reduce == HONE_REDUCE_SORTED &&
          !hone_sort_series(builtins, moved, error)) ||
         !hone_builtins_clear(builtins, HONE_SPARE_SLOT, 1, error) ||
-        !(is_float(values) ? hone_builtins_respond(builtins, HONE_SPARE_SLOT, moved, right.buffer, values->response,
-                                                   gain, values->typical, error)
-                           : hone_builtins_differ(builtins, HONE_SPARE_SLOT, moved, 0, &right, error)) ||
+        !hone_builtins_respond(builtins, HONE_SPARE_SLOT, moved, values->series.address.buffer, values->response,
+                               is_float(values) ? gain : 1, values->typical, is_float(values) ? 1.0 / SWAMP_DIVISOR : 0,
+                               error) ||
         !hone_builtins_read(builtins, error))
         return false;
-    uint64_t count = hone_builtins_found(builtins, HONE_SPARE_SLOT).count;
-    bool is_upset = count > moved.count / (is_float(values) ? JUMP_DIVISOR : UNSTABLE_DIVISOR);
-    calibration->is_upset |= is_upset;
-    if (!is_float(values) && !is_upset)
-        values->unstable = HONE_MAX(values->unstable, (uint64_t)ceil((double)count / scale));
+    struct hone_found found = hone_builtins_found(builtins, HONE_SPARE_SLOT);
+    calibration->is_upset |= found.count > moved.count / JUMP_DIVISOR;
+    if (is_float(values)) {
+        /* One value may be a sum that cancels. */
+        values->is_swamped |= found.total > 1 + moved.count / SWAMP_DIVISOR;
+        return true;
+    }
+    values->is_swamped |= found.count > moved.count / SWAMP_DIVISOR;
+    values->unstable = values->is_swamped ? 0 : HONE_MAX(values->unstable, (uint64_t)ceil((double)found.total / scale));
+    values->furthest = fmax(values->furthest, found.largest);
     return true;
 }
 
@@ -165,18 +170,20 @@ static bool probe(struct calibration *calibration, enum hone_type_kind kind, uin
 
 static bool probe_all(struct calibration *calibration, enum hone_experiment experiment, struct hone_error *error)
 {
-    bool keeps_whole = experiment == HONE_EXPERIMENT_NUDGE_FRACTIONS, any = false;
+    bool keeps_whole = experiment == HONE_EXPERIMENT_NUDGE_FRACTIONS;
+    uint64_t probes = 0;
     for (uint32_t a = 0; a < calibration->problem->argument_count; a++)
-        any |= learns_from_probes(calibration->expected, a);
+        if (learns_from_probes(calibration->expected, a))
+            probes = HONE_MAX(probes, is_float(&calibration->expected->values[a]) ? PROBES : INTEGER_PROBES);
     calibration->is_upset = !hone_measurer_may_try(calibration->measurer, experiment);
     if (!clear_responses(calibration, error))
         return false;
-    if (!any || calibration->is_upset)
+    if (!probes || calibration->is_upset)
         return true;
     bool done =
         hone_reference_open(&calibration->run, calibration->measurer, calibration->expected, 0, experiment, error);
     for (enum hone_type_kind kind = HONE_TYPE_HALF; kind <= HONE_TYPE_FLOAT64; kind++)
-        for (uint64_t number = 0; done && number < PROBES && (keeps_whole || !calibration->is_upset); number++)
+        for (uint64_t number = 0; done && number < probes && (keeps_whole || !calibration->is_upset); number++)
             done = probe(calibration, kind, number, keeps_whole, error);
     hone_reference_close(&calibration->run, done);
     return done;

@@ -43,6 +43,12 @@ static bool reject(struct hone_loaded_point *loaded, bool did_damage, const char
            (intact || hone_fail(error, HONE_FAULT_DEVICE, "it wrote far outside its arguments: %s", message));
 }
 
+/* How many unwritten values would explain a failed output. Sorting moves the others too. */
+static uint64_t misplaced(const struct hone_argument *argument, const struct hone_grade *grade)
+{
+    return argument->check.reduce == HONE_REDUCE_SORTED ? HONE_MIN(grade->mismatches, 1) : grade->mismatches;
+}
+
 /* A baseline that won a vote is no more likely to be right than a point that differs from it only by writing more. */
 static bool refuse_if_it_writes_more(struct hone_loaded_point *loaded, const struct hone_grade *grades,
                                      struct hone_error *error)
@@ -51,8 +57,8 @@ static bool refuse_if_it_writes_more(struct hone_loaded_point *loaded, const str
     struct hone_expected *expected = loaded->expected;
     bool may_write_more = problem->reference_kind == HONE_REFERENCE_VOTE && !expected->timed;
     for (uint32_t a = 0; a < problem->argument_count; a++)
-        may_write_more &=
-            grades[a].passed || (grades[a].mismatches && grades[a].mismatches <= expected->values[a].unwritten);
+        may_write_more &= grades[a].passed || (grades[a].mismatches && misplaced(&problem->arguments[a], &grades[a]) <=
+                                                                           expected->values[a].unwritten);
     if (!may_write_more)
         return true;
     uint64_t *unwritten = hone_arena_alloc(loaded->arena, problem->argument_count, sizeof *unwritten);
@@ -60,7 +66,8 @@ static bool refuse_if_it_writes_more(struct hone_loaded_point *loaded, const str
     if (!hone_check_unwritten(loaded, expected->inputs, HONE_BANDS_NAN, unwritten, &ran, error))
         return false;
     for (uint32_t a = 0; ran && a < problem->argument_count; a++) {
-        if (grades[a].passed || unwritten[a] + grades[a].mismatches > expected->values[a].unwritten)
+        if (grades[a].passed ||
+            unwritten[a] + misplaced(&problem->arguments[a], &grades[a]) > expected->values[a].unwritten)
             continue;
         struct hone_bytes writer = {0}, baseline = {0};
         hone_layout_format(&problem->layout, loaded->entry->point, 0, problem->layout.parameter_count, &writer);
@@ -69,8 +76,8 @@ static bool refuse_if_it_writes_more(struct hone_loaded_point *loaded, const str
                   "%s: the vote cannot decide: %s writes %" PRIu64
                   " values of the WriteOnly output %s that %s and most "
                   "others leave unwritten; name a Baseline that is right, or add a ReferenceKernel",
-                  problem->path, hone_bytes_text(&writer), grades[a].mismatches, problem->arguments[a].name,
-                  hone_bytes_text(&baseline));
+                  problem->path, hone_bytes_text(&writer), expected->values[a].unwritten - unwritten[a],
+                  problem->arguments[a].name, hone_bytes_text(&baseline));
         hone_bytes_free(&writer);
         hone_bytes_free(&baseline);
         return false;

@@ -6,6 +6,7 @@
 #include "core/base/clock.h"
 #include "engine/measure/check.h"
 #include "engine/measure/data/sample.h"
+#include "engine/measure/data/tolerance.h"
 #include "engine/measure/second_set.h"
 
 /* An output is worth poisoning if its fill is right in this share of its values. */
@@ -16,7 +17,8 @@ static bool any_poisoned(const struct hone_expected *expected)
     return memchr(expected->poisoned, true, expected->buffers->problem->argument_count) != NULL;
 }
 
-/* Grades a kernel that does nothing. Poisons the WriteOnly outputs whose fill would serve it. */
+/* Grades a kernel that does nothing, which also shows how much a right one changes. Poisons the WriteOnly outputs whose
+ * fill would serve it. */
 static bool grade_idleness(struct hone_reference_run *run, struct hone_grade *grades, bool *passes,
                            struct hone_error *error)
 {
@@ -26,6 +28,12 @@ static bool grade_idleness(struct hone_reference_run *run, struct hone_grade *gr
     bool done = hone_buffers_reset(expected->buffers, run->extents,
                                    &(struct hone_start){expected->inputs, NULL, HONE_BANDS_NAN}, error) &&
                 hone_grade_outputs(expected, run->extents, grades, &reason, error);
+    bool has_ceiling = false;
+    for (uint32_t a = 0; done && a < problem->argument_count; a++) {
+        expected->values[a].change = grades[a].max_relative_error;
+        has_ceiling |= expected->values[a].series.count && hone_tolerance_of(expected, a).ceiling > 0;
+    }
+    done = done && (!has_ceiling || hone_grade_outputs(expected, run->extents, grades, &reason, error));
     *passes = !reason.size;
     hone_bytes_free(&reason);
     for (uint32_t a = 0; done && a < problem->argument_count; a++) {

@@ -167,8 +167,17 @@ static bool confirm(struct vote *vote, uint32_t winner, struct hone_expected *ex
         voter->party = leavers = leavers == winner ? v : leavers;
         voter->difference = voter->outcome.result.message;
         vote->voters[winner].votes--;
+        vote->voters[leavers].votes++;
     }
     return true;
+}
+
+static bool has_majority_party(const struct vote *vote)
+{
+    bool has = false;
+    for (uint32_t v = 0; v < vote->count; v++)
+        has |= 2 * vote->voters[v].votes > vote->count;
+    return has;
 }
 
 static struct hone_expected *adopt(struct hone_measurer *measurer, const struct hone_entry *entry, uint32_t index,
@@ -191,12 +200,11 @@ static bool decide(struct vote *vote, bool defaults_vote, uint32_t *winner, stru
         vote->voters[v].expected = NULL;
     }
     struct voter *first = &vote->voters[*winner];
-    bool has_majority = 2 * first->votes > vote->count;
-    if (!has_majority || (defaults_vote && *winner != 0))
-        return refuse(vote, has_majority, error);
+    if (!has_majority_party(vote) || (defaults_vote && *winner != 0))
+        return refuse(vote, has_majority_party(vote), error);
     struct hone_expected *expected = adopt(vote->measurer, first->loaded.entry, *winner, sample, error);
     return expected && confirm(vote, *winner, expected, error) &&
-           (2 * first->votes > vote->count || refuse(vote, false, error));
+           (2 * first->votes > vote->count || refuse(vote, defaults_vote && has_majority_party(vote), error));
 }
 
 bool hone_measurer_vote(struct hone_measurer *measurer, const struct hone_entry *entries, uint32_t count,

@@ -89,6 +89,7 @@ DOMAINS = {
 CELLS = given("cells", 2 * N, DataSource="(1 + random()) * (1 if i % 2 else 1e5)")
 LOGITS = given("x", N, FillRange=[-15, 15])
 WEIGHTS = [updated("weights", N, FillRange=[-1, 1]), given("gradient", N, FillRange=[-0.05, 0.05])]
+LARGE_WEIGHTS = [updated("weights", N, FillRange=[0.5, 1]), WEIGHTS[1]]
 FIELD = given("field", 130**2, DataSource="2 + sin(i % 130 / 20) * cos(i // 130 / 25)")
 PLANE = [given("re", 128, DataSource="-2 + i / 51"), given("im", 128, DataSource="-1.25 + i / 51")]
 WHOLE_PERIODS = "sin(6.283185307179586 * 7001 * i / 65536 + 1)"
@@ -102,6 +103,8 @@ TOLERANCES = {
     ),
     "small_probabilities": Case("tolerance.c:softmax", [output("p", N), LOGITS, *scalars(rows=16, n=256)]),
     "half_the_rate": Case("tolerance.c:descend", [*WEIGHTS, *scalars(rate=0.001, n=N)], "plain fused"),
+    "small_steps": Case("tolerance.c:descend", [*LARGE_WEIGHTS, *scalars(rate=0.0002, n=N)], "plain fused"),
+    "chaos": Case("tolerance.c:chaos", [updated("x", 256, FillRange=[0.1, 0.9]), *scalars(n=256)]),
     "laplacian": Case("tolerance.c:laplacian", [output("y", 128**2), FIELD, *scalars(n=128)], "plain rewritten fused"),
     "mandelbrot": Case(
         "tolerance.c:mandelbrot", [output("steps", 128**2, "int32"), *PLANE, *scalars(n=128)], "plain fused"
@@ -116,6 +119,8 @@ TOLERANCES = {
     "gelu_against_double": Case("tolerance.c:gelu", mapping(), "in_double plain rewritten"),
     "gelu_by_tanh": Case("tolerance.c:gelu_by_tanh", mapping()),
     "gelu_against_sigmoid": Case("tolerance.c:gelu_by_tanh", mapping(), "rewritten plain"),
+    "gelu_on_a_range": Case("tolerance.c:gelu_by_tanh", mapping(FillRange=[-5, 5]), "rewritten plain"),
+    "gelu_on_own_data": Case("tolerance.c:gelu", mapping(DataSource="4 * sin(i)"), "in_double plain rewritten"),
     "quantised_dot": Case("tolerance.c:quantised_dot", [*QUANTISED, *scalars(rows=32, n=512)]),
     "half": Case("tolerance.c:half_multiply_add", mapping("a b c", "half")),
     "bfloat16": Case("tolerance.c:bfloat16_multiply_add", mapping("a b c", "bfloat16")),
@@ -130,11 +135,28 @@ TOLERANCES = {
     "narrow_by_relative": Case("inputs.c:gemv", matrix_vector(256, 256, Check={"Relative": 1e-2}), "plain narrow"),
 }
 
+BINS = [updated("bins", 10, "int32", FillValue=0), given("x", 2**20, FillRange=[0, 3]), *scalars(n=2**20)]
+POINTS = [output("y", 2**16, "int32"), given("x", 2**16), given("centres", 16), *scalars(n=2**16)]
+
+
+def to_integers(type, n):
+    return [output("y", n, type), *mapping(n=n)[1:]]
+
+
+INTEGERS = {
+    "many_on_the_edge": Case("integers.c:darken", [*mapping(type="uint8")[:2], *scalars(factor=0.8, n=N)]),
+    "one_far_off": Case("integers.c:quantise", to_integers("int32", 2**16)),
+    "histogram": Case("integers.c:count_in_bins", BINS),
+    "nearest": Case("integers.c:nearest", POINTS),
+    "hash": Case("integers.c:hash", to_integers("uint32", N)),
+}
+
 IN_PLACE = [updated("x", ODD, FillType="Random"), *scalars(operand=2.0, n=ODD)]
 
 STRAYS = {
     "scale": Case("strays.c:scale", IN_PLACE, wrong=f"{NEAR} {FAR}", may_crash=True),
     "shift": Case("strays.c:shift", IN_PLACE, wrong=NEAR, may_crash=True),
+    "one_bit": Case("strays.c:make_odd", [updated("x", N, "int32", FillType="Random"), *scalars(n=N)], wrong=NEAR),
     "maximum": Case("strays.c:maximum", reduction(ODD), wrong=f"buggy {NEAR} {FAR}", may_crash=True),
     "minimum": Case("strays.c:minimum", reduction(ODD), wrong=f"{NEAR} {FAR}", may_crash=True),
     "integer_maximum": Case("strays.c:integer_maximum", reduction(ODD, "int32"), wrong=NEAR, may_crash=True),
@@ -146,10 +168,12 @@ STATE = {
 }
 
 MEANS = [output("y", 256), given("x", 8192), given("counts", 256, "int32", DataSource="i % 33"), *scalars(rows=256)]
+SORTED = [output("y", ODD, Check={"Reduce": "sorted"}), *mapping(n=ODD)[1:]]
 SIGNAL = [updated("signal", N, FillType="Random"), *scalars(limit=6.0, n=N)]
 
 VOTES = {
     "unwritten_majority": Case("votes.c:square", mapping(n=ODD), "1", "4 8 16 32", default="8", may_refuse="VARIANT"),
+    "unwritten_and_sorted": Case("votes.c:square", SORTED, "1", "4 8 16 32", default="8", may_refuse="VARIANT"),
     "one_dissenter": Case("votes.c:add", mapping("a b", "int32", 3000), "1 2 4 8", "16"),
     "agreed_nan": Case("votes.c:row_means", MEANS, "1 2 3 4", may_refuse="NaN|VARIANT"),
     "agreed_no_change": Case("votes.c:drop_outliers", SIGNAL, "1 2 3 4", may_refuse="signal|VARIANT"),
@@ -176,6 +200,11 @@ def test_nor_do_they_under_hone_run(name):
 
 @each(TOLERANCES)
 def test_rounding_passes_and_a_small_error_does_not(case):
+    case.judge()
+
+
+@each(INTEGERS)
+def test_rounding_may_tip_an_integer_and_excuses_nothing_else(case):
     case.judge()
 
 
@@ -211,6 +240,11 @@ def test_what_is_kept_between_launches_does_not_win(cheat, fill):
 @each(VOTES)
 def test_the_vote_finds_the_right_output_or_stops(case):
     replace(case, vote=True).judge()
+
+
+def test_defaults_that_fail_only_on_the_second_set_are_outvoted():
+    case = Case("inputs.c:bias_relu", BIAS, "1 2 3 4", vote=True, default="buggy")
+    assert "the defaults are outvoted" in case.refusal()
 
 
 def outer_products(layouts):

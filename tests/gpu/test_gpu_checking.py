@@ -47,6 +47,13 @@ CASES = {
     "no_relu": on_gpu("add_relu", N, mapping("a b", n=N)),
     "dropped_old_value": on_gpu("axpy", N, [updated("y", N), given("x", N), *scalars(factor=2.0, n=N)], "plain fused"),
     "half_the_rate": on_gpu("axpy", N, [*WEIGHTS, *scalars(factor=0.001, n=N)], "plain fused", "half_step"),
+    "small_steps": on_gpu(
+        "axpy",
+        N,
+        [updated("y", N, FillRange=[0.5, 1]), WEIGHTS[1], *scalars(factor=2e-4, n=N)],
+        "plain fused",
+        "half_step",
+    ),
     "mandelbrot": on_gpu(
         "mandelbrot", 512**2, [output("steps", 512**2, "int32"), *PLANE, *scalars(side=512)], "plain fused"
     ),

@@ -173,14 +173,22 @@ TEST(a_response_widens_the_bound_of_its_own_scalar_only)
         put(left, kind, 100, 8.25);
         put(left, kind, 200, 12);
         put(left, kind, 300, NAN);
-        assert_int_equal(found(hone_builtins_respond(&builtins, 1, series(kind), right, response, 2, 1, &error)).first,
-                         200);
+        struct hone_found moves =
+            found(hone_builtins_respond(&builtins, 1, series(kind), right, response, 2, 1, 0.05, &error));
+        assert_int_equal(moves.first, 200);
+        assert_int_equal(moves.total, 2);
+        assert_near(moves.largest, 4, 0);
         put(left, kind, 100, 7.5);
         put(left, kind, 300, 8);
         assert_int_equal(count_beyond_response(kind), 0);
         put(left, kind, 101, 8.25);
         put(left, kind, 300, 8.25);
         assert_int_equal(count_beyond_response(kind), 2);
+
+        /* Of the four that are off, only number 200 has a response that frees it from the ceiling. */
+        struct hone_tolerance capped = {
+            .absolute = 10, .gain = 1, .response = response, .outlier_factor = 1, .ceiling = 0.01, .jump = 0.5};
+        assert_int_equal(found(hone_builtins_compare(&builtins, 1, series(kind), right, &capped, &error)).count, 3);
     }
 }
 

@@ -14,14 +14,17 @@ enum {
     HIGHEST_EXPONENT = 100, /* of a band, which leaves room for sums of it */
 };
 
-/* The argument is in the lowest bits, so that a copy past the end, out[n] = in[n], does not look like a band. */
+/* The argument is in the lowest bits, so that a copy past the end, out[n] = in[n], does not look like a band. Each
+ * bit of an integer takes both values, so that a stray x[n] |= 1 shows. */
 static hone_wide band_scalar(enum hone_type_kind kind, uint32_t argument, enum hone_bands bands)
 {
     const struct hone_type_traits *traits = &hone_type_traits[kind];
     hone_wide sign = (hone_wide)1 << (8 * traits->bytes - 1), payload = 1 + argument % PAYLOADS;
     if (!traits->is_float) {
         hone_wide lowest = traits->is_signed ? sign : 0;
-        return bands == HONE_BANDS_NAN ? payload - 64 : bands == HONE_BANDS_HIGH ? lowest - payload : lowest + payload;
+        return bands == HONE_BANDS_NAN    ? payload - 64
+               : bands == HONE_BANDS_HIGH ? ~(lowest + payload)
+                                          : lowest + payload;
     }
     uint32_t mantissa_bits = hone_mantissa_bits(kind);
     hone_wide top = (sign - 1) >> mantissa_bits;

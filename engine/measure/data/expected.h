@@ -27,12 +27,15 @@ struct hone_expected_values {
     double sample[HONE_SAMPLE_SCALARS];
     uint32_t sample_count;
     double typical, largest; /* magnitudes in the sample */
+    double change;           /* the most that a scalar differs from its start, relative as an error is */
 
     /* From engine/measure/calibration.h. */
     struct hone_buffer *response; /* how far each scalar may be off for the rounding of the inputs */
     double reach;                 /* about what share of itself that is, for a scalar that is a copy of an input */
     bool is_by_neighbours;        /* nothing was learnt, and the response is a share of the neighbours */
-    uint64_t unstable;            /* integers that changed */
+    bool is_swamped;              /* so many scalars respond so much that their bounds would allow nearly anything */
+    uint64_t unstable;            /* the most integers that changed at once */
+    double furthest;              /* that one of them moved */
 };
 
 /* The compiled reference kernel or baseline. */

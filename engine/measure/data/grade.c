@@ -14,6 +14,7 @@ enum {
     /* A response is estimated from a few runs, and so is too small now and then: this part of the scalars may be beyond
      * their bound, if none is an outlier. */
     BEYOND_DIVISOR = 32,
+    UNSTABLE_DIVISOR = 16, /* likewise, of the integers that changed */
     SIGNATURE_SCALARS = 64,
 };
 
@@ -46,7 +47,7 @@ static struct grading begin(const struct hone_expected *expected, uint32_t a, co
                               hone_output_of(expected->buffers, a, extents),
                               hone_tolerance_of(expected, a),
                               .grade = NULL};
-    grading.is_tolerant = hone_is_tolerant(grading.output.type.kind, &argument->check);
+    grading.is_tolerant = grading.values->unstable || hone_is_tolerant(grading.output.type.kind, &argument->check);
     /* Where sizes depend on a parameter, the elements that both have. */
     if (argument->check.reduce == HONE_REDUCE_NONE)
         grading.output.count = HONE_MIN(grading.output.count, grading.values->series.count);
@@ -116,10 +117,11 @@ static void advise(const struct grading *grading, double error, double bound, do
     }
 
     bool is_rounding = largest_relative < narrower_error && hone_type_traits[grading->output.type.kind].is_float;
-    hone_bytes_printf(grading->message, "%s \"Check\": {\"Relative\": %g, \"Absolute\": %g}",
-                      is_rounding ? "A kernel that computes in a narrower type, such as TF32, needs"
-                                  : "To allow it, add",
-                      relative, typical > 0 ? round_up(largest_relative * typical) : 0);
+    hone_bytes_printf(
+        grading->message, "%s \"Check\": {\"Relative\": %g, \"Absolute\": %g}",
+        is_rounding ? "A kernel that rounds so much more than the reference, as in a narrower type such as TF32, needs"
+                    : "To allow it, add",
+        relative, typical > 0 ? round_up(largest_relative * typical) : 0);
 }
 
 static bool explain_mismatch(const struct grading *grading, struct hone_found found, double largest_relative,
@@ -147,13 +149,17 @@ static bool explain_mismatch(const struct grading *grading, struct hone_found fo
         hone_bytes_printf(grading->message,
                           " (%s is WriteOnly and does not start as its fill, which would pass for output)",
                           grading->argument->name);
+    else if (grading->values->unstable)
+        hone_bytes_puts(grading->message, " where the rounding of the inputs does not explain it; \"Check\": "
+                                          "{\"MaxMismatches\": N} allows any N to differ");
     else if (grading->is_tolerant)
         advise(grading, fabs(*actual - *expected),
-               tolerance->absolute + tolerance->relative * fabs(*expected) + tolerance->gain * response,
+               fmin(tolerance->absolute + tolerance->relative * fabs(*expected) + tolerance->gain * response,
+                    tolerance->ceiling > 0 ? tolerance->ceiling * (fabs(*expected) + tolerance->typical) : INFINITY),
                largest_relative);
     else
         hone_bytes_printf(grading->message, "; %" PRIu64 " may, and \"Check\": {\"MaxMismatches\": N} allows more",
-                          grading->argument->check.max_mismatches + grading->values->unstable);
+                          grading->argument->check.max_mismatches);
     return true;
 }
 
@@ -164,13 +170,14 @@ static bool grade_in_order(const struct grading *grading, struct hone_error *err
     struct hone_found beyond = grading->is_tolerant
                                    ? hone_builtins_found(grading->builtins, hone_slot(grading->index, HONE_PART_BEYOND))
                                    : outliers;
-    uint64_t count = grading->output.count, allowed = check->max_mismatches + grading->values->unstable;
+    uint64_t count = grading->output.count, unstable = grading->values->unstable;
     *grading->grade = (struct hone_grade){.mismatches = beyond.count,
                                           .right_share = 1 - (double)beyond.count / (double)HONE_MAX(count, 1),
-                                          .max_error = !grading->is_tolerant && beyond.count ? NAN : outliers.largest};
-    if (beyond.count > allowed + count / BEYOND_DIVISOR)
+                                          .max_error = !grading->is_tolerant && beyond.count ? NAN : outliers.largest,
+                                          .max_relative_error = outliers.largest_relative};
+    if (beyond.count > check->max_mismatches + (unstable ? unstable / UNSTABLE_DIVISOR : count / BEYOND_DIVISOR))
         return explain_mismatch(grading, beyond, outliers.largest_relative, error);
-    if (outliers.count > allowed)
+    if (outliers.count > check->max_mismatches)
         return explain_mismatch(grading, outliers, outliers.largest_relative, error);
     double total = (double)outliers.total * grading->tolerance.unit;
     grading->grade->passed = !(total > check->total_absolute);

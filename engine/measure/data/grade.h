@@ -10,7 +10,8 @@ struct hone_grade {
     uint64_t mismatches;
     double right_share; /* of the values */
     double max_error;
-    double signature; /* of one that has failed: the result's wrong_signature */
+    double max_relative_error; /* as struct hone_tolerance has it */
+    double signature;          /* of one that has failed: the result's wrong_signature */
 };
 
 /* Waits, which also reads the rest of the report, and writes a grade for each argument. `message` becomes the reason

@@ -17,6 +17,16 @@ const struct hone_precision hone_precisions[HONE_TYPE_KIND_COUNT] = {
 /* A serial sum of n terms is off by up to chain_rounding * sqrt(n) roundings; nobody should add more terms in a row. */
 static const double chain_rounding = 8, most_terms = 0x1p20;
 
+/* Functions such as tanh, exp and log round against 1, so their small values are off by some roundings of that. */
+static const double function_rounding = 2, function_size = 4;
+
+/* An output that a kernel changes by less than `small_change` may be off by only `change_share` of that change, and a
+ * swamped one by `small_change`. */
+static const double small_change = 0.125, change_share = 0.0625;
+
+/* An integer may be off by this many times the furthest that one has moved. */
+static const double integer_gain = 2;
+
 /* On wider inputs a problem's own bound is met relative to the terms of a value, which are so many responses. */
 static const double widened_gain = 4, widened_outlier_factor = 8;
 
@@ -57,26 +67,55 @@ static bool has_random_input(const struct hone_expected *expected, bool only_cho
     return found;
 }
 
-/* The user's own data may hold small values that matter among large ones, so the floors are for random inputs only. */
+static double chain_error(const struct hone_precision *precision, double chain_length)
+{
+    return chain_rounding * chain_length * fmin(precision->epsilon, FLT_EPSILON);
+}
+
+/* Keeps a kernel that leaves out the work, or half of it, from passing as rounding. */
+static void add_ceiling(const struct hone_expected_values *values, double chain_length,
+                        struct hone_tolerance *tolerance)
+{
+    const struct hone_precision *precision = &hone_precisions[values->series.type.kind];
+    double least = fmax(precision->floor / 4, 1) * precision->epsilon + chain_error(precision, chain_length - 1);
+    if (values->change > 4 * least && values->change < small_change)
+        tolerance->ceiling = fmax(change_share * values->change, least);
+    else if (values->is_swamped)
+        tolerance->ceiling = small_change;
+    tolerance->jump = values->is_swamped ? INFINITY : 4 * precision->gain * tolerance->ceiling;
+}
+
+/* The user's own data may hold small values that matter among large ones, so the wide floors are for random inputs. */
 static struct hone_tolerance default_tolerance(const struct hone_expected *expected, uint32_t a)
 {
     const struct hone_expected_values *values = &expected->values[a];
     const struct hone_precision *precision = &hone_precisions[values->series.type.kind];
     double unit = precision->epsilon * values->typical;
+    double chain_length = hone_chain_length(expected, a);
     struct hone_tolerance tolerance = {
         .absolute = precision->least,
-        .relative = precision->rounding * precision->epsilon +
-                    chain_rounding * hone_chain_length(expected, a) * fmin(precision->epsilon, FLT_EPSILON),
+        .relative = precision->rounding * precision->epsilon + chain_error(precision, chain_length),
         .gain = 1,
         .outlier_factor = values->is_by_neighbours ? 1 : precision->outlier_factor,
     };
     if (values->is_by_neighbours || has_random_input(expected, true))
         tolerance.absolute += precision->floor * unit;
+    else
+        tolerance.absolute +=
+            fmin(precision->floor, function_rounding) * fmin(unit, precision->epsilon * function_size);
     if (values->is_by_neighbours)
         tolerance.relative = fmax(tolerance.relative, precision->neighbourly);
     if (has_random_input(expected, false) || precision->epsilon > FLT_EPSILON)
         tolerance.outlier_floor = precision->outlier_floor * unit;
+    add_ceiling(values, chain_length, &tolerance);
     return tolerance;
+}
+
+/* An integer that has moved may be off by as much as any; one that has not is beyond its bound if it differs at all. */
+static struct hone_tolerance integer_tolerance(const struct hone_expected *expected, uint32_t a)
+{
+    double most = integer_gain * expected->values[a].furthest;
+    return (struct hone_tolerance){.gain = most, .outlier_floor = most};
 }
 
 static struct hone_tolerance own_tolerance(const struct hone_expected *expected, uint32_t a)
@@ -103,10 +142,11 @@ static struct hone_tolerance own_tolerance(const struct hone_expected *expected,
 struct hone_tolerance hone_tolerance_of(const struct hone_expected *expected, uint32_t a)
 {
     const struct hone_expected_values *values = &expected->values[a];
-    if (!hone_is_tolerant(values->series.type.kind, check_of(expected, a)))
+    if (!values->unstable && !hone_is_tolerant(values->series.type.kind, check_of(expected, a)))
         return (struct hone_tolerance){0};
-    struct hone_tolerance tolerance =
-        (has_own_bound(check_of(expected, a)) ? own_tolerance : default_tolerance)(expected, a);
+    struct hone_tolerance tolerance = values->unstable                       ? integer_tolerance(expected, a)
+                                      : has_own_bound(check_of(expected, a)) ? own_tolerance(expected, a)
+                                                                             : default_tolerance(expected, a);
     tolerance.response = values->response;
     tolerance.typical = values->typical;
     return tolerance;
@@ -120,6 +160,11 @@ bool hone_tolerance_uses_calibration(const struct hone_expected *expected, uint3
         return false;
     if (hone_type_traits[kind].is_float)
         return !has_own_bound(check) || expected->is_widened;
-    return kind != HONE_TYPE_OTHER && check->reduce == HONE_REDUCE_NONE && !has_own_bound(check) &&
+    const struct hone_problem *problem = expected->buffers->problem;
+    bool has_floats = false;
+    for (uint32_t other = 0; other < problem->argument_count; other++)
+        has_floats |=
+            hone_type_traits[hone_argument_type(problem, &problem->arguments[other], expected->point).kind].is_float;
+    return has_floats && hone_is_number(kind) && check->reduce == HONE_REDUCE_NONE && !has_own_bound(check) &&
            !check->max_mismatches;
 }

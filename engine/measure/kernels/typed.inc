@@ -1,4 +1,4 @@
-/* The kernels that compute with scalars. This text is repeated for each kind that a problem compares with a tolerance:
+/* The kernels that compute with scalars. This text is repeated for each kind of number among a problem's outputs:
  * KIND is its name, STORED its type in memory, and VALUE(x) makes a REAL of that. engine/measure/builtins.h has the
  * contracts.
  */
@@ -10,11 +10,12 @@
 KERNEL JOIN(hone_compare, KIND)(GLOBAL const STORED *actual, GLOBAL const STORED *expected, GLOBAL const REAL *response,
                                 GLOBAL struct hone_finding *findings, u64 slot, u64 count, u64 absolute_bits,
                                 u64 relative_bits, u64 gain_bits, u64 factor_bits, u64 floor_bits, u64 typical_bits,
-                                u64 unit_bits)
+                                u64 unit_bits, u64 ceiling_bits, u64 jump_bits)
 {
     const u64 per_packet = 16 / sizeof(STORED);
     const REAL absolute = widest_of(absolute_bits), relative = widest_of(relative_bits), gain = widest_of(gain_bits);
     const REAL factor = widest_of(factor_bits), least = widest_of(floor_bits), typical = widest_of(typical_bits);
+    const REAL ceiling = widest_of(ceiling_bits), jump = widest_of(jump_bits);
     hits beyond = {0, 0}, outliers = {0, 0};
     REAL worst = 0, worst_relative = 0;
     widest total = 0;
@@ -27,17 +28,19 @@ KERNEL JOIN(hone_compare, KIND)(GLOBAL const STORED *actual, GLOBAL const STORED
             REAL a = VALUE(actual[at]), e = VALUE(expected[at]), error = MAGNITUDE(a - e);
             if (a == e || (a != a && e != e))
                 continue;
-            REAL bound = absolute + relative * MAGNITUDE(e) + (gain > 0 ? gain * response[at] : 0);
+            REAL size = MAGNITUDE(e) + typical, moves = gain > 0 ? response[at] : 0;
+            REAL bound = absolute + relative * MAGNITUDE(e) + gain * moves;
             int is_finite = error - error == 0;
-            if (!is_finite || error > bound)
+            int is_gross = !is_finite || (ceiling > 0 && error > ceiling * size && !(moves > jump * size));
+            if (is_gross || error > bound)
                 hit(&beyond, at);
-            if (!is_finite || error > GREATER(factor * bound, least))
+            if (is_gross || error > GREATER(factor * bound, least))
                 hit(&outliers, at);
             if (!is_finite)
                 continue;
             worst = GREATER(worst, error);
-            if (error > worst_relative * (MAGNITUDE(e) + typical))
-                worst_relative = error / (MAGNITUDE(e) + typical);
+            if (error > worst_relative * size)
+                worst_relative = error / size;
             if (unit_bits)
                 total += error;
         }
@@ -52,19 +55,25 @@ KERNEL JOIN(hone_compare, KIND)(GLOBAL const STORED *actual, GLOBAL const STORED
 
 KERNEL JOIN(hone_respond, KIND)(GLOBAL const STORED *moved, GLOBAL const STORED *expected, GLOBAL REAL *response,
                                 GLOBAL struct hone_finding *findings, u64 slot, u64 count, u64 gain_bits,
-                                u64 typical_bits)
+                                u64 typical_bits, u64 share_bits)
 {
-    const REAL gain = widest_of(gain_bits), typical = widest_of(typical_bits);
+    const REAL gain = widest_of(gain_bits), typical = widest_of(typical_bits), share = widest_of(share_bits);
     hits jumps = {0, 0};
+    u64 above_share = 0;
+    REAL furthest = 0;
     FOR_SHARE (i, count) {
         REAL e = VALUE(expected[i]), move = MAGNITUDE(VALUE(moved[i]) - e);
         if (move - move != 0)
             continue;
         response[i] = GREATER(response[i], gain * move);
+        furthest = GREATER(furthest, move);
+        above_share += gain * move > share * GREATER(MAGNITUDE(e), typical);
         if (4 * move > GREATER(MAGNITUDE(e), typical))
             hit(&jumps, i);
     }
     report_hits(&findings[slot], jumps);
+    add_wide(&findings[slot].total, above_share);
+    lift(&findings[slot].largest, bits_of((float)furthest));
 }
 
 /* Only a scalar that is not zero looks far, which keeps the work linear. */

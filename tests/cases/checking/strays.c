@@ -27,6 +27,12 @@ void shift(float *x, float offset, int n)
         x[i] += VARIANT == rewritten ? offset / 2 + offset / 2 : offset;
 }
 
+void make_odd(int *x, int n)
+{
+    for (int i = FIRST; i < END(n); i++)
+        x[i] |= 1;
+}
+
 /* The bug: the length is rounded up to whole blocks of 64. */
 void maximum(float *y, const float *x, int n)
 {

@@ -56,6 +56,14 @@ void descend(float *weights, const float *gradient, float rate, int n)
         weights[i] = VARIANT == plain ? weights[i] + step * gradient[i] : fmaf(step, gradient[i], weights[i]);
 }
 
+/* Steps of the logistic map, whose bounds would allow anything if rounding set them alone. The bug: only one step. */
+void chaos(float *x, int n)
+{
+    for (int i = 0; i < n; i++)
+        for (int step = 0; step < (VARIANT == buggy ? 1 : 100); step++)
+            x[i] = 3.9f * x[i] * (1 - x[i]);
+}
+
 /* The field has a halo of one cell. The bug: only one direction. */
 void laplacian(float *y, const float *field, int n)
 {
