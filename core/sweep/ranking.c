@@ -98,8 +98,8 @@ static void adopt_playoff(struct ranker *ranker)
     if (!holds)
         ranker->playoff = NULL;
     /* A playoff that counted no sets of inputs still gives the order, but its checks were too weak to confirm it. */
-    ranker->ranking->checked_by_old_rules = holds && sweep->settings.verify && !hone_sweep_is_replayed(sweep) &&
-                                            !ranker->playoff->entrants[0].row.result.input_sets;
+    ranker->ranking->checked_by_old_rules =
+        holds && hone_checked_by_old_rules(sweep, &ranker->playoff->entrants[0].row.result);
     ranker->ranking->provisional = !holds || ranker->ranking->checked_by_old_rules;
     if (!find_values(ranker, ranker->base, true, ranker->playoff_base_values))
         memcpy(ranker->playoff_base_values, ranker->base_values, ranker->case_count * sizeof(double));

@@ -275,6 +275,11 @@ bool hone_sweep_is_replayed(const struct hone_sweep *sweep)
     return replayed;
 }
 
+bool hone_checked_by_old_rules(const struct hone_sweep *sweep, const struct hone_result *result)
+{
+    return !result->input_sets && sweep->settings.verify && !hone_sweep_is_replayed(sweep);
+}
+
 double hone_sweep_seconds(const struct hone_sweep *sweep)
 {
     double seconds = 0;

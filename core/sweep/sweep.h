@@ -172,6 +172,9 @@ bool hone_sweep_is_by_time(const struct hone_sweep *sweep);
 /* Whether its results were looked up in a recording rather than measured. */
 bool hone_sweep_is_replayed(const struct hone_sweep *sweep);
 
+/* Whether the output behind a result that is `ok` or `wrong_output` was checked by the rules of hone 0.1.0. */
+bool hone_checked_by_old_rules(const struct hone_sweep *sweep, const struct hone_result *result);
+
 /* The summed time of all runs. */
 double hone_sweep_seconds(const struct hone_sweep *sweep);
 

@@ -17,7 +17,8 @@
  * The sweep is complete when every search that opened is DONE. It ends early on a fault, when a model with work left
  * has no rank, or when too much of the space disagrees with a vote (dissent.c). These always hold:
  *  - A task has at most one holder. Its first answer closes it, and as no id is used again, a later one is ignored.
- *  - A row is replaced only if --retry names its status, or if it is a leader's that fails after the search has closed.
+ *  - A row is replaced only if --retry names its status, if it is a leader's that fails after the search has closed,
+ *    or if hone 0.1.0 called it `wrong_output`. A search does not close before it has replaced all of the last kind.
  *  - A playoff is stored only if every entrant was `ok`, and any later row of its search voids it.
  *  - All that a later run needs goes to the store at once, so a sweep can go on after any interruption. */
 #include <math.h>

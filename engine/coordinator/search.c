@@ -67,7 +67,11 @@ static void restore_row(struct hone_coordinator *coordinator, const struct hone_
     }
     size_t trial = hone_standings_add(&search->standings, row->point, NULL);
     search->longest_compile_ms = fmax(search->longest_compile_ms, row->result.compile_ms);
-    if (!(coordinator->setup.retry >> row->result.status & 1))
+    /* What the old rules rejected may be the true winner, or dissent from a vote that only a signature can show. */
+    if (row->result.status == HONE_STATUS_WRONG_OUTPUT &&
+        hone_checked_by_old_rules(coordinator->setup.sweep, &row->result))
+        hone_standings_require(&search->standings, trial, row);
+    else if (!(coordinator->setup.retry >> row->result.status & 1))
         hone_standings_record(&search->standings, trial, row);
 }
 
@@ -335,8 +339,11 @@ void hone_search_close_if_done(struct hone_coordinator *coordinator, struct sear
         return;
     for (struct hone_open_task *task = NULL;
          search->open_tasks && (task = hone_task_table_next(&coordinator->task_table, task));)
-        if (task->search == search->number && task->kind == HONE_TASK_MEASURE)
+        if (task->search == search->number && task->kind == HONE_TASK_MEASURE &&
+            !hone_standings_cell(&search->standings, task->trial, task->case_index)->is_required)
             hone_leases_close(coordinator, task, HONE_NO_RANK);
+    if (search->open_tasks)
+        return;
     hone_votes_abandon(coordinator, search);
     search->phase = search->confirmed ? SEARCH_DONE : SEARCH_CLOSED;
     if (search->bad_input && !has_any_ok(search))

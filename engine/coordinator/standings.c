@@ -76,12 +76,22 @@ static bool is_ok(const struct hone_standings *standings, size_t trial)
     return ok;
 }
 
+static uint32_t case_of(const struct hone_standings *standings, const struct hone_row *row)
+{
+    return hone_layout_workload(&standings->sweep->layout, row->point) % standings->case_count;
+}
+
+void hone_standings_require(struct hone_standings *standings, size_t trial, const struct hone_row *row)
+{
+    standings->cells[trial * standings->case_count + case_of(standings, row)].is_required = true;
+}
+
 void hone_standings_record(struct hone_standings *standings, size_t trial, const struct hone_row *row)
 {
-    uint32_t case_index = hone_layout_workload(&standings->sweep->layout, row->point) % standings->case_count;
+    uint32_t case_index = case_of(standings, row);
     size_t cell = trial * standings->case_count + case_index;
     bool was_complete = hone_standings_is_complete(standings, trial);
-    standings->cells[cell] = (struct hone_cell){true, row->result.status, row->result.wrong_signature};
+    standings->cells[cell] = (struct hone_cell){.has_row = true, row->result.status, row->result.wrong_signature};
     standings->signature_count += isfinite(row->result.wrong_signature) != 0;
     standings->values[cell] = hone_row_objective(standings->sweep, row);
     standings->complete_count += !was_complete && hone_standings_is_complete(standings, trial);

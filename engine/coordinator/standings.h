@@ -12,7 +12,8 @@ enum {
 
 /* How one trial went in one case. */
 struct hone_cell {
-    bool has_row; /* else the rest means nothing */
+    bool is_required; /* it has no row yet, and must get one even if the time is spent */
+    bool has_row;     /* else the rest means nothing */
     enum hone_status status;
     double wrong_signature;
 };
@@ -47,6 +48,9 @@ const struct hone_cell *hone_standings_cell(const struct hone_standings *standin
 
 /* Enters or replaces the row of one case. */
 void hone_standings_record(struct hone_standings *standings, size_t trial, const struct hone_row *row);
+
+/* Marks the row's cell as required, in place of entering the row. */
+void hone_standings_require(struct hone_standings *standings, size_t trial, const struct hone_row *row);
 
 bool hone_standings_is_complete(const struct hone_standings *standings, size_t trial);
 

@@ -6,6 +6,7 @@ import signal
 from pathlib import Path
 
 import h5py
+import problems
 import pytest
 from harness import copy_case, finish, hone, hone_json, rank_pids, rows, start, stored_count, wait_until, write_json
 
@@ -99,11 +100,17 @@ def test_a_playoff_is_held_when_the_baseline_has_left_the_space_and_nothing_is_n
     assert (summary["evaluated"], summary["best"][0]["provisional"]) == (0, False)
 
 
-def test_a_winner_that_an_older_hone_checked_is_provisional_until_the_sweep_is_resumed(problem):
-    winner = hone_json("tune", "p.json", "--max-evals", 3)["best"][0]["configuration"]
-    with h5py.File("p.h5", "r+") as store:
+def make_old(path):
+    """Gives the store the values that are read from one of hone 0.1.0. A real one resumes only on its own CPU model."""
+    with h5py.File(path, "r+") as store:
         for name in ("results", "playoffs/results"):
             store[name]["input_sets"] = 0
+            store[name]["wrong_signature"] = float("nan")
+
+
+def test_a_winner_that_an_older_hone_checked_is_provisional_until_the_sweep_is_resumed(problem):
+    winner = hone_json("tune", "p.json", "--max-evals", 3)["best"][0]["configuration"]
+    make_old("p.h5")
     best = hone_json("show", "p.h5")["best"][0]
     assert (best["configuration"], best["provisional"]) == (winner, True)
     assert "weaker rules" in hone("show", "p.h5").stdout
@@ -112,3 +119,55 @@ def test_a_winner_that_an_older_hone_checked_is_provisional_until_the_sweep_is_r
     summary = hone_json("tune", "p.json", "--max-evals", 3)
     assert (summary["evaluated"], summary["best"][0]["provisional"]) == (0, False)
     assert not hone_json("show", "p.h5")["best"][0]["provisional"]
+
+
+def make_old_rejections(body, rejected, count, **specification):
+    """An old store in which the values of P in `rejected` are wrong_output. From then on they run `body` as well."""
+    source = f"""#include <stdlib.h>
+#define REJECTED ({" || ".join(f"P == {value}" for value in rejected)})
+void k(float *y, const float *x)
+{{
+    int special = REJECTED && !getenv("OLD");
+    {body}
+    if (REJECTED && !special)
+        y[P] = -1000 * P;
+}}"""
+    arguments = [problems.vector("y", 4096, "WriteOnly"), problems.vector("x", 4096, "ReadOnly", FillType="Random")]
+    problems.problem(source, arguments, {"P": list(range(count))}, **specification)
+    hone("tune", "p.json", env={"OLD": "1"})
+    assert sorted(row["P"] for row in rows("p.h5") if not row["ok"]) == rejected
+    make_old("p.h5")
+
+
+@pytest.mark.parametrize(
+    ("body", "rejected", "count", "reason"),
+    [
+        ("for (int i = 0; i < (special ? 4096 : 4093); i++) y[i] = x[i];", [5], 6, "P=5 writes 3 values"),
+        ("for (int i = 0; i < 4096; i++) y[i] = x[special ? 4095 - i : i];", [1, 4, 6, 9], 10, "P separates them"),
+    ],
+    ids=["unwritten", "split"],
+)
+def test_an_old_store_confirms_no_winner_of_a_vote_that_cannot_decide(body, rejected, count, reason):
+    make_old_rejections(body, rejected, count)
+    for options in (["--time-limit", 0.001], []):
+        assert reason in hone("tune", "p.json", *options, code=1).stderr
+        assert hone_json("show", "p.h5")["best"][0]["provisional"]
+        assert len(rows("p.h5")) == count
+
+
+def test_what_an_older_hone_rejected_is_judged_once_more_and_may_win():
+    body = """for (int i = 0; i < 4096; i++) y[i] = P == 2 ? 0 : x[i];
+    for (volatile int i = 0; !REJECTED && i < 1000000; i++) {}"""
+    make_old_rejections(body, [1, 2], 4, Baseline={"P": 0})
+    summary = hone_json("tune", "p.json", "--max-evals", 1)
+    assert (summary["evaluated"], summary["counts"]["ok"], summary["counts"]["wrong_output"]) == (2, 3, 1)
+    assert (summary["best"][0]["configuration"], summary["best"][0]["provisional"]) == ({"P": 1}, False)
+    assert hone_json("tune", "p.json")["evaluated"] == 0
+
+
+def test_a_replayed_wrong_output_is_not_taken_for_an_old_one():
+    make_old_rejections("for (int i = 0; i < 4096; i++) y[i] = x[i];", [1], 3, Baseline={"P": 0})
+    replay = ("tune", "--replay", "p.h5", "-o", "replayed.h5")
+    assert hone_json(*replay)["counts"]["wrong_output"] == 1
+    summary = hone_json(*replay)
+    assert (summary["evaluated"], summary["best"][0]["provisional"]) == (0, False)

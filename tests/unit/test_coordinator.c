@@ -157,6 +157,72 @@ TEST(the_leaders_of_an_older_hone_are_checked_again_before_one_wins)
     hone_sweep_destroy(sweep);
 }
 
+static struct fate too_strict(const struct simulated_task *task)
+{
+    struct fate fate = bowl(task);
+    if (task->point[1] % 2)
+        fate.status = HONE_STATUS_WRONG_OUTPUT;
+    return fate;
+}
+
+/* Runs the scenario as hone 0.1.0 would have, and returns how many rows it rejected. */
+static uint64_t complete_by_old_rules(struct scenario scenario)
+{
+    struct hone_sweep *sweep = scenario.sweep;
+    uint64_t rejected = 0;
+    scenario.fate = too_strict;
+    complete(&scenario);
+    for (struct hone_row *row = sweep->rows; row < sweep->rows + sweep->row_count; row++) {
+        row->result.input_sets = 0;
+        rejected += row->result.status == HONE_STATUS_WRONG_OUTPUT;
+    }
+    for (size_t p = 0; p < sweep->playoff_count; p++)
+        for (uint32_t i = 0; i < sweep->playoffs[p].entrant_count; i++)
+            ((struct hone_entrant *)sweep->playoffs[p].entrants)[i].row.result.input_sets = 0;
+    assert_true(rejected > 0);
+    return rejected;
+}
+
+TEST(what_an_older_hone_rejected_may_win_and_an_interruption_loses_none_of_it)
+{
+    struct hone_sweep *sweep = simulated_sweep(ten_by_ten, 1, 1);
+    sweep->settings.verify = true;
+    struct scenario scenario = {sweep, bowl, .rank_count = 2};
+    uint64_t rejected = complete_by_old_rules(scenario);
+    scenario.interrupt_s = hone_sweep_seconds(sweep) + 0.5;
+    uint64_t first = simulate(&scenario).rows_put;
+    assert_in_range(first, 1, rejected - 1);
+    assert_int_equal(sweep->row_count, 100);
+    assert_int_equal(complete(&scenario).measured, rejected - first);
+    assert_winner(sweep, 0, 7, 3);
+    hone_sweep_destroy(sweep);
+}
+
+TEST(what_an_older_hone_rejected_is_judged_once_more_though_the_budget_is_spent)
+{
+    const struct scenario scenarios[] = {{.budget = 40},
+                                         {.budget = 40, .strategy = "annealing"},
+                                         {.time_limit_s = 10},
+                                         {.time_limit_s = 10, .strategy = "annealing"}};
+    for (size_t i = 0; i < 2 * HONE_COUNT_OF(scenarios); i++) {
+        struct scenario scenario = scenarios[i / 2];
+        struct hone_sweep *sweep = scenario.sweep = simulated_sweep((uint32_t[]){100, 100, 0}, 1 + i % 2, 1 + i % 2);
+        sweep->settings.verify = true;
+        scenario.rank_count = 3;
+        scenario.reference_kind = HONE_REFERENCE_KERNEL;
+        scenario.fate = too_strict;
+        uint64_t rejected = complete_by_old_rules(scenario);
+        size_t row_count = sweep->row_count;
+        struct history resumed = complete(&scenario);
+        assert_int_equal(resumed.measured, rejected);
+        assert_int_equal(resumed.rows_put, rejected);
+        assert_int_equal(sweep->row_count, row_count);
+        struct history again = complete(&scenario);
+        assert_int_equal(again.measured + again.playoffs, 0);
+        hone_sweep_destroy(sweep);
+    }
+}
+
 TEST(the_leases_of_a_silent_rank_go_to_others_and_the_first_answer_counts)
 {
     for (int thaw_s = 0; thaw_s <= 12; thaw_s += 12) {
@@ -472,6 +538,8 @@ int main(void)
         cmocka_unit_test(when_the_defaults_fail_speedups_are_over_the_voted_baseline),
         cmocka_unit_test(a_leader_that_fails_in_the_playoff_loses_its_row),
         cmocka_unit_test(the_leaders_of_an_older_hone_are_checked_again_before_one_wins),
+        cmocka_unit_test(what_an_older_hone_rejected_may_win_and_an_interruption_loses_none_of_it),
+        cmocka_unit_test(what_an_older_hone_rejected_is_judged_once_more_though_the_budget_is_spent),
         cmocka_unit_test(the_leases_of_a_silent_rank_go_to_others_and_the_first_answer_counts),
         cmocka_unit_test(a_configuration_is_blamed_for_the_second_device_that_it_breaks),
         cmocka_unit_test(with_one_device_the_suspect_goes_last_and_is_remembered),
