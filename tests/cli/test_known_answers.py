@@ -104,7 +104,7 @@ TOLERANCES = {
     "small_probabilities": Case("tolerance.c:softmax", [output("p", N), LOGITS, *scalars(rows=16, n=256)]),
     "half_the_rate": Case("tolerance.c:descend", [*WEIGHTS, *scalars(rate=0.001, n=N)], "plain fused"),
     "small_steps": Case("tolerance.c:descend", [*LARGE_WEIGHTS, *scalars(rate=0.0002, n=N)], "plain fused"),
-    "chaos": Case("tolerance.c:chaos", [updated("x", 256, FillRange=[0.1, 0.9]), *scalars(n=256)]),
+    "chaos": Case("tolerance.c:chaos", [updated("points", 192, FillRange=[1, 10]), *scalars(n=64)]),
     "laplacian": Case("tolerance.c:laplacian", [output("y", 128**2), FIELD, *scalars(n=128)], "plain rewritten fused"),
     "mandelbrot": Case(
         "tolerance.c:mandelbrot", [output("steps", 128**2, "int32"), *PLANE, *scalars(n=128)], "plain fused"
@@ -120,7 +120,7 @@ TOLERANCES = {
     "gelu_by_tanh": Case("tolerance.c:gelu_by_tanh", mapping()),
     "gelu_against_sigmoid": Case("tolerance.c:gelu_by_tanh", mapping(), "rewritten plain"),
     "gelu_on_a_range": Case("tolerance.c:gelu_by_tanh", mapping(FillRange=[-5, 5]), "rewritten plain"),
-    "gelu_on_own_data": Case("tolerance.c:gelu", mapping(DataSource="4 * sin(i)"), "in_double plain rewritten"),
+    "gelu_on_own_data": Case("tolerance.c:gelu_by_tanh", mapping(DataSource="4 * sin(i)"), "rewritten plain"),
     "quantised_dot": Case("tolerance.c:quantised_dot", [*QUANTISED, *scalars(rows=32, n=512)]),
     "half": Case("tolerance.c:half_multiply_add", mapping("a b c", "half")),
     "bfloat16": Case("tolerance.c:bfloat16_multiply_add", mapping("a b c", "bfloat16")),
@@ -135,7 +135,7 @@ TOLERANCES = {
     "narrow_by_relative": Case("inputs.c:gemv", matrix_vector(256, 256, Check={"Relative": 1e-2}), "plain narrow"),
 }
 
-BINS = [updated("bins", 10, "int32", FillValue=0), given("x", 2**20, FillRange=[0, 3]), *scalars(n=2**20)]
+BINS = [updated("bins", 100, "int32", FillValue=0), given("x", 2**20, FillRange=[0, 3]), *scalars(n=2**20)]
 POINTS = [output("y", 2**16, "int32"), given("x", 2**16), given("centres", 16), *scalars(n=2**16)]
 
 

@@ -9,7 +9,9 @@
 void darken(uint8_t *y, const uint8_t *x, float factor, int n)
 {
     for (int i = 0; i < n; i++)
-        y[i] = VARIANT == buggy && i >= n - 3 ? 0 : (uint8_t)(VARIANT == plain ? x[i] * factor : x[i] * (double)factor);
+        y[i] = VARIANT == buggy && i >= n - 3
+                   ? 0
+                   : (uint8_t)(VARIANT == plain ? (float)x[i] * factor : x[i] * (double)factor);
 }
 
 /* The bug: one value is far off. */
@@ -20,12 +22,12 @@ void quantise(int *y, const float *x, int n)
             VARIANT == buggy && i == 0 ? -99999 : (int)lrintf(VARIANT == plain ? x[i] / 0.013f : x[i] * (1 / 0.013f));
 }
 
-/* Any change of the inputs changes nearly every bin. The bug: the last thousandth of the values is lost. */
+/* Any change of the inputs changes nearly every bin. The bug: the last hundredth of the values is lost. */
 void count_in_bins(int *bins, const float *x, int n)
 {
-    for (int i = 0; i < (VARIANT == buggy ? n - n / 1000 : n); i++) {
-        int bin = (int)(VARIANT == plain ? x[i] / 0.3f : x[i] * (1 / 0.3f));
-        bins[bin < 10 ? bin : 9]++;
+    for (int i = 0; i < (VARIANT == buggy ? n - n / 100 : n); i++) {
+        int bin = (int)(VARIANT == plain ? x[i] / 0.03f : x[i] * (1 / 0.03f));
+        bins[bin < 100 ? bin : 99]++;
     }
 }
 

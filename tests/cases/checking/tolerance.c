@@ -56,12 +56,16 @@ void descend(float *weights, const float *gradient, float rate, int n)
         weights[i] = VARIANT == plain ? weights[i] + step * gradient[i] : fmaf(step, gradient[i], weights[i]);
 }
 
-/* Steps of the logistic map, whose bounds would allow anything if rounding set them alone. The bug: only one step. */
-void chaos(float *x, int n)
+/* Lorenz's system, whose responses are as large as its values. The bug: a third of the steps. */
+void chaos(float *points, int n)
 {
-    for (int i = 0; i < n; i++)
-        for (int step = 0; step < (VARIANT == buggy ? 1 : 100); step++)
-            x[i] = 3.9f * x[i] * (1 - x[i]);
+    for (float *p = points; p < points + 3 * n; p += 3)
+        for (int step = 0; step < (VARIANT == buggy ? 1000 : 3000); step++) {
+            float x = p[0], y = p[1], z = p[2];
+            p[0] += 0.1f * (y - x);
+            p[1] += 0.01f * (x * (28 - z) - y);
+            p[2] += 0.01f * (x * y - 8 * z / 3);
+        }
 }
 
 /* The field has a halo of one cell. The bug: only one direction. */
