@@ -59,7 +59,7 @@ void descend(float *weights, const float *gradient, float rate, int n)
 /* Lorenz's system, whose responses are as large as its values. The bug: a third of the steps. */
 void chaos(float *points, int n)
 {
-    for (float *p = points; p < points + 3 * n; p += 3)
+    for (float *p = points; p < points + 3L * n; p += 3)
         for (int step = 0; step < (VARIANT == buggy ? 1000 : 3000); step++) {
             float x = p[0], y = p[1], z = p[2];
             p[0] += 0.1f * (y - x);
