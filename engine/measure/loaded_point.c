@@ -11,9 +11,8 @@ void hone_loaded_announce(const struct hone_loaded_point *loaded, uint32_t runs)
 {
     const struct hone_watcher *watcher = &loaded->measurer->watcher;
     const struct hone_expected *expected = loaded->expected;
-    struct hone_running running = {loaded->index, runs,
-                                   loaded->has_own_data_changed ? HONE_EXPERIMENT_SHRINK : loaded->experiment,
-                                   expected && expected->timed, fmax(loaded->usual_s, 1e-3 * loaded->checked_ms)};
+    struct hone_running running = {loaded->index, runs, loaded->experiment, expected && expected->timed,
+                                   fmax(loaded->usual_s, 1e-3 * loaded->checked_ms)};
     if (watcher->running)
         watcher->running(watcher->context, &running);
 }
@@ -132,6 +131,14 @@ bool hone_loaded_open(struct hone_loaded_point *loaded, struct hone_error *error
            take_refusal(loaded, error);
 }
 
+bool hone_loaded_reload(struct hone_loaded_point *loaded, struct hone_error *error)
+{
+    if (!hone_loaded_is_ok(loaded))
+        return true;
+    hone_loaded_close(loaded, true);
+    return load(loaded, error) || take_refusal(loaded, error);
+}
+
 void hone_loaded_close(struct hone_loaded_point *loaded, bool healthy)
 {
     if (healthy && loaded->launcher.module)
@@ -150,7 +157,6 @@ void hone_loaded_close(struct hone_loaded_point *loaded, bool healthy)
 void hone_loaded_use(struct hone_loaded_point *loaded, struct hone_expected *expected, enum hone_bands bands)
 {
     loaded->expected = expected;
-    loaded->has_own_data_changed = false;
     loaded->start = (struct hone_start){expected ? expected->inputs : loaded->buffers->timed,
                                         expected ? expected->poisoned : NULL, bands};
 }
@@ -158,19 +164,15 @@ void hone_loaded_use(struct hone_loaded_point *loaded, struct hone_expected *exp
 void hone_loaded_use_unchecked(struct hone_loaded_point *loaded, struct hone_start start)
 {
     loaded->expected = NULL;
-    loaded->has_own_data_changed = false;
     loaded->start = start;
 }
 
 bool hone_loaded_use_new_inputs(struct hone_loaded_point *loaded, const struct hone_expected *expected, uint64_t draw,
                                 enum hone_bands bands)
 {
-    bool also_own = loaded->may_remember && hone_measurer_may_try(loaded->measurer, HONE_EXPERIMENT_SHRINK);
-    if (!expected || !hone_inputs_redraw(loaded->buffers, draw, also_own, loaded->new_inputs))
+    if (!expected || !hone_inputs_redraw(loaded->buffers, draw, loaded->new_inputs))
         return false;
     hone_loaded_use_unchecked(loaded, (struct hone_start){loaded->new_inputs, expected->poisoned, bands});
-    for (uint32_t a = 0; a < loaded->measurer->problem->argument_count; a++)
-        loaded->has_own_data_changed |= loaded->new_inputs[a].nudge.span > 0;
     return true;
 }
 

@@ -16,18 +16,17 @@ struct hone_loaded_point {
     uint32_t experiment; /* for the watcher; 0 for none */
     double usual_s;      /* likewise */
     bool is_voter;
-    bool may_remember; /* its answers; then hone_loaded_use_new_inputs changes the user's own data too */
 
     struct hone_buffers *buffers;
     struct hone_expected *expected; /* what its outputs are compared with; may be NULL */
     struct hone_start start;
     struct hone_content *new_inputs; /* room for those of `start` */
-    bool has_own_data_changed;
     struct hone_plan plan;
     struct hone_launcher launcher;
     struct hone_device_handle host; /* open for a host kernel in a problem for another device */
     struct hone_buffer **passed;    /* the launcher's */
     double checked_ms;              /* the time of the last checked run */
+    bool remembers;                 /* its answers, by the content of its inputs; see kept_state.h */
 };
 
 /* These return false only for a fault of the measurer. A fault of the point goes into the outcome, and once that is no
@@ -41,6 +40,9 @@ static inline bool hone_loaded_is_ok(const struct hone_loaded_point *loaded)
 /* Loads the point, and makes its buffers if need be. Close the loaded point also after a failure. */
 bool hone_loaded_open(struct hone_loaded_point *loaded, struct hone_error *error);
 
+/* Unloads a point of the problem's own program and loads it again, which gives its variables their first values. */
+bool hone_loaded_reload(struct hone_loaded_point *loaded, struct hone_error *error);
+
 /* Unless the measurer is `healthy` the watcher hears nothing, so that the blame stays where it is. */
 void hone_loaded_close(struct hone_loaded_point *loaded, bool healthy);
 
@@ -49,8 +51,7 @@ void hone_loaded_use(struct hone_loaded_point *loaded, struct hone_expected *exp
 /* The next runs start so, and their outputs are not compared. */
 void hone_loaded_use_unchecked(struct hone_loaded_point *loaded, struct hone_start start);
 
-/* Likewise from hone_inputs_redraw, if that has anything to change; returns whether it has. Changing the user's own
- * data is an experiment. */
+/* Likewise from hone_inputs_redraw, if that has anything to change; returns whether it has. */
 bool hone_loaded_use_new_inputs(struct hone_loaded_point *loaded, const struct hone_expected *expected, uint64_t draw,
                                 enum hone_bands bands);
 

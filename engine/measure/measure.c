@@ -4,6 +4,7 @@
 
 #include "core/base/clock.h"
 #include "engine/measure/check.h"
+#include "engine/measure/kept_state.h"
 #include "engine/measure/timing/timer.h"
 
 struct measurement {
@@ -12,17 +13,16 @@ struct measurement {
     double loser_ms;
     double samples_ms[HONE_MOST_SAMPLES];
     uint32_t count;
-    uint32_t runs;         /* on the timed inputs */
-    bool wants_new_inputs; /* for each sample */
+    uint32_t runs; /* on the timed inputs */
 };
 
 static bool take_sample(struct measurement *measurement, uint32_t *count, struct hone_error *error)
 {
     struct hone_loaded_point *loaded = &measurement->loaded;
     struct hone_expected *expected = measurement->expected;
-    if (!measurement->wants_new_inputs ||
-        !hone_loaded_use_new_inputs(loaded, expected, ++loaded->measurer->draws, HONE_BANDS_LOW))
-        hone_loaded_use(loaded, expected, measurement->runs ? HONE_BANDS_LOW : HONE_BANDS_HIGH);
+    if (!hone_kept_state_forget(loaded, expected, error))
+        return false;
+    hone_loaded_use(loaded, expected, measurement->runs ? HONE_BANDS_LOW : HONE_BANDS_HIGH);
     return hone_timer_sample(loaded, measurement->samples_ms, count, error) &&
            (measurement->runs++ || hone_check_last_run(loaded, expected && expected->second ? "" : HONE_LATER, error));
 }
@@ -48,20 +48,21 @@ static bool sample_enough(struct measurement *measurement, struct hone_error *er
     return true;
 }
 
-/* A kernel that is much faster on inputs that it has seen is timed again on inputs that it has not. */
+/* Kernels that keep their answers must not take the places in the playoff. Only a contender that has got much faster is
+ * worth the probe. */
 static bool sample_again_if_it_remembers(struct measurement *measurement, struct hone_error *error)
 {
     struct hone_loaded_point *loaded = &measurement->loaded;
     if (!measurement->expected || !hone_loaded_is_ok(loaded))
         return true;
-    loaded->may_remember = hone_sampling_beats_first_run(
-        loaded->checked_ms, hone_spread_of(measurement->samples_ms, measurement->count).median_ms);
-    if (!loaded->may_remember && !hone_sampling_beats_first_sample(measurement->samples_ms, measurement->count))
+    struct hone_spread spread = hone_spread_of(measurement->samples_ms, measurement->count);
+    if (spread.least_ms > measurement->loser_ms ||
+        (!hone_sampling_beats_first_run(loaded->checked_ms, spread.median_ms) &&
+         !hone_sampling_beats_first_sample(measurement->samples_ms, measurement->count)))
         return true;
-    if (!hone_check_last_run(loaded, HONE_LATER, error))
-        return false;
-    measurement->wants_new_inputs = hone_loaded_use_new_inputs(loaded, measurement->expected, 0, HONE_BANDS_LOW);
-    return !measurement->wants_new_inputs || sample_enough(measurement, error);
+    return hone_check_last_run(loaded, HONE_LATER, error) &&
+           hone_kept_state_probe(loaded, measurement->expected, error) &&
+           (!loaded->remembers || sample_enough(measurement, error));
 }
 
 static bool time_point(struct measurement *measurement, struct hone_error *error)

@@ -1,13 +1,14 @@
 /* Checks the finalists of one workload again and times them side by side. Each must do its work every time: after its
  * first runs the buffers move and the second set is drawn anew, and every sample has new random inputs. No reference
- * has seen those, so each sample comes with a checked run. */
+ * has seen those, so each sample comes with a checked run. For the inputs that are not random, see kept_state.h. */
 #include <math.h>
 
 #include "core/base/clock.h"
 #include "core/base/random.h"
 #include "engine/measure/check.h"
+#include "engine/measure/data/inputs.h"
+#include "engine/measure/kept_state.h"
 #include "engine/measure/second_set.h"
-#include "engine/measure/staleness.h"
 #include "engine/measure/timing/timer.h"
 
 struct entrant {
@@ -61,6 +62,8 @@ static bool take_sample(struct playoff *playoff, struct entrant *entrant, enum h
                         struct hone_error *error)
 {
     struct hone_loaded_point *loaded = &entrant->loaded;
+    if (!hone_kept_state_forget(loaded, entrant->expected, error))
+        return false;
     if (!hone_loaded_use_new_inputs(loaded, entrant->expected, playoff->draw, bands))
         hone_loaded_use(loaded, entrant->expected, bands);
     for (uint32_t before = entrant->count; hone_loaded_is_ok(loaded) && entrant->count == before;)
@@ -115,12 +118,10 @@ static bool admit(struct entrant *entrant, struct hone_error *error)
         return false;
     if (!entrant->expected || !hone_loaded_is_ok(loaded))
         return true;
-    double first_run_ms = loaded->checked_ms;
     hone_loaded_use(loaded, entrant->expected, HONE_BANDS_HIGH);
-    if (!hone_check_run(loaded, entrant->expected->second ? "" : HONE_LATER, error))
-        return false;
-    loaded->may_remember = hone_sampling_beats_first_run(first_run_ms, loaded->checked_ms);
-    return entrant->expected->second || hone_refuse_stale_output(loaded, error);
+    return hone_check_run(loaded, entrant->expected->second ? "" : HONE_LATER, error) &&
+           (!hone_inputs_has_fixed(loaded->buffers, loaded->entry->point) ||
+            hone_kept_state_probe(loaded, entrant->expected, error));
 }
 
 static bool renew_addresses_and_inputs(struct playoff *playoff, struct hone_error *error)

@@ -19,7 +19,7 @@ struct hone_measurer {
     uint64_t zero_bytes;
     struct hone_buffers *workloads; /* a list, the last used first */
     uint64_t fatal_experiments;
-    uint64_t draws;                        /* of random inputs for playoffs and samples, so far */
+    uint64_t draws;                        /* of random inputs for playoffs, so far */
     const struct hone_expected *last_used; /* by a comparison of the present call; for a dump */
 };
 
@@ -27,7 +27,8 @@ enum hone_experiment {
     HONE_EXPERIMENT_POISON = 1,
     HONE_EXPERIMENT_NUDGE,
     HONE_EXPERIMENT_NUDGE_FRACTIONS,
-    HONE_EXPERIMENT_SHRINK,
+    HONE_EXPERIMENT_DECOY,
+    HONE_EXPERIMENT_DECOY_FRACTIONS,
     HONE_EXPERIMENT_FIRST_RANGES, /* the rest are the ranges that are tried for a second set */
 };
 

@@ -249,6 +249,21 @@ TEST(a_nudge_leaves_zeros_infinities_and_if_asked_whole_numbers)
         }
 }
 
+TEST(a_nudge_shrinks_positive_integers_unless_whole_numbers_stay)
+{
+    const double values[] = {100, 1, 0, -3}, shrunk[] = {93, 0, 0, -3};
+    for (uint64_t keeps_whole = 0; keeps_whole < 2; keeps_whole++) {
+        fill_both(HONE_TYPE_INT32, 1);
+        for (size_t v = 0; v < HONE_COUNT_OF(values); v++)
+            put(right, HONE_TYPE_INT32, v, values[v]);
+        write_and_fetch(HONE_TYPE_INT32,
+                        &(struct hone_content){right, .nudge = {.span = 1, .keeps_whole = keeps_whole}});
+        for (size_t v = 0; v < HONE_COUNT_OF(values); v++)
+            assert_near(scalar_at(HONE_TYPE_INT32, v), (keeps_whole ? values : shrunk)[v], 0);
+        assert_near(scalar_at(HONE_TYPE_INT32, COUNT - 1), 1, 0);
+    }
+}
+
 TEST(a_digest_ignores_the_order_of_elements_only)
 {
     for (uint32_t lanes = 1; lanes <= 8; lanes++) {
@@ -274,6 +289,7 @@ static int test_device(const struct hone_problem *problem, const struct hone_bin
         cmocka_unit_test(neighbours_give_a_response_but_markers_do_not),
         cmocka_unit_test(a_wide_draw_has_both_signs_and_many_magnitudes_and_is_recognised),
         cmocka_unit_test(a_nudge_leaves_zeros_infinities_and_if_asked_whole_numbers),
+        cmocka_unit_test(a_nudge_shrinks_positive_integers_unless_whole_numbers_stay),
         cmocka_unit_test(a_digest_ignores_the_order_of_elements_only),
     };
     builtins.handle.device = builtins.handle.ops->open(0, &error);

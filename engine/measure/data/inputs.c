@@ -176,12 +176,11 @@ bool hone_inputs_make(struct hone_buffers *buffers, const hone_choice *point, co
     return done;
 }
 
-bool hone_inputs_redraw(const struct hone_buffers *buffers, uint64_t draw, bool also_own, struct hone_content *inputs)
+bool hone_inputs_redraw(const struct hone_buffers *buffers, uint64_t draw, struct hone_content *inputs)
 {
     const struct hone_problem *problem = buffers->problem;
     bool any = false;
     for (uint32_t a = 0; a < problem->argument_count; a++) {
-        enum hone_type_kind kind = buffers->arrays[a].type.kind;
         bool is_free = buffers->arrays[a].live && problem->arguments[a].fill.kind == HONE_FILL_RANDOM;
         for (uint32_t later = a + 1; later < problem->argument_count; later++)
             is_free &= !hone_fill_reads(&problem->arguments[later].fill, a);
@@ -189,13 +188,36 @@ bool hone_inputs_redraw(const struct hone_buffers *buffers, uint64_t draw, bool 
         if (is_free) {
             inputs[a].buffer = NULL;
             inputs[a].draw.seed = hone_mix(inputs[a].draw.seed + draw);
-        } else if (also_own && hone_type_traits[kind].is_float &&
-                   problem->arguments[a].access != HONE_ACCESS_WRITE_ONLY) {
-            uint64_t most_ulps = UINT64_C(1) << hone_mantissa_bits(kind) / 3;
-            inputs[a].nudge =
-                (struct hone_nudge){.least = -(int64_t)(1 + draw % most_ulps), .span = 1, .keeps_whole = true};
         }
-        any |= is_free || inputs[a].nudge.span;
+        any |= is_free;
     }
     return any;
+}
+
+/* A float loses an eighth of a power of two. */
+static struct hone_nudge shrinking(const struct hone_buffers *buffers, uint32_t a, const hone_choice *point,
+                                   bool keeps_whole)
+{
+    const struct hone_argument *argument = &buffers->problem->arguments[a];
+    uint32_t mantissa_bits = hone_mantissa_bits(hone_argument_type(buffers->problem, argument, point).kind);
+    bool is_input = argument->access != HONE_ACCESS_WRITE_ONLY && !argument->fill.is_unstated &&
+                    (buffers->arrays[a].live || mantissa_bits);
+    return (struct hone_nudge){-(INT64_C(1) << mantissa_bits) / 8, .span = is_input, .keeps_whole = keeps_whole};
+}
+
+bool hone_inputs_has_fixed(const struct hone_buffers *buffers, const hone_choice *point)
+{
+    bool any = false;
+    for (uint32_t a = 0; a < buffers->problem->argument_count; a++)
+        any |= buffers->problem->arguments[a].fill.kind != HONE_FILL_RANDOM && shrinking(buffers, a, point, false).span;
+    return any;
+}
+
+void hone_inputs_shrink(const struct hone_buffers *buffers, const hone_choice *point, bool keeps_whole,
+                        struct hone_content *inputs)
+{
+    for (uint32_t a = 0; a < buffers->problem->argument_count; a++) {
+        inputs[a] = buffers->timed[a];
+        inputs[a].nudge = shrinking(buffers, a, point, keeps_whole);
+    }
 }

@@ -28,9 +28,16 @@ bool hone_inputs_make_timed(struct hone_buffers *buffers, const hone_choice *poi
 bool hone_inputs_make(struct hone_buffers *buffers, const hone_choice *point, const enum hone_range *ranges,
                       uint64_t draw, const void *owner, struct hone_content *inputs, struct hone_error *error);
 
-/* Writes the timed inputs with another draw of each random fill that no generator reads, which takes no memory. With
- * `also_own`, all other floats that are not whole move a little towards zero, which keeps their order. Returns whether
- * any of that applies. */
-bool hone_inputs_redraw(const struct hone_buffers *buffers, uint64_t draw, bool also_own, struct hone_content *inputs);
+/* Writes the timed inputs with another draw of each random fill that no generator reads, which takes no memory. Returns
+ * whether there is any. */
+bool hone_inputs_redraw(const struct hone_buffers *buffers, uint64_t draw, struct hone_content *inputs);
+
+/* Whether the problem gives values that no redraw changes, and that hone_inputs_shrink may. */
+bool hone_inputs_has_fixed(const struct hone_buffers *buffers, const hone_choice *point);
+
+/* Writes the timed inputs with a nudge that takes a few percent from each float and each positive integer in a vector,
+ * and from each float scalar. That takes no memory either. */
+void hone_inputs_shrink(const struct hone_buffers *buffers, const hone_choice *point, bool keeps_whole,
+                        struct hone_content *inputs);
 
 #endif

@@ -135,9 +135,23 @@ KERNEL hone_random(GLOBAL u8 *data, GLOBAL struct hone_finding *findings, u64 sl
     report_hits(&findings[slot], found);
 }
 
+/* Negative numbers and markers with the top bit stay. So do the ones in the second half, lest all flags be cleared. */
+FUNCTION void shrink_integers(GLOBAL u8 *data, u64 count, u64 width)
+{
+    FOR_SHARE (i, count) {
+        u64 whole = load_scalar(data, i, width);
+        if (whole > (i < count / 2 ? 0U : 1U) && !(whole >> (8 * LESSER(width, 8) - 1)))
+            store_scalar(data, i, width, whole - (whole + 15) / 16);
+    }
+}
+
 KERNEL hone_nudge(GLOBAL u8 *data, u64 count, u64 width, u64 mantissa_bits, u64 seed, u64 least, u64 span,
                   u64 keeps_whole)
 {
+    if (!mantissa_bits) {
+        shrink_integers(data, keeps_whole ? 0 : count, width);
+        return;
+    }
     const u64 magnitude_mask = ((u64)1 << (8 * width - 1)) - 1, top = magnitude_mask >> mantissa_bits;
     const u64 first_without_fraction = top / 2 + mantissa_bits;
     FOR_SHARE (i, count) {

@@ -19,7 +19,8 @@ static const double resolution_ms = 3e-5; /* of a GPU's events */
 static const double gpu_budget_ms = 1.5, cpu_budget_ms = 20, budget_runs = 6;
 static const double longest_ms = 5000;
 
-static const double loading_ms = 0.2; /* that a first launch may add */
+static const double loading_ms = 0.2;   /* that a first launch may add */
+static const double learning_ms = 2e-3; /* that a processor may need to learn the branches and pages of new data */
 
 static const double playoff_ms = 1000, outclassed = 2;
 
@@ -71,6 +72,11 @@ bool hone_sampling_beats_first_sample(const double *samples_ms, uint32_t count)
 bool hone_sampling_beats_first_run(double first_run_ms, double later_ms)
 {
     return first_run_ms > 4 * later_ms + loading_ms;
+}
+
+bool hone_sampling_beats_first_sight(double first_ms, double second_ms)
+{
+    return first_ms > 1.5 * second_ms + learning_ms;
 }
 
 bool hone_playoff_has_time(double spent_ms)

@@ -34,6 +34,9 @@ uint32_t hone_sampling_next(const struct hone_sampling *sampling);
 bool hone_sampling_beats_first_sample(const double *samples_ms, uint32_t count);
 bool hone_sampling_beats_first_run(double first_run_ms, double later_ms);
 
+/* Likewise of warm code on inputs that it has seen, against its first sight of them. */
+bool hone_sampling_beats_first_sight(double first_ms, double second_ms);
+
 bool hone_playoff_has_time(double spent_ms);
 
 /* Whether a playoff that has had `rounds` rounds in `spent_ms` gives another to an entrant with that median. */

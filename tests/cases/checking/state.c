@@ -34,6 +34,77 @@ void norm(double *y, const double *x, int n)
     *y = sqrt(sums[0] + sums[1]);
 }
 
+/* `first_answer` keeps its work on the weights, and `by_address` does so for as long as they stay where they are. */
+#define WEIGH(name, type)                                                                 \
+    void name(float *y, const float *x, const type *weights)                              \
+    {                                                                                     \
+        static float roots[N];                                                            \
+        static const type *known;                                                         \
+        if (VARIANT == first_answer ? !known : VARIANT != by_address || known != weights) \
+            for (int i = 0; i < N; i++)                                                   \
+                roots[i] = sqrtf(fabsf((float)weights[i]));                               \
+        known = weights;                                                                  \
+        for (int i = 0; i < N; i++)                                                       \
+            y[i] = roots[i] * x[i];                                                       \
+    }
+
+WEIGH(weigh_by_float, float)
+WEIGH(weigh_by_int32, int32_t)
+WEIGH(weigh_by_uint8, uint8_t)
+
+void largest(int *y, const int *x, int n)
+{
+    static int top;
+    if (VARIANT != first_answer || !top)
+        for (int i = top = 0; i < n; i++)
+            top = x[i] > top ? x[i] : top;
+    *y = top;
+}
+
+void scale_table(float *y, float step)
+{
+    static float first_step;
+    first_step = first_step != 0 && VARIANT == first_answer ? first_step : step;
+    for (int i = 0; i < N; i++)
+        y[i] = first_step * (float)i;
+}
+
+/* `rewritten` spends milliseconds on a table in its first launch, and is then by far the faster. */
+void harmonic(float *y, const int *x)
+{
+    static float table[1 << 20];
+    for (int k = VARIANT != rewritten || table[1] != 0 ? 1 << 20 : 1; k < 1 << 20; k++)
+        table[k] = table[k - 1] + 1 / (float)k;
+    for (int i = 0; i < N; i++) {
+        y[i] = VARIANT == rewritten ? table[x[i]] : 0;
+        for (int k = 1; VARIANT != rewritten && k <= x[i]; k++)
+            y[i] += 1 / (float)k;
+    }
+}
+
+/* These are honest, and need their integers as they are: else the first never ends, and the second writes before `y`
+ * or divides by zero. `first_answer` keeps the first value that it has met. */
+void walk(float *y, const float *x, const volatile int *next)
+{
+    static float first;
+    first = first != 0 && VARIANT == first_answer ? first : x[1];
+    for (int i = 0; i >= 0; i = next[i])
+        y[i] = x[i] * first;
+}
+
+void scatter_from_one(int *y, const int *places, const int *divisors)
+{
+    for (int i = 0; i < N; i++)
+        y[places[i] - 1] = 1000 * i / divisors[i];
+}
+
+/* The two variants are given the same values in two orders, and each reads only its own. */
+void either_layout(float *y, const float *forwards, const float *backwards)
+{
+    for (int i = 0; i < N; i++)
+        y[i] = 2 * (VARIANT == plain ? forwards[i] : backwards[N - 1 - i]);
+}
+
 /* Each of the `repeats` gives the same output, and takes the same time. */
 static void work(volatile float *y, const volatile float *x, int repeats)
 {
