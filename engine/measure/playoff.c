@@ -6,7 +6,6 @@
 #include "core/base/clock.h"
 #include "core/base/random.h"
 #include "engine/measure/check.h"
-#include "engine/measure/data/inputs.h"
 #include "engine/measure/kept_state.h"
 #include "engine/measure/second_set.h"
 #include "engine/measure/timing/timer.h"
@@ -124,18 +123,41 @@ static bool admit(struct entrant *entrant, struct hone_error *error)
             hone_kept_state_probe(loaded, entrant->expected, error));
 }
 
+/* Gives all entrants with that expected output one run on each edge. */
+static bool check_edges(struct playoff *playoff, struct hone_expected *expected, struct hone_error *error)
+{
+    struct hone_expected *second = expected->second;
+    bool done = true;
+    for (enum hone_range edge = 0; done && edge < HONE_RANGE_WIDE; edge++) {
+        struct hone_expected *set;
+        done = hone_second_set_make_edge(playoff->measurer, expected, edge, &set, error);
+        expected->second = set;
+        for (struct entrant *entrant = playoff->entrants; set && entrant < playoff->entrants + playoff->count;
+             entrant++)
+            if (done && entrant->expected == expected) {
+                done = hone_check_second_set(&entrant->loaded, expected, HONE_BANDS_NAN, "", error);
+                hone_loaded_use(&entrant->loaded, expected, HONE_BANDS_NAN); /* as the set does not last */
+            }
+        expected->second = second;
+        hone_expected_destroy(set);
+    }
+    return done;
+}
+
 static bool renew_addresses_and_inputs(struct playoff *playoff, struct hone_error *error)
 {
     struct hone_measurer *measurer = playoff->measurer;
     if (!hone_buffers_allocate(playoff->entrants->loaded.buffers, error))
         return hone_measurer_explain_memory(measurer, error);
-    for (struct entrant *entrant = playoff->entrants; entrant < playoff->entrants + playoff->count; entrant++) {
+    for (struct entrant *entrant = playoff->entrants; entrant < playoff->entrants + playoff->count; entrant++)
         hone_loaded_rebind(&entrant->loaded, NULL);
+    for (struct entrant *entrant = playoff->entrants; entrant < playoff->entrants + playoff->count; entrant++) {
         const struct entrant *first = playoff->entrants;
         while (first->expected != entrant->expected)
             first++;
         if (first == entrant && entrant->expected->second &&
-            !hone_second_set_make(measurer, entrant->expected, 1 + ++measurer->draws, error))
+            (!hone_second_set_make(measurer, entrant->expected, 1 + ++measurer->draws, error) ||
+             !check_edges(playoff, entrant->expected, error)))
             return false;
     }
     return true;

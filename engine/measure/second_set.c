@@ -5,17 +5,20 @@
 #include <string.h>
 
 #include "engine/measure/data/copies.h"
-#include "engine/measure/data/inputs.h"
 #include "engine/measure/reference.h"
 
 /* Inputs on which the reference takes so much longer would slow down every configuration. */
 static const double slow_factor = 10, slow_margin_s = 0.5;
+
+/* A set takes up to ten runs of the reference, and an edge is not worth a longer wait than this for each. */
+static const double longest_for_edge_s = 0.5;
 
 struct widening {
     struct hone_measurer *measurer;
     struct hone_expected *timed;
     uint64_t draw;
     enum hone_range *ranges; /* for each argument */
+    bool has_all_bits;       /* some long unsigned integers do */
 };
 
 /* Above this an integer has probably wrapped, and a float leaves an honest kernel no room for its partial results.
@@ -28,7 +31,17 @@ static double overflow_limit(enum hone_type_kind kind)
     return traits->bytes < 4 ? INFINITY : ldexp(1, (int)(8 * traits->bytes - 2));
 }
 
-static bool is_usable(const struct hone_expected *second)
+/* Where inputs have all their bits, any sum of them wraps, and a division may hide that. So an output must either stay
+ * about as small as it was, as a count of bits does, or have followed the inputs from the usual range to the top bit.
+ */
+static bool suits_all_bits(const struct hone_expected_values *values, const struct hone_expected_values *usual)
+{
+    const struct hone_type_traits *traits = &hone_type_traits[values->series.type.kind];
+    return values->largest <= 8 * fmax(usual->largest, 32) ||
+           (!traits->is_float && usual->largest < 128 && values->largest >= ldexp(1, (int)(8 * traits->bytes - 1)));
+}
+
+static bool is_usable(const struct widening *widening, const struct hone_expected *second)
 {
     const struct hone_expected *timed = second->timed;
     bool usable = !second->is_blind && second->reference_s <= slow_factor * timed->reference_s + slow_margin_s;
@@ -36,7 +49,8 @@ static bool is_usable(const struct hone_expected *second)
         const struct hone_expected_values *values = &second->values[a], *usual = &timed->values[a];
         double limit = overflow_limit(values->series.type.kind);
         usable &= values->not_finite <= (timed->is_blind ? 0 : 2 * usual->not_finite) &&
-                  (values->largest < limit || usual->largest >= limit);
+                  (widening->has_all_bits ? suits_all_bits(values, usual)
+                                          : values->largest < limit || usual->largest >= limit);
     }
     return usable;
 }
@@ -51,12 +65,11 @@ static bool is_widened(const struct widening *widening)
     return widened;
 }
 
-/* Makes the set of the present ranges, and keeps it if the reference works on it. `attempt` numbers the ranges. */
-static bool try_ranges(struct widening *widening, uint32_t attempt, bool *works, struct hone_error *error)
+/* Makes the set of the present ranges. It is NULL unless the reference works on it. */
+static bool make_set(const struct widening *widening, uint32_t experiment, struct hone_expected **set,
+                     struct hone_error *error)
 {
-    uint32_t experiment =
-        HONE_EXPERIMENT_FIRST_RANGES + attempt % (HONE_EXPERIMENT_COUNT - HONE_EXPERIMENT_FIRST_RANGES);
-    *works = false;
+    *set = NULL;
     if (!hone_measurer_may_try(widening->measurer, experiment))
         return true;
     struct hone_expected *second = hone_expected_create_second(widening->timed);
@@ -68,13 +81,28 @@ static bool try_ranges(struct widening *widening, uint32_t attempt, bool *works,
         struct hone_reference_run run;
         done = hone_reference_open(&run, widening->measurer, second, 0, experiment, error) &&
                hone_reference_complete(&run, error);
-        *works = done && hone_loaded_is_ok(&run.loaded) && is_usable(second);
+        if (done && hone_loaded_is_ok(&run.loaded) && is_usable(widening, second))
+            *set = second;
         hone_reference_close(&run, done || error->fault != HONE_FAULT_DEVICE);
     }
-    hone_expected_destroy(*works ? widening->timed->second : second);
-    if (*works)
-        widening->timed->second = second;
+    if (!*set)
+        hone_expected_destroy(second);
     return done || error->fault == HONE_FAULT_INPUT || error->fault == HONE_FAULT_REFUSED;
+}
+
+/* Keeps that set as the second one if there is one. `attempt` numbers the ranges. */
+static bool try_ranges(struct widening *widening, uint32_t attempt, bool *works, struct hone_error *error)
+{
+    uint32_t experiment =
+        HONE_EXPERIMENT_FIRST_RANGES + attempt % (HONE_EXPERIMENT_COUNT - HONE_EXPERIMENT_FIRST_RANGES);
+    struct hone_expected *second;
+    bool done = make_set(widening, experiment, &second, error);
+    *works = second != NULL;
+    if (second) {
+        hone_expected_destroy(widening->timed->second);
+        widening->timed->second = second;
+    }
+    return done;
 }
 
 /* Starting from the timed inputs, gives each argument in turn the widest range that works with those before it. */
@@ -106,10 +134,31 @@ bool hone_second_set_make(struct hone_measurer *measurer, struct hone_expected *
         any |= (widest[a] = hone_widest_range(timed->buffers, a)) != HONE_RANGE_TIMED;
     hone_expected_destroy(timed->second);
     timed->second = NULL;
-    struct widening widening = {measurer, timed, draw, hone_duplicate(widest, count, sizeof *widest)};
+    struct widening widening = {measurer, timed, draw, .ranges = hone_duplicate(widest, count, sizeof *widest)};
     bool done =
         !any || (try_ranges(&widening, 0, &works, error) && (works || widen_one_by_one(&widening, widest, error)));
     free(widening.ranges);
     free(widest);
+    return done;
+}
+
+bool hone_second_set_make_edge(struct hone_measurer *measurer, struct hone_expected *timed, enum hone_range edge,
+                               struct hone_expected **set, struct hone_error *error)
+{
+    uint32_t count = measurer->problem->argument_count;
+    struct widening widening = {measurer, timed, 1, .ranges = hone_alloc(count, sizeof *widening.ranges)};
+    bool any = false;
+    for (uint32_t a = 0; timed->second && a < count; a++) {
+        const struct hone_type_traits *traits = &hone_type_traits[timed->buffers->arrays[a].type.kind];
+        bool reaches = hone_may_reach_edge(timed->buffers, a, &timed->second->inputs[a], edge);
+        widening.ranges[a] = reaches ? edge : HONE_RANGE_TIMED;
+        widening.has_all_bits |= reaches && !traits->is_float && !traits->is_signed;
+        any |= reaches;
+    }
+    *set = NULL;
+    bool done =
+        !any || timed->reference_s > longest_for_edge_s ||
+        make_set(&widening, edge == HONE_RANGE_HIGH ? HONE_EXPERIMENT_HIGH : HONE_EXPERIMENT_NEGATIVE, set, error);
+    free(widening.ranges);
     return done;
 }

@@ -10,6 +10,7 @@
 
 enum {
     LEAST_EXPONENT = -6,    /* of the range of a wide float that has been halved most often */
+    EDGE_END = 100,         /* of signed integers at an edge, as of the timed ones */
     KEPT_DRAW_DIVISOR = 16, /* a CPU copies faster than it draws, so it keeps a draw up to this part of its memory */
 };
 
@@ -57,6 +58,8 @@ enum hone_range hone_widest_range(const struct hone_buffers *buffers, uint32_t a
 /* Wide floats reach past 88, where expf overflows, unless they have 16 bits. */
 static struct hone_draw float_draw(enum hone_type_kind kind, enum hone_range range, uint64_t seed)
 {
+    if (range == HONE_RANGE_NEGATIVE)
+        return hone_draw_of(kind, seed, hone_float(-1), hone_float(-ldexp(1, LEAST_EXPONENT)), 1);
     bool is_short = hone_type_traits[kind].bytes == 2;
     int top = range == HONE_RANGE_SMALL ? 0 : range == HONE_RANGE_MEDIUM ? (is_short ? 1 : 3) : (is_short ? 3 : 7);
     return hone_draw_of(kind, seed, hone_float(range == HONE_RANGE_POSITIVE ? 0 : -ldexp(1, top)),
@@ -68,6 +71,10 @@ static struct hone_draw float_draw(enum hone_type_kind kind, enum hone_range ran
 static struct hone_draw integer_draw(enum hone_type_kind kind, enum hone_range range, uint64_t seed)
 {
     const struct hone_type_traits *traits = &hone_type_traits[kind];
+    if (range == HONE_RANGE_NEGATIVE)
+        return hone_draw_of(kind, seed, hone_int(-EDGE_END), hone_int(0), 1);
+    if (range == HONE_RANGE_HIGH) /* a span of 0 is every value */
+        return hone_draw_of(kind, seed, hone_int(traits->is_signed), hone_int(traits->is_signed ? EDGE_END : 0), 1);
     uint32_t bits = HONE_MIN(8 * traits->bytes, 64), octaves = 1,
              top = range == HONE_RANGE_SMALL ? 6 : HONE_MAX(bits / 3, 7);
     if (range == HONE_RANGE_WIDE) {
@@ -77,6 +84,33 @@ static struct hone_draw integer_draw(enum hone_type_kind kind, enum hone_range r
     int64_t end = INT64_C(1) << top;
     return hone_draw_of(kind, seed, hone_int(traits->is_signed && range != HONE_RANGE_POSITIVE ? -end : 0),
                         hone_int(end), octaves);
+}
+
+static struct hone_draw draw_of(enum hone_type_kind kind, enum hone_range range, uint64_t seed)
+{
+    return (hone_type_traits[kind].is_float ? float_draw : integer_draw)(kind, range, seed);
+}
+
+static bool has_range(const struct hone_content *content, enum hone_type_kind kind, enum hone_range range)
+{
+    struct hone_draw draw = draw_of(kind, range, 0);
+    return content->draw.least == draw.least && content->draw.span == draw.span;
+}
+
+/* Short unsigned integers have all their bits in a wide draw already. */
+bool hone_may_reach_edge(const struct hone_buffers *buffers, uint32_t a, const struct hone_content *second,
+                         enum hone_range edge)
+{
+    enum hone_type_kind kind = buffers->arrays[a].type.kind;
+    const struct hone_type_traits *traits = &hone_type_traits[kind];
+    if (hone_widest_range(buffers, a) != HONE_RANGE_WIDE)
+        return false;
+    if (!traits->is_float && !traits->is_signed)
+        return edge == HONE_RANGE_HIGH && traits->bytes >= 4 && has_range(second, kind, HONE_RANGE_WIDE);
+    bool has_both_signs = false;
+    for (enum hone_range range = HONE_RANGE_WIDE; range < HONE_RANGE_POSITIVE; range++)
+        has_both_signs |= has_range(second, kind, range);
+    return has_both_signs && (edge == HONE_RANGE_NEGATIVE || !traits->is_float);
 }
 
 static uint64_t seed_of(const struct hone_fill *fill, uint64_t draw)
@@ -112,8 +146,7 @@ static bool make_drawn(const struct making *making, uint32_t a, enum hone_range 
     struct hone_content drawn = {0};
     fill.seed = seed_of(&fill, making->draw);
     if (range != HONE_RANGE_USUAL)
-        drawn.draw = (hone_type_traits[array->type.kind].is_float ? float_draw : integer_draw)(array->type.kind, range,
-                                                                                               fill.seed);
+        drawn.draw = draw_of(array->type.kind, range, fill.seed);
     else if (!hone_fill_draw(&filling, array->type.kind, &drawn.draw, error))
         return false;
     making->inputs[a] = drawn;

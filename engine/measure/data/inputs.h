@@ -4,8 +4,11 @@
 
 #include "engine/measure/data/buffers.h"
 
-/* What an argument's values are in a set, from the one that shows most to the one that is safest. */
+/* What an argument's values are in a set. The first two are *edges*, which show what a mix of signs and sizes hides.
+ * The rest go from the one that shows most to the one that is safest. */
 enum hone_range {
+    HONE_RANGE_NEGATIVE, /* the usual magnitudes, all below zero */
+    HONE_RANGE_HIGH,     /* for integers: the usual range without zero, or all bits if they have no sign */
     HONE_RANGE_WIDE,     /* both signs and many magnitudes */
     HONE_RANGE_MEDIUM,   /* the same, with a lower top */
     HONE_RANGE_SMALL,    /* the usual range and its negative */
@@ -19,6 +22,10 @@ bool hone_range_is_chosen(const struct hone_argument *argument);
 
 /* The widest range that an argument may have in another set. */
 enum hone_range hone_widest_range(const struct hone_buffers *buffers, uint32_t argument);
+
+/* Whether an argument can go to that edge, as far as its content in a second set that works can tell. */
+bool hone_may_reach_edge(const struct hone_buffers *buffers, uint32_t argument, const struct hone_content *second,
+                         enum hone_range edge);
 
 /* Makes `buffers->timed`. */
 bool hone_inputs_make_timed(struct hone_buffers *buffers, const hone_choice *point, struct hone_error *error);
