@@ -74,9 +74,9 @@ TEST(a_kernel_is_suspected_of_remembering_only_if_it_gets_much_faster)
     assert_true(hone_sampling_beats_first_run(10, 1));
     assert_false(hone_sampling_beats_first_run(3, 1));
     assert_false(hone_sampling_beats_first_run(0.1, 0.004));
-    assert_true(hone_sampling_beats_first_sight(0.02, 0.01));
-    assert_false(hone_sampling_beats_first_sight(1.4, 1));
-    assert_false(hone_sampling_beats_first_sight(0.002, 0.001));
+    assert_true(hone_sampling_beats_first_sight(0.03, 0.01));
+    assert_false(hone_sampling_beats_first_sight(1.9, 1));
+    assert_false(hone_sampling_beats_first_sight(0.003, 0.001));
 }
 
 TEST(a_playoff_has_five_rounds_and_then_a_second_for_those_who_can_win)

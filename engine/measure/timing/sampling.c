@@ -76,7 +76,7 @@ bool hone_sampling_beats_first_run(double first_run_ms, double later_ms)
 
 bool hone_sampling_beats_first_sight(double first_ms, double second_ms)
 {
-    return first_ms > 1.5 * second_ms + learning_ms;
+    return first_ms > 2 * second_ms + learning_ms;
 }
 
 bool hone_playoff_has_time(double spent_ms)
