@@ -65,7 +65,7 @@ struct hone_draw {
 };
 
 /* Moves each float by `least` to `least + span - 1` units in its last place, at random. Zeros and the ends of a type's
- * range stay. Zeroed is none. */
+ * range stay. A positive integer loses a sixteenth instead, rounded up. Zeroed is none. */
 struct hone_nudge {
     int64_t least;
     uint64_t span, seed;
