@@ -117,7 +117,7 @@ static bool admit(struct entrant *entrant, struct hone_error *error)
         return false;
     if (!entrant->expected || !hone_loaded_is_ok(loaded))
         return true;
-    hone_loaded_use(loaded, entrant->expected, HONE_BANDS_HIGH);
+    hone_loaded_use(loaded, entrant->expected, HONE_BANDS_LOW); /* which a single sample in the sweep did not have */
     return hone_check_run(loaded, entrant->expected->second ? "" : HONE_LATER, error) &&
            (!hone_inputs_has_fixed(loaded->buffers, loaded->entry->point) ||
             hone_kept_state_probe(loaded, entrant->expected, error));

@@ -49,8 +49,8 @@ bool hone_measurer_voter_check(struct hone_measurer *measurer, const struct hone
     }
     if (done && hone_loaded_is_ok(&loaded))
         outcome->result.time_ms = loaded.checked_ms;
-    hone_expected_destroy(own);
     hone_loaded_close(&loaded, done);
+    hone_expected_destroy(own);
     return done;
 }
 

@@ -154,6 +154,7 @@ TEST(a_warm_cache_is_not_flushed_and_unverified_output_is_not_compared)
 
 TEST(losers_cost_little)
 {
+    fake_gpu.run_ms = 2;
     assert_int_equal(measure(plain, 0.1).sample_count, 1);
     assert_int_equal(fake_gpu.launches, 2);
     assert_int_equal(fake_gpu.waits, 2);

@@ -43,6 +43,7 @@ TEST(the_summary_is_median_and_interquartile_range)
 TEST(a_clear_loser_gets_one_sample_and_a_steady_contender_few)
 {
     assert_int_equal(count_for((struct kernel){20, 0.01, 0.1}, 10), 1);
+    assert_int_equal(count_for((struct kernel){0.5, 0.01, 0.1}, 0.1), 2);
     assert_int_equal(count_for((struct kernel){5, 0.001, 0.1}, 10), 3);
     assert_int_equal(count_for((struct kernel){0.07, 0.01, 0.1}, INFINITY), 5);
     assert_int_equal(count_for((struct kernel){60000, 0.01, 0.1}, INFINITY), 1);

@@ -33,11 +33,12 @@ struct hone_spread hone_spread_of(const double *samples_ms, uint32_t count)
                                 hone_quantile(sorted, count, 0.75) - hone_quantile(sorted, count, 0.25)};
 }
 
-/* Short kernels are the noisiest and the cheapest, so they start with more. */
+/* Short kernels are the noisiest and the cheapest, so they start with more. A second sample has other guard bands, and
+ * is worth that much even to a loser. */
 static uint32_t first_batch(const struct hone_sampling *sampling)
 {
     if (sampling->checked_ms > sampling->loser_ms || sampling->checked_ms * LEAST_SAMPLES > longest_ms)
-        return 1;
+        return sampling->checked_ms < 1 ? 2 : 1;
     return sampling->checked_ms < 0.03 ? 9 : sampling->checked_ms < 0.3 ? 5 : LEAST_SAMPLES;
 }
 
