@@ -1,7 +1,6 @@
 #include "core/problem/problem.h"
 
 #include <inttypes.h>
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -45,21 +44,15 @@ void hone_problem_destroy(struct hone_problem *problem)
     free(problem);
 }
 
-static void bind_layout(const struct hone_problem *problem, const struct hone_layout *layout, const hone_choice *point,
-                        const struct hone_device_info *device, struct hone_value *slots)
-{
-    for (uint32_t d = 0; d < layout->count; d++)
-        slots[d] = layout->dimensions[d].values[point[d]];
-    for (uint32_t s = layout->count; s < problem->slot_count; s++)
-        slots[s] = hone_int(0);
-    for (uint32_t l = 0; l < HONE_LIMIT_COUNT; l++)
-        slots[problem->limit_slot + l] = hone_int(device ? device->limits[l] : typical_limits[l]);
-}
-
 void hone_problem_bind(const struct hone_problem *problem, const hone_choice *point,
                        const struct hone_device_info *device, struct hone_value *slots)
 {
-    bind_layout(problem, &problem->layout, point, device, slots);
+    for (uint32_t d = 0; d < problem->layout.count; d++)
+        slots[d] = problem->layout.dimensions[d].values[point[d]];
+    for (uint32_t s = problem->layout.count; s < problem->slot_count; s++)
+        slots[s] = hone_int(0);
+    for (uint32_t l = 0; l < HONE_LIMIT_COUNT; l++)
+        slots[problem->limit_slot + l] = hone_int(device ? device->limits[l] : typical_limits[l]);
 }
 
 struct hone_space *hone_problem_space(const struct hone_problem *problem, uint32_t variant, struct hone_shard shard,
@@ -97,32 +90,6 @@ bool hone_problem_has_checks(const struct hone_problem *problem)
         if (problem->arguments[a].check.enabled)
             return true;
     return false;
-}
-
-void hone_problem_metrics(const struct hone_problem *problem, const struct hone_layout *layout,
-                          const hone_choice *point, const struct hone_device_info *device,
-                          const struct hone_result *result, double *metrics)
-{
-    if (!problem->metric_count)
-        return;
-    struct hone_value *slots = hone_alloc(problem->slot_count, sizeof *slots);
-    bind_layout(problem, layout, point, device, slots);
-    struct hone_value *next = slots + problem->column_slot;
-    for (size_t c = 0; c < hone_column_count; c++) {
-        double value = hone_column_value(&hone_columns[c], result);
-        *next++ = hone_columns[c].type == HONE_COLUMN_COUNT ? hone_int((int64_t)value) : hone_float(value);
-    }
-    for (uint32_t m = 0; m < problem->metric_count; m++) {
-        struct hone_value number;
-        struct hone_error ignored;
-        bool known = result->status == HONE_STATUS_OK &&
-                     hone_expr_number(problem->metrics[m].value, &(struct hone_environment){.slots = slots}, &number,
-                                      &ignored) &&
-                     isfinite(hone_value_real(number));
-        metrics[m] = known ? hone_value_real(number) : NAN;
-        *next++ = hone_float(metrics[m]);
-    }
-    free(slots);
 }
 
 struct hone_type hone_argument_type(const struct hone_problem *problem, const struct hone_argument *argument,

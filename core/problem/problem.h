@@ -6,7 +6,6 @@
 #include "core/problem/source.h"
 #include "core/problem/types.h"
 #include "core/space/space.h"
-#include "core/sweep/result.h"
 
 enum hone_fill_kind {
     HONE_FILL_CONSTANT,  /* every scalar is `value` */
@@ -216,12 +215,6 @@ static inline const struct hone_program *hone_problem_reference_program(const st
 
 /* Whether any output is compared. */
 bool hone_problem_has_checks(const struct hone_problem *problem);
-
-/* Writes the value of each metric for one result; NaN where it has none. `layout` is the problem's, or a store's with
- * retired values. */
-void hone_problem_metrics(const struct hone_problem *problem, const struct hone_layout *layout,
-                          const hone_choice *point, const struct hone_device_info *device,
-                          const struct hone_result *result, double *metrics);
 
 struct hone_type hone_argument_type(const struct hone_problem *problem, const struct hone_argument *argument,
                                     const hone_choice *point);

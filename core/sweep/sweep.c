@@ -1,5 +1,6 @@
 #include "core/sweep/sweep.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -286,4 +287,32 @@ double hone_sweep_seconds(const struct hone_sweep *sweep)
     for (size_t i = 0; i < sweep->run_count; i++)
         seconds += sweep->runs[i].seconds;
     return seconds;
+}
+
+void hone_problem_metrics(const struct hone_problem *problem, const struct hone_layout *layout,
+                          const hone_choice *point, const struct hone_device_info *device,
+                          const struct hone_result *result, double *metrics)
+{
+    if (!problem->metric_count)
+        return;
+    struct hone_problem stored = *problem;
+    stored.layout = *layout;
+    struct hone_value *slots = hone_alloc(problem->slot_count, sizeof *slots);
+    hone_problem_bind(&stored, point, device, slots);
+    struct hone_value *next = slots + problem->column_slot;
+    for (size_t c = 0; c < hone_column_count; c++) {
+        double value = hone_column_value(&hone_columns[c], result);
+        *next++ = hone_columns[c].type == HONE_COLUMN_COUNT ? hone_int((int64_t)value) : hone_float(value);
+    }
+    for (uint32_t m = 0; m < problem->metric_count; m++) {
+        struct hone_value number;
+        struct hone_error ignored;
+        bool known = result->status == HONE_STATUS_OK &&
+                     hone_expr_number(problem->metrics[m].value, &(struct hone_environment){.slots = slots}, &number,
+                                      &ignored) &&
+                     isfinite(hone_value_real(number));
+        metrics[m] = known ? hone_value_real(number) : NAN;
+        *next++ = hone_float(metrics[m]);
+    }
+    free(slots);
 }

@@ -4,6 +4,7 @@
 
 #include "core/base/keyset.h"
 #include "core/problem/problem.h"
+#include "core/sweep/result.h"
 
 enum hone_state {
     HONE_STATE_RUNNING,
@@ -177,5 +178,11 @@ bool hone_checked_by_old_rules(const struct hone_sweep *sweep, const struct hone
 
 /* The summed time of all runs. */
 double hone_sweep_seconds(const struct hone_sweep *sweep);
+
+/* Writes the value of each metric for one result; NaN where it has none. `layout` is the problem's, or a store's with
+ * retired values. */
+void hone_problem_metrics(const struct hone_problem *problem, const struct hone_layout *layout,
+                          const hone_choice *point, const struct hone_device_info *device,
+                          const struct hone_result *result, double *metrics);
 
 #endif

@@ -5,6 +5,7 @@
 #include <jansson.h>
 
 #include "core/problem/step.h"
+#include "core/sweep/result.h"
 #include "io/problem/read.h"
 
 enum {

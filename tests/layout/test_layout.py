@@ -4,6 +4,7 @@ import os
 import re
 import shutil
 from collections import defaultdict
+from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
 
 import pytest
@@ -50,6 +51,14 @@ def cycles(root):
         )
 
 
+def includes(root, path, text):
+    """The written name and the path of each file of the project's that the text includes."""
+    for name in re.findall(r'^\s*#\s*include\s*["<](.+?)[">]', text, re.MULTILINE):
+        found = [base / name for base in (path.parent, Path()) if (root / base / name).is_file()]
+        if found:
+            yield name, Path(os.path.normpath(found[0]))
+
+
 def forbidden_includes(root):
     table = folder_table(root)
     for path, text in sources(root):
@@ -57,12 +66,23 @@ def forbidden_includes(root):
         if own not in table:
             yield f"{path} is in no folder of the table"
             continue
-        for name in re.findall(r'^\s*#\s*include\s*["<](.+?)[">]', text, re.MULTILINE):
-            found = [
-                Path(os.path.normpath(base / name)) for base in (path.parent, Path()) if (root / base / name).is_file()
-            ]
-            if found and folder_of(found[0]) not in [own, *table[own]]:
+        for name, found in includes(root, path, text):
+            if folder_of(found) not in [own, *table[own]]:
                 yield f"{path} includes {name}"
+
+
+def sibling_cycles(root):
+    """An include counts for the two folders at which the paths part. A folder and its parent may include each other."""
+    included = defaultdict(set)
+    for path, text in sources(root):
+        for _, found in includes(root, path, text):
+            depth = len(Path(os.path.commonpath([path.parent, found.parent])).parts) + 1
+            if depth < min(len(path.parts), len(found.parts)):
+                included["/".join(path.parts[:depth])].add("/".join(found.parts[:depth]))
+    try:
+        TopologicalSorter(included).prepare()
+    except CycleError as error:
+        yield f"{' and '.join(sorted(set(error.args[1])))} include each other"
 
 
 def repeated_tags(root):
@@ -70,7 +90,7 @@ def repeated_tags(root):
     opaque = re.findall(r"^struct (\w+);", (root / "backends/device.h").read_text(), re.MULTILINE)
     places = defaultdict(list)
     for path, text in sources(root):
-        for tag in re.findall(r"\b(?:struct|enum|union)\s+(hone_\w+)\s*\{", text):
+        for tag in re.findall(r"\b(?:struct|enum|union)\s+(?:__attribute__\s*\([^;{}]*\)\s*)?(hone_\w+)\s*\{", text):
             places[tag].append(path)
     for tag, paths in places.items():
         if len(paths) > 1 and not (tag in opaque and all(folder_of(path) == "backends" for path in paths)):
@@ -83,7 +103,7 @@ def missing_files(root):
             yield f"{PAGE} names {name}"
 
 
-@pytest.mark.parametrize("check", [cycles, forbidden_includes, repeated_tags, missing_files])
+@pytest.mark.parametrize("check", [cycles, forbidden_includes, sibling_cycles, repeated_tags, missing_files])
 def test_the_source_passes(check):
     assert list(check(SOURCE)) == []
 
@@ -97,6 +117,10 @@ def test_the_source_passes(check):
         (forbidden_includes, "engine/new/new.c", "", "is in no folder"),
         (repeated_tags, "io/new.c", "enum hone_problem { A };", "hone_problem is defined in"),
         (repeated_tags, "io/new.c", "struct hone_device { int a; };", "hone_device is defined in"),
+        (repeated_tags, "io/new.c", "struct __attribute__((packed)) hone_problem {};", "hone_problem is defined in"),
+        (sibling_cycles, "core/problem/new.h", '#include "core/sweep/result.h"', "core/problem and core/sweep include"),
+        (sibling_cycles, "core/problem/device/new.h", '#include "../../sweep/sweep.h"', "core/problem and core/sweep"),
+        (sibling_cycles, "core/expr/new.h", '#include "core/sweep/sweep.h"', "core/expr and "),
         (cycles, PAGE, "## Folders\n| `io` | | `core` |\n| `core` | | `io` |", "core may include io"),
         (missing_files, PAGE, "`core/new.c`", "names core/new.c"),
     ],

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "core/problem/plan.h"
+#include "core/sweep/sweep.h"
 #include "tests/support/problem_files.h"
 
 #define BLOCKS "{'Name': 'B', 'Values': [64, 2048]}"
