@@ -8,8 +8,8 @@
 /* The folder, inside a compiler's scratch folder, that mirrors the user's files: /a/b.h is HONE_COPIES "/a/b.h". */
 #define HONE_COPIES "hone_copies"
 
-/* Starts the string of an #error that hone has put into a source. A compiler that reaches one has found a fault in
- * the problem, not in a configuration. */
+/* Starts the string of an error that hone has put into a source. A compiler that reaches one has found a fault in the
+ * problem, not in a configuration. */
 #define HONE_REFUSAL "hone refuses: "
 
 /* Starts a header that has been marked, to learn whether the compiler reads it. */

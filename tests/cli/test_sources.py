@@ -356,22 +356,74 @@ def test_a_sweep_ends_at_a_lost_value(head, message):
     assert message in hone("tune", problem(head), code=2).stderr
 
 
+def check_with_axis(compiler, head, options=(), code=0):
+    axes = [{"Name": name, "Kind": "Runtime", "Values": [1]} for name in "MN"]
+    write_json("p.json", {**json.loads(problem(head, options, compiler).read_text()), "Workloads": axes})
+    return hone("check", "p.json", *COMPILERS[compiler][3], code=code).stderr
+
+
 @pytest.mark.parametrize(
     ("head", "message"),
     [
         ("#if \\\n N > 1\n#endif", "k.c:1: this tests N, which is no macro because it is a Runtime axis"),
         ("#ifdef P\n#ifndef N\n#endif\n#endif", "k.c:2: this tests N"),
         ("#define TWICE (2 * N)\n#define F(x) (x * TWICE)\n#if 0\n#elif F(3)\n#endif", "k.c:4: this tests N"),
-        ("#define TWICE (2 * N)\n#define F(N) N\n#if defined(TWICE) && F(1)\n#endif", None),
-        ("#ifndef N\n#define N 4\n#endif\n#if N\n#endif", None),
-        ("#if 1\n#elif N\n#endif", None),
-        ("#ifndef kernel_tuner\n#define BIG (N > 4)\n#endif\n#if BIG\n#endif", None),
+        ("#define BIG (ROWS > 4)\n#define ROWS N\n#if BIG\n#endif", "k.c:3: this tests N"),
+        ("#if GIVEN > 4\n#endif", "k.c:1: this tests N"),
+        ("#define ROWS N\n#ifndef ROWS\n#define ROWS 8\n#endif\n#if ROWS > 4\n#endif", "k.c:5: this tests N"),
+        ('#define H "rows.h"\n#include H\n#if ROWS\n#endif', "k.c:3: this tests N"),
+        ('#include "test.h"\n#include "rows.h"\n#include "test.h"', "test.h:1: this tests N"),
+        ("#define M 1\n#if M + N\n#endif", "k.c:2: this tests N"),
     ],
 )
 def test_a_test_of_a_name_that_is_no_macro_is_refused_where_it_is_reached(head, message):
-    text = problem(head).read_text()[:-1] + ', "Workloads": [{"Name": "N", "Kind": "Runtime", "Values": [1]}]}'
-    Path("p.json").write_text(text)
-    assert (message or "") in hone("check", "p.json", code=2 if message else 0).stderr
+    place({"rows.h": "#define ROWS N", "test.h": "#if ROWS\n#endif"})
+    assert message in check_with_axis("cc", head, ["-DGIVEN=N"], code=2)
+
+
+@pytest.mark.parametrize(
+    "head",
+    [
+        "#define TWICE (2 * N)\n#define F(N) N\n#if defined(TWICE) && F(1)\n#endif",
+        "#ifndef N\n#define N 4\n#endif\n#if N\n#endif",
+        "#if 1\n#elif N\n#endif",
+        "#ifndef kernel_tuner\n#define BIG (N > 4)\n#endif\n#if BIG\n#endif",
+        "#define ROWS N\n#undef ROWS\n#define ROWS 8\n#if ROWS != 8\n#error\n#endif",
+        "#define ROWS N\n#define FIRST(a, b) a\n#if !FIRST(1, ROWS) || 'N' == 'T'\n#error\n#endif",
+    ],
+)
+def test_a_test_that_reaches_no_such_name_is_accepted(head):
+    check_with_axis("cc", head)
+
+
+@on_each_compiler
+def test_the_compiler_decides_where_a_tests_macros_lead(compiler):
+    head = """#ifdef FIXED
+#define ROWS 8
+#else
+#define ROWS N
+#endif
+#if 0
+#elif ROWS < 4
+#error too few
+#elif ROWS < 16
+#if ROWS == 8
+#define FOUND 1
+#endif
+#else
+#error too many
+#endif
+#if __LINE__ != 16
+#error wrong line
+#endif
+enum { N };"""
+    strict = ["-Wall -Wextra -Werror"] if compiler == "cc" else []
+    assert "warning" not in check_with_axis(compiler, head + ASSERTION, ["-DFIXED", *strict])
+    assert check_with_axis(compiler, head, code=2).endswith(
+        ":7: this tests N, which is no macro because it is a Runtime axis; pass it as an argument, or make its Kind "
+        "Constant\n"
+    )
+    assert "this tests" not in check_with_axis(compiler, head + "\nunknown_a a;", ["-DFIXED"], code=2)
 
 
 @on_each_compiler

@@ -133,6 +133,13 @@ bool hone_t1_gather(struct hone_t1 *reader, const struct hone_file *kernel, stru
     hone_scan_list_folders(&scan);
     add_given_macros(&scan);
     bool gathered = scan_kernel(&scan, &text);
+    program->tested = list_tested(&scan);
+    for (uint32_t d = 0; d < reader->problem->layout.count; d++)
+        scan.guards_tests |= !program->is_macro[d] && hone_has_word(scan.tests.data, reader->dimensions[d].name);
+    if (gathered && scan.guards_tests) { /* again, now that every macro is known */
+        scan.copy_count = text.size = 0;
+        gathered = scan_kernel(&scan, &text);
+    }
     decide_size_macros(&scan);
     hone_scan_pass_options(&scan);
 
@@ -144,7 +151,6 @@ bool hone_t1_gather(struct hone_t1 *reader, const struct hone_file *kernel, stru
     program->headers = headers;
     program->header_count = (uint32_t)scan.copy_count;
     program->is_unrolled = scan.is_unrolled;
-    program->tested = list_tested(&scan);
 
     for (size_t m = 0; m < scan.macro_names.count; m++)
         hone_bytes_free(&scan.macros[m].bodies);

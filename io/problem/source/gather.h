@@ -41,7 +41,6 @@ struct hone_macro {
     struct hone_bytes bodies; /* of all its definitions, a line each */
     bool is_tuned;            /* the problem file gives its value: a parameter, an axis or one of Defines */
     const char *only_value;   /* of a tuned macro that is the same in every configuration */
-    const struct hone_dimension *non_macro; /* a dimension that is no macro, if every definition uses it */
 };
 
 struct hone_header_copy {
@@ -70,6 +69,7 @@ struct hone_scan {
     struct hone_bytes tests;    /* what follows each #if and #elif */
     struct hone_bytes computed; /* what follows each #include that has no written name */
     bool compiler_searches;     /* some #include is left for the compiler to resolve */
+    bool guards_tests;          /* a test may reach a dimension that is no macro; known after a first scan */
     uint32_t depth;
 };
 

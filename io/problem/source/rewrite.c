@@ -10,8 +10,9 @@ struct pass {
     const char *clean; /* the file's text with its comments blanked */
     struct hone_directive directive;
     struct hone_bytes out;
-    size_t copied, line; /* how far the file's text has been taken, and the line there */
-    bool is_shifted;     /* a replacement has added or removed lines */
+    struct hone_bytes open; /* an 'i' for each open #if, and an 'e' for each #elif that has become #else and #if */
+    size_t copied, line;    /* how far the file's text has been taken, and the line there */
+    bool is_shifted;        /* a replacement has added or removed lines */
 };
 
 #define FORMAT(pass, ...) hone_arena_format(&(pass)->scan->reader->scratch, __VA_ARGS__)
@@ -60,42 +61,18 @@ static const char *refusal(struct pass *pass, const char *reason)
     return FORMAT(pass, "#error \"" HONE_REFUSAL "%s:%zu: %s\"", escaped_path(pass), pass->line, reason);
 }
 
-/* The first dimension that is no macro and that [from, end) names, itself or through macros, apart from `formals`.
- * `via` gets the macro, if it is through one. */
-static const struct hone_dimension *find_non_macro(struct hone_scan *scan, const char *from, const char *end,
-                                                   const char *formals, struct hone_span *via)
-{
-    bool expands = true;
-    for (struct hone_span name; (name = hone_next_identifier(from, end)).length; from = name.start + name.length) {
-        const struct hone_dimension *behind = hone_scan_macro(scan, name)->non_macro;
-        uint32_t d;
-        if (hone_layout_find_span(&scan->reader->problem->layout, name.start, name.length, &d) &&
-            !scan->program->is_macro[d] && !hone_has_word(formals, scan->reader->dimensions[d].name))
-            return &scan->reader->dimensions[d];
-        if (behind && expands) {
-            *via = name;
-            return behind;
-        }
-        expands = !hone_span_is(name, "defined");
-    }
-    return NULL;
-}
-
 static void visit_define(struct pass *pass)
 {
     struct hone_span name = hone_identifier_at(pass->directive.rest);
     const char *end = pass->directive.end, *after = name.start + name.length;
-    const char *formals = FORMAT(pass, "%.*s", *after == '(' ? (int)strcspn(after, ")\n") : 0, after);
-    const struct hone_dimension *non_macro = find_non_macro(pass->scan, after, end, formals, &(struct hone_span){0});
     const char *text = FORMAT(pass, "%.*s", (int)name.length, name.start);
     struct hone_span body = hone_trim(after, end);
     struct hone_macro *macro = hone_scan_macro(pass->scan, name);
-    macro->non_macro = !macro->bodies.size || macro->non_macro ? non_macro : NULL;
     hone_bytes_printf(&macro->bodies, "%.*s\n", (int)body.length, body.start);
     if (memmem(body.start, body.length, "__has_include", 13))
         pass->scan->compiler_searches = pass->scan->program->has_unseen_reads = true;
 
-    if (macro->is_tuned && (*formals || !macro->only_value || !hone_span_is(body, macro->only_value)))
+    if (macro->is_tuned && (*after == '(' || !macro->only_value || !hone_span_is(body, macro->only_value)))
         replace_directive(pass, refusal(pass, FORMAT(pass,
                                                      "this redefines %s, so the value from the problem file would be "
                                                      "lost; remove it, put #ifndef %s around it, or if it is another "
@@ -197,30 +174,60 @@ static const char *why_no_macro(struct hone_t1 *reader, const struct hone_dimens
     return "KernelName names it; test it with a plain if, or set its Macro to true";
 }
 
-/* A test gets a branch in front of it that holds an #error, in two cases. One is a test of a parameter that is no
- * macro, which the preprocessor takes for 0. The other is a test whose outcome depends on a trapped header's presence.
- */
+static bool has_identifier(const char *text, const char *end, const char *name)
+{
+    struct hone_span word = hone_next_identifier(text, end);
+    while (word.length && !hone_span_is(word, name))
+        word = hone_next_identifier(word.start + word.length, end);
+    return word.length > 0;
+}
+
+/* Lines that refuse a test of a dimension that is no macro, which the preprocessor takes for 0. Only the compiler knows
+ * whether the test's macros lead to one, so it tries the test with the name defined as an invalid ##. GCC and Clang
+ * then quote the operands, and NVRTC quotes the test's line, so the reason stands in both. */
+static const char *guard_test(struct pass *pass, const char *test)
+{
+    struct hone_t1 *reader = pass->scan->reader;
+    const char *guard = "", *header = strstr(test, "__has_include");
+    struct hone_bytes reached = {0};
+    hone_bytes_printf(&reached, "%s\n", test);
+    hone_scan_expand(pass->scan, &reached);
+    for (uint32_t d = 0; d < reader->problem->layout.count; d++) {
+        const char *name = reader->dimensions[d].name;
+        if (pass->scan->program->is_macro[d] || !has_identifier(reached.data, reached.data + reached.size, name) ||
+            hone_span_is(hone_defined_next(&pass->directive), name))
+            continue;
+        const char *reason = FORMAT(pass, "this tests %s, which is no macro because %s", name,
+                                    why_no_macro(reader, &reader->dimensions[d]));
+        const char *lines = refusal(pass, reason), *quoted = strchr(lines, '"');
+        if (!has_identifier(test, header ? header : strchr(test, '\0'), name))
+            lines = FORMAT(pass,
+                           "#define %s + ## %s\n#ifdef __CUDACC_RTC__\n#if 0 && (%s) // %s\n#endif\n"
+                           "#elif !defined %s && (%s)\n#endif\n#undef %s",
+                           name, quoted, test, quoted, name, test, name);
+        guard = FORMAT(pass, "%s#ifndef %s\n%s\n#endif\n", guard, name, lines);
+    }
+    hone_bytes_free(&reached);
+    return guard;
+}
+
+/* A test whose outcome depends on a trapped header's presence gets a branch in front of it that holds the trap. */
 static bool visit_test(struct pass *pass)
 {
     const struct hone_directive *directive = &pass->directive;
-    const char *keyword = *directive->name.start == 'e' ? "elif" : "if", *test, *without, *trap = NULL, *front = "";
+    const char *test, *without, *trap = NULL;
     if (!rewrite_test(pass, "1", &test, &trap) || !rewrite_test(pass, "0", &without, &trap))
         return false;
     hone_bytes_printf(&pass->scan->tests, "%s\n", test);
-    const char *header_name = strstr(test, "__has_include");
-    struct hone_span via = hone_identifier_at(HONE_TUNER_MACRO); /* always defined */
-    const struct hone_dimension *unseen =
-        find_non_macro(pass->scan, test, header_name ? header_name : strchr(test, '\0'), "", &via);
-    if (trap) {
-        front = FORMAT(pass, "!(%s) != !(%s)\n%.*s\n#elif ", test, without, (int)strcspn(trap, "\n"), trap);
-    } else if (unseen && !hone_span_is(hone_defined_next(directive), unseen->name)) {
-        const char *reason = FORMAT(pass, "this tests %s, which is no macro because %s", unseen->name,
-                                    why_no_macro(pass->scan->reader, unseen));
-        front = FORMAT(pass, "defined %.*s && !defined %s\n%s\n#elif ", (int)via.length, via.start, unseen->name,
-                       refusal(pass, reason));
-    }
-    if (*front || memmem(directive->rest, (size_t)(directive->end - directive->rest), "__has_include", 13))
-        replace_directive(pass, FORMAT(pass, "#%s %s%s", keyword, front, test));
+    const char *guard = pass->scan->guards_tests ? guard_test(pass, test) : "";
+    bool is_elif = *directive->name.start == 'e';
+    hone_bytes_puts(&pass->open, !is_elif ? "i" : *guard ? "e" : "");
+    if (trap)
+        test = FORMAT(pass, "!(%s) != !(%s)\n%.*s\n#elif %s", test, without, (int)strcspn(trap, "\n"), trap, test);
+    if (*guard)
+        replace_directive(pass, FORMAT(pass, "%s%s#if %s", is_elif ? "#else\n" : "", guard, test));
+    else if (memmem(directive->rest, (size_t)(directive->end - directive->rest), "__has_include", 13))
+        replace_directive(pass, FORMAT(pass, "#%s %s", is_elif ? "elif" : "if", test));
     return true;
 }
 
@@ -238,6 +245,8 @@ static bool visit(struct pass *pass)
     else if (hone_directive_tests(&pass->directive))
         visited = visit_test(pass);
     copy_up_to(pass, pass->directive.end);
+    while (hone_span_is(name, "endif") && pass->open.size && pass->open.data[--pass->open.size] == 'e')
+        hone_bytes_puts(&pass->out, "\n#endif");
     /* A compiler ignores the #line after a replacement in a branch that it skips. */
     if (pass->is_shifted && (hone_span_starts(name, "el") || hone_span_is(name, "endif")))
         hone_bytes_printf(&pass->out, "\n#line %zu", pass->line + 1);
@@ -256,5 +265,6 @@ bool hone_scan_file(struct hone_scan *scan, const struct hone_file *file, struct
     hone_bytes_puts(&pass.out, pass.out.data[pass.out.size - 1] == '\n' ? "" : "\n");
     *text = hone_arena_strdup(scan->reader->arena, pass.out.data);
     hone_bytes_free(&pass.out);
+    hone_bytes_free(&pass.open);
     return scanned;
 }
