@@ -2,8 +2,6 @@
 #ifndef HONE_BACKENDS_COMMON_COMPILING_H
 #define HONE_BACKENDS_COMMON_COMPILING_H
 
-#include <string.h>
-
 #include "backends/backend.h"
 
 /* hone/portable.h, which any kernel may include. */
@@ -25,13 +23,6 @@ void hone_words_add_options(struct hone_words *words, const struct hone_source *
                             const struct hone_target *target);
 
 bool hone_starts_with(const char *text, const char *prefix);
-
-/* Whether some #include is left for the compiler to find among the copies. It must then not look in the working
- * folder, which may hold the user's own files. */
-static inline bool hone_source_is_searched(const struct hone_source *source)
-{
-    return source->option_count && strstr(source->options[0], HONE_COPIES "/");
-}
 
 /* Appends what the compiler reads: `prelude`, then the source's parts in their order. */
 void hone_source_join(const struct hone_source *source, const char *prelude, struct hone_bytes *text);

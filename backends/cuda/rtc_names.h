@@ -7,6 +7,7 @@
 #define RTC(name) nvrtc##name
 #define RTC_RESULT(name) NVRTC_##name
 #define RTC_IMAGE nvrtcGetCUBIN
+#define RTC_PROGRAM_NAME HONE_COPIES "/hone_kernel" /* with no folder, NVRTC takes headers from the working folder */
 #define RTC_IMAGE_SIZE nvrtcGetCUBINSize
 #define RTC_LOWERS_BY_SPELLING false
 

@@ -71,7 +71,12 @@ static struct header_list list_headers(const struct hone_source *source, struct 
     return list;
 }
 
-/* Headers are quickest from memory, but a compiler that has to search folders needs them on disk. */
+/* Headers are quickest from memory, but a compiler that has to search the copies of folders needs them on disk. */
+static bool needs_disk(const struct hone_source *source)
+{
+    return source->option_count && strstr(source->options[0], HONE_COPIES "/");
+}
+
 static bool write_headers(const struct hone_source *source, struct hone_scratch *scratch, struct hone_error *error)
 {
     struct header_list list = list_headers(source, &scratch->paths.arena);
@@ -89,8 +94,7 @@ static void list_expressions(const struct hone_source *source, struct hone_words
         hone_words_add(expressions, hone_arena_format(&expressions->arena, "&%s", source->symbols[i]));
 }
 
-static RTC(Result) create(const struct hone_source *source, const char *scratch, struct hone_words *expressions,
-                          RTC(Program) * program)
+static RTC(Result) create(const struct hone_source *source, struct hone_words *expressions, RTC(Program) * program)
 {
     struct hone_bytes text = {0};
     hone_source_join(source, hone_rtc_prelude(source->language), &text);
@@ -98,11 +102,10 @@ static RTC(Result) create(const struct hone_source *source, const char *scratch,
     for (size_t i = 0; RTC_LOWERS_BY_SPELLING && i < expressions->count; i++)
         hone_bytes_printf(&text, "extern \"C\" { __device__ const void *" NAME_POINTER " = (const void *)%s; }\n", i,
                           expressions->items[i]);
-    bool on_disk = hone_source_is_searched(source);
-    struct header_list headers = on_disk ? (struct header_list){0} : list_headers(source, &expressions->arena);
-    /* NVRTC looks for a header in the folder of this name. */
-    const char *name = on_disk ? hone_arena_format(&expressions->arena, "%s/hone_kernel", scratch) : "hone_kernel";
-    RTC(Result) result = RTC(CreateProgram)(program, text.data, name, headers.count, headers.texts, headers.names);
+    struct header_list headers =
+        needs_disk(source) ? (struct header_list){0} : list_headers(source, &expressions->arena);
+    RTC(Result)
+    result = RTC(CreateProgram)(program, text.data, RTC_PROGRAM_NAME, headers.count, headers.texts, headers.names);
     hone_bytes_free(&text);
     for (size_t i = 0; result == RTC_RESULT(SUCCESS) && i < expressions->count; i++)
         result = RTC(AddNameExpression)(*program, expressions->items[i]);
@@ -179,7 +182,7 @@ static bool compile_with(const struct hone_source *source, const struct hone_tar
     struct hone_words expressions = {0};
     list_expressions(source, &expressions);
     RTC(Program) program = NULL;
-    RTC(Result) result = create(source, target->scratch, &expressions, &program);
+    RTC(Result) result = create(source, &expressions, &program);
     if (result == RTC_RESULT(SUCCESS)) {
         result = RTC(CompileProgram)(program, (int)options->count, options->items);
         read_log(program, &binary->log);
@@ -208,10 +211,8 @@ static bool rtc_compile(const struct hone_source *source, const struct hone_targ
 {
     struct hone_words options = {0};
     struct hone_scratch scratch = {.folder = target->scratch};
-    if (hone_source_is_searched(source))
-        hone_words_add(&options, hone_arena_format(&options.arena, "-I%s", target->scratch));
     bool done = hone_rtc_prepare(source, target, &options, error) &&
-                (!hone_source_is_searched(source) || write_headers(source, &scratch, error)) &&
+                (!needs_disk(source) || write_headers(source, &scratch, error)) &&
                 compile_with(source, target, &options, binary, error);
     hone_scratch_clear(&scratch);
     hone_words_free(&options);

@@ -8,6 +8,7 @@
 #define RTC(name) hiprtc##name
 #define RTC_RESULT(name) HIPRTC_##name
 #define RTC_IMAGE hiprtcGetCode
+#define RTC_PROGRAM_NAME "hone_kernel"
 #define RTC_IMAGE_SIZE hiprtcGetCodeSize
 #define RTC_LOWERS_BY_SPELLING (HIP_VERSION_MAJOR < 6)
 

@@ -154,29 +154,31 @@ static void relocate_log(const struct hone_source *source, const struct hone_tar
     hone_bytes_free(&text);
 }
 
-/* PoCL looks for a header in the working folder first, so a source that is searched is built in the scratch folder. */
+/* PoCL looks for a header in the working folder first, so the build is in the scratch folder. It also splits a path at
+ * a space, quoted or not, so such a folder is given as a link. */
 static cl_int build_with(const char *first_option, cl_program program, cl_device_id device,
                          const struct hone_source *source, const struct hone_target *target, struct hone_bytes *log)
 {
     struct hone_bytes options = {0};
     struct hone_words words = {0};
+    struct hone_scratch links = {.folder = "."};
     hone_words_add(&words, hone_arena_format(&words.arena, "-I%s", target->scratch));
     hone_words_add_options(&words, source, target);
     hone_bytes_puts(&options, first_option);
     char home[PATH_MAX];
-    bool has_moved = hone_source_is_searched(source) && getcwd(home, sizeof home) && chdir(target->scratch) == 0;
+    bool has_moved = getcwd(home, sizeof home) && chdir(target->scratch) == 0;
     for (const char **word = words.items; *word; word++) {
         const char *folder = !hone_starts_with(*word, "-I") ? NULL : (*word)[2] || !word[1] ? *word + 2 : *++word;
         if (folder && has_moved && *folder != '/')
             folder = hone_arena_format(&words.arena, "%s/%s", home, folder);
-        hone_bytes_printf(&options,
-                          !folder               ? "%s "
-                          : strchr(folder, ' ') ? "-I \"%s\" "
-                                                : "-I%s ",
-                          folder ? folder : *word);
+        const char *link = hone_arena_format(&words.arena, "hone_folder_%td", word - words.items);
+        if (folder && has_moved && strchr(folder, ' ') && symlink(folder, hone_scratch_path(&links, link)) == 0)
+            folder = link;
+        hone_bytes_printf(&options, "%s%s ", folder ? "-I" : "", folder ? folder : *word);
     }
     hone_words_free(&words);
     cl_int status = clBuildProgram(program, 1, &device, options.data, NULL, NULL);
+    hone_scratch_clear(&links);
     if (has_moved && chdir(home) != 0)
         status = CL_INVALID_OPERATION;
     hone_bytes_free(&options);

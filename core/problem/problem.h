@@ -97,7 +97,8 @@ struct hone_program {
     const char *tested;      /* names each macro that can decide which lines the compiler reads; NULL if any can */
     const struct hone_step *steps;
     uint32_t step_count;
-    bool has_unseen_reads;   /* it may depend on a header without the compiler reading that header's copy */
+    bool has_unseen_tests;   /* a macro may ask whether a header exists, which the compiler then need not read */
+    bool has_further_source; /* which reads its headers from the disk, and not their copies */
     bool has_symbols;        /* false for a reference in a file of its own, which need not declare them */
     const bool *is_macro;    /* for each dimension */
     const bool *is_unrolled; /* for each dimension: a pragma that named it has become its HONE_UNROLL_PREFIX macro */

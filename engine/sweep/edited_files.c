@@ -28,6 +28,7 @@ struct inquiry {
     struct hone_arena arenas[BATCH];
     bool must_reach_end[BATCH];
     size_t count;
+    bool has_edits; /* a file of the old snapshot is edited or gone, whereas a new one may only be newly copied */
     struct hone_error error;
 };
 
@@ -45,7 +46,7 @@ static const struct hone_file *find_text(const struct hone_snapshot *snapshot, c
 
 /* Makes the old snapshot with traps, and with the files that are new. Gives the name of one that differs, or NULL. */
 static const char *set_traps(const struct hone_snapshot *present, const struct hone_snapshot *old,
-                             struct hone_snapshot *trapped)
+                             struct hone_snapshot *trapped, bool *has_edits)
 {
     const char *edited = NULL;
     for (size_t f = 0; f < old->count + present->count; f++) {
@@ -61,6 +62,7 @@ static const char *set_traps(const struct hone_snapshot *present, const struct h
             edited = edited ? edited : shown;
             file.text = hone_arena_format(&trapped->arena, HONE_TRAP "%s has changed\"\n%s", shown, file.text);
             file.digest++;
+            *has_edits |= f < old->count;
         }
         hone_snapshot_add(trapped, &file);
     }
@@ -155,7 +157,7 @@ static bool ask_about_model(struct inquiry *inquiry, struct hone_program program
 {
     const struct hone_sweep *old = inquiry->old;
     program.text = hone_arena_format(&inquiry->problem->arena, "%s#error " END_MARK "\n", program.text);
-    bool holds = !program.has_unseen_reads;
+    bool holds = !program.has_unseen_tests && !(program.has_further_source && inquiry->has_edits);
     for (size_t b = 0; holds && b < old->baseline_count; b++)
         holds = old->baselines[b].model != m || ask(inquiry, &program, old->baselines[b].point, true);
     for (size_t r = 0; holds && r < old->row_count; r++) {
@@ -177,7 +179,8 @@ bool hone_rows_survive_edits(const struct hone_sweep *sweep, const struct hone_s
 {
     struct hone_snapshot trapped = {0};
     struct inquiry inquiry = {old, .asked.key_bytes = sizeof(uint64_t)};
-    const char *edited = sweep->snapshot.count ? set_traps(&sweep->snapshot, &old->snapshot, &trapped) : NULL;
+    const char *edited =
+        sweep->snapshot.count ? set_traps(&sweep->snapshot, &old->snapshot, &trapped, &inquiry.has_edits) : NULL;
     struct hone_problem *problem = inquiry.problem =
         edited ? hone_problem_from_snapshot(&trapped, &inquiry.error) : NULL;
     bool holds = !edited || (problem && admit_old_rows(problem, &old->layout));

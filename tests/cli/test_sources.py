@@ -114,6 +114,9 @@ LAYOUTS = {
     ),
     "named like the system's": ({"math.h": RIGHT}, '#include "math.h"', []),
     "a macro's name is the system's": ({"math.h": RIGHT}, '#define H "math.h"\n#include H', []),
+    "a macro's name is the system's, in a folder": ({"i/math.h": RIGHT}, '#define H "math.h"\n#include H', ["-Ii"]),
+    "a macro's name is hidden": ({"i/.made/w.h": RIGHT}, "#define H <.made/w.h>\n#include H", ["-Ii"]),
+    "a macro's name has spaces": ({"my i/a b/w.h": RIGHT}, '#define H "a b/w.h"\n#include H', ["-Imy i"]),
     "forced": ({"my folder/w.h": RIGHT}, "", ["-include my folder/w.h"]),
     "after a lone apostrophe": ({"w.h": RIGHT}, '#if 0\ndon\'t /* x\n#endif\n#include "w.h"', []),
     "asked for by a macro": (
@@ -245,6 +248,21 @@ def test_a_further_source_may_have_read_any_header():
     assert "the header t.h has changed" in hone("tune", "p.json", code=2).stderr
 
 
+def test_a_newly_copied_header_counts_beside_a_further_source_only_if_it_is_read():
+    place({"i/w.h": "", "util.c": "int a;"})
+    hone("tune", problem("#define H <w.h>\n#include H", ["-Ifirst", "-Ii", "util.c"]))
+    place({"w.h": WRONG})
+    assert hone_json("tune", "p.json")["evaluated"] == 0
+    place({"first/w.h": ""})
+    assert "the header first/w.h has changed, so" in hone("tune", "p.json", code=2).stderr
+
+
+def test_a_new_header_that_a_macro_may_ask_for_counts():
+    hone("tune", problem('#define HAS(x) __has_include(x)\n#if HAS("t.h")\n#elif 0\n#include "t.h"\n#endif'))
+    place({"t.h": ""})
+    assert "the header t.h has changed" in hone("tune", "p.json", code=2).stderr
+
+
 def test_a_header_above_a_linked_folder_may_gain_a_namesake():
     place({"real/inc/a.h": '#include "../w.h"', "real/w.h": "", "inc": "->real/inc"})
     hone("tune", problem('#include "inc/a.h"'))
@@ -330,6 +348,31 @@ def test_a_definition_that_loses_a_value_is_refused(compiler):
 def test_no_include_gets_past_the_copy(compiler, head, message):
     place({"h.h": "// no include_next\n#define P 1"})
     assert message in check(compiler, head, code=2)
+
+
+@on_each_compiler
+@pytest.mark.parametrize("name", ['"h.h"', "<h.h>"])
+def test_no_header_comes_from_the_working_folder(compiler, name, monkeypatch):
+    problem(f"#include {name}{ASSERTION}", compiler=compiler)
+    place({"elsewhere/h.h": RIGHT})
+    monkeypatch.chdir("elsewhere")
+    assert "h.h" in hone("check", "../p.json", *COMPILERS[compiler][3], code=2).stderr
+
+
+@pytest.mark.parametrize("front", ["", "#ifdef CONFIG\n#include CONFIG\n#endif\n"])
+def test_opencl_finds_an_angled_name_beside_the_problem_in_the_copy(front):
+    place({"h.h": RIGHT})
+    hone("tune", problem(f"{front}#include <h.h>{ASSERTION}", compiler="opencl"))
+    place({"h.h": f"#undef P\n#define P 1\n{RIGHT}"})
+    assert "the header h.h has changed" in hone("tune", "p.json", code=2).stderr
+    assert "h.h:2: this redefines P" in hone("check", "p.json", code=2).stderr
+
+
+def test_opencl_takes_folders_with_spaces():
+    place({"my library/w.h": RIGHT, "my temporary/keep": ""})
+    problem("#include <w.h>" + ASSERTION, ["-isystem my library"], "opencl")
+    hone("run", "p.json", env={"TMPDIR": "my temporary"})
+    assert os.listdir("my library") == ["w.h"]
 
 
 def test_a_single_run_reads_the_copy_and_keeps_relative_paths():

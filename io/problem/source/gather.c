@@ -114,7 +114,7 @@ static bool scan_kernel(struct hone_scan *scan, struct hone_bytes *text)
         hone_bytes_printf(text, "#include \"%s\"\n", header ? hone_copy_path(reader, header->name) : name);
     }
     const char *own = "";
-    bool scanned = hone_scan_file(scan, scan->kernel, scan->folders[scan->end_angled], &own);
+    bool scanned = hone_scan_file(scan, scan->kernel, scan->folders[scan->folder_count - 2], &own);
     scanned = scanned && hone_scan_follow_computed(scan);
     if (scan->compiler_searches) /* the kernel is then among the copies, where its headers are beside it */
         hone_bytes_printf(text, "#line 1 \"KernelFile\"\n#include \"%s\"\n",

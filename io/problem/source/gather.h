@@ -57,7 +57,8 @@ struct hone_scan {
     bool *is_unrolled;
 
     /* Where a quoted name is looked for if it is not beside its file: the -iquote folders, the -I folders, and then, as
-     * in other tuners, beside the kernel and the problem. <name> is looked for in [first_angled, end_angled). */
+     * in other tuners, beside the kernel and the problem. <name> is looked for in [first_angled, end_angled): the -I
+     * folders, and for OpenCL, whose compilers look in the working folder, the last two as well. */
     struct hone_location *folders;
     size_t folder_count, first_angled, end_angled;
 

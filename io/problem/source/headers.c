@@ -122,10 +122,11 @@ static void copy_guesses(struct hone_scan *scan, struct hone_location folder, co
     struct dirent **entries = NULL;
     int count = depth < MOST_GUESSED_DEPTH ? scandir(folder.path, &entries, NULL, alphasort) : 0;
     for (int e = 0; e < count; free(entries[e++])) {
-        char *name = entries[e]->d_name, *extension = strchrnul(name, '.');
+        char *name = entries[e]->d_name, *extension = strchrnul(name + 1, '.');
         struct hone_location location = hone_t1_locate(scan->reader, folder, name);
         const struct hone_file *found;
-        if (*name == '.' ? name[1] == '.' && strstr(pieces, "../") : hone_has_word(pieces, name))
+        if (strcmp(name, "..") == 0 ? strstr(pieces, "../") != NULL
+                                    : strcmp(name, ".") != 0 && hone_has_word(pieces, name))
             copy_guesses(scan, location, pieces, depth + 1);
         bool is_pasted = *extension && strstr(pieces, "##"), fits = !*extension || hone_has_word(pieces, extension + 1);
         *extension = '\0';
@@ -135,7 +136,8 @@ static void copy_guesses(struct hone_scan *scan, struct hone_location folder, co
     free(entries);
 }
 
-/* A string in a macro is a whole name. The compiler reads an absolute one from the disk, like a data file. */
+/* A string in a macro is a whole name. No copy can stand in for an absolute one, so rewrite.c refuses it. A library's
+ * header is not rewritten and may still read it, so it is watched like a data file. */
 static bool copy_string(struct hone_scan *scan, struct hone_location folder, const char *string)
 {
     struct hone_t1 *reader = scan->reader;

@@ -137,6 +137,7 @@ void hone_scan_list_folders(struct hone_scan *scan)
     scan->folders[scan->folder_count++] =
         hone_t1_folder_of(reader, (struct hone_location){scan->kernel->name, scan->kernel->path});
     scan->folders[scan->folder_count++] = hone_t1_home(reader);
+    scan->end_angled += scan->program->language == HONE_LANGUAGE_OPENCL ? 2 : 0;
 }
 
 /* Only a host's compiler is sure to know -iquote and -isystem. For the others, the order of the -I has to do. */
@@ -156,16 +157,19 @@ static void pass(struct hone_scan *scan, const char **words, enum hone_option_ro
 void hone_scan_pass_options(struct hone_scan *scan)
 {
     struct hone_t1 *reader = scan->reader;
-    const char **words = hone_arena_alloc(reader->arena, scan->options.count + 2, sizeof *words);
+    const char **words = hone_arena_alloc(reader->arena, scan->options.count + 3, sizeof *words);
     scan->program->options = words;
-    for (size_t f = 0; scan->compiler_searches && f < scan->folder_count; f++)
+    for (size_t f = 0; scan->compiler_searches && f < scan->folder_count; f++) {
+        if (f == scan->end_angled) /* the scratch folder, where hone's stand-ins for system headers are */
+            pass(scan, words, HONE_OPTION_FOLDER, HONE_COPIES "/..");
         pass(scan, words,
              f >= scan->first_angled && f < scan->end_angled ? HONE_OPTION_FOLDER : HONE_OPTION_QUOTE_FOLDER,
              hone_copy_path(reader, scan->folders[f].name));
+    }
     for (size_t o = 0; o < scan->options.count; o++) {
         const struct hone_compiler_option *option = &scan->options.items[o];
         bool is_path = option->role <= HONE_OPTION_INPUT;
-        scan->program->has_unseen_reads |= /* a further source reads its headers from the disk */
+        scan->program->has_further_source |=
             option->role == HONE_OPTION_INPUT && !hone_has_word("o a so", strrchr(option->value, '.') + 1);
         const char *meaning = is_path ? option->location.name : option->value;
         scan->program->options_digest =

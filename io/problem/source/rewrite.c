@@ -70,7 +70,7 @@ static void visit_define(struct pass *pass)
     struct hone_macro *macro = hone_scan_macro(pass->scan, name);
     hone_bytes_printf(&macro->bodies, "%.*s\n", (int)body.length, body.start);
     if (memmem(body.start, body.length, "__has_include", 13))
-        pass->scan->compiler_searches = pass->scan->program->has_unseen_reads = true;
+        pass->scan->compiler_searches = pass->scan->program->has_unseen_tests = true;
 
     if (macro->is_tuned && (*after == '(' || !macro->only_value || !hone_span_is(body, macro->only_value)))
         replace_directive(pass, refusal(pass, FORMAT(pass,
@@ -150,7 +150,7 @@ static bool rewrite_test(struct pass *pass, const char *if_trapped, const char *
         const char *close = *operand == '"' || *operand == '<' ? strpbrk(hone_skip_token(operand), ")\n") : NULL;
         const struct hone_file *header = NULL;
         if (hone_identifier_length(operand))
-            pass->scan->compiler_searches = pass->scan->program->has_unseen_reads = true;
+            pass->scan->compiler_searches = pass->scan->program->has_unseen_tests = true;
         if (at >= from && close && *close == ')' &&
             !hone_scan_follow(pass->scan, pass->folder, operand, false, &header))
             return false;
