@@ -281,11 +281,12 @@ def test_only_the_stored_compiler_on_the_stored_model_can_tell():
     os.chmod("other", 0o755)
     merge = ("merge", "a.h5", "b.h5", "-o", "c.h5")
     assert "no compiler here can tell" in hone(*merge, code=2, env={"CC": os.path.abspath("other")}).stderr
-    with h5py.File("a.h5", "r+") as store:
-        old = store["devices"][0]["model"]
-        store["devices"]["model"] = [old[::-1]]
-        for table in ("results", "playoffs/results", "playoffs/searches"):
-            store[table]["device"] = [old[::-1]] * len(store[table])
+    for path in ("a.h5", "b.h5"):
+        with h5py.File(path, "r+") as store:
+            old = store["devices"][0]["model"]
+            store["devices"]["model"] = [old[::-1]]
+            for table in ("results", "playoffs/results", "playoffs/searches"):
+                store[table]["device"] = [old[::-1]] * len(store[table])
     assert "no compiler here can tell" in hone(*merge, code=2).stderr
 
 
