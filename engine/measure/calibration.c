@@ -13,8 +13,8 @@
 enum {
     PROBES = 8,          /* runs for each float type among the inputs */
     INTEGER_PROBES = 16, /* as each has only an even chance to tip an integer that is on the edge */
-    /* If more than this part of an output jumps, that may be no rounding: the nudge has upset floats that serve as
-     * indices, flags or bits. */
+    /* If more than this part of an output's floats or integers jumps, that is no rounding: the nudge has upset floats
+     * that serve as indices, flags or bits. */
     JUMP_DIVISOR = 256,
     SWAMP_DIVISOR = 4,
 };
@@ -29,6 +29,10 @@ static double coarseness(const struct hone_expected *expected, enum hone_type_ki
     return expected->is_in_doubt && hone_precisions[kind].epsilon <= FLT_EPSILON ? 256 : 1;
 }
 
+/* An output that cancels responds as much as a chaotic one. But only it moves `growth` times as far when the nudge is
+ * `larger_nudge` times as large, or as large as a 16-bit type has room for. */
+static const double larger_nudge = 256, growth = 4, largest_nudge = 0.25;
+
 /* Magnitudes so far above the typical one are markers, and no neighbours. */
 static const double marker_factor = 100;
 
@@ -39,6 +43,7 @@ struct calibration {
     struct hone_builtins *builtins;
     struct hone_reference_run run;
     bool is_upset;
+    bool seeks_chaos; /* with larger nudges, which give no responses */
 };
 
 bool hone_nudge_inputs(const struct hone_expected *expected, enum hone_type_kind kind, struct hone_nudge nudge,
@@ -81,6 +86,9 @@ static bool clear_responses(struct calibration *calibration, struct hone_error *
             values->sums[lane].response = 0;
         if (values->sums || !hone_tolerance_uses_calibration(expected, a))
             continue;
+        values->keeps_total = !is_float(values);
+        if (values->keeps_total && !hone_total_of(calibration->builtins, values->series, &values->total, error))
+            return false;
         struct hone_buffer *response =
             values->response
                 ? values->response
@@ -108,6 +116,17 @@ static bool observe_sums(struct calibration *calibration, struct hone_expected_v
     return sums != NULL;
 }
 
+static bool observe_integers(struct hone_builtins *builtins, struct hone_expected_values *values,
+                             struct hone_series moved, struct hone_found found, double scale, struct hone_error *error)
+{
+    values->is_swamped |= found.count > moved.count / SWAMP_DIVISOR;
+    values->unstable = values->is_swamped ? 0 : HONE_MAX(values->unstable, (uint64_t)ceil((double)found.total / scale));
+    hone_wide total = values->total;
+    bool done = !values->keeps_total || !found.total || hone_total_of(builtins, moved, &total, error);
+    values->keeps_total &= total == values->total;
+    return done;
+}
+
 /* Learns from what a probe with nudged inputs of that kind has made of an output. */
 static bool observe(struct calibration *calibration, uint32_t a, enum hone_type_kind kind, struct hone_error *error)
 {
@@ -121,7 +140,7 @@ static bool observe(struct calibration *calibration, uint32_t a, enum hone_type_
         gain *= fmax(hone_chain_length(calibration->expected, a) / covered_chain, 1);
     values->reach = fmax(values->reach, gain * precision->nudge * precision->epsilon);
     double scale = coarseness(calibration->expected, kind);
-    gain /= scale;
+    gain = calibration->seeks_chaos ? 0 : gain / scale;
     if (values->sums)
         return observe_sums(calibration, values, moved, gain, error);
     if ((calibration->problem->arguments[a].check.reduce == HONE_REDUCE_SORTED &&
@@ -133,15 +152,16 @@ static bool observe(struct calibration *calibration, uint32_t a, enum hone_type_
         !hone_builtins_read(builtins, error))
         return false;
     struct hone_found found = hone_builtins_found(builtins, HONE_SPARE_SLOT);
-    calibration->is_upset |= found.count > moved.count / JUMP_DIVISOR;
-    if (is_float(values)) {
-        /* One value may be a sum that cancels. */
-        values->is_swamped |= found.total > 1 + moved.count / SWAMP_DIVISOR;
+    if (calibration->seeks_chaos) {
+        values->is_swamped &= found.largest < growth * values->furthest;
         return true;
     }
-    values->is_swamped |= found.count > moved.count / SWAMP_DIVISOR;
-    values->unstable = values->is_swamped ? 0 : HONE_MAX(values->unstable, (uint64_t)ceil((double)found.total / scale));
+    calibration->is_upset |= found.count > moved.count / (is_float(values) ? JUMP_DIVISOR : SWAMP_DIVISOR);
     values->furthest = fmax(values->furthest, found.largest);
+    if (!is_float(values))
+        return observe_integers(builtins, values, moved, found, scale, error);
+    /* One value cannot show whether it cancels. */
+    values->is_swamped |= found.total > 1 + moved.count / SWAMP_DIVISOR;
     return true;
 }
 
@@ -150,12 +170,20 @@ static bool learns_from_probes(const struct hone_expected *expected, uint32_t a)
     return hone_tolerance_uses_calibration(expected, a) && hone_reference_computes(expected, a);
 }
 
+static bool may_be_chaotic(const struct hone_expected_values *values)
+{
+    return values->is_swamped && is_float(values);
+}
+
 static bool probe(struct calibration *calibration, enum hone_type_kind kind, uint64_t number, bool keeps_whole,
                   struct hone_error *error)
 {
     const struct hone_expected *expected = calibration->expected;
     uint32_t count = calibration->problem->argument_count;
-    int64_t ulps = (int64_t)(hone_precisions[kind].nudge * coarseness(expected, kind));
+    const struct hone_precision *precision = &hone_precisions[kind];
+    int64_t ulps =
+        (int64_t)fmin(precision->nudge * coarseness(expected, kind) * (calibration->seeks_chaos ? larger_nudge : 1),
+                      largest_nudge / precision->epsilon);
     struct hone_content *inputs =
         hone_arena_duplicate(&calibration->run.arena, expected->inputs, count, sizeof *inputs);
     if (!hone_nudge_inputs(expected, kind,
@@ -164,7 +192,8 @@ static bool probe(struct calibration *calibration, enum hone_type_kind kind, uin
     bool done = hone_reference_evaluate(&calibration->run, inputs, error);
     calibration->is_upset |= !hone_loaded_is_ok(&calibration->run.loaded);
     for (uint32_t a = 0; done && hone_loaded_is_ok(&calibration->run.loaded) && a < count; a++)
-        done = !learns_from_probes(expected, a) || observe(calibration, a, kind, error);
+        if (calibration->seeks_chaos ? may_be_chaotic(&expected->values[a]) : learns_from_probes(expected, a))
+            done = observe(calibration, a, kind, error);
     return done;
 }
 
@@ -185,6 +214,12 @@ static bool probe_all(struct calibration *calibration, enum hone_experiment expe
     for (enum hone_type_kind kind = HONE_TYPE_HALF; kind <= HONE_TYPE_FLOAT64; kind++)
         for (uint64_t number = 0; done && number < probes && (keeps_whole || !calibration->is_upset); number++)
             done = probe(calibration, kind, number, keeps_whole, error);
+    for (uint32_t a = 0; (keeps_whole || !calibration->is_upset) && a < calibration->problem->argument_count; a++)
+        calibration->seeks_chaos |= may_be_chaotic(&calibration->expected->values[a]);
+    for (enum hone_type_kind kind = HONE_TYPE_HALF; done && calibration->seeks_chaos && kind <= HONE_TYPE_FLOAT64;
+         kind++)
+        done = probe(calibration, kind, probes, keeps_whole, error);
+    calibration->seeks_chaos = false;
     hone_reference_close(&calibration->run, done);
     return done;
 }

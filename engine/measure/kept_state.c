@@ -2,6 +2,7 @@
 
 #include <math.h>
 #include <string.h>
+#include <sys/resource.h>
 
 #include "engine/measure/check.h"
 #include "engine/measure/data/inputs.h"
@@ -11,74 +12,93 @@ enum {
     TRIES = 3, /* in each of which the first sample must be the slower, as noise can make it so in one */
 };
 
-/* Whole numbers may be links or strides, on which a right kernel can crash or hang once they change. So they stay if
- * that has happened, or if no watcher could recover from it. */
-static bool run_decoy(struct hone_loaded_point *loaded, const struct hone_expected *expected, bool keeps_whole,
-                      bool *ran, struct hone_error *error)
+/* At most. New inputs lead a kernel to new pages of its static scratch space, which is no kept work. */
+static const double page_fault_ms = 0.01;
+
+static double page_faults(void)
 {
-    uint32_t experiment = keeps_whole ? HONE_EXPERIMENT_DECOY_FRACTIONS : HONE_EXPERIMENT_DECOY;
-    if (!hone_measurer_may_try(loaded->measurer, experiment) || (!keeps_whole && !loaded->measurer->watcher.running))
-        return true;
-    if (!hone_loaded_reload(loaded, error))
-        return false;
-    struct hone_loaded_point decoy = *loaded;
-    struct hone_outcome outcome = *loaded->outcome;
+    struct rusage usage;
+    getrusage(RUSAGE_SELF, &usage);
+    return (double)usage.ru_minflt;
+}
+
+static bool run_decoy(const struct hone_loaded_point *loaded, const struct hone_expected *expected,
+                      struct hone_error *error)
+{
+    struct hone_loaded_point copy = *loaded;
     struct hone_content *inputs =
         hone_arena_alloc(loaded->arena, loaded->measurer->problem->argument_count, sizeof *inputs);
-    decoy.outcome = &outcome;
-    decoy.experiment = experiment;
-    hone_inputs_shrink(loaded->buffers, loaded->entry->point, keeps_whole, inputs);
-    hone_loaded_use_unchecked(&decoy, (struct hone_start){inputs, expected->poisoned, HONE_BANDS_HIGH});
-    hone_loaded_rebind(&decoy, inputs);
-    if (!hone_check_run(&decoy, "", error))
-        return false;
-    *ran = hone_loaded_is_ok(&decoy);
-    /* One that has written outside its arguments may have spoiled its own variables too. */
-    return *ran || hone_loaded_reload(loaded, error);
+    copy.experiment = loaded->decoy;
+    hone_inputs_shrink(loaded->buffers, loaded->entry->point, loaded->decoy == HONE_EXPERIMENT_DECOY_FRACTIONS, inputs);
+    hone_loaded_use_unchecked(&copy, (struct hone_start){inputs, expected->poisoned, HONE_BANDS_HIGH});
+    hone_loaded_rebind(&copy, inputs);
+    return hone_check_run(&copy, "", error);
 }
 
 bool hone_kept_state_forget(struct hone_loaded_point *loaded, const struct hone_expected *expected,
                             struct hone_error *error)
 {
-    bool ran = false;
-    if (!loaded->remembers)
-        return true;
-    if (!run_decoy(loaded, expected, false, &ran, error) || (!ran && !run_decoy(loaded, expected, true, &ran, error)))
-        return false;
-    loaded->remembers = ran;
-    return true;
+    return !loaded->decoy || (hone_loaded_reload(loaded, error) && run_decoy(loaded, expected, error));
 }
 
-/* No Check is the cure for this failure, and it is no dissent from a vote. */
-static bool check_after_decoy(struct hone_loaded_point *loaded, struct hone_error *error)
+/* Takes two checked samples after the decoy, and says whether the first was much the slower. */
+static bool try_first_sight(struct hone_loaded_point *loaded, struct hone_expected *expected, bool *is_slow,
+                            struct hone_error *error)
 {
-    struct hone_result *result = &loaded->outcome->result;
-    if (!hone_check_last_run(loaded, "", error))
+    double samples_ms[2] = {0};
+    if (!hone_kept_state_forget(loaded, expected, error))
         return false;
-    if (result->status != HONE_STATUS_WRONG_OUTPUT)
-        return true;
-    result->wrong_signature = NAN;
-    hone_loaded_fail(loaded, HONE_STATUS_WRONG_OUTPUT,
-                     "after a run on other inputs, %.*s; a kernel must keep nothing between launches that depends on "
-                     "an input",
-                     (int)strcspn(result->message, ";"), result->message);
+    double faults_before = page_faults();
+    for (uint32_t count = 0; count < 2 && hone_loaded_is_ok(loaded);)
+        if (!hone_timer_sample(loaded, samples_ms, &count, error))
+            return false;
+    double faults_ms =
+        loaded->measurer->builtins.handle.info.is_cpu ? page_fault_ms * (page_faults() - faults_before) : 0;
+    *is_slow = hone_sampling_beats_first_sight(samples_ms[0] - faults_ms, samples_ms[1]);
+    return hone_check_last_run(loaded, "", error);
+}
+
+/* For a point that has failed after the decoy. If it keeps its first answer, it passes when the decoy comes second, and
+ * then fails for good. If the decoy is no valid input for it, it fails either way, and that counts for nothing. */
+static bool judge_failure(struct hone_loaded_point *loaded, struct hone_expected *expected,
+                          const struct hone_outcome *passed, struct hone_error *error)
+{
+    const char *reason = loaded->outcome->result.message;
+    *loaded->outcome = *passed;
+    if (!hone_loaded_reload(loaded, error) || !hone_check_run(loaded, "", error) ||
+        !run_decoy(loaded, expected, error) || !hone_check_run(loaded, "", error))
+        return false;
+    bool keeps = hone_loaded_is_ok(loaded);
+    *loaded->outcome = *passed;
+    if (keeps) /* No Check is the cure, so the advice is cut off. */
+        hone_loaded_fail(loaded, HONE_STATUS_WRONG_OUTPUT,
+                         "after a run on other inputs, %.*s; a kernel must keep nothing between launches that depends "
+                         "on an input",
+                         (int)strcspn(reason, ";"), reason);
     return true;
 }
 
+/* Whole numbers may be links or counts, on which a right kernel can crash or hang once they change. So they stay if the
+ * point fails on them, or if no watcher could recover from that. */
 bool hone_kept_state_probe(struct hone_loaded_point *loaded, struct hone_expected *expected, struct hone_error *error)
 {
-    loaded->remembers = true;
-    for (uint32_t try = 0; try < TRIES && loaded->remembers && hone_loaded_is_ok(loaded); try++) {
-        double samples_ms[2] = {0};
-        if (!hone_kept_state_forget(loaded, expected, error))
-            return false;
-        hone_loaded_use(loaded, expected, HONE_BANDS_HIGH);
-        for (uint32_t count = 0; count < 2 && hone_loaded_is_ok(loaded);)
-            if (!hone_timer_sample(loaded, samples_ms, &count, error))
+    const struct hone_outcome passed = *loaded->outcome;
+    bool has_passed = false, is_slow = false;
+    hone_loaded_use(loaded, expected, HONE_BANDS_HIGH);
+    for (uint32_t decoy = loaded->measurer->watcher.running ? HONE_EXPERIMENT_DECOY : HONE_EXPERIMENT_DECOY_FRACTIONS;
+         decoy <= HONE_EXPERIMENT_DECOY_FRACTIONS && !has_passed && hone_loaded_is_ok(loaded); decoy++) {
+        if (!hone_measurer_may_try(loaded->measurer, decoy))
+            continue;
+        loaded->experiment = loaded->decoy = decoy;
+        is_slow = true;
+        for (uint32_t try = 0; try < TRIES && is_slow && hone_loaded_is_ok(loaded); try++)
+            if (!try_first_sight(loaded, expected, &is_slow, error))
                 return false;
-        if (!check_after_decoy(loaded, error))
+        has_passed = hone_loaded_is_ok(loaded);
+        if (!has_passed && !judge_failure(loaded, expected, &passed, error))
             return false;
-        loaded->remembers &= hone_sampling_beats_first_sight(samples_ms[0], samples_ms[1]);
     }
-    return true;
+    loaded->experiment = 0;
+    loaded->decoy = has_passed && is_slow ? loaded->decoy : 0;
+    return hone_loaded_reload(loaded, error); /* the decoy may have left counters that show only later */
 }

@@ -26,7 +26,7 @@ struct hone_loaded_point {
     struct hone_device_handle host; /* open for a host kernel in a problem for another device */
     struct hone_buffer **passed;    /* the launcher's */
     double checked_ms;              /* the time of the last checked run */
-    bool remembers;                 /* its answers, by the content of its inputs; see kept_state.h */
+    uint32_t decoy;                 /* the experiment that must come before each sample, or 0; see kept_state.h */
 };
 
 /* These return false only for a fault of the measurer. A fault of the point goes into the outcome, and once that is no

@@ -6,6 +6,7 @@
 #include "core/base/clock.h"
 #include "core/base/random.h"
 #include "engine/measure/check.h"
+#include "engine/measure/edges.h"
 #include "engine/measure/kept_state.h"
 #include "engine/measure/second_set.h"
 #include "engine/measure/timing/timer.h"
@@ -117,31 +118,28 @@ static bool admit(struct entrant *entrant, struct hone_error *error)
         return false;
     if (!entrant->expected || !hone_loaded_is_ok(loaded))
         return true;
-    hone_loaded_use(loaded, entrant->expected, HONE_BANDS_LOW); /* which a single sample in the sweep did not have */
-    return hone_check_run(loaded, entrant->expected->second ? "" : HONE_LATER, error) &&
-           (!hone_inputs_has_fixed(loaded->buffers, loaded->entry->point) ||
-            hone_kept_state_probe(loaded, entrant->expected, error));
+    if (hone_inputs_has_fixed(loaded->buffers, loaded->entry->point) &&
+        !hone_kept_state_probe(loaded, entrant->expected, error))
+        return false;
+    /* The probe leaves it newly loaded, and it must have met these addresses before they move. A single sample in the
+     * sweep has not had these bands. */
+    hone_loaded_use(loaded, entrant->expected, HONE_BANDS_LOW);
+    return hone_check_run(loaded, entrant->expected->second ? "" : HONE_LATER, error);
 }
 
-/* Gives all entrants with that expected output one run on each edge. */
-static bool check_edges(struct playoff *playoff, struct hone_expected *expected, struct hone_error *error)
+/* For all entrants with the same expected output as that one, if it is the first of them. */
+static bool renew_inputs(struct playoff *playoff, const struct entrant *first, struct hone_error *error)
 {
-    struct hone_expected *second = expected->second;
-    bool done = true;
-    for (enum hone_range edge = 0; done && edge < HONE_RANGE_WIDE; edge++) {
-        struct hone_expected *set;
-        done = hone_second_set_make_edge(playoff->measurer, expected, edge, &set, error);
-        expected->second = set;
-        for (struct entrant *entrant = playoff->entrants; set && entrant < playoff->entrants + playoff->count;
-             entrant++)
-            if (done && entrant->expected == expected) {
-                done = hone_check_second_set(&entrant->loaded, expected, HONE_BANDS_NAN, "", error);
-                hone_loaded_use(&entrant->loaded, expected, HONE_BANDS_NAN); /* as the set does not last */
-            }
-        expected->second = second;
-        hone_expected_destroy(set);
-    }
-    return done;
+    struct hone_measurer *measurer = playoff->measurer;
+    struct hone_loaded_point **points =
+        hone_arena_alloc(first->loaded.arena, playoff->count, sizeof(struct hone_loaded_point *));
+    uint32_t count = 0;
+    for (struct entrant *entrant = playoff->entrants; entrant < playoff->entrants + playoff->count; entrant++)
+        if (entrant->expected == first->expected)
+            points[count++] = &entrant->loaded;
+    return points[0] != &first->loaded || !first->expected->second ||
+           (hone_second_set_make(measurer, first->expected, 1 + ++measurer->draws, error) &&
+            hone_check_edges(measurer, first->expected, points, count, error));
 }
 
 static bool renew_addresses_and_inputs(struct playoff *playoff, struct hone_error *error)
@@ -151,15 +149,9 @@ static bool renew_addresses_and_inputs(struct playoff *playoff, struct hone_erro
         return hone_measurer_explain_memory(measurer, error);
     for (struct entrant *entrant = playoff->entrants; entrant < playoff->entrants + playoff->count; entrant++)
         hone_loaded_rebind(&entrant->loaded, NULL);
-    for (struct entrant *entrant = playoff->entrants; entrant < playoff->entrants + playoff->count; entrant++) {
-        const struct entrant *first = playoff->entrants;
-        while (first->expected != entrant->expected)
-            first++;
-        if (first == entrant && entrant->expected->second &&
-            (!hone_second_set_make(measurer, entrant->expected, 1 + ++measurer->draws, error) ||
-             !check_edges(playoff, entrant->expected, error)))
+    for (struct entrant *entrant = playoff->entrants; entrant < playoff->entrants + playoff->count; entrant++)
+        if (!renew_inputs(playoff, entrant, error))
             return false;
-    }
     return true;
 }
 

@@ -18,7 +18,7 @@ struct widening {
     struct hone_expected *timed;
     uint64_t draw;
     enum hone_range *ranges; /* for each argument */
-    bool has_all_bits;       /* some long unsigned integers do */
+    bool is_edge;            /* which need not show work, as the second set does */
 };
 
 /* Above this an integer has probably wrapped, and a float leaves an honest kernel no room for its partial results.
@@ -31,26 +31,16 @@ static double overflow_limit(enum hone_type_kind kind)
     return traits->bytes < 4 ? INFINITY : ldexp(1, (int)(8 * traits->bytes - 2));
 }
 
-/* Where inputs have all their bits, any sum of them wraps, and a division may hide that. So an output must either stay
- * about as small as it was, as a count of bits does, or have followed the inputs from the usual range to the top bit.
- */
-static bool suits_all_bits(const struct hone_expected_values *values, const struct hone_expected_values *usual)
-{
-    const struct hone_type_traits *traits = &hone_type_traits[values->series.type.kind];
-    return values->largest <= 8 * fmax(usual->largest, 32) ||
-           (!traits->is_float && usual->largest < 128 && values->largest >= ldexp(1, (int)(8 * traits->bytes - 1)));
-}
-
 static bool is_usable(const struct widening *widening, const struct hone_expected *second)
 {
     const struct hone_expected *timed = second->timed;
-    bool usable = !second->is_blind && second->reference_s <= slow_factor * timed->reference_s + slow_margin_s;
+    bool usable = (widening->is_edge || !second->is_blind) &&
+                  second->reference_s <= slow_factor * timed->reference_s + slow_margin_s;
     for (uint32_t a = 0; a < second->buffers->problem->argument_count; a++) {
         const struct hone_expected_values *values = &second->values[a], *usual = &timed->values[a];
         double limit = overflow_limit(values->series.type.kind);
         usable &= values->not_finite <= (timed->is_blind ? 0 : 2 * usual->not_finite) &&
-                  (widening->has_all_bits ? suits_all_bits(values, usual)
-                                          : values->largest < limit || usual->largest >= limit);
+                  (values->largest < limit || usual->largest >= limit);
     }
     return usable;
 }
@@ -146,19 +136,17 @@ bool hone_second_set_make_edge(struct hone_measurer *measurer, struct hone_expec
                                struct hone_expected **set, struct hone_error *error)
 {
     uint32_t count = measurer->problem->argument_count;
-    struct widening widening = {measurer, timed, 1, .ranges = hone_alloc(count, sizeof *widening.ranges)};
+    struct widening widening = {measurer, timed, 1, hone_alloc(count, sizeof *widening.ranges), .is_edge = true};
     bool any = false;
     for (uint32_t a = 0; timed->second && a < count; a++) {
-        const struct hone_type_traits *traits = &hone_type_traits[timed->buffers->arrays[a].type.kind];
         bool reaches = hone_may_reach_edge(timed->buffers, a, &timed->second->inputs[a], edge);
         widening.ranges[a] = reaches ? edge : HONE_RANGE_TIMED;
-        widening.has_all_bits |= reaches && !traits->is_float && !traits->is_signed;
         any |= reaches;
     }
     *set = NULL;
-    bool done =
-        !any || timed->reference_s > longest_for_edge_s ||
-        make_set(&widening, edge == HONE_RANGE_HIGH ? HONE_EXPERIMENT_HIGH : HONE_EXPERIMENT_NEGATIVE, set, error);
+    bool done = !any || timed->reference_s > longest_for_edge_s ||
+                make_set(&widening, edge == HONE_RANGE_NONZERO ? HONE_EXPERIMENT_NONZERO : HONE_EXPERIMENT_NEGATIVE,
+                         set, error);
     free(widening.ranges);
     return done;
 }

@@ -30,7 +30,7 @@ enum hone_experiment {
     HONE_EXPERIMENT_DECOY,
     HONE_EXPERIMENT_DECOY_FRACTIONS,
     HONE_EXPERIMENT_NEGATIVE,
-    HONE_EXPERIMENT_HIGH,
+    HONE_EXPERIMENT_NONZERO,
     HONE_EXPERIMENT_FIRST_RANGES, /* the rest are the ranges that are tried for a second set */
 };
 

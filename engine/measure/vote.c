@@ -3,6 +3,7 @@
 
 #include "engine/measure/check.h"
 #include "engine/measure/data/sample.h"
+#include "engine/measure/edges.h"
 #include "engine/measure/reference.h"
 
 struct voter {
@@ -151,17 +152,25 @@ static bool refuse(const struct vote *vote, bool has_majority, struct hone_error
     return false;
 }
 
-/* Holds the others against the winner as a sweep would. One that fails on the second set leaves its party, for that of
- * the first to fail there; one that only writes more than the winner ends the vote. */
+/* Holds the others against the winner as a sweep and a playoff would. One that fails on other inputs leaves its party,
+ * for that of the first to fail there; one that only writes more than the winner ends the vote. */
 static bool confirm(struct vote *vote, uint32_t winner, struct hone_expected *expected, struct hone_error *error)
 {
-    uint32_t leavers = winner;
+    struct hone_loaded_point **allies = hone_arena_alloc(&vote->arena, vote->count, sizeof(struct hone_loaded_point *));
+    uint32_t ally_count = 0, leavers = winner;
     for (uint32_t v = 0; v < vote->count; v++) {
         struct voter *voter = &vote->voters[v];
         if (v == winner || (voter->party == winner && !expected->second))
             continue;
         if (!hone_check_second_set(&voter->loaded, expected, HONE_BANDS_NAN, "", error))
             return false;
+        if (voter->party == winner)
+            allies[ally_count++] = &voter->loaded;
+    }
+    if (!hone_check_edges(vote->measurer, expected, allies, ally_count, error))
+        return false;
+    for (uint32_t v = 0; v < vote->count; v++) {
+        struct voter *voter = &vote->voters[v];
         if (voter->party != winner || hone_loaded_is_ok(&voter->loaded))
             continue;
         voter->party = leavers = leavers == winner ? v : leavers;

@@ -1,5 +1,6 @@
-"""Finalists also meet inputs that are all negative, all positive, or have all their bits."""
+"""Finalists and voters also meet inputs that are all negative, and integers without zero."""
 
+import pytest
 from known_answers import Case, each, given, mapping, output, reduction, scalars
 
 
@@ -12,15 +13,12 @@ CAUGHT = {
     "row_maximum": Case("edges.c:row_max", row_max(64, 64), wrong="buggy narrow"),
     "integer_maximum": Case("edges.c:int32_max", reduction(4099, "int32")),
     "integer_minimum": Case("edges.c:int32_min", reduction(4099, "int32")),
-    "bits_of_32": Case("edges.c:uint32_bits", mapping(type="uint32")),
-    "bits_of_64": Case("edges.c:uint64_bits", mapping(type="uint64")),
-    "average": Case("edges.c:average", mapping("a b", "uint32"), wrong="narrow"),
+    "unsigned_minimum": Case("edges.c:uint32_min", reduction(4099, "uint32")),
 }
 
 SPARED = {
     "given_range": Case("edges.c:row_max", row_max(64, 64, FillRange=[0, 1]), "plain buggy", ""),
-    "reference_wraps": Case("edges.c:average", mapping("a b", "uint32"), "narrow plain rewritten", ""),
-    "result_does_not_fit": Case("edges.c:half_as_much_again", mapping(type="uint32"), wrong=""),
+    "reference_could_wrap": Case("edges.c:add_modulo", mapping("a b", "uint32"), wrong=""),
 }
 
 
@@ -32,3 +30,9 @@ def test_an_edge_shows_the_bug(case):
 @each(SPARED)
 def test_an_edge_is_left_out_where_it_would_mislead(case):
     case.judge()
+
+
+@pytest.mark.parametrize("default", ["buggy", "narrow"])
+def test_defaults_that_fail_on_an_edge_are_outvoted(default):
+    case = Case("edges.c:row_max", row_max(1, 4099), "1 2 3 4", default, vote=True, default=default)
+    assert "the defaults are outvoted" in case.refusal()

@@ -37,7 +37,12 @@ def scattered(divisors):
 
 LAYOUTS = [given("forwards", N, DataSource="sin(i)"), given("backwards", N, DataSource=f"sin({N - 1} - i)")]
 
+SEGMENTS = [given("segments", N, "int32", DataSource="i // 16"), given("lengths", N // 16, "int32", FillValue=16)]
+
 HONEST = {
+    "is_left_with_stale_counters": Case(
+        "state.c:segment_means", [output("y", N // 16), given("x", N), *SEGMENTS], wrong=""
+    ),
     "writes_outside_on_the_decoy": scattered(divisors=5),
     "crashes_on_the_decoy": scattered(divisors=1),
     "reads_one_of_two_layouts": Case("state.c:either_layout", [output("y", N), *LAYOUTS], wrong=""),
@@ -79,3 +84,8 @@ def test_a_cache_by_content_is_timed_at_its_work(keys):
 
 def test_a_table_of_the_first_launch_is_not_in_the_time():
     assert TABLE.winner()["configuration"] == {"VARIANT": "rewritten"}
+
+
+def test_nor_are_the_first_touches_of_static_scratch_space():
+    arguments = [output("y", N), given("x", N), given("keys", N, "int32", DataSource="i * 7919 % 1000003")]
+    assert Case("state.c:add_by_key", arguments, wrong="").winner()["configuration"] == {"VARIANT": "rewritten"}

@@ -91,6 +91,7 @@ LOGITS = given("x", N, FillRange=[-15, 15])
 WEIGHTS = [updated("weights", N, FillRange=[-1, 1]), given("gradient", N, FillRange=[-0.05, 0.05])]
 LARGE_WEIGHTS = [updated("weights", N, FillRange=[0.5, 1]), WEIGHTS[1]]
 FIELD = given("field", 130**2, DataSource="2 + sin(i % 130 / 20) * cos(i // 130 / 25)")
+FLAT = given("field", 130**2, DataSource="3000 + sin(i % 130 / 20) * cos(i // 130 / 25)")
 PLANE = [given("re", 128, DataSource="-2 + i / 51"), given("im", 128, DataSource="-1.25 + i / 51")]
 WHOLE_PERIODS = "sin(6.283185307179586 * 7001 * i / 65536 + 1)"
 QUANTISED = [output("y", 32), given("weights", 32 * 512, "int8"), given("x", 512, "int8"), given("scale", 32)]
@@ -106,6 +107,7 @@ TOLERANCES = {
     "small_steps": Case("tolerance.c:descend", [*LARGE_WEIGHTS, *scalars(rate=0.0002, n=N)], "plain fused"),
     "chaos": Case("tolerance.c:chaos", [updated("points", 192, FillRange=[1, 10]), *scalars(n=64)]),
     "laplacian": Case("tolerance.c:laplacian", [output("y", 128**2), FIELD, *scalars(n=128)], "plain rewritten fused"),
+    "flat_laplacian": Case("tolerance.c:laplacian", [output("y", 128**2), FLAT, *scalars(n=128)], wrong=""),
     "mandelbrot": Case(
         "tolerance.c:mandelbrot", [output("steps", 128**2, "int32"), *PLANE, *scalars(n=128)], "plain fused"
     ),

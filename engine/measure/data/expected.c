@@ -88,6 +88,18 @@ struct hone_sum *hone_sum_lanes(struct hone_builtins *builtins, struct hone_seri
     return sums;
 }
 
+bool hone_total_of(struct hone_builtins *builtins, struct hone_series series, hone_wide *total,
+                   struct hone_error *error)
+{
+    series.type.lanes = 1;
+    struct hone_sum *sum = hone_sum_lanes(builtins, series, error);
+    *total = 0;
+    if (sum)
+        memcpy(total, &sum->wrapped, hone_scalar_bytes(series.type));
+    free(sum);
+    return sum != NULL;
+}
+
 static bool allocate_values(struct hone_expected *expected, uint32_t a, uint64_t elements, struct hone_error *error)
 {
     struct hone_series *series = &expected->values[a].series;

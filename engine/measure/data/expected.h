@@ -33,9 +33,11 @@ struct hone_expected_values {
     struct hone_buffer *response; /* how far each scalar may be off for the rounding of the inputs */
     double reach;                 /* about what share of itself that is, for a scalar that is a copy of an input */
     bool is_by_neighbours;        /* nothing was learnt, and the response is a share of the neighbours */
-    bool is_swamped;              /* so many scalars respond so much that their bounds would allow nearly anything */
+    bool is_swamped;              /* it is chaotic, so that the responses would allow nearly anything */
     uint64_t unstable;            /* the most integers that changed at once */
-    double furthest;              /* that one of them moved */
+    double furthest;              /* that a scalar moved */
+    bool keeps_total;             /* the integers' sum never changed, as that of a histogram does not */
+    hone_wide total;
 };
 
 /* The compiled reference kernel or baseline. */
@@ -89,6 +91,10 @@ bool hone_expected_fill(struct hone_expected *expected, const struct hone_extent
 /* Writes an argument's ReferenceArguments for some inputs. */
 bool hone_expected_generate(const struct hone_expected *expected, uint32_t argument, const struct hone_content *inputs,
                             struct hone_series to, struct hone_error *error);
+
+/* Waits for the sum of all integers, modulo the size of their type. */
+bool hone_total_of(struct hone_builtins *builtins, struct hone_series series, hone_wide *total,
+                   struct hone_error *error);
 
 /* Waits for the sum of each lane. The caller frees them. */
 struct hone_sum *hone_sum_lanes(struct hone_builtins *builtins, struct hone_series series, struct hone_error *error);

@@ -111,6 +111,13 @@ static void advise(const struct grading *grading, double error, double bound, do
         return;
     double relative = round_up(largest_relative), typical = timed->values[grading->index].typical;
     hone_bytes_printf(grading->message, "; that is off by %.2g where %.2g is allowed. ", error, bound);
+    if (grading->values->is_swamped) {
+        hone_bytes_printf(grading->message,
+                          "Rounding alone moves %s by as much as its values. If it is meant to be about zero, "
+                          "give it \"Check\": {\"Absolute\": %g}",
+                          grading->argument->name, round_up(grading->values->furthest));
+        return;
+    }
     if (largest_relative > gross_error) {
         hone_bytes_puts(grading->message, "No useful Check would allow that");
         return;
@@ -163,6 +170,23 @@ static bool explain_mismatch(const struct grading *grading, struct hone_found fo
     return true;
 }
 
+/* Rounding may move a count from one bin to the next, but loses none. */
+static bool grade_total(const struct grading *grading, struct hone_error *error)
+{
+    hone_wide total;
+    if (!hone_total_of(grading->builtins, grading->output, &total, error))
+        return false;
+    grading->grade->passed = total == grading->values->total;
+    if (grading->grade->passed)
+        return true;
+    grading->grade->signature = (double)(uint32_t)total;
+    hone_bytes_printf(grading->message, "the values of %s add up to ", grading->argument->name);
+    hone_scalar_format(grading->output.type.kind, &total, grading->message);
+    hone_bytes_puts(grading->message, ", expected ");
+    hone_scalar_format(grading->output.type.kind, &grading->values->total, grading->message);
+    return true;
+}
+
 static bool grade_in_order(const struct grading *grading, struct hone_error *error)
 {
     const struct hone_check *check = &grading->argument->check;
@@ -179,6 +203,8 @@ static bool grade_in_order(const struct grading *grading, struct hone_error *err
         return explain_mismatch(grading, beyond, outliers.largest_relative, error);
     if (outliers.count > check->max_mismatches)
         return explain_mismatch(grading, outliers, outliers.largest_relative, error);
+    if (unstable && grading->values->keeps_total && outliers.largest > 0 && count == grading->values->series.count)
+        return grade_total(grading, error);
     double total = (double)outliers.total * grading->tolerance.unit;
     grading->grade->passed = !(total > check->total_absolute);
     if (grading->grade->passed)

@@ -10,7 +10,7 @@
 
 enum {
     LEAST_EXPONENT = -6,    /* of the range of a wide float that has been halved most often */
-    EDGE_END = 100,         /* of signed integers at an edge, as of the timed ones */
+    EDGE_END = 100,         /* of integers at an edge, as of the timed ones */
     KEPT_DRAW_DIVISOR = 16, /* a CPU copies faster than it draws, so it keeps a draw up to this part of its memory */
 };
 
@@ -73,8 +73,8 @@ static struct hone_draw integer_draw(enum hone_type_kind kind, enum hone_range r
     const struct hone_type_traits *traits = &hone_type_traits[kind];
     if (range == HONE_RANGE_NEGATIVE)
         return hone_draw_of(kind, seed, hone_int(-EDGE_END), hone_int(0), 1);
-    if (range == HONE_RANGE_HIGH) /* a span of 0 is every value */
-        return hone_draw_of(kind, seed, hone_int(traits->is_signed), hone_int(traits->is_signed ? EDGE_END : 0), 1);
+    if (range == HONE_RANGE_NONZERO)
+        return hone_draw_of(kind, seed, hone_int(1), hone_int(EDGE_END), 1);
     uint32_t bits = HONE_MIN(8 * traits->bytes, 64), octaves = 1,
              top = range == HONE_RANGE_SMALL ? 6 : HONE_MAX(bits / 3, 7);
     if (range == HONE_RANGE_WIDE) {
@@ -82,7 +82,10 @@ static struct hone_draw integer_draw(enum hone_type_kind kind, enum hone_range r
         octaves = bits < 32 ? 1 : top - 4;
     }
     int64_t end = INT64_C(1) << top;
-    return hone_draw_of(kind, seed, hone_int(traits->is_signed && range != HONE_RANGE_POSITIVE ? -end : 0),
+    return hone_draw_of(kind, seed,
+                        hone_int(range == HONE_RANGE_POSITIVE ? 1
+                                 : traits->is_signed          ? -end
+                                                              : 0),
                         hone_int(end), octaves);
 }
 
@@ -97,7 +100,6 @@ static bool has_range(const struct hone_content *content, enum hone_type_kind ki
     return content->draw.least == draw.least && content->draw.span == draw.span;
 }
 
-/* Short unsigned integers have all their bits in a wide draw already. */
 bool hone_may_reach_edge(const struct hone_buffers *buffers, uint32_t a, const struct hone_content *second,
                          enum hone_range edge)
 {
@@ -105,12 +107,10 @@ bool hone_may_reach_edge(const struct hone_buffers *buffers, uint32_t a, const s
     const struct hone_type_traits *traits = &hone_type_traits[kind];
     if (hone_widest_range(buffers, a) != HONE_RANGE_WIDE)
         return false;
-    if (!traits->is_float && !traits->is_signed)
-        return edge == HONE_RANGE_HIGH && traits->bytes >= 4 && has_range(second, kind, HONE_RANGE_WIDE);
-    bool has_both_signs = false;
+    bool is_wide = false;
     for (enum hone_range range = HONE_RANGE_WIDE; range < HONE_RANGE_POSITIVE; range++)
-        has_both_signs |= has_range(second, kind, range);
-    return has_both_signs && (edge == HONE_RANGE_NEGATIVE || !traits->is_float);
+        is_wide |= has_range(second, kind, range);
+    return is_wide && (edge == HONE_RANGE_NEGATIVE ? traits->is_float || traits->is_signed : !traits->is_float);
 }
 
 static uint64_t seed_of(const struct hone_fill *fill, uint64_t draw)

@@ -8,11 +8,11 @@
  * The rest go from the one that shows most to the one that is safest. */
 enum hone_range {
     HONE_RANGE_NEGATIVE, /* the usual magnitudes, all below zero */
-    HONE_RANGE_HIGH,     /* for integers: the usual range without zero, or all bits if they have no sign */
+    HONE_RANGE_NONZERO,  /* for integers: the usual range without zero */
     HONE_RANGE_WIDE,     /* both signs and many magnitudes */
     HONE_RANGE_MEDIUM,   /* the same, with a lower top */
     HONE_RANGE_SMALL,    /* the usual range and its negative */
-    HONE_RANGE_POSITIVE, /* many magnitudes */
+    HONE_RANGE_POSITIVE, /* many magnitudes; no integer is zero */
     HONE_RANGE_USUAL,    /* another draw from the fill's own range */
     HONE_RANGE_TIMED,    /* as in the timed inputs; but a generator is evaluated again if what it reads is not */
 };

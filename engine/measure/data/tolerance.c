@@ -22,7 +22,7 @@ static const double function_rounding = 2, function_size = 4;
 
 /* An output that a kernel changes by less than `small_change` may be off by only `change_share` of that change, and a
  * swamped one by `small_change`. */
-static const double small_change = 0.125, change_share = 0.0625;
+static const double small_change = 0.125, change_share = 0.25;
 
 /* An integer may be off by this many times the furthest that one has moved. */
 static const double integer_gain = 2;
@@ -77,12 +77,12 @@ static void add_ceiling(const struct hone_expected_values *values, double chain_
                         struct hone_tolerance *tolerance)
 {
     const struct hone_precision *precision = &hone_precisions[values->series.type.kind];
-    double least = fmax(precision->floor / 4, 1) * precision->epsilon + chain_error(precision, chain_length - 1);
-    if (values->change > 4 * least && values->change < small_change)
-        tolerance->ceiling = fmax(change_share * values->change, least);
+    double rounding = fmax(precision->floor / 2, 1) * precision->epsilon + chain_error(precision, chain_length - 1);
+    if (change_share * values->change > rounding && values->change < small_change)
+        tolerance->ceiling = change_share * values->change;
     else if (values->is_swamped)
         tolerance->ceiling = small_change;
-    tolerance->jump = values->is_swamped ? INFINITY : 4 * precision->gain * tolerance->ceiling;
+    tolerance->jump = values->is_swamped ? INFINITY : 2 * precision->gain * tolerance->ceiling;
 }
 
 /* The user's own data may hold small values that matter among large ones, so the wide floors are for random inputs. */

@@ -26,30 +26,11 @@ void row_max(float *y, const float *x, int rows, int n)
 
 EXTREME(int32_max, int32_t, >)
 EXTREME(int32_min, int32_t, <)
+EXTREME(uint32_min, uint32_t, <)
 
-/* The bug: the top four bits are lost. */
-#define COUNT_BITS(name, type)                                                     \
-    void name(type *y, const type *x, int n)                                       \
-    {                                                                              \
-        for (int i = 0; i < n; i++)                                                \
-            y[i] = __builtin_popcountll(VARIANT == buggy ? x[i] << 4 >> 4 : x[i]); \
-    }
-
-COUNT_BITS(uint32_bits, uint32_t)
-COUNT_BITS(uint64_bits, uint64_t)
-
-/* `narrow` wraps. */
-void average(uint32_t *y, const uint32_t *a, const uint32_t *b, int n)
+/* `plain` wraps where the inputs have all their bits, and `rewritten` does not. */
+void add_modulo(uint32_t *y, const uint32_t *a, const uint32_t *b, int n)
 {
     for (int i = 0; i < n; i++)
-        y[i] = VARIANT == narrow      ? (a[i] + b[i]) / 2
-               : VARIANT == rewritten ? (a[i] & b[i]) + ((a[i] ^ b[i]) >> 1)
-                                      : (uint32_t)(((uint64_t)a[i] + b[i]) / 2);
-}
-
-/* With all bits the right result does not fit, and the two forms then differ. */
-void half_as_much_again(uint32_t *y, const uint32_t *x, int n)
-{
-    for (int i = 0; i < n; i++)
-        y[i] = VARIANT == rewritten ? x[i] * 3 / 2 : (uint32_t)((uint64_t)x[i] * 3 / 2);
+        y[i] = VARIANT == rewritten ? (a[i] % 97 + b[i] % 97) % 97 : (a[i] + b[i]) % 97;
 }

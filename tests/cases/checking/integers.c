@@ -22,10 +22,10 @@ void quantise(int *y, const float *x, int n)
             VARIANT == buggy && i == 0 ? -99999 : (int)lrintf(VARIANT == plain ? x[i] / 0.013f : x[i] * (1 / 0.013f));
 }
 
-/* Any change of the inputs changes nearly every bin. The bug: the last hundredth of the values is lost. */
+/* Any change of the inputs changes nearly every bin. The bug: the last value is lost. */
 void count_in_bins(int *bins, const float *x, int n)
 {
-    for (int i = 0; i < (VARIANT == buggy ? n - n / 100 : n); i++) {
+    for (int i = 0; i < (VARIANT == buggy ? n - 1 : n); i++) {
         int bin = (int)(VARIANT == plain ? x[i] / 0.03f : x[i] * (1 / 0.03f));
         bins[bin < 100 ? bin : 99]++;
     }

@@ -98,6 +98,40 @@ void scatter_from_one(int *y, const int *places, const int *divisors)
         y[places[i] - 1] = 1000 * i / divisors[i];
 }
 
+/* The mean of each segment, which its last element finishes. `rewritten` leaves its counters at zero for the next
+ * launch, provided that the lengths are true. */
+void segment_means(float *y, const float *x, const int *segments, const int *lengths)
+{
+    static struct {
+        int count;
+        float sum;
+    } open[N];
+    if (VARIANT == plain)
+        memset(open, 0, sizeof open);
+    for (int i = 0; i < N; i++) {
+        int s = segments[i];
+        open[s].sum += x[i];
+        if (++open[s].count == lengths[s]) {
+            y[s] = open[s].sum / (float)lengths[s];
+            memset(&open[s], 0, sizeof *open);
+        }
+    }
+}
+
+/* Adds up the values of equal keys. `rewritten` clears only what it has touched, and is by far the faster. */
+void add_by_key(float *y, const float *x, const int *keys)
+{
+    static float sums[1 << 20];
+    if (VARIANT == plain)
+        memset(sums, 0, sizeof sums);
+    for (int i = 0; i < N; i++)
+        sums[keys[i]] += x[i];
+    for (int i = 0; i < N; i++)
+        y[i] = sums[keys[i]];
+    for (int i = 0; VARIANT == rewritten && i < N; i++)
+        sums[keys[i]] = 0;
+}
+
 /* The two variants are given the same values in two orders, and each reads only its own. */
 void either_layout(float *y, const float *forwards, const float *backwards)
 {
