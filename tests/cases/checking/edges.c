@@ -16,17 +16,17 @@ void row_max(float *y, const float *x, int rows, int n)
 }
 
 /* The bug: it starts at 0. */
-#define EXTREME(name, type, beats)           \
-    void name(type *y, const type *x, int n) \
-    {                                        \
-        *y = VARIANT == buggy ? 0 : x[0];    \
-        for (int i = 0; i < n; i++)          \
-            *y = x[i] beats * y ? x[i] : *y; \
+#define EXTREME(name, type, is_max)                         \
+    void name(type y[], const type x[], int n)              \
+    {                                                       \
+        y[0] = VARIANT == buggy ? 0 : x[0];                 \
+        for (int i = 0; i < n; i++)                         \
+            y[0] = (x[i] > y[0]) == (is_max) ? x[i] : y[0]; \
     }
 
-EXTREME(int32_max, int32_t, >)
-EXTREME(int32_min, int32_t, <)
-EXTREME(uint32_min, uint32_t, <)
+EXTREME(int32_max, int32_t, 1)
+EXTREME(int32_min, int32_t, 0)
+EXTREME(uint32_min, uint32_t, 0)
 
 /* `plain` wraps where the inputs have all their bits, and `rewritten` does not. */
 void add_modulo(uint32_t *y, const uint32_t *a, const uint32_t *b, int n)
