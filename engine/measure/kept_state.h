@@ -6,9 +6,8 @@
  * build its tables, and what follows on the timed inputs tells three kinds apart:
  *
  *   right, and as fast the first time as the second    it keeps nothing that depends on an input
- *   wrong                                              it still uses what it made of the decoy; unless it is also
- *                                                      wrong when the timed inputs come first, as the decoy has upset
- * it right, and much slower the first time              it knows inputs by their content, so each of its samples must
+ *   wrong, but right if the decoy comes second         it still uses what it made of the decoy
+ *   right, and much slower the first time              it knows inputs by their content, so each of its samples must
  *                                                      follow a loading and a decoy of its own
  *
  * These fail as the calls in loaded_point.h do. */
@@ -17,7 +16,8 @@
 
 #include "engine/measure/loaded_point.h"
 
-/* For a point that has passed its checks so far. Fails the second kind, and sets `decoy` for the third. */
+/* For a point that has passed its checks so far. Fails the second kind, and sets `decoy` for the third. It
+ * leaves the point newly loaded, with no run to check. */
 bool hone_kept_state_probe(struct hone_loaded_point *loaded, struct hone_expected *expected, struct hone_error *error);
 
 /* Comes before each sample. If the point has a `decoy`, this loads it anew and runs it on that. */

@@ -62,7 +62,7 @@ static bool sample_again_if_it_remembers(struct measurement *measurement, struct
         return true;
     return hone_check_last_run(loaded, HONE_LATER, error) &&
            hone_kept_state_probe(loaded, measurement->expected, error) &&
-           (!loaded->decoy || sample_enough(measurement, error));
+           (loaded->decoy ? sample_enough(measurement, error) : hone_check_run(loaded, HONE_LATER, error));
 }
 
 static bool time_point(struct measurement *measurement, struct hone_error *error)

@@ -86,6 +86,11 @@ def test_a_table_of_the_first_launch_is_not_in_the_time():
     assert TABLE.winner()["configuration"] == {"VARIANT": "rewritten"}
 
 
-def test_nor_are_the_first_touches_of_static_scratch_space():
+def test_a_symbol_is_checked_after_a_run_of_its_own_module():
+    arguments = [output("harmonics", N, MemoryType="Symbol", FillValue=0), TABLE.arguments[1]]
+    Case("state.c:harmonic_to_symbol", arguments, wrong="").judge()
+
+
+def test_the_first_touches_of_static_scratch_space_are_not_in_the_time():
     arguments = [output("y", N), given("x", N), given("keys", N, "int32", DataSource="i * 7919 % 1000003")]
     assert Case("state.c:add_by_key", arguments, wrong="").winner()["configuration"] == {"VARIANT": "rewritten"}

@@ -113,9 +113,9 @@ static void advise(const struct grading *grading, double error, double bound, do
     hone_bytes_printf(grading->message, "; that is off by %.2g where %.2g is allowed. ", error, bound);
     if (grading->values->is_swamped) {
         hone_bytes_printf(grading->message,
-                          "Rounding alone moves %s by as much as its values. If it is meant to be about zero, "
-                          "give it \"Check\": {\"Absolute\": %g}",
-                          grading->argument->name, round_up(grading->values->furthest));
+                          "Rounding alone moves %s by as much as its values. If it is chaotic, take fewer steps; if it "
+                          "is meant to be about zero, give it a Check with an Absolute bound",
+                          grading->argument->name);
         return;
     }
     if (largest_relative > gross_error) {

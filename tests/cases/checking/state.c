@@ -82,6 +82,14 @@ void harmonic(float *y, const int *x)
     }
 }
 
+/* The same with a variable as its output, which a new loading clears. */
+float harmonics[N];
+
+void harmonic_to_symbol(const int *x)
+{
+    harmonic(harmonics, x);
+}
+
 /* These are honest, and need their integers as they are: else the first never ends, and the second writes before `y`
  * or divides by zero. `first_answer` keeps the first value that it has met. */
 void walk(float *y, const float *x, const volatile int *next)
