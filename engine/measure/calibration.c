@@ -46,8 +46,10 @@ struct calibration {
     bool seeks_chaos; /* with larger nudges, which give no responses */
 };
 
-bool hone_nudge_inputs(const struct hone_expected *expected, enum hone_type_kind kind, struct hone_nudge nudge,
-                       struct hone_content *inputs)
+/* In a copy of a set's inputs, puts a nudge on each argument of that float kind which has values. Returns whether there
+ * is any. */
+static bool nudge_inputs(const struct hone_expected *expected, enum hone_type_kind kind, struct hone_nudge nudge,
+                         struct hone_content *inputs)
 {
     const struct hone_problem *problem = expected->buffers->problem;
     bool any = false;
@@ -186,8 +188,8 @@ static bool probe(struct calibration *calibration, enum hone_type_kind kind, uin
                       largest_nudge / precision->epsilon);
     struct hone_content *inputs =
         hone_arena_duplicate(&calibration->run.arena, expected->inputs, count, sizeof *inputs);
-    if (!hone_nudge_inputs(expected, kind,
-                           (struct hone_nudge){-ulps, (uint64_t)(2 * ulps + 1), number * count, keeps_whole}, inputs))
+    if (!nudge_inputs(expected, kind, (struct hone_nudge){-ulps, (uint64_t)(2 * ulps + 1), number * count, keeps_whole},
+                      inputs))
         return true;
     bool done = hone_reference_evaluate(&calibration->run, inputs, error);
     calibration->is_upset |= !hone_loaded_is_ok(&calibration->run.loaded);

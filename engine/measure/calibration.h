@@ -10,9 +10,4 @@
 bool hone_calibrate(struct hone_measurer *measurer, struct hone_expected *expected, const struct hone_extent *extents,
                     struct hone_error *error);
 
-/* In a copy of a set's inputs, puts a nudge on each argument of that float kind which has values. Returns whether there
- * is any. */
-bool hone_nudge_inputs(const struct hone_expected *expected, enum hone_type_kind kind, struct hone_nudge nudge,
-                       struct hone_content *inputs);
-
 #endif
