@@ -2,12 +2,20 @@
 
 #include <dlfcn.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <signal.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
+#include <unistd.h>
+
+enum {
+    LEAST_ROOM_BYTES = 64 << 10,  /* with less, no compile can be expected to work */
+    AMPLE_ROOM_BYTES = 256 << 20, /* more than the files of one compile take */
+};
 
 void hone_words_add(struct hone_words *words, const char *word)
 {
@@ -65,14 +73,36 @@ void hone_binary_add_name(struct hone_binary *binary, const char *lowered_name)
     hone_bytes_append(&binary->names, lowered_name, strlen(lowered_name) + 1);
 }
 
+/* The errno that keeps a file of this size from being written in the folder, or 0. */
+static int obstacle_to_file(const char *folder, off_t bytes)
+{
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && limit.rlim_cur < (rlim_t)bytes)
+        return EFBIG;
+    char *path = hone_format("%s/hone_room_XXXXXX", folder);
+    int file = mkostemp(path, O_CLOEXEC), obstacle = file < 0 ? errno : posix_fallocate(file, 0, bytes);
+    if (file >= 0) {
+        if (close(file) != 0 && !obstacle) /* a network file system reports only now */
+            obstacle = errno;
+        unlink(path);
+    }
+    free(path);
+    return obstacle;
+}
+
+/* A compiler that fails removes its files, so the disk that stopped it may have some room again. Its log alone proves
+ * nothing, as a source can put any words there: it only says which obstacle to look for with a larger file. */
 bool hone_check_room(const struct hone_target *target, const char *log, struct hone_error *error)
 {
-    const char *full[] = {strerror(ENOSPC), strerror(EDQUOT), strerror(EFBIG), strsignal(SIGXFSZ)};
-    for (size_t i = 0; i < HONE_COUNT_OF(full); i++)
-        if (strstr(log, full[i]))
+    const int causes[] = {ENOSPC, EDQUOT, EFBIG};
+    int present = obstacle_to_file(target->scratch, LEAST_ROOM_BYTES);
+    for (const int *cause = causes; cause < causes + HONE_COUNT_OF(causes); cause++) {
+        bool is_named = strstr(log, strerror(*cause)) || (*cause == EFBIG && strstr(log, strsignal(SIGXFSZ)));
+        if (present == *cause || (is_named && obstacle_to_file(target->scratch, AMPLE_ROOM_BYTES) == *cause))
             return hone_fail(error, HONE_FAULT_SYSTEM,
                              "the compiler cannot write in %s: %s; make room, or name another folder in $TMPDIR",
-                             target->scratch, full[i]);
+                             target->scratch, strerror(*cause));
+    }
     return true;
 }
 

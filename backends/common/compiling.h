@@ -37,7 +37,7 @@ void hone_binary_add_name(struct hone_binary *binary, const char *lowered_name);
  * directives mean, where `text` is the content of the file `name`. */
 void hone_log_relocate(struct hone_bytes *log, const char *name, const char *text);
 
-/* Fails with HONE_FAULT_SYSTEM if the log of a failed compile says that the disk is full. */
+/* After a failed compile: fails with HONE_FAULT_SYSTEM if a full disk, a quota or a limit on file sizes explains it. */
 bool hone_check_room(const struct hone_target *target, const char *log, struct hone_error *error);
 
 /* The real folder of the shared library that holds `address`, or NULL. The caller frees it. */

@@ -226,16 +226,41 @@ def test_a_missing_compiler_is_an_error_and_no_result():
     assert not Path("p.h5").exists() or not rows("p.h5")
 
 
-def test_a_full_scratch_disk_is_an_error_and_no_result():
+def tune_on_small_disk(path, code):
     private = ["unshare", "--map-root-user", "--mount"]
     if not shutil.which("unshare") or subprocess.run([*private, "true"], capture_output=True).returncode:
         pytest.skip("there are no mount namespaces")
-    # Only the object file of configuration 1 is too large.
-    path = problem(2, top="#if ID == 1\nchar large[2 << 20] = {1};\n#endif")
     script = 'mount -t tmpfs -o size=1m none "$TMPDIR" && exec "$@"'
-    done = hone(*private[1:], "sh", "-c", script, "sh", HONE, "tune", path, program="unshare", env=node("A"), code=1)
+    command = [*private[1:], "sh", "-c", script, "sh", HONE, "tune", path]
+    return hone(*command, program="unshare", env=node("A"), code=code)
+
+
+def test_a_full_scratch_disk_is_an_error_and_no_result():
+    # Only the object file of configuration 1 is too large.
+    done = tune_on_small_disk(problem(2, top="#if ID == 1\nchar large[2 << 20] = {1};\n#endif"), 1)
     assert "No space left" in done.stderr and "TMPDIR" in done.stderr
     assert not Path("p.h5").exists() or 1 not in statuses()
+
+
+def test_a_limit_on_file_sizes_is_an_error_and_no_result():
+    def small_files():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (8 << 20, 8 << 20))
+
+    path = problem(2, top="#if ID == 1\nchar large[16 << 20] = {1};\n#endif")
+    assert "File too large" in hone("tune", path, env=node("A"), preexec_fn=small_files, code=1).stderr
+    assert not Path("p.h5").exists() or 1 not in statuses()
+
+
+def test_the_words_of_a_full_disk_in_a_source_are_a_compile_error():
+    words = ["File too large", "No space left on device", "Disk quota exceeded", "File size limit exceeded"]
+    top = "".join(f"#if ID == {number}\n#error {text}\n#endif\n" for number, text in enumerate(words, 1))
+    hone("tune", problem(5, top=top), env=node("A"))
+    assert statuses() == {0: "ok", **dict.fromkeys(range(1, 5), "compile_error")}
+
+
+def test_a_small_scratch_disk_with_room_left_is_not_blamed_for_a_compile_error():
+    tune_on_small_disk(problem(2, top="#if ID == 1\n#error File too large\n#endif"), 0)
+    assert statuses() == {0: "ok", 1: "compile_error"}
 
 
 def test_a_compiler_that_leaks_is_replaced():
