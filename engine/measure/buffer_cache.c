@@ -129,7 +129,7 @@ static struct hone_buffers *add_workload(struct hone_measurer *measurer, const h
     buffers->next = measurer->workloads;
     measurer->workloads = buffers;
     trim(measurer);
-    if (hone_buffers_allocate(buffers, error) && hone_inputs_make_timed(buffers, point, error))
+    if (hone_buffers_claim(buffers, error) && hone_inputs_make_timed(buffers, point, error))
         return buffers;
     hone_measurer_explain_memory(measurer, error);
     drop_buffers(measurer, buffers);
@@ -149,7 +149,10 @@ struct hone_buffers *hone_measurer_use_buffers(struct hone_measurer *measurer, c
         unlink_expected(buffers, expected)->next = buffers->expected;
         buffers->expected = expected;
     }
-    return buffers;
+    if (hone_buffers_claim(buffers, error))
+        return buffers;
+    hone_measurer_explain_memory(measurer, error);
+    return NULL;
 }
 
 void hone_measurer_keep_expected(struct hone_measurer *measurer, struct hone_expected *expected)

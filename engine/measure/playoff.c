@@ -145,7 +145,7 @@ static bool renew_inputs(struct playoff *playoff, const struct entrant *first, s
 static bool renew_addresses_and_inputs(struct playoff *playoff, struct hone_error *error)
 {
     struct hone_measurer *measurer = playoff->measurer;
-    if (!hone_buffers_allocate(playoff->entrants->loaded.buffers, error))
+    if (!hone_buffers_move(playoff->entrants->loaded.buffers, error))
         return hone_measurer_explain_memory(measurer, error);
     for (struct entrant *entrant = playoff->entrants; entrant < playoff->entrants + playoff->count; entrant++)
         hone_loaded_rebind(&entrant->loaded, NULL);

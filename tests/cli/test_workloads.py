@@ -4,6 +4,7 @@ import collections
 import json
 from pathlib import Path
 
+import h5py
 import numpy as np
 import pytest
 from example_copies import nvcc
@@ -108,3 +109,41 @@ def test_nvcc_compiles_the_application_against_an_exported_header(name):
     finish(start("s.h5", path, "complete", "H200", "sm_90", time, program=BUILD / "bin" / "make_up_store"))
     hone("export", "s.h5", "--format", "header", "-o", f"{path.stem}_tuning.h")
     nvcc("-arch=sm_90", "-I.", "-c", path.parent / "main.cu")
+
+
+def test_workloads_share_data_files_and_buffers_of_one_size():
+    """The kernel removes the raw files, so only its first case can have read them."""
+    source = """#include <stdio.h>
+void k(float *y, const float *x, const float *shift, int n) {
+    remove("x.bin"), remove("y.bin");
+    FILE *log = fopen("addresses", "a");
+    fprintf(log, "%d %p\\n", n, (void *)x);
+    fclose(log);
+    for (int i = 0; i < 5000; i++) y[i] = 2 * x[i] + shift[i] - n;
+}"""
+    np.arange(5000, dtype="f4").tofile("x.bin")
+    np.arange(0, 10000, 2, dtype="f4").tofile("y.bin")
+    arguments = [
+        vector("y", 5000, "WriteOnly"),
+        vector("x", 5000, "ReadOnly", FillType="BinaryRaw", DataSource="x.bin"),
+        vector("shift", 5000, "ReadOnly", FillValue="N"),
+        {"Name": "n", "Type": "int32", "FillValue": "N"},
+    ]
+    expected = [{"TargetName": "y", "FillType": "BinaryRaw", "DataSource": "y.bin"}]
+    axes = {"Workloads": [{"Name": "N", "Kind": "Runtime", "Values": [1, 2, 3]}]}
+    hone("tune", problem(source, arguments, {"P": [0, 1]}, top=axes, ReferenceArguments=expected))
+    assert [row["status"] for row in rows("p.h5")] == ["ok"] * 6
+    first_addresses = dict(line.split() for line in reversed(Path("addresses").read_text().splitlines()))
+    assert len(first_addresses) == 3 and len(set(first_addresses.values())) == 1
+
+
+def test_a_data_set_is_converted_for_each_type():
+    with h5py.File("data.h5", "w") as file:
+        file["x"], file["y"] = np.arange(99), np.arange(99, 0, -1)
+    source = "void k(T *y, const T *x) { for (int i = 0; i < 99; i++) y[i] = 99 - x[i]; }"
+    stored = {"FillType": "BinaryHDF", "DataSource": "data.h5"}
+    arguments = [vector("y", 99, "WriteOnly", "T"), vector("x", 99, "ReadOnly", "T", **stored, Dataset="x")]
+    axes = {"Workloads": [{"Name": "T", "Kind": "Type", "Values": ["int32", "float32"]}]}
+    expected = [{"TargetName": "y", **stored, "Dataset": "y"}]
+    hone("tune", problem(source, arguments, top=axes, ReferenceArguments=expected))
+    assert [row["status"] for row in rows("p.h5")] == ["ok"] * 2

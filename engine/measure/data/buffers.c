@@ -126,30 +126,45 @@ struct hone_buffer *hone_buffers_take_memory(struct hone_buffers *buffers, uint6
     return buffer;
 }
 
+bool hone_buffers_claim(struct hone_buffers *buffers, struct hone_error *error)
+{
+    for (uint32_t a = 0; a < buffers->problem->argument_count; a++) {
+        struct hone_array *array = &buffers->arrays[a];
+        if (array->live || !array->span_bytes)
+            continue;
+        array->is_laid_out = false;
+        for (struct hone_buffers *other = buffers->next; other && !array->live; other = other->next)
+            if (other->arrays[a].span_bytes == array->span_bytes) {
+                array->live = other->arrays[a].live;
+                other->arrays[a].live = NULL;
+            }
+        if (!array->live && !(array->live = hone_buffers_take_memory(buffers, array->span_bytes, error)))
+            return false;
+    }
+    return true;
+}
+
 /* The old buffers go last, so that no new one gets an old address; unless memory is too short for both. */
-static bool allocate_from(struct hone_buffers *buffers, uint32_t a, struct hone_error *error)
+static bool move_from(struct hone_buffers *buffers, uint32_t a, struct hone_error *error)
 {
     if (a == buffers->problem->argument_count)
         return true;
     struct hone_array *array = &buffers->arrays[a];
     struct hone_buffer *old = array->live;
-    if (array->span_bytes) {
-        array->live = old ? hone_builtins_allocate(buffers->builtins, array->span_bytes, error) : NULL;
-        if (!array->live) {
-            hone_builtins_release(buffers->builtins, old);
-            old = NULL;
-            array->live = hone_buffers_take_memory(buffers, array->span_bytes, error);
-        }
+    if (old && !(array->live = hone_builtins_allocate(buffers->builtins, array->span_bytes, error))) {
+        hone_builtins_release(buffers->builtins, old);
+        old = NULL;
+        array->live = hone_buffers_take_memory(buffers, array->span_bytes, error);
     }
-    bool done = (array->live || !array->span_bytes) && allocate_from(buffers, a + 1, error);
+    bool done = (array->live || !array->span_bytes) && move_from(buffers, a + 1, error);
     hone_builtins_release(buffers->builtins, old);
     return done;
 }
 
-bool hone_buffers_allocate(struct hone_buffers *buffers, struct hone_error *error)
+bool hone_buffers_move(struct hone_buffers *buffers, struct hone_error *error)
 {
     hone_buffers_distrust(buffers);
-    return allocate_from(buffers, 0, error);
+    return move_from(buffers, 0, error);
 }
 
 struct hone_series hone_buffers_series(const struct hone_buffers *buffers, uint32_t argument, uint64_t elements)

@@ -50,8 +50,8 @@ struct hone_buffers {
     struct hone_content *timed;     /* likewise: the inputs that the problem describes */
     struct hone_copy *copies;       /* a list */
     struct hone_expected *expected; /* a list, the last used first; its owner releases it before the buffers */
-    uint64_t bytes, host_bytes;     /* in use on the device, and for copies on the host */
-    struct hone_buffers *next;
+    uint64_t bytes, host_bytes;     /* on the device, and for copies on the host, as if it shared nothing */
+    struct hone_buffers *next;      /* the other workloads follow the one in use */
 
     /* Frees the memory of some other workload, and returns whether there was any. */
     bool (*make_room)(void *context);
@@ -64,8 +64,12 @@ struct hone_buffers *hone_buffers_create(const struct hone_problem *problem, str
                                          const hone_choice *point, struct hone_error *error);
 void hone_buffers_destroy(struct hone_buffers *buffers);
 
-/* Allocates the live buffers. If they have been, it gives them other addresses, and what they held is lost. */
-bool hone_buffers_allocate(struct hone_buffers *buffers, struct hone_error *error);
+/* Gets the live buffers that the workload lacks. Only one workload runs at a time, so where another has a buffer of the
+ * same size for an argument, this takes it away. */
+bool hone_buffers_claim(struct hone_buffers *buffers, struct hone_error *error);
+
+/* Gives the live buffers other addresses, and what they held is lost. */
+bool hone_buffers_move(struct hone_buffers *buffers, struct hone_error *error);
 
 /* A device buffer, for which other workloads may be dropped. A lack of memory is HONE_FAULT_REFUSED. */
 struct hone_buffer *hone_buffers_take_memory(struct hone_buffers *buffers, uint64_t bytes, struct hone_error *error);

@@ -9,11 +9,27 @@ static const double device_share = 0.94, host_share = 0.75;
 struct hone_copy {
     struct hone_series bytes;
     const void *owner;
-    uint64_t *counter; /* of the buffers: `bytes` or `host_bytes` */
-    bool is_sealed;
+    uint32_t *owner_count; /* each owner has a record of its own */
+    bool is_on_host, is_sealed;
     uint64_t checksum;
+    const struct hone_fill *shared_fill; /* that it holds for any owner, as `values`; else NULL */
+    struct hone_series values;
     struct hone_copy *next;
 };
+
+static uint64_t *counter_of(struct hone_buffers *buffers, const struct hone_copy *copy)
+{
+    return copy->is_on_host ? &buffers->host_bytes : &buffers->bytes;
+}
+
+static void add_record(struct hone_buffers *buffers, const void *owner, struct hone_copy copy)
+{
+    copy.owner = owner;
+    copy.next = buffers->copies;
+    buffers->copies = hone_duplicate(&copy, 1, sizeof copy);
+    ++*copy.owner_count;
+    *counter_of(buffers, &copy) += copy.bytes.count;
+}
 
 static struct hone_buffer *allocate_on_device(struct hone_buffers *buffers, uint64_t bytes, struct hone_error *error)
 {
@@ -34,20 +50,50 @@ struct hone_buffer *hone_copies_allocate(struct hone_buffers *buffers, const voi
                                          struct hone_error *error)
 {
     const struct hone_device_handle *handle = &buffers->builtins->handle;
-    uint64_t *counter = &buffers->bytes;
+    bool is_on_host = false;
     bytes = hone_whole_packets(bytes);
     struct hone_buffer *buffer = allocate_on_device(buffers, bytes, error);
     if (!buffer && error->fault == HONE_FAULT_REFUSED && handle->ops->allocate_mapped &&
         host_has_room(buffers, bytes)) {
         buffer = handle->ops->allocate_mapped(handle->device, bytes, &(void *){NULL}, error);
-        counter = &buffers->host_bytes;
+        is_on_host = true;
     }
-    if (!buffer)
-        return NULL;
-    struct hone_copy copy = {{{buffer, 0}, {HONE_TYPE_UINT8, 1}, bytes}, owner, counter, .next = buffers->copies};
-    buffers->copies = hone_duplicate(&copy, 1, sizeof copy);
-    *counter += bytes;
+    if (buffer)
+        add_record(buffers, owner,
+                   (struct hone_copy){.bytes = {{buffer, 0}, {HONE_TYPE_UINT8, 1}, bytes},
+                                      .owner_count = hone_alloc(1, sizeof(uint32_t)),
+                                      .is_on_host = is_on_host});
     return buffer;
+}
+
+static const struct hone_copy *find_shared(const struct hone_buffers *buffers, const struct hone_fill *fill,
+                                           struct hone_series wanted)
+{
+    for (; buffers; buffers = buffers->next)
+        for (const struct hone_copy *copy = buffers->copies; copy; copy = copy->next)
+            if (copy->shared_fill == fill && copy->values.type.kind == wanted.type.kind &&
+                copy->values.count == wanted.count)
+                return copy;
+    return NULL;
+}
+
+bool hone_copies_fill(struct hone_buffers *buffers, const void *owner, const struct hone_filling *filling,
+                      bool will_change, struct hone_series *series, struct hone_error *error)
+{
+    bool is_shared = !will_change && (filling->fill->kind == HONE_FILL_RAW || filling->fill->kind == HONE_FILL_HDF);
+    const struct hone_copy *found = is_shared ? find_shared(buffers, filling->fill, *series) : NULL;
+    if (found) {
+        add_record(buffers, owner, *found);
+        series->address = found->values.address;
+        return true;
+    }
+    series->address = (struct hone_address){hone_copies_allocate(buffers, owner, hone_series_bytes(*series), error), 0};
+    struct hone_copy *copy = buffers->copies;
+    if (!series->address.buffer || !hone_fill_series(filling, *series, error))
+        return false;
+    copy->shared_fill = is_shared ? filling->fill : NULL;
+    copy->values = *series;
+    return true;
 }
 
 void hone_copies_release(struct hone_buffers *buffers, const void *owner)
@@ -59,8 +105,11 @@ void hone_copies_release(struct hone_buffers *buffers, const void *owner)
             continue;
         }
         *link = copy->next;
-        *copy->counter -= copy->bytes.count;
-        hone_builtins_release(buffers->builtins, copy->bytes.address.buffer);
+        *counter_of(buffers, copy) -= copy->bytes.count;
+        if (!--*copy->owner_count) {
+            hone_builtins_release(buffers->builtins, copy->bytes.address.buffer);
+            free(copy->owner_count);
+        }
         free(copy);
     }
 }

@@ -3,11 +3,16 @@
 #ifndef HONE_ENGINE_MEASURE_DATA_COPIES_H
 #define HONE_ENGINE_MEASURE_DATA_COPIES_H
 
-#include "engine/measure/data/buffers.h"
+#include "engine/measure/data/fill.h"
 
 /* A lack of memory is HONE_FAULT_REFUSED. */
 struct hone_buffer *hone_copies_allocate(struct hone_buffers *buffers, const void *owner, uint64_t bytes,
                                          struct hone_error *error);
+
+/* Points `series` to a copy that holds the fill. A data file is read once, and all workloads share its copy, unless the
+ * owner `will_change` that. */
+bool hone_copies_fill(struct hone_buffers *buffers, const void *owner, const struct hone_filling *filling,
+                      bool will_change, struct hone_series *series, struct hone_error *error);
 
 /* Releases all that `owner` has. */
 void hone_copies_release(struct hone_buffers *buffers, const void *owner);

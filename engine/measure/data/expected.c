@@ -165,28 +165,39 @@ static uint64_t reference_elements(const struct hone_buffers *buffers, uint32_t 
     return is_fixed ? extents[a].checked_elements : buffers->arrays[a].capacity;
 }
 
+/* The caller frees its `place`. */
+static struct hone_filling reference_filling(const struct hone_expected *expected, uint32_t a,
+                                             const struct hone_content *inputs)
+{
+    const struct hone_argument *argument = &expected->buffers->problem->arguments[a];
+    return (struct hone_filling){expected->buffers, inputs, expected->point, argument->check.reference_fill,
+                                 hone_format("%s, in its ReferenceArguments", argument->place)};
+}
+
 bool hone_expected_generate(const struct hone_expected *expected, uint32_t a, const struct hone_content *inputs,
                             struct hone_series to, struct hone_error *error)
 {
-    const struct hone_argument *argument = &expected->buffers->problem->arguments[a];
-    char *place = hone_format("%s, in its ReferenceArguments", argument->place);
-    struct hone_filling filling = {expected->buffers, inputs, expected->point, argument->check.reference_fill, place};
+    struct hone_filling filling = reference_filling(expected, a, inputs);
     bool filled = hone_fill_series(&filling, to, error);
-    free(place);
+    free((char *)filling.place);
     return filled;
 }
 
 static bool fill_values(struct hone_expected *expected, uint32_t a, const struct hone_extent *extents,
                         struct hone_error *error)
 {
-    const struct hone_buffers *buffers = expected->buffers;
+    struct hone_buffers *buffers = expected->buffers;
     const struct hone_check *check = &buffers->problem->arguments[a].check;
     struct hone_series *series = &expected->values[a].series;
     uint64_t elements;
     if (!hone_fill_elements(check->reference_fill, buffers->arrays[a].type, reference_elements(buffers, a, extents),
-                            &elements, error) ||
-        !allocate_values(expected, a, elements, error) ||
-        !hone_expected_generate(expected, a, expected->inputs, *series, error))
+                            &elements, error))
+        return false;
+    struct hone_filling filling = reference_filling(expected, a, expected->inputs);
+    *series = hone_buffers_series(buffers, a, elements);
+    bool filled = hone_copies_fill(buffers, expected, &filling, check->reduce == HONE_REDUCE_SORTED, series, error);
+    free((char *)filling.place);
+    if (!filled)
         return false;
     if (check->reduce != HONE_REDUCE_NONE)
         series->count = HONE_MIN(elements, extents[a].checked_elements) * series->type.lanes;

@@ -126,16 +126,6 @@ struct making {
     struct hone_content *inputs;
 };
 
-/* Gives the content a copy of its own, which is still to be filled. */
-static bool allocate_copy(const struct making *making, uint32_t a, struct hone_series *copy, struct hone_error *error)
-{
-    *copy = hone_buffers_series(making->buffers, a, making->buffers->arrays[a].capacity);
-    copy->address =
-        (struct hone_address){hone_copies_allocate(making->buffers, making->owner, hone_series_bytes(*copy), error), 0};
-    making->inputs[a].buffer = copy->address.buffer;
-    return copy->address.buffer != NULL;
-}
-
 static bool make_drawn(const struct making *making, uint32_t a, enum hone_range range, struct hone_error *error)
 {
     const struct hone_argument *argument = &making->buffers->problem->arguments[a];
@@ -154,13 +144,13 @@ static bool make_drawn(const struct making *making, uint32_t a, enum hone_range 
     bool is_sorted = fill.kind == HONE_FILL_SORTED;
     bool is_kept = device->is_cpu &&
                    making->buffers->bytes < (uint64_t)device->limits[HONE_LIMIT_MEMORY_BYTES] / KEPT_DRAW_DIVISOR;
-    struct hone_series copy;
     if (!is_sorted && !is_kept)
         return true;
-    if (!allocate_copy(making, a, &copy, error))
-        return false;
+    struct hone_series copy = hone_buffers_series(making->buffers, a, array->capacity);
+    making->inputs[a].buffer = hone_copies_allocate(making->buffers, making->owner, hone_series_bytes(copy), error);
+    copy.address = (struct hone_address){making->inputs[a].buffer, 0};
     copy.type.lanes = 1;
-    return hone_builtins_write(builtins, copy, &drawn, error) &&
+    return copy.address.buffer && hone_builtins_write(builtins, copy, &drawn, error) &&
            (!is_sorted || hone_sort_series(builtins, copy, error));
 }
 
@@ -168,12 +158,14 @@ static bool make_stated(const struct making *making, uint32_t a, struct hone_err
 {
     const struct hone_argument *argument = &making->buffers->problem->arguments[a];
     struct hone_filling filling = {making->buffers, making->inputs, making->point, &argument->fill, argument->place};
-    struct hone_series copy;
     if (is_drawn(&argument->fill))
         return make_drawn(making, a, HONE_RANGE_USUAL, error);
     if (argument->fill.kind == HONE_FILL_CONSTANT)
         return hone_fill_pattern(&filling, making->buffers->arrays[a].type.kind, &making->inputs[a].pattern, error);
-    return allocate_copy(making, a, &copy, error) && hone_fill_series(&filling, copy, error);
+    struct hone_series copy = hone_buffers_series(making->buffers, a, making->buffers->arrays[a].capacity);
+    bool done = hone_copies_fill(making->buffers, making->owner, &filling, false, &copy, error);
+    making->inputs[a].buffer = copy.address.buffer;
+    return done;
 }
 
 bool hone_inputs_make_timed(struct hone_buffers *buffers, const hone_choice *point, struct hone_error *error)
