@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -77,15 +78,13 @@ struct hone_sweep *hone_files_read(const struct hone_store_paths *paths, struct 
 }
 
 bool hone_files_draft(const struct hone_store_files *files, enum hone_draft draft, const struct hone_sweep *sweep,
-                      struct hone_stamp stamp, struct hone_error *error)
+                      struct hone_stamp stamp, bool is_fresh, struct hone_error *error)
 {
     const char *path = files->paths.file;
     struct hone_bytes image = {0};
     int file = -1;
-    if (hone_hdf_encode(sweep, stamp, &image, error))
+    if (hone_hdf_encode(sweep, stamp, !is_fresh && access(path, F_OK) == 0 ? path : NULL, &image, error))
         file = hone_disk_draft(hone_lock_draft(files->lock, draft), path, &image, error);
-    else
-        hone_fail_at(error, "%s", path);
     hone_bytes_free(&image);
     return file >= 0 && (close(file) == 0 || hone_fail_errno(error, HONE_FAULT_SYSTEM, "%s: cannot write", path));
 }
@@ -103,8 +102,18 @@ bool hone_files_publish(const struct hone_store_files *files, enum hone_draft dr
 bool hone_files_rewrite(const struct hone_store_files *files, const struct hone_sweep *sweep, struct hone_stamp stamp,
                         struct hone_error *error)
 {
-    return hone_files_draft(files, HONE_DRAFT_FILE, sweep, stamp, error) &&
+    return hone_files_draft(files, HONE_DRAFT_FILE, sweep, stamp, false, error) &&
            hone_files_publish(files, HONE_DRAFT_FILE, files->paths.file, error);
+}
+
+bool hone_files_are_being_edited(const struct hone_store_files *files)
+{
+    int file = open(files->paths.file, O_RDONLY | O_CLOEXEC);
+    if (file < 0)
+        return false;
+    bool is_locked = flock(file, LOCK_SH | LOCK_NB) != 0 && errno == EWOULDBLOCK;
+    close(file);
+    return is_locked;
 }
 
 int hone_files_start_journal(const struct hone_store_files *files, uint64_t identity, const struct hone_bytes *records,

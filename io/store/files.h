@@ -23,9 +23,9 @@ bool hone_files_check_journal(const struct hone_store_paths *paths, struct hone_
 struct hone_sweep *hone_files_read(const struct hone_store_paths *paths, struct hone_stamp *stamp,
                                    struct hone_bytes *unsaved, struct hone_error *error);
 
-/* Writes the sweep under a temporary name. */
+/* Writes the sweep under a temporary name. Unless it `is_fresh`, it gets what people have added to the store's file. */
 bool hone_files_draft(const struct hone_store_files *files, enum hone_draft draft, const struct hone_sweep *sweep,
-                      struct hone_stamp stamp, struct hone_error *error);
+                      struct hone_stamp stamp, bool is_fresh, struct hone_error *error);
 
 /* Gives a draft the name `path`, if the lock is still held. */
 bool hone_files_publish(const struct hone_store_files *files, enum hone_draft draft, const char *path,
@@ -34,6 +34,9 @@ bool hone_files_publish(const struct hone_store_files *files, enum hone_draft dr
 /* Both steps, for the store's own file. */
 bool hone_files_rewrite(const struct hone_store_files *files, const struct hone_sweep *sweep, struct hone_stamp stamp,
                         struct hone_error *error);
+
+/* Whether another program has the HDF5 file open for writing, as far as HDF5's lock on it tells. */
+bool hone_files_are_being_edited(const struct hone_store_files *files);
 
 /* Replaces the journal by one with just these records. Returns it open for appending, or -1. */
 int hone_files_start_journal(const struct hone_store_files *files, uint64_t identity, const struct hone_bytes *records,

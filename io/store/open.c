@@ -40,7 +40,7 @@ static bool prepare_aside(struct hone_store *store, struct hone_error *error)
     store->aside_drafted = old != NULL;
     if (old && old->state == HONE_STATE_RUNNING)
         old->state = HONE_STATE_INTERRUPTED;
-    bool done = !old || hone_files_draft(&store->files, HONE_DRAFT_ASIDE, old, stamp, error);
+    bool done = !old || hone_files_draft(&store->files, HONE_DRAFT_ASIDE, old, stamp, false, error);
     hone_sweep_destroy(old);
     return done;
 }
@@ -73,7 +73,8 @@ static bool prepare(struct hone_store *store, const struct hone_store_request *r
     /* The draft must not pass for complete: its problem may have grown. */
     struct hone_sweep running = *store->sweep;
     running.state = HONE_STATE_RUNNING;
-    return !store->drafted || hone_files_draft(&store->files, HONE_DRAFT_FILE, &running, store->sealed, error);
+    return !store->drafted ||
+           hone_files_draft(&store->files, HONE_DRAFT_FILE, &running, store->sealed, request->fresh, error);
 }
 
 struct hone_store *hone_store_open(const struct hone_store_request *request, struct hone_error *error)

@@ -175,6 +175,9 @@ static void *keep_file(void *argument)
     for (bool behind = false; await_records(store, behind, due_s, &records);) {
         hone_journal_replay(records.data, records.size, store->sweep, &store->applied, NULL);
         double start_s = hone_now_s();
+        /* What that program has yet to write would go to a file that has been replaced. */
+        if (start_s >= due_s && hone_files_are_being_edited(&store->files))
+            due_s = start_s + shortest_pause_s;
         behind = start_s < due_s;
         if (behind)
             continue;

@@ -108,30 +108,6 @@ static uint64_t read_number(struct hone_hdf *hdf, const char *name)
     return number;
 }
 
-bool hone_hdf_encode(const struct hone_sweep *sweep, struct hone_stamp stamp, struct hone_bytes *image,
-                     struct hone_error *error)
-{
-    H5Eset_auto2(H5E_DEFAULT, NULL, NULL);
-    struct hone_hdf hdf = {.file = create_in_memory(image)};
-    write_text(&hdf, "format", "hone");
-    write_attribute(&hdf, "format_version", H5T_STD_U64LE, &(uint64_t){FORMAT_VERSION});
-    write_text(&hdf, "state", hone_state_names[sweep->state]);
-    write_attribute(&hdf, "identity", H5T_STD_U64LE, &stamp.identity);
-    write_attribute(&hdf, "sequence", H5T_STD_U64LE, &stamp.sequence);
-    hone_description_write(&hdf, sweep);
-    hone_history_write(&hdf, sweep);
-
-    ssize_t size = H5Fflush(hdf.file, H5F_SCOPE_GLOBAL) < 0 ? -1 : H5Fget_file_image(hdf.file, NULL, 0);
-    bool done = hone_hdf_require(&hdf, H5Fclose(hdf.file) >= 0 && size > 0 && (size_t)size <= image->capacity, "/");
-    if (done)
-        image->size = size;
-    else
-        hone_fail(error, HONE_FAULT_SYSTEM, "HDF5 cannot make %s", hdf.failed);
-    hone_arena_clear(&hdf.scratch);
-    H5Eclear2(H5E_DEFAULT);
-    return done;
-}
-
 /* A file is never changed in place, so it needs no lock; and another program's lock must not keep hone out. */
 static bool open_store(const char *path, struct hone_hdf *hdf, struct hone_error *error)
 {
@@ -160,6 +136,45 @@ static void close_store(struct hone_hdf *hdf)
     H5Fclose(hdf->file);
     hone_arena_clear(&hdf->scratch);
     H5Eclear2(H5E_DEFAULT);
+}
+
+static bool keep_additions(struct hone_hdf *hdf, const char *path, struct hone_error *error)
+{
+    struct hone_hdf old;
+    bool opened = open_store(path, &old, error);
+    if (opened)
+        hone_additions_copy(&old, hdf->file);
+    bool done = opened && (!old.failed || hone_fail(error, HONE_FAULT_INPUT,
+                                                    "%s: HDF5 cannot copy %s, which was added to the store; move that "
+                                                    "to another file, or compress it with gzip and no other filter",
+                                                    path, old.failed));
+    close_store(&old);
+    return done;
+}
+
+bool hone_hdf_encode(const struct hone_sweep *sweep, struct hone_stamp stamp, const char *predecessor,
+                     struct hone_bytes *image, struct hone_error *error)
+{
+    H5Eset_auto2(H5E_DEFAULT, NULL, NULL);
+    struct hone_hdf hdf = {.file = create_in_memory(image)};
+    write_text(&hdf, "format", "hone");
+    write_attribute(&hdf, "format_version", H5T_STD_U64LE, &(uint64_t){FORMAT_VERSION});
+    write_text(&hdf, "state", hone_state_names[sweep->state]);
+    write_attribute(&hdf, "identity", H5T_STD_U64LE, &stamp.identity);
+    write_attribute(&hdf, "sequence", H5T_STD_U64LE, &stamp.sequence);
+    hone_description_write(&hdf, sweep);
+    hone_history_write(&hdf, sweep);
+    bool kept = hdf.failed || !predecessor || keep_additions(&hdf, predecessor, error);
+
+    ssize_t size = H5Fflush(hdf.file, H5F_SCOPE_GLOBAL) < 0 ? -1 : H5Fget_file_image(hdf.file, NULL, 0);
+    bool done = hone_hdf_require(&hdf, H5Fclose(hdf.file) >= 0 && size > 0 && (size_t)size <= image->capacity, "/");
+    if (done)
+        image->size = size;
+    else
+        hone_fail(error, HONE_FAULT_SYSTEM, "HDF5 cannot make %s of the store", hdf.failed);
+    hone_arena_clear(&hdf.scratch);
+    H5Eclear2(H5E_DEFAULT);
+    return done && kept;
 }
 
 bool hone_hdf_recognise(const char *path, struct hone_error *error)

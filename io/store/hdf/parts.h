@@ -1,4 +1,5 @@
-/* The parts of the HDF5 file, each with its writer and its reader. */
+/* The parts of the HDF5 file, each with its writer and its reader. Every table and attribute is always written, also if
+ * it is empty: what a new file lacks is taken to be the user's. */
 #ifndef HONE_IO_STORE_HDF_PARTS_H
 #define HONE_IO_STORE_HDF_PARTS_H
 
@@ -39,5 +40,8 @@ uint32_t hone_hdf_choose(struct hone_hdf *hdf, const char *name, const char *con
 /* Everything that a sweep adds: devices, rows, winners, playoffs, baselines, suspects and runs. */
 void hone_history_write(struct hone_hdf *hdf, const struct hone_sweep *sweep);
 void hone_history_read(struct hone_hdf *hdf, struct hone_sweep *sweep);
+
+/* Copies every object, link and attribute of `old` that the file `new` lacks. A failure is noted in `old`. */
+void hone_additions_copy(struct hone_hdf *old, hid_t new);
 
 #endif
