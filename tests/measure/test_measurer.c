@@ -267,7 +267,12 @@ TEST(workloads_stay_until_memory_runs_out)
     assert_int_equal(measure(other, INFINITY).status, HONE_STATUS_OK);
     assert_false(hone_measurer_is_ready(measurer, large));
     assert_true(hone_measurer_is_ready(measurer, plain));
+}
 
+TEST(a_workload_that_does_not_fit_is_bad_input)
+{
+    const hone_choice large[DIMENSIONS] = {[N] = 1};
+    assert_true(try_start());
     fake_gpu.most_bytes = HONE_GPU_PAGE_BYTES;
     assert_false(hone_measurer_get_ready(measurer, large, NULL, NULL, 0, &error));
     assert_contains(error.message, "make them smaller");
@@ -345,6 +350,7 @@ int main(void)
         ON_FAKE_GPU(a_kernel_that_goes_wrong_later_fails_and_a_playoff_splits_the_time),
         ON_FAKE_GPU(a_write_into_the_expected_output_ends_the_measurer),
         ON_FAKE_GPU(workloads_stay_until_memory_runs_out),
+        ON_FAKE_GPU(a_workload_that_does_not_fit_is_bad_input),
         ON_FAKE_GPU(copies_that_the_device_has_no_room_for_lie_on_the_host),
         ON_FAKE_GPU(a_device_that_stays_throttled_is_waited_for_once),
         ON_FAKE_GPU(a_device_that_recovers_is_measured_again),
