@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "core/problem/conditions.h"
 #include "core/problem/scalar.h"
 #include "core/problem/spell.h"
 #include "core/problem/step.h"
@@ -27,41 +28,6 @@ struct planner {
     size_t kernel_count, kernel_capacity;
     uint64_t repetitions;
 };
-
-static bool refuse_condition(struct planner *planner, const struct hone_condition *condition)
-{
-    const struct hone_problem *problem = planner->problem;
-    struct hone_bytes values = {0};
-    for (uint32_t s = 0; s < problem->limit_slot + HONE_LIMIT_COUNT; s++) {
-        if (!hone_expr_uses(condition->expr, s, 1))
-            continue;
-        if (s < problem->limit_slot)
-            hone_bytes_printf(&values, " %s=", problem->layout.dimensions[s].name);
-        else
-            hone_bytes_printf(&values, " device.%s=", hone_limit_traits[s - problem->limit_slot].name);
-        hone_value_format(planner->slots[s], &values);
-    }
-    hone_fail(planner->error, HONE_FAULT_REFUSED, "the condition `%s` is false for%s", hone_expr_text(condition->expr),
-              hone_bytes_text(&values));
-    hone_bytes_free(&values);
-    return false;
-}
-
-static bool check_late_conditions(struct planner *planner)
-{
-    const struct hone_problem *problem = planner->problem;
-    for (uint32_t c = 0; c < problem->late_condition_count; c++) {
-        const struct hone_condition *condition = &problem->late_conditions[c];
-        bool holds;
-        if (!planner->device && hone_problem_uses_limits(problem, condition->expr))
-            continue;
-        if (!hone_expr_truth(condition->expr, planner->slots, &holds, planner->error))
-            return hone_fail_at(planner->error, "%s", condition->place);
-        if (!holds)
-            return refuse_condition(planner, condition);
-    }
-    return true;
-}
 
 static bool measure_argument(struct planner *planner, uint32_t a)
 {
@@ -220,7 +186,8 @@ static bool plan_program(struct planner *planner)
 {
     const struct hone_program *program = planner->program;
     /* The conditions speak of the tuned kernel. A reference must run also where that one cannot. */
-    if (program == &planner->problem->program && !check_late_conditions(planner))
+    if (program == &planner->problem->program &&
+        !hone_late_conditions_hold(planner->problem, planner->point, planner->device, planner->error))
         return false;
     for (uint32_t a = 0; a < planner->problem->argument_count; a++)
         if (!check_type(planner, &planner->problem->arguments[a]) || !measure_argument(planner, a))

@@ -5,10 +5,8 @@
 #include <string.h>
 
 const char *const hone_state_names[HONE_STATE_COUNT] = {
-    [HONE_STATE_RUNNING] = "running",
-    [HONE_STATE_INTERRUPTED] = "interrupted",
-    [HONE_STATE_FAILED] = "failed",
-    [HONE_STATE_COMPLETE] = "complete",
+    [HONE_STATE_RUNNING] = "running",   [HONE_STATE_INTERRUPTED] = "interrupted", [HONE_STATE_FAILED] = "failed",
+    [HONE_STATE_COMPLETE] = "complete", [HONE_STATE_PARTIAL] = "partial",
 };
 
 static const void *copy_optional(struct hone_arena *arena, const void *array, size_t count, size_t size)

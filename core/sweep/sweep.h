@@ -11,6 +11,7 @@ enum hone_state {
     HONE_STATE_INTERRUPTED,
     HONE_STATE_FAILED,
     HONE_STATE_COMPLETE,
+    HONE_STATE_PARTIAL, /* the last run finished, but a model that it did not have has an unfinished search */
     HONE_STATE_COUNT,
 };
 
@@ -25,7 +26,7 @@ struct hone_settings {
 /* Its key is (model, point). */
 struct hone_row {
     uint32_t model; /* in the sweep's list */
-    bool in_space;  /* it is valid in the problem as it now stands; only such a row can win */
+    bool in_space;  /* the problem as it now stands admits it (admission.h); only such a row can win */
     const hone_choice *point;
     struct hone_result result;
     const double *metrics; /* one for each of the sweep's */

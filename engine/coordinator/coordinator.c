@@ -14,11 +14,13 @@
  * Only a WORKING rank holds tasks (ranks.c). One that falls SILENT, is STALLED or has RETIRED gives back all that it
  * holds: its measurements wait for other ranks, and its vote or playoff starts again. The first two can return.
  *
- * The sweep is complete when every search that opened is DONE. It ends early on a fault, when a model with work left
- * has no rank, or when too much of the space disagrees with a vote (dissent.c). These always hold:
+ * The sweep ends when every search that opened is DONE, and is partial if a DORMANT one has work left. It ends early on
+ * a fault, when a model with work left has no rank, or when too much of the space disagrees with a vote (dissent.c).
+ * These always hold:
  *  - A task has at most one holder. Its first answer closes it, and as no id is used again, a later one is ignored.
  *  - A row is replaced only if --retry names its status, if it is a leader's that fails after the search has closed,
- *    or if hone 0.1.0 called it `wrong_output`. A search does not close before it has replaced all of the last kind.
+ *    if a condition no longer refuses it, or if hone 0.1.0 called it `wrong_output`. A search does not close before it
+ *    has replaced all of the last kind.
  *  - A playoff is stored only if every entrant was `ok`, and any later row of its search voids it.
  *  - All that a later run needs goes to the store at once, so a sweep can go on after any interruption. */
 #include <math.h>
@@ -213,6 +215,20 @@ static void end_without_ranks(struct hone_coordinator *coordinator, const struct
         hone_coordinator_fail(coordinator, HONE_FAULT_INTERRUPTED, "%s", *cause ? cause : "no rank has answered");
 }
 
+static void note_unfinished_models(struct hone_coordinator *coordinator)
+{
+    for (size_t m = 0; m < coordinator->model_count; m++) {
+        const struct model *model = &coordinator->models[m];
+        bool out_of_time = is_out_of_time(coordinator, model), has_work = false;
+        for (uint32_t v = 0; !model->active && v < coordinator->variant_count; v++)
+            has_work |= hone_search_has_work(&model->searches[v], out_of_time);
+        if (has_work)
+            hone_coordinator_note(coordinator, "the search on %s is unfinished; run this command there too",
+                                  model->device.model);
+        coordinator->counts.is_partial |= has_work;
+    }
+}
+
 bool hone_coordinator_step(struct hone_coordinator *coordinator, double now_s, struct hone_error *error)
 {
     coordinator->now_s = now_s;
@@ -232,6 +248,8 @@ bool hone_coordinator_step(struct hone_coordinator *coordinator, double now_s, s
     }
     if (!going && (without_ranks || !any_active))
         end_without_ranks(coordinator, without_ranks);
+    if (!going && !coordinator->ended)
+        note_unfinished_models(coordinator);
     coordinator->ended |= !going;
     if (coordinator->ended)
         *error = coordinator->outcome;

@@ -85,6 +85,7 @@ struct hone_coordinator_counts {
     double abandoned_s; /* of compiling for tasks that were dropped */
     uint32_t devices, compilers;
     bool any_ran;    /* a configuration has given an output, so the problem fits its kernel */
+    bool is_partial; /* it has ended, with work left for a stored model that no rank has */
     bool in_playoff; /* only playoffs are left */
 };
 

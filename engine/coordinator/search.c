@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "core/sweep/admission.h"
 #include "core/sweep/ranking.h"
 #include "engine/coordinator/state.h"
 
@@ -52,6 +53,15 @@ void hone_model_free(const struct hone_coordinator *coordinator, struct model *m
     free(model->baselines);
 }
 
+/* For a row whose configuration is in the space, so that a condition with a device limit or a Runtime axis has changed.
+ * What that kept from running gets a task, and what it now excludes keeps its row. */
+static void restore_changed_row(struct search *search, size_t trial, const struct hone_row *row)
+{
+    struct hone_row excluded = {.point = row->point, .result = hone_result_blank(HONE_STATUS_UNSUPPORTED)};
+    if (!hone_is_refused_by_condition(&row->result))
+        hone_standings_record(&search->standings, trial, &excluded);
+}
+
 static void restore_row(struct hone_coordinator *coordinator, const struct hone_row *row)
 {
     if (!hone_layout_are_current(coordinator->layout, row->point, coordinator->layout->parameter_count,
@@ -60,13 +70,17 @@ static void restore_row(struct hone_coordinator *coordinator, const struct hone_
     uint32_t workload = hone_layout_workload(coordinator->layout, row->point);
     struct search *search = &coordinator->models[row->model].searches[workload / coordinator->case_count];
     const struct hone_assignment *assignment = search->assignment;
-    if (!row->in_space ||
-        (assignment->shard != assignment->whole && !hone_space_contains(assignment->shard, row->point))) {
+    bool needs_look = !row->in_space || assignment->shard != assignment->whole;
+    if (needs_look && !hone_space_contains(assignment->shard, row->point)) {
         search->outside_count += workload % coordinator->case_count == 0;
         return;
     }
     size_t trial = hone_standings_add(&search->standings, row->point, NULL);
     search->longest_compile_ms = fmax(search->longest_compile_ms, row->result.compile_ms);
+    if (!row->in_space) {
+        restore_changed_row(search, trial, row);
+        return;
+    }
     /* What the old rules rejected may be the true winner, or dissent from a vote that only a signature can show. */
     if (row->result.status == HONE_STATUS_WRONG_OUTPUT &&
         hone_checked_by_old_rules(coordinator->setup.sweep, &row->result))
@@ -151,16 +165,26 @@ void hone_search_add_trial(struct hone_coordinator *coordinator, struct search *
     hone_suspects_fail_known(coordinator, search->model, configuration);
 }
 
-double hone_search_unasked(const struct search *search)
+static double configurations_left(const struct search *search)
 {
-    if (search->exhausted || search->phase != SEARCH_OPEN)
-        return 0;
     struct hone_space_size size = hone_space_size(search->assignment->shard);
     double taken = (double)(search->standings.configurations.count + search->asked);
     double left = size.exact ? size.valid - taken : fmax(size.valid - taken, 1);
     if (search->assignment->budget)
         left = fmin(left, (double)search->assignment->budget - taken - (double)search->outside_count);
     return fmax(left, 0);
+}
+
+double hone_search_unasked(const struct search *search)
+{
+    return search->exhausted || search->phase != SEARCH_OPEN ? 0 : configurations_left(search);
+}
+
+bool hone_search_has_work(const struct search *search, bool out_of_time)
+{
+    const struct hone_standings *standings = &search->standings;
+    bool is_searched = standings->complete_count == standings->configurations.count && configurations_left(search) < 1;
+    return (!is_searched && !out_of_time) || (!search->confirmed && standings->first_ok != HONE_ABSENT);
 }
 
 /* For a configuration that speedups may be measured against, which cannot wait for the strategy to propose it. */

@@ -165,6 +165,8 @@ void hone_search_store(struct hone_coordinator *coordinator, struct search *sear
                        const struct hone_row *row);
 /* How many more configurations its space and budget allow it to ask for. */
 double hone_search_unasked(const struct search *search);
+/* Whether a dormant search would evaluate anything or hold a playoff, if a rank of its model joined. */
+bool hone_search_has_work(const struct search *search, bool out_of_time);
 void hone_search_close_if_done(struct hone_coordinator *coordinator, struct search *search, bool out_of_time);
 
 /* leases.c: which rank holds which task. */

@@ -1,8 +1,9 @@
 #include "engine/replay/playback.h"
 
 #include <stdio.h>
-#include <stdlib.h>
 
+#include "core/problem/conditions.h"
+#include "core/sweep/admission.h"
 #include "io/recording/recording.h"
 
 bool hone_playback_load(struct hone_playback *playback, const char *path, struct hone_error *error)
@@ -66,25 +67,41 @@ struct hone_device_info hone_playback_device(const struct hone_playback *playbac
     return device;
 }
 
-struct hone_tasks hone_playback_attach(struct hone_playback *playback, uint32_t rank, struct hone_tasks tasks)
+static const struct hone_result *find_result(struct hone_playback *playback, uint32_t model, const hone_choice *point)
 {
     const struct hone_sweep *recording = playback->recording;
-    playback->tasks = hone_reserve(playback->tasks, &playback->task_capacity, tasks.count, sizeof *playback->tasks);
-    for (uint32_t i = 0; i < tasks.count; i++) {
-        hone_choice point[HONE_MAX_DIMENSIONS];
-        size_t row = hone_translate(&playback->to_recording, tasks.items[i].point, 0, recording->layout.count, point)
-                         ? hone_sweep_find_row(recording, model_of(playback, rank), point)
-                         : HONE_ABSENT;
-        playback->tasks[i] = tasks.items[i];
-        playback->tasks[i].recorded = row == HONE_ABSENT ? &playback->missing : &recording->rows[row].result;
+    struct hone_error refusal;
+    if (playback->problem &&
+        !hone_late_conditions_hold(playback->problem, point, &recording->models[model], &refusal)) {
+        struct hone_result result = hone_result_blank(HONE_STATUS_UNSUPPORTED);
+        result.message = hone_arena_strdup(&playback->lease_arena, refusal.message);
+        return hone_arena_duplicate(&playback->lease_arena, &result, 1, sizeof result);
     }
-    tasks.items = playback->tasks;
+    hone_choice recorded[HONE_MAX_DIMENSIONS];
+    if (!hone_translate(&playback->to_recording, point, 0, recording->layout.count, recorded))
+        return &playback->missing;
+    size_t index = hone_sweep_find_row(recording, model, recorded);
+    if (index == HONE_ABSENT)
+        return &playback->missing;
+    /* The recording's own conditions count only if there is no problem. */
+    const struct hone_row *row = &recording->rows[index];
+    bool counts = playback->problem ? !hone_is_refused_by_condition(&row->result) : row->in_space;
+    return counts ? &row->result : &playback->missing;
+}
+
+struct hone_tasks hone_playback_attach(struct hone_playback *playback, uint32_t rank, struct hone_tasks tasks)
+{
+    hone_arena_clear(&playback->lease_arena);
+    struct hone_task *items = hone_arena_duplicate(&playback->lease_arena, tasks.items, tasks.count, sizeof *items);
+    for (uint32_t i = 0; i < tasks.count; i++)
+        items[i].recorded = find_result(playback, model_of(playback, rank), items[i].point);
+    tasks.items = items;
     return tasks;
 }
 
 void hone_playback_free(struct hone_playback *playback)
 {
     hone_sweep_destroy(playback->recording);
-    free(playback->tasks);
+    hone_arena_clear(&playback->lease_arena);
     hone_arena_clear(&playback->arena);
 }

@@ -8,11 +8,10 @@
 /* Zeroed is no replay. */
 struct hone_playback {
     struct hone_sweep *recording;
+    const struct hone_problem *problem; /* whose conditions hold in the replay too; may be NULL */
     struct hone_translation to_recording;
-    struct hone_result missing; /* for a point that was not recorded */
-    struct hone_task *tasks;
-    size_t task_capacity;
-    struct hone_arena arena;
+    struct hone_result missing;           /* for a point that was not recorded */
+    struct hone_arena arena, lease_arena; /* the second has what hone_playback_attach last returned */
 };
 
 bool hone_playback_load(struct hone_playback *playback, const char *path, struct hone_error *error);

@@ -127,7 +127,7 @@ static bool start(struct root *root, struct hone_error *error)
         .host = root->job->host,
         .strategy = hone_strategy_name(setup->strategy),
         .seed = request->seed,
-        .started = (double)time(NULL) - (hone_now_s() - root->started_s),
+        .started = hone_unix_time_s() - (hone_now_s() - root->started_s),
         .ranks = root->job->size,
     };
 
@@ -208,12 +208,14 @@ static void run_sweep(struct root *root, struct hone_error *error)
 /* Returns whether the store was written. */
 static bool save(struct root *root, struct hone_error *error)
 {
-    enum hone_state state = error->fault == HONE_FAULT_NONE          ? HONE_STATE_COMPLETE
+    enum hone_state finished =
+        hone_coordinator_counts(root->coordinator).is_partial ? HONE_STATE_PARTIAL : HONE_STATE_COMPLETE;
+    enum hone_state state = error->fault == HONE_FAULT_NONE          ? finished
                             : error->fault == HONE_FAULT_INTERRUPTED ? HONE_STATE_INTERRUPTED
                                                                      : HONE_STATE_FAILED;
     /* A sweep that is interrupted before its first result still gets a store, so that a job script can requeue it. */
     bool worth_keeping =
-        state == HONE_STATE_COMPLETE || root->interrupted || (root->has_results && error->fault != HONE_FAULT_INPUT);
+        state == finished || root->interrupted || (root->has_results && error->fault != HONE_FAULT_INPUT);
     if (!root->storing && !worth_keeping)
         return false;
     if (!root->storing)

@@ -17,6 +17,7 @@ bool hone_sweep_setup_begin(struct hone_sweep_setup *setup, struct hone_error *e
     if (path && !hone_playback_load(&setup->playback, path, error))
         return false;
     setup->layout = setup->problem ? &setup->problem->layout : &setup->playback.recording->layout;
+    setup->playback.problem = setup->problem;
     return !path || hone_playback_match(&setup->playback, path, setup->layout, error);
 }
 
@@ -196,7 +197,6 @@ bool hone_sweep_setup_finish(struct hone_sweep_setup *setup, struct hone_error *
         .path = setup->store_path,
         .sweep = describe_sweep(setup),
         .problem = setup->problem,
-        .spaces = (const struct hone_space *const *)setup->spaces,
         .fresh = setup->request->fresh,
         .judge = hone_rows_survive_edits,
     };

@@ -4,6 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "core/sweep/admission.h"
+#include "io/problem/read.h"
 #include "io/store/mapping.h"
 #include "io/store/store.h"
 
@@ -25,6 +27,27 @@ void hone_sweeps_destroy(struct hone_sweep **sweeps, size_t count)
     for (size_t i = 0; sweeps && i < count; i++)
         hone_sweep_destroy(sweeps[i]);
     free(sweeps);
+}
+
+bool hone_stored_conditions(const struct hone_sweep *sweep, const char *path, struct hone_problem **problem,
+                            struct hone_error *error)
+{
+    *problem = NULL;
+    if (!*sweep->problem_path)
+        return true;
+    struct hone_problem *read = hone_problem_space_from_snapshot(&sweep->snapshot, error);
+    if (!read)
+        return hone_fail_at(error, "%s: the problem that it keeps cannot be read", path);
+    bool fits = read->layout.count == sweep->layout.count;
+    for (uint32_t d = 0; fits && d < sweep->layout.count; d++)
+        fits = read->layout.dimensions[d].count == sweep->layout.dimensions[d].count;
+    if (fits)
+        *problem = read;
+    else
+        hone_problem_destroy(read);
+    return fits ||
+           hone_fail(error, HONE_FAULT_INPUT,
+                     "%s: its values are not those of the problem that it keeps; resume it with `hone tune`", path);
 }
 
 /* An empty sweep of the same problem. */
@@ -94,8 +117,9 @@ static bool all_agree(const struct hone_sweep *const *sweeps, const char *const 
 }
 
 /* A wrong output is never hidden: it may come from a race that the other run won. Next comes a result that was checked,
- * then a failure that repeats itself, and last one that a sick node may have caused. */
-static int precedence(enum hone_status status)
+ * then a failure that repeats itself, then one that a sick node may have caused, and last a point that a condition kept
+ * from running. */
+static int precedence(const struct hone_result *result)
 {
     static const int ranks[HONE_STATUS_COUNT] = {
         [HONE_STATUS_WRONG_OUTPUT] = 3,
@@ -103,7 +127,7 @@ static int precedence(enum hone_status status)
         [HONE_STATUS_COMPILE_ERROR] = 1,
         [HONE_STATUS_UNSUPPORTED] = 1,
     };
-    return ranks[status];
+    return hone_is_refused_by_condition(result) ? -1 : ranks[result->status];
 }
 
 static bool has_run(const struct hone_sweep *sweep, const struct hone_run *run)
@@ -124,30 +148,29 @@ static double merge_runs(struct hone_sweep *sweep, const struct hone_sweep *old)
     return fmax(hone_sweep_seconds(sweep) - hone_sweep_seconds(old), 0);
 }
 
-/* Of rows with equal precedence the first stays: taking the faster would reward luck. The latest sweep knows best what
- * is in the space. */
-static void merge_rows(const struct hone_mapping *mapping, bool is_latest, double delay_s)
+/* Of rows with equal precedence the first stays: taking the faster would reward luck. Returns whether all are in the
+ * space, or out of it, as they were. */
+static bool merge_rows(const struct hone_mapping *mapping, const struct hone_problem *problem, double delay_s)
 {
     struct hone_sweep *sweep = mapping->sweep;
     double *metrics = hone_alloc(sweep->metric_count, sizeof *metrics);
     hone_choice point[HONE_MAX_DIMENSIONS];
+    bool as_they_were = true;
     for (size_t i = 0; i < mapping->old->row_count; i++) {
         const struct hone_row *old = &mapping->old->rows[i];
-        struct hone_row row = {mapping->models[old->model], old->in_space, point, old->result, NULL};
+        struct hone_row row = {.model = mapping->models[old->model], .point = point, .result = old->result};
         hone_mapping_point(mapping, old->point, point);
         hone_mapping_metrics(mapping, old->metrics, metrics);
         row.metrics = sweep->metric_count ? metrics : NULL;
-        row.in_space &= hone_layout_is_current(&sweep->layout, point);
+        row.in_space = hone_row_admission(sweep, problem, &row) == HONE_ADMITTED;
         row.result.finished_s += delay_s;
+        as_they_were &= row.in_space == old->in_space;
         size_t index = hone_sweep_find_row(sweep, row.model, point);
-        if (index != HONE_ABSENT && !is_latest)
-            row.in_space = sweep->rows[index].in_space;
-        if (index == HONE_ABSENT || precedence(row.result.status) > precedence(sweep->rows[index].result.status))
+        if (index == HONE_ABSENT || precedence(&row.result) > precedence(&sweep->rows[index].result))
             hone_sweep_put_row(sweep, &row);
-        else
-            sweep->rows[index].in_space = row.in_space;
     }
     free(metrics);
+    return as_they_were;
 }
 
 static bool has_suspect(const struct hone_sweep *sweep, size_t count, const struct hone_suspect *suspect)
@@ -159,7 +182,7 @@ static bool has_suspect(const struct hone_sweep *sweep, size_t count, const stru
     return false;
 }
 
-static void merge_baselines_and_suspects(const struct hone_mapping *mapping)
+static void merge_baselines_and_suspects(const struct hone_mapping *mapping, const struct hone_problem *problem)
 {
     struct hone_sweep *sweep = mapping->sweep;
     const struct hone_sweep *old = mapping->old;
@@ -167,7 +190,7 @@ static void merge_baselines_and_suspects(const struct hone_mapping *mapping)
     for (const struct hone_baseline *from = old->baselines; from && from < old->baselines + old->baseline_count;
          from++) {
         struct hone_baseline baseline = {mapping->models[from->model], point, from->sample, from->sample_bytes};
-        if (hone_mapping_point(mapping, from->point, point) && hone_layout_is_current(&sweep->layout, point) &&
+        if (hone_mapping_point(mapping, from->point, point) && hone_baseline_is_admitted(sweep, problem, &baseline) &&
             !hone_sweep_find_baseline(sweep, baseline.model, point))
             hone_sweep_put_baseline(sweep, &baseline);
     }
@@ -180,18 +203,28 @@ static void merge_baselines_and_suspects(const struct hone_mapping *mapping)
     }
 }
 
-/* The earlier sweeps' rows of a model were in none of this one's playoffs, and later rows void those that are kept. */
-static void merge_one(struct hone_sweep *sweep, const struct hone_sweep *old, bool is_latest)
+static double point_count(const struct hone_sweep *sweep)
+{
+    double count = 0;
+    for (uint32_t v = 0; v < hone_layout_variant_count(&sweep->layout); v++)
+        count += sweep->valid_counts[v];
+    return count * hone_layout_case_count(&sweep->layout);
+}
+
+/* The earlier sweeps' rows of a model were in none of this one's playoffs, and later rows void those that are kept.
+ * Returns whether it searched the present space, as far as its size and its rows tell. */
+static bool merge_one(struct hone_sweep *sweep, const struct hone_problem *problem, const struct hone_sweep *old)
 {
     struct hone_mapping mapping;
     size_t known_models = sweep->model_count;
     hone_mapping_start(&mapping, sweep, old);
-    merge_rows(&mapping, is_latest, merge_runs(sweep, old));
-    merge_baselines_and_suspects(&mapping);
+    bool same_space = merge_rows(&mapping, problem, merge_runs(sweep, old)) && point_count(old) == point_count(sweep);
+    merge_baselines_and_suspects(&mapping, problem);
     for (size_t p = 0; p < old->playoff_count; p++)
         if (mapping.models[old->playoffs[p].model] >= known_models)
             hone_mapping_playoff(&mapping, &old->playoffs[p], NULL, NULL);
     hone_arena_clear(&mapping.arena);
+    return same_space;
 }
 
 /* Whether the sweeps that have a model include a whole one, or every shard of one split. */
@@ -212,27 +245,44 @@ static bool covers_space(const struct hone_sweep *const *sweeps, size_t count, c
     return covered;
 }
 
-static enum hone_state merged_state(const struct hone_sweep *sweep, const struct hone_sweep *const *sweeps,
-                                    size_t count)
+/* A model is finished if each point of the space has a row, or if it has spent a budget on that space: `of_space` are
+ * the sweeps that searched it. */
+static bool are_models_finished(const struct hone_sweep *sweep, const struct hone_problem *problem,
+                                const struct hone_sweep *const *of_space, size_t count)
 {
-    bool complete = true;
-    for (size_t i = 0; i < count; i++)
-        complete &= sweeps[i]->state == HONE_STATE_COMPLETE;
-    for (size_t m = 0; m < sweep->model_count; m++)
-        complete &= covers_space(sweeps, count, sweep->models[m].model);
-    return complete ? HONE_STATE_COMPLETE : HONE_STATE_INTERRUPTED;
+    double *settled = hone_alloc(sweep->model_count, sizeof *settled), points = point_count(sweep);
+    for (size_t i = 0; i < sweep->row_count; i++) {
+        const struct hone_row *row = &sweep->rows[i];
+        settled[row->model] += row->in_space || hone_row_admission(sweep, problem, row) == HONE_EXCLUDED;
+    }
+    bool finished = true;
+    for (size_t m = 0; finished && m < sweep->model_count; m++)
+        finished = settled[m] == points || covers_space(of_space, count, sweep->models[m].model);
+    free(settled);
+    return finished;
 }
 
 struct hone_sweep *hone_sweeps_merge(const struct hone_sweep *const *sweeps, const char *const *paths, size_t count,
                                      hone_edit_judge *judge, struct hone_error *error)
 {
     size_t latest = find_latest(sweeps, count); /* the merged sweep has its headers */
-    if (!all_agree(sweeps, paths, count, latest, judge, error))
+    struct hone_problem *problem;
+    if (!all_agree(sweeps, paths, count, latest, judge, error) ||
+        !hone_stored_conditions(sweeps[latest], paths[latest], &problem, error))
         return NULL;
     struct hone_sweep *sweep = copy_description(sweeps[latest]);
-    for (size_t i = 0; i < count; i++)
-        merge_one(sweep, sweeps[i], i == latest);
-    sweep->state = merged_state(sweep, sweeps, count);
+    const struct hone_sweep **of_space = hone_alloc(count, sizeof(struct hone_sweep *));
+    size_t of_space_count = 0;
+    bool complete = true;
+    for (size_t i = 0; i < count; i++) {
+        if (merge_one(sweep, problem, sweeps[i]))
+            of_space[of_space_count++] = sweeps[i];
+        complete &= sweeps[i]->state == HONE_STATE_COMPLETE;
+    }
+    complete = complete && are_models_finished(sweep, problem, of_space, of_space_count);
+    sweep->state = complete ? HONE_STATE_COMPLETE : HONE_STATE_INTERRUPTED;
+    free(of_space);
+    hone_problem_destroy(problem);
     return sweep;
 }
 
@@ -256,8 +306,7 @@ bool hone_sweep_covers(const struct hone_sweep *sweep, const struct hone_sweep *
         hone_choice point[HONE_MAX_DIMENSIONS];
         hone_mapping_point(&mapping, other->rows[i].point, point);
         size_t index = hone_sweep_find_row(sweep, mapping.models[other->rows[i].model], point);
-        covers = index != HONE_ABSENT &&
-                 precedence(sweep->rows[index].result.status) >= precedence(other->rows[i].result.status);
+        covers = index != HONE_ABSENT && precedence(&sweep->rows[index].result) >= precedence(&other->rows[i].result);
     }
     hone_arena_clear(&mapping.arena);
     hone_sweep_destroy(stand_in);

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "core/sweep/admission.h"
 #include "io/problem/files.h"
 #include "io/store/mapping.h"
 
@@ -41,13 +42,6 @@ static bool may_resume(const struct hone_store_request *request, const struct ho
     return agree;
 }
 
-static bool is_in_space(const struct hone_store_request *request, const hone_choice *point)
-{
-    const struct hone_layout *layout = &request->sweep->layout;
-    return hone_layout_is_current(layout, point) &&
-           hone_space_contains(request->spaces[hone_layout_variant(layout, point)], point);
-}
-
 static void compute_metrics(const void *context, const struct hone_row *row, double *metrics)
 {
     const struct hone_store_request *request = context;
@@ -75,7 +69,8 @@ static void carry_row(struct resuming *resuming, struct hone_row *row, double *m
     hone_choice point[HONE_MAX_DIMENSIONS];
     if (!resuming->mapping.keeps_numbers && hone_mapping_point(&resuming->mapping, row->point, point))
         memcpy((hone_choice *)row->point, point, sweep->layout.count * sizeof *point);
-    bool in_space = is_in_space(resuming->request, row->point), voids_playoff = !row->in_space;
+    bool in_space = hone_row_admission(sweep, resuming->request->problem, row) == HONE_ADMITTED;
+    bool voids_playoff = !row->in_space;
     resuming->revised |= in_space != row->in_space;
     row->in_space = in_space;
 
@@ -127,29 +122,16 @@ static void carry_playoffs(struct resuming *resuming, const struct hone_sweep *o
     resuming->revised |= sweep->playoff_count != old->playoff_count;
 }
 
-/* A runner has to make the baseline's output again, so the problem must still allow the point. */
-static bool baseline_holds(const struct hone_store_request *request, const hone_choice *point)
-{
-    const struct hone_layout *layout = &request->sweep->layout;
-    const hone_choice *named = request->sweep->named_baseline;
-    if (!named)
-        return is_in_space(request, point);
-    for (uint32_t d = 0; d < layout->parameter_count; d++)
-        if (point[d] != named[d] && !layout->dimensions[d].changes_output)
-            return false;
-    return hone_layout_is_current(layout, point);
-}
-
 static void carry_the_rest(struct resuming *resuming, const struct hone_sweep *old)
 {
     struct hone_sweep *sweep = resuming->request->sweep;
     hone_choice point[HONE_MAX_DIMENSIONS];
     for (size_t i = 0; i < old->baseline_count; i++) {
         struct hone_baseline baseline = old->baselines[i];
-        if (hone_mapping_point(&resuming->mapping, baseline.point, point) && baseline_holds(resuming->request, point)) {
-            baseline.point = point;
+        baseline.point = point;
+        if (hone_mapping_point(&resuming->mapping, old->baselines[i].point, point) &&
+            hone_baseline_is_admitted(sweep, resuming->request->problem, &baseline))
             hone_sweep_put_baseline(sweep, &baseline);
-        }
     }
     resuming->revised |= sweep->baseline_count != old->baseline_count;
     for (size_t i = 0; i < old->suspect_count; i++) {

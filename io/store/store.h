@@ -19,9 +19,8 @@ struct hone_store;
 struct hone_store_request {
     const char *path;
     struct hone_sweep *sweep; /* an empty one that describes the present problem; the store takes it, even on failure */
-    const struct hone_problem *problem;     /* gives old rows their metrics; NULL for a recording without a problem */
-    const struct hone_space *const *spaces; /* each variant's whole space, which decides `in_space` for old rows */
-    bool fresh;                             /* set an old store aside rather than resume it */
+    const struct hone_problem *problem; /* gives old rows metrics and `in_space`; NULL for a recording without one */
+    bool fresh;                         /* set an old store aside rather than resume it */
     hone_edit_judge *judge;
 };
 

@@ -81,13 +81,9 @@ int main(int argc, char **argv)
         return EXIT_FAILURE;
     struct hone_error error = {.message = "rows are missing"};
     struct hone_sweep *sweep = make_sweep();
-    struct hone_layout layout = sweep->layout;
-    struct hone_space *space = hone_space_create(&(struct hone_space_spec){.layout = &layout}, &error);
     uint64_t rows = strtoull(argv[3], NULL, 10);
     double start_s = hone_now_s();
-    struct hone_store *store = hone_store_open(
-        &(struct hone_store_request){argv[2], sweep, NULL, &(const struct hone_space *){space}, .fresh = false},
-        &error);
+    struct hone_store *store = hone_store_open(&(struct hone_store_request){.path = argv[2], .sweep = sweep}, &error);
     bool writing = strcmp(argv[1], "write") == 0;
     if (!writing)
         printf("%lu rows: opened for resuming in %.2f s", rows, hone_now_s() - start_s);
@@ -98,6 +94,5 @@ int main(int argc, char **argv)
     if (!done)
         fprintf(stderr, "%s\n", error.message);
     hone_store_close(store);
-    hone_space_destroy(space);
     return done ? EXIT_SUCCESS : EXIT_FAILURE;
 }

@@ -269,34 +269,24 @@ const struct hone_row *stored_at(const struct hone_sweep *sweep, const char *poi
     return &sweep->rows[index];
 }
 
-static struct hone_space *space_without(const struct hone_layout *layout, const char *excluded)
+struct hone_store *open_store(struct hone_sweep *sweep, const char *condition, bool fresh, struct hone_error *error)
 {
-    hone_choice point[HONE_MAX_DIMENSIONS] = {0}, left_out[HONE_MAX_DIMENSIONS];
-    size_t bytes = layout->parameter_count * sizeof *point;
-    struct hone_bytes list = {0};
-    if (excluded)
-        parse_point(layout, excluded, left_out);
-    for (uint32_t d = 0; d < layout->parameter_count;) {
-        if (!excluded || memcmp(point, left_out, bytes) != 0)
-            hone_bytes_append(&list, point, bytes);
-        for (d = 0; d < layout->parameter_count && ++point[d] == layout->dimensions[d].count; d++)
-            point[d] = 0;
+    uint32_t count = sweep->layout.count;
+    struct hone_problem problem = {
+        .layout = sweep->layout, .limit_slot = count, .slot_count = count + HONE_LIMIT_COUNT};
+    struct hone_name names[HONE_MAX_DIMENSIONS];
+    for (uint32_t d = 0; d < count; d++)
+        names[d] = (struct hone_name){sweep->layout.dimensions[d].name, HONE_NAME_SLOT, .slot = d};
+    struct hone_condition compiled = {0};
+    if (condition) {
+        compiled.expr =
+            hone_expr_compile(condition, &(struct hone_scope){names, .name_count = count}, &problem.arena, NULL);
+        problem.conditions = &compiled;
+        problem.condition_count = 1;
     }
-    struct hone_space *space = hone_space_create_from_list(layout, (const hone_choice *)list.data,
-                                                           list.size / HONE_MAX(bytes, 1), (struct hone_shard){0});
-    hone_bytes_free(&list);
-    return space;
-}
-
-struct hone_store *open_store(struct hone_sweep *sweep, const char *excluded, bool fresh, struct hone_error *error)
-{
-    struct hone_layout layout = sweep->layout;
-    struct hone_space *space = space_without(&layout, excluded);
-    const struct hone_space *spaces[] = {space, space, space, space};
-    assert_true(hone_layout_variant_count(&layout) <= HONE_COUNT_OF(spaces));
     struct hone_store *store =
-        hone_store_open(&(struct hone_store_request){STORE, sweep, NULL, spaces, .fresh = fresh}, error);
-    hone_space_destroy(space);
+        hone_store_open(&(struct hone_store_request){STORE, sweep, &problem, .fresh = fresh}, error);
+    hone_arena_clear(&problem.arena);
     return store;
 }
 

@@ -43,8 +43,8 @@ struct hone_row row_at(const struct hone_sweep *sweep, const char *point, double
 /* The row of model 0 at such a point, which must be there. */
 const struct hone_row *stored_at(const struct hone_sweep *sweep, const char *point);
 
-/* Opens STORE for a sweep whose space is all configurations but `excluded`, a point or NULL. */
-struct hone_store *open_store(struct hone_sweep *sweep, const char *excluded, bool fresh, struct hone_error *error);
+/* Opens STORE for a sweep whose space is what meets `condition`, which may be NULL. */
+struct hone_store *open_store(struct hone_sweep *sweep, const char *condition, bool fresh, struct hone_error *error);
 
 /* These fail the test if they fail. */
 struct hone_store *begin_store(struct hone_sweep *sweep);

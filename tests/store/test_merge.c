@@ -38,6 +38,7 @@ TEST(a_sweep_merged_with_itself_is_the_same)
         fill_rich(NULL, sweeps[i] = rich_sweep());
         hone_sweep_add_run(sweeps[i], &sample_run);
         sweeps[i]->state = HONE_STATE_COMPLETE;
+        sweeps[i]->problem_path = ""; /* its problem file is made up */
     }
     struct hone_sweep *sweep = merged(sweeps[0], sweeps[1], NULL);
     assert_same_sweep(sweep, sweeps[2]);

@@ -24,10 +24,10 @@ static void store_rows(struct hone_sweep *sweep, const char *const *points)
 #define STORE_ROWS(sweep, ...) store_rows(sweep, (const char *const[]){__VA_ARGS__, NULL})
 
 /* Resumes, ends at once, and returns what the file then holds. */
-static struct hone_sweep *resumed(struct hone_sweep *sweep, const char *excluded)
+static struct hone_sweep *resumed(struct hone_sweep *sweep, const char *condition)
 {
     struct hone_error error;
-    struct hone_store *store = open_store(sweep, excluded, false, &error);
+    struct hone_store *store = open_store(sweep, condition, false, &error);
     if (!store)
         fail_msg("%s", error.message);
     assert_true(hone_store_end(store, HONE_STATE_COMPLETE, &sample_run, NULL));
@@ -43,9 +43,9 @@ static void assert_row(const struct hone_sweep *sweep, const char *point, double
     assert_int_equal(stored_at(sweep, point)->in_space, in_space);
 }
 
-static void assert_keeps(struct hone_sweep *sweep, const char *excluded, size_t playoffs, size_t baselines)
+static void assert_keeps(struct hone_sweep *sweep, const char *condition, size_t playoffs, size_t baselines)
 {
-    sweep = resumed(sweep, excluded);
+    sweep = resumed(sweep, condition);
     assert_int_equal(sweep->playoff_count, playoffs);
     assert_int_equal(sweep->baseline_count, baselines);
     hone_sweep_destroy(sweep);
@@ -110,15 +110,15 @@ TEST(a_parameter_may_change_its_type)
 
 TEST(a_condition_takes_rows_out_and_lets_them_back)
 {
-    STORE_ROWS(plain_sweep("A=1,2,3"), "A=1", "A=2");
-    assert_keeps(plain_sweep("A=1,2,3"), "A=2", 1, 1);
-    struct hone_sweep *sweep = resumed(plain_sweep("A=1,2,3"), "A=2");
+    STORE_ROWS(plain_sweep("A=1,2,3"), "A != 1", "A=2");
+    assert_keeps(plain_sweep("A=1,2,3"), "A != 2", 1, 1);
+    struct hone_sweep *sweep = resumed(plain_sweep("A=1,2,3"), "A != 2");
     assert_row(sweep, "A=2", 2, false);
     hone_sweep_destroy(sweep);
     assert_keeps(plain_sweep("A=1,2,3"), NULL, 0, 1);
 
     STORE_ROWS(plain_sweep("A=1,2,3"), "A=1");
-    assert_keeps(plain_sweep("A=1,2,3"), "A=1", 0, 0);
+    assert_keeps(plain_sweep("A=1,2,3"), "A != 1", 0, 0);
 }
 
 TEST(a_playoff_holds_for_its_own_workloads_and_objective)

@@ -1,7 +1,7 @@
 #include <limits.h>
-#include <time.h>
 #include <unistd.h>
 
+#include "core/base/clock.h"
 #include "core/sweep/ranking.h"
 #include "engine/cli/commands.h"
 #include "engine/sweep/edited_files.h"
@@ -17,7 +17,7 @@ static void add_run(struct hone_sweep *sweep, const struct hone_options *options
                                                  .version = HONE_VERSION,
                                                  .host = host,
                                                  .strategy = "",
-                                                 .started = (double)time(NULL)});
+                                                 .started = hone_unix_time_s()});
 }
 
 static bool needs_playoff(const struct hone_sweep *sweep)

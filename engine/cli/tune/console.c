@@ -73,6 +73,14 @@ static const struct hone_row *typical_row(const struct hone_sweep *sweep, size_t
     return first[most];
 }
 
+static bool excludes_any(const struct hone_sweep *sweep)
+{
+    bool any = false;
+    for (size_t i = 0; i < sweep->row_count; i++)
+        any |= !sweep->rows[i].in_space;
+    return any;
+}
+
 static void explain_no_winner(const struct hone_sweep_setup *setup, const struct hone_sweep *sweep,
                               struct hone_error *error)
 {
@@ -86,10 +94,14 @@ static void explain_no_winner(const struct hone_sweep_setup *setup, const struct
                   "`hone show %s` groups the failures by cause",
                   counts[HONE_STATUS_OK] ? " at every Runtime value" : "", counts[row->result.status],
                   hone_status_names[row->result.status], row->result.message, path.data);
-    else if (counts[HONE_STATUS_OK])
+    else if (counts[HONE_STATUS_OK] && !excludes_any(sweep))
         hone_fail(error, HONE_FAULT_SYSTEM,
                   "no configuration has a value of %s for every workload; check the Objective, or raise the budget",
                   sweep->objective.name);
+    else if (sweep->row_count)
+        hone_fail(error, HONE_FAULT_SYSTEM,
+                  "the present values and conditions exclude every configuration that was ok; loosen them, or raise "
+                  "the budget");
     else
         hone_fail(error, HONE_FAULT_SYSTEM,
                   "no configuration is ok, as the budget was spent before one was evaluated; raise it");
