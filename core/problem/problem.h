@@ -172,7 +172,8 @@ struct hone_problem {
     const struct hone_metric *metrics;
     uint32_t metric_count;
     struct hone_objective objective;
-    bool needs_energy; /* a metric or the objective uses energy or power */
+    bool has_objective; /* the file gives one */
+    bool needs_energy;  /* a metric or the objective uses energy or power */
     struct hone_search_request search;
 
     const struct hone_fingerprint *fingerprints;

@@ -11,8 +11,11 @@ struct hone_translation hone_translation_create(const struct hone_layout *from, 
         const struct hone_dimension *source = &from->dimensions[translated->source];
         uint32_t value_count = source->count + source->retired_count;
         translated->choices = hone_arena_alloc(arena, value_count, sizeof *translated->choices);
+        const struct hone_dimension *target = &to->dimensions[d];
         for (hone_choice c = 0; c < value_count; c++)
-            if (!hone_dimension_find(&to->dimensions[d], source->values[c], &translated->choices[c]))
+            if (c < target->count && hone_value_equal(target->values[c], source->values[c]))
+                translated->choices[c] = c; /* the usual case, which must not cost a search for each value */
+            else if (!hone_dimension_find(target, source->values[c], &translated->choices[c]))
                 translated->choices[c] = HONE_NO_CHOICE;
     }
     return translation;

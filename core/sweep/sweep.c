@@ -30,19 +30,24 @@ static void deepen_dimension(struct hone_dimension *dimension, struct hone_arena
     }
 }
 
-struct hone_sweep *hone_sweep_create(const char *name, const struct hone_layout *layout)
+void hone_sweep_set_layout(struct hone_sweep *sweep, const struct hone_layout *layout)
 {
-    struct hone_sweep *sweep = hone_alloc(1, sizeof *sweep);
     struct hone_dimension *dimensions =
         hone_arena_duplicate(&sweep->arena, layout->dimensions, layout->count, sizeof *dimensions);
     for (uint32_t d = 0; d < layout->count; d++)
         deepen_dimension(&dimensions[d], &sweep->arena);
-    sweep->name = hone_arena_strdup(&sweep->arena, name);
-    sweep->problem_path = "";
     sweep->layout = (struct hone_layout){dimensions, layout->count, layout->parameter_count};
-    sweep->objective.name = "time_ms";
     sweep->valid_counts = hone_arena_alloc(&sweep->arena, hone_layout_variant_count(layout), sizeof(double));
     sweep->keys.key_bytes = (1 + layout->count) * sizeof(hone_choice);
+}
+
+struct hone_sweep *hone_sweep_create(const char *name, const struct hone_layout *layout)
+{
+    struct hone_sweep *sweep = hone_alloc(1, sizeof *sweep);
+    sweep->name = hone_arena_strdup(&sweep->arena, name);
+    sweep->problem_path = "";
+    sweep->objective.name = "time_ms";
+    hone_sweep_set_layout(sweep, layout);
     return sweep;
 }
 
@@ -313,4 +318,14 @@ void hone_problem_metrics(const struct hone_problem *problem, const struct hone_
         *next++ = hone_float(metrics[m]);
     }
     free(slots);
+}
+
+void hone_row_metrics(const struct hone_problem *problem, struct hone_recorded_metrics recorded,
+                      const struct hone_layout *layout, const struct hone_device_info *device,
+                      const struct hone_row *row, double *metrics)
+{
+    if (problem)
+        hone_problem_metrics(problem, layout, row->point, device, &row->result, metrics);
+    if (recorded.look_up && hone_layout_is_current(layout, row->point))
+        recorded.look_up(recorded.context, device->model, row->point, metrics + (problem ? problem->metric_count : 0));
 }

@@ -126,6 +126,9 @@ void hone_sweep_destroy(struct hone_sweep *sweep);
 
 /* These copy what they are given. */
 
+/* For a sweep without rows. */
+void hone_sweep_set_layout(struct hone_sweep *sweep, const struct hone_layout *layout);
+
 /* Returns the number of the device's model, adding it if it is new. */
 uint32_t hone_sweep_add_model(struct hone_sweep *sweep, const struct hone_device_info *device);
 
@@ -185,5 +188,16 @@ double hone_sweep_seconds(const struct hone_sweep *sweep);
 void hone_problem_metrics(const struct hone_problem *problem, const struct hone_layout *layout,
                           const hone_choice *point, const struct hone_device_info *device,
                           const struct hone_result *result, double *metrics);
+
+/* Gives the metrics that a replay takes from its recording, which follow the problem's. Zeroed gives none. */
+struct hone_recorded_metrics {
+    void (*look_up)(const void *context, const char *model, const hone_choice *point, double *metrics);
+    const void *context;
+};
+
+/* Writes the metrics of the problem, which may be NULL, and then the recorded ones. */
+void hone_row_metrics(const struct hone_problem *problem, struct hone_recorded_metrics recorded,
+                      const struct hone_layout *layout, const struct hone_device_info *device,
+                      const struct hone_row *row, double *metrics);
 
 #endif

@@ -48,6 +48,7 @@ struct hone_assignment {
 struct hone_coordinator_setup {
     const struct hone_sweep *sweep;     /* its rows, baselines and so on are read only by hone_coordinator_create */
     const struct hone_problem *problem; /* gives the metrics; may be NULL if there are none */
+    struct hone_recorded_metrics recorded_metrics;
     const struct hone_assignment *assignments; /* for each variant */
     enum hone_reference_kind reference_kind;   /* HONE_REFERENCE_NONE also when nothing is verified */
     bool strategy_learns;

@@ -284,9 +284,8 @@ struct hone_row hone_search_row(const struct hone_coordinator *coordinator, cons
     struct hone_row row = {search->model, true, point, *result, coordinator->metrics};
     row.result.rank = rank;
     row.result.finished_s = coordinator->now_s;
-    if (coordinator->setup.sweep->metric_count)
-        hone_problem_metrics(coordinator->setup.problem, coordinator->layout, point,
-                             &coordinator->models[search->model].device, &row.result, coordinator->metrics);
+    hone_row_metrics(coordinator->setup.problem, coordinator->setup.recorded_metrics, coordinator->layout,
+                     &coordinator->models[search->model].device, &row, coordinator->metrics);
     return row;
 }
 

@@ -1,19 +1,48 @@
 #include "engine/replay/playback.h"
 
+#include <math.h>
 #include <stdio.h>
+#include <string.h>
 
 #include "core/problem/conditions.h"
 #include "core/sweep/admission.h"
 #include "io/recording/recording.h"
 
-bool hone_playback_load(struct hone_playback *playback, const char *path, struct hone_error *error)
+static bool computes(const struct hone_problem *problem, const char *metric)
 {
+    for (uint32_t m = 0; m < problem->metric_count; m++)
+        if (strcmp(problem->metrics[m].name, metric) == 0)
+            return true;
+    return false;
+}
+
+/* Without a problem all metrics come from the recording. With one, at most the objective does. */
+static void choose_metrics(struct hone_playback *playback)
+{
+    const struct hone_problem *problem = playback->problem;
+    const struct hone_sweep *recording = playback->recording;
+    playback->metric_count = problem ? 0 : recording->metric_count;
+    for (uint32_t m = 0; problem && playback->gives_objective && m < recording->metric_count; m++)
+        if (strcmp(recording->metric_names[m], recording->objective.name) == 0 &&
+            !computes(problem, recording->objective.name)) {
+            playback->first_metric = m;
+            playback->metric_count = 1;
+        }
+}
+
+bool hone_playback_load(struct hone_playback *playback, const char *path, const struct hone_problem *problem,
+                        struct hone_error *error)
+{
+    playback->problem = problem;
     playback->missing = hone_result_blank(HONE_STATUS_UNSUPPORTED);
     playback->missing.message = "the recording does not have this configuration";
-    playback->recording = hone_recording_load(path, error);
-    if (playback->recording && !playback->recording->row_count)
-        return hone_fail(error, HONE_FAULT_INPUT, "%s: it has no results to replay; give another recording", path);
-    return playback->recording != NULL;
+    playback->gives_objective = !problem || !problem->has_objective;
+    playback->recording = hone_recording_load(path, playback->gives_objective, error);
+    if (!playback->recording)
+        return false;
+    choose_metrics(playback);
+    return playback->recording->row_count ||
+           hone_fail(error, HONE_FAULT_INPUT, "%s: it has no results to replay; give another recording", path);
 }
 
 /* The name of a dimension of `a` with several values that `b` lacks, or NULL. */
@@ -38,6 +67,49 @@ bool hone_playback_match(struct hone_playback *playback, const char *path, const
                          unrecorded ? "recording" : "problem");
     playback->to_recording = hone_translation_create(layout, recorded, &playback->arena);
     return true;
+}
+
+void hone_playback_describe(const struct hone_playback *playback, struct hone_sweep *sweep)
+{
+    const struct hone_sweep *recording = playback->recording;
+    sweep->settings = recording->settings;
+    if (playback->gives_objective)
+        sweep->objective = (struct hone_objective){hone_arena_strdup(&sweep->arena, recording->objective.name),
+                                                   recording->objective.maximize};
+    const char **names = hone_arena_alloc(&sweep->arena, sweep->metric_count + playback->metric_count, sizeof *names);
+    for (uint32_t m = 0; m < sweep->metric_count; m++)
+        names[m] = sweep->metric_names[m];
+    for (uint32_t m = 0; m < playback->metric_count; m++)
+        names[sweep->metric_count++] =
+            hone_arena_strdup(&sweep->arena, recording->metric_names[playback->first_metric + m]);
+    sweep->metric_names = names;
+}
+
+/* NULL if the point was not recorded. */
+static const struct hone_row *find_row(const struct hone_playback *playback, uint32_t model, const hone_choice *point)
+{
+    const struct hone_sweep *recording = playback->recording;
+    hone_choice recorded[HONE_MAX_DIMENSIONS];
+    size_t row = hone_translate(&playback->to_recording, point, 0, recording->layout.count, recorded)
+                     ? hone_sweep_find_row(recording, model, recorded)
+                     : HONE_ABSENT;
+    return row == HONE_ABSENT ? NULL : &recording->rows[row];
+}
+
+static void look_up_metrics(const void *context, const char *model_name, const hone_choice *point, double *metrics)
+{
+    const struct hone_playback *playback = context;
+    uint32_t model;
+    const struct hone_row *row =
+        hone_sweep_find_model(playback->recording, model_name, &model) ? find_row(playback, model, point) : NULL;
+    bool ran = row && row->result.status == HONE_STATUS_OK;
+    for (uint32_t m = 0; m < playback->metric_count; m++)
+        metrics[m] = ran ? row->metrics[playback->first_metric + m] : NAN;
+}
+
+struct hone_recorded_metrics hone_playback_metrics(const struct hone_playback *playback)
+{
+    return (struct hone_recorded_metrics){playback->metric_count ? look_up_metrics : NULL, playback};
 }
 
 struct hone_space *hone_playback_space(const struct hone_playback *playback, uint32_t variant, struct hone_shard shard)
@@ -77,14 +149,10 @@ static const struct hone_result *find_result(struct hone_playback *playback, uin
         result.message = hone_arena_strdup(&playback->lease_arena, refusal.message);
         return hone_arena_duplicate(&playback->lease_arena, &result, 1, sizeof result);
     }
-    hone_choice recorded[HONE_MAX_DIMENSIONS];
-    if (!hone_translate(&playback->to_recording, point, 0, recording->layout.count, recorded))
-        return &playback->missing;
-    size_t index = hone_sweep_find_row(recording, model, recorded);
-    if (index == HONE_ABSENT)
+    const struct hone_row *row = find_row(playback, model, point);
+    if (!row)
         return &playback->missing;
     /* The recording's own conditions count only if there is no problem. */
-    const struct hone_row *row = &recording->rows[index];
     bool counts = playback->problem ? !hone_is_refused_by_condition(&row->result) : row->in_space;
     return counts ? &row->result : &playback->missing;
 }

@@ -10,16 +10,26 @@ struct hone_playback {
     struct hone_sweep *recording;
     const struct hone_problem *problem; /* whose conditions hold in the replay too; may be NULL */
     struct hone_translation to_recording;
+    bool gives_objective;
+    uint32_t first_metric, metric_count;  /* those of the recording's that the replay takes over */
     struct hone_result missing;           /* for a point that was not recorded */
     struct hone_arena arena, lease_arena; /* the second has what hone_playback_attach last returned */
 };
 
-bool hone_playback_load(struct hone_playback *playback, const char *path, struct hone_error *error);
+/* The replay has the objective of the problem, which may be NULL, if that gives one, and else the recording's. */
+bool hone_playback_load(struct hone_playback *playback, const char *path, const struct hone_problem *problem,
+                        struct hone_error *error);
 
 /* Prepares to look up points of `layout`. Fails if it or the recording has a dimension, with several values, that the
  * other lacks. */
 bool hone_playback_match(struct hone_playback *playback, const char *path, const struct hone_layout *layout,
                          struct hone_error *error);
+
+/* Gives an empty sweep the recording's settings, and what it takes over of its objective and metrics. */
+void hone_playback_describe(const struct hone_playback *playback, struct hone_sweep *sweep);
+
+/* The source of those metrics' values. */
+struct hone_recorded_metrics hone_playback_metrics(const struct hone_playback *playback);
 
 /* The recorded configurations of a variant, for a replay without a problem. */
 struct hone_space *hone_playback_space(const struct hone_playback *playback, uint32_t variant, struct hone_shard shard);

@@ -134,6 +134,7 @@ static bool start(struct root *root, struct hone_error *error)
     struct hone_coordinator_setup coordinator_setup = {
         .sweep = sweep,
         .problem = setup->problem,
+        .recorded_metrics = hone_playback_metrics(&setup->playback),
         .assignments = setup->assignments,
         .reference_kind = request->worker.replays || !request->worker.evaluator.settings.verify
                               ? HONE_REFERENCE_NONE

@@ -14,10 +14,9 @@
 bool hone_sweep_setup_begin(struct hone_sweep_setup *setup, struct hone_error *error)
 {
     const char *path = setup->request->recording_path;
-    if (path && !hone_playback_load(&setup->playback, path, error))
+    if (path && !hone_playback_load(&setup->playback, path, setup->problem, error))
         return false;
     setup->layout = setup->problem ? &setup->problem->layout : &setup->playback.recording->layout;
-    setup->playback.problem = setup->problem;
     return !path || hone_playback_match(&setup->playback, path, setup->layout, error);
 }
 
@@ -90,7 +89,7 @@ static bool make_strategy_setups(struct hone_sweep_setup *setup, struct hone_err
     struct hone_sweep **sources = hone_alloc(path_count, sizeof(struct hone_sweep *));
     bool done = true;
     for (size_t i = 0; done && i < path_count; i++)
-        done = (sources[i] = hone_recording_load(paths[i], error)) != NULL;
+        done = (sources[i] = hone_recording_load(paths[i], true, error)) != NULL;
 
     size_t hint_count = 0;
     setup->strategy_setups = hone_arena_alloc(&setup->arena, setup->variant_count, sizeof *setup->strategy_setups);
@@ -182,7 +181,7 @@ static struct hone_sweep *describe_sweep(struct hone_sweep_setup *setup)
     }
     sweep->shard = request->shard;
     if (setup->playback.recording) {
-        sweep->settings = setup->playback.recording->settings;
+        hone_playback_describe(&setup->playback, sweep);
         add_recording_fingerprints(sweep, setup->playback.recording);
     }
     return sweep;
@@ -198,6 +197,7 @@ bool hone_sweep_setup_finish(struct hone_sweep_setup *setup, struct hone_error *
         .sweep = describe_sweep(setup),
         .problem = setup->problem,
         .fresh = setup->request->fresh,
+        .recorded_metrics = hone_playback_metrics(&setup->playback),
         .judge = hone_rows_survive_edits,
     };
     setup->store = hone_store_open(&request, error);

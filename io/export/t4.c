@@ -2,7 +2,6 @@
 #include "io/export/tuners.h"
 
 #include <math.h>
-#include <string.h>
 
 #include "io/recording/vocabulary.h"
 
@@ -13,19 +12,14 @@ static void add_measurement(json_t *measurements, const char *name, double value
                               json_pack("{so sf ss}", "name", hone_json_text(name), "value", value, "unit", unit));
 }
 
-static bool objective_is_time(const struct hone_sweep *sweep)
-{
-    return strcmp(sweep->objective.name, "time_ms") == 0;
-}
-
 static json_t *measurements_of(const struct hone_sweep *sweep, const struct hone_row *row)
 {
     json_t *measurements = json_array();
-    const struct hone_column *objective = hone_column_named(sweep->objective.name);
+    const struct hone_column *objective = hone_column_named(hone_tuners_objective(sweep));
     if (row->result.status != HONE_STATUS_OK)
         return measurements;
     add_measurement(measurements, "time", row->result.time_ms, "ms");
-    if (objective && !objective_is_time(sweep))
+    if (objective)
         add_measurement(measurements, objective->name, hone_column_value(objective, &row->result), "");
     for (uint32_t m = 0; m < sweep->metric_count; m++)
         add_measurement(measurements, sweep->metric_names[m], row->metrics[m], "");
@@ -40,8 +34,7 @@ static json_t *result_of(const struct hone_sweep *sweep, const struct hone_row *
     json_object_set_new(entry, "device", hone_json_text(sweep->models[row->model].model));
     json_object_set_new(entry, "invalidity", json_string(hone_t4_invalidities[result->status]));
     json_object_set_new(entry, "correctness", json_integer(result->status == HONE_STATUS_OK));
-    json_object_set_new(entry, "objectives",
-                        json_pack("[o]", hone_json_text(objective_is_time(sweep) ? "time" : sweep->objective.name)));
+    json_object_set_new(entry, "objectives", json_pack("[o]", hone_json_text(hone_tuners_objective(sweep))));
     json_object_set_new(entry, "measurements", measurements_of(sweep, row));
     json_object_set_new(entry, "times",
                         json_pack("{so so so}", "compilation_time", hone_tuners_duration(result->compile_ms),
@@ -56,7 +49,9 @@ static bool write_t4(struct hone_export *export, struct hone_error *error)
     (void)error;
     const struct hone_sweep *sweep = export->sweeps[0];
     struct hone_bytes *text = &export->text;
-    hone_bytes_puts(text, "{\n" HONE_GENERATOR_MEMBER ",\n\"schema_version\": \"1.0.0\",\n\"metadata\": ");
+    hone_bytes_puts(text, "{\n" HONE_GENERATOR_MEMBER ",\n\"schema_version\": \"1.0.0\",\n");
+    hone_tuners_append_direction(sweep, text);
+    hone_bytes_puts(text, "\"metadata\": ");
     hone_json_dump(json_pack("{ss so so}", "timeunit", "milliseconds", "problem", hone_json_text(sweep->name),
                              "tune_params", hone_tuners_values(&sweep->layout)),
                    JSON_ENSURE_ASCII, text);

@@ -1,6 +1,9 @@
 #include "io/export/tuners.h"
 
 #include <math.h>
+#include <string.h>
+
+#include "io/recording/vocabulary.h"
 
 json_t *hone_tuners_values(const struct hone_layout *layout)
 {
@@ -9,6 +12,17 @@ json_t *hone_tuners_values(const struct hone_layout *layout)
         json_object_set_new(values, d->name,
                             hone_json_value((struct hone_value){HONE_VALUE_LIST, d->count, .items = d->values}));
     return values;
+}
+
+const char *hone_tuners_objective(const struct hone_sweep *sweep)
+{
+    return strcmp(sweep->objective.name, "time_ms") == 0 ? "time" : sweep->objective.name;
+}
+
+void hone_tuners_append_direction(const struct hone_sweep *sweep, struct hone_bytes *text)
+{
+    if (!hone_sweep_is_by_time(sweep))
+        hone_bytes_printf(text, "\"" HONE_DIRECTION_KEY "\": %s,\n", sweep->objective.maximize ? "true" : "false");
 }
 
 json_t *hone_tuners_samples(const struct hone_result *result)

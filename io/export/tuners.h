@@ -24,4 +24,10 @@ json_t *hone_tuners_extra(const struct hone_result *result);
 /* Warns of the rows outside the space. They are left out, as another tuner would let them win. */
 void hone_tuners_warn_of_left_out(struct hone_export *export);
 
+/* The objective's name in their files, where time_ms is `time`. */
+const char *hone_tuners_objective(const struct hone_sweep *sweep);
+
+/* Appends a member and a comma that give the objective's direction, unless that is the least time. */
+void hone_tuners_append_direction(const struct hone_sweep *sweep, struct hone_bytes *text);
+
 #endif

@@ -1,183 +1,269 @@
+/* Each entry becomes a row in the sweep's own memory as soon as it is parsed. Until all are read, a row's point has the
+ * numbers of its values in order of appearance. */
 #include "io/recording/entries.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "core/base/quantile.h"
-#include "io/json.h"
-#include "io/values.h"
+#include "io/recording/dimension.h"
+#include "io/recording/entry.h"
+#include "io/recording/objective.h"
+#include "io/recording/vocabulary.h"
 
-static bool add_parameter(struct hone_entries *entries, const char *name, struct hone_error *error)
+/* Kernel Tuner once put this in place of a failed configuration's objective. */
+static const double failure_mark = 1e20;
+
+struct reading {
+    const struct hone_document *document;
+    bool is_cache;
+    hone_entry_reader *read_entry;
+    struct hone_sweep *sweep; /* it gets its layout and rows at the end */
+    struct hone_recorded_dimension dimensions[HONE_MAX_DIMENSIONS];
+    uint32_t dimension_count;
+    struct hone_row *rows; /* for each entry */
+    double *objective_values;
+    size_t row_count;
+    bool rows_are_runs;
+    const char *kernel;
+    json_t *objectives; /* of the entries that ran */
+};
+
+static bool add_parameter(struct reading *reading, const char *name, const json_t *declared, struct hone_error *error)
 {
     if (!name || !*name)
-        return hone_fail(error, HONE_FAULT_INPUT, "parameter %zu has no name; give it one",
-                         entries->parameter_count + 1);
-    for (size_t d = 0; d < entries->parameter_count; d++)
-        if (strcmp(entries->parameters[d], name) == 0)
+        return hone_fail(error, HONE_FAULT_INPUT, "parameter %u has no name; give it one",
+                         reading->dimension_count + 1);
+    for (uint32_t d = 0; d < reading->dimension_count; d++)
+        if (strcmp(reading->dimensions[d].name, name) == 0)
             return hone_fail(error, HONE_FAULT_INPUT, "the parameter %s is listed twice; remove one", name);
-    if (entries->parameter_count == HONE_MAX_DIMENSIONS)
+    if (reading->dimension_count == HONE_MAX_DIMENSIONS)
         return hone_fail(error, HONE_FAULT_INPUT, "hone takes at most %d parameters; remove some", HONE_MAX_DIMENSIONS);
-    entries->parameters[entries->parameter_count++] = name;
+    struct hone_recorded_dimension *dimension = &reading->dimensions[reading->dimension_count++];
+    dimension->name = hone_arena_strdup(&reading->sweep->arena, name);
+    const json_t *values = json_object_get(declared, name);
+    for (size_t i = 0; i < json_array_size(values); i++)
+        hone_recorded_dimension_add(dimension, json_array_get(values, i), &reading->sweep->arena);
+    dimension->declared_count = dimension->keys.count;
     return true;
 }
 
-bool hone_entries_name_parameters(struct hone_entries *entries, json_t *names, struct hone_error *error)
+/* `names` is a list of strings, or an object with them as keys. `declared` may have a list of values for each. */
+static bool add_parameters(struct reading *reading, json_t *names, const json_t *declared, struct hone_error *error)
 {
     size_t index;
     const char *key;
     json_t *member;
     json_array_foreach (names, index, member)
-        if (!add_parameter(entries, json_string_value(member), error))
+        if (!add_parameter(reading, json_string_value(member), declared, error))
             return false;
     json_object_foreach (names, key, member)
-        if (!add_parameter(entries, key, error))
+        if (!add_parameter(reading, key, declared, error))
             return false;
-    return entries->parameter_count || hone_fail(error, HONE_FAULT_INPUT, "it names no parameter; add them");
+    return reading->dimension_count || hone_fail(error, HONE_FAULT_INPUT, "it names no parameter; add them");
 }
 
-double hone_entries_number(const json_t *number)
+/* A cache names its parameters. In the other formats they are those of the first configuration. */
+static bool find_parameters(struct reading *reading, json_t *configuration, struct hone_error *error)
 {
-    return json_is_number(number) ? json_number_value(number) : NAN;
+    const json_t *head = reading->document->head;
+    json_t *declared = json_object_get(reading->is_cache ? head : json_object_get(head, "metadata"), "tune_params");
+    json_t *names = json_object_get(head, "tune_params_keys");
+    if (!reading->is_cache)
+        return add_parameters(reading, json_is_object(configuration) ? configuration : NULL, declared, error);
+    return add_parameters(reading, names ? names : declared, declared, error) ||
+           hone_fail_at(error, "tune_params_keys");
 }
 
-void hone_entries_set_samples(struct hone_entries *entries, const json_t *times, double unit_ms,
-                              struct hone_result *result)
+static bool read_point(struct reading *reading, json_t *configuration, hone_choice **point, struct hone_error *error)
 {
-    double *samples_ms = hone_arena_alloc(&entries->arena, json_array_size(times), sizeof *samples_ms), total_ms = 0;
-    size_t count = 0;
-    for (size_t i = 0; i < json_array_size(times); i++)
-        if (json_is_number(json_array_get(times, i))) {
-            samples_ms[count] = json_number_value(json_array_get(times, i)) * unit_ms;
-            total_ms += samples_ms[count++];
-        }
-    if (isnan(result->timing_ms))
-        result->timing_ms = count ? total_ms : result->time_ms;
-    if (!count)
-        return;
-    result->samples_ms = samples_ms;
-    result->sample_count = count;
-    double *sorted = hone_duplicate(samples_ms, count, sizeof *sorted);
-    qsort(sorted, count, sizeof *sorted, hone_compare_doubles);
-    result->spread_ms = hone_quantile(sorted, count, 0.75) - hone_quantile(sorted, count, 0.25);
-    if (isnan(result->time_ms))
-        result->time_ms = hone_quantile(sorted, count, 0.5);
-    free(sorted);
-}
-
-/* The member "hone" is ignored if the standard members disagree on whether the entry is `ok`, as after an edit. */
-void hone_entries_restore(const json_t *entry, struct hone_result *result)
-{
-    const json_t *extra = json_object_get(entry, "hone");
-    const char *name = json_string_value(json_object_get(extra, "status"));
-    const char *message = json_string_value(json_object_get(extra, "message"));
-    enum hone_status status;
-    if (!name || !hone_status_parse(name, &status) || (status == HONE_STATUS_OK) != (result->status == HONE_STATUS_OK))
-        return;
-    result->status = status;
-    result->message = message ? message : "";
-    for (const struct hone_column *column = hone_columns; column < hone_columns + hone_column_count; column++) {
-        const json_t *value = json_object_get(extra, column->name);
-        void *field = (char *)result + column->offset;
-        if (field == &result->time_ms || field == &result->sample_count)
-            continue;
-        if (column->type == HONE_COLUMN_REAL)
-            *(double *)field = hone_entries_number(value);
-        else
-            *(uint64_t *)field = HONE_MAX(json_integer_value(value), 0);
+    if (!reading->dimension_count && !find_parameters(reading, configuration, error))
+        return false;
+    if (!reading->is_cache && json_object_size(configuration) > reading->dimension_count)
+        return hone_fail(error, HONE_FAULT_INPUT,
+                         "it has more parameters than the first; keep the results of one problem in a file");
+    *point = hone_arena_alloc(&reading->sweep->arena, reading->dimension_count, sizeof **point);
+    for (uint32_t d = 0; d < reading->dimension_count; d++) {
+        const json_t *value = json_object_get(configuration, reading->dimensions[d].name);
+        if (!value)
+            return hone_fail(error, HONE_FAULT_INPUT, "it has no value for %s; add one, or remove the entry",
+                             reading->dimensions[d].name);
+        (*point)[d] = hone_recorded_dimension_add(&reading->dimensions[d], value, &reading->sweep->arena);
     }
-}
-
-/* A list or null, which Kernel Tuner allows as a value, becomes its JSON text. */
-static struct hone_value value_of(const json_t *json, struct hone_arena *arena)
-{
-    if (json_is_boolean(json) || json_is_number(json) || json_is_string(json))
-        return hone_value_of_json(json);
-    size_t size = json_dumpb(json, NULL, 0, JSON_ENCODE_ANY);
-    char *text = hone_arena_alloc(arena, size + 1, 1);
-    json_dumpb(json, text, size, JSON_ENCODE_ANY);
-    return hone_string(text);
-}
-
-/* Both values have the same kind. */
-static int compare_values(const void *first, const void *second)
-{
-    const struct hone_value *a = first, *b = second;
-    if (a->kind == HONE_VALUE_STRING)
-        return strverscmp(a->string, b->string);
-    if (a->kind == HONE_VALUE_FLOAT)
-        return hone_compare_doubles(&a->real, &b->real);
-    return (a->integer > b->integer) - (a->integer < b->integer);
-}
-
-/* The declared values in their order, then the others ascending. Writes each entry's choice into its point. */
-static struct hone_dimension make_dimension(struct hone_entries *entries, size_t d, hone_choice *points)
-{
-    const char *name = entries->parameters[d];
-    const json_t *declared = json_object_get(entries->declared, name);
-    size_t declared_count = json_array_size(declared), total = declared_count + entries->count;
-    struct hone_value *all = hone_alloc(total, sizeof *all), *distinct = hone_alloc(total, sizeof *distinct);
-    for (size_t i = 0; i < total; i++)
-        all[i] = value_of(i < declared_count ? json_array_get(declared, i)
-                                             : json_object_get(entries->items[i - declared_count].configuration, name),
-                          &entries->arena);
-    struct hone_dimension dimension = {name, .type = hone_values_type(all, total, HONE_VALUE_BOOL)};
-    struct hone_keyset set = hone_value_set();
-    size_t ordered = 0;
-    for (size_t i = 0; i < total; i++) {
-        all[i] = hone_value_as(all[i], dimension.type, &entries->arena);
-        distinct[hone_value_set_add(&set, all[i], NULL)] = all[i];
-        ordered = i < declared_count ? set.count : ordered;
-    }
-    dimension.count = (uint32_t)set.count;
-    qsort(distinct + ordered, dimension.count - ordered, sizeof *distinct, compare_values);
-    dimension.values = hone_arena_duplicate(&entries->arena, distinct, dimension.count, sizeof *distinct);
-
-    hone_keyset_clear(&set);
-    for (hone_choice c = 0; c < dimension.count; c++)
-        hone_value_set_add(&set, distinct[c], NULL);
-    for (size_t i = 0; i < entries->count; i++)
-        points[i * entries->parameter_count + d] = (hone_choice)hone_value_set_find(&set, all[declared_count + i]);
-    hone_keyset_clear(&set);
-    free(distinct);
-    free(all);
-    return dimension;
-}
-
-static bool has_all_parameters(const struct hone_entries *entries, struct hone_error *error)
-{
-    for (const struct hone_recorded_entry *entry = entries->items; entry < entries->items + entries->count; entry++)
-        for (size_t d = 0; d < entries->parameter_count; d++)
-            if (!json_object_get(entry->configuration, entries->parameters[d]))
-                return hone_fail(error, HONE_FAULT_INPUT, "%s: it has no value for %s; add one, or remove the entry",
-                                 entry->place, entries->parameters[d]);
     return true;
 }
 
-struct hone_sweep *hone_entries_sweep(struct hone_entries *entries, const char *name, struct hone_error *error)
+static bool is_of_one_kernel(struct reading *reading, const char *kernel, struct hone_error *error)
 {
-    if (!has_all_parameters(entries, error))
-        return NULL;
-    uint32_t count = (uint32_t)entries->parameter_count;
-    hone_choice *points = hone_arena_alloc(&entries->arena, entries->count, count * sizeof *points);
-    struct hone_dimension *dimensions = hone_arena_alloc(&entries->arena, count, sizeof *dimensions);
-    for (uint32_t d = 0; d < count; d++)
-        dimensions[d] = make_dimension(entries, d, points);
+    if (!kernel || !*kernel)
+        return true;
+    if (!reading->kernel)
+        reading->kernel = hone_arena_strdup(&reading->sweep->arena, kernel);
+    return strcmp(kernel, reading->kernel) == 0 ||
+           hone_fail(error, HONE_FAULT_INPUT,
+                     "it is of the kernel %.200s, and an earlier one of %.200s; keep the results of one in a file",
+                     kernel, reading->kernel);
+}
 
-    struct hone_sweep *sweep = hone_sweep_create(name, &(struct hone_layout){dimensions, count, count});
-    struct hone_keyset configurations = {.key_bytes = count * sizeof *points};
-    for (size_t i = 0; i < entries->count; i++) {
-        const struct hone_recorded_entry *entry = &entries->items[i];
-        struct hone_device_info device = {0};
-        hone_copy_text(device.model, sizeof device.model, entry->device ? entry->device : "");
-        struct hone_row row = {hone_sweep_add_model(sweep, &device), true, points + i * count, entry->result, NULL};
-        hone_sweep_put_row(sweep, &row);
-        hone_keyset_add(&configurations, row.point, NULL);
+static bool add_row(struct reading *reading, struct hone_recorded_entry *entry, struct hone_error *error)
+{
+    struct hone_sweep *sweep = reading->sweep;
+    hone_choice *point = NULL;
+    if (!is_of_one_kernel(reading, entry->kernel, error) || !read_point(reading, entry->configuration, &point, error))
+        return false;
+    if (entry->result.status == HONE_STATUS_OK && fabs(entry->objective_value) >= failure_mark) {
+        entry->result = hone_result_blank(HONE_STATUS_CRASH);
+        entry->result.message = hone_arena_format(&entry->arena, "recorded as %g", entry->objective_value);
+    }
+    if (entry->result.status == HONE_STATUS_OK)
+        hone_objectives_add(reading->objectives, entry->objectives);
+    reading->rows_are_runs |= entry->is_one_run;
+    double *value = &reading->objective_values[reading->row_count];
+    *value = entry->result.status == HONE_STATUS_OK ? entry->objective_value : NAN;
+    struct hone_device_info device = {0};
+    hone_copy_text(device.model, sizeof device.model, entry->device ? entry->device : "");
+    reading->rows[reading->row_count++] = (struct hone_row){hone_sweep_add_model(sweep, &device), true, point,
+                                                            hone_result_copy(&entry->result, &sweep->arena), value};
+    return true;
+}
+
+static bool read_row(struct reading *reading, size_t index, struct hone_error *error)
+{
+    const struct hone_document *document = reading->document;
+    json_t *list = hone_document_entry(document, index, error);
+    if (!list)
+        return false;
+    void *member = json_object_iter(list);
+    json_t *json = member ? json_object_iter_value(member) : json_array_get(list, 0);
+    struct hone_recorded_entry entry = {0};
+    bool done = !json || (reading->read_entry(document->head, json, &entry, error) && add_row(reading, &entry, error));
+    if (!done && member)
+        hone_fail_at(error, "%s[\"%s\"]", document->list_name, json_object_iter_key(member));
+    else if (!done)
+        hone_fail_at(error, "%s[%zu]", document->list_name, index);
+    json_decref(entry.configuration);
+    hone_arena_clear(&entry.arena);
+    json_decref(list);
+    return done;
+}
+
+static bool read_rows(struct reading *reading, struct hone_error *error)
+{
+    for (size_t i = 0; i < reading->document->entry_count; i++)
+        if (!read_row(reading, i, error))
+            return false;
+    return reading->row_count ||
+           hone_fail(error, HONE_FAULT_INPUT,
+                     "it holds no results; give the recording of a sweep that has measured something");
+}
+
+static void make_layout(struct reading *reading)
+{
+    struct hone_arena *arena = &reading->sweep->arena;
+    uint32_t count = reading->dimension_count;
+    struct hone_dimension *dimensions = hone_arena_alloc(arena, count, sizeof *dimensions);
+    hone_choice *choices[HONE_MAX_DIMENSIONS];
+    for (uint32_t d = 0; d < count; d++)
+        dimensions[d] = hone_recorded_dimension_finish(&reading->dimensions[d], &choices[d], arena);
+    for (size_t i = 0; i < reading->row_count; i++)
+        for (uint32_t d = 0; d < count; d++)
+            ((hone_choice *)reading->rows[i].point)[d] = choices[d][reading->rows[i].point[d]];
+    hone_sweep_set_layout(reading->sweep, &(struct hone_layout){dimensions, count, count});
+}
+
+/* KTT lists each run of a configuration, and ranks it by the fastest. A wrong output is never hidden. */
+static bool outranks(const struct hone_result *run, const struct hone_result *earlier)
+{
+    if (run->status == HONE_STATUS_OK && earlier->status == HONE_STATUS_OK)
+        return run->time_ms > 0 && !(earlier->time_ms > 0 && earlier->time_ms <= run->time_ms);
+    return run->status == HONE_STATUS_WRONG_OUTPUT ||
+           (run->status == HONE_STATUS_OK && earlier->status != HONE_STATUS_WRONG_OUTPUT);
+}
+
+/* Gives the sweep one row for each device and configuration, in the place of the first. */
+static void hand_over_rows(struct reading *reading)
+{
+    struct hone_sweep *sweep = reading->sweep;
+    struct hone_row *rows = reading->rows;
+    struct hone_keyset configurations = {.key_bytes = reading->dimension_count * sizeof(hone_choice)};
+    struct hone_keyset keys = {.key_bytes = 2 * sizeof(uint32_t)};
+    for (size_t i = 0; i < reading->row_count; i++) {
+        uint32_t key[] = {rows[i].model, (uint32_t)hone_keyset_add(&configurations, rows[i].point, NULL)};
+        bool added;
+        struct hone_row *kept = &rows[hone_keyset_add(&keys, key, &added)];
+        if (added || !reading->rows_are_runs || outranks(&rows[i].result, &kept->result))
+            *kept = rows[i];
     }
     sweep->valid_counts =
         hone_arena_duplicate(&sweep->arena, &(double){(double)configurations.count}, 1, sizeof(double));
+    size_t count = keys.count;
+    hone_keyset_clear(&configurations);
+    hone_keyset_clear(&keys);
+    hone_sweep_adopt_rows(sweep, rows, count);
+    reading->rows = NULL;
+}
+
+static bool set_objective(const struct reading *reading, struct hone_error *error)
+{
+    struct hone_sweep *sweep = reading->sweep;
+    const json_t *higher_is_better = json_object_get(reading->document->head, HONE_DIRECTION_KEY);
+    const char *name;
+    if (!hone_objectives_only(reading->objectives, &name, error))
+        return false;
+    sweep->objective.name = name = hone_arena_strdup(&sweep->arena, name);
+    const struct hone_column *column = hone_column_named(name);
+    if (!column) {
+        sweep->metric_names = hone_arena_duplicate(&sweep->arena, &name, 1, sizeof name);
+        sweep->metric_count = 1;
+    }
+    bool has_values = false, needs_values = strcmp(name, "time_ms") != 0;
+    for (struct hone_row *row = sweep->rows; needs_values && row < sweep->rows + sweep->row_count; row++) {
+        if (column && isfinite(*row->metrics))
+            hone_entry_set_column(&row->result, column, *row->metrics);
+        has_values |= isfinite(*row->metrics);
+    }
+    if (needs_values && !has_values)
+        return hone_fail(error, HONE_FAULT_INPUT,
+                         "no entry has a number for its objective %.200s; change that to one that they have, such as "
+                         "\"time\"",
+                         name);
+    return hone_objective_direction(name, higher_is_better, &sweep->objective.maximize, error);
+}
+
+struct hone_sweep *hone_sweep_of_document(const struct hone_document *document, const char *name, bool needs_objective,
+                                          struct hone_error *error)
+{
+    if (!document->list_name) {
+        hone_fail(error, HONE_FAULT_INPUT,
+                  "it has neither an object \"cache\" nor a list \"results\" or \"Results\"; " HONE_RECORDING_ADVICE);
+        return NULL;
+    }
+    bool is_cache = strcmp(document->list_name, "cache") == 0;
+    struct hone_sweep *sweep = hone_sweep_create(name, &(struct hone_layout){0});
     sweep->state = HONE_STATE_COMPLETE;
     sweep->settings.verify = true;
-    hone_keyset_clear(&configurations);
-    return sweep;
+    struct reading reading = {
+        .document = document,
+        .is_cache = is_cache,
+        .read_entry = is_cache                                      ? hone_entry_of_kernel_tuner
+                      : strcmp(document->list_name, "results") == 0 ? hone_entry_of_t4
+                                                                    : hone_entry_of_ktt,
+        .sweep = sweep,
+        .objectives = json_object(),
+        .rows = hone_alloc(document->entry_count, sizeof *reading.rows),
+        .objective_values = hone_arena_alloc(&sweep->arena, document->entry_count, sizeof(double)),
+    };
+    bool done = read_rows(&reading, error);
+    if (done) {
+        make_layout(&reading);
+        hand_over_rows(&reading);
+        done = !needs_objective || set_objective(&reading, error);
+    }
+    for (uint32_t d = 0; d < reading.dimension_count; d++)
+        hone_recorded_dimension_free(&reading.dimensions[d]);
+    json_decref(reading.objectives);
+    free(reading.rows);
+    if (!done)
+        hone_sweep_destroy(sweep);
+    return done ? sweep : NULL;
 }

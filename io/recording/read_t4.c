@@ -1,92 +1,112 @@
 /* The T4 results format: {"metadata": {…}, "results": [{"configuration", "times", "invalidity", "measurements"}]}. */
-#include "io/recording/entries.h"
+#include "io/recording/entry.h"
 
 #include <math.h>
-#include <strings.h>
+#include <string.h>
 
+#include "io/recording/objective.h"
 #include "io/recording/vocabulary.h"
 
-/* Leaves `unit_ms` as it is if no unit is given. */
-static bool read_unit(const json_t *unit, double *unit_ms, struct hone_error *error)
+/* What matters of an entry's measurements. Each may be NULL. */
+struct measurements {
+    const json_t *time, *objective;
+    const char *error; /* Kernel Tuner's name for one, in place of a value */
+};
+
+static bool has_text(const json_t *object, const char *key, const char *text)
 {
-    static const struct {
-        const char *name;
-        double ms;
-    } units[] = {
-        {"seconds", 1e3},       {"s", 1e3},   {"milliseconds", 1}, {"miliseconds", 1},    {"ms", 1},
-        {"microseconds", 1e-3}, {"us", 1e-3}, {"\xC2\xB5s", 1e-3}, {"nanoseconds", 1e-6}, {"ns", 1e-6},
-    };
-    const char *name = json_string_value(unit);
-    if (!name || !*name)
-        return true;
-    for (size_t i = 0; i < HONE_COUNT_OF(units); i++)
-        if (strcasecmp(name, units[i].name) == 0) {
-            *unit_ms = units[i].ms;
-            return true;
-        }
-    return hone_fail(error, HONE_FAULT_INPUT, "'%s' is no unit of time; write s, ms, us or ns", name);
+    const char *found = json_string_value(json_object_get(object, key));
+    return found && strcmp(found, text) == 0;
 }
 
-static const json_t *find_time(const json_t *measurements)
+/* Where no measurement is called the time, an objective in a unit of time is the time. */
+static struct measurements find_measurements(const json_t *list, const char *objective)
 {
-    for (size_t i = 0; i < json_array_size(measurements); i++) {
-        const char *name = json_string_value(json_object_get(json_array_get(measurements, i), "name"));
-        if (name && strcasecmp(name, "time") == 0)
-            return json_array_get(measurements, i);
+    struct measurements found = {0};
+    for (size_t i = 0; i < json_array_size(list); i++) {
+        const json_t *measurement = json_array_get(list, i);
+        const char *name = json_string_value(json_object_get(measurement, "name"));
+        const char *text = json_string_value(json_object_get(measurement, "value"));
+        if (name && hone_names_time(name) && (!found.time || (objective && strcmp(name, objective) == 0)))
+            found.time = measurement;
+        if (objective && has_text(measurement, "name", objective))
+            found.objective = measurement;
+        if (hone_is_kernel_tuner_error(text))
+            found.error = text;
     }
-    return NULL;
+    double unit_ms = 0;
+    if (!found.time && hone_entry_time_unit(json_object_get(found.objective, "unit"), &unit_ms, NULL) && unit_ms > 0)
+        found.time = found.objective;
+    return found;
 }
 
 /* NULL if the entry ran and was right. */
-static const char *find_failure(const json_t *entry, const json_t *time, enum hone_status *status)
+static const char *find_failure(const json_t *json, const struct measurements *measured, enum hone_status *status)
 {
-    const char *invalidity = json_string_value(json_object_get(entry, "invalidity"));
-    const json_t *correctness = json_object_get(entry, "correctness");
+    const char *invalidity = json_string_value(json_object_get(json, "invalidity"));
+    const char *error = measured->error ? measured->error : json_string_value(json_object_get(measured->time, "value"));
+    const json_t *correctness = json_object_get(json, "correctness");
     *status = invalidity ? hone_status_called(invalidity, hone_t4_invalidities) : HONE_STATUS_OK;
     if (*status != HONE_STATUS_OK)
         return invalidity;
-    if (json_is_string(time)) {
-        *status = hone_status_called(json_string_value(time), hone_kernel_tuner_errors);
-        return json_string_value(time);
+    if (error) {
+        *status = hone_status_called(error, hone_kernel_tuner_errors);
+        return error;
     }
-    if (!json_is_false(correctness) && hone_entries_number(correctness) != 0)
+    if (!json_is_false(correctness) && hone_entry_number(correctness) != 0)
         return NULL;
     *status = HONE_STATUS_WRONG_OUTPUT;
     return hone_t4_invalidities[*status];
 }
 
-static bool read_result(struct hone_entries *entries, const json_t *entry, double unit_ms, struct hone_result *result,
-                        struct hone_error *error)
+/* The metadata give the unit of "times", and a measurement its own. Where one is missing, the other stands for it. */
+static bool read_units(const json_t *metadata, const json_t *time, double *unit_ms, double *time_unit_ms,
+                       struct hone_error *error)
 {
-    const json_t *times = json_object_get(entry, "times"), *compile = json_object_get(times, "compilation_time");
-    const json_t *measurement = find_time(json_object_get(entry, "measurements"));
-    const json_t *time = json_object_get(measurement, "value");
-    double time_unit_ms = unit_ms;
-    if (!read_unit(json_object_get(measurement, "unit"), &time_unit_ms, error))
+    *time_unit_ms = *unit_ms = NAN;
+    if (!hone_entry_time_unit(json_object_get(metadata, "timeunit"), unit_ms, error))
+        return hone_fail_at(error, "metadata.timeunit");
+    if (!hone_entry_time_unit(json_object_get(time, "unit"), time_unit_ms, error))
         return false;
-    enum hone_status status;
-    const char *failure = find_failure(entry, time, &status);
-    *result = hone_result_blank(status);
-    result->compile_ms = unit_ms * hone_entries_number(compile ? compile : json_object_get(times, "compilation"));
-    result->check_ms = unit_ms * hone_entries_number(json_object_get(times, "validation"));
-    if (failure) {
-        result->message = hone_arena_format(&entries->arena, "recorded as invalid: %s", failure);
-    } else {
-        result->time_ms = time_unit_ms * hone_entries_number(time);
-        if (json_is_array(time))
-            hone_entries_set_samples(entries, time, time_unit_ms, result);
-        else
-            hone_entries_set_samples(entries, json_object_get(times, "runtimes"), unit_ms, result);
-        if (json_is_null(time))
-            result->time_ms = NAN;
-    }
-    hone_entries_restore(entry, result);
+    if (isnan(*unit_ms))
+        *unit_ms = isnan(*time_unit_ms) ? 1 : *time_unit_ms;
+    if (isnan(*time_unit_ms))
+        *time_unit_ms = *unit_ms;
     return true;
 }
 
-static const char *find_device(const json_t *entry, const json_t *metadata)
+static bool read_result(const json_t *metadata, const json_t *json, const struct measurements *measured,
+                        struct hone_recorded_entry *entry, struct hone_error *error)
 {
-    const json_t *places[] = {json_object_get(entry, "device"), json_object_get(metadata, "device"),
+    const json_t *times = json_object_get(json, "times"), *compile = json_object_get(times, "compilation_time");
+    const json_t *time = json_object_get(measured->time, "value");
+    double unit_ms, time_unit_ms;
+    if (!read_units(metadata, measured->time, &unit_ms, &time_unit_ms, error))
+        return false;
+    enum hone_status status;
+    const char *failure = find_failure(json, measured, &status);
+    struct hone_result *result = &entry->result;
+    *result = hone_result_blank(status);
+    result->compile_ms = unit_ms * hone_entry_number(compile ? compile : json_object_get(times, "compilation"));
+    result->check_ms = unit_ms * hone_entry_number(json_object_get(times, "validation"));
+    if (failure) {
+        result->message = hone_arena_format(&entry->arena, "recorded as invalid: %s", failure);
+    } else {
+        result->time_ms = time_unit_ms * hone_entry_number(time);
+        if (json_is_array(time))
+            hone_entry_set_samples(entry, time, time_unit_ms);
+        else
+            hone_entry_set_samples(entry, json_object_get(times, "runtimes"), unit_ms);
+        if (json_is_null(time))
+            result->time_ms = NAN;
+    }
+    hone_entry_restore(json, result);
+    return true;
+}
+
+static const char *find_device(const json_t *json, const json_t *metadata)
+{
+    const json_t *places[] = {json_object_get(json, "device"), json_object_get(metadata, "device"),
                               json_object_get(json_object_get(metadata, "environment"), "device_name")};
     for (size_t i = 0; i < HONE_COUNT_OF(places); i++)
         if (json_is_string(places[i]))
@@ -94,30 +114,31 @@ static const char *find_device(const json_t *entry, const json_t *metadata)
     return NULL;
 }
 
-bool hone_entries_of_t4(json_t *document, struct hone_entries *entries, struct hone_error *error)
+/* KTT writes every value as a string. */
+static void unquote_numbers(json_t *configuration)
 {
-    json_t *results = json_object_get(document, "results"), *metadata = json_object_get(document, "metadata");
-    json_t *first = json_object_get(json_array_get(results, 0), "configuration");
-    double unit_ms = 1;
-    if (!read_unit(json_object_get(metadata, "timeunit"), &unit_ms, error))
-        return hone_fail_at(error, "metadata.timeunit");
-    if (!hone_entries_name_parameters(entries, json_is_object(first) ? first : NULL, error))
-        return hone_fail_at(error, "results[0].configuration");
-    entries->declared = json_object_get(metadata, "tune_params");
-    entries->count = json_array_size(results);
-    entries->items = hone_arena_alloc(&entries->arena, entries->count, sizeof *entries->items);
-    for (size_t i = 0; i < entries->count; i++) {
-        const json_t *result = json_array_get(results, i);
-        struct hone_recorded_entry *entry = &entries->items[i];
-        entry->place = hone_arena_format(&entries->arena, "results[%zu]", i);
-        entry->configuration = json_object_get(result, "configuration");
-        entry->device = find_device(result, metadata);
-        if (json_object_size(entry->configuration) > entries->parameter_count)
-            return hone_fail(error, HONE_FAULT_INPUT,
-                             "%s: it has more parameters than results[0]; keep the results of one problem in a file",
-                             entry->place);
-        if (!read_result(entries, result, unit_ms, &entry->result, error))
-            return hone_fail_at(error, "%s", entry->place);
+    for (void *at = json_object_iter(configuration); at; at = json_object_iter_next(configuration, at)) {
+        json_t *parsed = json_loads(json_string_value(json_object_iter_value(at)), JSON_DECODE_ANY, NULL);
+        if (json_is_number(parsed))
+            json_object_iter_set(configuration, at, parsed);
+        json_decref(parsed);
     }
-    return true;
+}
+
+bool hone_entry_of_t4(json_t *head, json_t *json, struct hone_recorded_entry *entry, struct hone_error *error)
+{
+    const json_t *metadata = json_object_get(head, "metadata");
+    json_t *objectives = json_object_get(json, "objectives");
+    struct measurements measured =
+        find_measurements(json_object_get(json, "measurements"), hone_first_objective(objectives));
+    bool is_by_time = measured.time && measured.time == measured.objective && json_array_size(objectives) <= 1;
+    bool is_from_ktt = has_text(metadata, "autotuner", "KTT");
+    entry->configuration = json_incref(json_object_get(json, "configuration"));
+    entry->device = find_device(json, metadata);
+    entry->objectives = is_by_time ? NULL : objectives;
+    entry->objective_value = hone_entry_number(json_object_get(measured.objective, "value"));
+    entry->is_one_run = is_from_ktt || has_text(measured.time, "name", "TotalDuration");
+    if (is_from_ktt)
+        unquote_numbers(entry->configuration);
+    return read_result(metadata, json, &measured, entry, error);
 }

@@ -37,41 +37,28 @@ static const char *name_of(const char *path, struct hone_arena *arena)
     return name;
 }
 
-static bool read_entries(json_t *document, struct hone_entries *entries, struct hone_error *error)
+static struct hone_sweep *load_json(const char *path, bool needs_objective, struct hone_error *error)
 {
-    const json_t *cache = json_object_get(document, "cache"), *results = json_object_get(document, "results");
-    if (json_object_size(cache))
-        return hone_entries_of_kernel_tuner(document, entries, error);
-    if (json_array_size(results))
-        return hone_entries_of_t4(document, entries, error);
-    return hone_fail(error, HONE_FAULT_INPUT, "%s",
-                     json_is_object(cache) || json_is_array(results)
-                         ? "it holds no results; give the recording of a sweep that has measured something"
-                         : "it has neither \"cache\" nor \"results\"; give a hone store, a Kernel Tuner cache or a T4 "
-                           "file");
-}
-
-static struct hone_sweep *load_json(const char *path, struct hone_error *error)
-{
-    json_t *document = hone_document_load(path, error);
-    if (!document)
-        return NULL;
-    struct hone_entries entries = {0};
-    struct hone_sweep *sweep = read_entries(document, &entries, error)
-                                   ? hone_entries_sweep(&entries, name_of(path, &entries.arena), error)
+    struct hone_document document = {0};
+    struct hone_arena arena = {0};
+    struct hone_sweep *sweep = hone_document_load(&document, path, error)
+                                   ? hone_sweep_of_document(&document, name_of(path, &arena), needs_objective, error)
                                    : NULL;
     if (!sweep)
         hone_fail_at(error, "%s", path);
-    hone_arena_clear(&entries.arena);
-    json_decref(document);
+    hone_document_free(&document);
+    hone_arena_clear(&arena);
     return sweep;
 }
+
+/* Tuners mark a failure with 1e20, the largest double, or 2^64 nanoseconds. This is three centuries. */
+static const double longest_time_ms = 1e13;
 
 static void distrust_bad_times(struct hone_sweep *sweep)
 {
     for (struct hone_row *row = sweep->rows; row && row < sweep->rows + sweep->row_count; row++) {
         struct hone_result *result = &row->result;
-        if (result->status != HONE_STATUS_OK || (result->time_ms > 0 && isfinite(result->time_ms)))
+        if (result->status != HONE_STATUS_OK || (result->time_ms > 0 && result->time_ms < longest_time_ms))
             continue;
         result->status = HONE_STATUS_CRASH;
         result->message = isfinite(result->time_ms)
@@ -80,12 +67,13 @@ static void distrust_bad_times(struct hone_sweep *sweep)
         result->time_ms = result->spread_ms = NAN;
         result->sample_count = 0;
         result->samples_ms = NULL;
-        if (!(result->timing_ms >= 0 && isfinite(result->timing_ms)))
+        if (!(result->timing_ms >= 0 && result->timing_ms < longest_time_ms))
             result->timing_ms = NAN;
     }
 }
 
-/* A digest of the results, not of the file, so that renaming or compressing it changes nothing. */
+/* A digest of the results, not of the file, so that renaming or compressing it changes nothing. Metrics are left
+ * out, as a resume looks them up again. */
 static uint64_t digest_of(const struct hone_sweep *sweep)
 {
     struct hone_bytes bytes = {0};
@@ -107,9 +95,9 @@ static uint64_t digest_of(const struct hone_sweep *sweep)
     return digest;
 }
 
-struct hone_sweep *hone_recording_load(const char *path, struct hone_error *error)
+struct hone_sweep *hone_recording_load(const char *path, bool needs_objective, struct hone_error *error)
 {
-    struct hone_sweep *sweep = is_hdf5(path) ? hone_store_load(path, error) : load_json(path, error);
+    struct hone_sweep *sweep = is_hdf5(path) ? hone_store_load(path, error) : load_json(path, needs_objective, error);
     if (!sweep)
         return NULL;
     distrust_bad_times(sweep);

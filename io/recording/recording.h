@@ -4,8 +4,10 @@
 
 #include "core/sweep/sweep.h"
 
-/* Reads a hone store, or a Kernel Tuner cache or T4 file that may be gzipped. A result is `ok` only if its time is
- * positive and finite. Every model gets a name. The sweep's fingerprints identify the recording. */
-struct hone_sweep *hone_recording_load(const char *path, struct hone_error *error);
+/* Reads a hone store, or a Kernel Tuner cache, a T4 file or KTT's JSON results, which may be gzipped. A result is `ok`
+ * only if its time is one that a kernel can take. Every model gets a name. The sweep's fingerprints identify the
+ * recording. With `needs_objective`, the sweep has the recorded objective, and a file that names no winner is refused.
+ */
+struct hone_sweep *hone_recording_load(const char *path, bool needs_objective, struct hone_error *error);
 
 #endif

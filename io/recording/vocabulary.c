@@ -1,5 +1,6 @@
 #include "io/recording/vocabulary.h"
 
+#include <string.h>
 #include <strings.h>
 
 const char *const hone_kernel_tuner_errors[HONE_STATUS_COUNT] = {
@@ -18,6 +19,22 @@ const char *const hone_t4_invalidities[HONE_STATUS_COUNT] = {
     [HONE_STATUS_TIMEOUT] = "timeout",
     [HONE_STATUS_WRONG_OUTPUT] = "correctness",
 };
+
+const char *const hone_ktt_statuses[HONE_STATUS_COUNT] = {
+    [HONE_STATUS_OK] = "Ok",
+    [HONE_STATUS_COMPILE_ERROR] = "CompilationFailed",
+    [HONE_STATUS_UNSUPPORTED] = "DeviceLimitsExceeded",
+    [HONE_STATUS_CRASH] = "ComputationFailed",
+    [HONE_STATUS_WRONG_OUTPUT] = "ValidationFailed",
+};
+
+bool hone_is_kernel_tuner_error(const char *text)
+{
+    bool known = text && strcmp(text, "ErrorConfig") == 0;
+    for (enum hone_status status = HONE_STATUS_OK + 1; text && status < HONE_STATUS_COUNT; status++)
+        known |= strcmp(text, hone_kernel_tuner_errors[status]) == 0;
+    return known;
+}
 
 enum hone_status hone_status_called(const char *name, const char *const names[HONE_STATUS_COUNT])
 {

@@ -46,9 +46,8 @@ static void compute_metrics(const void *context, const struct hone_row *row, dou
 {
     const struct hone_store_request *request = context;
     const struct hone_sweep *sweep = request->sweep;
-    if (request->problem && sweep->metric_count)
-        hone_problem_metrics(request->problem, &sweep->layout, row->point, &sweep->models[row->model], &row->result,
-                             metrics);
+    hone_row_metrics(request->problem, request->recorded_metrics, &sweep->layout, &sweep->models[row->model], row,
+                     metrics);
 }
 
 static bool *playoff_void_flag(const struct resuming *resuming, uint32_t model, uint32_t variant)

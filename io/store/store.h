@@ -22,6 +22,7 @@ struct hone_store_request {
     const struct hone_problem *problem; /* gives old rows metrics and `in_space`; NULL for a recording without one */
     bool fresh;                         /* set an old store aside rather than resume it */
     hone_edit_judge *judge;
+    struct hone_recorded_metrics recorded_metrics;
 };
 
 /* Locks the store and brings what it holds into the request's sweep. Fails with HONE_FAULT_INPUT, saying why, if the

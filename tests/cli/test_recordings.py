@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 from harness import hone, hone_json, rows, shared, table, write_json
-from recordings import cache_document, replay, write_cache
+from recordings import cache_document, replay, write_cache, write_replay_problem
 
 
 def outcomes(recording):
@@ -49,14 +49,17 @@ def test_errors_and_impossible_times_never_win():
         8: float("inf"),
         9: float("-inf"),
         10: {"time": 1e-9, "GB/s": "RuntimeFailedConfig"},
-        "NaN {": 2,
+        11: 1e20,
+        12: 1.7976931348623157e308,
+        13: {"time": 1e-9, "GB/s": 1e20},
+        "NaN {,": {"time": 2, "GB/s": 5},
     }
-    expected = {"1": 0.0004, "2": "compile_error", "3": "unsupported", "NaN {": 2}
+    expected = {"1": 0.0004, "2": "compile_error", "3": "unsupported", "NaN {,": 2}
     found = outcomes(write_cache("c.json", times, objective="GB/s"))
-    assert found == {**{str(x): "crash" for x in range(4, 11)}, **expected}
+    assert found == {**{str(x): "crash" for x in range(4, 14)}, **expected}
 
 
-@pytest.mark.parametrize("ending", ["", ",", ",\n", "}", ', "3": {"x": 3, "time": 0.', ', "3'])
+@pytest.mark.parametrize("ending", ["", ",", ",\n", "}", ', "3": {"x": 3, "time": 0.', ', "3', ",}}", ",\n\0\0\0"])
 def test_the_cache_of_an_interrupted_sweep(ending):
     Path("c.json").write_text(json.dumps(cache_document({1: {"time": 1, "times": [float("nan")]}, 2: 2}))[:-2] + ending)
     assert outcomes("c.json") == {1: 1, 2: 2}
@@ -93,6 +96,56 @@ def test_t4_units_and_invalidities():
     assert (stored[1]["compile_ms"], stored[1]["timing_ms"], stored[2]["compile_ms"]) == (3000, 9000, 5000)
 
 
+@pytest.mark.parametrize("name", ["time", "TotalDuration", "kernel_latency"])
+def test_t4_without_metadata_has_the_unit_of_its_measurement(name):
+    measurements = [{"name": name, "value": 250, "unit": "Microseconds"}]
+    result = {**t4_result(1, runtimes=[200, 300], compilation_time=8000), "measurements": measurements}
+    write_json("t4.json", {"results": [{**result, "objectives": [name]}]})
+    assert outcomes("t4.json") == {1: 0.25}
+    assert [(row["compile_ms"], row["timing_ms"]) for row in rows("replayed.h5")] == [(8, 0.5)]
+
+
+def test_what_describes_the_entries_may_follow_them():
+    write_json("t4.json", {"results": [t4_result(1, 2)], "metadata": {"timeunit": "seconds"}})
+    assert outcomes("t4.json") == {1: 2000}
+    Path("c.json").write_text(json.dumps(cache_document({1: 3}), sort_keys=True))
+    assert outcomes("c.json") == {1: 3}
+
+
+def test_the_quoted_numbers_of_ktts_t4_meet_a_problems_values():
+    results = [t4_result("0.500000", 300), t4_result("16.000000", 200), t4_result("16.000000", 400)]
+    write_json("t4.json", {"metadata": {"autotuner": "KTT", "timeunit": "microseconds"}, "results": results})
+    store = replay("t4.json", write_replay_problem("p.json", [0.5, 16]))
+    assert {row["x"]: row["time_ms"] for row in rows(store)} == {0.5: 0.3, 16: 0.2}
+
+
+def write_ktt(*runs):
+    results = [
+        {"Configuration": [{"Name": "x", "Value": x}], "Status": status, "TotalDuration": time, "KernelName": kernel}
+        for x, status, time, kernel in runs
+    ]
+    return write_json("ktt.json", {"Metadata": {"Device": "A GPU", "TimeUnit": "Seconds"}, "Results": results})
+
+
+def test_ktts_statuses_and_repeated_runs():
+    failures = ["CompilationFailed", "DeviceLimitsExceeded", "ComputationFailed", "ValidationFailed"]
+    runs = [
+        *((x, status, 1e-9) for x, status in enumerate(failures)),
+        (3, "Ok", 1),
+        *((4, "Ok", time) for time in (3, 2, 4)),
+        (4, "ComputationFailed", 0),
+        (5, "Ok", 2**64 / 1e9),
+    ]
+    found = outcomes(write_ktt(*((*run, "blur") for run in runs)))
+    assert found == {0: "compile_error", 1: "unsupported", 2: "crash", 3: "wrong_output", 4: 2000, 5: "crash"}
+    assert hone_json("show", "replayed.h5")["best"][0]["device"] == "A GPU"
+
+
+def test_ktts_results_of_two_kernels_are_not_ranked_together():
+    recording = write_ktt((1, "Ok", 1, "blur"), (2, "Ok", 1, "scan"))
+    assert "Results[1]: it is of the kernel scan" in hone("tune", "--replay", recording, code=2).stderr
+
+
 @pytest.mark.parametrize(
     ("content", "message"),
     [
@@ -102,11 +155,17 @@ def test_t4_units_and_invalidities():
         (b'{"cache": {', "no results"),
         (b'{"tune_params_keys": ["x", "x"], "cache": {"1": {"x": 1}}}', "listed twice"),
         (b'{"tune_params_keys": ["x"], "cache": {"1": {"time": 1}}}', 'cache["1"]: it has no value for x'),
-        (b'{"results": [7]}', "results[0].configuration"),
+        (b'{"results": [7]}', "results[0]: it names no parameter"),
+        (b'{"results": [{"configuration": {"x": 1}},', "cut short"),
+        (b'{"results": [{"configuration": {"x": 1}}],\n\n "metadata": nope}', "line 3, column 17"),
+        (b'{"results": [{"configuration": {"x": 1}}, nope]}', "line 1, column 46"),
+        (b'{"tune_params_keys": ["x"], "cache": {"1": {"x": 1,\n"2": {"x": 2} "3": {"x": 3},', "line 2"),
+        (b'<?xml version="1.0"?><KttOutput/>', "KTT's results as JSON"),
+        (b'{"Results": [{"Status": "Ok"}]}', "Metadata.TimeUnit is missing"),
         (b'{"metadata": {"timeunit": "ticks"}, "results": [{}]}', "metadata.timeunit: 'ticks'"),
         (gzip.compress(b"1" * 1000)[:-9], "cut short"),
     ],
-    ids=range(9),
+    ids=range(15),
 )
 def test_bad_recordings_are_bad_input(content, message):
     Path("bad.json").write_bytes(content)

@@ -165,6 +165,7 @@ static bool read_objective(struct hone_t1 *reader)
         !hone_t1_choice(reader, hone_t1_member(reader, node, "Direction"), direction_names,
                         HONE_COUNT_OF(direction_names), &direction))
         return false;
+    problem->has_objective = node.json != NULL;
     problem->objective.maximize = direction == 1;
     problem->needs_energy |= is_energy(problem->objective.name);
 
