@@ -21,6 +21,9 @@ static bool read_file(const char *path, struct hone_bytes *text, struct hone_err
     else if (status != Z_OK)
         hone_fail(error, HONE_FAULT_INPUT, "the gzip file is cut short or damaged; copy it again");
     gzclose(file);
+    text->capacity = text->size + 1;
+    text->data = hone_resize(text->data, text->capacity, 1); /* the room to grow is up to half the file */
+    text->data[text->size] = '\0';
     return status == Z_OK;
 }
 
