@@ -97,3 +97,10 @@ void hone_shell_quote(const char *word, struct hone_bytes *text)
             hone_bytes_append(text, word, 1);
     hone_bytes_puts(text, "'");
 }
+
+bool hone_is_same_file(const char *a, const char *b)
+{
+    struct stat first, second;
+    return stat(a, &first) == 0 && stat(b, &second) == 0 && first.st_dev == second.st_dev &&
+           first.st_ino == second.st_ino;
+}

@@ -15,4 +15,7 @@ bool hone_output_write(const char *path, const char *signature, const struct hon
 /* Appends `word` so that a POSIX shell reads it back as one word. */
 void hone_shell_quote(const char *word, struct hone_bytes *text);
 
+/* False if either does not exist. */
+bool hone_is_same_file(const char *a, const char *b);
+
 #endif

@@ -55,24 +55,20 @@ void hone_layout_set_workload(const struct hone_layout *layout, uint32_t workloa
     }
 }
 
-static double value_share(const struct hone_dimension *axis, hone_choice choice)
+void hone_layout_case_weights(const struct hone_layout *layout, double *weights)
 {
-    if (!axis->weights)
-        return 1.0 / axis->count;
-    double total = 0;
-    for (hone_choice c = 0; c < axis->count; c++)
-        total += axis->weights[c];
-    return axis->weights[choice] / total;
-}
-
-double hone_layout_case_weight(const struct hone_layout *layout, uint32_t case_index)
-{
-    double weight = 1;
+    uint32_t case_count = hone_layout_case_count(layout), stride = 1;
+    for (uint32_t c = 0; c < case_count; c++)
+        weights[c] = 1;
     for (uint32_t d = layout->count; d-- > 0 && layout->dimensions[d].kind == HONE_DIMENSION_RUNTIME;) {
-        weight *= value_share(&layout->dimensions[d], case_index % layout->dimensions[d].count);
-        case_index /= layout->dimensions[d].count;
+        const struct hone_dimension *axis = &layout->dimensions[d];
+        double total = 0;
+        for (hone_choice v = 0; v < axis->count; v++)
+            total += axis->weights ? axis->weights[v] : 1;
+        for (uint32_t c = 0; c < case_count; c++)
+            weights[c] *= (axis->weights ? axis->weights[c / stride % axis->count] : 1) / total;
+        stride *= axis->count;
     }
-    return weight;
 }
 
 bool hone_layout_are_current(const struct hone_layout *layout, const hone_choice *point, uint32_t first, uint32_t end)

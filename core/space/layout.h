@@ -55,8 +55,8 @@ uint32_t hone_first_runtime_axis(const struct hone_layout *layout);
 /* Sets the axes of `point` to those of a workload. */
 void hone_layout_set_workload(const struct hone_layout *layout, uint32_t workload, hone_choice *point);
 
-/* The share of a case in the weighted mean. The shares of all cases add up to 1. */
-double hone_layout_case_weight(const struct hone_layout *layout, uint32_t case_index);
+/* Writes the share of each case in the weighted mean. They add up to 1. */
+void hone_layout_case_weights(const struct hone_layout *layout, double *weights);
 
 /* Whether the point has no retired value: in dimensions [first, end), or at all. */
 bool hone_layout_are_current(const struct hone_layout *layout, const hone_choice *point, uint32_t first, uint32_t end);

@@ -14,9 +14,12 @@ struct ranker {
     const struct hone_sweep *sweep;
     struct hone_ranking *ranking;
     uint32_t case_count, main_case;
-    const struct hone_playoff *playoff; /* NULL if there is none that holds */
-    size_t base;                        /* its `first_row`, or HONE_ABSENT */
-    const hone_choice *first_ok;        /* the first configuration that was `ok` in every case, or NULL */
+    const struct hone_playoff *playoff;     /* NULL if there is none that holds */
+    const struct hone_entrant **entrant_of; /* for each row of the sweep, which all rankers share */
+    const hone_choice *voted;               /* the winner of the vote in the first case, or NULL */
+    size_t base;                            /* its `first_row`, or HONE_ABSENT */
+    const hone_choice *first_ok;            /* the first configuration that was `ok` in every case, or NULL */
+    size_t first_ok_end;                    /* the last of its rows to arrive */
     struct hone_leaders leaders;
     double *values, *base_values, *playoff_base_values; /* one for each case */
 };
@@ -25,15 +28,6 @@ static size_t find_case(const struct ranker *ranker, const hone_choice *configur
 {
     uint32_t workload = ranker->ranking->variant * ranker->case_count + case_index;
     return hone_sweep_find_at(ranker->sweep, ranker->ranking->model, configuration, workload);
-}
-
-static const struct hone_entrant *find_entrant(const struct ranker *ranker, const hone_choice *point)
-{
-    size_t point_bytes = ranker->sweep->layout.count * sizeof *point;
-    for (uint32_t i = 0; ranker->playoff && i < ranker->playoff->entrant_count; i++)
-        if (memcmp(ranker->playoff->entrants[i].row.point, point, point_bytes) == 0)
-            return &ranker->playoff->entrants[i];
-    return NULL;
 }
 
 /* Its value is NaN if the case is missing, failed or outside the space. */
@@ -45,7 +39,7 @@ static struct hone_ranked_case rank_case(const struct ranker *ranker, size_t fir
     ranked_case.row = case_index ? find_case(ranker, sweep->rows[first_row].point, case_index) : first_row;
     if (ranked_case.row == HONE_ABSENT || !sweep->rows[ranked_case.row].in_space)
         return ranked_case;
-    ranked_case.entrant = in_playoff ? find_entrant(ranker, sweep->rows[ranked_case.row].point) : NULL;
+    ranked_case.entrant = in_playoff && ranker->playoff ? ranker->entrant_of[ranked_case.row] : NULL;
     ranked_case.measured = ranked_case.entrant ? &ranked_case.entrant->row : &sweep->rows[ranked_case.row];
     if (ranked_case.entrant || !in_playoff)
         ranked_case.value = hone_row_objective(sweep, ranked_case.measured);
@@ -83,17 +77,28 @@ static bool is_leading_entrant(const struct ranker *ranker, size_t first_row)
            hone_score_cost(ranker->sweep, ranker->values, base_of(ranker, false)) <= ranker->leaders.best[0].cost;
 }
 
+/* The `first_row` of an entrant of the first case, which stands for its configuration; else HONE_ABSENT. */
+static size_t first_row_of(const struct ranker *ranker, const struct hone_entrant *entrant)
+{
+    size_t first_row = find_case(ranker, entrant->row.point, 0);
+    return first_row != HONE_ABSENT && ranker->entrant_of[first_row] == entrant ? first_row : HONE_ABSENT;
+}
+
 /* A playoff holds while all its entrants are in the space, and one of them has the best rows, alone or tied. */
 static void adopt_playoff(struct ranker *ranker)
 {
     const struct hone_sweep *sweep = ranker->sweep;
     ranker->playoff = hone_sweep_find_playoff(sweep, ranker->ranking->model, ranker->ranking->variant);
     bool all_present = true, one_leads = false;
-    for (uint32_t i = 0; ranker->playoff && i < ranker->playoff->entrant_count; i++) {
-        size_t first_row = find_case(ranker, ranker->playoff->entrants[i].row.point, 0);
-        all_present &= first_row != HONE_ABSENT && sweep->rows[first_row].in_space;
-        one_leads |= is_leading_entrant(ranker, first_row);
+    uint32_t entrant_count = ranker->playoff ? ranker->playoff->entrant_count : 0;
+    for (uint32_t i = entrant_count; i-- > 0;) {
+        size_t row = hone_sweep_find_row(sweep, ranker->ranking->model, ranker->playoff->entrants[i].row.point);
+        all_present &= row != HONE_ABSENT && sweep->rows[row].in_space;
+        if (row != HONE_ABSENT)
+            ranker->entrant_of[row] = &ranker->playoff->entrants[i];
     }
+    for (uint32_t i = 0; i < entrant_count; i++)
+        one_leads |= is_leading_entrant(ranker, first_row_of(ranker, &ranker->playoff->entrants[i]));
     bool holds = all_present && one_leads;
     if (!holds)
         ranker->playoff = NULL;
@@ -132,7 +137,7 @@ static bool is_tie(const struct ranker *ranker, const struct hone_place *place, 
 {
     double variance = 0;
     for (uint32_t c = 0; c < ranker->case_count; c++) {
-        double weight = hone_layout_case_weight(&ranker->sweep->layout, c);
+        double weight = ranker->sweep->case_weights[c];
         variance += pow(weight * hypot(relative_error(&place->cases[c]), relative_error(&winner->cases[c])), 2);
     }
     double ours = ranker->case_count > 1 ? place->speedup.mean : place->main->value;
@@ -145,12 +150,8 @@ static void fill_ranking(struct ranker *ranker, size_t depth, struct hone_arena 
     adopt_playoff(ranker);
     size_t entrant_count = ranker->playoff ? ranker->playoff->entrant_count : 0;
     struct hone_leaders finalists = {hone_alloc(entrant_count, sizeof *finalists.best), 0, entrant_count};
-    for (size_t i = 0; i < entrant_count; i++) {
-        const hone_choice *point = ranker->playoff->entrants[i].row.point;
-        size_t first_row = find_case(ranker, point, 0);
-        if (find_entrant(ranker, ranker->sweep->rows[first_row].point) == &ranker->playoff->entrants[i])
-            offer(ranker, &finalists, first_row, true);
-    }
+    for (size_t i = 0; i < entrant_count; i++)
+        offer(ranker, &finalists, first_row_of(ranker, &ranker->playoff->entrants[i]), true);
 
     size_t count = 0, room = HONE_MIN(depth, finalists.count + ranker->leaders.count);
     struct hone_place *places = hone_arena_alloc(arena, room, sizeof *places);
@@ -170,32 +171,19 @@ static void fill_ranking(struct ranker *ranker, size_t depth, struct hone_arena 
     free(finalists.best);
 }
 
-static uint32_t heaviest_case(const struct hone_layout *layout)
+static uint32_t heaviest_case(const struct hone_sweep *sweep)
 {
     uint32_t heaviest = 0;
-    for (uint32_t c = 1; c < hone_layout_case_count(layout); c++)
-        if (hone_layout_case_weight(layout, c) >= hone_layout_case_weight(layout, heaviest))
+    for (uint32_t c = 1; c < hone_layout_case_count(&sweep->layout); c++)
+        if (sweep->case_weights[c] >= sweep->case_weights[heaviest])
             heaviest = c;
     return heaviest;
-}
-
-/* The winner of the vote in the first case, or NULL. */
-static const hone_choice *voted_baseline(const struct ranker *ranker)
-{
-    const struct hone_sweep *sweep = ranker->sweep;
-    for (size_t i = 0; i < sweep->baseline_count; i++) {
-        const struct hone_baseline *voted = &sweep->baselines[i];
-        if (voted->model == ranker->ranking->model && hone_layout_is_current(&sweep->layout, voted->point) &&
-            hone_layout_workload(&sweep->layout, voted->point) == ranker->ranking->variant * ranker->case_count)
-            return voted->point;
-    }
-    return NULL;
 }
 
 static void choose_base(struct ranker *ranker)
 {
     const hone_choice *bases[HONE_SPEEDUP_BASE_COUNT];
-    hone_speedup_bases(ranker->sweep, ranker->ranking->variant, voted_baseline(ranker), ranker->first_ok, bases);
+    hone_speedup_bases(ranker->sweep, ranker->ranking->variant, ranker->voted, ranker->first_ok, bases);
     for (enum hone_speedup_base_kind kind = 0; kind < HONE_SPEEDUP_BASE_COUNT && ranker->base == HONE_ABSENT; kind++) {
         size_t first_row = bases[kind] ? find_case(ranker, bases[kind], 0) : HONE_ABSENT;
         if (find_values(ranker, first_row, false, ranker->base_values)) {
@@ -212,8 +200,9 @@ static struct ranker begin_ranker(const struct hone_sweep *sweep, struct hone_ra
         .sweep = sweep,
         .ranking = ranking,
         .case_count = hone_layout_case_count(&sweep->layout),
-        .main_case = heaviest_case(&sweep->layout),
+        .main_case = heaviest_case(sweep),
         .base = HONE_ABSENT,
+        .first_ok_end = HONE_ABSENT,
         .leaders.capacity = HONE_MIN(HONE_MAX(depth, 1), sweep->row_count),
     };
     ranker.leaders.best = hone_arena_alloc(scratch, ranker.leaders.capacity, sizeof *ranker.leaders.best);
@@ -223,49 +212,63 @@ static struct ranker begin_ranker(const struct hone_sweep *sweep, struct hone_ra
     return ranker;
 }
 
-/* NULL for a row that cannot win. */
-static struct ranker *ranker_of(const struct hone_sweep *sweep, struct ranker *rankers, const struct hone_row *row)
+/* NULL unless the point is in the first case of a search. */
+static struct ranker *ranker_of(const struct hone_sweep *sweep, struct ranker *rankers, uint32_t model,
+                                const hone_choice *point)
 {
     const struct hone_layout *layout = &sweep->layout;
-    if (!row->in_space || !hone_layout_is_current(layout, row->point))
+    if (!hone_layout_is_current(layout, point) || hone_layout_workload(layout, point) % hone_layout_case_count(layout))
         return NULL;
-    return &rankers[(size_t)row->model * hone_layout_variant_count(layout) + hone_layout_variant(layout, row->point)];
+    return &rankers[(size_t)model * hone_layout_variant_count(layout) + hone_layout_variant(layout, point)];
 }
 
-/* Whether the row was the last of its configuration to arrive, and all of them are `ok`. */
-static bool completes_an_ok(const struct ranker *ranker, size_t row)
+static void offer_as_first_ok(struct ranker *ranker, size_t first_row)
 {
-    const hone_choice *point = ranker->sweep->rows[row].point;
-    for (uint32_t c = 0; c < ranker->case_count; c++)
-        if (find_case(ranker, point, c) > row)
-            return false;
-    return find_values(ranker, find_case(ranker, point, 0), false, ranker->values);
+    if (first_row > ranker->first_ok_end || !find_values(ranker, first_row, false, ranker->values))
+        return;
+    const hone_choice *point = ranker->sweep->rows[first_row].point;
+    size_t end = first_row;
+    for (uint32_t c = 1; c < ranker->case_count; c++) {
+        size_t row = find_case(ranker, point, c);
+        end = HONE_MAX(end, row);
+    }
+    if (end < ranker->first_ok_end) {
+        ranker->first_ok = point;
+        ranker->first_ok_end = end;
+    }
 }
 
 const struct hone_ranking *hone_rankings(const struct hone_sweep *sweep, size_t depth, struct hone_arena *arena,
                                          size_t *count)
 {
     uint32_t variant_count = hone_layout_variant_count(&sweep->layout);
-    uint32_t case_count = hone_layout_case_count(&sweep->layout);
     *count = sweep->model_count * variant_count;
     struct hone_arena scratch = {0};
     struct hone_ranking *rankings = hone_arena_alloc(arena, *count, sizeof *rankings);
     struct ranker *rankers = hone_arena_alloc(&scratch, *count, sizeof *rankers);
+    const struct hone_entrant **entrant_of =
+        hone_arena_alloc(&scratch, sweep->row_count, sizeof(struct hone_entrant *));
     for (size_t i = 0; i < *count; i++) {
         rankings[i] =
             (struct hone_ranking){.model = (uint32_t)(i / variant_count), .variant = (uint32_t)(i % variant_count)};
         rankers[i] = begin_ranker(sweep, &rankings[i], depth, &scratch);
+        rankers[i].entrant_of = entrant_of;
+    }
+    for (size_t i = 0; i < sweep->baseline_count; i++) {
+        struct ranker *ranker = ranker_of(sweep, rankers, sweep->baselines[i].model, sweep->baselines[i].point);
+        if (ranker && !ranker->voted)
+            ranker->voted = sweep->baselines[i].point;
     }
     for (size_t i = 0; i < sweep->row_count; i++) {
-        struct ranker *ranker = ranker_of(sweep, rankers, &sweep->rows[i]);
-        if (ranker && !ranker->first_ok && completes_an_ok(ranker, i))
-            ranker->first_ok = sweep->rows[i].point;
+        struct ranker *ranker = ranker_of(sweep, rankers, sweep->rows[i].model, sweep->rows[i].point);
+        if (ranker)
+            offer_as_first_ok(ranker, i);
     }
     for (size_t i = 0; i < *count; i++)
         choose_base(&rankers[i]);
     for (size_t i = 0; i < sweep->row_count; i++) {
-        struct ranker *ranker = ranker_of(sweep, rankers, &sweep->rows[i]);
-        if (ranker && hone_layout_workload(&sweep->layout, sweep->rows[i].point) % case_count == 0)
+        struct ranker *ranker = ranker_of(sweep, rankers, sweep->rows[i].model, sweep->rows[i].point);
+        if (ranker)
             offer(ranker, &ranker->leaders, i, false);
     }
     for (size_t i = 0; i < *count; i++)

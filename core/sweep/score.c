@@ -45,7 +45,7 @@ struct hone_speedup hone_score_speedup(const struct hone_sweep *sweep, const dou
             return (struct hone_speedup){NAN, NAN, NAN};
         speedup.least = fmin(speedup.least, ratio);
         speedup.greatest = fmax(speedup.greatest, ratio);
-        speedup.mean += hone_layout_case_weight(&sweep->layout, c) * ratio;
+        speedup.mean += sweep->case_weights[c] * ratio;
     }
     return speedup;
 }

@@ -37,8 +37,11 @@ void hone_sweep_set_layout(struct hone_sweep *sweep, const struct hone_layout *l
     for (uint32_t d = 0; d < layout->count; d++)
         deepen_dimension(&dimensions[d], &sweep->arena);
     sweep->layout = (struct hone_layout){dimensions, layout->count, layout->parameter_count};
+    double *weights = hone_arena_alloc(&sweep->arena, hone_layout_case_count(layout), sizeof *weights);
+    hone_layout_case_weights(layout, weights);
+    sweep->case_weights = weights;
     sweep->valid_counts = hone_arena_alloc(&sweep->arena, hone_layout_variant_count(layout), sizeof(double));
-    sweep->keys.key_bytes = (1 + layout->count) * sizeof(hone_choice);
+    sweep->keys.key_bytes = sweep->baseline_keys.key_bytes = (1 + layout->count) * sizeof(hone_choice);
 }
 
 struct hone_sweep *hone_sweep_create(const char *name, const struct hone_layout *layout)
@@ -96,6 +99,7 @@ void hone_sweep_destroy(struct hone_sweep *sweep)
     free(sweep->runs);
     hone_snapshot_free(&sweep->snapshot);
     hone_keyset_clear(&sweep->keys);
+    hone_keyset_clear(&sweep->baseline_keys);
     hone_arena_clear(&sweep->arena);
     free(sweep);
 }
@@ -148,19 +152,36 @@ size_t hone_sweep_find_at(const struct hone_sweep *sweep, uint32_t model, const 
     return hone_sweep_find_row(sweep, model, point);
 }
 
-const struct hone_playoff *hone_sweep_find_playoff(const struct hone_sweep *sweep, uint32_t model, uint32_t variant)
+/* Where the playoff of a search is, or would be. */
+static size_t playoff_place(const struct hone_sweep *sweep, uint32_t model, uint32_t variant)
 {
-    for (size_t i = 0; i < sweep->playoff_count; i++)
-        if (sweep->playoffs[i].model == model && sweep->playoffs[i].variant == variant)
-            return &sweep->playoffs[i];
-    return NULL;
+    size_t low = 0, high = sweep->playoff_count;
+    while (low < high) {
+        size_t middle = (low + high) / 2;
+        const struct hone_playoff *playoff = &sweep->playoffs[middle];
+        if (playoff->model < model || (playoff->model == model && playoff->variant < variant))
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
 }
 
-static void void_playoff(struct hone_sweep *sweep, uint32_t model, uint32_t variant)
+const struct hone_playoff *hone_sweep_find_playoff(const struct hone_sweep *sweep, uint32_t model, uint32_t variant)
+{
+    size_t at = playoff_place(sweep, model, variant);
+    bool found =
+        at < sweep->playoff_count && sweep->playoffs[at].model == model && sweep->playoffs[at].variant == variant;
+    return found ? &sweep->playoffs[at] : NULL;
+}
+
+void hone_sweep_void_playoff(struct hone_sweep *sweep, uint32_t model, uint32_t variant)
 {
     const struct hone_playoff *playoff = hone_sweep_find_playoff(sweep, model, variant);
-    if (playoff)
-        sweep->playoffs[playoff - sweep->playoffs] = sweep->playoffs[--sweep->playoff_count];
+    if (!playoff)
+        return;
+    size_t at = (size_t)(playoff - sweep->playoffs);
+    memmove(sweep->playoffs + at, playoff + 1, (--sweep->playoff_count - at) * sizeof *playoff);
 }
 
 void hone_sweep_put_row(struct hone_sweep *sweep, const struct hone_row *row)
@@ -172,7 +193,7 @@ void hone_sweep_put_row(struct hone_sweep *sweep, const struct hone_row *row)
     sweep->rows = hone_reserve(sweep->rows, &sweep->row_capacity, sweep->row_count, sizeof *sweep->rows);
     sweep->rows[index] = copy_row(sweep, row, &sweep->arena);
     if (sweep->playoff_count && hone_layout_is_current(&sweep->layout, row->point))
-        void_playoff(sweep, row->model, hone_layout_variant(&sweep->layout, row->point));
+        hone_sweep_void_playoff(sweep, row->model, hone_layout_variant(&sweep->layout, row->point));
 }
 
 bool hone_sweep_adopt_rows(struct hone_sweep *sweep, struct hone_row *rows, size_t count)
@@ -215,17 +236,26 @@ void hone_sweep_put_playoff(struct hone_sweep *sweep, const struct hone_playoff 
     for (uint32_t i = 0; i < copy.entrant_count; i++)
         entrants[i] = hone_entrant_copy(sweep, &copy.entrants[i], &sweep->arena);
     copy.entrants = entrants;
-    void_playoff(sweep, copy.model, copy.variant);
-    *HONE_APPEND(sweep->playoffs, sweep->playoff_count, sweep->playoff_capacity) = copy;
+    hone_sweep_void_playoff(sweep, copy.model, copy.variant);
+    size_t at = playoff_place(sweep, copy.model, copy.variant);
+    sweep->playoffs = hone_reserve(sweep->playoffs, &sweep->playoff_capacity, sweep->playoff_count + 1, sizeof copy);
+    memmove(sweep->playoffs + at + 1, sweep->playoffs + at, (sweep->playoff_count++ - at) * sizeof copy);
+    sweep->playoffs[at] = copy;
+}
+
+static void write_baseline_key(const struct hone_sweep *sweep, uint32_t model, const hone_choice *point,
+                               hone_choice *key)
+{
+    key[0] = model;
+    hone_layout_output_key(&sweep->layout, point, key + 1);
 }
 
 struct hone_baseline *hone_sweep_find_baseline(const struct hone_sweep *sweep, uint32_t model, const hone_choice *point)
 {
-    for (size_t i = 0; i < sweep->baseline_count; i++)
-        if (sweep->baselines[i].model == model &&
-            hone_layout_same_output(&sweep->layout, sweep->baselines[i].point, point))
-            return &sweep->baselines[i];
-    return NULL;
+    hone_choice key[1 + HONE_MAX_DIMENSIONS];
+    write_baseline_key(sweep, model, point, key);
+    size_t index = hone_keyset_find(&sweep->baseline_keys, key);
+    return index == HONE_ABSENT ? NULL : &sweep->baselines[index];
 }
 
 struct hone_baseline hone_baseline_copy(const struct hone_layout *layout, const struct hone_baseline *baseline,
@@ -239,9 +269,13 @@ struct hone_baseline hone_baseline_copy(const struct hone_layout *layout, const 
 
 void hone_sweep_put_baseline(struct hone_sweep *sweep, const struct hone_baseline *baseline)
 {
-    struct hone_baseline copy = hone_baseline_copy(&sweep->layout, baseline, &sweep->arena);
-    struct hone_baseline *old = hone_sweep_find_baseline(sweep, copy.model, copy.point);
-    *(old ? old : HONE_APPEND(sweep->baselines, sweep->baseline_count, sweep->baseline_capacity)) = copy;
+    hone_choice key[1 + HONE_MAX_DIMENSIONS];
+    write_baseline_key(sweep, baseline->model, baseline->point, key);
+    size_t index = hone_keyset_add(&sweep->baseline_keys, key, NULL);
+    sweep->baseline_count = sweep->baseline_keys.count;
+    sweep->baselines =
+        hone_reserve(sweep->baselines, &sweep->baseline_capacity, sweep->baseline_count, sizeof *sweep->baselines);
+    sweep->baselines[index] = hone_baseline_copy(&sweep->layout, baseline, &sweep->arena);
 }
 
 void hone_sweep_add_suspect(struct hone_sweep *sweep, const struct hone_suspect *suspect)
@@ -277,6 +311,11 @@ bool hone_sweep_is_replayed(const struct hone_sweep *sweep)
     for (size_t i = 0; i < sweep->model_count; i++)
         replayed &= strcmp(sweep->models[i].backend, "replay") == 0;
     return replayed;
+}
+
+bool hone_sweep_is_unchecked(const struct hone_sweep *sweep)
+{
+    return !sweep->settings.verify && !hone_sweep_is_replayed(sweep);
 }
 
 bool hone_checked_by_old_rules(const struct hone_sweep *sweep, const struct hone_result *result)

@@ -85,7 +85,8 @@ struct hone_sweep {
     const char *name;         /* of the problem */
     const char *problem_path; /* as the last run was given it; "" for a recording without a problem */
     enum hone_state state;
-    struct hone_layout layout; /* a dimension's first `count` values are the problem's, in its order */
+    struct hone_layout layout;  /* a dimension's first `count` values are the problem's, in its order */
+    const double *case_weights; /* as hone_layout_case_weights has them */
     struct hone_settings settings;
     struct hone_shard shard;
     struct hone_objective objective;
@@ -100,14 +101,14 @@ struct hone_sweep {
 
     struct hone_device_info *models; /* the first device seen of each model */
     struct hone_row *rows;           /* in order of arrival */
-    struct hone_playoff *playoffs;
+    struct hone_playoff *playoffs;   /* by model, then variant */
     struct hone_baseline *baselines;
     struct hone_suspect *suspects;
     struct hone_run *runs;
     size_t model_count, row_count, playoff_count, baseline_count, suspect_count, run_count;
 
     size_t model_capacity, row_capacity, playoff_capacity, baseline_capacity, suspect_capacity, run_capacity;
-    struct hone_keyset keys; /* of the rows */
+    struct hone_keyset keys, baseline_keys; /* of the rows, and of the baselines */
     struct hone_arena arena;
 };
 
@@ -138,6 +139,9 @@ void hone_sweep_put_row(struct hone_sweep *sweep, const struct hone_row *row);
 /* Each replaces the one for the same search, or for the same model and output key. */
 void hone_sweep_put_playoff(struct hone_sweep *sweep, const struct hone_playoff *playoff);
 void hone_sweep_put_baseline(struct hone_sweep *sweep, const struct hone_baseline *baseline);
+
+/* Removes the playoff of a search, if it has one. */
+void hone_sweep_void_playoff(struct hone_sweep *sweep, uint32_t model, uint32_t variant);
 
 void hone_sweep_add_suspect(struct hone_sweep *sweep, const struct hone_suspect *suspect);
 void hone_sweep_add_run(struct hone_sweep *sweep, const struct hone_run *run);
@@ -176,6 +180,9 @@ bool hone_sweep_is_by_time(const struct hone_sweep *sweep);
 
 /* Whether its results were looked up in a recording rather than measured. */
 bool hone_sweep_is_replayed(const struct hone_sweep *sweep);
+
+/* Whether it ran its kernels without comparing their outputs. */
+bool hone_sweep_is_unchecked(const struct hone_sweep *sweep);
 
 /* Whether the output behind a result that is `ok` or `wrong_output` was checked by the rules of hone 0.1.0. */
 bool hone_checked_by_old_rules(const struct hone_sweep *sweep, const struct hone_result *result);

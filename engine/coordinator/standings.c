@@ -157,7 +157,7 @@ size_t hone_standings_finalists(struct hone_standings *standings, size_t finalis
 /* The time in one case above which the mean speedup cannot be the best, however well the other cases go. */
 static double losing_time_ms(const struct hone_standings *standings, uint32_t case_index)
 {
-    const struct hone_layout *layout = &standings->sweep->layout;
+    const double *weights = standings->sweep->case_weights;
     const double *base = values_of(standings, standings->base);
     if (standings->case_count == 1)
         return standings->best_ms[0];
@@ -166,8 +166,8 @@ static double losing_time_ms(const struct hone_standings *standings, uint32_t ca
     double lacking = -standings->best_cost;
     for (uint32_t c = 0; c < standings->case_count; c++)
         if (c != case_index)
-            lacking -= hone_layout_case_weight(layout, c) * hoped_gain * base[c] / standings->best_ms[c];
-    double needed_ms = hone_layout_case_weight(layout, case_index) * base[case_index] / lacking;
+            lacking -= weights[c] * hoped_gain * base[c] / standings->best_ms[c];
+    double needed_ms = weights[case_index] * base[case_index] / lacking;
     return fmin(lacking > 0 ? needed_ms : INFINITY, negligible_slowdown * standings->best_ms[case_index]);
 }
 

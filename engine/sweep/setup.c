@@ -4,10 +4,10 @@
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
-#include <sys/stat.h>
 
 #include "engine/sweep/edited_files.h"
 #include "engine/sweep/hints.h"
+#include "io/output.h"
 #include "io/recording/recording.h"
 #include "io/store/merge.h"
 
@@ -110,13 +110,6 @@ static bool make_strategy_setups(struct hone_sweep_setup *setup, struct hone_err
     return done;
 }
 
-static bool same_file(const char *a, const char *b)
-{
-    struct stat first, second;
-    return stat(a, &first) == 0 && stat(b, &second) == 0 && first.st_dev == second.st_dev &&
-           first.st_ino == second.st_ino;
-}
-
 static const char *file_stem(const char *path, struct hone_arena *arena)
 {
     static const char *const endings[] = {".gz", ".json", ".h5"};
@@ -135,9 +128,9 @@ static bool name_store(struct hone_sweep_setup *setup, struct hone_error *error)
     const struct hone_sweep_request *request = setup->request;
     const char *name = setup->problem ? setup->problem->name : file_stem(request->recording_path, &setup->arena);
     setup->store_path = request->store_path ? request->store_path : hone_arena_format(&setup->arena, "%s.h5", name);
-    bool is_input = request->recording_path && same_file(setup->store_path, request->recording_path);
+    bool is_input = request->recording_path && hone_is_same_file(setup->store_path, request->recording_path);
     for (size_t i = 0; i < request->warm_start_count; i++)
-        is_input |= request->fresh && same_file(setup->store_path, request->warm_start_paths[i]);
+        is_input |= request->fresh && hone_is_same_file(setup->store_path, request->warm_start_paths[i]);
     return !is_input || hone_fail(error, HONE_FAULT_INPUT,
                                   "%s: this sweep reads it, and so cannot write it; give -o FILE", setup->store_path);
 }

@@ -143,9 +143,9 @@ static json_t *runs_json(const struct hone_sweep *sweep)
 }
 
 /* One JSON document, whose types page/data.js has. It has no '<', so nothing in it can end the element around it. */
-static void append_data(const struct hone_sweep *sweep, struct hone_bytes *page)
+static void append_data(const struct hone_sweep *sweep, const char *problem_path, struct hone_bytes *page)
 {
-    struct hone_analysis analysis = hone_analyse(sweep);
+    struct hone_analysis analysis = hone_analyse(sweep, problem_path);
     struct hone_bytes command = {0};
     hone_analysis_run_line(&analysis, NULL, &command);
     append("{\"summary\":", hone_analysis_json(&analysis), page);
@@ -179,12 +179,12 @@ static const char *reach(const char *template, const char *slot, struct hone_byt
     return found + strlen(slot);
 }
 
-void hone_report(const struct hone_sweep *sweep, struct hone_bytes *page)
+void hone_report(const struct hone_sweep *sweep, const char *problem_path, struct hone_bytes *page)
 {
     const char *rest = reach(hone_report_html, "/* style */", page);
     hone_bytes_puts(page, hone_report_css);
     rest = reach(rest, "/* data */", page);
-    append_data(sweep, page);
+    append_data(sweep, problem_path, page);
     rest = reach(rest, "/* script */", page);
     hone_bytes_puts(page, hone_report_js);
     hone_bytes_puts(page, rest);

@@ -7,6 +7,7 @@
 /* Stands near the start of every report. */
 #define HONE_REPORT_SIGNATURE "<meta name=\"generator\" content=\"hone report\">"
 
-void hone_report(const struct hone_sweep *sweep, struct hone_bytes *page);
+/* `problem_path` is as for hone_summary_text. */
+void hone_report(const struct hone_sweep *sweep, const char *problem_path, struct hone_bytes *page);
 
 #endif

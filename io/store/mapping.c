@@ -212,7 +212,7 @@ static bool map_variant(const struct hone_mapping *mapping, uint32_t old_variant
             !hone_layout_is_current(layout, point))
             return false;
         uint32_t workload = hone_layout_workload(layout, point);
-        if (fabs(hone_layout_case_weight(layout, workload % case_count) - hone_layout_case_weight(old, c)) > 1e-12)
+        if (fabs(mapping->sweep->case_weights[workload % case_count] - mapping->old->case_weights[c]) > 1e-12)
             return false;
         *variant = workload / case_count;
     }

@@ -111,13 +111,11 @@ static bool carry_rows(struct resuming *resuming, struct hone_sweep *old)
 static void carry_playoffs(struct resuming *resuming, const struct hone_sweep *old)
 {
     struct hone_sweep *sweep = resuming->request->sweep;
-    for (size_t p = 0; p < old->playoff_count; p++) {
-        size_t kept = sweep->playoff_count;
+    for (size_t p = 0; p < old->playoff_count; p++)
         hone_mapping_playoff(&resuming->mapping, &old->playoffs[p], compute_metrics, resuming->request);
-        if (sweep->playoff_count > kept &&
-            *playoff_void_flag(resuming, sweep->playoffs[kept].model, sweep->playoffs[kept].variant))
-            sweep->playoff_count = kept;
-    }
+    for (size_t p = sweep->playoff_count; p-- > 0;)
+        if (*playoff_void_flag(resuming, sweep->playoffs[p].model, sweep->playoffs[p].variant))
+            hone_sweep_void_playoff(sweep, sweep->playoffs[p].model, sweep->playoffs[p].variant);
     resuming->revised |= sweep->playoff_count != old->playoff_count;
 }
 

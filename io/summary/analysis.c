@@ -3,7 +3,6 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 
 #include "io/summary/terminal.h"
 
@@ -106,24 +105,12 @@ static void find_searches(struct hone_analysis *analysis)
         analysis->valid += sweep->valid_counts[variant] * (double)HONE_MAX(sweep->model_count, 1);
 }
 
-/* The path that the sweep was given, unless the problem is known to be elsewhere when seen from here. */
-static const char *find_problem(const struct hone_sweep *sweep)
+struct hone_analysis hone_analyse(const struct hone_sweep *sweep, const char *problem_path)
 {
-    struct stat given, absolute;
-    if (!*sweep->problem_path)
-        return NULL;
-    if (!sweep->snapshot.count || stat(sweep->snapshot.files[0].path, &absolute) != 0)
-        return sweep->problem_path;
-    bool same =
-        stat(sweep->problem_path, &given) == 0 && given.st_dev == absolute.st_dev && given.st_ino == absolute.st_ino;
-    return same ? sweep->problem_path : sweep->snapshot.files[0].path;
-}
-
-struct hone_analysis hone_analyse(const struct hone_sweep *sweep)
-{
-    struct hone_analysis analysis = {.sweep = sweep, .replayed = hone_sweep_is_replayed(sweep)};
-    analysis.problem_path = find_problem(sweep);
-    analysis.unchecked = !sweep->settings.verify && !analysis.replayed;
+    struct hone_analysis analysis = {.sweep = sweep,
+                                     .replayed = hone_sweep_is_replayed(sweep),
+                                     .unchecked = hone_sweep_is_unchecked(sweep),
+                                     .problem_path = problem_path};
     find_searches(&analysis);
     analysis.causes = hone_causes(sweep, &analysis.arena, &analysis.cause_count);
     if (!analysis.replayed)

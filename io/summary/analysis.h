@@ -46,19 +46,19 @@ struct hone_analysis {
     struct hone_time_use time_use;
     bool replayed;            /* every result was looked up in a recording */
     bool unchecked;           /* outputs were not compared with anything */
-    const char *problem_path; /* as it is found from the working directory; NULL if there is no problem */
+    const char *problem_path; /* for `hone run` lines; NULL if there are to be none */
     struct hone_arena arena;
 };
 
 /* Takes time linear in the rows. */
-struct hone_analysis hone_analyse(const struct hone_sweep *sweep);
+struct hone_analysis hone_analyse(const struct hone_sweep *sweep, const char *problem_path);
 void hone_analysis_free(struct hone_analysis *analysis);
 
 /* What `hone show --json` prints, as a new reference. */
 json_t *hone_analysis_json(const struct hone_analysis *analysis);
 
-/* Appends the `hone run` command for a point, on one line that is safe for a shell and a terminal; nothing if the sweep
- * has no problem to run. Without a point (NULL) it lacks only the assignment of each dimension. */
+/* Appends the `hone run` command for a point, on one line that is safe for a shell and a terminal; nothing without
+ * a `problem_path`. Without a point (NULL) it lacks only the assignment of each dimension. */
 void hone_analysis_run_line(const struct hone_analysis *analysis, const hone_choice *point, struct hone_bytes *text);
 void hone_run_assignment(const struct hone_dimension *dimension, hone_choice choice, struct hone_bytes *text);
 

@@ -5,6 +5,8 @@
 #include <string.h>
 #include <xxhash.h>
 
+#include "core/base/groups.h"
+
 /* Where the number that starts at `c` ends; `c` itself if none starts there. "nan" and "inf" count as whole words. */
 static const char *skip_number(const char *c, bool after_letter)
 {
@@ -78,28 +80,20 @@ const struct hone_cause *hone_causes(const struct hone_sweep *sweep, struct hone
 {
     struct hone_keyset keys = {.key_bytes = sizeof(uint64_t)};
     size_t *numbers = hone_alloc(sweep->row_count, sizeof *numbers);
-    size_t *sizes = hone_alloc(sweep->row_count, sizeof *sizes);
     for (size_t r = 0; r < sweep->row_count; r++) {
         const struct hone_row *row = &sweep->rows[r];
         numbers[r] = HONE_ABSENT;
-        if (row->in_space && row->result.status != HONE_STATUS_OK) {
+        if (row->in_space && row->result.status != HONE_STATUS_OK)
             numbers[r] = hone_keyset_add(&keys, &(uint64_t){cause_key(&row->result)}, NULL);
-            sizes[numbers[r]]++;
-        }
     }
 
     *count = keys.count;
     struct hone_cause *causes = hone_arena_alloc(arena, *count, sizeof *causes);
+    const struct hone_group *groups = hone_groups(numbers, sweep->row_count, *count, arena);
     for (size_t i = 0; i < *count; i++)
-        causes[i].rows = hone_arena_alloc(arena, sizes[i], sizeof(size_t));
-    for (size_t r = 0; r < sweep->row_count; r++) {
-        if (numbers[r] == HONE_ABSENT)
-            continue;
-        struct hone_cause *cause = &causes[numbers[r]];
-        cause->status = sweep->rows[r].result.status;
-        cause->rows[cause->row_count++] = r;
-    }
-    free(sizes);
+        causes[i] = (struct hone_cause){.status = sweep->rows[groups[i].items[0]].result.status,
+                                        .rows = groups[i].items,
+                                        .row_count = groups[i].count};
     free(numbers);
     hone_keyset_clear(&keys);
 

@@ -61,7 +61,7 @@ static json_t *cases_json(const struct hone_sweep *sweep, const struct hone_rank
             ranking->base ? hone_json_real(hone_case_speedup(sweep, ranking, ranking->places, c)) : json_null();
         json_t *json = json_pack("{so sf so}", "workload",
                                  hone_json_point(layout, ranked_case->measured->point, first_runtime, layout->count),
-                                 "weight", hone_layout_case_weight(layout, c), "speedup", speedup);
+                                 "weight", sweep->case_weights[c], "speedup", speedup);
         json_object_update_new(json, measurement_json(sweep, ranked_case));
         json_array_append_new(cases, json);
     }
@@ -166,9 +166,9 @@ json_t *hone_analysis_json(const struct hone_analysis *analysis)
     return json;
 }
 
-json_t *hone_summary_json(const struct hone_sweep *sweep)
+json_t *hone_summary_json(const struct hone_sweep *sweep, const char *problem_path)
 {
-    struct hone_analysis analysis = hone_analyse(sweep);
+    struct hone_analysis analysis = hone_analyse(sweep, problem_path);
     json_t *json = hone_analysis_json(&analysis);
     hone_analysis_free(&analysis);
     return json;

@@ -131,9 +131,10 @@ static void write_time_use(const struct hone_time_use *use, struct hone_bytes *t
     hone_terminal_line(text, INDENT, "%s", use->advice);
 }
 
-void hone_summary_text(const struct hone_sweep *sweep, const char *store_path, struct hone_bytes *text)
+void hone_summary_text(const struct hone_sweep *sweep, const char *store_path, const char *problem_path,
+                       struct hone_bytes *text)
 {
-    struct hone_analysis analysis = hone_analyse(sweep);
+    struct hone_analysis analysis = hone_analyse(sweep, problem_path);
     write_progress(&analysis, text);
     write_counts(&analysis, text);
     write_terms(&analysis, text);

@@ -213,7 +213,7 @@ static void write_cases(struct writer *writer, const struct hone_ranking *rankin
         hone_text_table_end_row(&table);
         for (uint32_t d = writer->first_runtime; d < writer->layout->count; d++)
             hone_text_table_number(&table, value_text(writer, ranked_case->measured->point, d));
-        hone_text_table_number(&table, hone_label_share(hone_layout_case_weight(writer->layout, c)).text);
+        hone_text_table_number(&table, hone_label_share(writer->sweep->case_weights[c]).text);
         add_score(writer, ranked_case, &table);
         if (ranking->base)
             hone_text_table_number(

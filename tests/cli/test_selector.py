@@ -223,6 +223,67 @@ def test_playoffs_decide_between_the_models_of_an_architecture(times, winner, me
     assert [float(re.search(r"mean ([\d.]+)", comment)[1]) for comment in comments] == means
 
 
+TYPE_AND_SIZE = [
+    {"Name": "T", "Kind": "Type", "Values": ["int32", "float32"]},
+    {"Name": "N", "Kind": "Runtime", "Values": [1, 2]},
+]
+
+
+def looked_up(stores, *queries):
+    """The x that C's lookup gives for each (architecture, type). C++'s dispatch must agree."""
+    export(*stores, "-o", "p.h")
+    lookups = dispatches = ""
+    for arch, kind in queries:
+        named = f'hone_arch_named("{arch}")'
+        lookups += f'printf("%d ", p_lookup({named}, hone_type_of_kind(HONE_TYPE_{kind.upper()}32)).policy.x);\n'
+        launcher = "[](auto chosen) { return decltype(chosen)::value.x; }"
+        dispatches += f'printf("%d ", p_dispatch(p_selector<{kind}>{{}}, {launcher}, {named}));\n'
+    answers = []
+    for compiler, body in ((C99, lookups), (CXX17, dispatches)):
+        Path("main.c").write_text(f'#include <stdio.h>\n#include "p.h"\nint main(void) {{\n{body}}}\n')
+        run(*compiler, "main.c", "-o", "main")
+        answers.append(list(map(int, run("./main").split())))
+    assert answers[0] == answers[1]
+    return answers[0]
+
+
+def test_defaults_that_fail_in_one_case_on_one_model_are_replaced_for_that_workload():
+    path = problem("p.json", {"x": [1, 2, 3]}, Workloads=TYPE_AND_SIZE)
+    failing = "0 if T == 'int32' and N == 2 and x != 2 else x"
+    stores = [store("p.h5", path, ("A", "sm_90", "1 / x"), ("B", "gfx90a", failing))]
+    assert looked_up(stores, ("riscv64", "int"), ("riscv64", "float"), ("sm_90", "int")) == [2, 1, 3]
+    assert "the defaults are not ok, so other architectures get a tuned configuration for T=int32" in export(*stores).stderr
+
+
+def test_a_newer_architecture_gets_no_policy_that_fails_on_another():
+    path = problem("p.json", {"x": [1, 2, 3]}, Workloads=TYPE_AND_SIZE)
+    models = [("A", "sm_90", "1 / x"), ("B", "sm_80", "[0, 2, 1, T == 'float32' and 3][x]")]
+    queries = [("sm_90", "int"), ("sm_91", "int"), ("sm_100", "int"), ("sm_100", "float")]
+    # For int32 on sm_100, the policy of sm_90 for float32 comes next, and is the same.
+    assert looked_up([store("p.h5", path, *models)], *queries) == [3, 2, 2, 3]
+
+
+@pytest.mark.parametrize(("time", "conditions"), [("x < 3", []), ("x", ["x < 3"]), ("x", ["x * N < 6"])])
+def test_a_type_gets_no_policy_of_its_size_that_fails_or_breaks_its_conditions(time, conditions):
+    def one_type(name, arch, time, conditions):
+        axes = [{**TYPE_AND_SIZE[0], "Values": [name]}, TYPE_AND_SIZE[1]]
+        return store(f"{name}.h5", problem("p.json", {"x": [1, 2, 3]}, conditions, Workloads=axes), (arch, arch, time))
+
+    stores = [one_type("float32", "gfx90a", "1 / x", []), one_type("int32", "gfx942", time, conditions)]
+    assert looked_up(stores, ("gfx90a", "float"), ("gfx90a", "int")) == [3, 1]
+
+
+def test_architectures_with_no_common_configuration_are_refused_unless_only_their_limits_differ():
+    path = problem("p.json", {"x": [1, 2]})
+    disjoint = store("p.h5", path, ("A", "sm_90", "x == 1"), ("B", "gfx90a", "x == 2"))
+    assert "every configuration fails on some device model" in export(disjoint, code=1).stderr
+    stores = [
+        store(f"{x}.h5", problem("p.json", {"x": [1, 2]}, [f"x == {x}"]), (arch, arch, "1"))
+        for x, arch in ((1, "sm_90"), (2, "gfx90a"))
+    ]
+    assert "no configuration can be launched on every device model" in export(*stores).stderr
+
+
 def test_a_workload_that_only_some_models_were_tuned_for_is_exported():
     path = problem("p.json", {"x": [1, 2]}, Workloads=[{"Name": "T", "Kind": "Type", "Values": ["int8", "half"]}])
     result = export(store("p.h5", path, ("A", "sm_80", "1 if T == 'int8' else -1"), ("B", "sm_90", "1")))

@@ -6,8 +6,9 @@ import subprocess
 from collections import Counter
 from pathlib import Path
 
+import pytest
 from grid import write_product
-from harness import HONE, copy_case, finish, hone, hone_json, rows, start, wait_until
+from harness import HONE, copy_case, finish, hone, hone_json, rows, start, wait_until, write_json
 
 
 def in_shell(line, **options):
@@ -31,6 +32,41 @@ def test_it_agrees_with_the_store_and_its_commands_run_from_anywhere():
     assert in_shell(best["command"], cwd="elsewhere").returncode == 0
     failed = in_shell(failure["command"], cwd="elsewhere")
     assert "wrong_output" in failed.stdout + failed.stderr
+
+
+def commands(store, **options):
+    summary = hone_json("show", store, **options)
+    return [entry["command"] for entry in summary["best"] + summary["failures"]]
+
+
+@pytest.mark.parametrize("store", ["in_place.h5", "../in_place.h5", "../results/s.h5"])
+def test_its_commands_follow_a_folder_that_has_moved(store):
+    copy_case("host", "old/problem")
+    Path("old/results").mkdir()
+    hone("tune", "in_place.json", "--max-evals", 1, "-o", store, cwd="old/problem")
+    os.rename("old", "-new $folder")
+    copy_case("host")
+    Path("in_place.h").write_text("#error this goes with another problem of the same name\n")
+    moved = os.path.normpath(f"-new $folder/problem/{store}")
+    (command,) = commands(f"./{moved}")
+    assert in_shell(command).returncode == 0
+    assert command.split(" --set")[0] in hone("report", f"./{moved}").stdout
+
+
+@pytest.mark.parametrize("change", ["rm in_place.json", "rm in_place.h", "sed -i s/STEP/STRIDE/ in_place.json"])
+def test_it_prints_no_command_that_cannot_work(change):
+    copy_case("host")
+    hone("tune", "in_place.json", "--max-evals", 1)
+    in_shell(change, check=True)
+    assert commands("in_place.h5") == [None]
+    assert "hone run" not in hone("show", "in_place.h5").stdout
+
+
+def test_a_replayed_problem_without_a_kernel_has_no_command():
+    write_product("r.json", {"A": [1, 2]}, float)
+    write_json("p.json", {"ConfigurationSpace": {"TuningParameters": [{"Name": "A", "Values": [1, 2]}]}})
+    printed = hone("tune", "p.json", "--replay", "r.json").stdout
+    assert "A=1" in printed and "hone run" not in printed
 
 
 def test_it_follows_a_running_sweep():

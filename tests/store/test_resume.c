@@ -110,7 +110,7 @@ TEST(a_parameter_may_change_its_type)
 
 TEST(a_condition_takes_rows_out_and_lets_them_back)
 {
-    STORE_ROWS(plain_sweep("A=1,2,3"), "A != 1", "A=2");
+    STORE_ROWS(plain_sweep("A=1,2,3"), "A=1", "A=2");
     assert_keeps(plain_sweep("A=1,2,3"), "A != 2", 1, 1);
     struct hone_sweep *sweep = resumed(plain_sweep("A=1,2,3"), "A != 2");
     assert_row(sweep, "A=2", 2, false);
@@ -132,7 +132,8 @@ TEST(a_playoff_holds_for_its_own_workloads_and_objective)
     STORE_ROWS(plain_sweep("A=1,2 C=2 N=8,16"), "A=1 C=2 N=8");
     assert_keeps(plain_sweep("A=1,2 C=2 N=16,8"), NULL, 1, 1);
     sweep = plain_sweep("A=1,2 C=2 N=16,8");
-    ((struct hone_dimension *)sweep->layout.dimensions)[2].weights = (const double[]){1, 2};
+    sweep->case_weights = (const double[]){0.25, 0.75};
+    ((struct hone_dimension *)sweep->layout.dimensions)[2].weights = (const double[]){1, 3};
     assert_keeps(sweep, NULL, 0, 1);
 
     STORE_ROWS(plain_sweep("A=1,2 C=2 N=8"), "A=1 C=2 N=8");

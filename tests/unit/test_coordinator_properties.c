@@ -71,8 +71,10 @@ static struct history run_once(struct scenario run, struct hone_random *random)
     run.frozen_rank = draw(random, 0, 1) * draw(random, 0, run.rank_count - 1);
     run.freeze_s = start_s + draw(random, 0, 200) / 100.0;
     run.thaw_s = draw(random, 0, 1) * (run.freeze_s + draw(random, 1, 30));
-    if (!draw(random, 0, 4))
+    if (!draw(random, 0, 4)) {
         run.sweep->baseline_count = run.sweep->playoff_count = 0;
+        hone_keyset_clear(&run.sweep->baseline_keys);
+    }
     size_t rows_before = run.sweep->row_count;
     struct history history = simulate(&run);
     assert_true(history.seconds < never_s / 2);

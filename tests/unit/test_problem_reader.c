@@ -105,7 +105,10 @@ TEST(runtime_axes_come_last_and_sizeof_makes_a_space)
         AXES("{'Name': 'N', 'Kind': 'runtime', 'Values': '[2**4, 2**8]', 'Weights': [1, 3]},"
              "{'Name': 'T', 'Kind': 'Type', 'Values': ['int16', 'double']}"));
     assert_string_equal(problem->layout.dimensions[2].name, "N");
-    assert_near(hone_layout_case_weight(&problem->layout, 1), 0.75, 0);
+    double weights[2];
+    assert_int_equal(hone_layout_case_count(&problem->layout), 2);
+    hone_layout_case_weights(&problem->layout, weights);
+    assert_near(weights[1], 0.75, 0);
     for (uint32_t variant = 0; variant < 2; variant++) {
         struct hone_space *space = hone_problem_space(problem, variant, (struct hone_shard){0}, NULL);
         assert_int_equal(hone_space_count(space), variant ? 2 : 4);

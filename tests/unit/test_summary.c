@@ -87,7 +87,7 @@ static void put_failure(const hone_choice *point, enum hone_status status, const
 static const char *text(void)
 {
     hone_bytes_truncate(&made.text, 0);
-    hone_summary_text(made.sweep, "toy.h5", &made.text);
+    hone_summary_text(made.sweep, "toy.h5", made.sweep->problem_path, &made.text);
     return made.text.data;
 }
 
@@ -95,7 +95,7 @@ static const char *text(void)
 static json_t *at(const char *path)
 {
     json_decref(made.json);
-    json_t *part = made.json = hone_summary_json(made.sweep);
+    json_t *part = made.json = hone_summary_json(made.sweep, made.sweep->problem_path);
     char *rest = hone_arena_strdup(&made.arena, path);
     for (const char *step; (step = strsep(&rest, "/"));)
         part = json_is_array(part) ? json_array_get(part, strtoul(step, NULL, 10)) : json_object_get(part, step);

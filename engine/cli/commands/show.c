@@ -1,7 +1,10 @@
+#include <stdlib.h>
+
 #include "engine/cli/commands.h"
 #include "io/json.h"
 #include "io/output.h"
 #include "io/store/store.h"
+#include "io/summary/problem_path.h"
 #include "io/summary/summary.h"
 
 static bool show(const struct hone_options *options, struct hone_error *error)
@@ -10,13 +13,15 @@ static bool show(const struct hone_options *options, struct hone_error *error)
     struct hone_sweep *sweep = hone_store_load(path, error);
     if (!sweep)
         return false;
+    char *problem_path = hone_find_problem_path(sweep, path);
     struct hone_bytes text = {0};
     if (options->json)
-        hone_json_append(hone_summary_json(sweep), &text);
+        hone_json_append(hone_summary_json(sweep, problem_path), &text);
     else
-        hone_summary_text(sweep, path, &text);
+        hone_summary_text(sweep, path, problem_path, &text);
     bool done = hone_output_print(&text, error);
     hone_bytes_free(&text);
+    free(problem_path);
     hone_sweep_destroy(sweep);
     return done;
 }

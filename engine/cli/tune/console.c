@@ -1,5 +1,6 @@
 #include "engine/cli/tune/console.h"
 
+#include <stdlib.h>
 #include <strings.h>
 
 #include "core/sweep/ranking.h"
@@ -7,6 +8,7 @@
 #include "engine/cli/tune/signals.h"
 #include "io/json.h"
 #include "io/output.h"
+#include "io/summary/problem_path.h"
 #include "io/summary/summary.h"
 
 static void started(void *context, double now_s)
@@ -125,14 +127,16 @@ static void saved(void *context, uint64_t evaluated, struct hone_error *error)
         hone_note("the old store is now %s", hone_store_set_aside(setup->store));
     const struct hone_sweep *sweep = hone_store_sweep(setup->store);
     bool won = has_winner(sweep);
+    char *problem_path = hone_find_problem_path(sweep, setup->store_path);
     struct hone_bytes text = {0};
     if (console->options->json) {
-        json_t *summary = hone_summary_json(sweep);
+        json_t *summary = hone_summary_json(sweep, problem_path);
         json_object_set_new(summary, "evaluated", json_integer((json_int_t)evaluated));
         hone_json_append(summary, &text);
     } else if (won) {
-        hone_summary_text(sweep, setup->store_path, &text);
+        hone_summary_text(sweep, setup->store_path, problem_path, &text);
     }
+    free(problem_path);
     hone_output_print(&text, error->fault ? NULL : error);
     hone_bytes_free(&text);
 

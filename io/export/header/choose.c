@@ -98,14 +98,8 @@ static bool find_best(struct hone_policy_entry *entry)
     double best_sum = -INFINITY;
     for (const struct hone_policy_search *search = first; search < first + entry->search_count; search++)
         offer(entry, search, point_of(search, search->ranking->places), &best_sum);
-    const struct hone_layout *layout = &first->sweep->layout;
-    uint32_t workload = first->ranking->variant * hone_layout_case_count(layout);
-    for (size_t r = 0; entry->search_count > 1 && r < first->sweep->row_count; r++) {
-        const struct hone_row *row = &first->sweep->rows[r];
-        if (row->model == first->ranking->model && hone_layout_is_current(layout, row->point) &&
-            hone_layout_workload(layout, row->point) == workload)
-            offer(entry, first, row->point, &best_sum);
-    }
+    for (size_t r = 0; entry->search_count > 1 && r < first->rows.count; r++)
+        offer(entry, first, first->sweep->rows[first->rows.items[r]].point, &best_sum);
     return best_sum > -INFINITY;
 }
 

@@ -2,8 +2,12 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <xxhash.h>
 
+#include "core/problem/types.h"
+#include "io/store/merge.h"
 #include "io/summary/analysis.h"
+#include "io/values.h"
 
 enum {
     RANKING_DEPTH = 16, /* room for everyone in a playoff */
@@ -33,6 +37,15 @@ static const char *find_difference(const struct hone_sweep *a, const struct hone
     return same_objective ? NULL : "objectives";
 }
 
+/* 0 unless the dimension is a Type axis. */
+static uint32_t bytes_of_type(const struct hone_dimension *dimension, hone_choice choice)
+{
+    struct hone_type type;
+    uint32_t stated = dimension->type_bytes ? dimension->type_bytes[choice] : 0;
+    bool is_known = dimension->kind == HONE_DIMENSION_TYPE && hone_type_parse(dimension->values[choice].string, &type);
+    return stated || !is_known ? stated : hone_type_bytes(type);
+}
+
 static struct hone_dimension unite_dimension(const struct hone_sweep *const *sweeps, size_t count, uint32_t d,
                                              struct hone_arena *arena)
 {
@@ -45,17 +58,21 @@ static struct hone_dimension unite_dimension(const struct hone_sweep *const *swe
     uint32_t *type_bytes = hone_arena_alloc(arena, room, sizeof *type_bytes);
     struct hone_dimension united = {
         .name = first->name, .kind = first->kind, .values = values, .spellings = spellings, .type_bytes = type_bytes};
+    struct hone_keyset known = hone_value_set();
     for (size_t s = 0; s < count; s++) {
         const struct hone_dimension *dimension = namesake(sweeps[s], first);
         united.type = HONE_MAX(united.type, dimension->type);
-        for (hone_choice c = 0, known; c < dimension->count; c++) {
-            if (s > 0 && hone_dimension_find(&united, dimension->values[c], &known))
+        for (hone_choice c = 0; c < dimension->count; c++) {
+            bool added;
+            hone_value_set_add(&known, dimension->values[c], &added);
+            if (!added)
                 continue;
             values[united.count] = dimension->values[c];
             spellings[united.count] = dimension->spellings ? dimension->spellings[c] : NULL;
-            type_bytes[united.count++] = dimension->type_bytes ? dimension->type_bytes[c] : 0;
+            type_bytes[united.count++] = bytes_of_type(dimension, c);
         }
     }
+    hone_keyset_clear(&known);
     return united;
 }
 
@@ -83,16 +100,17 @@ static struct hone_policy_entry *entry_for(struct hone_policy_table *table, cons
                                            const struct hone_policy_search *search)
 {
     const struct hone_layout *layout = &table->layout;
-    uint32_t axes = layout->parameter_count;
     hone_choice point[HONE_MAX_DIMENSIONS] = {0};
     find_workload(table, search, point);
-    for (size_t e = 0; e < table->entry_count; e++)
-        if (memcmp(table->entries[e].point + axes, point + axes, (layout->count - axes) * sizeof *point) == 0 &&
-            strcmp(table->entries[e].arch, arch) == 0)
-            return &table->entries[e];
+    size_t workload = hone_keyset_add(&table->workloads, point + layout->parameter_count, NULL);
+    const uint64_t key[] = {XXH3_64bits(arch, strlen(arch)), workload};
+    size_t number = hone_keyset_add(&table->entry_keys, key, NULL);
+    if (number < table->entry_count)
+        return &table->entries[number];
 
     struct hone_policy_entry *entry = HONE_APPEND(table->entries, table->entry_count, table->entry_capacity);
     entry->arch = arch;
+    entry->workload = workload;
     entry->sm = strncmp(arch, "sm_", 3) == 0 ? (uint32_t)strtoul(arch + 3, NULL, 10) : 0;
     entry->point = hone_arena_duplicate(&table->arena, point, layout->count, sizeof *point);
     return entry;
@@ -130,36 +148,55 @@ static bool add_search(struct hone_policy_table *table, const struct hone_policy
 
 /* Whether a search never began, while another model has a winner for its workload: as when an axis has gained a value,
  * and only some devices were tuned again. */
-static bool is_left_to_others(const struct hone_sweep *sweep, const struct hone_ranking *rankings, size_t count,
-                              const struct hone_ranking *ranking)
+static bool is_left_to_others(const struct hone_policy_search *search, const struct hone_ranking *rankings)
 {
-    for (const struct hone_row *row = sweep->rows; row < sweep->rows + sweep->row_count; row++)
-        if (row->model == ranking->model && hone_layout_is_current(&sweep->layout, row->point) &&
-            hone_layout_variant(&sweep->layout, row->point) == ranking->variant)
-            return false;
-    for (size_t i = 0; i < count; i++)
-        if (rankings[i].variant == ranking->variant && rankings[i].place_count)
+    uint32_t variant_count = hone_layout_variant_count(&search->sweep->layout);
+    for (size_t m = 0; !search->rows.count && m < search->sweep->model_count; m++)
+        if (rankings[m * variant_count + search->ranking->variant].place_count)
             return true;
     return false;
 }
 
-static bool add_store(struct hone_policy_table *table, const struct hone_sweep *sweep, const char *path,
-                      struct hone_error *error)
+/* The `rows` of each search, in the order of the rankings. */
+static const struct hone_group *group_rows(const struct hone_sweep *sweep, struct hone_arena *arena)
 {
+    const struct hone_layout *layout = &sweep->layout;
+    size_t variant_count = hone_layout_variant_count(layout), case_count = hone_layout_case_count(layout);
+    size_t *search_of = hone_alloc(sweep->row_count, sizeof *search_of);
+    for (size_t r = 0; r < sweep->row_count; r++) {
+        const struct hone_row *row = &sweep->rows[r];
+        bool counts = row->in_space && hone_layout_workload(layout, row->point) % case_count == 0;
+        search_of[r] = counts ? row->model * variant_count + hone_layout_variant(layout, row->point) : HONE_ABSENT;
+    }
+    const struct hone_group *groups =
+        hone_groups(search_of, sweep->row_count, sweep->model_count * variant_count, arena);
+    free(search_of);
+    return groups;
+}
+
+static bool add_store(struct hone_policy_table *table, size_t number, struct hone_error *error)
+{
+    const struct hone_sweep *sweep = table->export->sweeps[number];
+    const char *path = table->export->paths[number];
+    if (!hone_stored_conditions(sweep, path, &table->problems[number], error))
+        return false;
     if (sweep->row_count == 0)
         return hone_fail(error, HONE_FAULT_SYSTEM, "%s: it has no results, so there is no policy to export", path);
     size_t count;
     const struct hone_ranking *rankings = hone_rankings(sweep, RANKING_DEPTH, &table->arena, &count);
+    const struct hone_group *rows = group_rows(sweep, &table->arena);
     struct hone_policy_search search = {
         .path = path,
         .sweep = sweep,
+        .problem = table->problems[number],
         .to_table = hone_translation_create(&sweep->layout, &table->layout, &table->arena),
         .from_table = hone_translation_create(&table->layout, &sweep->layout, &table->arena),
     };
     bool is_provisional = false;
     for (const struct hone_ranking *ranking = rankings; ranking < rankings + count; ranking++) {
         search.ranking = ranking;
-        if (ranking->place_count == 0 && is_left_to_others(sweep, rankings, count, ranking)) {
+        search.rows = rows[ranking - rankings];
+        if (is_left_to_others(&search, rankings)) {
             hone_choice point[HONE_MAX_DIMENSIONS] = {0};
             find_workload(table, &search, point);
             hone_export_warn(table->export, "%s: nothing was tuned%s on %s", path, hone_policy_workload(table, point),
@@ -188,25 +225,6 @@ static bool add_store(struct hone_policy_table *table, const struct hone_sweep *
     return true;
 }
 
-/* A sweep without a problem has no defaults, so a winner stands in for them. */
-static void add_defaults(struct hone_policy_table *table, size_t tuned)
-{
-    const struct hone_policy_search *search = &table->entries[tuned].searches[0];
-    size_t count_before = table->entry_count;
-    struct hone_policy_entry *entry = entry_for(table, "", search);
-    if (table->entry_count == count_before)
-        return;
-    const struct hone_layout *layout = &table->layout;
-    const hone_choice *defaults = hone_sweep_defaults(search->sweep, search->ranking->variant);
-    if (defaults)
-        hone_translate(&search->to_table, defaults, 0, layout->parameter_count, entry->point);
-    else
-        memcpy(entry->point, table->entries[tuned].point, layout->parameter_count * sizeof *entry->point);
-    if (defaults && search->ranking->base_kind != HONE_SPEEDUP_BASE_DEFAULTS)
-        hone_export_warn(table->export, "%s: the defaults, which other architectures get, are not known to be ok%s",
-                         search->path, hone_policy_workload(table, entry->point));
-}
-
 static int compare_entries(const void *a_entry, const void *b_entry, void *layout_pointer)
 {
     const struct hone_policy_entry *a = a_entry, *b = b_entry;
@@ -225,6 +243,7 @@ bool hone_policy_table_build(struct hone_policy_table *table, struct hone_export
     const char *const *paths = export->paths;
     size_t count = export->count;
     table->export = export;
+    table->problems = hone_arena_alloc(&table->arena, count, sizeof(struct hone_problem *));
     for (size_t s = 1; s < count; s++) {
         const char *difference = find_difference(sweeps[0], sweeps[s]);
         if (difference)
@@ -239,23 +258,28 @@ bool hone_policy_table_build(struct hone_policy_table *table, struct hone_export
         dimensions[d] = unite_dimension(sweeps, count, d, &table->arena);
     table->layout = (struct hone_layout){dimensions, dimension_count, sweeps[0]->layout.parameter_count};
     table->name = sweeps[0]->name;
+    table->workloads.key_bytes = (dimension_count - table->layout.parameter_count) * sizeof(hone_choice);
+    table->entry_keys.key_bytes = 2 * sizeof(uint64_t);
 
     for (size_t s = 0; s < count; s++)
-        if (!add_store(table, sweeps[s], paths[s], error))
+        if (!add_store(table, s, error))
             return false;
     qsort_r(table->entries, table->entry_count, sizeof *table->entries, compare_entries, &table->layout);
-    for (size_t e = 0, tuned_count = table->entry_count; e < tuned_count; e++) {
+    for (size_t e = 0; e < table->entry_count; e++)
         if (!hone_policy_choose(table, &table->entries[e], error))
             return false;
-        add_defaults(table, e);
-    }
-    return true;
+    return hone_policy_add_fallbacks(table, error);
 }
 
 void hone_policy_table_free(struct hone_policy_table *table)
 {
     for (size_t e = 0; e < table->entry_count; e++)
         free(table->entries[e].searches);
+    for (size_t s = 0; s < table->export->count; s++)
+        hone_problem_destroy(table->problems[s]);
     free(table->entries);
+    free(table->bans);
+    hone_keyset_clear(&table->workloads);
+    hone_keyset_clear(&table->entry_keys);
     hone_arena_clear(&table->arena);
 }

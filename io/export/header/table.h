@@ -2,6 +2,7 @@
 #ifndef HONE_IO_EXPORT_HEADER_TABLE_H
 #define HONE_IO_EXPORT_HEADER_TABLE_H
 
+#include "core/base/groups.h"
 #include "core/space/translation.h"
 #include "core/sweep/ranking.h"
 #include "io/export/export.h"
@@ -10,7 +11,9 @@
 struct hone_policy_search {
     const char *path;
     const struct hone_sweep *sweep;
+    const struct hone_problem *problem; /* its conditions; NULL for a recording without a problem */
     const struct hone_ranking *ranking;
+    struct hone_group rows; /* those of its first case that are in the space */
     struct hone_translation to_table, from_table;
     struct hone_speedup speedup; /* of the entry's configuration */
 };
@@ -21,6 +24,12 @@ struct hone_policy_entry {
     hone_choice *point;                  /* in the table's layout */
     struct hone_policy_search *searches; /* one for each device model; none for the defaults */
     size_t search_count, search_capacity;
+    size_t workload; /* of a tuned entry: its number in the table's `workloads` */
+};
+
+/* An entry that must not serve as a fallback for the workload of another, by their numbers in the table. */
+struct hone_policy_ban {
+    size_t entry, workload_entry;
 };
 
 struct hone_policy_table {
@@ -29,6 +38,11 @@ struct hone_policy_table {
     struct hone_layout layout;         /* parameters and compile-time axes, with the values of all stores */
     struct hone_policy_entry *entries; /* by architecture, and the defaults last */
     size_t entry_count, entry_capacity;
+    struct hone_policy_ban *bans;
+    size_t ban_count, ban_capacity;
+    struct hone_keyset workloads;   /* the axes of a point */
+    struct hone_keyset entry_keys;  /* numbers the entries until they are sorted */
+    struct hone_problem **problems; /* for each store */
     struct hone_arena arena;
 };
 
@@ -38,6 +52,9 @@ void hone_policy_table_free(struct hone_policy_table *table);
 
 /* Sets an entry's configuration and speedups from its searches. */
 bool hone_policy_choose(struct hone_policy_table *table, struct hone_policy_entry *entry, struct hone_error *error);
+
+/* Adds the defaults and the bans, once the tuned entries are sorted and have their configurations. */
+bool hone_policy_add_fallbacks(struct hone_policy_table *table, struct hone_error *error);
 
 /* " for T=float32 OP=plus", or "" if there is no compile-time axis. */
 const char *hone_policy_workload(struct hone_policy_table *table, const hone_choice *point);

@@ -17,8 +17,8 @@ extern const char hone_selector_common[], hone_selector_problem[];
 /* The placeholders of problem.h.in. */
 // clang-format off
 #define PARTS(X) \
-    X(enums) X(fields) X(equality) X(columns) X(entries) X(archs) X(template) \
-    X(axis_fields) X(axis_parameters) X(axis_fits) X(axis_arguments)
+    X(enums) X(fields) X(equality) X(columns) X(entries) X(bans) X(archs) X(template) \
+    X(axis_fields) X(axis_parameters) X(axis_fits) X(axis_names) X(axis_arguments)
 // clang-format on
 
 /* A dimension in source text. */
@@ -59,9 +59,8 @@ static const char *key_literal(const struct hone_dimension *axis, hone_choice ch
     struct hone_type type;
     bool is_known = hone_type_parse(name, &type);
     enum hone_type_kind kind = is_known && type.lanes == 1 ? type.kind : HONE_TYPE_OTHER;
-    uint32_t bytes = axis->type_bytes[choice] || !is_known ? axis->type_bytes[choice] : hone_type_bytes(type);
-    return hone_arena_format(arena, "{%s, %u, %s}", class_name("TYPE", hone_type_traits[kind].name, arena), bytes,
-                             names);
+    return hone_arena_format(arena, "{%s, %u, %s}", class_name("TYPE", hone_type_traits[kind].name, arena),
+                             axis->type_bytes[choice], names);
 }
 
 static const char *number_literal(struct hone_value value, enum hone_value_kind type, struct hone_arena *arena)
@@ -148,19 +147,19 @@ static void declare_axis(struct writer *writer, const struct hone_dimension *axi
     describe_values(writer, axis, column);
     const char *name = column->name = hone_identifiers_add(&writer->globals, axis->name, &writer->arena);
     hone_bytes_printf(&writer->parts.columns, "%s, ", name);
+    hone_bytes_printf(&writer->parts.axis_names, ", %s", name);
     hone_bytes_printf(&writer->parts.axis_fields, "    %s %s;\n", column->type, name);
     hone_bytes_printf(&writer->parts.axis_parameters, ",\n    %s %s", column->type, name);
     hone_bytes_puts(&writer->parts.template, writer->parts.template.size ? ", " : "template <");
     if (axis->kind == HONE_DIMENSION_CONSTANT) {
         hone_bytes_printf(&writer->parts.template, "%s %s", column->type, name);
         hone_bytes_printf(&writer->parts.axis_arguments, ", %s", name);
-        hone_bytes_printf(&writer->parts.axis_fits, "        hone_fit_axis(&fit, entry.%s == %s ? 3 : 0);\n", name,
-                          name);
+        hone_bytes_printf(&writer->parts.axis_fits, "    hone_fit_axis(&fit, entry.%s == %s ? 3 : 0);\n", name, name);
     } else {
         const char *family = axis->kind == HONE_DIMENSION_TYPE ? "type" : "operation";
         hone_bytes_printf(&writer->parts.template, "class %s", name);
         hone_bytes_printf(&writer->parts.axis_arguments, ", hone_%s_of<%s>::value", family, name);
-        hone_bytes_printf(&writer->parts.axis_fits, "        hone_fit_axis(&fit, hone_%s_likeness(entry.%s, %s));\n",
+        hone_bytes_printf(&writer->parts.axis_fits, "    hone_fit_axis(&fit, hone_%s_likeness(entry.%s, %s));\n",
                           family, name, name);
     }
 }
@@ -168,9 +167,9 @@ static void declare_axis(struct writer *writer, const struct hone_dimension *axi
 static void declare(struct writer *writer)
 {
     /* What problem.h.in declares. */
-    static const char *const endings[] = {"policy", "entry",    "table", "selection",
-                                          "lookup", "selector", "archs", "dispatch"};
-    static const char locals[] = "arch best entry fit policy row select selection";
+    static const char *const endings[] = {"policy", "entry",    "table", "selection", "lookup",   "selector",
+                                          "archs",  "dispatch", "bans",  "fit",       "is_banned"};
+    static const char locals[] = "arch ban best entry fit policy row select selection";
     writer->globals = hone_identifiers_create(locals);
     struct hone_keyset stems = hone_identifiers_create("hone HONE _");
     writer->prefix = hone_identifiers_add(&stems, writer->table->name, &writer->arena);
@@ -226,6 +225,23 @@ static void write_entry(struct writer *writer, const struct hone_policy_entry *e
     hone_bytes_puts(text, "}},");
 }
 
+static void write_bans(struct writer *writer)
+{
+    const struct hone_policy_table *table = writer->table;
+    struct hone_keyset listed = {.key_bytes = sizeof(uint32_t)};
+    for (size_t b = 0; b < table->ban_count; b++) {
+        const struct hone_policy_ban *ban = &table->bans[b];
+        hone_bytes_printf(&writer->parts.bans, "    {%zu, %zu},\n", ban->entry, ban->workload_entry);
+        /* A dispatch takes an architecture that it does not list for the one before, where the ban would not hold. */
+        uint32_t sm = table->entries[ban->entry].sm;
+        bool added;
+        hone_keyset_add(&listed, &sm, &added);
+        if (sm && added)
+            hone_bytes_printf(&writer->parts.archs, ", {%u, \"\"}", sm + 1);
+    }
+    hone_keyset_clear(&listed);
+}
+
 static void write_common(struct hone_arena *arena, struct hone_bytes *text)
 {
     const char *types = "", *bytes = "", *operations = "";
@@ -262,6 +278,7 @@ static void write_table(const struct hone_policy_table *table, struct hone_bytes
     declare(&writer);
     for (size_t e = 0; e < table->entry_count; e++)
         write_entry(&writer, &table->entries[e]);
+    write_bans(&writer);
 
 #define X(part) {#part, hone_bytes_text(&writer.parts.part)},
     const struct hone_placeholder placeholders[] = {{"prefix", writer.prefix}, PARTS(X){NULL, NULL}};
