@@ -11,11 +11,11 @@ struct hone_strategy {
 struct hone_strategy *hone_strategy_create(const struct hone_strategy_ops *ops, const struct hone_strategy_setup *setup,
                                            struct hone_error *error)
 {
-    if (ops->needs_listed_space && !hone_space_is_listed(setup->space)) {
-        hone_fail(error, HONE_FAULT_INPUT,
-                  "the space has about %.3g configurations, too many for %s search; give a budget, such as "
-                  "--max-evals 1000 or --time-limit 1h, with --strategy auto",
-                  hone_space_size(setup->space).valid, ops->name);
+    if (ops->needs_listed_space && !hone_space_require_listed(setup->space, error)) {
+        if (error)
+            hone_fail(error, HONE_FAULT_INPUT,
+                      "%s search: %s; use --strategy auto with a budget, such as --max-evals 1000 or --time-limit 1h",
+                      ops->name, error->message);
         return NULL;
     }
     struct hone_strategy *strategy = hone_alloc(1, sizeof *strategy);

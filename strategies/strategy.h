@@ -3,6 +3,8 @@
 #ifndef HONE_STRATEGIES_STRATEGY_H
 #define HONE_STRATEGIES_STRATEGY_H
 
+#include <stdatomic.h>
+
 #include "core/space/space.h"
 
 struct hone_strategy;
@@ -20,6 +22,7 @@ struct hone_strategy_setup {
     uint64_t budget; /* evaluations in all, told ones included; 0 if there is no such limit */
     const struct hone_hint *hints;
     size_t hint_count;
+    const atomic_bool *abandoned; /* may be NULL; once another thread sets it, a long ask gives up */
 };
 
 /* Finds a strategy by hone's name, or by one that Kernel Tuner or KTT use, in any letter case. "auto" is exhaustive

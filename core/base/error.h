@@ -22,6 +22,9 @@ struct hone_error {
     char message[2048]; /* "file: place: what is wrong; what to do", with no full stop or newline at the end */
 };
 
+/* Whether the sweep has been asked to stop. If so, `reason` is filled in with HONE_FAULT_INTERRUPTED. */
+typedef bool hone_interruption(struct hone_error *reason);
+
 /* Fills in `error`, which may be NULL, and returns false. Its present message may be among the arguments. */
 bool hone_fail(struct hone_error *error, enum hone_fault fault, const char *format, ...) HONE_PRINTF(3);
 

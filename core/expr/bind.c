@@ -90,7 +90,7 @@ static bool has_random(const struct hone_scope *scope)
     return scope && (scope->has_random || has_random(scope->outer));
 }
 
-static bool calls(const struct hone_expr_node *node, const char *name)
+bool hone_node_calls(const struct hone_expr_node *node, const char *name)
 {
     return node->kind == HONE_NODE_CALL && strcmp(node->name, name) == 0;
 }
@@ -107,11 +107,11 @@ static void bind_call(struct binder *binder, struct hone_expr_node *node)
         const char *how = function->least == function->most ? "" : too_few ? "at least " : "at most ";
         hone_evaluation_fail(&binder->run, node, "%s takes %s%u argument%s, not %u", node->name, how, bound,
                              bound == 1 ? "" : "s", node->count);
-    } else if (calls(node, "random") && !has_random(binder->scope)) {
+    } else if (hone_node_calls(node, "random") && !has_random(binder->scope)) {
         hone_evaluation_fail(&binder->run, node, "random() can be used only to generate an argument's data");
-    } else if (calls(node, "range")) {
+    } else if (hone_node_calls(node, "range")) {
         node->kind = HONE_NODE_RANGE;
-    } else if (node->count == 1 && (calls(node, "min") || calls(node, "max"))) {
+    } else if (node->count == 1 && (hone_node_calls(node, "min") || hone_node_calls(node, "max"))) {
         const struct hone_name *name = find_name(binder, node->operands[0]);
         if (name && name->kind == HONE_NAME_SLOT && name->value.kind == HONE_VALUE_LIST)
             become_constant(node->operands[0], hone_value_copy(name->value, binder->run.arena));
@@ -192,7 +192,7 @@ static void warn_of_mistakes(struct binder *binder, const struct hone_expr_node 
 /* Whether the node is an operation on constants whose value is worth keeping. */
 static bool is_foldable(const struct hone_expr_node *node)
 {
-    if (node->kind <= HONE_NODE_ELEMENT || node->kind >= HONE_NODE_RANGE || calls(node, "random"))
+    if (node->kind <= HONE_NODE_ELEMENT || node->kind >= HONE_NODE_RANGE || hone_node_calls(node, "random"))
         return false;
     for (uint32_t i = 0; i < node->count; i++)
         if (node->operands[i]->kind != HONE_NODE_CONSTANT)

@@ -74,20 +74,6 @@ bool hone_expr_uses_array(const struct hone_expr *expr, uint32_t array);
  */
 const struct hone_expr **hone_expr_split(const struct hone_expr *expr, struct hone_arena *arena, uint32_t *count);
 
-struct hone_interval {
-    double low, high; /* NaN if there are no bounds */
-};
-
-enum hone_interval_verdict {
-    HONE_INTERVAL_UNKNOWN, /* the expression is no comparison of sums, products and ratios that have bounds */
-    HONE_INTERVAL_MAYBE_TRUE,
-    HONE_INTERVAL_FALSE, /* it is false, and has no fault, for all values of the open slots */
-};
-
-/* Tests a condition with some values not yet chosen: a slot whose open[slot] is not NULL lies in that interval. */
-enum hone_interval_verdict hone_expr_test_intervals(const struct hone_expr *expr, const struct hone_value *slots,
-                                                    const struct hone_interval *const *open);
-
 /* Evaluates to any value. New lists and strings are made in `arena`. */
 bool hone_expr_evaluate(const struct hone_expr *expr, const struct hone_environment *environment,
                         struct hone_arena *arena, struct hone_value *value, struct hone_error *error);

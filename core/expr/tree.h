@@ -90,6 +90,8 @@ struct hone_expr_node {
     uint32_t depth, size; /* of the tree from here down, through aliases too */
 };
 
+bool hone_node_calls(const struct hone_expr_node *node, const char *name);
+
 struct hone_expr {
     const char *text;
     const struct hone_expr_node *root;

@@ -55,10 +55,17 @@ void hone_problem_bind(const struct hone_problem *problem, const hone_choice *po
         slots[problem->limit_slot + l] = hone_int(device ? device->limits[l] : typical_limits[l]);
 }
 
+struct hone_space_spec hone_problem_space_spec(const struct hone_problem *problem, uint32_t variant,
+                                               struct hone_shard shard)
+{
+    return (struct hone_space_spec){&problem->layout, problem->conditions, problem->condition_count, variant,
+                                    .shard = shard};
+}
+
 struct hone_space *hone_problem_space(const struct hone_problem *problem, uint32_t variant, struct hone_shard shard,
                                       struct hone_error *error)
 {
-    struct hone_space_spec spec = {&problem->layout, problem->conditions, problem->condition_count, variant, shard};
+    struct hone_space_spec spec = hone_problem_space_spec(problem, variant, shard);
     return hone_space_create(&spec, error);
 }
 

@@ -197,7 +197,9 @@ void hone_problem_destroy(struct hone_problem *problem);
 void hone_problem_bind(const struct hone_problem *problem, const hone_choice *point,
                        const struct hone_device_info *device, struct hone_value *slots);
 
-/* The space of one variant. */
+/* The space of one variant, and what it is made from. */
+struct hone_space_spec hone_problem_space_spec(const struct hone_problem *problem, uint32_t variant,
+                                               struct hone_shard shard);
 struct hone_space *hone_problem_space(const struct hone_problem *problem, uint32_t variant, struct hone_shard shard,
                                       struct hone_error *error);
 

@@ -4,6 +4,7 @@
 #define HONE_CORE_SPACE_GROUP_H
 
 #include "core/base/keyset.h"
+#include "core/expr/bounds.h"
 #include "core/space/space.h"
 
 /* A condition, or one of the parts of `a and b`. */
@@ -14,7 +15,7 @@ struct hone_rule {
 
     /* Not NULL for a *lookahead*: a copy of a rule that is tested before all its parameters are chosen, to prune early.
      * `parameters` then lists the chosen ones, and open[p] bounds each other parameter p. */
-    const struct hone_interval **open;
+    const struct hone_bounds **open;
 };
 
 /* All rules of a space, in the order of their conditions. */
@@ -22,8 +23,10 @@ struct hone_rules {
     const struct hone_layout *layout;
     struct hone_rule *rules;
     uint32_t count;
-    struct hone_interval bounds[HONE_MAX_DIMENSIONS]; /* of each parameter's values */
-    struct hone_value slots[HONE_MAX_DIMENSIONS];     /* the variant's axes, and each parameter's first value */
+    struct hone_bounds bounds[HONE_MAX_DIMENSIONS]; /* of each parameter's values, less those that no row can have */
+    struct hone_value slots[HONE_MAX_DIMENSIONS];   /* the variant's axes, and each parameter's first value */
+    double deadline_s;
+    hone_interruption *is_interrupted;
 };
 
 /* A partly chosen configuration, both as choices and as the values that expressions read. */
@@ -49,10 +52,9 @@ struct hone_group {
     uint32_t *stage_starts;         /* stage s has rules [stage_starts[s], stage_starts[s + 1]) */
 
     double cartesian, valid;
-    bool exact;
+    bool exact, is_lower_bound;
     struct hone_level *levels; /* NULL unless the group is listed */
-    hone_choice *seeds;        /* a few valid rows, where sampling can start */
-    uint32_t seed_count;
+    struct hone_keyset seeds;  /* some valid rows, where sampling can start */
 
     const struct hone_rule *faulty; /* cannot be evaluated for `faulty_row`, which no other rule rejects */
     hone_choice *faulty_row;
@@ -70,6 +72,15 @@ enum hone_truth {
 void hone_rules_init(struct hone_rules *rules, const struct hone_space_spec *spec, struct hone_arena *arena);
 void hone_cursor_init(struct hone_cursor *cursor, const struct hone_rules *rules);
 
+/* Whether the deadline has passed or an interruption has come. */
+bool hone_rules_must_stop(const struct hone_rules *rules);
+
+/* The same for a long loop, which passes its count. It looks only now and then, so a small space is always listed. */
+static inline bool hone_rules_must_stop_at(const struct hone_rules *rules, uint64_t step)
+{
+    return (step + 1) % 16384 == 0 && hone_rules_must_stop(rules);
+}
+
 static inline void hone_cursor_set(struct hone_cursor *cursor, uint32_t parameter, hone_choice choice)
 {
     cursor->choices[parameter] = choice;
@@ -85,8 +96,7 @@ void hone_cursor_save(const struct hone_cursor *cursor, const struct hone_group 
 static inline enum hone_truth hone_rule_test(const struct hone_rule *rule, const struct hone_cursor *cursor)
 {
     if (rule->open)
-        return hone_expr_test_intervals(rule->expr, cursor->slots, rule->open) == HONE_INTERVAL_FALSE ? HONE_TRUTH_FALSE
-                                                                                                      : HONE_TRUTH_TRUE;
+        return hone_expr_is_always_false(rule->expr, cursor->slots, rule->open) ? HONE_TRUTH_FALSE : HONE_TRUTH_TRUE;
     bool truth;
     if (!hone_expr_truth(rule->expr, cursor->slots, &truth, NULL))
         return HONE_TRUTH_FAULT;
@@ -100,15 +110,24 @@ enum hone_truth hone_group_test(const struct hone_group *group, uint32_t first, 
 /* Notes the first complete row whose verdict is a fault. */
 void hone_group_note_fault(struct hone_group *group, const struct hone_cursor *cursor);
 
+void hone_group_add_seed(struct hone_group *group, const struct hone_cursor *cursor);
+
 /* partition.c */
 
-/* The groups that the first `rule_count` rules make, not yet counted. The first has no parameter, and the rules that
+/* The groups that the rules make, not yet counted. The first has no parameter, and the rules that
  * read none; the others follow in the order of their lowest parameters. */
-struct hone_group *hone_partition(const struct hone_rules *rules, uint32_t rule_count, struct hone_arena *arena,
-                                  uint32_t *group_count);
+struct hone_group *hone_partition(const struct hone_rules *rules, struct hone_arena *arena, uint32_t *group_count);
 
 /* One group of all parameters and rules. */
 struct hone_group hone_group_of_all(const struct hone_rules *rules, struct hone_arena *arena);
+
+/* lookahead.c */
+
+/* Sets the bounds of all parameters. */
+void hone_rules_find_bounds(struct hone_rules *rules);
+
+/* Adds to the stages of a group the lookaheads of its rules. */
+void hone_group_add_lookaheads(struct hone_group *group, const struct hone_rules *rules, struct hone_arena *arena);
 
 /* listing.c */
 
@@ -123,8 +142,12 @@ void hone_group_free(struct hone_group *group);
 
 /* sampling.c */
 
-/* Sets `valid` and the seeds. Returns about how many steps counting would take, or 0 if it met no valid row. */
+/* Adds seeds, and sets `valid` or else `is_lower_bound`. Returns about how many steps counting would take; it may be
+ * far more if it has added no seed. */
 double hone_group_estimate(struct hone_group *group, const struct hone_rules *rules);
+
+/* Looks for more seeds of a group whose valid rows are too rare to estimate, and raises `valid` to their number. */
+void hone_group_explore(struct hone_group *group, const struct hone_rules *rules);
 
 /* Sets the group's parameters in cursor->choices. The group must not be empty. */
 void hone_group_sample(const struct hone_group *group, struct hone_random *random, struct hone_cursor *cursor);
@@ -140,7 +163,7 @@ struct hone_space {
     struct hone_arena arena;
     struct hone_rules rules;
     struct hone_space_size size;
-    bool is_listed;
+    bool is_listed, was_stopped;
 
     struct hone_group *groups; /* NULL for a space made from a list */
     uint32_t group_count;

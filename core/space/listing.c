@@ -1,4 +1,6 @@
-/* Counts and lists a group by backtracking. A *step* tries one value of one parameter. */
+/* Counts and lists a group by backtracking. A *step* tries one value of one parameter, or rules out a *block* of
+ * consecutive values by their bounds. Rows are numbered in the order of their choices, whatever is pruned. */
+#include <math.h>
 #include <stdlib.h>
 
 #include "core/space/group.h"
@@ -6,14 +8,24 @@
 enum {
     QUICK_STEPS = 2000000, /* a count that needs more is estimated first, to see whether it can finish */
     LARGEST_MEMO = 1 << 22,
+    SMALLEST_BLOCK = 16,
+};
+
+struct blocks {
+    uint32_t size;
+    struct hone_bounds *bounds; /* of each block */
 };
 
 struct walk {
     struct hone_group *group;
+    const struct hone_rules *rules;
     struct hone_cursor cursor;
+    const struct hone_bounds *open[HONE_MAX_DIMENSIONS]; /* of the parameters that are not yet chosen */
+    struct blocks *blocks;                               /* for each place */
     uint8_t **memos; /* for each rule NULL, or a verdict + 1 (0: untested) for each combination of its parameters */
-    uint64_t rows, steps_left;
+    uint64_t rows, most_rows, steps, most_steps;
     bool cut_short;
+    struct hone_arena arena;
 };
 
 static void drop_levels(struct hone_group *group)
@@ -70,12 +82,71 @@ static enum hone_truth recall(struct walk *walk, uint32_t r)
     return (enum hone_truth)(walk->memos[r][index] - 1);
 }
 
-/* Keeps the first valid row as a seed, in case hone_group_estimate finds none. */
-static void keep_seed(struct hone_group *group, const struct hone_cursor *cursor)
+/* With blocks of the square root of its values, a parameter of which few values pass takes the fewest steps. */
+static void make_blocks(struct walk *walk)
 {
-    group->seeds = hone_alloc(group->depth, sizeof *group->seeds);
-    group->seed_count = 1;
-    hone_cursor_save(cursor, group, group->seeds, group->depth);
+    const struct hone_group *group = walk->group;
+    walk->blocks = hone_arena_alloc(&walk->arena, group->depth, sizeof *walk->blocks);
+    for (uint32_t place = 0; place < group->depth; place++) {
+        const struct hone_dimension *parameter = &walk->cursor.dimensions[group->parameters[place]];
+        uint32_t size = HONE_MAX((uint32_t)sqrt(parameter->count), SMALLEST_BLOCK);
+        struct hone_bounds *bounds = hone_arena_alloc(&walk->arena, parameter->count / size + 1, sizeof *bounds);
+        for (hone_choice first = 0; first < parameter->count; first += size)
+            bounds[first / size] =
+                hone_bounds_of_values(parameter->values + first, HONE_MIN(size, parameter->count - first));
+        walk->blocks[place] = (struct blocks){size, bounds};
+    }
+}
+
+static bool is_block_ruled_out(struct walk *walk, uint32_t place, const struct hone_bounds *block)
+{
+    const struct hone_group *group = walk->group;
+    bool is_out = false;
+    walk->open[group->parameters[place]] = block;
+    for (uint32_t r = group->stage_starts[place + 1]; !is_out && r < group->stage_starts[place + 2]; r++)
+        is_out = hone_expr_is_always_false(group->rules[r]->expr, walk->cursor.slots, walk->open);
+    walk->open[group->parameters[place]] = NULL;
+    return is_out;
+}
+
+static bool take_step(struct walk *walk)
+{
+    walk->cut_short |= walk->steps >= walk->most_steps || walk->rows >= walk->most_rows ||
+                       hone_rules_must_stop_at(walk->rules, walk->steps++);
+    return !walk->cut_short;
+}
+
+static void visit(struct walk *walk, uint32_t stage, bool has_fault);
+
+/* Returns whether the values from `first` to before `end` lead to any row. */
+static bool try_values(struct walk *walk, uint32_t place, hone_choice first, hone_choice end, bool has_fault)
+{
+    struct hone_group *group = walk->group;
+    uint64_t rows_at_first = walk->rows;
+    for (hone_choice choice = first; choice < end && take_step(walk); choice++) {
+        uint64_t rows_before = walk->rows;
+        hone_cursor_set(&walk->cursor, group->parameters[place], choice);
+        visit(walk, place + 1, has_fault);
+        if (walk->rows > rows_before && group->levels)
+            add_link(group, place, choice);
+    }
+    return walk->rows > rows_at_first;
+}
+
+/* A block's bounds are tested only after a block with no row, so a dense group does not pay for it. */
+static void try_parameter(struct walk *walk, uint32_t place, bool has_fault)
+{
+    uint32_t parameter = walk->group->parameters[place], count = walk->cursor.dimensions[parameter].count;
+    struct blocks blocks = walk->blocks[place];
+    bool had_rows = true;
+    walk->open[parameter] = NULL;
+    for (hone_choice first = 0; first < count && !walk->cut_short; first += blocks.size) {
+        if (had_rows || !is_block_ruled_out(walk, place, &blocks.bounds[first / blocks.size]))
+            had_rows = try_values(walk, place, first, HONE_MIN(first + blocks.size, count), has_fault);
+        else
+            take_step(walk);
+    }
+    walk->open[parameter] = &walk->rules->bounds[parameter];
 }
 
 /* A fault is carried along, not reported: a later rule may rule the row out. */
@@ -88,39 +159,31 @@ static void visit(struct walk *walk, uint32_t stage, bool has_fault)
             return;
         has_fault |= verdict == HONE_TRUTH_FAULT;
     }
-    if (stage == group->depth) {
-        walk->rows++;
-        if (!group->seed_count)
-            keep_seed(group, &walk->cursor);
-        if (has_fault)
-            hone_group_note_fault(group, &walk->cursor);
-        return;
-    }
-
-    uint32_t parameter = group->parameters[stage], count = walk->cursor.dimensions[parameter].count;
-    walk->cut_short |= walk->steps_left < count;
-    walk->steps_left -= HONE_MIN(walk->steps_left, count);
-    for (hone_choice choice = 0; choice < count && !walk->cut_short; choice++) {
-        uint64_t rows_before = walk->rows;
-        hone_cursor_set(&walk->cursor, parameter, choice);
-        visit(walk, stage + 1, has_fault);
-        if (walk->rows > rows_before && group->levels)
-            add_link(group, stage, choice);
-    }
+    if (stage < group->depth)
+        try_parameter(walk, stage, has_fault);
+    else if (walk->rows++ == 0 || (has_fault && !group->faulty))
+        hone_group_add_seed(group, &walk->cursor);
 }
 
-static bool walk_group(struct hone_group *group, const struct hone_rules *rules, uint64_t most_steps, bool list)
+/* Returns whether it has met every row. */
+static bool walk_group(struct hone_group *group, const struct hone_rules *rules, uint64_t most_steps,
+                       uint64_t most_rows, bool list)
 {
-    struct walk walk = {.group = group, .steps_left = most_steps};
+    struct walk walk = {.group = group, .rules = rules, .most_steps = most_steps, .most_rows = most_rows};
     hone_cursor_init(&walk.cursor, rules);
+    for (uint32_t place = 0; place < group->depth; place++)
+        walk.open[group->parameters[place]] = &rules->bounds[group->parameters[place]];
     if (list)
         group->levels = hone_alloc(group->depth, sizeof *group->levels);
     make_memos(&walk);
+    make_blocks(&walk);
     visit(&walk, 0, false);
     for (uint32_t r = 0; r < group->stage_starts[group->depth + 1]; r++)
         free(walk.memos[r]);
     free(walk.memos);
+    hone_arena_clear(&walk.arena);
 
+    group->is_lower_bound &= walk.cut_short;
     group->exact = !walk.cut_short;
     group->valid = group->exact ? (double)walk.rows : HONE_MAX(group->valid, (double)walk.rows);
     if (walk.cut_short)
@@ -130,11 +193,19 @@ static bool walk_group(struct hone_group *group, const struct hone_rules *rules,
 
 void hone_group_count(struct hone_group *group, const struct hone_rules *rules, uint64_t most_steps, bool list)
 {
-    if (walk_group(group, rules, QUICK_STEPS, list))
+    if (walk_group(group, rules, QUICK_STEPS, UINT64_MAX, list))
         return;
     double steps = hone_group_estimate(group, rules);
-    if (steps <= (double)most_steps)
-        walk_group(group, rules, 2 * most_steps, list && group->valid <= 2.0 * HONE_MAX_LISTED);
+    if (list && group->faulty) /* the space will be refused */
+        return;
+    /* Only a list does justice to rare rows, so it is tried even if it would use up the margin for a wrong estimate. */
+    if (steps <= (group->is_lower_bound ? 2.0 : 1.0) * (double)most_steps &&
+        walk_group(group, rules, 2 * most_steps, UINT64_MAX, list && group->valid <= 2.0 * HONE_MAX_LISTED))
+        return;
+    if (group->is_lower_bound)
+        hone_group_explore(group, rules);
+    if (!group->seeds.count && steps > 2.0 * (double)most_steps)
+        walk_group(group, rules, 2 * most_steps, 1, list);
 }
 
 void hone_group_at(const struct hone_group *group, uint32_t number, hone_choice *configuration)
@@ -149,6 +220,5 @@ void hone_group_at(const struct hone_group *group, uint32_t number, hone_choice 
 void hone_group_free(struct hone_group *group)
 {
     drop_levels(group);
-    free(group->seeds);
-    group->seeds = NULL;
+    hone_keyset_clear(&group->seeds);
 }

@@ -101,14 +101,14 @@ static void find_in_group(const struct hone_space *space, const struct hone_grou
 {
     if (search_group(space, group, nearest, group->levels ? (int64_t)group->valid : UNLISTED_STEPS))
         return;
-    hone_choice candidate[HONE_MAX_DIMENSIONS] = {0};
-    for (uint32_t row = 0; row < (group->levels ? (uint32_t)group->valid : group->seed_count); row++) {
+    struct hone_cursor cursor;
+    hone_cursor_init(&cursor, &space->rules);
+    for (uint32_t row = 0; row < (group->levels ? (size_t)group->valid : group->seeds.count); row++) {
         if (group->levels)
-            hone_group_at(group, row, candidate);
+            hone_group_at(group, row, cursor.choices);
         else
-            for (uint32_t i = 0; i < group->depth; i++)
-                candidate[group->parameters[i]] = group->seeds[(size_t)row * group->depth + i];
-        offer(nearest, candidate);
+            hone_cursor_load(&cursor, group, hone_keyset_key(&group->seeds, row), group->depth);
+        offer(nearest, cursor.choices);
     }
 }
 

@@ -11,7 +11,6 @@ enum {
 /* A parameter's label is the lowest parameter of its group. */
 struct labels {
     const struct hone_rules *rules;
-    uint32_t rule_count;
     uint32_t of[HONE_MAX_DIMENSIONS];
 };
 
@@ -75,47 +74,6 @@ static void choose_parameter(struct hone_group *group, uint32_t place, uint32_t 
     chosen[*best] = true;
 }
 
-/* The lookahead of a rule at a stage before its own. NULL if the stage tells it nothing new, or if bounds cannot judge
- * it. */
-static const struct hone_rule *make_lookahead(const struct hone_group *group, const struct hone_rules *rules,
-                                              const struct hone_rule *rule, uint32_t stage, struct hone_arena *arena)
-{
-    const struct hone_interval *open[HONE_MAX_DIMENSIONS] = {NULL};
-    for (uint32_t i = 0; i < rule->parameter_count; i++)
-        open[rule->parameters[i]] = &rules->bounds[rule->parameters[i]];
-    if (!open[group->parameters[stage - 1]] ||
-        hone_expr_test_intervals(rule->expr, rules->slots, open) == HONE_INTERVAL_UNKNOWN)
-        return NULL;
-
-    struct hone_rule lookahead = {rule->expr, rule->condition,
-                                  .parameters = hone_arena_alloc(arena, stage, sizeof *lookahead.parameters)};
-    for (uint32_t place = 0; place < stage; place++) {
-        if (open[group->parameters[place]])
-            lookahead.parameters[lookahead.parameter_count++] = group->parameters[place];
-        open[group->parameters[place]] = NULL;
-    }
-    lookahead.open = hone_arena_duplicate(arena, open, rules->layout->count, sizeof(struct hone_interval *));
-    return hone_arena_duplicate(arena, &lookahead, 1, sizeof lookahead);
-}
-
-/* Without lookaheads, `a * b * c * d <= 1024` would prune nothing until d is chosen. */
-static void add_lookaheads(struct hone_group *group, const struct hone_rules *rules, struct hone_arena *arena)
-{
-    const struct hone_rule **plain = group->rules;
-    uint32_t plain_count = group->stage_starts[group->depth + 1], room = plain_count, count = 0, next = 0;
-    for (uint32_t r = 0; r < plain_count; r++)
-        room += plain[r]->parameter_count;
-    group->rules = hone_arena_alloc(arena, room, sizeof(struct hone_rule *));
-    for (uint32_t stage = 0; stage <= group->depth; stage++) {
-        while (next < group->stage_starts[stage + 1])
-            group->rules[count++] = plain[next++];
-        for (uint32_t r = next; stage > 0 && r < plain_count; r++)
-            if ((group->rules[count] = make_lookahead(group, rules, plain[r], stage, arena)))
-                count++;
-        group->stage_starts[stage + 1] = count;
-    }
-}
-
 static struct hone_group make_group(const struct labels *labels, uint32_t label, struct hone_arena *arena)
 {
     const struct hone_layout *layout = labels->rules->layout;
@@ -128,10 +86,11 @@ static struct hone_group make_group(const struct labels *labels, uint32_t label,
         }
     }
     group.parameters = hone_arena_duplicate(arena, parameters, group.depth, sizeof *parameters);
+    group.seeds.key_bytes = group.depth * sizeof(hone_choice);
     group.faulty_row = hone_arena_alloc(arena, group.depth, sizeof *group.faulty_row);
     group.stage_starts = hone_arena_alloc(arena, group.depth + 2, sizeof *group.stage_starts);
-    group.rules = hone_arena_alloc(arena, labels->rule_count, sizeof(struct hone_rule *));
-    for (uint32_t r = 0; r < labels->rule_count; r++)
+    group.rules = hone_arena_alloc(arena, labels->rules->count, sizeof(struct hone_rule *));
+    for (uint32_t r = 0; r < labels->rules->count; r++)
         if (has_label(labels, &labels->rules->rules[r], label))
             group.rules[rule_count++] = &labels->rules->rules[r];
 
@@ -141,18 +100,17 @@ static struct hone_group make_group(const struct labels *labels, uint32_t label,
         choose_parameter(&group, place, rule_count, chosen, layout->dimensions);
         stage_rules(&group, place + 1, rule_count, chosen);
     }
-    add_lookaheads(&group, labels->rules, arena);
+    hone_group_add_lookaheads(&group, labels->rules, arena);
     return group;
 }
 
-struct hone_group *hone_partition(const struct hone_rules *rules, uint32_t rule_count, struct hone_arena *arena,
-                                  uint32_t *group_count)
+struct hone_group *hone_partition(const struct hone_rules *rules, struct hone_arena *arena, uint32_t *group_count)
 {
     uint32_t parameter_count = rules->layout->parameter_count;
-    struct labels labels = {.rules = rules, .rule_count = rule_count};
+    struct labels labels = {.rules = rules};
     for (uint32_t p = 0; p < parameter_count; p++)
         labels.of[p] = p;
-    for (const struct hone_rule *rule = rules->rules; rule < rules->rules + rule_count; rule++)
+    for (const struct hone_rule *rule = rules->rules; rule < rules->rules + rules->count; rule++)
         for (uint32_t i = 1; i < rule->parameter_count; i++)
             join(&labels, rule->parameters[0], rule->parameters[i]);
 
@@ -167,5 +125,5 @@ struct hone_group *hone_partition(const struct hone_rules *rules, uint32_t rule_
 
 struct hone_group hone_group_of_all(const struct hone_rules *rules, struct hone_arena *arena)
 {
-    return make_group(&(struct labels){.rules = rules, .rule_count = rules->count}, EVERY_GROUP, arena);
+    return make_group(&(struct labels){.rules = rules}, EVERY_GROUP, arena);
 }

@@ -1,6 +1,6 @@
-#include <math.h>
 #include <string.h>
 
+#include "core/base/clock.h"
 #include "core/space/group.h"
 
 static struct hone_rule make_rule(const struct hone_expr *expr, uint32_t condition, const struct hone_layout *layout,
@@ -14,28 +14,15 @@ static struct hone_rule make_rule(const struct hone_expr *expr, uint32_t conditi
                               NULL};
 }
 
-static struct hone_interval bounds_of(const struct hone_dimension *parameter)
-{
-    struct hone_interval bounds = {INFINITY, -INFINITY};
-    for (const struct hone_value *value = parameter->values; value < parameter->values + parameter->count; value++) {
-        if (!hone_value_is_number(*value) || isnan(hone_value_real(*value)))
-            return (struct hone_interval){NAN, NAN};
-        bounds.low = fmin(bounds.low, hone_value_real(*value));
-        bounds.high = fmax(bounds.high, hone_value_real(*value));
-    }
-    return bounds;
-}
-
 void hone_rules_init(struct hone_rules *rules, const struct hone_space_spec *spec, struct hone_arena *arena)
 {
     const struct hone_layout *layout = spec->layout;
     hone_choice point[HONE_MAX_DIMENSIONS] = {0};
     hone_layout_set_workload(layout, spec->variant * hone_layout_case_count(layout), point);
-    *rules = (struct hone_rules){.layout = layout};
+    *rules =
+        (struct hone_rules){.layout = layout, .deadline_s = spec->deadline_s, .is_interrupted = spec->is_interrupted};
     for (uint32_t d = 0; d < layout->count; d++)
         rules->slots[d] = layout->dimensions[d].values[point[d]];
-    for (uint32_t p = 0; p < layout->parameter_count; p++)
-        rules->bounds[p] = bounds_of(&layout->dimensions[p]);
 
     uint32_t total = 0, count;
     for (uint32_t c = 0; c < spec->condition_count; c++) {
@@ -48,6 +35,13 @@ void hone_rules_init(struct hone_rules *rules, const struct hone_space_spec *spe
         for (uint32_t i = 0; i < count; i++)
             rules->rules[rules->count++] = make_rule(parts[i], c, layout, arena);
     }
+    hone_rules_find_bounds(rules);
+}
+
+bool hone_rules_must_stop(const struct hone_rules *rules)
+{
+    return (rules->deadline_s > 0 && hone_now_s() >= rules->deadline_s) ||
+           (rules->is_interrupted && rules->is_interrupted(NULL));
 }
 
 void hone_cursor_init(struct hone_cursor *cursor, const struct hone_rules *rules)
@@ -92,4 +86,12 @@ void hone_group_note_fault(struct hone_group *group, const struct hone_cursor *c
             hone_cursor_save(cursor, group, group->faulty_row, group->depth);
         }
     }
+}
+
+void hone_group_add_seed(struct hone_group *group, const struct hone_cursor *cursor)
+{
+    hone_choice row[HONE_MAX_DIMENSIONS];
+    hone_cursor_save(cursor, group, row, group->depth);
+    hone_keyset_add(&group->seeds, row, NULL);
+    hone_group_note_fault(group, cursor);
 }

@@ -1,4 +1,5 @@
-/* Groups that are too large to list. */
+/* Groups that take too long to list. */
+#include <math.h>
 #include <stdlib.h>
 
 #include "core/space/group.h"
@@ -6,6 +7,7 @@
 enum {
     POPULATION = 16384,
     MOST_TRIES_PER_STAGE = 2000000,
+    FEWEST_HITS = 4,          /* in the tries of each stage, for an estimate that is worth giving */
     RAREST_REJECTION = 10000, /* rejection sampling is used if at least one row in this many is valid */
     MOVES_PER_PARAMETER = 64,
 };
@@ -16,11 +18,12 @@ static void choose_at_random(struct hone_cursor *cursor, uint32_t parameter, str
 }
 
 /* Extends random rows of `from` by one parameter, and keeps in `to` those that pass. Returns the share that do. */
-static double extend(const struct hone_group *group, uint32_t place, const hone_choice *from, hone_choice *to,
-                     uint32_t *count, struct hone_cursor *cursor, struct hone_random *random)
+static double extend(const struct hone_group *group, const struct hone_rules *rules, uint32_t place,
+                     const hone_choice *from, hone_choice *to, uint32_t *count, struct hone_cursor *cursor,
+                     struct hone_random *random)
 {
     uint32_t kept = 0, tries = 0;
-    for (; kept < POPULATION && tries < MOST_TRIES_PER_STAGE; tries++) {
+    for (; kept < POPULATION && tries < MOST_TRIES_PER_STAGE && !hone_rules_must_stop_at(rules, tries); tries++) {
         hone_cursor_load(cursor, group, from + hone_random_below(random, *count) * group->depth, place);
         choose_at_random(cursor, group->parameters[place], random);
         if (hone_group_test(group, place + 1, place + 1, cursor) != HONE_TRUTH_FALSE)
@@ -44,23 +47,18 @@ double hone_group_estimate(struct hone_group *group, const struct hone_rules *ru
         hone_choice *longer = hone_alloc((size_t)POPULATION * group->depth, sizeof *longer);
         valid *= cursor.dimensions[group->parameters[place]].count;
         steps += valid;
-        valid *= extend(group, place, rows, longer, &count, &cursor, &random);
+        valid *= extend(group, rules, place, rows, longer, &count, &cursor, &random);
+        group->is_lower_bound |= count < FEWEST_HITS;
         free(rows);
         rows = longer;
     }
-    if (count == 0) {
-        free(rows);
-        return 0;
-    }
-
     for (uint32_t s = 0; s < count; s++) {
         hone_cursor_load(&cursor, group, rows + (size_t)s * group->depth, group->depth);
-        hone_group_note_fault(group, &cursor);
+        hone_group_add_seed(group, &cursor);
     }
-    free(group->seeds);
-    group->seeds = rows;
-    group->seed_count = count;
-    group->valid = HONE_MAX(group->valid, valid);
+    free(rows);
+    if (!group->is_lower_bound)
+        group->valid = HONE_MAX(group->valid, valid);
     return steps;
 }
 
@@ -77,7 +75,7 @@ static bool try_random_row(const struct hone_group *group, struct hone_random *r
 /* A Metropolis walk from a seed. Its moves are symmetric, so it tends to the uniform distribution. */
 static void metropolis_walk(const struct hone_group *group, struct hone_random *random, struct hone_cursor *cursor)
 {
-    hone_cursor_load(cursor, group, group->seeds + hone_random_below(random, group->seed_count) * group->depth,
+    hone_cursor_load(cursor, group, hone_keyset_key(&group->seeds, hone_random_below(random, group->seeds.count)),
                      group->depth);
     for (uint32_t move = 0; move < MOVES_PER_PARAMETER * group->depth; move++) {
         uint32_t first = (uint32_t)hone_random_below(random, group->depth);
@@ -91,6 +89,35 @@ static void metropolis_walk(const struct hone_group *group, struct hone_random *
             hone_cursor_set(cursor, b, old_b);
         }
     }
+}
+
+/* Each doubling of a choice's distance from one end is as likely as any other. The few tile sizes that meet a condition
+ * are mostly small, and so near an end of their lists. */
+static bool try_row_near_end(const struct hone_group *group, bool last_end, struct hone_random *random,
+                             struct hone_cursor *cursor)
+{
+    for (uint32_t place = 0; place < group->depth; place++) {
+        uint32_t parameter = group->parameters[place], count = cursor->dimensions[parameter].count;
+        hone_choice distance = (hone_choice)pow(count + 1, hone_random_unit(random)) - 1;
+        distance = HONE_MIN(distance, count - 1);
+        hone_cursor_set(cursor, parameter, last_end ? count - 1 - distance : distance);
+    }
+    return hone_group_test(group, 1, group->depth, cursor) != HONE_TRUTH_FALSE;
+}
+
+void hone_group_explore(struct hone_group *group, const struct hone_rules *rules)
+{
+    struct hone_random random = {0};
+    struct hone_cursor cursor;
+    hone_cursor_init(&cursor, rules);
+    for (uint32_t tries = 0; tries < MOST_TRIES_PER_STAGE && !hone_rules_must_stop_at(rules, tries); tries++)
+        if (try_row_near_end(group, tries % 2, &random, &cursor) && group->seeds.count < POPULATION)
+            hone_group_add_seed(group, &cursor);
+    for (uint32_t walks = 0; walks < POPULATION && group->seeds.count && !hone_rules_must_stop(rules); walks++) {
+        metropolis_walk(group, &random, &cursor);
+        hone_group_add_seed(group, &cursor);
+    }
+    group->valid = HONE_MAX(group->valid, (double)group->seeds.count);
 }
 
 void hone_group_sample(const struct hone_group *group, struct hone_random *random, struct hone_cursor *cursor)

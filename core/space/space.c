@@ -100,24 +100,36 @@ static bool fail_at_condition(const struct hone_space_spec *spec, uint32_t condi
     return hone_fail_at(error, "%s", spec->conditions[condition].place);
 }
 
+/* Names the first condition that is known to leave nothing. */
 static bool refuse_empty(const struct hone_space_spec *spec, struct hone_error *error)
 {
     struct hone_space_size *left = hone_alloc(spec->condition_count, sizeof *left);
-    hone_space_survey(spec, spec->condition_count, left);
+    hone_space_survey(spec, spec->condition_count - 1, left);
     uint32_t c = 0;
-    while (c + 1 < spec->condition_count && left[c].valid > 0)
+    while (c + 1 < spec->condition_count && left[c].valid_count != 0)
         c++;
-    const char *text = hone_expr_text(spec->conditions[c].expr);
-    if (!left[c].exact)
-        hone_fail(error, HONE_FAULT_INPUT,
-                  "no configuration was found that meets \"%.500s\", and there are too many to try; split it into "
-                  "conditions on fewer parameters",
-                  text);
-    else
-        hone_fail(
-            error, HONE_FAULT_INPUT, "\"%.500s\" leaves no configuration%s; relax it, or add values that meet it", text,
-            c > 0 && left[c - 1].valid < left[c].cartesian ? " of those that the conditions before it allow" : "");
+    hone_fail(error, HONE_FAULT_INPUT, "\"%.500s\" leaves no configuration%s; relax it, or add values that meet it",
+              hone_expr_text(spec->conditions[c].expr),
+              c > 0 && left[c - 1].valid < left[c - 1].cartesian ? " of those that the conditions before it allow"
+                                                                 : "");
     free(left);
+    return fail_at_condition(spec, c, error);
+}
+
+/* Names the rule that is tested last, which is the one that most needs splitting. */
+static bool refuse_undecided(const struct hone_space *space, const struct hone_space_spec *spec,
+                             const struct hone_group *group, struct hone_error *error)
+{
+    uint32_t c = group->rules[group->stage_starts[group->depth + 1] - 1]->condition;
+    const char *text = hone_expr_text(spec->conditions[c].expr);
+    if (space->was_stopped)
+        hone_fail(error, HONE_FAULT_SYSTEM,
+                  "the time ran out while hone looked for values that meet \"%.500s\"; raise the time limit", text);
+    else
+        hone_fail(error, HONE_FAULT_INPUT,
+                  "hone cannot tell whether any values meet \"%.500s\", as %.3g combinations are too many to try; "
+                  "split it into conditions on fewer parameters, or give them fewer values",
+                  text, group->cartesian);
     return fail_at_condition(spec, c, error);
 }
 
@@ -147,11 +159,15 @@ static bool refuse_fault(const struct hone_space *space, const struct hone_space
 static bool build(struct hone_space *space, const struct hone_space_spec *spec, struct hone_error *error)
 {
     hone_rules_init(&space->rules, spec, &space->arena);
-    space->groups = hone_partition(&space->rules, space->rules.count, &space->arena, &space->group_count);
+    space->groups = hone_partition(&space->rules, &space->arena, &space->group_count);
     for (uint32_t g = 0; g < space->group_count; g++) {
-        hone_group_count(&space->groups[g], &space->rules, LISTING_STEPS, true);
-        if (space->groups[g].valid == 0)
-            return refuse_empty(spec, error);
+        struct hone_group *group = &space->groups[g];
+        hone_group_count(group, &space->rules, LISTING_STEPS, true);
+        space->was_stopped |= !group->exact && hone_rules_must_stop(&space->rules);
+        if (space->was_stopped && spec->is_interrupted && spec->is_interrupted(error))
+            return false;
+        if (group->valid == 0)
+            return group->exact ? refuse_empty(spec, error) : refuse_undecided(space, spec, group, error);
     }
     space->size = hone_size_of_product(spec->layout, space->groups, space->group_count);
     space->is_listed = space->size.valid <= HONE_MAX_LISTED;
@@ -216,6 +232,21 @@ struct hone_space_size hone_space_size(const struct hone_space *space)
 bool hone_space_is_listed(const struct hone_space *space)
 {
     return space->is_listed;
+}
+
+bool hone_space_require_listed(const struct hone_space *space, struct hone_error *error)
+{
+    if (space->is_listed)
+        return true;
+    struct hone_space_size size = hone_size_of_product(space->rules.layout, space->groups, space->group_count);
+    const char *qualifier = hone_space_size_qualifier(size);
+    if (size.valid > HONE_MAX_LISTED)
+        return hone_fail(error, HONE_FAULT_INPUT, "%s%.3g configurations are too many to sweep", qualifier, size.valid);
+    return hone_fail(error, HONE_FAULT_INPUT,
+                     "%s%.3g configurations are valid, but to find them all among %.3g would take %s", qualifier,
+                     size.valid, size.cartesian,
+                     space->was_stopped ? "too much of the time limit"
+                                        : "too long, unless the conditions are split into ones on fewer parameters");
 }
 
 uint64_t hone_space_count(const struct hone_space *space)

@@ -29,16 +29,25 @@ struct hone_space_spec {
     uint32_t condition_count;
     uint32_t variant; /* fixes the compile-time axes */
     struct hone_shard shard;
+
+    double deadline_s;                 /* by hone_now_s, or 0; a space that is not listed by then is sampled */
+    hone_interruption *is_interrupted; /* may be NULL */
 };
 
 struct hone_space_size {
     double cartesian, valid;
     bool exact;                           /* else `valid` is an estimate */
+    bool is_lower_bound;                  /* in place of one, as valid configurations are too rare to estimate */
     int64_t cartesian_count, valid_count; /* the same with no rounding; -1 for an estimate, or beyond 63 bits */
 };
 
+/* What goes before the number of valid configurations: "", "about " or "at least ". */
+const char *hone_space_size_qualifier(struct hone_space_size size);
+
 /* Fails with HONE_FAULT_INPUT, naming the condition, if one cannot be evaluated or if they leave no configuration.
- * It is no fault that a condition cannot be evaluated where another is false. A shard may be empty. */
+ * It is no fault that a condition cannot be evaluated where another is false. A shard may be empty.
+ * Fails with HONE_FAULT_SYSTEM if the deadline comes before any configuration is found, and with
+ * HONE_FAULT_INTERRUPTED if an interruption cuts the listing short. */
 struct hone_space *hone_space_create(const struct hone_space_spec *spec, struct hone_error *error);
 
 /* Writes to left[i] the size of what conditions 0 to i leave, for each i below `count`. A configuration for which a
@@ -58,6 +67,9 @@ struct hone_space_size hone_space_size(const struct hone_space *space);
 bool hone_space_is_listed(const struct hone_space *space);
 uint64_t hone_space_count(const struct hone_space *space);
 void hone_space_at(const struct hone_space *space, uint64_t number, hone_choice *configuration);
+
+/* Fails with HONE_FAULT_INPUT unless the space is listed. The message gives the cause, and no cure. */
+bool hone_space_require_listed(const struct hone_space *space, struct hone_error *error);
 
 /* False too for a choice beyond a dimension's `count`. */
 bool hone_space_contains(const struct hone_space *space, const hone_choice *configuration);

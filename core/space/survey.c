@@ -26,9 +26,16 @@ struct hone_space_size hone_size_of_product(const struct hone_layout *layout, co
         size.valid = group->valid == 0 ? 0 : size.valid * group->valid;
         size.valid_count = multiply_counts(size.valid_count, group->exact ? (int64_t)group->valid : -1);
         size.exact &= group->exact;
+        size.is_lower_bound |= group->is_lower_bound;
     }
     size.exact |= size.valid_count == 0;
+    size.is_lower_bound &= !size.exact;
     return size;
+}
+
+const char *hone_space_size_qualifier(struct hone_space_size size)
+{
+    return size.exact ? "" : size.is_lower_bound ? "at least " : "about ";
 }
 
 static bool has_condition(const struct hone_group *group, uint32_t condition)
@@ -41,21 +48,19 @@ static bool has_condition(const struct hone_group *group, uint32_t condition)
 
 void hone_space_survey(const struct hone_space_spec *spec, uint32_t count, struct hone_space_size *left)
 {
-    struct hone_arena arena = {0};
-    struct hone_rules rules;
-    hone_rules_init(&rules, spec, &arena);
-
     /* Adding a condition changes only its own groups, so the other groups' counts are cached, by parameter. */
     struct {
         double valid;
-        bool exact;
+        bool exact, is_lower_bound;
     } known[HONE_MAX_DIMENSIONS + 1] = {0};
-    uint32_t rule_count = 0, group_count;
+    struct hone_space_spec first = *spec;
     for (uint32_t c = 0; c < count; c++) {
-        while (rule_count < rules.count && rules.rules[rule_count].condition == c)
-            rule_count++;
         struct hone_arena scratch = {0};
-        struct hone_group *groups = hone_partition(&rules, rule_count, &scratch, &group_count);
+        struct hone_rules rules;
+        uint32_t group_count;
+        first.condition_count = c + 1;
+        hone_rules_init(&rules, &first, &scratch);
+        struct hone_group *groups = hone_partition(&rules, &scratch, &group_count);
         for (struct hone_group *group = groups; group < groups + group_count; group++) {
             uint32_t key = group->depth ? group->parameters[0] : HONE_MAX_DIMENSIONS;
             if (c == 0 || has_condition(group, c)) {
@@ -63,12 +68,13 @@ void hone_space_survey(const struct hone_space_spec *spec, uint32_t count, struc
                 hone_group_free(group);
                 known[key].valid = group->valid;
                 known[key].exact = group->exact;
+                known[key].is_lower_bound = group->is_lower_bound;
             }
             group->valid = known[key].valid;
             group->exact = known[key].exact;
+            group->is_lower_bound = known[key].is_lower_bound;
         }
         left[c] = hone_size_of_product(spec->layout, groups, group_count);
         hone_arena_clear(&scratch);
     }
-    hone_arena_clear(&arena);
 }

@@ -112,7 +112,7 @@ static bool start(struct root *root, struct hone_error *error)
 {
     const struct hone_sweep_request *request = root->setup->request;
     struct hone_sweep_setup *setup = root->setup;
-    if (!hone_sweep_setup_finish(setup, error))
+    if (!hone_sweep_setup_finish(setup, root->observer->is_interrupted, error))
         return false;
     root->strategy_thread =
         hone_strategy_thread_create(setup->strategy, setup->strategy_setups, setup->variant_count, error);

@@ -5,11 +5,15 @@
 #include <string.h>
 #include <strings.h>
 
+#include "core/base/clock.h"
 #include "engine/sweep/edited_files.h"
 #include "engine/sweep/hints.h"
 #include "io/output.h"
 #include "io/recording/recording.h"
 #include "io/store/merge.h"
+
+/* Under a time limit, listing the spaces may take this share of it, or at least this long. */
+static const double listing_share = 0.5, least_listing_s = 1;
 
 bool hone_sweep_setup_begin(struct hone_sweep_setup *setup, struct hone_error *error)
 {
@@ -20,11 +24,30 @@ bool hone_sweep_setup_begin(struct hone_sweep_setup *setup, struct hone_error *e
     return !path || hone_playback_match(&setup->playback, path, setup->layout, error);
 }
 
-static struct hone_space *make_space(const struct hone_sweep_setup *setup, uint32_t variant, struct hone_shard shard,
-                                     struct hone_error *error)
+/* Each space has its turn added to the deadline, so a slow one leaves time for those after it. */
+struct listing {
+    double deadline_s, turn_s; /* 0 without a time limit */
+    hone_interruption *is_interrupted;
+};
+
+static struct listing begin_listing(const struct hone_sweep_setup *setup, hone_interruption *is_interrupted)
 {
-    return setup->problem ? hone_problem_space(setup->problem, variant, shard, error)
-                          : hone_playback_space(&setup->playback, variant, shard);
+    if (!(setup->time_limit_s > 0))
+        return (struct listing){.is_interrupted = is_interrupted};
+    double spaces = (setup->request->shard.count > 1 ? 2.0 : 1.0) * setup->variant_count;
+    return (struct listing){hone_now_s(), fmax(listing_share * setup->time_limit_s, least_listing_s) / spaces,
+                            is_interrupted};
+}
+
+static struct hone_space *make_space(const struct hone_sweep_setup *setup, uint32_t variant, struct hone_shard shard,
+                                     struct listing *listing, struct hone_error *error)
+{
+    if (!setup->problem)
+        return hone_playback_space(&setup->playback, variant, shard);
+    struct hone_space_spec spec = hone_problem_space_spec(setup->problem, variant, shard);
+    spec.deadline_s = listing->deadline_s += listing->turn_s;
+    spec.is_interrupted = listing->is_interrupted;
+    return hone_space_create(&spec, error);
 }
 
 /* The request wins over the file. Of the file's count and fraction, the first to be reached ends the search. */
@@ -39,23 +62,25 @@ static uint64_t evaluation_budget(const struct hone_sweep_setup *setup, const st
     return file->evaluations ? HONE_MIN(file->evaluations, share) : share;
 }
 
-static bool make_spaces(struct hone_sweep_setup *setup, struct hone_error *error)
+static bool make_spaces(struct hone_sweep_setup *setup, hone_interruption *is_interrupted, struct hone_error *error)
 {
     const struct hone_sweep_request *request = setup->request;
     uint32_t count = setup->variant_count = hone_layout_variant_count(setup->layout);
     setup->spaces = hone_arena_alloc(&setup->arena, count, sizeof(struct hone_space *));
     setup->shards = hone_arena_alloc(&setup->arena, count, sizeof(struct hone_space *));
     setup->assignments = hone_arena_alloc(&setup->arena, count, sizeof *setup->assignments);
+    setup->time_limit_s =
+        request->time_limit_s > 0 || !setup->problem ? request->time_limit_s : setup->problem->search.seconds;
+    struct listing listing = begin_listing(setup, is_interrupted);
     for (uint32_t v = 0; v < count; v++) {
-        const struct hone_space *space = setup->spaces[v] = make_space(setup, v, (struct hone_shard){0}, error);
+        const struct hone_space *space = setup->spaces[v] =
+            make_space(setup, v, (struct hone_shard){0}, &listing, error);
         if (space && request->shard.count > 1)
-            space = setup->shards[v] = make_space(setup, v, request->shard, error);
+            space = setup->shards[v] = make_space(setup, v, request->shard, &listing, error);
         if (!space)
             return false;
         setup->assignments[v] = (struct hone_assignment){setup->spaces[v], space, evaluation_budget(setup, space)};
     }
-    setup->time_limit_s =
-        request->time_limit_s > 0 || !setup->problem ? request->time_limit_s : setup->problem->search.seconds;
     return true;
 }
 
@@ -66,13 +91,12 @@ static bool choose_strategy(struct hone_sweep_setup *setup, struct hone_error *e
     bool has_budget = setup->time_limit_s > 0;
     for (uint32_t v = 0; v < setup->variant_count; v++) {
         const struct hone_assignment *assignment = &setup->assignments[v];
-        double valid = hone_space_size(assignment->shard).valid;
-        has_budget |= assignment->budget && (double)assignment->budget < valid;
-        if (!assignment->budget && !(setup->time_limit_s > 0) && !hone_space_is_listed(assignment->shard))
+        has_budget |= assignment->budget && (assignment->budget < hone_space_count(assignment->shard) ||
+                                             !hone_space_is_listed(assignment->shard));
+        if (!assignment->budget && !(setup->time_limit_s > 0) && !hone_space_require_listed(assignment->shard, error))
             return hone_fail(error, HONE_FAULT_INPUT,
-                             "%s: ConfigurationSpace: %.3g configurations are too many to sweep; give a budget, such "
-                             "as --max-evals 500 or --time-limit 1h",
-                             subject, valid);
+                             "%s: ConfigurationSpace: %s; give a budget, such as --max-evals 500 or --time-limit 1h",
+                             subject, error->message);
     }
     const char *from_file = setup->problem ? setup->problem->search.strategy : NULL;
     setup->strategy_name = request->strategy ? request->strategy : from_file ? from_file : "auto";
@@ -180,10 +204,11 @@ static struct hone_sweep *describe_sweep(struct hone_sweep_setup *setup)
     return sweep;
 }
 
-bool hone_sweep_setup_finish(struct hone_sweep_setup *setup, struct hone_error *error)
+bool hone_sweep_setup_finish(struct hone_sweep_setup *setup, hone_interruption *is_interrupted,
+                             struct hone_error *error)
 {
-    if (!make_spaces(setup, error) || !choose_strategy(setup, error) || !make_strategy_setups(setup, error) ||
-        !name_store(setup, error))
+    if (!make_spaces(setup, is_interrupted, error) || !choose_strategy(setup, error) ||
+        !make_strategy_setups(setup, error) || !name_store(setup, error))
         return false;
     struct hone_store_request request = {
         .path = setup->store_path,

@@ -53,7 +53,8 @@ struct hone_sweep_setup {
 bool hone_sweep_setup_begin(struct hone_sweep_setup *setup, struct hone_error *error);
 
 /* Does the rest, up to opening the store. It changes no file. */
-bool hone_sweep_setup_finish(struct hone_sweep_setup *setup, struct hone_error *error);
+bool hone_sweep_setup_finish(struct hone_sweep_setup *setup, hone_interruption *is_interrupted,
+                             struct hone_error *error);
 
 void hone_sweep_setup_free(struct hone_sweep_setup *setup);
 

@@ -30,8 +30,11 @@ static struct hone_strategy *strategy_of(struct hone_strategy_thread *self, uint
 {
     self->strategies =
         hone_reserve(self->strategies, &self->strategy_capacity, (size_t)search + 1, sizeof(struct hone_strategy *));
-    if (!self->strategies[search])
-        self->strategies[search] = hone_strategy_create(self->ops, &self->setups[search % self->variant_count], error);
+    if (!self->strategies[search]) {
+        struct hone_strategy_setup setup = self->setups[search % self->variant_count];
+        setup.abandoned = &self->ending;
+        self->strategies[search] = hone_strategy_create(self->ops, &setup, error);
+    }
     return self->strategies[search];
 }
 

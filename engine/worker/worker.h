@@ -23,9 +23,6 @@ struct hone_worker {
     bool released;
 };
 
-/* Whether the sweep has been asked to stop. If so, `reason` is filled in with HONE_FAULT_INTERRUPTED. */
-typedef bool hone_interruption(struct hone_error *reason);
-
 /* `problem` is not used in a replay. */
 void hone_worker_start(struct hone_worker *worker, const struct hone_job *job, struct hone_transport *transport,
                        const struct hone_worker_request *request, const struct hone_problem *problem);

@@ -2,10 +2,14 @@
 #include <math.h>
 #include <string.h>
 
+#include "core/base/clock.h"
 #include "core/problem/plan.h"
 #include "core/problem/scalar.h"
 #include "io/problem/dataset.h"
 #include "io/problem/reader.h"
+
+/* For the spaces of all variants together. Reading a problem cannot be interrupted, and every rank does it. */
+static const double longest_listing_s = 0.5;
 
 struct validation {
     struct hone_t1 *reader;
@@ -14,6 +18,7 @@ struct validation {
     hone_choice point[HONE_MAX_DIMENSIONS];
     struct hone_value *slots;
     uint64_t *capacities; /* of each argument; 0 where it depends on the device */
+    double deadline_s;
     struct hone_arena arena;
 };
 
@@ -220,7 +225,8 @@ static bool validate_baseline(struct validation *validation)
                         hone_expr_text(broken->expr));
 }
 
-/* Making the space can be slow, so it is done only if the Default values break a condition and others must be found. */
+/* Making the space can be slow, so it is done only if the Default values break a condition and others must be found.
+ * If none are found in time, the point stays broken, and the command that needs the space looks for longer. */
 static bool move_to_defaults(struct validation *validation, uint32_t variant)
 {
     const struct hone_problem *problem = validation->problem;
@@ -228,9 +234,12 @@ static bool move_to_defaults(struct validation *validation, uint32_t variant)
         validation->point[d] = problem->layout.dimensions[d].preferred;
     if (!find_broken(validation, NULL))
         return true;
-    struct hone_space *space = hone_problem_space(problem, variant, (struct hone_shard){0}, validation->error);
+    struct hone_space_spec spec = hone_problem_space_spec(problem, variant, (struct hone_shard){0});
+    spec.deadline_s = validation->deadline_s;
+    struct hone_error failure;
+    struct hone_space *space = hone_space_create(&spec, &failure);
     if (!space)
-        return false;
+        return failure.fault != HONE_FAULT_INPUT || hone_fail(validation->error, failure.fault, "%s", failure.message);
     hone_problem_defaults(problem, space, variant, validation->point);
     hone_space_destroy(space);
     return true;
@@ -245,6 +254,7 @@ bool hone_t1_validate(struct hone_t1 *reader)
         .error = reader->error,
         .slots = hone_arena_alloc(&reader->scratch, problem->slot_count, sizeof *validation.slots),
         .capacities = hone_arena_alloc(&reader->scratch, problem->argument_count, sizeof *validation.capacities),
+        .deadline_s = hone_now_s() + longest_listing_s,
     };
     uint32_t cases = hone_layout_case_count(&problem->layout);
     for (uint32_t workload = 0; workload < hone_layout_workload_count(&problem->layout); workload++) {
@@ -252,7 +262,7 @@ bool hone_t1_validate(struct hone_t1 *reader)
         if (workload % cases == 0 && ((problem->baseline && !validate_baseline(&validation)) ||
                                       !move_to_defaults(&validation, workload / cases)))
             return false;
-        if (!validate_workload(&validation))
+        if (!find_broken(&validation, NULL) && !validate_workload(&validation))
             return false;
     }
     return true;

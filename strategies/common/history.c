@@ -5,8 +5,10 @@
 #include <string.h>
 
 enum {
-    /* A space that is not listed counts as exhausted after this many draws in a row that are not fresh. */
-    MOST_DRAWS = 100000,
+    /* A space that is not listed counts as exhausted after so many draws in a row that are not fresh. With n trials and
+     * one configuration left, a draw finds it once in n + 1, so 16 n draws miss it once in e**16. */
+    STALE_DRAWS = 1000,
+    STALE_DRAWS_FOR_EACH_TRIAL = 16,
     DRAW_CACHE_SIZE = 256,
     DRAWS_FOR_EACH_TRIAL = 8,
 };
@@ -73,6 +75,7 @@ void hone_history_init(struct hone_history *history, const struct hone_strategy_
         .best = HONE_ABSENT,
         .elite.capacity = HONE_ELITE_SIZE,
         .draw_allowance = DRAWS_FOR_EACH_TRIAL,
+        .abandoned = setup->abandoned,
     };
     history->elite.best = hone_arena_alloc(&history->arena, HONE_ELITE_SIZE, sizeof *history->elite.best);
     if (hone_space_is_listed(setup->space))
@@ -161,10 +164,13 @@ bool hone_history_draw(struct hone_history *history, hone_choice *configuration)
         }
         return false;
     }
-    /* A resumed search repeats its earlier draws first, so allow one more draw for each trial. */
-    size_t most_draws = history->trial_count + MOST_DRAWS;
-    for (size_t i = 0; i < most_draws && hone_space_sample(history->space, &history->random, configuration); i++)
+    size_t most_draws = STALE_DRAWS + STALE_DRAWS_FOR_EACH_TRIAL * history->trial_count;
+    for (size_t i = 0; i < most_draws && !history->is_exhausted && !(history->abandoned && *history->abandoned); i++) {
+        if (!hone_space_sample(history->space, &history->random, configuration))
+            break;
         if (hone_history_find(history, configuration) == HONE_ABSENT)
             return true;
+    }
+    history->is_exhausted = true;
     return false;
 }

@@ -52,6 +52,8 @@ struct hone_history {
     struct hone_shuffle order; /* of a listed space */
     hone_choice *draw_cache;   /* the latest draws from a space that is not listed, in a ring */
     size_t cached_draws, draw_allowance;
+    bool is_exhausted; /* draws from such a space have stopped being fresh */
+    const atomic_bool *abandoned;
     struct hone_arena arena;
 };
 

@@ -15,8 +15,8 @@ struct check {
     const struct hone_backend *backend;
     struct hone_device_info *devices; /* the first is used; NULL with --arch */
     struct hone_target target;
-    double valid; /* configurations, over all variants */
-    bool exact;
+    double valid;          /* configurations, over all variants */
+    const char *qualifier; /* of `valid` */
 
     struct hone_compilation *compilations;
     const char **titles; /* "the defaults (BLOCK=64)", for each compilation */
@@ -90,13 +90,14 @@ static bool add_source(struct check *check, const char *role, bool needed, const
 static bool build_spaces(struct check *check, hone_choice *defaults, struct hone_error *error)
 {
     const struct hone_layout *layout = &check->problem->layout;
-    check->exact = true;
+    check->qualifier = "";
     for (uint32_t variant = 0; variant < hone_layout_variant_count(layout); variant++) {
         struct hone_space *space = hone_problem_space(check->problem, variant, (struct hone_shard){0}, error);
         if (!space)
             return false;
         check->valid += hone_space_size(space).valid;
-        check->exact &= hone_space_size(space).exact;
+        if (!hone_space_size(space).exact)
+            check->qualifier = hone_space_size_qualifier(hone_space_size(space));
         hone_problem_defaults(check->problem, space, variant, defaults + (size_t)variant * layout->count);
         hone_space_destroy(space);
     }
@@ -138,7 +139,7 @@ static bool report(const struct check *check, struct hone_error *error)
                              check->compilations[i].source.path, check->titles[i], check->target.arch);
     }
     struct hone_bytes text = {0};
-    hone_bytes_printf(&text, "%s: %s%.0f valid configuration%s\n", path, check->exact ? "" : "about ", check->valid,
+    hone_bytes_printf(&text, "%s: %s%.0f valid configuration%s\n", path, check->qualifier, check->valid,
                       check->valid == 1 ? "" : "s");
     for (size_t i = 0; i < check->count; i++)
         hone_bytes_printf(&text, "compiled %s for %s\n", check->titles[i],

@@ -24,18 +24,18 @@ struct space_report {
 /* A number of configurations. */
 struct amount {
     double real;
-    int64_t count; /* -1 where only `real` is known */
-    bool exact;
+    int64_t count;         /* -1 where only `real` is known */
+    const char *qualifier; /* empty if it is exact */
 };
 
 static struct amount cartesian_of(struct hone_space_size size)
 {
-    return (struct amount){size.cartesian, size.cartesian_count, true};
+    return (struct amount){size.cartesian, size.cartesian_count, ""};
 }
 
 static struct amount valid_of(struct hone_space_size size)
 {
-    return (struct amount){size.valid, size.valid_count, size.exact};
+    return (struct amount){size.valid, size.valid_count, hone_space_size_qualifier(size)};
 }
 
 static struct amount removed_by(const struct survey *survey, uint32_t condition)
@@ -45,7 +45,7 @@ static struct amount removed_by(const struct survey *survey, uint32_t condition)
     return (struct amount){
         .real = HONE_MAX(before.real - after.real, 0),
         .count = before.count < 0 || after.count < 0 ? -1 : before.count - after.count,
-        .exact = before.exact && after.exact,
+        .qualifier = *before.qualifier || *after.qualifier ? "about " : "",
     };
 }
 
@@ -65,9 +65,13 @@ static bool survey_variant(struct space_report *report, uint32_t variant, struct
     uint32_t count = problem->condition_count;
     survey->left = hone_arena_alloc(&report->arena, count, sizeof *survey->left);
     if (count) {
-        struct hone_space_spec spec = {layout, problem->conditions, count, .variant = variant};
+        struct hone_space_spec spec = hone_problem_space_spec(problem, variant, (struct hone_shard){0});
         hone_space_survey(&spec, count - 1, survey->left);
         survey->left[count - 1] = survey->size;
+        /* Where its own count falls short, a condition leaves at least what the next one does. */
+        for (uint32_t c = count - 1; c-- > 0;)
+            if (!survey->left[c].exact)
+                survey->left[c].valid = HONE_MAX(survey->left[c].valid, survey->left[c + 1].valid);
     }
     for (uint32_t c = 0; c < count; c++)
         report->variants_differ |= survey->left[c].valid != report->surveys[0].left[c].valid;
@@ -77,7 +81,8 @@ static bool survey_variant(struct space_report *report, uint32_t variant, struct
 static const char *amount_text(struct amount amount, struct hone_arena *arena)
 {
     if (amount.count < 0)
-        return hone_arena_format(arena, amount.exact ? "%.6g" : "about %.2g", amount.real);
+        return hone_arena_format(arena, "%s%.*g", amount.qualifier, strcmp(amount.qualifier, "about ") == 0 ? 2 : 6,
+                                 amount.real);
     const char *groups = "";
     for (; amount.count >= 1000; amount.count /= 1000)
         groups = hone_arena_format(arena, ",%03d%s", (int)(amount.count % 1000), groups);
@@ -144,8 +149,9 @@ static json_t *survey_json(const struct hone_problem *problem, const struct surv
                                                     hone_json_text(hone_expr_text(problem->conditions[c].expr)),
                                                     "removes", amount_json(removed_by(survey, c)), "leaves",
                                                     amount_json(valid_of(survey->left[c]))));
-    return json_pack("{so so sb so}", "cartesian", amount_json(cartesian_of(survey->size)), "valid",
-                     amount_json(valid_of(survey->size)), "exact", survey->size.exact, "conditions", conditions);
+    return json_pack("{so so sb sb so}", "cartesian", amount_json(cartesian_of(survey->size)), "valid",
+                     amount_json(valid_of(survey->size)), "exact", survey->size.exact, "lower_bound",
+                     survey->size.is_lower_bound, "conditions", conditions);
 }
 
 /* The top level is the largest variant's, and "workloads" has every variant's. */
