@@ -214,7 +214,11 @@ static void measure(struct binder *binder, struct hone_expr_node *node)
 {
     uint64_t size = 1 + (node->alias ? node->alias->root->size : 0);
     node->depth = 1 + (node->alias ? node->alias->root->depth : 0);
+    node->slots_read = node->alias ? node->alias->root->slots_read : 0;
+    if (node->kind == HONE_NODE_SLOT)
+        node->slots_read = UINT64_C(1) << HONE_MIN(node->slot, HONE_LAST_SLOT_BIT);
     for (uint32_t i = 0; i < node->count; i++) {
+        node->slots_read |= node->operands[i]->slots_read;
         size += node->operands[i]->size;
         node->depth = HONE_MAX(node->depth, node->operands[i]->depth + 1);
     }

@@ -53,16 +53,19 @@ static double past_rounding(double x, double sign)
 }
 
 /* Allows for rounding and overflow in a result, and takes from its interval what that says of its magnitude. */
-static struct hone_bounds settle(struct hone_bounds a)
+static inline struct hone_bounds settle(struct hone_bounds a)
 {
-    a.low = past_rounding(a.low, -1);
-    a.high = past_rounding(a.high, 1);
-    if (!(a.low > -0x1p63 && a.high < 0x1p63))
-        return unknown;
+    if (!(greatest_magnitude(a) < 0x1p53)) {
+        a.low = past_rounding(a.low, -1);
+        a.high = past_rounding(a.high, 1);
+        a.least_magnitude = past_rounding(a.least_magnitude, -1);
+        if (!(a.low > -0x1p63 && a.high < 0x1p63))
+            return unknown;
+        if (a.has_float)
+            a.factor = a.multiple = 0;
+    }
     double distance_from_zero = HONE_MAX(a.low, -a.high);
-    a.least_magnitude = HONE_MAX(past_rounding(a.least_magnitude, -1), distance_from_zero);
-    if (a.has_float && greatest_magnitude(a) >= 0x1p53)
-        a.factor = a.multiple = 0;
+    a.least_magnitude = HONE_MAX(a.least_magnitude, distance_from_zero);
     return a;
 }
 
@@ -158,6 +161,10 @@ static struct hone_bounds bound_operation(enum hone_operator operation, struct h
         set_ratio(&result, a, b);
         result.low = floor(result.low);
         result.high = floor(result.high);
+    } else if (operation == HONE_OP_POWER && !result.has_float && b.low == b.high && b.low >= 1 && b.low < 64) {
+        result = a;
+        for (int power = 1; power < (int)b.low; power++)
+            result = bound_operation(HONE_OP_MULTIPLY, result, a);
     } else if (operation == HONE_OP_MODULO && is_nonzero(b)) {
         set_remainder(&result, a, b);
     } else {
@@ -228,6 +235,7 @@ static struct hone_bounds bound_membership(struct hone_bounds a, const struct ho
 struct partial {
     struct hone_environment environment;
     const struct hone_bounds *const *open;
+    uint64_t open_bits; /* as in `slots_read`. The last is always set */
 };
 
 static struct hone_bounds bound(const struct hone_expr_node *node, const struct partial *partial);
@@ -265,8 +273,6 @@ static struct hone_bounds bound_open(const struct hone_expr_node *node, const st
     struct hone_expr_node *const *operands = node->operands;
     struct hone_bounds a;
     switch (node->kind) {
-    case HONE_NODE_SLOT:
-        return *partial->open[node->slot];
     case HONE_NODE_ALIAS:
         return bound(node->alias->root, partial);
     case HONE_NODE_UNARY:
@@ -298,21 +304,16 @@ static struct hone_bounds bound_open(const struct hone_expr_node *node, const st
     }
 }
 
-static bool is_open(const struct hone_expr_node *node, const struct partial *partial)
-{
-    if (node->kind == HONE_NODE_SLOT)
-        return partial->open[node->slot] != NULL;
-    for (uint32_t i = node->count; i-- > 0;)
-        if (is_open(node->operands[i], partial))
-            return true;
-    return node->alias && is_open(node->alias->root, partial);
-}
-
 /* A part that reads no open slot is evaluated, so it may be anything: `sizeof(T)`, `2 ** A`, `K // A`. */
 static struct hone_bounds bound(const struct hone_expr_node *node, const struct partial *partial)
 {
     struct hone_value value;
-    if (is_open(node, partial))
+    if (node->kind == HONE_NODE_CONSTANT)
+        return hone_bounds_of_value(node->value);
+    if (node->kind == HONE_NODE_SLOT)
+        return partial->open[node->slot] ? *partial->open[node->slot]
+                                         : hone_bounds_of_value(partial->environment.slots[node->slot]);
+    if (node->slots_read & partial->open_bits)
         return bound_open(node, partial);
     return hone_expr_number(&(struct hone_expr){.text = "", .root = node}, &partial->environment, &value, NULL)
                ? hone_bounds_of_value(value)
@@ -322,5 +323,9 @@ static struct hone_bounds bound(const struct hone_expr_node *node, const struct 
 bool hone_expr_is_always_false(const struct hone_expr *expr, const struct hone_value *slots,
                                const struct hone_bounds *const *open)
 {
-    return is_zero(bound(expr->root, &(struct partial){{.slots = slots}, open}));
+    struct partial partial = {{.slots = slots}, open, UINT64_C(1) << HONE_LAST_SLOT_BIT};
+    for (uint64_t bits = expr->root->slots_read & ~partial.open_bits; bits; bits &= bits - 1)
+        if (open[__builtin_ctzll(bits)])
+            partial.open_bits |= bits & -bits;
+    return is_zero(bound(expr->root, &partial));
 }

@@ -76,6 +76,10 @@ enum hone_operator {
 
 const char *hone_operator_symbol(enum hone_operator operation);
 
+enum {
+    HONE_LAST_SLOT_BIT = 63,
+};
+
 struct hone_expr_node {
     enum hone_node_kind kind;
     enum hone_operator operation;
@@ -88,6 +92,7 @@ struct hone_expr_node {
     const struct hone_expr *alias;
     uint32_t offset;      /* in the text */
     uint32_t depth, size; /* of the tree from here down, through aliases too */
+    uint64_t slots_read;  /* likewise: bit s for slot s, and HONE_LAST_SLOT_BIT for all from there on */
 };
 
 bool hone_node_calls(const struct hone_expr_node *node, const char *name);

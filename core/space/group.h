@@ -7,6 +7,10 @@
 #include "core/expr/bounds.h"
 #include "core/space/space.h"
 
+enum {
+    HONE_STEPS_BETWEEN_LOOKS = 16384, /* at the clock and for an interruption */
+};
+
 /* A condition, or one of the parts of `a and b`. */
 struct hone_rule {
     const struct hone_expr *expr;
@@ -78,7 +82,7 @@ bool hone_rules_must_stop(const struct hone_rules *rules);
 /* The same for a long loop, which passes its count. It looks only now and then, so a small space is always listed. */
 static inline bool hone_rules_must_stop_at(const struct hone_rules *rules, uint64_t step)
 {
-    return (step + 1) % 16384 == 0 && hone_rules_must_stop(rules);
+    return (step + 1) % HONE_STEPS_BETWEEN_LOOKS == 0 && hone_rules_must_stop(rules);
 }
 
 static inline void hone_cursor_set(struct hone_cursor *cursor, uint32_t parameter, hone_choice choice)

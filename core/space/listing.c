@@ -9,11 +9,13 @@ enum {
     QUICK_STEPS = 2000000, /* a count that needs more is estimated first, to see whether it can finish */
     LARGEST_MEMO = 1 << 22,
     SMALLEST_BLOCK = 16,
+    STEPS_FOR_EACH_MISS = 512,
 };
 
 struct blocks {
     uint32_t size;
     struct hone_bounds *bounds; /* of each block */
+    uint64_t hits, misses;      /* tests of bounds that have ruled a block out, and that have not */
 };
 
 struct walk {
@@ -68,7 +70,7 @@ static void make_memos(struct walk *walk)
     }
 }
 
-static enum hone_truth recall(struct walk *walk, uint32_t r)
+static inline enum hone_truth recall(struct walk *walk, uint32_t r)
 {
     const struct hone_rule *rule = walk->group->rules[r];
     const struct hone_cursor *cursor = &walk->cursor;
@@ -94,63 +96,39 @@ static void make_blocks(struct walk *walk)
         for (hone_choice first = 0; first < parameter->count; first += size)
             bounds[first / size] =
                 hone_bounds_of_values(parameter->values + first, HONE_MIN(size, parameter->count - first));
-        walk->blocks[place] = (struct blocks){size, bounds};
+        walk->blocks[place] = (struct blocks){.size = size, .bounds = bounds};
     }
 }
 
-static bool is_block_ruled_out(struct walk *walk, uint32_t place, const struct hone_bounds *block)
+/* Where bounds seldom rule out a block they are seldom tested, so a dense group does not pay for it. */
+static bool is_block_ruled_out(struct walk *walk, uint32_t place, hone_choice first)
 {
     const struct hone_group *group = walk->group;
+    struct blocks *blocks = &walk->blocks[place];
+    if (blocks->misses > blocks->hits + walk->steps / STEPS_FOR_EACH_MISS)
+        return false;
     bool is_out = false;
-    walk->open[group->parameters[place]] = block;
+    walk->open[group->parameters[place]] = &blocks->bounds[first / blocks->size];
     for (uint32_t r = group->stage_starts[place + 1]; !is_out && r < group->stage_starts[place + 2]; r++)
         is_out = hone_expr_is_always_false(group->rules[r]->expr, walk->cursor.slots, walk->open);
     walk->open[group->parameters[place]] = NULL;
+    ++*(is_out ? &blocks->hits : &blocks->misses);
     return is_out;
 }
 
-static bool take_step(struct walk *walk)
+static void take_steps(struct walk *walk, uint32_t count)
 {
-    walk->cut_short |= walk->steps >= walk->most_steps || walk->rows >= walk->most_rows ||
-                       hone_rules_must_stop_at(walk->rules, walk->steps++);
-    return !walk->cut_short;
+    uint64_t looks = walk->steps / HONE_STEPS_BETWEEN_LOOKS;
+    walk->steps += count;
+    if (walk->steps / HONE_STEPS_BETWEEN_LOOKS > looks)
+        walk->cut_short |=
+            walk->steps > walk->most_steps || walk->rows >= walk->most_rows || hone_rules_must_stop(walk->rules);
 }
 
-static void visit(struct walk *walk, uint32_t stage, bool has_fault);
-
-/* Returns whether the values from `first` to before `end` lead to any row. */
-static bool try_values(struct walk *walk, uint32_t place, hone_choice first, hone_choice end, bool has_fault)
-{
-    struct hone_group *group = walk->group;
-    uint64_t rows_at_first = walk->rows;
-    for (hone_choice choice = first; choice < end && take_step(walk); choice++) {
-        uint64_t rows_before = walk->rows;
-        hone_cursor_set(&walk->cursor, group->parameters[place], choice);
-        visit(walk, place + 1, has_fault);
-        if (walk->rows > rows_before && group->levels)
-            add_link(group, place, choice);
-    }
-    return walk->rows > rows_at_first;
-}
-
-/* A block's bounds are tested only after a block with no row, so a dense group does not pay for it. */
-static void try_parameter(struct walk *walk, uint32_t place, bool has_fault)
-{
-    uint32_t parameter = walk->group->parameters[place], count = walk->cursor.dimensions[parameter].count;
-    struct blocks blocks = walk->blocks[place];
-    bool had_rows = true;
-    walk->open[parameter] = NULL;
-    for (hone_choice first = 0; first < count && !walk->cut_short; first += blocks.size) {
-        if (had_rows || !is_block_ruled_out(walk, place, &blocks.bounds[first / blocks.size]))
-            had_rows = try_values(walk, place, first, HONE_MIN(first + blocks.size, count), has_fault);
-        else
-            take_step(walk);
-    }
-    walk->open[parameter] = &walk->rules->bounds[parameter];
-}
+static void try_parameter(struct walk *walk, uint32_t place, bool has_fault);
 
 /* A fault is carried along, not reported: a later rule may rule the row out. */
-static void visit(struct walk *walk, uint32_t stage, bool has_fault)
+static inline void visit(struct walk *walk, uint32_t stage, bool has_fault)
 {
     struct hone_group *group = walk->group;
     for (uint32_t r = group->stage_starts[stage]; r < group->stage_starts[stage + 1]; r++) {
@@ -163,6 +141,26 @@ static void visit(struct walk *walk, uint32_t stage, bool has_fault)
         try_parameter(walk, stage, has_fault);
     else if (walk->rows++ == 0 || (has_fault && !group->faulty))
         hone_group_add_seed(group, &walk->cursor);
+}
+
+static void try_parameter(struct walk *walk, uint32_t place, bool has_fault)
+{
+    struct hone_group *group = walk->group;
+    uint32_t parameter = group->parameters[place], count = walk->cursor.dimensions[parameter].count;
+    walk->open[parameter] = NULL;
+    for (hone_choice first = 0, end; first < count && !walk->cut_short; first = end) {
+        end = HONE_MIN(first + walk->blocks[place].size, count);
+        bool is_out = first > 0 && is_block_ruled_out(walk, place, first);
+        take_steps(walk, is_out ? 1 : end - first);
+        for (hone_choice choice = first; !is_out && choice < end; choice++) {
+            uint64_t rows_before = walk->rows;
+            hone_cursor_set(&walk->cursor, parameter, choice);
+            visit(walk, place + 1, has_fault);
+            if (walk->rows > rows_before && group->levels)
+                add_link(group, place, choice);
+        }
+    }
+    walk->open[parameter] = &walk->rules->bounds[parameter];
 }
 
 /* Returns whether it has met every row. */
