@@ -16,6 +16,7 @@ struct hone_rule {
     const struct hone_expr *expr;
     uint32_t condition;
     uint32_t *parameters, parameter_count; /* those that it reads and that have several values */
+    bool rejects_a_value;                  /* of some parameter, whatever the others are */
 
     /* Not NULL for a *lookahead*: a copy of a rule that is tested before all its parameters are chosen, to prune early.
      * `parameters` then lists the chosen ones, and open[p] bounds each other parameter p. */

@@ -13,14 +13,15 @@ static void open_parameters(const struct hone_rules *rules, const struct hone_ru
         open[rule->parameters[i]] = &rules->bounds[rule->parameters[i]];
 }
 
-static bool is_ruled_out(const struct hone_rules *rules, const struct hone_cursor *cursor, uint32_t parameter,
-                         const struct hone_bounds *const *open)
+/* The first rule that reads the parameter and is false whatever the open ones are, or NULL. */
+static struct hone_rule *find_false_rule(const struct hone_rules *rules, const struct hone_cursor *cursor,
+                                         uint32_t parameter, const struct hone_bounds *const *open)
 {
-    for (const struct hone_rule *rule = rules->rules; rule < rules->rules + rules->count; rule++)
+    for (struct hone_rule *rule = rules->rules; rule < rules->rules + rules->count; rule++)
         for (uint32_t i = 0; i < rule->parameter_count; i++)
             if (rule->parameters[i] == parameter && hone_expr_is_always_false(rule->expr, cursor->slots, open))
-                return true;
-    return false;
+                return rule;
+    return NULL;
 }
 
 /* Leaves out of a parameter's bounds the values that some rule rejects whatever the others are. After `b > 0`, a
@@ -38,7 +39,10 @@ static void narrow_bounds(struct hone_rules *rules, uint32_t parameter, const st
         }
         hone_cursor_set(&cursor, parameter, choice);
         struct hone_bounds its = hone_bounds_of_value(cursor.slots[parameter]);
-        if (!is_ruled_out(rules, &cursor, parameter, open))
+        struct hone_rule *rule = find_false_rule(rules, &cursor, parameter, open);
+        if (rule)
+            rule->rejects_a_value = true;
+        else
             narrow = kept++ ? hone_bounds_join(narrow, its) : its;
     }
     rules->bounds[parameter] = narrow;
@@ -96,7 +100,9 @@ static const struct hone_rule *make_lookahead(const struct hone_group *group, co
         open[group->parameters[place]] = NULL;
     }
     lookahead.open = hone_arena_duplicate(arena, open, rules->layout->count, sizeof(struct hone_bounds *));
-    return prunes(&lookahead, rules) ? hone_arena_duplicate(arena, &lookahead, 1, sizeof lookahead) : NULL;
+    return rule->rejects_a_value || prunes(&lookahead, rules)
+               ? hone_arena_duplicate(arena, &lookahead, 1, sizeof lookahead)
+               : NULL;
 }
 
 void hone_group_add_lookaheads(struct hone_group *group, const struct hone_rules *rules, struct hone_arena *arena)

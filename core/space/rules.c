@@ -10,8 +10,8 @@ static struct hone_rule make_rule(const struct hone_expr *expr, uint32_t conditi
     for (uint32_t p = 0; p < layout->parameter_count; p++)
         if (layout->dimensions[p].count > 1 && hone_expr_uses(expr, p, 1))
             parameters[count++] = p;
-    return (struct hone_rule){expr, condition, hone_arena_duplicate(arena, parameters, count, sizeof count), count,
-                              NULL};
+    return (struct hone_rule){expr, condition, hone_arena_duplicate(arena, parameters, count, sizeof count),
+                              .parameter_count = count};
 }
 
 void hone_rules_init(struct hone_rules *rules, const struct hone_space_spec *spec, struct hone_arena *arena)

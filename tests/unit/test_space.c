@@ -89,6 +89,20 @@ static bool brute_force(const struct problem *problem, uint32_t condition_count,
     return is_sound;
 }
 
+/* Puts a random parameter for each of A, B and C. */
+static void require_pattern(struct problem *problem, const char *pattern, struct hone_random *random)
+{
+    struct hone_bytes text = {0};
+    for (const char *c = pattern; *c; c++) {
+        if (strchr("ABC", *c))
+            hone_bytes_puts(&text, problem->names[hone_random_below(random, problem->layout.count)].name);
+        else
+            hone_bytes_append(&text, c, 1);
+    }
+    require(problem, hone_bytes_text(&text));
+    hone_bytes_free(&text);
+}
+
 static struct problem *random_problem(struct hone_random *random)
 {
     static const char *const patterns[] = {
@@ -113,17 +127,35 @@ static struct problem *random_problem(struct hone_random *random)
     struct problem *problem = problem_create(count, "[1, 0, 2, 3]");
     for (uint32_t p = 0; p < count; p++)
         problem->dimensions[p].count = 1 + (uint32_t)hone_random_below(random, 4);
-    for (uint64_t left = hone_random_below(random, 5); left; left--) {
-        struct hone_bytes text = {0};
-        for (const char *c = patterns[hone_random_below(random, HONE_COUNT_OF(patterns))]; *c; c++) {
-            if (strchr("ABC", *c))
-                hone_bytes_puts(&text, problem->names[hone_random_below(random, count)].name);
-            else
-                hone_bytes_append(&text, c, 1);
-        }
-        require(problem, hone_bytes_text(&text));
-        hone_bytes_free(&text);
-    }
+    for (uint64_t left = hone_random_below(random, 5); left; left--)
+        require_pattern(problem, patterns[hone_random_below(random, HONE_COUNT_OF(patterns))], random);
+    return problem;
+}
+
+/* Its lists are long enough to be pruned in blocks. */
+static struct problem *random_tiling(struct hone_random *random)
+{
+    static const char *const patterns[] = {
+        "72 % (p0 * p1 * p2) == 0",
+        "not 60 % (A * B)",
+        "A % (B * C) == 0",
+        "A * 6 % (p0 * p1 * p2) == 0",
+        "48 % p0 == 0 and (48 // p0) % p1 == 0",
+        "36 / A % (B * C) == 0",
+        "p0 * p1 * p2 == 48",
+        "p0 * p1 * p2 <= 30",
+        "A * B in (12, -18, 35)",
+        "A == 0 or 40 % (A * B) == 0",
+        "p0 * p1 * p2 != 0",
+        "A > 0",
+    };
+    static const char *const lists[] = {"range(1, 41)", "range(40)", "range(-20, 20)", "range(80, 0, -2)",
+                                        "[i * 7 % 41 for i in range(1, 41)]"};
+    struct problem *problem = problem_create(3, lists[hone_random_below(random, HONE_COUNT_OF(lists))]);
+    for (uint32_t p = 0; p < 3; p++)
+        problem->dimensions[p].count = 2 + (uint32_t)hone_random_below(random, 39);
+    for (uint64_t left = 1 + hone_random_below(random, 3); left; left--)
+        require_pattern(problem, patterns[hone_random_below(random, HONE_COUNT_OF(patterns))], random);
     return problem;
 }
 
@@ -187,12 +219,12 @@ static void assert_shards_divide(struct problem *problem, const struct hone_keys
     assert_int_equal(total, valid->count);
 }
 
-TEST(random_spaces_equal_the_filtered_product)
+static void assert_equal_to_brute_force(struct problem *(*make_problem)(struct hone_random *), int rounds)
 {
     struct hone_random random = {7};
     int built = 0, refused = 0;
-    for (int round = 0; round < 1000; round++) {
-        struct problem *problem = random_problem(&random);
+    for (int round = 0; round < rounds; round++) {
+        struct problem *problem = make_problem(&random);
         struct hone_space_size left[MOST];
         struct hone_keyset valid;
         hone_space_survey(&problem->spec, problem->spec.condition_count, left);
@@ -215,7 +247,35 @@ TEST(random_spaces_equal_the_filtered_product)
         hone_keyset_clear(&valid);
         problem_destroy(problem, space);
     }
-    assert_true(built > 400 && refused > 50);
+    assert_true(built > rounds * 2 / 5 && refused > rounds / 20);
+}
+
+TEST(random_spaces_equal_the_filtered_product)
+{
+    assert_equal_to_brute_force(random_problem, 1000);
+}
+
+TEST(random_tilings_equal_the_filtered_product)
+{
+    assert_equal_to_brute_force(random_tiling, 200);
+}
+
+/* A seed then proposes the same configurations, however well the conditions prune. */
+TEST(pruning_keeps_the_order_of_the_product)
+{
+    struct problem *problem = problem_create(3, "range(1, 65)");
+    require(problem, "360 % (p0 * p1 * p2) == 0");
+    struct hone_space *space = build(problem);
+    struct hone_keyset valid;
+    brute_force(problem, 1, &valid);
+    assert_int_equal(hone_space_count(space), valid.count);
+    for (size_t i = 0; i < valid.count; i++) {
+        hone_choice found[MOST];
+        hone_space_at(space, i, found);
+        assert_memory_equal(found, hone_keyset_key(&valid, i), valid.key_bytes);
+    }
+    hone_keyset_clear(&valid);
+    problem_destroy(problem, space);
 }
 
 TEST(a_fault_is_an_error_unless_another_condition_rules_it_out)
@@ -372,6 +432,8 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(random_spaces_equal_the_filtered_product),
+        cmocka_unit_test(random_tilings_equal_the_filtered_product),
+        cmocka_unit_test(pruning_keeps_the_order_of_the_product),
         cmocka_unit_test(a_fault_is_an_error_unless_another_condition_rules_it_out),
         cmocka_unit_test(an_empty_space_names_the_condition_and_the_variant),
         cmocka_unit_test(one_long_condition_prunes_like_its_parts),
