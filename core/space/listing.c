@@ -196,13 +196,12 @@ void hone_group_count(struct hone_group *group, const struct hone_rules *rules, 
     double steps = hone_group_estimate(group, rules);
     if (list && group->faulty) /* the space will be refused */
         return;
-    /* Only a list does justice to rare rows, so it is tried even if it would use up the margin for a wrong estimate. */
-    if (steps <= (group->is_lower_bound ? 2.0 : 1.0) * (double)most_steps &&
-        walk_group(group, rules, 2 * most_steps, UINT64_MAX, list && group->valid <= 2.0 * HONE_MAX_LISTED))
-        return;
     if (group->is_lower_bound)
         hone_group_explore(group, rules);
-    if (!group->seeds.count && steps > 2.0 * (double)most_steps)
+    /* Only a list does justice to rare rows, so they may use up the margin that is kept for a wrong estimate. */
+    if (steps <= (group->is_lower_bound ? 2.0 : 1.0) * (double)most_steps)
+        walk_group(group, rules, 2 * most_steps, UINT64_MAX, list && group->valid <= 2.0 * HONE_MAX_LISTED);
+    else if (!group->seeds.count)
         walk_group(group, rules, 2 * most_steps, 1, list);
 }
 
