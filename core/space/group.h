@@ -112,15 +112,13 @@ static inline enum hone_truth hone_rule_test(const struct hone_rule *rule, const
 enum hone_truth hone_group_test(const struct hone_group *group, uint32_t first, uint32_t last,
                                 const struct hone_cursor *cursor);
 
-/* Notes the first complete row whose verdict is a fault. */
-void hone_group_note_fault(struct hone_group *group, const struct hone_cursor *cursor);
-
+/* Adds the cursor's row, which no rule rejects. The first for which a rule faults becomes `faulty_row`. */
 void hone_group_add_seed(struct hone_group *group, const struct hone_cursor *cursor);
 
 /* partition.c */
 
-/* The groups that the rules make, not yet counted. The first has no parameter, and the rules that
- * read none; the others follow in the order of their lowest parameters. */
+/* The groups that the rules make, not yet counted. The first has no parameter, and the rules that read none; the
+ * others follow in the order of their lowest parameters. */
 struct hone_group *hone_partition(const struct hone_rules *rules, struct hone_arena *arena, uint32_t *group_count);
 
 /* One group of all parameters and rules. */
@@ -147,7 +145,7 @@ void hone_group_free(struct hone_group *group);
 
 /* sampling.c */
 
-/* Adds seeds, and sets `valid` or else `is_lower_bound`. Returns about how many steps counting would take; it may be
+/* Adds seeds, and sets `valid` or else `is_lower_bound`. Returns about how many values counting would meet; it may be
  * far more if it has added no seed. */
 double hone_group_estimate(struct hone_group *group, const struct hone_rules *rules);
 

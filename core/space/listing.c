@@ -26,6 +26,7 @@ struct walk {
     struct blocks *blocks;                               /* for each place */
     uint8_t **memos; /* for each rule NULL, or a verdict + 1 (0: untested) for each combination of its parameters */
     uint64_t rows, most_rows, steps, most_steps;
+    uint64_t values; /* those tried, and those in blocks that were ruled out */
     bool cut_short;
     struct hone_arena arena;
 };
@@ -151,6 +152,7 @@ static void try_parameter(struct walk *walk, uint32_t place, bool has_fault)
     for (hone_choice first = 0, end; first < count && !walk->cut_short; first = end) {
         end = HONE_MIN(first + walk->blocks[place].size, count);
         bool is_out = first > 0 && is_block_ruled_out(walk, place, first);
+        walk->values += end - first;
         take_steps(walk, is_out ? 1 : end - first);
         for (hone_choice choice = first; !is_out && choice < end; choice++) {
             uint64_t rows_before = walk->rows;
@@ -163,9 +165,9 @@ static void try_parameter(struct walk *walk, uint32_t place, bool has_fault)
     walk->open[parameter] = &walk->rules->bounds[parameter];
 }
 
-/* Returns whether it has met every row. */
-static bool walk_group(struct hone_group *group, const struct hone_rules *rules, uint64_t most_steps,
-                       uint64_t most_rows, bool list)
+/* Returns the steps that it took for each value. */
+static double walk_group(struct hone_group *group, const struct hone_rules *rules, uint64_t most_steps,
+                         uint64_t most_rows, bool list)
 {
     struct walk walk = {.group = group, .rules = rules, .most_steps = most_steps, .most_rows = most_rows};
     hone_cursor_init(&walk.cursor, rules);
@@ -186,14 +188,15 @@ static bool walk_group(struct hone_group *group, const struct hone_rules *rules,
     group->valid = group->exact ? (double)walk.rows : HONE_MAX(group->valid, (double)walk.rows);
     if (walk.cut_short)
         drop_levels(group);
-    return group->exact;
+    return (double)walk.steps / (double)HONE_MAX(walk.values, 1);
 }
 
 void hone_group_count(struct hone_group *group, const struct hone_rules *rules, uint64_t most_steps, bool list)
 {
-    if (walk_group(group, rules, QUICK_STEPS, UINT64_MAX, list))
+    double steps_per_value = walk_group(group, rules, QUICK_STEPS, UINT64_MAX, list);
+    if (group->exact)
         return;
-    double steps = hone_group_estimate(group, rules);
+    double steps = steps_per_value * hone_group_estimate(group, rules);
     if (list && group->faulty) /* the space will be refused */
         return;
     if (group->is_lower_bound)

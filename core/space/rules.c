@@ -78,7 +78,7 @@ enum hone_truth hone_group_test(const struct hone_group *group, uint32_t first, 
     return verdict;
 }
 
-void hone_group_note_fault(struct hone_group *group, const struct hone_cursor *cursor)
+static void note_fault(struct hone_group *group, const struct hone_cursor *cursor)
 {
     for (uint32_t r = 0; !group->faulty && r < group->stage_starts[group->depth + 1]; r++) {
         if (hone_rule_test(group->rules[r], cursor) == HONE_TRUTH_FAULT) {
@@ -93,5 +93,5 @@ void hone_group_add_seed(struct hone_group *group, const struct hone_cursor *cur
     hone_choice row[HONE_MAX_DIMENSIONS];
     hone_cursor_save(cursor, group, row, group->depth);
     hone_keyset_add(&group->seeds, row, NULL);
-    hone_group_note_fault(group, cursor);
+    note_fault(group, cursor);
 }

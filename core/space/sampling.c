@@ -42,11 +42,11 @@ double hone_group_estimate(struct hone_group *group, const struct hone_rules *ru
     hone_cursor_init(&cursor, rules);
     hone_choice *rows = hone_alloc((size_t)POPULATION * group->depth, sizeof *rows);
     uint32_t count = 1;
-    double valid = 1, steps = 0;
+    double valid = 1, values = 0;
     for (uint32_t place = 0; place < group->depth && count; place++) {
         hone_choice *longer = hone_alloc((size_t)POPULATION * group->depth, sizeof *longer);
         valid *= cursor.dimensions[group->parameters[place]].count;
-        steps += valid;
+        values += valid;
         valid *= extend(group, rules, place, rows, longer, &count, &cursor, &random);
         group->is_lower_bound |= count < FEWEST_HITS;
         free(rows);
@@ -59,7 +59,7 @@ double hone_group_estimate(struct hone_group *group, const struct hone_rules *ru
     free(rows);
     if (!group->is_lower_bound)
         group->valid = HONE_MAX(group->valid, valid);
-    return steps;
+    return values;
 }
 
 static bool try_random_row(const struct hone_group *group, struct hone_random *random, struct hone_cursor *cursor)
