@@ -12,25 +12,25 @@
 
 #include "core/expr/tree.h"
 
-static const struct hone_bounds unknown = {.low = NAN, .high = NAN};
-static const struct hone_bounds zero = {.factor = 1}, zero_or_one = {.high = 1, .factor = 1};
+static const struct hone_value_bounds unknown = {.low = NAN, .high = NAN};
+static const struct hone_value_bounds zero = {.factor = 1}, zero_or_one = {.high = 1, .factor = 1};
 
-static bool is_unknown(struct hone_bounds a)
+static bool is_unknown(struct hone_value_bounds a)
 {
     return isnan(a.low);
 }
 
-static double greatest_magnitude(struct hone_bounds a)
+static double greatest_magnitude(struct hone_value_bounds a)
 {
     return HONE_MAX(-a.low, a.high);
 }
 
-static bool is_zero(struct hone_bounds a)
+static bool is_zero(struct hone_value_bounds a)
 {
     return a.low == 0 && a.high == 0;
 }
 
-static bool is_nonzero(struct hone_bounds a)
+static bool is_nonzero(struct hone_value_bounds a)
 {
     return a.least_magnitude > 0;
 }
@@ -53,7 +53,7 @@ static double past_rounding(double x, double sign)
 }
 
 /* Allows for rounding and overflow in a result, and takes from its interval what that says of its magnitude. */
-static inline struct hone_bounds settle(struct hone_bounds a)
+static inline struct hone_value_bounds settle(struct hone_value_bounds a)
 {
     if (!(greatest_magnitude(a) < 0x1p53)) {
         a.low = past_rounding(a.low, -1);
@@ -69,12 +69,12 @@ static inline struct hone_bounds settle(struct hone_bounds a)
     return a;
 }
 
-struct hone_bounds hone_bounds_of_value(struct hone_value value)
+struct hone_value_bounds hone_bounds_of_value(struct hone_value value)
 {
     double real = hone_value_is_number(value) ? hone_value_real(value) : NAN;
     if (!(fabs(real) < 0x1p63))
         return unknown;
-    struct hone_bounds a = {real, real, .has_float = value.kind == HONE_VALUE_FLOAT};
+    struct hone_value_bounds a = {real, real, .has_float = value.kind == HONE_VALUE_FLOAT};
     int64_t whole = a.has_float ? (int64_t)real : value.integer;
     if ((double)whole == real) {
         a.multiple = (uint64_t)(whole < 0 ? -whole : whole);
@@ -83,11 +83,11 @@ struct hone_bounds hone_bounds_of_value(struct hone_value value)
     return settle(a);
 }
 
-struct hone_bounds hone_bounds_join(struct hone_bounds a, struct hone_bounds b)
+struct hone_value_bounds hone_bounds_join(struct hone_value_bounds a, struct hone_value_bounds b)
 {
     if (is_unknown(a) || is_unknown(b))
         return unknown;
-    return (struct hone_bounds){
+    return (struct hone_value_bounds){
         .low = HONE_MIN(a.low, b.low),
         .high = HONE_MAX(a.high, b.high),
         .least_magnitude = HONE_MIN(a.least_magnitude, b.least_magnitude),
@@ -97,22 +97,22 @@ struct hone_bounds hone_bounds_join(struct hone_bounds a, struct hone_bounds b)
     };
 }
 
-struct hone_bounds hone_bounds_of_values(const struct hone_value *values, uint32_t count)
+struct hone_value_bounds hone_bounds_of_values(const struct hone_value *values, uint32_t count)
 {
-    struct hone_bounds all = hone_bounds_of_value(values[0]);
+    struct hone_value_bounds all = hone_bounds_of_value(values[0]);
     for (uint32_t i = 1; i < count; i++)
         all = hone_bounds_join(all, hone_bounds_of_value(values[i]));
     return all;
 }
 
-static void set_hull(struct hone_bounds *result, double a, double b, double c, double d)
+static void set_hull(struct hone_value_bounds *result, double a, double b, double c, double d)
 {
     double low_ab = HONE_MIN(a, b), low_cd = HONE_MIN(c, d), high_ab = HONE_MAX(a, b), high_cd = HONE_MAX(c, d);
     result->low = HONE_MIN(low_ab, low_cd);
     result->high = HONE_MAX(high_ab, high_cd);
 }
 
-static void set_ratio(struct hone_bounds *result, struct hone_bounds a, struct hone_bounds b)
+static void set_ratio(struct hone_value_bounds *result, struct hone_value_bounds a, struct hone_value_bounds b)
 {
     double most = greatest_magnitude(a) / b.least_magnitude;
     if (b.low > 0 || b.high < 0)
@@ -122,13 +122,13 @@ static void set_ratio(struct hone_bounds *result, struct hone_bounds a, struct h
 }
 
 /* Whether no number of `a` is a whole multiple of one of `b`. */
-static bool is_never_multiple(struct hone_bounds a, struct hone_bounds b)
+static bool is_never_multiple(struct hone_value_bounds a, struct hone_value_bounds b)
 {
     return b.factor && a.multiple % b.factor != 0;
 }
 
 /* A remainder has the divisor's sign. Of a smaller dividend it is that dividend, or the sum of the two. */
-static void set_remainder(struct hone_bounds *result, struct hone_bounds a, struct hone_bounds b)
+static void set_remainder(struct hone_value_bounds *result, struct hone_value_bounds a, struct hone_value_bounds b)
 {
     double gap = b.least_magnitude - greatest_magnitude(a);
     result->least_magnitude = result->factor && is_never_multiple(a, b) ? 1 : fmax(fmin(a.least_magnitude, gap), 0);
@@ -136,11 +136,12 @@ static void set_remainder(struct hone_bounds *result, struct hone_bounds a, stru
     result->high = b.high < 0 ? -result->least_magnitude : b.high;
 }
 
-static struct hone_bounds bound_operation(enum hone_operator operation, struct hone_bounds a, struct hone_bounds b)
+static struct hone_value_bounds bound_operation(enum hone_operator operation, struct hone_value_bounds a,
+                                                struct hone_value_bounds b)
 {
     if (is_unknown(a) || is_unknown(b))
         return unknown;
-    struct hone_bounds result = {.has_float = a.has_float || b.has_float};
+    struct hone_value_bounds result = {.has_float = a.has_float || b.has_float};
     bool may_round = result.has_float && HONE_MAX(greatest_magnitude(a), greatest_magnitude(b)) >= 0x1p53;
     result.factor = a.factor && b.factor && !may_round;
     if (operation == HONE_OP_ADD) {
@@ -155,7 +156,7 @@ static struct hone_bounds bound_operation(enum hone_operator operation, struct h
         result.factor = product_or_zero(a.factor, b.factor);
         result.multiple = product_or_zero(a.multiple, b.multiple);
     } else if (operation == HONE_OP_DIVIDE && is_nonzero(b)) {
-        result = (struct hone_bounds){.has_float = true};
+        result = (struct hone_value_bounds){.has_float = true};
         set_ratio(&result, a, b);
     } else if (operation == HONE_OP_FLOOR_DIVIDE && is_nonzero(b) && result.factor) {
         set_ratio(&result, a, b);
@@ -173,23 +174,24 @@ static struct hone_bounds bound_operation(enum hone_operator operation, struct h
     return settle(result);
 }
 
-static struct hone_bounds bound_truth(bool is_true, bool is_false)
+static struct hone_value_bounds bound_truth(bool is_true, bool is_false)
 {
     return is_true || is_false ? hone_bounds_of_value(hone_bool(is_true)) : zero_or_one;
 }
 
-static struct hone_bounds bound_not(struct hone_bounds a)
+static struct hone_value_bounds bound_not(struct hone_value_bounds a)
 {
     return is_unknown(a) ? unknown : bound_truth(is_zero(a), is_nonzero(a));
 }
 
 /* Half of the reasons why two sets have no number in common. The other half has them the other way round. */
-static bool stays_apart(struct hone_bounds a, struct hone_bounds b)
+static bool stays_apart(struct hone_value_bounds a, struct hone_value_bounds b)
 {
     return a.high < b.low || greatest_magnitude(a) < b.least_magnitude || is_never_multiple(a, b);
 }
 
-static struct hone_bounds bound_comparison(enum hone_operator operation, struct hone_bounds a, struct hone_bounds b)
+static struct hone_value_bounds bound_comparison(enum hone_operator operation, struct hone_value_bounds a,
+                                                 struct hone_value_bounds b)
 {
     if (is_unknown(a) || is_unknown(b))
         return unknown;
@@ -207,14 +209,14 @@ static struct hone_bounds bound_comparison(enum hone_operator operation, struct 
     }
 }
 
-static struct hone_bounds bound_and(struct hone_bounds a, struct hone_bounds b)
+static struct hone_value_bounds bound_and(struct hone_value_bounds a, struct hone_value_bounds b)
 {
     if (is_unknown(a) || is_zero(a))
         return a;
-    return is_nonzero(a) ? b : hone_bounds_join(b, (struct hone_bounds){.factor = 1, .has_float = a.has_float});
+    return is_nonzero(a) ? b : hone_bounds_join(b, (struct hone_value_bounds){.factor = 1, .has_float = a.has_float});
 }
 
-static struct hone_bounds bound_or(struct hone_bounds a, struct hone_bounds b)
+static struct hone_value_bounds bound_or(struct hone_value_bounds a, struct hone_value_bounds b)
 {
     if (is_zero(a) || is_nonzero(a))
         return is_zero(a) ? b : a;
@@ -222,11 +224,11 @@ static struct hone_bounds bound_or(struct hone_bounds a, struct hone_bounds b)
     return hone_bounds_join(a, b);
 }
 
-static struct hone_bounds bound_membership(struct hone_bounds a, const struct hone_expr_node *list)
+static struct hone_value_bounds bound_membership(struct hone_value_bounds a, const struct hone_expr_node *list)
 {
     if (list->kind != HONE_NODE_CONSTANT || list->value.kind != HONE_VALUE_LIST || is_unknown(a))
         return unknown;
-    struct hone_bounds found = zero;
+    struct hone_value_bounds found = zero;
     for (uint32_t i = 0; i < list->value.count; i++)
         found = bound_or(found, bound_comparison(HONE_OP_EQUAL, a, hone_bounds_of_value(list->value.items[i])));
     return found;
@@ -234,15 +236,15 @@ static struct hone_bounds bound_membership(struct hone_bounds a, const struct ho
 
 struct partial {
     struct hone_environment environment;
-    const struct hone_bounds *const *open;
+    const struct hone_value_bounds *const *open;
     uint64_t open_bits; /* as in `slots_read`. The last is always set */
 };
 
-static struct hone_bounds bound(const struct hone_expr_node *node, const struct partial *partial);
+static struct hone_value_bounds bound(const struct hone_expr_node *node, const struct partial *partial);
 
-static struct hone_bounds bound_choice(const struct hone_expr_node *node, const struct partial *partial)
+static struct hone_value_bounds bound_choice(const struct hone_expr_node *node, const struct partial *partial)
 {
-    struct hone_bounds condition = bound(node->operands[0], partial);
+    struct hone_value_bounds condition = bound(node->operands[0], partial);
     if (is_zero(condition) || is_nonzero(condition))
         return bound(node->operands[is_zero(condition) ? 2 : 1], partial);
     return is_unknown(condition)
@@ -250,15 +252,15 @@ static struct hone_bounds bound_choice(const struct hone_expr_node *node, const 
                : hone_bounds_join(bound(node->operands[1], partial), bound(node->operands[2], partial));
 }
 
-static struct hone_bounds bound_call(const struct hone_expr_node *node, const struct partial *partial)
+static struct hone_value_bounds bound_call(const struct hone_expr_node *node, const struct partial *partial)
 {
     bool is_max = hone_node_calls(node, "max");
     if (node->count < 2 || !(is_max || hone_node_calls(node, "min")))
         return unknown;
     double (*pick)(double, double) = is_max ? fmax : fmin;
-    struct hone_bounds a = bound(node->operands[0], partial);
+    struct hone_value_bounds a = bound(node->operands[0], partial);
     for (uint32_t i = 1; i < node->count; i++) {
-        struct hone_bounds b = bound(node->operands[i], partial), either = hone_bounds_join(a, b);
+        struct hone_value_bounds b = bound(node->operands[i], partial), either = hone_bounds_join(a, b);
         if (is_unknown(either))
             return unknown;
         either.low = pick(a.low, b.low);
@@ -268,10 +270,10 @@ static struct hone_bounds bound_call(const struct hone_expr_node *node, const st
     return a;
 }
 
-static struct hone_bounds bound_open(const struct hone_expr_node *node, const struct partial *partial)
+static struct hone_value_bounds bound_open(const struct hone_expr_node *node, const struct partial *partial)
 {
     struct hone_expr_node *const *operands = node->operands;
-    struct hone_bounds a;
+    struct hone_value_bounds a;
     switch (node->kind) {
     case HONE_NODE_ALIAS:
         return bound(node->alias->root, partial);
@@ -305,7 +307,7 @@ static struct hone_bounds bound_open(const struct hone_expr_node *node, const st
 }
 
 /* A part that reads no open slot is evaluated, so it may be anything: `sizeof(T)`, `2 ** A`, `K // A`. */
-static struct hone_bounds bound(const struct hone_expr_node *node, const struct partial *partial)
+static struct hone_value_bounds bound(const struct hone_expr_node *node, const struct partial *partial)
 {
     struct hone_value value;
     if (node->kind == HONE_NODE_CONSTANT)
@@ -321,7 +323,7 @@ static struct hone_bounds bound(const struct hone_expr_node *node, const struct 
 }
 
 bool hone_expr_is_always_false(const struct hone_expr *expr, const struct hone_value *slots,
-                               const struct hone_bounds *const *open)
+                               const struct hone_value_bounds *const *open)
 {
     struct partial partial = {{.slots = slots}, open, UINT64_C(1) << HONE_LAST_SLOT_BIT};
     for (uint64_t bits = expr->root->slots_read & ~partial.open_bits; bits; bits &= bits - 1)

@@ -5,7 +5,7 @@
 #include "core/expr/expr.h"
 
 /* What holds for every number of a set. */
-struct hone_bounds {
+struct hone_value_bounds {
     double low, high;       /* NaN if nothing is known, not even that they are numbers */
     double least_magnitude; /* 0 if one may be zero */
     uint64_t factor;        /* divides each; 0 if one may not be whole */
@@ -13,17 +13,17 @@ struct hone_bounds {
     bool has_float;
 };
 
-struct hone_bounds hone_bounds_of_value(struct hone_value value);
+struct hone_value_bounds hone_bounds_of_value(struct hone_value value);
 
 /* `count` is at least 1. */
-struct hone_bounds hone_bounds_of_values(const struct hone_value *values, uint32_t count);
+struct hone_value_bounds hone_bounds_of_values(const struct hone_value *values, uint32_t count);
 
 /* The bounds of the union of two sets. */
-struct hone_bounds hone_bounds_join(struct hone_bounds a, struct hone_bounds b);
+struct hone_value_bounds hone_bounds_join(struct hone_value_bounds a, struct hone_value_bounds b);
 
 /* Whether a condition is certain to be false, with no fault, wherever each slot whose open[slot] is not NULL is within
  * those bounds. */
 bool hone_expr_is_always_false(const struct hone_expr *expr, const struct hone_value *slots,
-                               const struct hone_bounds *const *open);
+                               const struct hone_value_bounds *const *open);
 
 #endif

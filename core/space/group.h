@@ -20,7 +20,7 @@ struct hone_rule {
 
     /* Not NULL for a *lookahead*: a copy of a rule that is tested before all its parameters are chosen, to prune early.
      * `parameters` then lists the chosen ones, and open[p] bounds each other parameter p. */
-    const struct hone_bounds **open;
+    const struct hone_value_bounds **open;
 };
 
 /* All rules of a space, in the order of their conditions. */
@@ -28,8 +28,9 @@ struct hone_rules {
     const struct hone_layout *layout;
     struct hone_rule *rules;
     uint32_t count;
-    struct hone_bounds bounds[HONE_MAX_DIMENSIONS]; /* of each parameter's values, less those that no row can have */
-    struct hone_value slots[HONE_MAX_DIMENSIONS];   /* the variant's axes, and each parameter's first value */
+    struct hone_value_bounds
+        bounds[HONE_MAX_DIMENSIONS];              /* of each parameter's values, less those that no row can have */
+    struct hone_value slots[HONE_MAX_DIMENSIONS]; /* the variant's axes, and each parameter's first value */
     double deadline_s;
     hone_interruption *is_interrupted;
 };

@@ -14,16 +14,16 @@ enum {
 
 struct blocks {
     uint32_t size;
-    struct hone_bounds *bounds; /* of each block */
-    uint64_t hits, misses;      /* tests of bounds that have ruled a block out, and that have not */
+    struct hone_value_bounds *bounds; /* of each block */
+    uint64_t hits, misses;            /* tests of bounds that have ruled a block out, and that have not */
 };
 
 struct walk {
     struct hone_group *group;
     const struct hone_rules *rules;
     struct hone_cursor cursor;
-    const struct hone_bounds *open[HONE_MAX_DIMENSIONS]; /* of the parameters that are not yet chosen */
-    struct blocks *blocks;                               /* for each place */
+    const struct hone_value_bounds *open[HONE_MAX_DIMENSIONS]; /* of the parameters that are not yet chosen */
+    struct blocks *blocks;                                     /* for each place */
     uint8_t **memos; /* for each rule NULL, or a verdict + 1 (0: untested) for each combination of its parameters */
     uint64_t rows, most_rows, steps, most_steps;
     uint64_t values; /* those tried, and those in blocks that were ruled out */
@@ -93,7 +93,7 @@ static void make_blocks(struct walk *walk)
     for (uint32_t place = 0; place < group->depth; place++) {
         const struct hone_dimension *parameter = &walk->cursor.dimensions[group->parameters[place]];
         uint32_t size = HONE_MAX((uint32_t)sqrt(parameter->count), SMALLEST_BLOCK);
-        struct hone_bounds *bounds = hone_arena_alloc(&walk->arena, parameter->count / size + 1, sizeof *bounds);
+        struct hone_value_bounds *bounds = hone_arena_alloc(&walk->arena, parameter->count / size + 1, sizeof *bounds);
         for (hone_choice first = 0; first < parameter->count; first += size)
             bounds[first / size] =
                 hone_bounds_of_values(parameter->values + first, HONE_MIN(size, parameter->count - first));

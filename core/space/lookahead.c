@@ -7,7 +7,7 @@ enum {
 };
 
 static void open_parameters(const struct hone_rules *rules, const struct hone_rule *rule,
-                            const struct hone_bounds **open)
+                            const struct hone_value_bounds **open)
 {
     for (uint32_t i = 0; i < rule->parameter_count; i++)
         open[rule->parameters[i]] = &rules->bounds[rule->parameters[i]];
@@ -15,7 +15,7 @@ static void open_parameters(const struct hone_rules *rules, const struct hone_ru
 
 /* The first rule that reads the parameter and is false whatever the open ones are, or NULL. */
 static struct hone_rule *find_false_rule(const struct hone_rules *rules, const struct hone_cursor *cursor,
-                                         uint32_t parameter, const struct hone_bounds *const *open)
+                                         uint32_t parameter, const struct hone_value_bounds *const *open)
 {
     for (struct hone_rule *rule = rules->rules; rule < rules->rules + rules->count; rule++)
         for (uint32_t i = 0; i < rule->parameter_count; i++)
@@ -26,11 +26,11 @@ static struct hone_rule *find_false_rule(const struct hone_rules *rules, const s
 
 /* Leaves out of a parameter's bounds the values that some rule rejects whatever the others are. After `b > 0`, a
  * division by b cannot fault, and so its rule may prune. */
-static void narrow_bounds(struct hone_rules *rules, uint32_t parameter, const struct hone_bounds **open)
+static void narrow_bounds(struct hone_rules *rules, uint32_t parameter, const struct hone_value_bounds **open)
 {
     struct hone_cursor cursor;
     hone_cursor_init(&cursor, rules);
-    struct hone_bounds narrow = rules->bounds[parameter];
+    struct hone_value_bounds narrow = rules->bounds[parameter];
     open[parameter] = NULL;
     for (hone_choice choice = 0, kept = 0; choice < cursor.dimensions[parameter].count; choice++) {
         if (hone_rules_must_stop_at(rules, choice)) {
@@ -38,7 +38,7 @@ static void narrow_bounds(struct hone_rules *rules, uint32_t parameter, const st
             break;
         }
         hone_cursor_set(&cursor, parameter, choice);
-        struct hone_bounds its = hone_bounds_of_value(cursor.slots[parameter]);
+        struct hone_value_bounds its = hone_bounds_of_value(cursor.slots[parameter]);
         struct hone_rule *rule = find_false_rule(rules, &cursor, parameter, open);
         if (rule)
             rule->rejects_a_value = true;
@@ -52,7 +52,7 @@ static void narrow_bounds(struct hone_rules *rules, uint32_t parameter, const st
 void hone_rules_find_bounds(struct hone_rules *rules)
 {
     const struct hone_layout *layout = rules->layout;
-    const struct hone_bounds *open[HONE_MAX_DIMENSIONS] = {NULL};
+    const struct hone_value_bounds *open[HONE_MAX_DIMENSIONS] = {NULL};
     for (const struct hone_rule *rule = rules->rules; rule < rules->rules + rules->count; rule++)
         if (rule->parameter_count > 1)
             open_parameters(rules, rule, open);
@@ -87,7 +87,7 @@ static bool prunes(const struct hone_rule *lookahead, const struct hone_rules *r
 static const struct hone_rule *make_lookahead(const struct hone_group *group, const struct hone_rules *rules,
                                               const struct hone_rule *rule, uint32_t stage, struct hone_arena *arena)
 {
-    const struct hone_bounds *open[HONE_MAX_DIMENSIONS] = {NULL};
+    const struct hone_value_bounds *open[HONE_MAX_DIMENSIONS] = {NULL};
     open_parameters(rules, rule, open);
     if (!open[group->parameters[stage - 1]])
         return NULL;
@@ -99,7 +99,7 @@ static const struct hone_rule *make_lookahead(const struct hone_group *group, co
             lookahead.parameters[lookahead.parameter_count++] = group->parameters[place];
         open[group->parameters[place]] = NULL;
     }
-    lookahead.open = hone_arena_duplicate(arena, open, rules->layout->count, sizeof(struct hone_bounds *));
+    lookahead.open = hone_arena_duplicate(arena, open, rules->layout->count, sizeof(struct hone_value_bounds *));
     return rule->rejects_a_value || prunes(&lookahead, rules)
                ? hone_arena_duplicate(arena, &lookahead, 1, sizeof lookahead)
                : NULL;

@@ -60,7 +60,7 @@ static void append_expression(struct hone_random *random, int depth, struct hone
 
 /* Tries every value of each open slot from `slot` on. */
 static void assert_always_false(const struct hone_expr *expr, const struct hone_value *lists, struct hone_value *slots,
-                                const struct hone_bounds *const *open, uint32_t slot)
+                                const struct hone_value_bounds *const *open, uint32_t slot)
 {
     bool truth;
     if (slot == SLOTS) {
@@ -84,8 +84,8 @@ TEST(what_bounds_call_false_is_false_for_every_value_and_never_faults)
     for (int round = 0; round < 30000; round++) {
         struct hone_arena arena = {0};
         struct hone_value lists[SLOTS], slots[SLOTS];
-        struct hone_bounds bounds[SLOTS];
-        const struct hone_bounds *open[SLOTS];
+        struct hone_value_bounds bounds[SLOTS];
+        const struct hone_value_bounds *open[SLOTS];
         for (uint32_t s = 0; s < SLOTS; s++) {
             assert_true(hone_expr_evaluate(hone_expr_compile(PICK(&random, value_lists), NULL, &arena, NULL), NULL,
                                            &arena, &lists[s], NULL));
