@@ -6,7 +6,8 @@
  *
  * A search opens when the first rank of its model joins, and closes when its space, budget or time is spent. One rank
  * then measures its leaders again (playoffs.c). If a leader fails or the rank is lost, the search is CLOSED again and
- * gets a new playoff. It is DONE without one if nothing is `ok`, or if the stored playoff still holds.
+ * gets a new playoff. It is DONE without one if nothing is `ok`, if the stored playoff still holds, or if the time
+ * limit has no room for one (playoff_time.c).
  *
  * Points with the same expected output form a group, and no rank checks one before the group has a baseline (votes.c).
  * A group is WANTED once a task needs that, VOTING while one rank looks for it, and then SETTLED for good.
@@ -32,9 +33,6 @@
 
 /* How long a model with work left waits for one of its silent ranks to speak again. */
 static const double rank_return_s = 30;
-
-/* The playoffs may take this share of a time limit at most. */
-static const double most_playoff_share = 0.25;
 
 struct hone_coordinator *hone_coordinator_create(const struct hone_coordinator_setup *setup,
                                                  const struct hone_port *port, double now_s)
@@ -165,21 +163,10 @@ void hone_coordinator_propose(struct hone_coordinator *coordinator, uint32_t sea
         hone_search_add_trial(coordinator, search, configuration);
 }
 
-/* Time is kept back for the playoffs. A resumed sweep keeps back no less, so one whose time is spent adds no rows. */
-static bool is_out_of_time(const struct hone_coordinator *coordinator, const struct model *model)
-{
-    double limit_s = coordinator->setup.time_limit_s, playoffs_s = 0;
-    if (limit_s == 0)
-        return false;
-    for (uint32_t v = 0; v < coordinator->variant_count; v++)
-        playoffs_s += hone_playoff_seconds(coordinator, &model->searches[v]);
-    return coordinator->now_s >= limit_s - fmin(playoffs_s, most_playoff_share * limit_s);
-}
-
 /* Returns whether all its searches are done. */
 static bool advance_model(struct hone_coordinator *coordinator, struct model *model)
 {
-    bool out_of_time = is_out_of_time(coordinator, model), done = true;
+    bool out_of_time = hone_playoffs_are_due(coordinator, model), done = true;
     if (!out_of_time)
         hone_model_ask_ahead(coordinator, model);
     for (struct search *search = model->searches; search < model->searches + coordinator->variant_count; search++) {
@@ -218,8 +205,8 @@ static void end_without_ranks(struct hone_coordinator *coordinator, const struct
 static void note_unfinished_models(struct hone_coordinator *coordinator)
 {
     for (size_t m = 0; m < coordinator->model_count; m++) {
-        const struct model *model = &coordinator->models[m];
-        bool out_of_time = is_out_of_time(coordinator, model), has_work = false;
+        struct model *model = &coordinator->models[m];
+        bool out_of_time = hone_playoffs_are_due(coordinator, model), has_work = false;
         for (uint32_t v = 0; !model->active && v < coordinator->variant_count; v++)
             has_work |= hone_search_has_work(&model->searches[v], out_of_time);
         if (has_work)

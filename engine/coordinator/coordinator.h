@@ -44,6 +44,14 @@ struct hone_assignment {
     uint64_t budget;                        /* of configurations, stored ones included; 0 for none */
 };
 
+/* What a playoff takes in each case, to keep time for it. All zero in a replay. */
+struct hone_playoff_effort {
+    uint32_t check_runs, reference_runs; /* of each entrant outside the rounds; of the reference, for new inputs */
+    uint32_t least_rounds;
+    double rounds_s;          /* further rounds go on for this long, */
+    uint32_t most_round_runs; /* or for so many runs of each entrant */
+};
+
 /* All that it points to outlives the coordinator. */
 struct hone_coordinator_setup {
     const struct hone_sweep *sweep;     /* its rows, baselines and so on are read only by hone_coordinator_create */
@@ -51,6 +59,7 @@ struct hone_coordinator_setup {
     struct hone_recorded_metrics recorded_metrics;
     const struct hone_assignment *assignments; /* for each variant */
     enum hone_reference_kind reference_kind;   /* HONE_REFERENCE_NONE also when nothing is verified */
+    struct hone_playoff_effort playoff;
     bool strategy_learns;
     uint32_t rank_count;
     uint32_t retry;      /* bit 1 << status for stored rows to evaluate again */

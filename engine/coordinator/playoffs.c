@@ -3,25 +3,6 @@
 
 #include "engine/coordinator/state.h"
 
-/* A playoff takes about this long for each case, or this many runs of the fastest if those take longer. */
-static const double usual_case_s = 1.2, runs_per_case = 70;
-
-/* Whether one rank has compiled every row, and still has the binaries. */
-static bool has_all_binaries(const struct hone_coordinator *coordinator)
-{
-    const struct hone_coordinator_setup *setup = &coordinator->setup;
-    return setup->rank_count == 1 && !coordinator->is_resumed && coordinator->counts.evaluated < HONE_KEPT_BINARIES;
-}
-
-double hone_playoff_seconds(const struct hone_coordinator *coordinator, const struct search *search)
-{
-    double seconds = 0;
-    for (uint32_t c = 0; c < search->standings.case_count; c++)
-        if (isfinite(search->standings.best_ms[c]))
-            seconds += fmax(usual_case_s, runs_per_case * search->standings.best_ms[c] / 1000);
-    return seconds > 0 && !has_all_binaries(coordinator) ? seconds + search->longest_compile_ms / 4000 : seconds;
-}
-
 /* Finalists from an earlier run or a merged store may have no baseline yet. Returns whether all have one. */
 static bool find_baselines(struct hone_coordinator *coordinator, struct search *search, const size_t *finalists,
                            size_t count)
@@ -33,6 +14,15 @@ static bool find_baselines(struct hone_coordinator *coordinator, struct search *
             hone_votes_need(coordinator, search, finalists[i], point);
         }
     return !search->unsettled;
+}
+
+static void forgo(struct hone_coordinator *coordinator, struct search *search)
+{
+    if (!coordinator->has_forgone_playoff)
+        hone_coordinator_note(coordinator, "the time limit leaves no room for a playoff, so its winner is provisional; "
+                                           "run the same command again to hold it");
+    coordinator->has_forgone_playoff = true;
+    search->phase = SEARCH_DONE;
 }
 
 void hone_playoff_begin(struct hone_coordinator *coordinator, struct search *search)
@@ -50,6 +40,12 @@ void hone_playoff_begin(struct hone_coordinator *coordinator, struct search *sea
         return;
     struct hone_arena *arena = &search->playoff_arena;
     hone_arena_clear(arena);
+    double *due_in_s = hone_arena_alloc(arena, coordinator->case_count, sizeof *due_in_s);
+    finalist_count = hone_playoff_fit(coordinator, search, rank, finalists, finalist_count, due_in_s);
+    if (!finalist_count) {
+        forgo(coordinator, search);
+        return;
+    }
     search->entrant_count = (uint32_t)finalist_count * coordinator->case_count;
     search->entrants = hone_arena_alloc(arena, search->entrant_count, sizeof *search->entrants);
     search->entrants_answered = 0;
@@ -68,7 +64,7 @@ void hone_playoff_begin(struct hone_coordinator *coordinator, struct search *sea
         hone_standings_point(&search->standings, task->trial, task->case_index, point);
         hone_leases_hold(coordinator, task, rank);
         search->entrants[i].row.point = point;
-        tasks[i] = (struct hone_task){.id = task->id, .point = point};
+        tasks[i] = (struct hone_task){.id = task->id, .point = point, .due_in_s = due_in_s[task->case_index]};
     }
     hone_leases_update(coordinator, rank);
     coordinator->port.send(

@@ -76,7 +76,6 @@ static void restore_row(struct hone_coordinator *coordinator, const struct hone_
         return;
     }
     size_t trial = hone_standings_add(&search->standings, row->point, NULL);
-    search->longest_compile_ms = fmax(search->longest_compile_ms, row->result.compile_ms);
     if (!row->in_space) {
         restore_changed_row(search, trial, row);
         return;
@@ -301,7 +300,6 @@ void hone_search_store(struct hone_coordinator *coordinator, struct search *sear
     /* The first `ok` time shortens the time-out. A rank in a hung launch gets no lease that would bring it. */
     if (isinf(best_ms) && isfinite(search->standings.best_ms[case_index]))
         hone_leases_update_all(coordinator, search->model);
-    search->longest_compile_ms = fmax(search->longest_compile_ms, row->result.compile_ms);
     search->confirmed = false;
     coordinator->counts.failed += row->result.status != HONE_STATUS_OK;
     coordinator->counts.any_ran |=

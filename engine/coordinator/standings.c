@@ -23,6 +23,7 @@ void hone_standings_init(struct hone_standings *standings, const struct hone_swe
         .best_cost = INFINITY,
     };
     standings->best_ms = hone_alloc(standings->case_count, sizeof *standings->best_ms);
+    standings->preparing_s = hone_alloc(standings->case_count, sizeof *standings->preparing_s);
     for (uint32_t c = 0; c < standings->case_count; c++)
         standings->best_ms[c] = INFINITY;
 }
@@ -33,6 +34,7 @@ void hone_standings_free(struct hone_standings *standings)
     free(standings->values);
     free(standings->cells);
     free(standings->best_ms);
+    free(standings->preparing_s);
 }
 
 size_t hone_standings_add(struct hone_standings *standings, const hone_choice *configuration, bool *added)
@@ -91,12 +93,22 @@ void hone_standings_record(struct hone_standings *standings, size_t trial, const
     uint32_t case_index = case_of(standings, row);
     size_t cell = trial * standings->case_count + case_index;
     bool was_complete = hone_standings_is_complete(standings, trial);
-    standings->cells[cell] = (struct hone_cell){.has_row = true, row->result.status, row->result.wrong_signature};
-    standings->signature_count += isfinite(row->result.wrong_signature) != 0;
+    const struct hone_result *result = &row->result;
+    double run_s = 1e-3 * fmax(result->time_ms, result->timing_ms / (double)HONE_MAX(result->sample_count, 1));
+    standings->cells[cell] = (struct hone_cell){.has_row = true,
+                                                result->status,
+                                                result->wrong_signature,
+                                                (float)(1e-3 * fmax(result->compile_ms, 0)),
+                                                (float)run_s};
+    /* A row's check is one run, and whatever had to be made for it. */
+    if (result->status == HONE_STATUS_OK)
+        standings->preparing_s[case_index] = fmax(standings->preparing_s[case_index], 1e-3 * result->check_ms - run_s);
+    standings->has_second_set |= result->input_sets > 1;
+    standings->signature_count += isfinite(result->wrong_signature) != 0;
     standings->values[cell] = hone_row_objective(standings->sweep, row);
     standings->complete_count += !was_complete && hone_standings_is_complete(standings, trial);
     if (!isnan(standings->values[cell]))
-        standings->best_ms[case_index] = fmin(standings->best_ms[case_index], row->result.time_ms);
+        standings->best_ms[case_index] = fmin(standings->best_ms[case_index], result->time_ms);
 
     if (trial == standings->first_ok && !is_ok(standings, trial)) {
         standings->first_ok = HONE_ABSENT;

@@ -16,6 +16,7 @@ struct hone_cell {
     bool has_row;     /* else the rest means nothing */
     enum hone_status status;
     double wrong_signature;
+    float compile_s, run_s; /* the second with its share of resets, flushes and checks */
 };
 
 struct hone_standings {
@@ -33,6 +34,9 @@ struct hone_standings {
     size_t first_ok;          /* the first trial that was ok, or HONE_ABSENT */
     double *best_ms;          /* for each case */
     double best_cost;         /* of the trials that hone_standings_enter_cost has seen */
+
+    double *preparing_s; /* for each case: the longest that a row took to make its inputs and expected outputs */
+    bool has_second_set; /* of inputs, in any row */
 };
 
 void hone_standings_init(struct hone_standings *standings, const struct hone_sweep *sweep, uint32_t variant);

@@ -64,7 +64,6 @@ struct search {
     struct hone_queue to_tell; /* complete trials that the strategy hears of once the base is known */
     size_t open_tasks;
     uint64_t bounds_version;
-    double longest_compile_ms;
     char *bad_input; /* the first message that the arguments do not fit the kernel */
 
     struct hone_keyset group_keys;
@@ -77,6 +76,12 @@ struct search {
     uint32_t entrant_count, entrants_answered;
     bool entrant_failed;
     struct hone_arena playoff_arena;
+
+    /* Under a time limit. */
+    double playoff_s, run_s;  /* that its playoff should get; that its leader takes in the slowest case */
+    uint64_t estimated_count; /* the standings' `complete_count` when that was worked out */
+    uint64_t playoff_device;  /* of the playoff under way, and when that should end */
+    double playoff_end_s;
 };
 
 struct model {
@@ -90,6 +95,8 @@ struct model {
     struct hone_queue deferred;  /* ids of the tasks of suspects; some may have been closed since */
     size_t deferred_count;       /* of those that are open */
     uint32_t votes;              /* under way */
+    bool is_out_of_time;
+    double deadline_s; /* of its playoffs */
     uint64_t bounds_version;
     struct hone_baseline *baselines;
     size_t baseline_count, baseline_capacity;
@@ -123,6 +130,7 @@ struct hone_coordinator {
 
     double *metrics; /* of the last row that hone_search_row made */
     bool is_resumed; /* the store had rows at the start */
+    bool has_forgone_playoff;
     bool ended;
     struct hone_error outcome;
     struct hone_coordinator_counts counts;
@@ -201,8 +209,15 @@ void hone_dissent_judge(struct hone_coordinator *coordinator, struct search *sea
 /* The same, but only when the wrong outputs have grown by a quarter, so it can follow every result. */
 void hone_dissent_watch(struct hone_coordinator *coordinator, struct search *search);
 
+/* playoff_time.c: playoffs under a time limit. */
+/* Whether the model's searches must close, to leave time for their playoffs. Call it before the next. */
+bool hone_playoffs_are_due(const struct hone_coordinator *coordinator, struct model *model);
+/* How many of the finalists, from the first on, that rank has time for: 0 if not even for the leader. Writes in how
+ * many seconds each case should be done. */
+size_t hone_playoff_fit(const struct hone_coordinator *coordinator, struct search *search, uint32_t rank,
+                        const size_t *finalists, size_t count, double *due_in_s);
+
 /* playoffs.c */
-double hone_playoff_seconds(const struct hone_coordinator *coordinator, const struct search *search);
 void hone_playoff_begin(struct hone_coordinator *coordinator, struct search *search);
 void hone_playoff_answer(struct hone_coordinator *coordinator, struct hone_open_task *task, uint32_t rank,
                          const struct hone_answer *answer);

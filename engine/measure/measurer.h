@@ -86,9 +86,17 @@ bool hone_measurer_get_ready(struct hone_measurer *measurer, const hone_choice *
 bool hone_measurer_measure(struct hone_measurer *measurer, const struct hone_entry *entry, double loser_ms,
                            struct hone_arena *arena, struct hone_outcome *outcome, struct hone_error *error);
 
-/* Checks points of one workload again and times them at length, interleaved. The measurer is ready for each. */
+/* Checks points of one workload again and times them at length, interleaved. The measurer is ready for each. To end
+ * by `due_s`, which may be infinite, it plays fewer rounds, but makes every other check. */
 bool hone_measurer_playoff(struct hone_measurer *measurer, const struct hone_entry *entries, uint32_t count,
-                           struct hone_arena *arena, struct hone_outcome *outcomes, struct hone_error *error);
+                           double due_s, struct hone_arena *arena, struct hone_outcome *outcomes,
+                           struct hone_error *error);
+
+/* About how often a playoff runs each entrant outside its rounds, and the reference. */
+struct hone_playoff_runs {
+    uint32_t entrant, reference;
+};
+struct hone_playoff_runs hone_playoff_runs(const struct hone_problem *problem, bool verify);
 
 /* Runs a point with no expected output; the measurer need not be ready. The outcome is `ok`, with a rough time, if the
  * point may vote: it leaves the inputs and guard bands alone, and gives one output whatever the bands hold. */

@@ -5,7 +5,9 @@
 
 #include "core/base/clock.h"
 #include "core/base/random.h"
+#include "core/problem/step.h"
 #include "engine/measure/check.h"
+#include "engine/measure/data/inputs.h"
 #include "engine/measure/edges.h"
 #include "engine/measure/kept_state.h"
 #include "engine/measure/second_set.h"
@@ -25,7 +27,8 @@ struct playoff {
     uint32_t count;
     uint32_t round;
     double began_s; /* the first round */
-    uint64_t draw;  /* of this round's inputs */
+    double due_s;
+    uint64_t draw; /* of this round's inputs */
 };
 
 static double spent_ms(const struct playoff *playoff)
@@ -47,11 +50,12 @@ static bool choose_players(struct playoff *playoff)
         if (hone_loaded_is_ok(&entrant->loaded))
             leader_ms = fmin(leader_ms, median_ms(entrant));
     bool any = false;
+    double used_ms = spent_ms(playoff), left_ms = 1e3 * (playoff->due_s - hone_now_s());
     for (struct entrant *entrant = playoff->entrants; entrant < end; entrant++) {
         entrant->count = playoff->round ? entrant->count : 0;
         entrant->plays =
             hone_loaded_is_ok(&entrant->loaded) &&
-            (!playoff->round || hone_playoff_goes_on(playoff->round, spent_ms(playoff), median_ms(entrant), leader_ms));
+            (!playoff->round || hone_playoff_goes_on(playoff->round, used_ms, left_ms, median_ms(entrant), leader_ms));
         any |= entrant->plays;
     }
     return any;
@@ -169,9 +173,10 @@ static bool conclude(struct entrant *entrant, struct hone_sensors sensors, struc
 }
 
 bool hone_measurer_playoff(struct hone_measurer *measurer, const struct hone_entry *entries, uint32_t count,
-                           struct hone_arena *arena, struct hone_outcome *outcomes, struct hone_error *error)
+                           double due_s, struct hone_arena *arena, struct hone_outcome *outcomes,
+                           struct hone_error *error)
 {
-    struct playoff playoff = {measurer, hone_arena_alloc(arena, count, sizeof *playoff.entrants), .count = 0};
+    struct playoff playoff = {measurer, hone_arena_alloc(arena, count, sizeof *playoff.entrants), .due_s = due_s};
     bool done = true;
     for (; done && playoff.count < count; playoff.count++) {
         struct entrant *entrant = &playoff.entrants[playoff.count];
@@ -190,4 +195,26 @@ bool hone_measurer_playoff(struct hone_measurer *measurer, const struct hone_ent
     for (uint32_t i = 0; i < playoff.count; i++)
         hone_loaded_close(&playoff.entrants[i].loaded, done);
     return done;
+}
+
+struct hone_playoff_runs hone_playoff_runs(const struct hone_problem *problem, bool verify)
+{
+    enum {
+        CHECKS = 3, /* two to admit it, and one to conclude */
+        PROBE_RUNS = 3,
+        EDGES = HONE_RANGE_WIDE,
+        RUNS_FOR_A_SET = 2,
+    };
+    bool has_edges = false, is_probed = false;
+    for (const struct hone_argument *argument = problem->arguments;
+         verify && argument < problem->arguments + problem->argument_count; argument++) {
+        bool is_input = argument->memory == HONE_MEMORY_VECTOR && argument->access != HONE_ACCESS_WRITE_ONLY;
+        has_edges |= is_input && hone_range_is_chosen(argument);
+        is_probed |= is_input && argument->fill.kind != HONE_FILL_RANDOM && !argument->fill.is_unstated;
+    }
+    const struct hone_step *first = problem->program.steps;
+    bool is_split = problem->program.step_count > 1 || first->repeat || first->step_count > 1;
+    return (struct hone_playoff_runs){(verify ? CHECKS : 1) + has_edges * EDGES + is_probed * PROBE_RUNS +
+                                          is_split * HONE_SPLIT_RUNS,
+                                      (1 + has_edges * EDGES) * RUNS_FOR_A_SET};
 }

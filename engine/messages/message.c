@@ -26,6 +26,7 @@ static void put_tasks(struct hone_bytes *bytes, const struct hone_tasks *tasks, 
     for (const struct hone_task *task = tasks->items; task < tasks->items + tasks->count; task++) {
         hone_put_u64(bytes, task->id);
         put_point(bytes, task->point, dimension_count);
+        hone_put_f64(bytes, task->due_in_s);
         hone_put_u8(bytes, task->recorded != NULL);
         if (task->recorded)
             hone_result_encode(task->recorded, bytes);
@@ -40,6 +41,7 @@ static struct hone_tasks get_tasks(struct hone_reader *reader, uint32_t dimensio
     for (struct hone_task *task = items; task < items + count; task++) {
         task->id = hone_get_u64(reader);
         task->point = get_point(reader, dimension_count, arena);
+        task->due_in_s = hone_get_f64(reader);
         if (hone_get_u8(reader)) {
             struct hone_result recorded = hone_result_decode(reader, arena);
             task->recorded = hone_arena_duplicate(arena, &recorded, 1, sizeof recorded);

@@ -16,8 +16,8 @@ enum hone_request_kind {
     HONE_REQUEST_VERSION, /* target, language -> as COMPILE, with the version as the image */
     HONE_REQUEST_COMPILE, /* target, source -> binary, milliseconds, whether the process has grown too large */
 
-    /* To a runner. A job is a slot, whether the defaults come first, and for each entry its point, its binary and the
-     * number of its reference. */
+    /* To a runner. A job is a slot, whether the defaults come first, when a playoff is due, and for each entry its
+     * point, its binary and the number of its reference. One that is dropped before it begins gets no outcomes. */
     HONE_REQUEST_OPEN,        /* backend, device, settings, folder of the turns, snapshot -> nothing */
     HONE_REQUEST_START,       /* the binary of the built-in kernels, the fatal experiments -> nothing */
     HONE_REQUEST_REFERENCE,   /* number, point, binary, sample; no reply */
@@ -60,6 +60,7 @@ struct hone_runner_status {
     _Atomic double turn_began_s;              /* of the present request */
     _Atomic double rank_seen_s;               /* when the rank last looked */
     _Atomic double loser_ms[HONE_SLOT_COUNT]; /* the rank updates it until the request begins */
+    _Atomic bool is_dropped[HONE_SLOT_COUNT]; /* likewise */
 };
 
 /* A runner that others are waiting for ends when it or its rank has been stopped for this long. */

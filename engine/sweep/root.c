@@ -4,6 +4,8 @@
 #include <stdlib.h>
 
 #include "core/base/clock.h"
+#include "engine/measure/measurer.h"
+#include "engine/measure/timing/sampling.h"
 #include "engine/sweep/strategy_thread.h"
 
 /* Bad input that only shows on the device must leave no file. So results are held in memory until one configuration has
@@ -108,6 +110,20 @@ static void deliver(void *context, enum hone_addressee addressee, uint32_t sende
     }
 }
 
+static struct hone_playoff_effort playoff_effort(const struct hone_sweep_setup *setup)
+{
+    if (setup->request->worker.replays)
+        return (struct hone_playoff_effort){0};
+    struct hone_playoff_runs runs = hone_playoff_runs(setup->problem, setup->request->worker.evaluator.settings.verify);
+    return (struct hone_playoff_effort){
+        .check_runs = runs.entrant,
+        .reference_runs = runs.reference,
+        .least_rounds = HONE_LEAST_ROUNDS,
+        .rounds_s = 1e-3 * HONE_PLAYOFF_MS,
+        .most_round_runs = 2 * HONE_MOST_ROUNDS, /* a sample and a check */
+    };
+}
+
 static bool start(struct root *root, struct hone_error *error)
 {
     const struct hone_sweep_request *request = root->setup->request;
@@ -139,6 +155,7 @@ static bool start(struct root *root, struct hone_error *error)
         .reference_kind = request->worker.replays || !request->worker.evaluator.settings.verify
                               ? HONE_REFERENCE_NONE
                               : setup->problem->reference_kind,
+        .playoff = playoff_effort(setup),
         .strategy_learns = hone_strategy_learns(setup->strategy),
         .rank_count = root->job->size,
         .retry = request->retry,

@@ -186,7 +186,7 @@ static void evaluator_receive(struct hone_evaluator *evaluator, const struct hon
 {
     struct device_evaluator *self = (struct device_evaluator *)evaluator;
     if (!self->queue.gave_up)
-        hone_task_queue_receive(&self->queue, message);
+        hone_task_queue_receive(&self->queue, message, hone_now_s());
     self->changed = true;
 }
 

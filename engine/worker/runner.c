@@ -68,6 +68,7 @@ void hone_runner_send(struct hone_runner *runner, const struct hone_task_queue *
     struct hone_bytes frame = hone_request_begin(request->kind);
     hone_put_u8(&frame, slot_at(runner, runner->unanswered));
     hone_put_u8(&frame, request->defaults_first);
+    hone_put_f64(&frame, request->tasks[0]->due_s);
     hone_put_u32(&frame, request->count);
     for (uint32_t i = 0; i < request->count; i++) {
         const struct hone_queued_task *task = request->tasks[i];
@@ -82,9 +83,10 @@ void hone_runner_send(struct hone_runner *runner, const struct hone_task_queue *
     hone_child_send(runner->child, &frame);
 }
 
-void hone_runner_set_loser_ms(struct hone_runner *runner, uint32_t position, double loser_ms)
+void hone_runner_update(struct hone_runner *runner, uint32_t position, double loser_ms, bool is_dropped)
 {
     runner->status->loser_ms[slot_at(runner, position)] = loser_ms;
+    runner->status->is_dropped[slot_at(runner, position)] = is_dropped;
 }
 
 void hone_runner_observe(struct hone_runner *runner)

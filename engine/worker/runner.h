@@ -35,8 +35,9 @@ void hone_runner_start(struct hone_runner *runner, const struct hone_binary *bui
 void hone_runner_send(struct hone_runner *runner, const struct hone_task_queue *queue,
                       const struct hone_runner_request *request);
 
-/* Sets the time above which sampling may stop early, for the unanswered request at `position` (0 is the oldest). */
-void hone_runner_set_loser_ms(struct hone_runner *runner, uint32_t position, double loser_ms);
+/* For the unanswered request at `position` (0 is the oldest): sets the time above which sampling may stop early, and
+ * whether it need not begin. */
+void hone_runner_update(struct hone_runner *runner, uint32_t position, double loser_ms, bool is_dropped);
 
 /* Updates `activity` and `watch`, and shows the runner's watchdog that the rank is awake. Call it at every tick. */
 void hone_runner_observe(struct hone_runner *runner);

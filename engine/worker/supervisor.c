@@ -317,6 +317,10 @@ static void take_request_reply(struct hone_supervisor *supervisor, struct hone_r
         return;
     }
     double began_s = hone_get_f64(reply), ended_s = hone_get_f64(reply);
+    if (!reply->left && supervisor->requests[0]->tasks[0]->dropped) {
+        hone_task_queue_withdraw(finish_request(supervisor, ended_s));
+        return;
+    }
     if (supervisor->requests[0]->kind != HONE_REQUEST_VOTE) {
         take_outcomes(supervisor, reply, began_s, ended_s);
         return;
@@ -472,7 +476,8 @@ static void send_requests(struct hone_supervisor *supervisor)
         supervisor->request_count++;
     for (uint32_t i = 0; i < supervisor->request_count; i++) {
         const struct hone_runner_request *request = supervisor->requests[i];
-        hone_runner_set_loser_ms(runner, i, supervisor->queue->workloads[request->tasks[0]->workload].loser_ms);
+        const struct hone_queued_task *task = request->tasks[0];
+        hone_runner_update(runner, i, supervisor->queue->workloads[task->workload].loser_ms, task->dropped);
         if (i == runner->unanswered)
             hone_runner_send(runner, supervisor->queue, request);
     }

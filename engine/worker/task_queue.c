@@ -105,25 +105,27 @@ void hone_task_queue_free(struct hone_task_queue *queue)
     free(queue->workloads);
 }
 
-static void add_tasks(const struct hone_task_queue *queue, struct hone_batch *batch, const struct hone_tasks *tasks)
+static void add_tasks(const struct hone_task_queue *queue, struct hone_batch *batch, const struct hone_tasks *tasks,
+                      double now_s)
 {
     size_t point_bytes = layout_of(queue)->count * sizeof(hone_choice);
     for (const struct hone_task *leased = tasks->items; leased < tasks->items + tasks->count; leased++) {
         struct hone_queued_task *task = hone_alloc(1, sizeof *task + point_bytes);
         task->id = leased->id;
+        task->due_s = now_s + leased->due_in_s;
         task->workload = hone_layout_workload(layout_of(queue), leased->point);
         memcpy(task->point, leased->point, point_bytes);
         *HONE_APPEND(batch->tasks, batch->count, batch->capacity) = task;
     }
 }
 
-static void add_batch(struct hone_task_queue *queue, const struct hone_message *message)
+static void add_batch(struct hone_task_queue *queue, const struct hone_message *message, double now_s)
 {
     struct hone_batch *batch = hone_alloc(1, sizeof *batch);
     batch->type = message->type;
     batch->first_id = message->tasks.count ? message->tasks.items[0].id : 0;
     batch->defaults_first = message->tasks.defaults_first;
-    add_tasks(queue, batch, &message->tasks);
+    add_tasks(queue, batch, &message->tasks, now_s);
     *HONE_APPEND(queue->batches, queue->batch_count, queue->batch_capacity) = batch;
 }
 
@@ -152,15 +154,15 @@ static void drop(struct hone_batch *measures, uint64_t id)
     }
 }
 
-void hone_task_queue_receive(struct hone_task_queue *queue, const struct hone_message *message)
+void hone_task_queue_receive(struct hone_task_queue *queue, const struct hone_message *message, double now_s)
 {
     switch (message->type) {
     case HONE_MESSAGE_MEASURE:
-        add_tasks(queue, &queue->measures, &message->tasks);
+        add_tasks(queue, &queue->measures, &message->tasks, now_s);
         break;
     case HONE_MESSAGE_PLAYOFF:
     case HONE_MESSAGE_VOTE:
-        add_batch(queue, message);
+        add_batch(queue, message, now_s);
         break;
     case HONE_MESSAGE_DROP:
         for (uint32_t i = 0; i < message->tasks.count; i++)

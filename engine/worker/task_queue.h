@@ -22,6 +22,7 @@ struct hone_queued_task {
     struct hone_build *build;         /* NULL until it is reviewed, or if it is refused */
     struct hone_error *refusal;       /* why it has no plan */
     struct hone_reference *reference; /* NULL if it needs none, or until its BASELINE has come */
+    double due_s;                     /* PLAYOFF: when it should be done */
     bool in_request, dropped;
     bool was_cut_short; /* it has had a short try, and ran out of time */
     bool apart;         /* PLAYOFF: it is measured alone */
@@ -81,7 +82,7 @@ struct hone_task_queue {
 void hone_task_queue_init(struct hone_task_queue *queue, const struct hone_device_evaluator_setup *setup);
 void hone_task_queue_free(struct hone_task_queue *queue);
 
-void hone_task_queue_receive(struct hone_task_queue *queue, const struct hone_message *message);
+void hone_task_queue_receive(struct hone_task_queue *queue, const struct hone_message *message, double now_s);
 
 /* Adds to `builds` what the tasks need, and answers those that cannot run. The device must be known. */
 void hone_task_queue_review(struct hone_task_queue *queue);

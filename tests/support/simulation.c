@@ -308,6 +308,7 @@ static void start(struct simulation *simulation)
         .sweep = scenario->sweep,
         .assignments = simulation->assignments,
         .reference_kind = scenario->reference_kind,
+        .playoff = {.check_runs = 3, .least_rounds = 5, .rounds_s = 1, .most_round_runs = 402},
         .strategy_learns = hone_strategy_learns(simulation->ops),
         .rank_count = scenario->rank_count,
         .retry = scenario->retry,

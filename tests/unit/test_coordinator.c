@@ -101,6 +101,62 @@ TEST(a_time_limit_leaves_room_for_the_playoff_and_counts_earlier_runs)
     hone_sweep_destroy(sweep);
 }
 
+/* A run takes as many milliseconds as the seed says, and the defaults thrice that. */
+static struct fate slow(const struct simulated_task *task)
+{
+    double time_ms = (double)task->seed * (is_at(task->point, 0, 0) ? 3 : 1);
+    return (struct fate){.time_ms = time_ms, .work_s = 1e-3 * time_ms * (task->lease == HONE_MESSAGE_PLAYOFF ? 8 : 4)};
+}
+
+static struct scenario slow_job(uint64_t time_ms, uint32_t variants, uint32_t cases, uint32_t ranks, double limit_s)
+{
+    return (struct scenario){simulated_sweep((uint32_t[]){300, 300, 0}, variants, cases),
+                             slow,
+                             .rank_count = ranks,
+                             .depth = 1,
+                             .time_limit_s = limit_s,
+                             .seed = time_ms};
+}
+
+TEST(slow_kernels_have_fewer_entrants_and_end_at_the_time_limit)
+{
+    const struct scenario jobs[] = {slow_job(250, 1, 1, 1, 20), slow_job(100, 4, 1, 1, 30), slow_job(100, 1, 4, 1, 30),
+                                    slow_job(100, 6, 2, 4, 30), slow_job(10, 20, 3, 3, 20)};
+    for (const struct scenario *job = jobs; job < jobs + HONE_COUNT_OF(jobs); job++) {
+        assert_in_range(100 * complete(job).seconds / job->time_limit_s, 85, 110);
+        assert_int_equal(job->sweep->playoff_count, hone_layout_variant_count(&job->sweep->layout));
+        assert_true(job->sweep->playoffs[0].entrant_count < 8 * hone_layout_case_count(&job->sweep->layout));
+        hone_sweep_destroy(job->sweep);
+    }
+}
+
+TEST(fast_kernels_keep_all_entrants_and_nearly_all_of_the_limit_for_the_search)
+{
+    struct scenario job = slow_job(1, 2, 4, 1, 20);
+    complete(&job);
+    assert_true(job.sweep->rows[job.sweep->row_count - 1].result.finished_s > 0.9 * 20);
+    assert_int_equal(job.sweep->playoffs[1].entrant_count, 9 * 4);
+    hone_sweep_destroy(job.sweep);
+}
+
+TEST(a_playoff_that_cannot_fit_the_time_limit_is_left_to_the_next_run)
+{
+    struct scenario job = slow_job(1000, 1, 1, 1, 15);
+    struct history first = complete(&job), second = complete(&job);
+    assert_true(first.seconds < 15.2 && first.rows_put > 0);
+    assert_int_equal(first.playoffs + second.rows_put, 0);
+    assert_winner(job.sweep, 0, 0, 0);
+    hone_sweep_destroy(job.sweep);
+}
+
+TEST(every_variant_gets_a_result_before_time_is_kept_for_playoffs)
+{
+    struct scenario job = slow_job(100, 8, 1, 1, 10);
+    assert_true(complete(&job).seconds < 12);
+    assert_int_equal(job.sweep->row_count, 8);
+    hone_sweep_destroy(job.sweep);
+}
+
 static struct fate with_luck(const struct simulated_task *task)
 {
     struct fate fate = bowl(task);
@@ -534,6 +590,10 @@ int main(void)
         cmocka_unit_test(a_budget_counts_the_store_and_starts_with_the_defaults),
         cmocka_unit_test(a_strategy_that_learns_keeps_a_sixth_of_its_budget_pending),
         cmocka_unit_test(a_time_limit_leaves_room_for_the_playoff_and_counts_earlier_runs),
+        cmocka_unit_test(slow_kernels_have_fewer_entrants_and_end_at_the_time_limit),
+        cmocka_unit_test(fast_kernels_keep_all_entrants_and_nearly_all_of_the_limit_for_the_search),
+        cmocka_unit_test(a_playoff_that_cannot_fit_the_time_limit_is_left_to_the_next_run),
+        cmocka_unit_test(every_variant_gets_a_result_before_time_is_kept_for_playoffs),
         cmocka_unit_test(the_playoff_removes_luck),
         cmocka_unit_test(when_the_defaults_fail_speedups_are_over_the_voted_baseline),
         cmocka_unit_test(a_leader_that_fails_in_the_playoff_loses_its_row),

@@ -82,11 +82,12 @@ TEST(a_kernel_is_suspected_of_remembering_only_if_it_gets_much_faster)
 
 TEST(a_playoff_has_five_rounds_and_then_a_second_for_those_who_can_win)
 {
-    assert_true(hone_playoff_goes_on(4, 1e6, 100, 1));
-    assert_true(hone_playoff_goes_on(5, 900, 1.5, 1));
-    assert_false(hone_playoff_goes_on(5, 900, 3, 1));
-    assert_false(hone_playoff_goes_on(5, 1100, 1, 1));
-    assert_false(hone_playoff_goes_on(HONE_MOST_ROUNDS, 10, 1, 1));
+    assert_true(hone_playoff_goes_on(4, 1e6, -1, 100, 1));
+    assert_true(hone_playoff_goes_on(5, 900, 400, 1.5, 1));
+    assert_false(hone_playoff_goes_on(5, 900, 300, 1.5, 1));
+    assert_false(hone_playoff_goes_on(5, 900, INFINITY, 3, 1));
+    assert_false(hone_playoff_goes_on(5, 1100, INFINITY, 1, 1));
+    assert_false(hone_playoff_goes_on(HONE_MOST_ROUNDS, 10, INFINITY, 1, 1));
 }
 
 TEST(power_comes_from_whole_steps_of_the_energy_counter)

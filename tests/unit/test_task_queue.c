@@ -56,10 +56,10 @@ static void give(struct rank *rank, enum hone_message_type type, const uint64_t 
     uint32_t count = 0;
     for (; ids[count]; count++) {
         points[count] = (hone_choice)(ids[count] - 1);
-        items[count] = (struct hone_task){ids[count], &points[count], NULL};
+        items[count] = (struct hone_task){ids[count], .point = &points[count]};
     }
-    hone_task_queue_receive(&rank->queue,
-                            &(struct hone_message){type, .tasks = {items, count, .defaults_first = true}});
+    hone_task_queue_receive(&rank->queue, &(struct hone_message){type, .tasks = {items, count, .defaults_first = true}},
+                            0);
     hone_task_queue_review(&rank->queue);
 }
 
@@ -202,7 +202,7 @@ TEST(a_checked_task_waits_for_its_baseline_which_must_work)
         compile_all(&rank);
         assert_null(hone_task_queue_next(&rank.queue));
         hone_task_queue_receive(&rank.queue,
-                                &(struct hone_message){HONE_MESSAGE_BASELINE, .baseline.point = (hone_choice[]){0}});
+                                &(struct hone_message){HONE_MESSAGE_BASELINE, .baseline.point = (hone_choice[]){0}}, 0);
         hone_task_queue_review(&rank.queue);
         compile_one(&rank, works);
         if (works)

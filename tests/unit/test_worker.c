@@ -29,7 +29,7 @@ static void hear(void *context, const struct hone_message *message)
 
 static void tell(struct hone_evaluator *live, enum hone_message_type type, uint64_t id)
 {
-    struct hone_task task = {id, (const hone_choice[]){id == QUICK}, NULL};
+    struct hone_task task = {id, .point = (const hone_choice[]){id == QUICK}};
     live->receive(live, &(struct hone_message){type, .tasks = {.items = &task, .count = 1}});
 }
 

@@ -9,7 +9,6 @@
 
 enum {
     LEAST_SAMPLES = 3,
-    LEAST_ROUNDS = 5,
 };
 
 static const double tight_share = 0.005;  /* the standard error of the median that is good enough */
@@ -22,7 +21,7 @@ static const double longest_ms = 5000;
 static const double loading_ms = 0.2;   /* that a first launch may add */
 static const double learning_ms = 2e-3; /* that a processor may need to learn the branches and pages of new data */
 
-static const double playoff_ms = 1000, outclassed = 2;
+static const double outclassed = 2;
 
 struct hone_spread hone_spread_of(const double *samples_ms, uint32_t count)
 {
@@ -82,11 +81,12 @@ bool hone_sampling_beats_first_sight(double first_ms, double second_ms)
 
 bool hone_playoff_has_time(double spent_ms)
 {
-    return spent_ms < playoff_ms;
+    return spent_ms < HONE_PLAYOFF_MS;
 }
 
-bool hone_playoff_goes_on(uint32_t rounds, double spent_ms, double median_ms, double leader_ms)
+/* The last checks take about as long as a round. */
+bool hone_playoff_goes_on(uint32_t rounds, double spent_ms, double left_ms, double median_ms, double leader_ms)
 {
-    return rounds < LEAST_ROUNDS ||
-           (rounds < HONE_MOST_ROUNDS && hone_playoff_has_time(spent_ms) && median_ms <= outclassed * leader_ms);
+    return rounds < HONE_LEAST_ROUNDS || (rounds < HONE_MOST_ROUNDS && hone_playoff_has_time(spent_ms) &&
+                                          2 * spent_ms / rounds <= left_ms && median_ms <= outclassed * leader_ms);
 }

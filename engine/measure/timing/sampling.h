@@ -7,7 +7,10 @@
 
 enum {
     HONE_MOST_SAMPLES = 64, /* in a sweep */
-    HONE_MOST_ROUNDS = 201, /* in a playoff */
+    HONE_LEAST_ROUNDS = 5,  /* in a playoff */
+    HONE_MOST_ROUNDS = 201,
+    HONE_PLAYOFF_MS = 1000, /* for which its rounds go on */
+    HONE_SPLIT_RUNS = 5,    /* that give the time of each kernel */
 };
 
 struct hone_spread {
@@ -39,7 +42,8 @@ bool hone_sampling_beats_first_sight(double first_ms, double second_ms);
 
 bool hone_playoff_has_time(double spent_ms);
 
-/* Whether a playoff that has had `rounds` rounds in `spent_ms` gives another to an entrant with that median. */
-bool hone_playoff_goes_on(uint32_t rounds, double spent_ms, double median_ms, double leader_ms);
+/* Whether a playoff that has had `rounds` rounds in `spent_ms`, and is due in `left_ms`, gives another to an entrant
+ * with that median. */
+bool hone_playoff_goes_on(uint32_t rounds, double spent_ms, double left_ms, double median_ms, double leader_ms);
 
 #endif

@@ -7,7 +7,6 @@
 enum {
     /* A driver's queue holds about a thousand entries, and a launch into a full one would wait for the gate. */
     MOST_GATED_LAUNCHES = 256,
-    SPLIT_RUNS = 5,
     MOST_METERED_RUNS = 1000,
 };
 
@@ -66,7 +65,7 @@ void hone_timer_record(struct hone_loaded_point *loaded, const double *samples_m
 
 /* Runs launches from `*next` on, with an event wherever the kernel changes, until they or the events run out. Adds to
  * each kernel's time of that run. */
-static bool split_stretch(struct hone_loaded_point *loaded, uint32_t *next, double (*times_ms)[SPLIT_RUNS],
+static bool split_stretch(struct hone_loaded_point *loaded, uint32_t *next, double (*times_ms)[HONE_SPLIT_RUNS],
                           uint32_t run, struct hone_error *error)
 {
     const struct hone_device_handle *handle = loaded->launcher.handle;
@@ -94,8 +93,8 @@ bool hone_timer_split(struct hone_loaded_point *loaded, struct hone_error *error
     const struct hone_plan *plan = &loaded->plan;
     if (!hone_loaded_is_ok(loaded) || plan->launch_count < 2)
         return true;
-    double(*times_ms)[SPLIT_RUNS] = hone_arena_alloc(loaded->arena, plan->kernel_count, sizeof *times_ms);
-    for (uint32_t run = 0; run < SPLIT_RUNS; run++) {
+    double(*times_ms)[HONE_SPLIT_RUNS] = hone_arena_alloc(loaded->arena, plan->kernel_count, sizeof *times_ms);
+    for (uint32_t run = 0; run < HONE_SPLIT_RUNS; run++) {
         hone_loaded_announce(loaded, 1);
         bool done = hone_loaded_prepare(loaded, true, error);
         for (uint32_t next = 0; done && next < plan->launch_count;)
@@ -109,7 +108,7 @@ bool hone_timer_split(struct hone_loaded_point *loaded, struct hone_error *error
     for (uint32_t k = 0; k < plan->kernel_count; k++)
         if (times[k].launch_count)
             times[loaded->outcome->kernel_count++] = (struct hone_kernel_time){
-                plan->kernels[k], times[k].launch_count, hone_spread_of(times_ms[k], SPLIT_RUNS).median_ms};
+                plan->kernels[k], times[k].launch_count, hone_spread_of(times_ms[k], HONE_SPLIT_RUNS).median_ms};
     loaded->outcome->kernel_times = times;
     return true;
 }

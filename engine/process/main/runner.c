@@ -19,6 +19,7 @@ enum {
 struct job {
     uint32_t slot, count;
     bool defaults_first;
+    double due_s;
     struct hone_entry *entries;
     struct hone_binary *binaries;
     uint32_t *references;
@@ -165,6 +166,7 @@ static struct job read_job(struct hone_server *server, struct hone_reader *reque
     struct hone_arena *arena = &server->arena;
     struct job job = {.slot = hone_get_u8(request) % HONE_SLOT_COUNT};
     job.defaults_first = hone_get_u8(request);
+    job.due_s = hone_get_f64(request);
     job.count = hone_get_count(request, 1);
     job.entries = hone_arena_alloc(arena, job.count, sizeof *job.entries);
     job.binaries = hone_arena_alloc(arena, job.count, sizeof *job.binaries);
@@ -203,6 +205,8 @@ static bool get_ready(struct hone_server *server, const struct job *job, struct 
 static bool measure(struct hone_server *server, struct job *job, struct hone_bytes *results, struct hone_error *error)
 {
     struct hone_measurer *measurer = server->measurer;
+    if (server->status->is_dropped[job->slot])
+        return true;
     if (server->kind != HONE_REQUEST_VOTER_CHECK && !get_ready(server, job, error))
         return false;
     double preparing_ms = 1e3 * (hone_now_s() - server->status->turn_began_s);
@@ -210,7 +214,8 @@ static bool measure(struct hone_server *server, struct job *job, struct hone_byt
     if (server->kind == HONE_REQUEST_VOTER_CHECK)
         done = hone_measurer_voter_check(measurer, job->entries, &server->arena, job->outcomes, error);
     else if (server->kind == HONE_REQUEST_PLAYOFF)
-        done = hone_measurer_playoff(measurer, job->entries, job->count, &server->arena, job->outcomes, error);
+        done =
+            hone_measurer_playoff(measurer, job->entries, job->count, job->due_s, &server->arena, job->outcomes, error);
     else
         done = hone_measurer_measure(measurer, job->entries, server->status->loser_ms[job->slot], &server->arena,
                                      job->outcomes, error);
