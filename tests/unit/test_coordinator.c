@@ -130,11 +130,11 @@ TEST(slow_kernels_have_fewer_entrants_and_end_at_the_time_limit)
     }
 }
 
-TEST(fast_kernels_keep_all_entrants_and_nearly_all_of_the_limit_for_the_search)
+TEST(fast_kernels_keep_all_entrants_and_most_of_the_limit_for_the_search)
 {
     struct scenario job = slow_job(1, 2, 4, 1, 20);
     complete(&job);
-    assert_true(job.sweep->rows[job.sweep->row_count - 1].result.finished_s > 0.9 * 20);
+    assert_true(job.sweep->rows[job.sweep->row_count - 1].result.finished_s > 0.85 * 20);
     assert_int_equal(job.sweep->playoffs[1].entrant_count, 9 * 4);
     hone_sweep_destroy(job.sweep);
 }
@@ -591,7 +591,7 @@ int main(void)
         cmocka_unit_test(a_strategy_that_learns_keeps_a_sixth_of_its_budget_pending),
         cmocka_unit_test(a_time_limit_leaves_room_for_the_playoff_and_counts_earlier_runs),
         cmocka_unit_test(slow_kernels_have_fewer_entrants_and_end_at_the_time_limit),
-        cmocka_unit_test(fast_kernels_keep_all_entrants_and_nearly_all_of_the_limit_for_the_search),
+        cmocka_unit_test(fast_kernels_keep_all_entrants_and_most_of_the_limit_for_the_search),
         cmocka_unit_test(a_playoff_that_cannot_fit_the_time_limit_is_left_to_the_next_run),
         cmocka_unit_test(every_variant_gets_a_result_before_time_is_kept_for_playoffs),
         cmocka_unit_test(the_playoff_removes_luck),

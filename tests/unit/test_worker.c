@@ -8,6 +8,7 @@
 enum {
     ENDLESS = 1,
     QUICK,
+    LAST,
     TASK_END,
 };
 
@@ -33,35 +34,77 @@ static void tell(struct hone_evaluator *live, enum hone_message_type type, uint6
     live->receive(live, &(struct hone_message){type, .tasks = {.items = &task, .count = 1}});
 }
 
+static struct hone_evaluator *create(const char *parameter, const char *specification, struct heard *heard)
+{
+    return hone_device_evaluator_create(&(struct hone_device_evaluator_setup){
+        .problem = read_test_problem(parameter, specification, ""),
+        .placement = {.local_count = 1, .cores = 2, .job = (uint64_t)getpid()},
+        .timeout_s = 2 * patience_s,
+        .compile_timeout_s = patience_s,
+        .outbox = {hear, heard},
+    });
+}
+
+static void await_running(struct hone_evaluator *live, const struct heard *heard)
+{
+    for (double end_s = hone_now_s() + patience_s;
+         access("running", F_OK) != 0 && !heard->gave_up && hone_now_s() < end_s;)
+        live->step(live, 0.01, -1);
+}
+
+static void await_answer(struct hone_evaluator *live, const struct heard *heard, uint64_t id)
+{
+    for (double end_s = hone_now_s() + patience_s; !heard->answered[id] && !heard->gave_up && hone_now_s() < end_s;)
+        live->step(live, 0.01, -1);
+}
+
 TEST(a_task_that_is_dropped_while_it_runs_is_abandoned)
 {
     put_file("k.src",
              "#include <sys/stat.h>\n#include <unistd.h>\n"
              "void k(void) { while (B == 0) { if (mkdir(\"running\", 0700)) mkdir(\"again\", 0700); pause(); } }\n");
     struct heard heard = {0};
-    struct hone_evaluator *live = hone_device_evaluator_create(&(struct hone_device_evaluator_setup){
-        .problem = read_test_problem("{'Name': 'B', 'Values': [0, 1]}", "'Language': 'C', 'KernelName': 'k'", ""),
-        .placement = {.local_count = 1, .cores = 2, .job = (uint64_t)getpid()},
-        .timeout_s = 2 * patience_s,
-        .compile_timeout_s = patience_s,
-        .outbox = {hear, &heard},
-    });
-    double deadline_s = hone_now_s() + patience_s;
+    struct hone_evaluator *live =
+        create("{'Name': 'B', 'Values': [0, 1]}", "'Language': 'C', 'KernelName': 'k'", &heard);
     tell(live, HONE_MESSAGE_MEASURE, ENDLESS);
-    while (access("running", F_OK) != 0 && !heard.gave_up && hone_now_s() < deadline_s)
-        live->step(live, 0.01, -1);
+    await_running(live, &heard);
     tell(live, HONE_MESSAGE_MEASURE, QUICK);
     tell(live, HONE_MESSAGE_DROP, ENDLESS);
-    while (!heard.answered[QUICK] && !heard.gave_up && hone_now_s() < deadline_s)
-        live->step(live, 0.01, -1);
+    await_answer(live, &heard, QUICK);
     live->destroy(live);
     assert_true(heard.ok[QUICK]);
     assert_false(heard.answered[ENDLESS]);
     assert_int_not_equal(access("again", F_OK), 0);
 }
 
+/* The tasks share a binary, so the runner has the second when it begins the first. */
+TEST(a_task_that_is_dropped_while_it_waits_in_the_runner_never_runs)
+{
+    put_file("k.src",
+             "#include <sys/stat.h>\n#include <unistd.h>\n"
+             "void k(int b) { mkdir(b ? \"dropped\" : \"running\", 0700); while (access(\"go\", 0)) usleep(999); }\n");
+    struct heard heard = {0};
+    struct hone_evaluator *live = create(
+        "{'Name': 'B', 'Values': [0, 1], 'Macro': false}",
+        "'Language': 'C', 'KernelName': 'k', 'Arguments': [{'Name': 'b', 'Type': 'int32', 'FillValue': 'B'}]", &heard);
+    tell(live, HONE_MESSAGE_MEASURE, ENDLESS);
+    tell(live, HONE_MESSAGE_MEASURE, QUICK);
+    await_running(live, &heard);
+    tell(live, HONE_MESSAGE_DROP, QUICK);
+    tell(live, HONE_MESSAGE_MEASURE, LAST);
+    live->step(live, 0, -1);
+    put_file("go", "");
+    await_answer(live, &heard, LAST);
+    live->destroy(live);
+    assert_true(heard.ok[ENDLESS] && heard.ok[LAST]);
+    assert_int_not_equal(access("dropped", F_OK), 0);
+}
+
 int main(void)
 {
-    const struct CMUnitTest tests[] = {IN_FOLDER(a_task_that_is_dropped_while_it_runs_is_abandoned)};
+    const struct CMUnitTest tests[] = {
+        IN_FOLDER(a_task_that_is_dropped_while_it_runs_is_abandoned),
+        IN_FOLDER(a_task_that_is_dropped_while_it_waits_in_the_runner_never_runs),
+    };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
