@@ -26,6 +26,17 @@ enum hone_admission hone_row_admission(const struct hone_sweep *sweep, const str
     return admission == HONE_EXCLUDED ? HONE_ADMITTED : HONE_OUTDATED;
 }
 
+void hone_row_admit(struct hone_sweep *sweep, const struct hone_problem *problem, struct hone_row *row)
+{
+    row->in_space = hone_row_admission(sweep, problem, row) == HONE_ADMITTED;
+    struct hone_error refusal;
+    if (problem && row->in_space && hone_is_refused_by_condition(&row->result) &&
+        !hone_late_conditions_hold(problem, row->point, &sweep->models[row->model], &refusal)) {
+        row->result.message = refusal.message;
+        row->result = hone_result_copy(&row->result, &sweep->arena);
+    }
+}
+
 bool hone_baseline_is_admitted(const struct hone_sweep *sweep, const struct hone_problem *problem,
                                const struct hone_baseline *baseline)
 {

@@ -21,6 +21,9 @@ enum hone_admission hone_point_admission(const struct hone_sweep *sweep, const s
 enum hone_admission hone_row_admission(const struct hone_sweep *sweep, const struct hone_problem *problem,
                                        const struct hone_row *row);
 
+/* Sets `in_space`. A row that a condition still refuses gets the present condition in its message. */
+void hone_row_admit(struct hone_sweep *sweep, const struct hone_problem *problem, struct hone_row *row);
+
 /* Whether a condition kept the point from running. */
 bool hone_is_refused_by_condition(const struct hone_result *result);
 

@@ -40,6 +40,16 @@ void hone_leases_update_all(struct hone_coordinator *coordinator, uint32_t model
             hone_leases_update(coordinator, number);
 }
 
+void hone_leases_send_bounds(const struct hone_coordinator *coordinator, const struct search *search,
+                             uint32_t case_index)
+{
+    struct hone_message message = {HONE_MESSAGE_BOUNDS,
+                                   .bounds = hone_standings_bounds(&search->standings, case_index)};
+    for (uint32_t number = 0; number < coordinator->setup.rank_count; number++)
+        if (coordinator->ranks[number].state == RANK_WORKING && coordinator->ranks[number].model == search->model)
+            send(coordinator, number, &message);
+}
+
 uint32_t hone_leases_least_loaded(const struct hone_coordinator *coordinator, uint32_t model)
 {
     uint32_t least = HONE_NO_RANK;

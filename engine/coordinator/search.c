@@ -299,7 +299,7 @@ void hone_search_store(struct hone_coordinator *coordinator, struct search *sear
         note_new_bounds(coordinator, search);
     /* The first `ok` time shortens the time-out. A rank in a hung launch gets no lease that would bring it. */
     if (isinf(best_ms) && isfinite(search->standings.best_ms[case_index]))
-        hone_leases_update_all(coordinator, search->model);
+        hone_leases_send_bounds(coordinator, search, case_index);
     search->confirmed = false;
     coordinator->counts.failed += row->result.status != HONE_STATUS_OK;
     coordinator->counts.any_ran |=

@@ -183,6 +183,9 @@ void hone_leases_note_room(struct hone_coordinator *coordinator, uint32_t number
 /* Sends a rank, or each working rank of a model, the baselines and bounds that it lacks. */
 void hone_leases_update(struct hone_coordinator *coordinator, uint32_t number);
 void hone_leases_update_all(struct hone_coordinator *coordinator, uint32_t model);
+/* Sends each working rank of the search's model the bounds of one case. */
+void hone_leases_send_bounds(const struct hone_coordinator *coordinator, const struct search *search,
+                             uint32_t case_index);
 uint32_t hone_leases_least_loaded(const struct hone_coordinator *coordinator, uint32_t model);
 void hone_leases_hold(struct hone_coordinator *coordinator, struct hone_open_task *task, uint32_t number);
 /* Closes a task. Unless `answerer` holds it, its holder is told to drop it. */

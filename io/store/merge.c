@@ -162,7 +162,7 @@ static bool merge_rows(const struct hone_mapping *mapping, const struct hone_pro
         hone_mapping_point(mapping, old->point, point);
         hone_mapping_metrics(mapping, old->metrics, metrics);
         row.metrics = sweep->metric_count ? metrics : NULL;
-        row.in_space = hone_row_admission(sweep, problem, &row) == HONE_ADMITTED;
+        hone_row_admit(sweep, problem, &row);
         row.result.finished_s += delay_s;
         as_they_were &= row.in_space == old->in_space;
         size_t index = hone_sweep_find_row(sweep, row.model, point);

@@ -64,14 +64,13 @@ static bool differ(double a, double b)
 /* Brings a row's point, `in_space` and metrics up to date. `before` is scratch room for its old metrics. */
 static void carry_row(struct resuming *resuming, struct hone_row *row, double *metrics, double *before)
 {
-    const struct hone_sweep *sweep = resuming->request->sweep;
+    struct hone_sweep *sweep = resuming->request->sweep;
     hone_choice point[HONE_MAX_DIMENSIONS];
     if (!resuming->mapping.keeps_numbers && hone_mapping_point(&resuming->mapping, row->point, point))
         memcpy((hone_choice *)row->point, point, sweep->layout.count * sizeof *point);
-    bool in_space = hone_row_admission(sweep, resuming->request->problem, row) == HONE_ADMITTED;
-    bool voids_playoff = !row->in_space;
-    resuming->revised |= in_space != row->in_space;
-    row->in_space = in_space;
+    bool was_in_space = row->in_space, voids_playoff = !was_in_space;
+    hone_row_admit(sweep, resuming->request->problem, row);
+    resuming->revised |= row->in_space != was_in_space;
 
     hone_mapping_metrics(&resuming->mapping, row->metrics, before);
     memcpy(metrics, before, sweep->metric_count * sizeof *metrics);
@@ -82,7 +81,7 @@ static void carry_row(struct resuming *resuming, struct hone_row *row, double *m
             resuming->revised = true;
             voids_playoff |= strcmp(sweep->metric_names[m], sweep->objective.name) == 0;
         }
-    if (in_space && voids_playoff)
+    if (row->in_space && voids_playoff)
         *playoff_void_flag(resuming, row->model, hone_layout_variant(&sweep->layout, row->point)) = true;
 }
 

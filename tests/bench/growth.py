@@ -1,4 +1,4 @@
-"""Prints the processor time of each command as a replayed sweep of four configurations gains workloads or device models.
+"""Prints the processor time of each command as a sweep of four configurations gains workloads or device models.
 
 usage: PYTHONPATH=tests/support python3 tests/bench/growth.py [COUNT...]
 """

@@ -55,6 +55,7 @@ def test_a_loosened_condition_has_what_it_refused_evaluated_once_within_the_same
     refused = sum(not row["ok"] and row["P"] == 3 for row in rows("p.h5"))
     summary = hone_json("tune", write_problem(bound.format(3)), "--max-evals", 4)
     assert (placed(summary), summary["evaluated"], summary["outside"]) == ([1, 2, 3], refused, 0)
+    assert f"`{bound.format(3)}` is false" in summary["failures"][0]["message"]
     assert hone_json("tune", "p.json")["evaluated"] == 0
 
 

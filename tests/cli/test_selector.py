@@ -252,7 +252,10 @@ def test_defaults_that_fail_in_one_case_on_one_model_are_replaced_for_that_workl
     failing = "0 if T == 'int32' and N == 2 and x != 2 else x"
     stores = [store("p.h5", path, ("A", "sm_90", "1 / x"), ("B", "gfx90a", failing))]
     assert looked_up(stores, ("riscv64", "int"), ("riscv64", "float"), ("sm_90", "int")) == [2, 1, 3]
-    assert "the defaults are not ok, so other architectures get a tuned configuration for T=int32" in export(*stores).stderr
+    assert (
+        "the defaults are not ok, so other architectures get a tuned configuration for T=int32"
+        in export(*stores).stderr
+    )
 
 
 def test_a_newer_architecture_gets_no_policy_that_fails_on_another():
