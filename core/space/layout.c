@@ -57,17 +57,17 @@ void hone_layout_set_workload(const struct hone_layout *layout, uint32_t workloa
 
 void hone_layout_case_weights(const struct hone_layout *layout, double *weights)
 {
-    uint32_t case_count = hone_layout_case_count(layout), stride = 1;
-    for (uint32_t c = 0; c < case_count; c++)
-        weights[c] = 1;
-    for (uint32_t d = layout->count; d-- > 0 && layout->dimensions[d].kind == HONE_DIMENSION_RUNTIME;) {
+    weights[0] = 1;
+    for (uint32_t d = layout->count, known = 1; d-- > 0 && layout->dimensions[d].kind == HONE_DIMENSION_RUNTIME;) {
         const struct hone_dimension *axis = &layout->dimensions[d];
         double total = 0;
         for (hone_choice v = 0; v < axis->count; v++)
             total += axis->weights ? axis->weights[v] : 1;
-        for (uint32_t c = 0; c < case_count; c++)
-            weights[c] *= (axis->weights ? axis->weights[c / stride % axis->count] : 1) / total;
-        stride *= axis->count;
+        /* Each value takes its share of the cases of the later axes. The first goes last, as it overwrites them. */
+        for (hone_choice v = axis->count; v-- > 0;)
+            for (uint32_t c = 0; c < known; c++)
+                weights[v * known + c] = weights[c] * ((axis->weights ? axis->weights[v] : 1) / total);
+        known *= axis->count;
     }
 }
 

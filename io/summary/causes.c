@@ -5,7 +5,7 @@
 #include <string.h>
 #include <xxhash.h>
 
-#include "core/base/groups.h"
+#include "core/base/buckets.h"
 
 /* Where the number that starts at `c` ends; `c` itself if none starts there. "nan" and "inf" count as whole words. */
 static const char *skip_number(const char *c, bool after_letter)
@@ -89,11 +89,11 @@ const struct hone_cause *hone_causes(const struct hone_sweep *sweep, struct hone
 
     *count = keys.count;
     struct hone_cause *causes = hone_arena_alloc(arena, *count, sizeof *causes);
-    const struct hone_group *groups = hone_groups(numbers, sweep->row_count, *count, arena);
+    const struct hone_bucket *buckets = hone_buckets(numbers, sweep->row_count, *count, arena);
     for (size_t i = 0; i < *count; i++)
-        causes[i] = (struct hone_cause){.status = sweep->rows[groups[i].items[0]].result.status,
-                                        .rows = groups[i].items,
-                                        .row_count = groups[i].count};
+        causes[i] = (struct hone_cause){.status = sweep->rows[buckets[i].items[0]].result.status,
+                                        .rows = buckets[i].items,
+                                        .row_count = buckets[i].count};
     free(numbers);
     hone_keyset_clear(&keys);
 

@@ -41,7 +41,7 @@ static enum hone_status status_in(const struct hone_policy_search *search, const
 }
 
 /* `workload` has the tuned entries of one workload, here and below. */
-static enum verdict judge(const struct hone_policy_table *table, struct hone_group workload,
+static enum verdict judge(const struct hone_policy_table *table, struct hone_bucket workload,
                           const hone_choice *configuration)
 {
     bool seen[HONE_STATUS_COUNT + 1] = {false};
@@ -60,7 +60,7 @@ static enum verdict judge(const struct hone_policy_table *table, struct hone_gro
 /* The search for a configuration to stand in for a workload's defaults. */
 struct stand_in {
     const struct hone_policy_table *table;
-    struct hone_group workload;
+    struct hone_bucket workload;
     hone_choice *configuration;
     enum verdict verdict;
 };
@@ -94,7 +94,7 @@ static void find_stand_in(struct stand_in *stand_in)
     }
 }
 
-static bool add_defaults(struct hone_policy_table *table, struct hone_group workload, struct hone_error *error)
+static bool add_defaults(struct hone_policy_table *table, struct hone_bucket workload, struct hone_error *error)
 {
     const struct hone_layout *layout = &table->layout;
     const struct hone_policy_entry *tuned = &table->entries[workload.items[0]];
@@ -130,7 +130,7 @@ static bool add_defaults(struct hone_policy_table *table, struct hone_group work
 }
 
 /* `kin` are the entries that can serve the workload. */
-static void add_bans(struct hone_policy_table *table, struct hone_group workload, struct hone_group kin)
+static void add_bans(struct hone_policy_table *table, struct hone_bucket workload, struct hone_bucket kin)
 {
     size_t own = workload.items[0];
     for (size_t i = 0; i < kin.count; i++) {
@@ -166,12 +166,12 @@ bool hone_policy_add_fallbacks(struct hone_policy_table *table, struct hone_erro
         kin_of[e] = hone_keyset_add(&kin_keys, key, NULL);
         workload_of[e] = table->entries[e].workload;
     }
-    const struct hone_group *workloads = hone_groups(workload_of, count, table->workloads.count, &table->arena);
-    const struct hone_group *kin = hone_groups(kin_of, count, kin_keys.count, &table->arena);
+    const struct hone_bucket *workloads = hone_buckets(workload_of, count, table->workloads.count, &table->arena);
+    const struct hone_bucket *kin = hone_buckets(kin_of, count, kin_keys.count, &table->arena);
     hone_keyset_clear(&kin_keys);
 
     for (size_t e = 0; e < count; e++) {
-        struct hone_group workload = workloads[workload_of[e]];
+        struct hone_bucket workload = workloads[workload_of[e]];
         if (workload.items[0] != e)
             continue;
         if (!add_defaults(table, workload, error))

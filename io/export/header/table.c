@@ -158,7 +158,7 @@ static bool is_left_to_others(const struct hone_policy_search *search, const str
 }
 
 /* The `rows` of each search, in the order of the rankings. */
-static const struct hone_group *group_rows(const struct hone_sweep *sweep, struct hone_arena *arena)
+static const struct hone_bucket *group_rows(const struct hone_sweep *sweep, struct hone_arena *arena)
 {
     const struct hone_layout *layout = &sweep->layout;
     size_t variant_count = hone_layout_variant_count(layout), case_count = hone_layout_case_count(layout);
@@ -168,10 +168,10 @@ static const struct hone_group *group_rows(const struct hone_sweep *sweep, struc
         bool counts = row->in_space && hone_layout_workload(layout, row->point) % case_count == 0;
         search_of[r] = counts ? row->model * variant_count + hone_layout_variant(layout, row->point) : HONE_ABSENT;
     }
-    const struct hone_group *groups =
-        hone_groups(search_of, sweep->row_count, sweep->model_count * variant_count, arena);
+    const struct hone_bucket *buckets =
+        hone_buckets(search_of, sweep->row_count, sweep->model_count * variant_count, arena);
     free(search_of);
-    return groups;
+    return buckets;
 }
 
 static bool add_store(struct hone_policy_table *table, size_t number, struct hone_error *error)
@@ -184,7 +184,7 @@ static bool add_store(struct hone_policy_table *table, size_t number, struct hon
         return hone_fail(error, HONE_FAULT_SYSTEM, "%s: it has no results, so there is no policy to export", path);
     size_t count;
     const struct hone_ranking *rankings = hone_rankings(sweep, RANKING_DEPTH, &table->arena, &count);
-    const struct hone_group *rows = group_rows(sweep, &table->arena);
+    const struct hone_bucket *rows = group_rows(sweep, &table->arena);
     struct hone_policy_search search = {
         .path = path,
         .sweep = sweep,

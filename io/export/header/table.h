@@ -2,7 +2,7 @@
 #ifndef HONE_IO_EXPORT_HEADER_TABLE_H
 #define HONE_IO_EXPORT_HEADER_TABLE_H
 
-#include "core/base/groups.h"
+#include "core/base/buckets.h"
 #include "core/space/translation.h"
 #include "core/sweep/ranking.h"
 #include "io/export/export.h"
@@ -13,7 +13,7 @@ struct hone_policy_search {
     const struct hone_sweep *sweep;
     const struct hone_problem *problem; /* its conditions; NULL for a recording without a problem */
     const struct hone_ranking *ranking;
-    struct hone_group rows; /* those of its first case that are in the space */
+    struct hone_bucket rows; /* those of its first case that are in the space */
     struct hone_translation to_table, from_table;
     struct hone_speedup speedup; /* of the entry's configuration */
 };
