@@ -7,6 +7,7 @@
 #include "backends/common/elf.h"
 #include "backends/common/operands.h"
 #include "backends/common/pages.h"
+#include "core/base/clock.h"
 
 /* A fault stays with the device, so a query, which never waits, tells it from a call that was merely refused. */
 bool hone_gpu_check(struct hone_device *device, gpu_result result, enum hone_fault fault, const char *doing,
@@ -100,8 +101,20 @@ static struct hone_device *gpu_open(uint32_t index, struct hone_error *error)
     return device;
 }
 
+/* The driver's own wait spins, which takes a core from the compilers. A sleep ends late, so only a long wait has any.
+ */
+static void sleep_while_busy(const struct hone_device *device)
+{
+    static const double spin_s = 1e-3, longest_sleep_s = 1e-3, sleep_per_wait = 1.0 / 16;
+    for (double began_s = hone_now_s(); GPU(StreamQuery)(device->stream) == GPU_NOT_READY;) {
+        double waited_s = hone_now_s() - began_s;
+        hone_sleep(waited_s > spin_s ? HONE_MIN(sleep_per_wait * waited_s, longest_sleep_s) : 0, -1);
+    }
+}
+
 static bool gpu_finish(struct hone_device *device, struct hone_error *error)
 {
+    sleep_while_busy(device);
     gpu_result result = GPU(StreamSynchronize)(device->stream);
     return result == GPU_SUCCESS || hone_fail(error, HONE_FAULT_DEVICE, "%s", hone_vendor_error_text(result));
 }
