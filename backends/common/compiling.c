@@ -64,8 +64,11 @@ void hone_binary_reject(struct hone_binary *binary, const struct hone_source *so
 
     struct hone_bytes log = {0};
     hone_bytes_printf(&log, "%s: error: %s\n%s", source->path, reason, hone_bytes_text(&binary->log));
-    hone_binary_free(binary);
+    hone_bytes_free(&binary->image);
+    hone_bytes_free(&binary->names);
+    hone_bytes_free(&binary->log);
     binary->log = log;
+    binary->compiled = false;
 }
 
 void hone_binary_add_name(struct hone_binary *binary, const char *lowered_name)

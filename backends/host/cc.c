@@ -1,15 +1,13 @@
 /* The compiler for host kernels: the system's own, run as a program. */
 #include <errno.h>
-#include <fcntl.h>
-#include <spawn.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/wait.h>
-#include <unistd.h>
 
 #include "backends/common/compiling.h"
 #include "backends/common/elf.h"
+#include "backends/host/dependencies.h"
 #include "backends/host/probe.h"
+#include "backends/host/program.h"
 #include "core/base/spelling.h"
 
 extern const char hone_exports_map[];
@@ -20,28 +18,6 @@ struct build {
     struct hone_scratch scratch;
     const char *input, *output;
 };
-
-/* Appends all that is left to read. */
-static bool read_descriptor(int descriptor, struct hone_bytes *bytes)
-{
-    char block[16384];
-    for (ssize_t got; (got = read(descriptor, block, sizeof block)) != 0;)
-        if (got > 0)
-            hone_bytes_append(bytes, block, (size_t)got);
-        else if (errno != EINTR)
-            return false;
-    return true;
-}
-
-static bool read_path(const char *path, struct hone_bytes *bytes)
-{
-    int descriptor = open(path, O_RDONLY | O_CLOEXEC);
-    if (descriptor < 0)
-        return false;
-    bool whole = read_descriptor(descriptor, bytes);
-    close(descriptor);
-    return whole;
-}
 
 static const char *compiler_variable(enum hone_language language)
 {
@@ -59,85 +35,37 @@ static void add_compiler(struct hone_words *command, enum hone_language language
         hone_words_add(command, language == HONE_LANGUAGE_CXX ? "c++" : "cc");
 }
 
-/* Messages are read below, so they are in English; temporary files go where the engine removes them. */
-static void make_environment(const struct hone_target *target, struct hone_words *environment)
+static bool run_compiler(const struct hone_words *command, enum hone_language language,
+                         const struct hone_target *target, struct hone_program_run *run, struct hone_error *error)
 {
-    for (char **entry = environ; *entry; entry++)
-        if (!hone_starts_with(*entry, "TMPDIR=") && !hone_starts_with(*entry, "LC_ALL="))
-            hone_words_add(environment, *entry);
-    hone_words_add(environment, "LC_ALL=C");
-    hone_words_add(environment, "CCACHE_DISABLE=1");
-    if (target && target->scratch)
-        hone_words_add(environment, hone_arena_format(&environment->arena, "TMPDIR=%s", target->scratch));
-}
-
-static int spawn(const struct hone_words *command, const struct hone_target *target, int output, pid_t *child)
-{
-    struct hone_words environment = {0};
-    make_environment(target, &environment);
-    posix_spawn_file_actions_t actions;
-    posix_spawn_file_actions_init(&actions);
-    posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO);
-    posix_spawn_file_actions_adddup2(&actions, output, STDERR_FILENO);
-    posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
-    int failure = posix_spawnp(child, command->items[0], &actions, NULL, (char *const *)command->items,
-                               (char *const *)environment.items);
-    posix_spawn_file_actions_destroy(&actions);
-    hone_words_free(&environment);
-    return failure;
-}
-
-/* Runs the compiler and frees its command. What it prints replaces `output`. */
-static bool run(struct hone_words *command, enum hone_language language, const struct hone_target *target,
-                struct hone_bytes *output, bool *succeeded, struct hone_error *error)
-{
-    int ends[2], status = -1, failure;
-    pid_t child = 0;
-    hone_bytes_truncate(output, 0);
-    if (pipe2(ends, O_CLOEXEC) == 0) {
-        failure = spawn(command, target, ends[1], &child);
-        close(ends[1]);
-        read_descriptor(ends[0], output);
-        close(ends[0]);
-    } else {
-        failure = errno;
-    }
-    while (child > 0 && waitpid(child, &status, 0) < 0 && errno == EINTR) {
-    }
-
-    if (failure)
-        hone_fail(error, HONE_FAULT_SYSTEM, "cannot run the %s compiler %s: %s; install it, or name another in $%s",
-                  hone_language_names[language], command->items[0], strerror(failure), compiler_variable(language));
-    else if (WIFSIGNALED(status))
-        hone_bytes_printf(output, "%s: error: %s\n", command->items[0], strsignal(WTERMSIG(status)));
-    *succeeded = status == 0;
-    hone_words_free(command);
-    return !failure;
+    return hone_program_run(command->items, target, run) ||
+           hone_fail(error, HONE_FAULT_SYSTEM, "cannot run the %s compiler %s: %s; install it, or name another in $%s",
+                     hone_language_names[language], command->items[0], strerror(errno), compiler_variable(language));
 }
 
 static bool cc_version(enum hone_language language, const struct hone_target *target, struct hone_bytes *text,
                        struct hone_error *error)
 {
     struct hone_words command = {0};
-    struct hone_bytes output = {0};
+    struct hone_program_run run = {0};
     add_compiler(&command, language);
     hone_words_add(&command, "--version");
-    bool answered, done = run(&command, language, target, &output, &answered, error);
-    const char *line = hone_bytes_text(&output);
+    bool done = run_compiler(&command, language, target, &run, error);
+    const char *line = hone_bytes_text(run.output.size ? &run.output : &run.log);
     int length = (int)strcspn(line, "\n");
-    if (done && !answered)
+    if (done && !run.succeeded)
         done =
             hone_fail(error, HONE_FAULT_SYSTEM, "the %s compiler does not tell its version: %.*s; name another in $%s",
                       hone_language_names[language], length, line, compiler_variable(language));
     if (done)
         hone_bytes_append(text, line, (size_t)length);
-    hone_bytes_free(&output);
+    hone_program_run_free(&run);
+    hone_words_free(&command);
     return done;
 }
 
 /* The user's options come last, so that they win and their libraries follow the source. */
-static bool run_on_input(struct build *build, const char *const *flags, struct hone_bytes *output, bool *succeeded,
-                         struct hone_error *error)
+static struct hone_words command_for_input(const struct build *build, const char *const *flags)
 {
     struct hone_words command = {0};
     add_compiler(&command, build->source->language);
@@ -149,7 +77,7 @@ static bool run_on_input(struct build *build, const char *const *flags, struct h
     hone_words_add_options(&command, build->source, build->target);
     for (; *flags; flags++)
         hone_words_add(&command, *flags);
-    return run(&command, build->source->language, build->target, output, succeeded, error);
+    return command;
 }
 
 static const char *input_name(enum hone_language language)
@@ -172,22 +100,24 @@ static bool write_input(struct build *build, bool with_probe, struct hone_error 
 static bool write_probe(struct build *build, struct hone_error *error)
 {
     const struct hone_source *source = build->source;
-    struct hone_bytes probe = {0}, preprocessed = {0};
+    struct hone_bytes probe = {0};
     hone_bytes_puts(&probe, "#pragma GCC system_header\n");
-    bool done, readable = false;
+    bool done;
     if (source->language == HONE_LANGUAGE_CXX) {
         done = hone_scratch_write(&build->scratch, "hone_probe.hpp", hone_probe_templates, error);
         for (uint32_t i = 0; i < source->kernel_count; i++)
             hone_probe_cxx(source->kernels[i], &probe);
     } else {
-        done = write_input(build, false, error) &&
-               run_on_input(build, (const char *[]){"-E", "-P", "-w", NULL}, &preprocessed, &readable, error);
-        for (uint32_t i = 0; done && readable && i < source->kernel_count; i++)
-            hone_probe_c(hone_bytes_text(&preprocessed), source->kernels[i], &probe);
+        struct hone_words command = command_for_input(build, (const char *[]){"-E", "-P", "-w", NULL});
+        struct hone_program_run run = {0};
+        done = write_input(build, false, error) && run_compiler(&command, source->language, build->target, &run, error);
+        for (uint32_t i = 0; done && run.succeeded && i < source->kernel_count; i++)
+            hone_probe_c(hone_bytes_text(&run.output), source->kernels[i], &probe);
+        hone_program_run_free(&run);
+        hone_words_free(&command);
     }
     done = done && hone_scratch_write(&build->scratch, "hone_probe.h", probe.data, error);
     hone_bytes_free(&probe);
-    hone_bytes_free(&preprocessed);
     return done;
 }
 
@@ -195,14 +125,30 @@ static bool write_probe(struct build *build, struct hone_error *error)
 static bool make_library(struct build *build, bool with_probe, struct hone_binary *binary, struct hone_error *error)
 {
     const char *map = hone_scratch_path(&build->scratch, "hone_exports.map");
-    const char *flags[] = {"-shared",  "-fno-semantic-interposition",
-                           "-lm",      "-Wl,-Bsymbolic,--no-undefined",
-                           "-Xlinker", "--version-script",
-                           "-Xlinker", map,
-                           "-o",       build->output,
+    const char *flags[] = {HONE_LIST_INPUTS,
+                           "-shared",
+                           "-fno-semantic-interposition",
+                           "-lm",
+                           "-Wl,-Bsymbolic,--no-undefined",
+                           "-Xlinker",
+                           "--version-script",
+                           "-Xlinker",
+                           map,
+                           "-o",
+                           build->output,
                            NULL};
-    return hone_scratch_write(&build->scratch, "hone_exports.map", hone_exports_map, error) &&
-           write_input(build, with_probe, error) && run_on_input(build, flags, &binary->log, &binary->compiled, error);
+    struct hone_words command = command_for_input(build, flags);
+    struct hone_program_run run = {0};
+    bool done = hone_scratch_write(&build->scratch, "hone_exports.map", hone_exports_map, error) &&
+                write_input(build, with_probe, error) &&
+                run_compiler(&command, build->source->language, build->target, &run, error);
+    hone_binary_free(binary);
+    binary->compiled = run.succeeded;
+    hone_bytes_append(&binary->log, run.log.data, run.log.size);
+    hone_depend_on_inputs(binary, &command, hone_bytes_text(&run.output), build->target);
+    hone_program_run_free(&run);
+    hone_words_free(&command);
+    return done;
 }
 
 /* A failure that points nowhere in the user's code is the compiler's own if it also fails on a trivial source. */
@@ -279,10 +225,10 @@ static bool build_binary(struct build *build, struct hone_binary *binary, struct
         explain_undefined(build->source, binary);
         return check_compiler(build, hone_bytes_text(&binary->log), error);
     }
-    if (!read_path(build->output, &binary->image))
+    if (!hone_read_path(build->output, &binary->image))
         hone_binary_reject(binary, build->source, "the compiler made no library; see CompilerOptions");
     find_names(build->source, binary);
-    return true;
+    return !binary->compiled || hone_depend_on_libraries(binary, build->output, build->target, error);
 }
 
 static bool cc_compile(const struct hone_source *source, const struct hone_target *target, struct hone_binary *binary,
@@ -291,7 +237,11 @@ static bool cc_compile(const struct hone_source *source, const struct hone_targe
     struct build build = {.source = source, .target = target, .scratch = {.folder = target->scratch}};
     build.input = hone_scratch_path(&build.scratch, input_name(source->language));
     build.output = hone_scratch_path(&build.scratch, "hone_kernel.so");
-    bool done = build_binary(&build, binary, error);
+    struct hone_words compiler = {0};
+    add_compiler(&compiler, source->language);
+    bool done = build_binary(&build, binary, error) &&
+                hone_depend_on_compiler(binary, &compiler, compiler_variable(source->language), target, error);
+    hone_words_free(&compiler);
     hone_scratch_clear(&build.scratch);
     return done;
 }

@@ -145,7 +145,7 @@ struct hone_fingerprint {
 };
 
 /* How the names of two kinds of fingerprint start. */
-#define HONE_HEADER_FINGERPRINT "the header "
+#define HONE_DATA_FINGERPRINT "the data file "
 #define HONE_OPTIONS_FINGERPRINT "the list of compiler options and headers"
 
 struct hone_problem {

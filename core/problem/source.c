@@ -25,6 +25,7 @@ void hone_binary_copy(const struct hone_binary *from, struct hone_binary *to)
     hone_bytes_append(&to->image, from->image.data, from->image.size);
     hone_bytes_append(&to->names, from->names.data, from->names.size);
     hone_bytes_append(&to->log, from->log.data, from->log.size);
+    hone_bytes_append(&to->dependencies, from->dependencies.data, from->dependencies.size);
 }
 
 void hone_binary_free(struct hone_binary *binary)
@@ -32,5 +33,6 @@ void hone_binary_free(struct hone_binary *binary)
     hone_bytes_free(&binary->image);
     hone_bytes_free(&binary->names);
     hone_bytes_free(&binary->log);
+    hone_bytes_free(&binary->dependencies);
     binary->compiled = false;
 }

@@ -12,8 +12,8 @@
  * problem, not in a configuration. */
 #define HONE_REFUSAL "hone refuses: "
 
-/* Starts a header that has been marked, to learn whether the compiler reads it. */
-#define HONE_TRAP "#error \"" HONE_REFUSAL "the header "
+/* Starts a line that marks a file, or a part of one, to learn whether the compiler reads it. */
+#define HONE_TRAP "#error \"" HONE_REFUSAL "the file "
 
 /* A file for the compiler. A user's header has a `name` under HONE_COPIES, and its text starts with a #line that gives
  * the real path. */
@@ -45,6 +45,7 @@ struct hone_binary {
     struct hone_bytes image; /* what the device loads */
     struct hone_bytes names; /* the lowered names of the kernels, then of the symbols, each ending in NUL */
     struct hone_bytes log;
+    struct hone_bytes dependencies; /* encoded one after another (dependency.h) */
 };
 
 /* The lowered name of kernel `index`, or of symbol `index - kernel_count`. NULL beyond the last. */

@@ -97,6 +97,7 @@ void hone_sweep_destroy(struct hone_sweep *sweep)
     free(sweep->baselines);
     free(sweep->suspects);
     free(sweep->runs);
+    hone_dependencies_free(&sweep->dependencies);
     hone_snapshot_free(&sweep->snapshot);
     hone_keyset_clear(&sweep->keys);
     hone_keyset_clear(&sweep->baseline_keys);

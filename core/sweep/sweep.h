@@ -3,6 +3,7 @@
 #define HONE_CORE_SWEEP_SWEEP_H
 
 #include "core/base/keyset.h"
+#include "core/problem/dependency.h"
 #include "core/problem/problem.h"
 #include "core/sweep/result.h"
 
@@ -105,6 +106,7 @@ struct hone_sweep {
     struct hone_baseline *baselines;
     struct hone_suspect *suspects;
     struct hone_run *runs;
+    struct hone_dependencies dependencies;
     size_t model_count, row_count, playoff_count, baseline_count, suspect_count, run_count;
 
     size_t model_capacity, row_capacity, playoff_capacity, baseline_capacity, suspect_capacity, run_capacity;
@@ -112,8 +114,8 @@ struct hone_sweep {
     struct hone_arena arena;
 };
 
-/* Tells whether the rows of `old` hold with the headers that `sweep` has; if not, it appends which has changed. That
- * takes a compiler. With no judge (NULL), headers are not compared. */
+/* Tells whether the rows of `old` hold with the sources that `sweep` has; if not, it appends which has changed. That
+ * takes a compiler. With no judge (NULL), sources are not compared. */
 typedef bool hone_edit_judge(const struct hone_sweep *sweep, const struct hone_sweep *old, struct hone_bytes *change);
 
 /* An empty sweep with a copy of `layout`, no metrics, and the least time_ms as its objective. */

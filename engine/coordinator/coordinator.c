@@ -22,6 +22,7 @@
  *  - A row is replaced only if --retry names its status, if it is a leader's that fails after the search has closed,
  *    if a condition no longer refuses it, or if hone 0.1.0 called it `wrong_output`. A search does not close before it
  *    has replaced all of the last kind.
+ *  - All rows of a model are from one compiler and the same dependencies: a rank that has others ends the sweep.
  *  - A playoff is stored only if every entrant was `ok`, and any later row of its search voids it.
  *  - All that a later run needs goes to the store at once, so a sweep can go on after any interruption. */
 #include <math.h>
@@ -54,6 +55,9 @@ struct hone_coordinator *hone_coordinator_create(const struct hone_coordinator_s
     coordinator->metrics = hone_arena_alloc(&coordinator->arena, setup->sweep->metric_count, sizeof(double));
     for (uint32_t rank = 0; rank < setup->rank_count; rank++)
         coordinator->ranks[rank].heard_s = now_s;
+    for (size_t i = 0; i < setup->sweep->dependencies.count; i++)
+        hone_dependencies_add(&coordinator->dependencies, &setup->sweep->dependencies.items[i]);
+    coordinator->stored_dependency_count = coordinator->dependencies.count;
     hone_searches_restore(coordinator);
     return coordinator;
 }
@@ -69,6 +73,7 @@ void hone_coordinator_destroy(struct hone_coordinator *coordinator)
     free(coordinator->suspicions);
     hone_task_table_free(&coordinator->task_table);
     hone_keyset_clear(&coordinator->devices);
+    hone_dependencies_free(&coordinator->dependencies);
     hone_arena_clear(&coordinator->arena);
     free(coordinator);
 }
@@ -129,6 +134,9 @@ void hone_coordinator_receive(struct hone_coordinator *coordinator, uint32_t ran
     switch (message->type) {
     case HONE_MESSAGE_READY:
         hone_ranks_join(coordinator, rank, &message->ready);
+        break;
+    case HONE_MESSAGE_DEPENDENCY:
+        hone_ranks_take_dependency(coordinator, rank, &message->dependency);
         break;
     case HONE_MESSAGE_RESULT:
         take_answer(coordinator, rank, &message->answer);

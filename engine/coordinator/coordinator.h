@@ -33,6 +33,7 @@ struct hone_port {
     void (*put_playoff)(void *context, const struct hone_playoff *playoff);
     void (*put_baseline)(void *context, const struct hone_baseline *baseline);
     void (*add_suspect)(void *context, const struct hone_suspect *suspect);
+    void (*add_dependency)(void *context, const struct hone_dependency *dependency);
 
     /* To the strategy of a search. The calls take effect in order. */
     void (*call_strategy)(void *context, const struct hone_strategy_call *call);

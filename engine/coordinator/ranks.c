@@ -87,6 +87,29 @@ void hone_ranks_join(struct hone_coordinator *coordinator, uint32_t number, cons
     coordinator->unreported_retirements = 0;
 }
 
+void hone_ranks_take_dependency(struct hone_coordinator *coordinator, uint32_t number,
+                                const struct hone_dependency *dependency)
+{
+    size_t count = coordinator->dependencies.count,
+           found = hone_dependencies_add(&coordinator->dependencies, dependency);
+    struct hone_bytes change = {0};
+    if (found == count)
+        coordinator->port.add_dependency(coordinator->port.context, dependency);
+    else if (hone_dependency_agrees(&coordinator->dependencies.items[found], dependency, &change))
+        return;
+    else if (found < coordinator->stored_dependency_count)
+        hone_coordinator_fail(coordinator, HONE_FAULT_INPUT,
+                              "rank %u cannot add to the stored results, as for it %s; go back to that, or add --fresh "
+                              "to move the store aside",
+                              number, change.data);
+    else
+        hone_coordinator_fail(coordinator, HONE_FAULT_INPUT,
+                              "the times of rank %u cannot be compared with another rank's, as for it %s; make that "
+                              "the same for every rank",
+                              number, change.data);
+    hone_bytes_free(&change);
+}
+
 void hone_ranks_retire(struct hone_coordinator *coordinator, uint32_t number, const struct hone_failure *failure)
 {
     if (coordinator->ranks[number].state == RANK_RETIRED)

@@ -125,6 +125,8 @@ struct hone_coordinator {
     struct suspicion *suspicions;
     size_t suspicion_count, suspicion_capacity;
     struct hone_keyset devices;
+    struct hone_dependencies dependencies; /* those of earlier runs come first */
+    size_t stored_dependency_count;
     struct hone_error first_retirement;
     uint32_t unreported_retirements; /* held back until a rank works: if none does, they become one error */
 
@@ -143,6 +145,8 @@ void hone_coordinator_note(struct hone_coordinator *coordinator, const char *for
 
 /* ranks.c: who can work. */
 void hone_ranks_join(struct hone_coordinator *coordinator, uint32_t number, const struct hone_ready *ready);
+void hone_ranks_take_dependency(struct hone_coordinator *coordinator, uint32_t number,
+                                const struct hone_dependency *dependency);
 void hone_ranks_retire(struct hone_coordinator *coordinator, uint32_t number, const struct hone_failure *failure);
 void hone_ranks_hear(struct hone_coordinator *coordinator, uint32_t number, bool is_answer);
 void hone_ranks_watch(struct hone_coordinator *coordinator);

@@ -92,6 +92,9 @@ void hone_message_encode(const struct hone_message *message, uint32_t dimension_
         put_point(bytes, message->baseline.point, dimension_count);
         hone_put_blob(bytes, message->baseline.sample, message->baseline.sample_bytes);
         break;
+    case HONE_MESSAGE_DEPENDENCY:
+        hone_dependency_encode(&message->dependency, bytes);
+        break;
     case HONE_MESSAGE_RESULT:
         hone_put_answer(bytes, &message->answer);
         break;
@@ -125,6 +128,9 @@ bool hone_message_decode(struct hone_reader *reader, uint32_t dimension_count, s
     case HONE_MESSAGE_BASELINE:
         message->baseline = (struct hone_baseline){.point = get_point(reader, dimension_count, arena)};
         message->baseline.sample = hone_get_blob(reader, &message->baseline.sample_bytes);
+        break;
+    case HONE_MESSAGE_DEPENDENCY:
+        message->dependency = hone_dependency_decode(reader);
         break;
     case HONE_MESSAGE_RESULT:
         hone_get_answer(reader, arena, &message->answer);

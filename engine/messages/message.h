@@ -23,6 +23,7 @@ enum hone_message_type {
 
     /* To the coordinator. */
     HONE_MESSAGE_READY,       /* `ready`; it, RETIRE or FAULT is a worker's first message */
+    HONE_MESSAGE_DEPENDENCY,  /* `dependency`: once for each, before any RESULT that has it */
     HONE_MESSAGE_RESULT,      /* `answer` */
     HONE_MESSAGE_VOTE_RESULT, /* `vote_result` */
     HONE_MESSAGE_RETIRE,      /* `failure`: the device is missing or broken, and the rank takes no more work */
@@ -90,6 +91,7 @@ struct hone_message {
         struct hone_baseline baseline;
         struct hone_bounds bounds;
         struct hone_ready ready;
+        struct hone_dependency dependency;
         struct hone_answer answer;
         struct hone_vote_result vote_result;
         struct hone_failure failure;

@@ -88,6 +88,7 @@ void hone_put_binary(struct hone_bytes *bytes, const struct hone_binary *binary)
     hone_put_blob(bytes, binary->image.data, binary->image.size);
     hone_put_blob(bytes, binary->names.data, binary->names.size);
     hone_put_blob(bytes, binary->log.data, binary->log.size);
+    hone_put_blob(bytes, binary->dependencies.data, binary->dependencies.size);
 }
 
 void hone_get_binary(struct hone_reader *reader, struct hone_binary *binary)
@@ -96,4 +97,5 @@ void hone_get_binary(struct hone_reader *reader, struct hone_binary *binary)
     hone_get_bytes(reader, &binary->image);
     hone_get_bytes(reader, &binary->names);
     hone_get_bytes(reader, &binary->log);
+    hone_get_bytes(reader, &binary->dependencies);
 }

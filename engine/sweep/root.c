@@ -88,6 +88,11 @@ static void port_add_suspect(void *context, const struct hone_suspect *suspect)
     hone_store_add_suspect(store_of(context), suspect);
 }
 
+static void port_add_dependency(void *context, const struct hone_dependency *dependency)
+{
+    hone_store_add_dependency(store_of(context), dependency);
+}
+
 static void port_call_strategy(void *context, const struct hone_strategy_call *call)
 {
     hone_strategy_thread_call(((struct root *)context)->strategy_thread, call);
@@ -171,6 +176,7 @@ static bool start(struct root *root, struct hone_error *error)
                              port_put_playoff,
                              port_put_baseline,
                              port_add_suspect,
+                             port_add_dependency,
                              port_call_strategy};
     root->coordinator = hone_coordinator_create(&coordinator_setup, &port, sweep_time_s(root));
     root->observer->started(root->observer->context, sweep_time_s(root));

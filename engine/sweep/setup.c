@@ -6,6 +6,7 @@
 #include <strings.h>
 
 #include "core/base/clock.h"
+#include "engine/sweep/changed_dependencies.h"
 #include "engine/sweep/edited_files.h"
 #include "engine/sweep/hints.h"
 #include "io/output.h"
@@ -109,11 +110,14 @@ static bool make_strategy_setups(struct hone_sweep_setup *setup, struct hone_err
 {
     const struct hone_sweep_request *request = setup->request;
     const char *const *paths = request->warm_start_paths;
-    size_t path_count = request->warm_start_count;
-    struct hone_sweep **sources = hone_alloc(path_count, sizeof(struct hone_sweep *));
+    size_t path_count = request->warm_start_count, source_count = path_count;
+    struct hone_sweep **sources = hone_alloc(path_count + 1, sizeof(struct hone_sweep *));
     bool done = true;
     for (size_t i = 0; done && i < path_count; i++)
         done = (sources[i] = hone_recording_load(paths[i], true, error)) != NULL;
+    /* After an edit the old times no longer hold, but they still say where to look first. */
+    if (request->fresh && !path_count && hone_strategy_learns(setup->strategy))
+        source_count += (sources[0] = hone_store_load(setup->store_path, &(struct hone_error){0})) != NULL;
 
     size_t hint_count = 0;
     setup->strategy_setups = hone_arena_alloc(&setup->arena, setup->variant_count, sizeof *setup->strategy_setups);
@@ -122,10 +126,10 @@ static bool make_strategy_setups(struct hone_sweep_setup *setup, struct hone_err
         struct hone_strategy_setup *search = &setup->strategy_setups[v];
         *search = (struct hone_strategy_setup){
             .space = assignment->shard, .seed = request->seed, .budget = assignment->budget};
-        search->hints = hone_hints_gather(sources, path_count, search->space, v, &setup->arena, &search->hint_count);
+        search->hints = hone_hints_gather(sources, source_count, search->space, v, &setup->arena, &search->hint_count);
         hint_count += search->hint_count;
     }
-    hone_sweeps_destroy(sources, path_count);
+    hone_sweeps_destroy(sources, source_count);
     if (done && path_count && !hint_count)
         return hone_fail(error, HONE_FAULT_INPUT,
                          "%s: none of its configurations is in this space; give --warm-start a sweep with the same "
@@ -152,11 +156,9 @@ static bool name_store(struct hone_sweep_setup *setup, struct hone_error *error)
     const struct hone_sweep_request *request = setup->request;
     const char *name = setup->problem ? setup->problem->name : file_stem(request->recording_path, &setup->arena);
     setup->store_path = request->store_path ? request->store_path : hone_arena_format(&setup->arena, "%s.h5", name);
-    bool is_input = request->recording_path && hone_is_same_file(setup->store_path, request->recording_path);
-    for (size_t i = 0; i < request->warm_start_count; i++)
-        is_input |= request->fresh && hone_is_same_file(setup->store_path, request->warm_start_paths[i]);
-    return !is_input || hone_fail(error, HONE_FAULT_INPUT,
-                                  "%s: this sweep reads it, and so cannot write it; give -o FILE", setup->store_path);
+    return !request->recording_path || !hone_is_same_file(setup->store_path, request->recording_path) ||
+           hone_fail(error, HONE_FAULT_INPUT, "%s: this sweep reads it, and so cannot write it; give -o FILE",
+                     setup->store_path);
 }
 
 /* Replayed rows depend on the recording, and must never mix with measured ones. */
@@ -204,11 +206,17 @@ static struct hone_sweep *describe_sweep(struct hone_sweep_setup *setup)
     return sweep;
 }
 
+static bool rows_survive_changes(const struct hone_sweep *sweep, const struct hone_sweep *old,
+                                 struct hone_bytes *change)
+{
+    return hone_rows_survive_dependencies(sweep, old, change) && hone_rows_survive_edits(sweep, old, change);
+}
+
 bool hone_sweep_setup_finish(struct hone_sweep_setup *setup, hone_interruption *is_interrupted,
                              struct hone_error *error)
 {
-    if (!make_spaces(setup, is_interrupted, error) || !choose_strategy(setup, error) ||
-        !make_strategy_setups(setup, error) || !name_store(setup, error))
+    if (!make_spaces(setup, is_interrupted, error) || !choose_strategy(setup, error) || !name_store(setup, error) ||
+        !make_strategy_setups(setup, error))
         return false;
     struct hone_store_request request = {
         .path = setup->store_path,
@@ -216,7 +224,7 @@ bool hone_sweep_setup_finish(struct hone_sweep_setup *setup, hone_interruption *
         .problem = setup->problem,
         .fresh = setup->request->fresh,
         .recorded_metrics = hone_playback_metrics(&setup->playback),
-        .judge = hone_rows_survive_edits,
+        .judge = rows_survive_changes,
     };
     setup->store = hone_store_open(&request, error);
     return setup->store != NULL;

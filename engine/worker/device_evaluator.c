@@ -8,6 +8,7 @@
 #include "core/base/clock.h"
 #include "engine/process/folder.h"
 #include "engine/worker/compiler_pool.h"
+#include "engine/worker/dependency_watch.h"
 #include "engine/worker/device_query.h"
 #include "engine/worker/supervisor.h"
 
@@ -16,12 +17,14 @@ static const char turns_parent[] = "/dev/shm";
 
 struct device_evaluator {
     struct hone_evaluator evaluator;
-    struct hone_device_evaluator_setup setup;
+    struct hone_device_evaluator_setup setup; /* its outbox is send_if_current */
+    struct hone_outbox outbox;
+    struct hone_dependency_watch watch;
     struct hone_task_queue queue;
     struct hone_children *children;
     struct hone_pool *pool;
     struct hone_supervisor *supervisor; /* NULL until the device is known */
-    struct hone_error failure;          /* of the creation, for the first step to report */
+    struct hone_error failure;          /* that the next step reports */
     double began_s;
     bool changed; /* since the last review */
 
@@ -118,8 +121,32 @@ static void send_ready(struct device_evaluator *self)
     };
     hone_copy_text(ready.device.compiler, sizeof ready.device.compiler, hone_bytes_text(&self->version->binary.image));
     self->is_ready = true;
-    self->setup.outbox.send(self->setup.outbox.context,
-                            &(struct hone_message){.type = HONE_MESSAGE_READY, .ready = ready});
+    self->outbox.send(self->outbox.context, &(struct hone_message){.type = HONE_MESSAGE_READY, .ready = ready});
+}
+
+/* hone's own kernels are no part of a result. */
+static bool report_dependencies(struct device_evaluator *self, struct hone_error *error)
+{
+    const struct hone_builds *builds = &self->queue.builds;
+    size_t reported = self->watch.known.count;
+    for (size_t b = 0; b < builds->count; b++)
+        if (builds->items[b] != self->builtins &&
+            !hone_dependency_watch_take(&self->watch, &builds->items[b]->binary, error))
+            return false;
+    while (reported < self->watch.known.count)
+        self->outbox.send(
+            self->outbox.context,
+            &(struct hone_message){HONE_MESSAGE_DEPENDENCY, .dependency = self->watch.known.items[reported++]});
+    return true;
+}
+
+/* Holds back the answers from the moment that a library has changed. */
+static void send_if_current(void *context, const struct hone_message *message)
+{
+    struct device_evaluator *self = context;
+    bool is_answer = message->type == HONE_MESSAGE_RESULT || message->type == HONE_MESSAGE_VOTE_RESULT;
+    if (!is_answer || hone_dependency_watch_check_libraries(&self->watch, &self->failure))
+        self->outbox.send(self->outbox.context, message);
 }
 
 static bool advance(struct device_evaluator *self, struct hone_error *error)
@@ -129,7 +156,7 @@ static bool advance(struct device_evaluator *self, struct hone_error *error)
     if (!self->supervisor)
         return true;
     hone_turns_recover(&self->turns);
-    if (!hone_pool_collect(self->pool, &self->changed, error) ||
+    if (!hone_pool_collect(self->pool, &self->changed, error) || (self->changed && !report_dependencies(self, error)) ||
         !require_build(self->version, "tell its version", error) ||
         !require_build(self->builtins, "compile hone's own kernels", error))
         return false;
@@ -143,7 +170,7 @@ static bool advance(struct device_evaluator *self, struct hone_error *error)
     hone_supervisor_feed(self->supervisor);
     struct hone_message abandoned = {HONE_MESSAGE_ABANDONED, .abandoned_s = hone_pool_abandon(self->pool)};
     if (abandoned.abandoned_s > 0 && !self->queue.gave_up)
-        self->setup.outbox.send(self->setup.outbox.context, &abandoned);
+        self->outbox.send(self->outbox.context, &abandoned);
     return hone_pool_feed(self->pool, error);
 }
 
@@ -197,6 +224,7 @@ static void evaluator_destroy(struct hone_evaluator *evaluator)
         return;
     shut_down(self);
     hone_task_queue_free(&self->queue);
+    hone_dependency_watch_free(&self->watch);
     free(self->query.devices);
     free(self);
 }
@@ -206,6 +234,9 @@ struct hone_evaluator *hone_device_evaluator_create(const struct hone_device_eva
     struct device_evaluator *self = hone_alloc(1, sizeof *self);
     self->evaluator = (struct hone_evaluator){evaluator_receive, evaluator_step, evaluator_destroy};
     self->setup = *setup;
+    self->outbox = setup->outbox;
+    self->setup.outbox = (struct hone_outbox){send_if_current, self};
+    hone_dependency_watch_start(&self->watch, setup->problem->snapshot.files[0].path, self->queue.device.model);
     self->began_s = hone_now_s();
     hone_task_queue_init(&self->queue, &self->setup);
     if (hone_device_search_begin(&self->search, setup->problem, setup->backend, &self->failure))

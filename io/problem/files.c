@@ -242,7 +242,7 @@ const struct hone_file *hone_t1_load_text(struct hone_t1 *reader, struct hone_lo
     return recall(reader, location.name, true);
 }
 
-static bool digest_data(struct hone_file *data, const char *shown, struct hone_error *error)
+bool hone_digest_data(struct hone_file *data, const char *shown, struct hone_error *error)
 {
     struct stat status;
     if (stat(data->path, &status) == 0 && !S_ISREG(status.st_mode))
@@ -267,7 +267,7 @@ const struct hone_file *hone_t1_load_data(struct hone_t1 *reader, struct hone_lo
 {
     if (!reader->offline && !find(reader, location.name, false)) {
         struct hone_file data = {.name = location.name, .path = location.path};
-        if (!digest_data(&data, hone_t1_shown(reader, location.name), reader->error))
+        if (!hone_digest_data(&data, hone_t1_shown(reader, location.name), reader->error))
             return NULL;
         hone_snapshot_add(&reader->problem->snapshot, &data);
     }

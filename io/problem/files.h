@@ -16,6 +16,9 @@ struct hone_location {
 /* Reads a file that people edit. The text has no byte-order mark, and its lines end in LF. */
 bool hone_read_text(const char *path, struct hone_bytes *text, struct hone_error *error);
 
+/* Sets the `size` and `digest` of the plain file at the `path` of `data`. A message calls it `shown`. */
+bool hone_digest_data(struct hone_file *data, const char *shown, struct hone_error *error);
+
 /* Puts the problem file first in the snapshot. */
 bool hone_t1_load_problem(struct hone_t1 *reader, const char *path);
 

@@ -250,20 +250,15 @@ static void collect_program(struct collector *collector, const struct hone_progr
     settle(collector, false, "the choice of parameters that are macros", whose);
 }
 
-static void collect_files(struct collector *collector)
+/* Whether an edit to a source matters is for the compiler to say (engine/sweep/edited_files.h). */
+static void collect_data_files(struct collector *collector)
 {
-    const struct hone_problem *problem = collector->problem;
-    const char *kernel = own_name(collector, &problem->program),
-               *reference = own_name(collector, problem->reference_kernel);
-    for (size_t f = 1; f < problem->snapshot.count; f++) {
-        const struct hone_file *file = &problem->snapshot.files[f];
-        bool is_kernel = strcmp(file->name, kernel) == 0 || strcmp(file->name, reference) == 0;
-        put_number(collector, file->digest);
-        if (!file->text || strstr(file->name, HONE_HEXADECIMAL_SUFFIX))
-            settle(collector, false, "the data file ", file->name);
-        else
-            settle(collector, false, is_kernel ? "the source file " : HONE_HEADER_FINGERPRINT, file->name);
-    }
+    const struct hone_snapshot *snapshot = &collector->problem->snapshot;
+    for (const struct hone_file *file = snapshot->files + 1; file < snapshot->files + snapshot->count; file++)
+        if (!file->text || strstr(file->name, HONE_HEXADECIMAL_SUFFIX)) {
+            put_number(collector, file->digest);
+            settle(collector, false, HONE_DATA_FINGERPRINT, file->name);
+        }
 }
 
 static void collect_axis(struct collector *collector, uint32_t d)
@@ -318,7 +313,7 @@ void hone_t1_gather_fingerprints(struct hone_t1 *reader)
         collector.order[d] = d;
     qsort_r(collector.order, problem->layout.count, sizeof *collector.order, compare_names, reader->dimensions);
 
-    collect_files(&collector);
+    collect_data_files(&collector);
     collect_arguments(&collector);
     collect_program(&collector, &problem->program, "");
     if (problem->reference_kernel)

@@ -4,7 +4,7 @@
 #include <xxhash.h>
 
 enum {
-    JOURNAL_VERSION = 2, /* version 1 differs only in having fewer result columns */
+    JOURNAL_VERSION = 2, /* version 1 has fewer result columns, and no dependencies */
 };
 
 /* The numbers are part of the format. */
@@ -15,6 +15,7 @@ enum record_kind {
     RECORD_BASELINE = 4,
     RECORD_SUSPECT = 5,
     RECORD_RUN = 6,
+    RECORD_DEPENDENCY = 7,
 };
 
 struct header {
@@ -306,6 +307,20 @@ static void apply_suspect(struct decoding *decoding)
         hone_sweep_add_suspect(decoding->sweep, &suspect);
 }
 
+void hone_journal_dependency(const struct hone_dependency *dependency, struct hone_bytes *records)
+{
+    size_t content = open_record(RECORD_DEPENDENCY, records);
+    hone_dependency_encode(dependency, records);
+    close_record(content, records);
+}
+
+static void apply_dependency(struct decoding *decoding)
+{
+    struct hone_dependency dependency = hone_dependency_decode(&decoding->reader);
+    if (!decoding->reader.broken)
+        hone_dependencies_add(&decoding->sweep->dependencies, &dependency);
+}
+
 void hone_journal_run(const struct hone_run *run, uint32_t number, enum hone_state state, struct hone_bytes *records)
 {
     size_t content = open_record(RECORD_RUN, records);
@@ -355,8 +370,9 @@ static void apply_run(struct decoding *decoding)
 static void apply(const struct frame *frame, const char *content, struct hone_sweep *sweep)
 {
     static void (*const appliers[])(struct decoding *) = {
-        [RECORD_MODEL] = apply_model,       [RECORD_ROW] = apply_row,         [RECORD_PLAYOFF] = apply_playoff,
-        [RECORD_BASELINE] = apply_baseline, [RECORD_SUSPECT] = apply_suspect, [RECORD_RUN] = apply_run,
+        [RECORD_MODEL] = apply_model,           [RECORD_ROW] = apply_row,         [RECORD_PLAYOFF] = apply_playoff,
+        [RECORD_BASELINE] = apply_baseline,     [RECORD_SUSPECT] = apply_suspect, [RECORD_RUN] = apply_run,
+        [RECORD_DEPENDENCY] = apply_dependency,
     };
     struct decoding decoding = {{content, frame->content_bytes, false}, .sweep = sweep};
     if (frame->kind < HONE_COUNT_OF(appliers) && appliers[frame->kind])

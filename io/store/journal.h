@@ -28,6 +28,7 @@ void hone_journal_baseline(const struct hone_sweep *sweep, const struct hone_bas
                            struct hone_bytes *records);
 void hone_journal_suspect(const struct hone_sweep *sweep, const struct hone_suspect *suspect,
                           struct hone_bytes *records);
+void hone_journal_dependency(const struct hone_dependency *dependency, struct hone_bytes *records);
 
 /* Sets the state, and adds or replaces the run with that number. */
 void hone_journal_run(const struct hone_run *run, uint32_t number, enum hone_state state, struct hone_bytes *records);

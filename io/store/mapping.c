@@ -58,11 +58,30 @@ static bool have_same_options(const struct hone_sweep *sweep, const struct hone_
     return same;
 }
 
+/* Whether the sweep's rows, if it has any, list the file among their dependencies. */
+static bool depends_on(const struct hone_sweep *sweep, const char *name)
+{
+    bool depends = !sweep->row_count;
+    for (size_t m = 0; m < sweep->model_count; m++)
+        depends |= hone_dependencies_find(&sweep->dependencies, sweep->models[m].model, name) != NULL;
+    return depends;
+}
+
+/* Version 0.1.0 has fingerprints of the sources too. A further source has one as a data file, which an edited comment
+ * changes. */
+static bool is_judged_elsewhere(const struct hone_sweep *sweep, const struct hone_sweep *other, const char *name)
+{
+    if (!starts_with(name, HONE_DATA_FINGERPRINT))
+        return starts_with(name, "the header ") || starts_with(name, "the source file ");
+    name += strlen(HONE_DATA_FINGERPRINT);
+    return (sweep->row_count || other->row_count) && depends_on(sweep, name) && depends_on(other, name);
+}
+
 static bool has_fingerprints(const struct hone_sweep *sweep, const struct hone_sweep *other, struct hone_bytes *change)
 {
     for (uint32_t i = 0; i < other->fingerprint_count; i++) {
         const struct hone_fingerprint *wanted = &other->fingerprints[i];
-        if (starts_with(wanted->name, HONE_HEADER_FINGERPRINT))
+        if (is_judged_elsewhere(sweep, other, wanted->name))
             continue;
         const struct hone_fingerprint *found =
             find_fingerprint(sweep->fingerprints, sweep->fingerprint_count, wanted->name);
@@ -88,6 +107,8 @@ bool hone_sweeps_agree(const struct hone_sweep *sweep, const struct hone_sweep *
     return has_dimensions(&old->layout, &sweep->layout, "was added", change) &&
            has_dimensions(&sweep->layout, &old->layout, "was removed", change) &&
            has_fingerprints(old, sweep, change) && has_fingerprints(sweep, old, change) &&
+           (!sweep->row_count || !old->row_count ||
+            hone_dependencies_agree(&old->dependencies, &sweep->dependencies, change)) &&
            has_option(!sweep->settings.verify, !old->settings.verify, "--no-verify", change) &&
            has_option(sweep->settings.warm_cache, old->settings.warm_cache, "--warm-cache", change);
 }
@@ -144,7 +165,8 @@ static void keep_optional_fingerprints(struct hone_sweep *sweep, const struct ho
     for (; count < sweep->fingerprint_count; count++)
         fingerprints[count] = sweep->fingerprints[count];
     for (uint32_t i = 0; i < old->fingerprint_count; i++)
-        if (!find_fingerprint(sweep->fingerprints, sweep->fingerprint_count, old->fingerprints[i].name)) {
+        if (old->fingerprints[i].optional &&
+            !find_fingerprint(sweep->fingerprints, sweep->fingerprint_count, old->fingerprints[i].name)) {
             fingerprints[count] = old->fingerprints[i];
             fingerprints[count++].name = hone_arena_strdup(&sweep->arena, old->fingerprints[i].name);
         }
@@ -169,6 +191,8 @@ void hone_mapping_start(struct hone_mapping *mapping, struct hone_sweep *sweep, 
     for (size_t m = 0; m < old->model_count; m++)
         mapping->models[m] = hone_sweep_add_model(sweep, &old->models[m]);
     keep_optional_fingerprints(sweep, old);
+    for (size_t i = 0; old->row_count && i < old->dependencies.count; i++)
+        hone_dependencies_add(&sweep->dependencies, &old->dependencies.items[i]);
 }
 
 bool hone_mapping_point(const struct hone_mapping *mapping, const hone_choice *old_point, hone_choice *point)

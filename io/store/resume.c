@@ -143,6 +143,7 @@ static bool has_same_description(const struct hone_sweep *sweep, const struct ho
 {
     bool same = sweep->snapshot.count == old->snapshot.count && sweep->metric_count == old->metric_count &&
                 sweep->fingerprint_count == old->fingerprint_count && sweep->shard.count == old->shard.count &&
+                sweep->dependencies.count == old->dependencies.count &&
                 sweep->objective.maximize == old->objective.maximize &&
                 strcmp(sweep->objective.name, old->objective.name) == 0;
     for (uint32_t m = 0; same && m < sweep->metric_count; m++)

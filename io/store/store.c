@@ -239,6 +239,13 @@ void hone_store_put_baseline(struct hone_store *store, const struct hone_baselin
     unlock(store);
 }
 
+void hone_store_add_dependency(struct hone_store *store, const struct hone_dependency *dependency)
+{
+    lock(store);
+    hone_journal_dependency(dependency, &store->pending);
+    unlock(store);
+}
+
 void hone_store_add_suspect(struct hone_store *store, const struct hone_suspect *suspect)
 {
     lock(store);

@@ -45,6 +45,7 @@ void hone_store_put_row(struct hone_store *store, const struct hone_row *row);
 void hone_store_put_playoff(struct hone_store *store, const struct hone_playoff *playoff);
 void hone_store_put_baseline(struct hone_store *store, const struct hone_baseline *baseline);
 void hone_store_add_suspect(struct hone_store *store, const struct hone_suspect *suspect);
+void hone_store_add_dependency(struct hone_store *store, const struct hone_dependency *dependency);
 
 /* False once a write has failed. It never waits. */
 bool hone_store_healthy(struct hone_store *store, struct hone_error *error);

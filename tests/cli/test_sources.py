@@ -8,45 +8,9 @@ from pathlib import Path
 import h5py
 import pytest
 from harness import SOURCE, hone, hone_json, need_module, rows, write_json
+from kernel_files import COMPILERS, place, problem
 
-# The kernel's file, its signature, the module, and the options of `hone check`.
-COMPILERS = {
-    "cc": ("k.c", "void k(int *y)", "host", []),
-    "opencl": ("k.cl", "kernel void k(global int *y)", "opencl", []),
-    "nvrtc": ("k.cu", "__global__ void k(int *y)", "nvrtc", ["--arch", "sm_90"]),
-    "hiprtc": ("k.hip", "__global__ void k(int *y)", "hiprtc", ["--arch", "gfx90a"]),
-}
 on_each_compiler = pytest.mark.parametrize("compiler", COMPILERS)
-
-
-def place(files):
-    """A text that starts with `->` makes a symbolic link."""
-    for name, text in files.items():
-        Path(name).parent.mkdir(parents=True, exist_ok=True)
-        if text.startswith("->"):
-            os.symlink(text[2:], name)
-        else:
-            Path(name).write_text(text.replace("$HERE", os.getcwd()) + "\n")
-
-
-def problem(head, options=(), compiler="cc", values=(1, 2), **specification):
-    file, signature, module, _ = COMPILERS[compiler]
-    need_module(module)
-    place({file: f"{head}\n{signature} {{ *y = P > 0; }}"})
-    specification = {
-        "KernelFile": file,
-        "KernelName": "k",
-        "CompilerOptions": list(options),
-        "LocalSize": 1,
-        "GlobalSize": 1,
-        "Arguments": [{"Name": "y", "Type": "int32", "Size": 1}],
-        "ReferenceArguments": [{"TargetName": "y", "FillValue": 1}],
-        **specification,
-    }
-    parameters = [{"Name": "P", "Values": list(values)}, {"Name": "WIDTH", "Values": [32]}]
-    return write_json(
-        "p.json", {"ConfigurationSpace": {"TuningParameters": parameters}, "KernelSpecification": specification}
-    )
 
 
 def add_parameter(parameter):
@@ -204,7 +168,7 @@ def test_a_header_that_a_stored_row_would_read_refuses_the_resume(head, before, 
     place(before)
     hone("tune", problem(head, ["-Ia", "-Ib"], values=[1, 2, 3, 4]))
     place(after)
-    assert f"the header {next(iter(after))} has changed, so" in hone("tune", "p.json", code=2).stderr
+    assert f"the file {next(iter(after))} has changed, so" in hone("tune", "p.json", code=2).stderr
 
 
 def test_a_row_whose_value_was_removed_still_counts():
@@ -213,7 +177,7 @@ def test_a_row_whose_value_was_removed_still_counts():
     hone("tune", problem(head))
     hone("tune", problem(head, values=[1]))
     place({"t.h": "int b;"})
-    assert "the header t.h has changed" in hone("tune", "p.json", code=2).stderr
+    assert "the file t.h has changed" in hone("tune", "p.json", code=2).stderr
 
 
 def test_a_value_that_picks_a_header_may_go_and_return():
@@ -227,8 +191,8 @@ def test_a_value_that_picks_a_header_may_go_and_return():
 def test_the_judge_reads_the_copies(head):
     place({"w.h": "// no include_next"})
     hone("tune", problem(head, compiler="opencl"))
-    place({"w.h": "// no include_next, still"})
-    assert "the header w.h has changed, so" in hone("tune", "p.json", code=2).stderr
+    place({"w.h": "int a; // no include_next, still"})
+    assert "the file w.h has changed, so" in hone("tune", "p.json", code=2).stderr
 
 
 def test_a_header_that_only_the_baseline_reads_counts():
@@ -238,14 +202,14 @@ def test_a_header_that_only_the_baseline_reads_counts():
     described["ConfigurationSpace"]["Conditions"] = ["P < 3"]
     hone("tune", write_json("p.json", described))
     place({"t.h": "int b;"})
-    assert "the header t.h has changed, so" in hone("tune", "p.json", code=2).stderr
+    assert "the file t.h has changed, so" in hone("tune", "p.json", code=2).stderr
 
 
 def test_a_further_source_may_have_read_any_header():
     place({"t.h": "int a;", "util.c": '#include "t.h"'})
     hone("tune", problem('#if 0\n#include "t.h"\n#endif', ["util.c"]))
     place({"t.h": "int b;"})
-    assert "the header t.h has changed" in hone("tune", "p.json", code=2).stderr
+    assert "the file t.h has changed" in hone("tune", "p.json", code=2).stderr
 
 
 def test_a_newly_copied_header_counts_beside_a_further_source_only_if_it_is_read():
@@ -254,13 +218,13 @@ def test_a_newly_copied_header_counts_beside_a_further_source_only_if_it_is_read
     place({"w.h": WRONG})
     assert hone_json("tune", "p.json")["evaluated"] == 0
     place({"first/w.h": ""})
-    assert "the header first/w.h has changed, so" in hone("tune", "p.json", code=2).stderr
+    assert "the file first/w.h has changed, so" in hone("tune", "p.json", code=2).stderr
 
 
 def test_a_new_header_that_a_macro_may_ask_for_counts():
     hone("tune", problem('#define HAS(x) __has_include(x)\n#if HAS("t.h")\n#elif 0\n#include "t.h"\n#endif'))
     place({"t.h": ""})
-    assert "the header t.h has changed" in hone("tune", "p.json", code=2).stderr
+    assert "the file t.h has changed" in hone("tune", "p.json", code=2).stderr
 
 
 def test_a_header_above_a_linked_folder_may_gain_a_namesake():
@@ -269,7 +233,7 @@ def test_a_header_above_a_linked_folder_may_gain_a_namesake():
     place({"w.h": WRONG})
     assert hone_json("tune", "p.json")["evaluated"] == 0
     place({"real/w.h": "int a;"})
-    assert "the header inc/../w.h has changed" in hone("tune", "p.json", code=2).stderr
+    assert "the file inc/../w.h has changed" in hone("tune", "p.json", code=2).stderr
 
 
 def test_only_the_stored_compiler_on_the_stored_model_can_tell():
@@ -297,7 +261,7 @@ def test_stores_merge_unless_a_header_that_one_has_read_differs():
         hone("tune", "p.json", "-o", f"{store}.h5")
     hone("export", "a.h5", "b.h5", "--format", "csv")
     hone("merge", "a.h5", "b.h5", "-o", "a.h5")
-    assert "the header read.h has changed" in hone("merge", "a.h5", "c.h5", "-o", "d.h5", code=2).stderr
+    assert "the file read.h has changed" in hone("merge", "a.h5", "c.h5", "-o", "d.h5", code=2).stderr
 
 
 def test_a_store_of_the_first_version_keeps_its_rows():
@@ -309,7 +273,7 @@ def test_a_store_of_the_first_version_keeps_its_rows():
     Path("q.json").write_text(Path("p.json").read_text().replace("-O1", "-O3"))
     assert "compiler options" in hone("tune", "q.json", "-o", "p.h5", code=2).stderr
     place({"inc/w.h": "#define ONE (2 - 1)"})
-    assert "the header inc/w.h has changed" in hone("tune", "p.json", code=2).stderr
+    assert "the file inc/w.h has changed" in hone("tune", "p.json", code=2).stderr
 
 
 @on_each_compiler
@@ -365,7 +329,7 @@ def test_opencl_finds_an_angled_name_beside_the_problem_in_the_copy(front):
     place({"h.h": RIGHT})
     hone("tune", problem(f"{front}#include <h.h>{ASSERTION}", compiler="opencl"))
     place({"h.h": f"#undef P\n#define P 1\n{RIGHT}"})
-    assert "the header h.h has changed" in hone("tune", "p.json", code=2).stderr
+    assert "the file h.h has changed" in hone("tune", "p.json", code=2).stderr
     assert "h.h:2: this redefines P" in hone("check", "p.json", code=2).stderr
 
 

@@ -238,6 +238,11 @@ static void port_put_baseline(void *context, const struct hone_baseline *baselin
     hone_sweep_put_baseline(sweep_of(context), baseline);
 }
 
+static void port_add_dependency(void *context, const struct hone_dependency *dependency)
+{
+    hone_dependencies_add(&sweep_of(context)->dependencies, dependency);
+}
+
 static void port_add_suspect(void *context, const struct hone_suspect *suspect)
 {
     hone_sweep_add_suspect(sweep_of(context), suspect);
@@ -315,8 +320,9 @@ static void start(struct simulation *simulation)
         .time_limit_s = scenario->time_limit_s,
         .patience_s = 1200,
     };
-    struct hone_port port = {simulation,       port_send,         port_note,        port_add_model,    port_put_row,
-                             port_put_playoff, port_put_baseline, port_add_suspect, port_call_strategy};
+    struct hone_port port = {simulation,          port_send,         port_note,         port_add_model,
+                             port_put_row,        port_put_playoff,  port_put_baseline, port_add_suspect,
+                             port_add_dependency, port_call_strategy};
     simulation->coordinator = hone_coordinator_create(&setup, &port, simulation->now_s);
     start_ranks(simulation);
 }

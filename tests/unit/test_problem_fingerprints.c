@@ -124,12 +124,10 @@ static const char *change_of_file(const char *path, const char *text)
     return change(before, read_test_problem(original[0], original[1], original[2]));
 }
 
-TEST(a_changed_file_is_named)
+TEST(a_changed_data_file_is_named_and_a_source_is_left_to_the_compiler)
 {
-    assert_string_equal(change_of_file("inc/h.h", "long h;\n"), "the header inc/h.h");
-    assert_string_equal(change_of_file("k.src", "#include <h.h>\nlong k;\n"), "the source file k.src");
     assert_string_equal(change_of_file("z.bin", "1235"), "the data file z.bin");
-    assert_string_equal(change_of_file("k.src", "\xEF\xBB\xBF#include <h.h>\r\nint k;\r\n"), "");
+    assert_string_equal(change_of_file("k.src", "#include <h.h>\nlong k;\n"), "");
 }
 
 TEST(moving_the_problem_changes_nothing)
@@ -148,7 +146,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         IN_FOLDER(only_an_edit_that_changes_results_changes_a_fingerprint),
-        IN_FOLDER(a_changed_file_is_named),
+        IN_FOLDER(a_changed_data_file_is_named_and_a_source_is_left_to_the_compiler),
         IN_FOLDER(moving_the_problem_changes_nothing),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

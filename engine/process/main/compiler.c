@@ -8,6 +8,7 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include "engine/process/main/opened_files.h"
 #include "engine/process/main/serve.h"
 
 enum {
@@ -133,7 +134,9 @@ bool hone_serve_compile(struct hone_server *server, struct hone_reader *request,
 
     struct hone_binary binary = {0};
     double began_s = hone_turns_clock_s(&server->turns);
+    hone_opened_files_begin(&source, server->scratch);
     bool done = compiler->compile(&source, &target, &binary, error) && hone_binary_check_refusal(&binary, error);
+    hone_opened_files_end(&binary);
     double compile_ms = 1e3 * (hone_turns_clock_s(&server->turns) - began_s);
     put_compiled(reply, &binary, compile_ms, has_grown(server));
     hone_binary_free(&binary);

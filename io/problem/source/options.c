@@ -157,7 +157,7 @@ static void pass(struct hone_scan *scan, const char **words, enum hone_option_ro
 void hone_scan_pass_options(struct hone_scan *scan)
 {
     struct hone_t1 *reader = scan->reader;
-    const char **words = hone_arena_alloc(reader->arena, scan->options.count + 3, sizeof *words);
+    const char **words = hone_arena_alloc(reader->arena, 2 * scan->options.count + 3, sizeof *words);
     scan->program->options = words;
     for (size_t f = 0; scan->compiler_searches && f < scan->folder_count; f++) {
         if (f == scan->end_angled) /* the scratch folder, where hone's stand-ins for system headers are */
@@ -177,4 +177,7 @@ void hone_scan_pass_options(struct hone_scan *scan)
         if (option->role > HONE_OPTION_FOLDER && option->role != HONE_OPTION_FORCED_HEADER)
             pass(scan, words, option->role, is_path ? option->location.path : option->value);
     }
+    /* A further source is not scanned, so it needs the folders themselves. */
+    for (size_t f = 0; scan->program->has_further_source && f + 2 < scan->folder_count; f++)
+        words[scan->program->option_count++] = hone_arena_format(reader->arena, "-idirafter%s", scan->folders[f].path);
 }

@@ -1,4 +1,4 @@
-/* What a sweep adds to its problem: devices, rows, winners, playoffs, baselines, suspects and runs. */
+/* What a sweep adds to its problem: devices, rows, winners, playoffs, baselines, suspects, dependencies and runs. */
 #include "io/store/hdf/parts.h"
 
 #include <stdlib.h>
@@ -80,6 +80,15 @@ static const struct hone_field baseline_fields[] = {
     HONE_FIELD(struct baseline_record, sample_bytes, U64),
 };
 
+static const struct hone_field dependency_fields[] = {
+    HONE_FIELD_AS("device", struct hone_dependency, model, TEXT),
+    HONE_FIELD(struct hone_dependency, name, TEXT),
+    HONE_FIELD(struct hone_dependency, value, TEXT),
+    HONE_FIELD(struct hone_dependency, digest, U64),
+    HONE_FIELD(struct hone_dependency, is_file, BOOL),
+    HONE_FIELD(struct hone_dependency, is_source, BOOL),
+};
+
 static const struct hone_field byte_fields[] = {{"byte", HONE_FIELD_U8, .offset = 0}};
 static const struct hone_field suspect_fields[] = {{"device", HONE_FIELD_TEXT, .offset = 0}};
 
@@ -92,6 +101,8 @@ static const struct hone_table baseline_table =
     HONE_TABLE("/baselines/devices", struct baseline_record, baseline_fields);
 static const struct hone_table byte_table = HONE_TABLE("/baselines/samples", uint8_t, byte_fields);
 static const struct hone_table suspect_table = HONE_TABLE("/suspects/devices", const char *, suspect_fields);
+static const struct hone_table dependency_table =
+    HONE_TABLE("/problem/dependencies", struct hone_dependency, dependency_fields);
 static const char playoff_group[] = "/playoffs/", baseline_points[] = "/baselines/configurations",
                   suspect_points[] = "/suspects/configurations";
 
@@ -169,6 +180,7 @@ void hone_history_write(struct hone_hdf *hdf, const struct hone_sweep *sweep)
     write_playoffs(hdf, sweep);
     write_baselines(hdf, sweep);
     write_suspects(hdf, sweep);
+    hone_table_write(hdf, &dependency_table, sweep->dependencies.items, sweep->dependencies.count);
 }
 
 static const struct hone_entrant *read_entrants(struct hone_hdf *hdf, struct hone_sweep *sweep, size_t *count)
@@ -234,6 +246,17 @@ static void read_suspects(struct hone_hdf *hdf, struct hone_sweep *sweep)
     }
 }
 
+/* A store of hone 0.1.0 lacks the table. */
+static void read_dependencies(struct hone_hdf *hdf, struct hone_sweep *sweep)
+{
+    if (H5Lexists(hdf->file, dependency_table.name, H5P_DEFAULT) <= 0)
+        return;
+    size_t count;
+    const struct hone_dependency *dependencies = hone_table_read(hdf, &dependency_table, &hdf->scratch, &count);
+    for (size_t i = 0; i < count; i++)
+        hone_dependencies_add(&sweep->dependencies, &dependencies[i]);
+}
+
 void hone_history_read(struct hone_hdf *hdf, struct hone_sweep *sweep)
 {
     size_t count;
@@ -248,4 +271,5 @@ void hone_history_read(struct hone_hdf *hdf, struct hone_sweep *sweep)
     read_playoffs(hdf, sweep);
     read_baselines(hdf, sweep);
     read_suspects(hdf, sweep);
+    read_dependencies(hdf, sweep);
 }

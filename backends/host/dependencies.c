@@ -1,0 +1,173 @@
+#include "backends/host/dependencies.h"
+
+#include <dlfcn.h>
+#include <fnmatch.h>
+#include <sched.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/auxv.h>
+#include <xxhash.h>
+
+#include "backends/host/program.h"
+#include "core/problem/dependency.h"
+
+/* The C library belongs to the node, as a GPU's driver does: a security update must not cost a sweep. */
+static const char c_library[] =
+    "@(ld-*|@(libc|libc_nonshared|libm|libmvec|libdl|librt|libpthread)?(-[0-9]*)|crt?).@(so*|a|o)";
+
+static const char threaded_library[] = "lib@(gomp|omp|iomp5|nvomp|*blas*|blis*|mkl*)[-.]*";
+
+/* Not those that name cores, which rightly differ between the ranks of a node. */
+static const char *const thread_variables[] = {
+    "OMP_DYNAMIC",   "OMP_MAX_ACTIVE_LEVELS", "OMP_NESTED",      "OMP_PROC_BIND",
+    "OMP_SCHEDULE",  "OMP_THREAD_LIMIT",      "OMP_WAIT_POLICY", "GOMP_SPINCOUNT",
+    "KMP_BLOCKTIME", "BLIS_NUM_THREADS",      "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS",
+};
+
+static bool is_named(const char *path, const char *pattern)
+{
+    return fnmatch(pattern, basename(path), FNM_EXTMATCH) == 0;
+}
+
+/* The engine passes over a name that is no file's. */
+static void add_file(struct hone_binary *binary, const char *path, bool is_source, const struct hone_target *target)
+{
+    if (*path && !hone_starts_with(path, target->scratch) && !is_named(path, c_library))
+        hone_dependency_encode(&(struct hone_dependency){.name = path, .is_file = true, .is_source = is_source},
+                               &binary->dependencies);
+}
+
+static void add_setting(struct hone_binary *binary, const char *name, const char *value, const char *meaning)
+{
+    hone_dependency_encode(
+        &(struct hone_dependency){.name = name, .value = value, .digest = XXH3_64bits(meaning, strlen(meaning))},
+        &binary->dependencies);
+}
+
+/* In a makefile's rule a name has "\ " for a space, "\#" for # and "$$" for $. */
+static void add_prerequisites(struct hone_binary *binary, char *line, const struct hone_target *target)
+{
+    for (char *from = line; *(from += strspn(from, " "));) {
+        char *name = from, *to = from;
+        for (; *from && *from != ' '; from++) {
+            from += (*from == '\\' && (from[1] == ' ' || from[1] == '#')) || (*from == '$' && from[1] == '$');
+            *to++ = *from;
+        }
+        from += *from != '\0';
+        *to = '\0';
+        add_file(binary, name, true, target);
+    }
+}
+
+/* Linkers write "PATH", "trace: PATH", "-lNAME (PATH)", "(PATH)MEMBER" or "PATH(MEMBER)". */
+static void add_linked(struct hone_binary *binary, char *line, const struct hone_target *target)
+{
+    line += hone_starts_with(line, "trace: ") ? strlen("trace: ") : 0;
+    add_file(binary, line, false, target);
+    char *open = strrchr(line, '('), *close = open ? strchr(open, ')') : NULL;
+    if (close) {
+        *open = *close = '\0';
+        add_file(binary, !*line || *line == '-' ? open + 1 : line, false, target);
+    }
+}
+
+void hone_depend_on_inputs(struct hone_binary *binary, const struct hone_words *command, const char *listing,
+                           const struct hone_target *target)
+{
+    char *lines = hone_strdup(listing), *rest = lines;
+    for (char *line; (line = strsep(&rest, "\n"));)
+        if (hone_starts_with(line, "hone:") || *line == ' ')
+            add_prerequisites(binary, strchr(line, ' '), target);
+        else
+            add_linked(binary, line, target);
+    free(lines);
+    /* A file of options, and one for the assembler, never reach the preprocessor or the linker. */
+    for (const char *const *word = command->items; *word; word++)
+        if (**word == '@' || is_named(*word, "*.s"))
+            add_file(binary, *word + (**word == '@'), false, target);
+}
+
+static void add_thread_settings(struct hone_binary *binary)
+{
+    struct hone_arena arena = {0};
+    cpu_set_t cores;
+    const char *count = getenv("OMP_NUM_THREADS");
+    if ((!count || !*count) && sched_getaffinity(0, sizeof cores, &cores) == 0)
+        count = hone_arena_format(&arena, "%d", CPU_COUNT(&cores));
+    add_setting(binary, "the number of threads ($OMP_NUM_THREADS, or else the rank's cores)", count,
+                count ? count : "");
+    for (size_t v = 0; v < HONE_COUNT_OF(thread_variables); v++) {
+        const char *value = getenv(thread_variables[v]);
+        add_setting(binary, hone_arena_format(&arena, "$%s", thread_variables[v]), value, value ? value : "");
+    }
+    hone_arena_clear(&arena);
+}
+
+bool hone_depend_on_libraries(struct hone_binary *binary, const char *path, const struct hone_target *target,
+                              struct hone_error *error)
+{
+    Dl_info loader;
+    struct hone_program_run run = {0};
+    /* NOLINTNEXTLINE(performance-no-int-to-ptr): the kernel gives the loader's address as a number */
+    if (dladdr((void *)getauxval(AT_BASE), &loader) &&
+        !hone_program_run((const char *[]){loader.dli_fname, "--list", path, NULL}, target, &run))
+        return hone_fail_errno(error, HONE_FAULT_SYSTEM, "cannot run %s", loader.dli_fname);
+    /* A library that is linked statically leaves the name of its variable in the image. */
+    bool has_threads = memmem(binary->image.data, binary->image.size, "_NUM_THREADS", strlen("_NUM_THREADS"));
+    for (char *rest = run.output.data, *line; (line = strsep(&rest, "\n"));) { /* "\t[NAME => ]PATH (ADDRESS)" */
+        char *library = strstr(line, " => "), *address = strrchr(line, '(');
+        if (!address || address == line)
+            continue;
+        address[-1] = '\0';
+        library = library ? library + strlen(" => ") : line + 1;
+        add_file(binary, library, false, target);
+        has_threads |= is_named(library, threaded_library);
+    }
+    if (has_threads)
+        add_thread_settings(binary);
+    hone_program_run_free(&run);
+    return true;
+}
+
+/* Paths are left out: they change with the working folder and with $CPATH, and what they lead to is a dependency. */
+static void add_option(const char *word, struct hone_bytes *options)
+{
+    if (fnmatch("@(/*|*=/*|-[IL]*|-*isystem)", word, FNM_EXTMATCH) != 0)
+        hone_bytes_printf(options, "%s\n", word);
+}
+
+/* -### prints each command on a line that starts with a space, and puts some words in quotes. */
+static void add_passed_options(char *log, struct hone_bytes *options)
+{
+    for (char *line; (line = strsep(&log, "\n"));)
+        for (line = *line == ' ' ? line : NULL; line && *(line += strspn(line, " "));) {
+            bool is_quoted = *line == '"';
+            line += is_quoted;
+            add_option(strsep(&line, is_quoted ? "\"" : " "), options);
+        }
+}
+
+bool hone_depend_on_compiler(struct hone_binary *binary, const struct hone_words *compiler, const char *variable,
+                             const struct hone_target *target, struct hone_error *error)
+{
+    struct hone_words command = {0};
+    struct hone_bytes shown = {0}, options = {0};
+    for (size_t w = 0; w < compiler->count; w++) {
+        hone_words_add(&command, compiler->items[w]);
+        hone_bytes_printf(&shown, "%s%s", w ? " " : "", compiler->items[w]);
+        if (*compiler->items[w] == '-') /* as those for the linker are not passed on here */
+            add_option(compiler->items[w], &options);
+    }
+    for (const char *const *word = (const char *[]){"-###", "-E", "-xc", "/dev/null", NULL}; *word; word++)
+        hone_words_add(&command, *word);
+    struct hone_program_run run = {0};
+    bool ran = hone_program_run(command.items, target, &run) ||
+               hone_fail_errno(error, HONE_FAULT_SYSTEM, "cannot run %s", command.items[0]);
+    add_passed_options(run.log.data, &options);
+    add_setting(binary, hone_arena_format(&command.arena, "$%s", variable), shown.data, hone_bytes_text(&options));
+    hone_program_run_free(&run);
+    hone_bytes_free(&shown);
+    hone_bytes_free(&options);
+    hone_words_free(&command);
+    return ran;
+}

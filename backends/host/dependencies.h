@@ -1,0 +1,24 @@
+/* What a host kernel's library depends on, from what the compiler, the linker and the loader say. Each function adds to
+ * the binary's `dependencies`. */
+#ifndef HONE_BACKENDS_HOST_DEPENDENCIES_H
+#define HONE_BACKENDS_HOST_DEPENDENCIES_H
+
+#include "backends/common/compiling.h"
+
+/* With these options the compiler lists its sources and headers, and the linker its inputs, on the standard output. */
+#define HONE_LIST_INPUTS "-MD", "-MT", "hone", "-MF", "/proc/self/fd/1", "-Wl,--trace"
+
+/* The files in such a listing, and those that only the command line names. */
+void hone_depend_on_inputs(struct hone_binary *binary, const struct hone_words *command, const char *listing,
+                           const struct hone_target *target);
+
+/* The libraries that the binary loads, and the variables that steer their threads. `path` holds its image. */
+bool hone_depend_on_libraries(struct hone_binary *binary, const char *path, const struct hone_target *target,
+                              struct hone_error *error);
+
+/* What `compiler`, which `variable` names, passes on to the programs that it runs. That covers the options in the
+ * variable, and those that a wrapper such as mpicc adds. */
+bool hone_depend_on_compiler(struct hone_binary *binary, const struct hone_words *compiler, const char *variable,
+                             const struct hone_target *target, struct hone_error *error);
+
+#endif

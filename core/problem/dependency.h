@@ -1,0 +1,48 @@
+/* What a binary depends on outside the snapshot: the files that its compiler read from the disk, the libraries that it
+ * loads, and settings of the environment. All results of one device model must have had the same. */
+#ifndef HONE_CORE_PROBLEM_DEPENDENCY_H
+#define HONE_CORE_PROBLEM_DEPENDENCY_H
+
+#include "core/base/bytes.h"
+#include "core/base/keyset.h"
+
+struct hone_dependency {
+    const char *model; /* of the device */
+    const char *name;  /* a file's path, relative to the problem's folder if it starts there; or a setting: "$CC" */
+    const char *value; /* of a setting, for messages */
+    uint64_t digest;
+    bool is_file;
+    bool is_source; /* so its comments and layout are not in the digest */
+};
+
+/* A compiler leaves out the model, and the digest of a file, whose name is then its path. */
+void hone_dependency_encode(const struct hone_dependency *dependency, struct hone_bytes *bytes);
+struct hone_dependency hone_dependency_decode(struct hone_reader *reader); /* it points into the reader's data */
+
+/* Zeroed is empty. */
+struct hone_dependencies {
+    struct hone_dependency *items;
+    size_t count, capacity;
+    struct hone_keyset keys;
+    struct hone_arena arena;
+};
+
+/* The one with that model and name, or NULL. */
+const struct hone_dependency *hone_dependencies_find(const struct hone_dependencies *dependencies, const char *model,
+                                                     const char *name);
+
+/* Adds a copy, unless there is one with the same model and name. Returns its number. */
+size_t hone_dependencies_add(struct hone_dependencies *dependencies, const struct hone_dependency *dependency);
+void hone_dependencies_free(struct hone_dependencies *dependencies);
+
+/* Whether a file of any name has that model and content. */
+bool hone_dependencies_have_content(const struct hone_dependencies *dependencies, const struct hone_dependency *file);
+
+/* Whether results with `old` and results with `present` may stand together; if not, they append what has changed. The
+ * second also notices a file that the compiler has found in another place. */
+bool hone_dependency_agrees(const struct hone_dependency *old, const struct hone_dependency *present,
+                            struct hone_bytes *change);
+bool hone_dependencies_agree(const struct hone_dependencies *old, const struct hone_dependencies *present,
+                             struct hone_bytes *change);
+
+#endif

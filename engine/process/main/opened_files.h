@@ -1,0 +1,13 @@
+/* NVRTC, hiprtc and OpenCL compile inside this process, and cannot list the headers that they read. So the process has
+ * its own open() and fopen(), which take note of a file and then call the C library's. */
+#ifndef HONE_ENGINE_PROCESS_MAIN_OPENED_FILES_H
+#define HONE_ENGINE_PROCESS_MAIN_OPENED_FILES_H
+
+#include "core/problem/source.h"
+
+/* In between, each file that is opened in a folder that the source's options name joins the binary's dependencies. A
+ * compiler's own files, such as its built-in libraries, go with its version. */
+void hone_opened_files_begin(const struct hone_source *source, const char *scratch);
+void hone_opened_files_end(struct hone_binary *binary);
+
+#endif

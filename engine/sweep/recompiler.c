@@ -1,0 +1,81 @@
+#include "engine/sweep/recompiler.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "core/problem/plan.h"
+#include "engine/worker/device_query.h"
+#include "io/problem/read.h"
+
+enum {
+    TIMEOUT_S = 300,
+};
+
+/* Rows may have values that the stored problem no longer lists, or break its conditions. */
+static bool admit_old_rows(struct hone_problem *problem, const struct hone_layout *layout)
+{
+    struct hone_dimension *dimensions =
+        hone_arena_duplicate(&problem->arena, problem->layout.dimensions, layout->count, sizeof *dimensions);
+    problem->layout.dimensions = dimensions;
+    problem->late_condition_count = 0;
+    for (uint32_t d = 0; d < layout->count; d++) {
+        dimensions[d].values = layout->dimensions[d].values;
+        if (layout->dimensions[d].retired_count && (dimensions[d].spellings || dimensions[d].type_bytes))
+            return false; /* how such a value was spelled is lost */
+    }
+    return true;
+}
+
+bool hone_recompiler_open(struct hone_recompiler *recompiler, const struct hone_sweep *old,
+                          const struct hone_snapshot *snapshot, const char *path)
+{
+    struct hone_snapshot moved = {.files = hone_duplicate(snapshot->files, snapshot->count, sizeof *snapshot->files),
+                                  .count = snapshot->count};
+    moved.files[0].path = path;
+    recompiler->problem = hone_problem_from_snapshot(&moved, &recompiler->error);
+    free(moved.files);
+    return recompiler->problem && admit_old_rows(recompiler->problem, &old->layout);
+}
+
+bool hone_recompiler_compile(struct hone_recompiler *recompiler, struct hone_compilation *compilations, size_t count)
+{
+    struct hone_target target = {.arch = recompiler->model.arch, .device_index = recompiler->model.index};
+    return hone_compile_all(compilations, count, &target, TIMEOUT_S, &recompiler->error);
+}
+
+/* Another compiler defines other macros. So does the host's, or OpenCL's, on another model. */
+bool hone_recompiler_use_model(struct hone_recompiler *recompiler, const struct hone_device_info *model)
+{
+    enum hone_language language = recompiler->problem->program.language;
+    struct hone_compilation version = {hone_backend_named(model->backend, NULL), .source.language = language};
+    struct hone_device_info *devices = NULL;
+    uint32_t count = 0;
+    recompiler->model = *model;
+    bool has = version.backend && (language == HONE_LANGUAGE_CUDA || language == HONE_LANGUAGE_HIP);
+    if (version.backend && !has && hone_describe_devices(version.backend, &devices, &count, &recompiler->error))
+        while (!has && count--) {
+            has = strcmp(devices[count].model, model->model) == 0;
+            recompiler->model.index = devices[count].index;
+        }
+    has = has && hone_recompiler_compile(recompiler, &version, 1) &&
+          strncmp(hone_bytes_text(&version.binary.image), model->compiler, sizeof model->compiler - 1) == 0;
+    free(devices);
+    hone_binary_free(&version.binary);
+    return has;
+}
+
+struct hone_program hone_recompiler_mark_end(struct hone_recompiler *recompiler, struct hone_program program)
+{
+    program.text = hone_arena_format(&recompiler->problem->arena, "%s#error " HONE_END_MARK "\n", program.text);
+    return program;
+}
+
+bool hone_recompiler_plan(const struct hone_recompiler *recompiler, const struct hone_program *program,
+                          const hone_choice *point, struct hone_arena *arena, struct hone_compilation *compilation)
+{
+    const struct hone_device_info *model = &recompiler->model;
+    struct hone_error ignored;
+    *compilation = (struct hone_compilation){
+        .backend = hone_backend_for_program(hone_backend_named(model->backend, NULL), program->language)};
+    return hone_plan_source(recompiler->problem, program, point, model, arena, &compilation->source, &ignored);
+}
