@@ -36,7 +36,7 @@ const struct hone_backend *hone_backend_for_arch(const char *arch, struct hone_e
 {
     for (size_t i = 0; i < HONE_BACKEND_COUNT; i++) {
         const char *prefix = hone_backends[i].arch_prefix;
-        if (prefix && strncmp(arch, prefix, strlen(prefix)) == 0)
+        if (prefix && hone_starts_with(arch, prefix))
             return &hone_backends[i];
     }
     hone_fail(error, HONE_FAULT_INPUT,

@@ -42,11 +42,6 @@ void hone_words_add_options(struct hone_words *words, const struct hone_source *
     }
 }
 
-bool hone_starts_with(const char *text, const char *prefix)
-{
-    return strncmp(text, prefix, strlen(prefix)) == 0;
-}
-
 void hone_source_join(const struct hone_source *source, const char *prelude, struct hone_bytes *text)
 {
     const char *parts[] = {prelude, source->prologue, source->macros, source->text};

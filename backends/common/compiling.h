@@ -22,8 +22,6 @@ void hone_words_free(struct hone_words *words);
 void hone_words_add_options(struct hone_words *words, const struct hone_source *source,
                             const struct hone_target *target);
 
-bool hone_starts_with(const char *text, const char *prefix);
-
 /* Appends what the compiler reads: `prelude`, then the source's parts in their order. */
 void hone_source_join(const struct hone_source *source, const char *prelude, struct hone_bytes *text);
 

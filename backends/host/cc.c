@@ -77,6 +77,9 @@ static struct hone_words command_for_input(const struct build *build, const char
     hone_words_add_options(&command, build->source, build->target);
     for (; *flags; flags++)
         hone_words_add(&command, *flags);
+    /* A makefile's -MMD would keep the headers of -isystem folders out of the listing. */
+    for (const char **word = command.items; *word; word++)
+        *word = strcmp(*word, "-MMD") == 0 ? "-MD" : *word;
     return command;
 }
 

@@ -76,7 +76,7 @@ void hone_depend_on_inputs(struct hone_binary *binary, const struct hone_words *
 {
     char *lines = hone_strdup(listing), *rest = lines;
     for (char *line; (line = strsep(&rest, "\n"));)
-        if (hone_starts_with(line, "hone:") || *line == ' ')
+        if (strstr(line, "hone: ") || *line == ' ')
             add_prerequisites(binary, strchr(line, ' '), target);
         else
             add_linked(binary, line, target);
@@ -129,10 +129,11 @@ bool hone_depend_on_libraries(struct hone_binary *binary, const char *path, cons
     return true;
 }
 
-/* Paths are left out: they change with the working folder and with $CPATH, and what they lead to is a dependency. */
+/* Paths are left out: they change with the working folder and with $CPATH, and what they lead to is a dependency.
+ * Options for the look of messages are left out too. */
 static void add_option(const char *word, struct hone_bytes *options)
 {
-    if (fnmatch("@(/*|*=/*|-[IL]*|-*isystem)", word, FNM_EXTMATCH) != 0)
+    if (fnmatch("@(/*|*=/*|-[IL]*|-*isystem|-f*diagnostics*)", word, FNM_EXTMATCH) != 0)
         hone_bytes_printf(options, "%s\n", word);
 }
 

@@ -3,6 +3,7 @@
 #define HONE_CORE_BASE_MEMORY_H
 
 #include <stddef.h>
+#include <string.h>
 
 #include "core/base/error.h"
 
@@ -25,6 +26,11 @@ HONE_NONNULL void *hone_reserve(void *array, size_t *capacity, size_t needed, si
 #define HONE_APPEND(array, count, capacity)                                                           \
     ((array) = hone_reserve((array), &(capacity), (size_t)(count) + 1, sizeof(__typeof__(*(array)))), \
      &(array)[(count)++])
+
+static inline bool hone_starts_with(const char *text, const char *prefix)
+{
+    return strncmp(text, prefix, strlen(prefix)) == 0;
+}
 
 /* Replaces each byte that is not valid UTF-8 with '?', as pandas refuses a whole table for one. Returns `text`. */
 char *hone_mend_text(char *text);

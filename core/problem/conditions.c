@@ -75,6 +75,5 @@ bool hone_late_conditions_hold(const struct hone_problem *problem, const hone_ch
 
 bool hone_is_condition_message(const char *message)
 {
-    return strncmp(message, REFUSAL_START, strlen(REFUSAL_START)) == 0 ||
-           strstr(message, ": ConfigurationSpace.Conditions[");
+    return hone_starts_with(message, REFUSAL_START) || strstr(message, ": ConfigurationSpace.Conditions[");
 }

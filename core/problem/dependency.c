@@ -62,10 +62,24 @@ void hone_dependencies_free(struct hone_dependencies *dependencies)
     *dependencies = (struct hone_dependencies){0};
 }
 
-bool hone_dependencies_have_content(const struct hone_dependencies *dependencies, const struct hone_dependency *file)
+/* The same for lib/libwork.a and /opt/lib/libwork.so.2. */
+static uint64_t digest_stem(const struct hone_dependency *dependency)
 {
-    for (size_t i = 0; i < dependencies->count; i++)
-        if (dependencies->items[i].digest == file->digest && strcmp(dependencies->items[i].model, file->model) == 0)
+    const char *name = basename(dependency->name);
+    return XXH3_64bits_withSeed(name, strcspn(name, "."), dependency->is_source);
+}
+
+uint64_t hone_dependency_identity(const struct hone_dependency *dependency)
+{
+    return XXH3_64bits_withSeed(&dependency->digest, sizeof dependency->digest, digest_stem(dependency));
+}
+
+bool hone_dependencies_have_same(const struct hone_dependencies *dependencies, const struct hone_dependency *wanted)
+{
+    for (const struct hone_dependency *item = dependencies->items;
+         item && item < dependencies->items + dependencies->count; item++)
+        if (item->digest == wanted->digest && digest_stem(item) == digest_stem(wanted) &&
+            strcmp(item->model, wanted->model) == 0)
             return true;
     return false;
 }
@@ -84,19 +98,15 @@ bool hone_dependency_agrees(const struct hone_dependency *old, const struct hone
     return false;
 }
 
-/* Such as lib/libwork.a and /opt/lib/libwork.so.2. */
 static bool are_namesakes(const struct hone_dependency *a, const struct hone_dependency *b)
 {
-    const char *first = basename(a->name), *second = basename(b->name);
-    size_t length = strcspn(first, ".");
-    return a->is_file && b->is_file && a->is_source == b->is_source && strcmp(a->model, b->model) == 0 &&
-           length == strcspn(second, ".") && strncmp(first, second, length) == 0;
+    return strcmp(a->model, b->model) == 0 && digest_stem(a) == digest_stem(b);
 }
 
 static bool lacks(const struct hone_dependencies *dependencies, const struct hone_dependency *file)
 {
     return !hone_dependencies_find(dependencies, file->model, file->name) &&
-           !hone_dependencies_have_content(dependencies, file);
+           !hone_dependencies_have_same(dependencies, file);
 }
 
 /* Headers of one name often stand side by side. A library that is still linked may no longer be the one that is loaded.

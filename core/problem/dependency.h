@@ -35,8 +35,11 @@ const struct hone_dependency *hone_dependencies_find(const struct hone_dependenc
 size_t hone_dependencies_add(struct hone_dependencies *dependencies, const struct hone_dependency *dependency);
 void hone_dependencies_free(struct hone_dependencies *dependencies);
 
-/* Whether a file of any name has that model and content. */
-bool hone_dependencies_have_content(const struct hone_dependencies *dependencies, const struct hone_dependency *file);
+/* Stands for its content and for the stem of its name, so it is the same for a file that has moved. */
+uint64_t hone_dependency_identity(const struct hone_dependency *dependency);
+
+/* Whether there is one with the same model and identity. */
+bool hone_dependencies_have_same(const struct hone_dependencies *dependencies, const struct hone_dependency *wanted);
 
 /* Whether results with `old` and results with `present` may stand together; if not, they append what has changed. The
  * second also notices a file that the compiler has found in another place. */

@@ -19,27 +19,28 @@ extern const char *const hone_status_names[HONE_STATUS_COUNT];
 bool hone_status_parse(const char *name, enum hone_status *status);
 
 /* The numeric columns of a result: X(name, type, meaning). A REAL that was not measured is NaN, a COUNT is 0. */
-#define HONE_RESULT_COLUMNS(X)                                                                 \
-    X(time_ms, REAL, "median of the samples")                                                  \
-    X(spread_ms, REAL, "interquartile range of the samples")                                   \
-    X(sample_count, COUNT, "number of samples")                                                \
-    X(max_error, REAL, "largest absolute difference from the expected output")                 \
-    X(registers, COUNT, "registers of a thread, in the kernel that has most")                  \
-    X(shared_bytes, COUNT, "static and dynamic shared memory of a block, likewise")            \
-    X(local_bytes, COUNT, "stack and spills of a thread, likewise")                            \
-    X(energy_j, REAL, "energy of one run")                                                     \
-    X(power_w, REAL, "mean power while it ran")                                                \
-    X(clock_mhz, REAL, "core clock after the samples")                                         \
-    X(memory_clock_mhz, REAL, "memory clock after the samples")                                \
-    X(temperature_c, REAL, "temperature after the samples")                                    \
-    X(compile_ms, REAL, "time of a core spent compiling it; 0 if a binary was reused")         \
-    X(check_ms, REAL, "time of the device spent loading and checking it")                      \
-    X(timing_ms, REAL, "time of the device spent sampling it")                                 \
-    X(wait_ms, REAL, "time before it in which the rank's runner had nothing to do or no turn") \
-    X(rank, COUNT, "MPI rank that evaluated it")                                               \
-    X(finished_s, REAL, "time into the sweep, over all its runs, at which it arrived")         \
-    X(input_sets, COUNT, "sets of inputs on which its output was checked")                     \
-    X(wrong_signature, REAL, "differs by less than 0.01 between equal wrong outputs of a workload")
+#define HONE_RESULT_COLUMNS(X)                                                                      \
+    X(time_ms, REAL, "median of the samples")                                                       \
+    X(spread_ms, REAL, "interquartile range of the samples")                                        \
+    X(sample_count, COUNT, "number of samples")                                                     \
+    X(max_error, REAL, "largest absolute difference from the expected output")                      \
+    X(registers, COUNT, "registers of a thread, in the kernel that has most")                       \
+    X(shared_bytes, COUNT, "static and dynamic shared memory of a block, likewise")                 \
+    X(local_bytes, COUNT, "stack and spills of a thread, likewise")                                 \
+    X(energy_j, REAL, "energy of one run")                                                          \
+    X(power_w, REAL, "mean power while it ran")                                                     \
+    X(clock_mhz, REAL, "core clock after the samples")                                              \
+    X(memory_clock_mhz, REAL, "memory clock after the samples")                                     \
+    X(temperature_c, REAL, "temperature after the samples")                                         \
+    X(compile_ms, REAL, "time of a core spent compiling it; 0 if a binary was reused")              \
+    X(check_ms, REAL, "time of the device spent loading and checking it")                           \
+    X(timing_ms, REAL, "time of the device spent sampling it")                                      \
+    X(wait_ms, REAL, "time before it in which the rank's runner had nothing to do or no turn")      \
+    X(rank, COUNT, "MPI rank that evaluated it")                                                    \
+    X(finished_s, REAL, "time into the sweep, over all its runs, at which it arrived")              \
+    X(input_sets, COUNT, "sets of inputs on which its output was checked")                          \
+    X(wrong_signature, REAL, "differs by less than 0.01 between equal wrong outputs of a workload") \
+    X(dependency_set, COUNT, "equal for results whose binaries had the same dependencies")
 
 typedef double hone_column_REAL;
 typedef uint64_t hone_column_COUNT;

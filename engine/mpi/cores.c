@@ -17,7 +17,7 @@ static bool find_in_proc(pid_t pid, const char *file, int separator, const char 
     FILE *stream = fopen(path, "re");
     bool found = false;
     while (stream && !found && getdelim(&record, &capacity, separator, stream) > 0)
-        found = strncmp(record, prefix, strlen(prefix)) == 0;
+        found = hone_starts_with(record, prefix);
     if (found)
         *number = strtol(record + strlen(prefix), NULL, 10);
     free(record);

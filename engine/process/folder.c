@@ -65,7 +65,7 @@ static void remove_abandoned(const char *parent, const char *prefix)
     if (!listing)
         return;
     for (struct dirent *entry; (entry = readdir(listing));) {
-        if (strncmp(entry->d_name, prefix, strlen(prefix)) != 0)
+        if (!hone_starts_with(entry->d_name, prefix))
             continue;
         char *path = hone_format("%s/%s", parent, entry->d_name);
         remove_if_abandoned(path);

@@ -1,45 +1,67 @@
 #include "engine/sweep/changed_dependencies.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 #include "engine/sweep/recompiler.h"
-#include "engine/worker/dependency_watch.h"
 
-/* A point whose compile has read all that it needs; NULL if the model has none. */
-static const hone_choice *find_compiled_point(const struct hone_sweep *old, uint32_t model)
-{
-    for (size_t r = old->row_count; r--;) {
-        enum hone_status status = old->rows[r].result.status;
-        if (old->rows[r].model == model && status != HONE_STATUS_COMPILE_ERROR && status != HONE_STATUS_UNSUPPORTED)
-            return old->rows[r].point;
-    }
-    return NULL;
-}
+/* One row for each set of dependencies that a model's rows have had. */
+struct samples {
+    struct hone_compilation *compilations;
+    struct hone_keyset sets; /* numbered as the compilations */
+    size_t capacity;
+    struct hone_arena arena;
+};
 
 /* Only a host's compiler has to go on past the source, as its linker reads files too. */
-static void compile_into(struct hone_dependency_watch *watch, struct hone_recompiler *recompiler,
-                         struct hone_program program, const hone_choice *point)
+static void choose_samples(struct hone_recompiler *recompiler, const struct hone_sweep *old, uint32_t model,
+                           struct samples *samples)
 {
-    struct hone_arena arena = {0};
-    struct hone_compilation compilation;
+    struct hone_program program = recompiler->problem->program;
     if (!hone_language_is_host(program.language))
         program = hone_recompiler_mark_end(recompiler, program);
-    if (hone_recompiler_plan(recompiler, &program, point, &arena, &compilation) &&
-        hone_recompiler_compile(recompiler, &compilation, 1))
-        hone_dependency_watch_take(watch, &compilation.binary, &recompiler->error);
-    hone_binary_free(&compilation.binary);
-    hone_arena_clear(&arena);
+    for (const struct hone_row *row = old->rows; row < old->rows + old->row_count; row++) {
+        const uint64_t *set = &row->result.dependency_set;
+        if (row->model != model || !*set || hone_keyset_find(&samples->sets, set) != HONE_ABSENT ||
+            !hone_recompiler_can_spell(recompiler, row->point))
+            continue;
+        size_t next = samples->sets.count;
+        samples->compilations =
+            hone_reserve(samples->compilations, &samples->capacity, next + 1, sizeof *samples->compilations);
+        if (hone_recompiler_plan(recompiler, &program, row->point, &samples->arena, &samples->compilations[next]))
+            hone_keyset_add(&samples->sets, set, NULL);
+    }
 }
 
-/* A file may move, as long as the compiler finds the same content. On another model's node an absolute path may lead to
- * another file than it does here. */
+/* Returns whether each sample still has its set. The watch learns what they depend on now. */
+static bool compile_samples(struct hone_recompiler *recompiler, const struct hone_sweep *old, uint32_t model,
+                            struct hone_dependency_watch *watch)
+{
+    struct samples samples = {.sets.key_bytes = sizeof(uint64_t)};
+    choose_samples(recompiler, old, model, &samples);
+    bool same = hone_recompiler_compile(recompiler, samples.compilations, samples.sets.count);
+    for (size_t s = 0; s < samples.sets.count; s++) {
+        struct hone_binary *binary = &samples.compilations[s].binary;
+        struct hone_dependency_set set;
+        same &= hone_dependency_watch_take(watch, binary, true, &set, &recompiler->error) &&
+                hone_keyset_find(&samples.sets, &set.digest) == s;
+        hone_binary_free(binary);
+    }
+    free(samples.compilations);
+    hone_keyset_clear(&samples.sets);
+    hone_arena_clear(&samples.arena);
+    return same;
+}
+
+/* This covers what no sample has read, such as a reference's headers. A file may have moved. On another model's node
+ * an absolute path may lead to another file than it does here. */
 static bool files_hold(const struct hone_dependency_watch *watch, const struct hone_sweep *old, bool is_here,
                        struct hone_bytes *change)
 {
     for (size_t i = 0; i < old->dependencies.count; i++) {
         const struct hone_dependency *file = &old->dependencies.items[i];
         if (file->is_file && strcmp(file->model, watch->model) == 0 && (is_here || *file->name != '/') &&
-            !hone_dependencies_have_content(&watch->known, file) && !hone_dependency_watch_finds_same(watch, file)) {
+            !hone_dependencies_have_same(&watch->known, file) && !hone_dependency_watch_finds_same(watch, file)) {
             hone_bytes_printf(change, "the file %s has changed", file->name);
             return false;
         }
@@ -47,26 +69,39 @@ static bool files_hold(const struct hone_dependency_watch *watch, const struct h
     return true;
 }
 
+static bool name_other_files(const struct hone_dependencies *present, const struct hone_sweep *old,
+                             const struct hone_error *error, struct hone_bytes *change)
+{
+    size_t i = 0;
+    while (i < present->count && hone_dependencies_have_same(&old->dependencies, &present->items[i]))
+        i++;
+    if (error->fault != HONE_FAULT_NONE)
+        hone_bytes_printf(change, "a stored configuration cannot be compiled again (%s)", error->message);
+    else if (i < present->count)
+        hone_bytes_printf(change, "the compiled code now depends on %s too", present->items[i].name);
+    else
+        hone_bytes_puts(change, "the compiler no longer finds or reads all the files that it did");
+    return false;
+}
+
 bool hone_rows_survive_dependencies(const struct hone_sweep *sweep, const struct hone_sweep *old,
                                     struct hone_bytes *change)
 {
     if (!old->dependencies.count || !old->row_count)
         return true;
-    const char *path = sweep->snapshot.files[0].path;
     struct hone_recompiler recompiler = {0};
-    bool is_open = hone_recompiler_open(&recompiler, old, &old->snapshot, path);
-    bool holds = true;
+    bool holds = hone_recompiler_open(&recompiler, old, &old->snapshot, sweep->snapshot.files[0].path);
+    if (!holds)
+        hone_bytes_printf(change, "the problem that it keeps cannot be read (%s)", recompiler.error.message);
     for (uint32_t m = 0; holds && m < old->model_count; m++) {
         struct hone_dependency_watch watch;
-        hone_dependency_watch_start(&watch, path, old->models[m].model);
-        const hone_choice *point = find_compiled_point(old, m);
-        bool is_here = is_open && hone_recompiler_use_model(&recompiler, &old->models[m]);
-        if (is_here && point)
-            compile_into(&watch, &recompiler, recompiler.problem->program, point);
-        if (is_here && point && recompiler.problem->reference_kernel)
-            compile_into(&watch, &recompiler, *recompiler.problem->reference_kernel, point);
-        holds = hone_dependencies_agree(&old->dependencies, &watch.known, change) &&
-                files_hold(&watch, old, is_here, change);
+        hone_dependency_watch_start(&watch, recompiler.problem, old->models[m].model);
+        bool is_here = hone_recompiler_use_model(&recompiler, &old->models[m]);
+        recompiler.error.fault = HONE_FAULT_NONE;
+        bool same = !is_here || compile_samples(&recompiler, old, m, &watch);
+        holds = (same || hone_dependencies_agree(&old->dependencies, &watch.known, change)) &&
+                files_hold(&watch, old, is_here, change) &&
+                (same || name_other_files(&watch.known, old, &recompiler.error, change));
         hone_dependency_watch_free(&watch);
     }
     hone_problem_destroy(recompiler.problem);

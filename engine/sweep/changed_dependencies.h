@@ -1,6 +1,6 @@
-/* Whether stored rows survive what has changed outside the snapshot. Each file that they depend on is read again. One
- * stored point is compiled again too, which shows the present settings, and whether the compiler now finds other files.
- * A model that rank 0 cannot compile for is compared when its ranks report (engine/coordinator/ranks.c). */
+/* Whether stored rows survive what has changed outside the snapshot. Rows mostly share a few sets of dependencies. One
+ * row of each is compiled again, and must get the same set. A model that rank 0 cannot compile for is compared, by
+ * name only, when its ranks report their dependencies (engine/coordinator/ranks.c). */
 #ifndef HONE_ENGINE_SWEEP_CHANGED_DEPENDENCIES_H
 #define HONE_ENGINE_SWEEP_CHANGED_DEPENDENCIES_H
 

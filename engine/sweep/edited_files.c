@@ -109,6 +109,8 @@ static bool ask(struct inquiry *inquiry, const struct hone_program *program, con
     struct hone_arena *arena = &inquiry->arenas[inquiry->count];
     struct hone_compilation *compilation = &inquiry->batch[inquiry->count];
     hone_arena_clear(arena);
+    if (!hone_recompiler_can_spell(&inquiry->recompiler, point))
+        return false;
     if (!hone_recompiler_plan(&inquiry->recompiler, program, point, arena, compilation))
         return true;
     bool is_new;

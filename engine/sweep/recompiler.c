@@ -12,18 +12,11 @@ enum {
 };
 
 /* Rows may have values that the stored problem no longer lists, or break its conditions. */
-static bool admit_old_rows(struct hone_problem *problem, const struct hone_layout *layout)
+static void admit_old_rows(struct hone_problem *problem, const struct hone_layout *layout)
 {
-    struct hone_dimension *dimensions =
-        hone_arena_duplicate(&problem->arena, problem->layout.dimensions, layout->count, sizeof *dimensions);
-    problem->layout.dimensions = dimensions;
     problem->late_condition_count = 0;
-    for (uint32_t d = 0; d < layout->count; d++) {
-        dimensions[d].values = layout->dimensions[d].values;
-        if (layout->dimensions[d].retired_count && (dimensions[d].spellings || dimensions[d].type_bytes))
-            return false; /* how such a value was spelled is lost */
-    }
-    return true;
+    for (uint32_t d = 0; d < layout->count; d++)
+        ((struct hone_dimension *)problem->layout.dimensions)[d].values = layout->dimensions[d].values;
 }
 
 bool hone_recompiler_open(struct hone_recompiler *recompiler, const struct hone_sweep *old,
@@ -34,7 +27,19 @@ bool hone_recompiler_open(struct hone_recompiler *recompiler, const struct hone_
     moved.files[0].path = path;
     recompiler->problem = hone_problem_from_snapshot(&moved, &recompiler->error);
     free(moved.files);
-    return recompiler->problem && admit_old_rows(recompiler->problem, &old->layout);
+    if (recompiler->problem)
+        admit_old_rows(recompiler->problem, &old->layout);
+    return recompiler->problem != NULL;
+}
+
+bool hone_recompiler_can_spell(const struct hone_recompiler *recompiler, const hone_choice *point)
+{
+    const struct hone_layout *layout = &recompiler->problem->layout;
+    bool can = true;
+    for (uint32_t d = 0; d < layout->count; d++)
+        can &= point[d] < layout->dimensions[d].count ||
+               (!layout->dimensions[d].spellings && !layout->dimensions[d].type_bytes);
+    return can;
 }
 
 bool hone_recompiler_compile(struct hone_recompiler *recompiler, struct hone_compilation *compilations, size_t count)

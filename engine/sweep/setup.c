@@ -117,7 +117,7 @@ static bool make_strategy_setups(struct hone_sweep_setup *setup, struct hone_err
         done = (sources[i] = hone_recording_load(paths[i], true, error)) != NULL;
     /* After an edit the old times no longer hold, but they still say where to look first. */
     if (request->fresh && !path_count && hone_strategy_learns(setup->strategy))
-        source_count += (sources[0] = hone_store_load(setup->store_path, &(struct hone_error){0})) != NULL;
+        source_count += (sources[0] = hone_store_load_predecessor(setup->store_path)) != NULL;
 
     size_t hint_count = 0;
     setup->strategy_setups = hone_arena_alloc(&setup->arena, setup->variant_count, sizeof *setup->strategy_setups);

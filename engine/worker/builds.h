@@ -22,6 +22,8 @@ struct hone_build {
     struct hone_binary binary; /* once it is done */
     const char *rejection;     /* if it is done and did not compile, the first error; else NULL */
     double unclaimed_ms;       /* its compile time, until a result has reported that */
+    uint64_t dependency_set;   /* once it is done: as in a result */
+    bool is_timed;             /* as a ReferenceKernel is not */
     bool contender;            /* it may be a baseline or play in the playoff, so the cache keeps it longer */
 
     const struct hone_backend *backend;
@@ -33,7 +35,8 @@ struct hone_build {
     struct hone_arena arena;
     enum hone_urgency urgency;
     uint32_t users;
-    uint32_t kills; /* of its compiler, from outside */
+    uint32_t kills;   /* of its compiler, from outside */
+    uint32_t repeats; /* as a dependency was written while it compiled */
 };
 
 /* Zeroed is empty. */

@@ -4,7 +4,12 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "core/base/clock.h"
 #include "engine/process/stopwatch.h"
+
+enum {
+    MOST_REPEATS = 3, /* as a wrapper of the compiler may write a header each time */
+};
 
 static const double own_timeout_s = 300;
 
@@ -12,12 +17,14 @@ struct compiler {
     struct hone_child *child; /* NULL until one is needed again */
     struct hone_build *build; /* NULL while it is idle */
     struct hone_stopwatch watch;
+    double began_s;          /* the build, in Unix time */
     uint64_t headers_digest; /* of the headers that it was last sent */
 };
 
 struct hone_pool {
     struct hone_children *children;
     struct hone_builds *builds;
+    struct hone_dependency_watch *watch;
     uint32_t size;
     double timeout_s;
     struct hone_bytes target; /* encoded; it is part of every request */
@@ -25,12 +32,12 @@ struct hone_pool {
     struct compiler compilers[];
 };
 
-struct hone_pool *hone_pool_create(struct hone_children *children, struct hone_builds *builds, uint32_t size,
-                                   double timeout_s)
+struct hone_pool *hone_pool_create(struct hone_children *children, struct hone_builds *builds,
+                                   struct hone_dependency_watch *watch, uint32_t size, double timeout_s)
 {
     static const struct hone_turns none;
     struct hone_pool *pool = hone_alloc(1, sizeof *pool + size * sizeof *pool->compilers);
-    *pool = (struct hone_pool){children, builds, size, timeout_s, .turns = &none};
+    *pool = (struct hone_pool){children, builds, watch, size, timeout_s, .turns = &none};
     return pool;
 }
 
@@ -75,14 +82,23 @@ static void end_compiler(struct compiler *compiler)
     *compiler = (struct compiler){0};
 }
 
-static bool take_reply(struct compiler *compiler, struct hone_reader *reply, struct hone_error *error)
+static bool take_reply(const struct hone_pool *pool, struct compiler *compiler, struct hone_reader *reply,
+                       struct hone_error *error)
 {
     if (!hone_reply_open(reply, error))
         return false;
     struct hone_build *build = compiler->build;
     hone_get_binary(reply, &build->binary);
-    /* If a process under the compiler (cc1, say) is killed from outside, that reads like an error in the source. */
-    if (!build->binary.compiled && strstr(hone_bytes_text(&build->binary.log), strsignal(SIGKILL)) && !build->kills++) {
+    struct hone_dependency_set set = {0};
+    if (pool->watch && build->urgency != HONE_URGENCY_OWN &&
+        !hone_dependency_watch_take(pool->watch, &build->binary, build->is_timed, &set, error))
+        return false;
+    build->dependency_set = set.digest;
+    /* A file may have been edited and put back while it was read. If a process under the compiler (cc1, say) is killed
+     * from outside, that reads like an error in the source. */
+    bool was_written = compiler->began_s < set.last_written_s && set.last_written_s < hone_unix_time_s();
+    bool was_killed = !build->binary.compiled && strstr(hone_bytes_text(&build->binary.log), strsignal(SIGKILL));
+    if ((was_written && build->repeats++ < MOST_REPEATS) || (was_killed && !build->kills++)) {
         hone_binary_free(&build->binary);
         end_compiler(compiler);
         return true;
@@ -128,7 +144,7 @@ bool hone_pool_collect(struct hone_pool *pool, bool *changed, struct hone_error 
             continue;
         }
         if (hone_child_receive(compiler->child, &reply)) {
-            if (!take_reply(compiler, &reply, error))
+            if (!take_reply(pool, compiler, &reply, error))
                 return false;
         } else if (compiler->child->gone) {
             fail_build(pool, compiler, hone_child_was_killed(compiler->child));
@@ -163,6 +179,7 @@ static void assign(const struct hone_pool *pool, struct compiler *compiler, stru
     hone_child_send(compiler->child, &request);
     build->state = HONE_BUILD_COMPILING;
     compiler->build = build;
+    compiler->began_s = hone_unix_time_s();
     compiler->watch = (struct hone_stopwatch){.last_s = hone_turns_clock_s(pool->turns)};
 }
 
@@ -222,7 +239,7 @@ bool hone_compile_all(struct hone_compilation *compilations, size_t count, const
     if (!children)
         return false;
     struct hone_builds builds = {0};
-    struct hone_pool *pool = hone_pool_create(children, &builds, allowed_cores(), timeout_s);
+    struct hone_pool *pool = hone_pool_create(children, &builds, NULL, allowed_cores(), timeout_s);
     hone_pool_set_target(pool, target, NULL, NULL);
     struct hone_build **wanted = hone_alloc(count, sizeof(struct hone_build *));
     for (size_t i = 0; i < count; i++)

@@ -6,12 +6,14 @@
 #include "engine/process/child.h"
 #include "engine/process/turns.h"
 #include "engine/worker/builds.h"
+#include "engine/worker/dependency_watch.h"
 
 struct hone_pool;
 
-/* `size` processes, which end when `children` is destroyed. That and `builds` outlive the pool. */
-struct hone_pool *hone_pool_create(struct hone_children *children, struct hone_builds *builds, uint32_t size,
-                                   double timeout_s);
+/* `size` processes, which end when `children` is destroyed. That, `builds` and `watch` outlive the pool. The watch
+ * takes the dependencies of each binary but hone's own; with none (NULL) they stay in the binary. */
+struct hone_pool *hone_pool_create(struct hone_children *children, struct hone_builds *builds,
+                                   struct hone_dependency_watch *watch, uint32_t size, double timeout_s);
 void hone_pool_destroy(struct hone_pool *pool);
 
 /* Starts every process, to load the backend's compiler before there is anything to compile. */

@@ -1,27 +1,45 @@
 #include "engine/worker/dependency_watch.h"
 
+#include <float.h>
 #include <limits.h>
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "core/base/clock.h"
 #include "io/problem/files.h"
 #include "io/problem/source/edits.h"
 
-void hone_dependency_watch_start(struct hone_dependency_watch *watch, const char *problem_path, const char *model)
+static uint64_t inode_of_folder(const char *path)
 {
-    size_t length = (size_t)(strrchr(problem_path, '/') + 1 - problem_path);
-    *watch = (struct hone_dependency_watch){.model = model};
-    watch->home = hone_arena_strndup(&watch->known.arena, problem_path, length);
-    clock_gettime(CLOCK_REALTIME, &watch->began);
+    struct stat status;
+    return stat(path, &status) == 0 && S_ISDIR(status.st_mode) ? status.st_ino : 0;
+}
+
+void hone_dependency_watch_start(struct hone_dependency_watch *watch, const struct hone_problem *problem,
+                                 const char *model)
+{
+    *watch = (struct hone_dependency_watch){.model = model, .began_s = hone_unix_time_s()};
+    struct hone_arena *arena = &watch->known.arena;
+    const char *path = problem->snapshot.files[0].path;
+    watch->home = hone_arena_strndup(arena, path, (size_t)(strrchr(path, '/') + 1 - path));
+    watch->folders = hone_arena_alloc(arena, problem->program.option_count, sizeof *watch->folders);
+    for (uint32_t o = 0; o < problem->program.option_count; o++) {
+        const char *option = problem->program.options[o], *folder = strchr(option, '/');
+        uint64_t inode =
+            folder && !strstr(option, HONE_COPIES) && !hone_starts_with(option, "-D") ? inode_of_folder(folder) : 0;
+        if (inode)
+            watch->folders[watch->folder_count++] = (struct hone_watched_folder){folder, inode};
+    }
 }
 
 void hone_dependency_watch_free(struct hone_dependency_watch *watch)
 {
     hone_dependencies_free(&watch->known);
-    free(watch->changed);
+    free(watch->written_s);
 }
 
 static void locate(const struct hone_dependency_watch *watch, const char *name, char path[PATH_MAX])
@@ -49,16 +67,18 @@ bool hone_dependency_watch_finds_same(const struct hone_dependency_watch *watch,
     return digest_file(path, file->is_source, &digest) && digest == file->digest;
 }
 
-static bool is_before(struct timespec a, struct timespec b)
+/* NaN if there is no such file. */
+static double change_time_s(const char *path)
 {
-    return a.tv_sec < b.tv_sec || (a.tv_sec == b.tv_sec && a.tv_nsec < b.tv_nsec);
+    struct stat status;
+    return stat(path, &status) == 0 ? (double)status.st_ctim.tv_sec + 1e-9 * (double)status.st_ctim.tv_nsec : NAN;
 }
 
 static bool fail_changed(const char *name, struct hone_error *error)
 {
     return hone_fail(error, HONE_FAULT_SYSTEM,
-                     "the file %s has changed during the sweep, and no result is from its new version; undo that to "
-                     "resume, or add --fresh to start again",
+                     "%s has changed during the sweep, and no result is from its new version; run the same "
+                     "command again, which goes on if the stored results still hold",
                      name);
 }
 
@@ -66,32 +86,28 @@ static bool check_known(struct hone_dependency_watch *watch, const struct hone_d
                         struct hone_error *error)
 {
     char path[PATH_MAX];
-    struct stat status;
-    struct timespec *changed = &watch->changed[file - watch->known.items];
     locate(watch, file->name, path);
-    if (stat(path, &status) != 0 ||
-        (memcmp(&status.st_ctim, changed, sizeof *changed) != 0 && !hone_dependency_watch_finds_same(watch, file)))
-        return fail_changed(file->name, error);
-    *changed = status.st_ctim;
-    return true;
+    double *written_s = &watch->written_s[file - watch->known.items], before_s = *written_s;
+    *written_s = change_time_s(path);
+    if (*written_s == before_s || hone_dependency_watch_finds_same(watch, file))
+        return true;
+    *written_s = NAN;
+    return fail_changed(file->name, error);
 }
 
 /* A change time in the future comes from a file server's clock, and says nothing. */
 static bool add(struct hone_dependency_watch *watch, struct hone_dependency dependency, struct hone_error *error)
 {
     char path[PATH_MAX];
-    struct stat status = {0};
-    struct timespec now;
     locate(watch, dependency.name, path);
-    if (dependency.is_file &&
-        (!digest_file(path, dependency.is_source, &dependency.digest) || stat(path, &status) != 0))
+    if (dependency.is_file && !digest_file(path, dependency.is_source, &dependency.digest))
         return true;
-    clock_gettime(CLOCK_REALTIME, &now);
-    if (is_before(watch->began, status.st_ctim) && is_before(status.st_ctim, now))
+    double written_s = dependency.is_file ? change_time_s(path) : 0;
+    if (watch->began_s < written_s && written_s < hone_unix_time_s())
         return fail_changed(dependency.name, error);
     size_t number = hone_dependencies_add(&watch->known, &dependency);
-    watch->changed = hone_reserve(watch->changed, &watch->capacity, number + 1, sizeof *watch->changed);
-    watch->changed[number] = status.st_ctim;
+    watch->written_s = hone_reserve(watch->written_s, &watch->capacity, number + 1, sizeof *watch->written_s);
+    watch->written_s[number] = written_s;
     return true;
 }
 
@@ -103,24 +119,45 @@ static const char *name_of(const struct hone_dependency_watch *watch, const char
     return strncmp(path, watch->home, length) == 0 ? path + length + strspn(path + length, "/") : path;
 }
 
-bool hone_dependency_watch_take(struct hone_dependency_watch *watch, struct hone_binary *binary,
-                                struct hone_error *error)
+/* Gives the known one in `*known`, or NULL if the name is no file's. */
+static bool take_one(struct hone_dependency_watch *watch, struct hone_dependency dependency,
+                     const struct hone_dependency **known, struct hone_error *error)
 {
+    char real[PATH_MAX];
+    dependency.model = watch->model;
+    dependency.name = dependency.is_file ? name_of(watch, dependency.name, real) : dependency.name;
+    *known = hone_dependencies_find(&watch->known, watch->model, dependency.name);
+    if (*known)
+        return dependency.is_file ? check_known(watch, *known, error)
+                                  : (*known)->digest == dependency.digest || fail_changed(dependency.value, error);
+    bool added = add(watch, dependency, error);
+    *known = hone_dependencies_find(&watch->known, watch->model, dependency.name);
+    return added;
+}
+
+bool hone_dependency_watch_take(struct hone_dependency_watch *watch, struct hone_binary *binary, bool is_timed,
+                                struct hone_dependency_set *set, struct hone_error *error)
+{
+    struct hone_keyset identities = {.key_bytes = sizeof(uint64_t)};
     bool holds = true;
+    *set = (struct hone_dependency_set){0};
+    for (const struct hone_watched_folder *folder = watch->folders;
+         holds && folder < watch->folders + watch->folder_count; folder++)
+        holds = inode_of_folder(folder->path) == folder->inode || fail_changed(folder->path, error);
     for (struct hone_reader reader = {binary->dependencies.data, binary->dependencies.size, false};
          holds && reader.left && !reader.broken;) {
-        char real[PATH_MAX];
         struct hone_dependency dependency = hone_dependency_decode(&reader);
-        dependency.model = watch->model;
-        dependency.name = dependency.is_file ? name_of(watch, dependency.name, real) : dependency.name;
-        const struct hone_dependency *known = hone_dependencies_find(&watch->known, watch->model, dependency.name);
+        const struct hone_dependency *known = NULL;
+        holds = (!dependency.is_file && !is_timed) || take_one(watch, dependency, &known, error);
         if (!known)
-            holds = add(watch, dependency, error);
-        else if (known->is_file)
-            holds = check_known(watch, known, error);
-        else
-            holds = known->digest == dependency.digest || fail_changed(dependency.value, error);
+            continue;
+        bool is_new;
+        uint64_t identity = hone_dependency_identity(known);
+        hone_keyset_add(&identities, &identity, &is_new);
+        set->digest ^= is_new ? identity >> (64 - DBL_MANT_DIG) : 0;
+        set->last_written_s = fmax(set->last_written_s, watch->written_s[known - watch->known.items]);
     }
+    hone_keyset_clear(&identities);
     hone_bytes_free(&binary->dependencies);
     return holds;
 }

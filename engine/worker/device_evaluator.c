@@ -20,6 +20,7 @@ struct device_evaluator {
     struct hone_device_evaluator_setup setup; /* its outbox is send_if_current */
     struct hone_outbox outbox;
     struct hone_dependency_watch watch;
+    size_t reported; /* of its dependencies */
     struct hone_task_queue queue;
     struct hone_children *children;
     struct hone_pool *pool;
@@ -124,20 +125,12 @@ static void send_ready(struct device_evaluator *self)
     self->outbox.send(self->outbox.context, &(struct hone_message){.type = HONE_MESSAGE_READY, .ready = ready});
 }
 
-/* hone's own kernels are no part of a result. */
-static bool report_dependencies(struct device_evaluator *self, struct hone_error *error)
+static void report_dependencies(struct device_evaluator *self)
 {
-    const struct hone_builds *builds = &self->queue.builds;
-    size_t reported = self->watch.known.count;
-    for (size_t b = 0; b < builds->count; b++)
-        if (builds->items[b] != self->builtins &&
-            !hone_dependency_watch_take(&self->watch, &builds->items[b]->binary, error))
-            return false;
-    while (reported < self->watch.known.count)
+    for (; self->reported < self->watch.known.count; self->reported++)
         self->outbox.send(
             self->outbox.context,
-            &(struct hone_message){HONE_MESSAGE_DEPENDENCY, .dependency = self->watch.known.items[reported++]});
-    return true;
+            &(struct hone_message){HONE_MESSAGE_DEPENDENCY, .dependency = self->watch.known.items[self->reported]});
 }
 
 /* Holds back the answers from the moment that a library has changed. */
@@ -156,12 +149,13 @@ static bool advance(struct device_evaluator *self, struct hone_error *error)
     if (!self->supervisor)
         return true;
     hone_turns_recover(&self->turns);
-    if (!hone_pool_collect(self->pool, &self->changed, error) || (self->changed && !report_dependencies(self, error)) ||
+    if (!hone_pool_collect(self->pool, &self->changed, error) ||
         !require_build(self->version, "tell its version", error) ||
         !require_build(self->builtins, "compile hone's own kernels", error))
         return false;
     if (!self->is_ready && self->version->state == HONE_BUILD_DONE)
         send_ready(self);
+    report_dependencies(self);
     self->changed |= hone_supervisor_collect(self->supervisor);
     if (!self->changed || self->queue.gave_up)
         return true;
@@ -236,14 +230,14 @@ struct hone_evaluator *hone_device_evaluator_create(const struct hone_device_eva
     self->setup = *setup;
     self->outbox = setup->outbox;
     self->setup.outbox = (struct hone_outbox){send_if_current, self};
-    hone_dependency_watch_start(&self->watch, setup->problem->snapshot.files[0].path, self->queue.device.model);
+    hone_dependency_watch_start(&self->watch, setup->problem, self->queue.device.model);
     self->began_s = hone_now_s();
     hone_task_queue_init(&self->queue, &self->setup);
     if (hone_device_search_begin(&self->search, setup->problem, setup->backend, &self->failure))
         self->children = hone_children_create(&self->failure);
     if (self->children && start_device_query(self, &self->failure)) {
-        self->pool =
-            hone_pool_create(self->children, &self->queue.builds, compiler_count(setup), setup->compile_timeout_s);
+        self->pool = hone_pool_create(self->children, &self->queue.builds, &self->watch, compiler_count(setup),
+                                      setup->compile_timeout_s);
         hone_pool_warm_up(self->pool, self->search.backends[0], &self->failure);
     }
     return &self->evaluator;

@@ -219,6 +219,7 @@ static void answer(struct hone_task_queue *queue, struct hone_batch *batch, stru
     sent.result.compile_ms = 0;
     if (task->build) {
         sent.result.compile_ms = task->build->unclaimed_ms;
+        sent.result.dependency_set = task->build->dependency_set;
         task->build->unclaimed_ms = 0;
         if (task->build->binary.log.size && !*sent.result.log)
             sent.result.log = task->build->binary.log.data;
@@ -244,6 +245,8 @@ static struct hone_build *want_build(struct hone_task_queue *queue, const struct
     struct hone_build *build = NULL;
     if (hone_plan_source(problem, program, point, &queue->device, &arena, &source, error))
         build = hone_builds_want(&queue->builds, backend, &source, &arena, urgency);
+    if (build)
+        build->is_timed |= program == &problem->program;
     hone_arena_clear(&arena);
     return build;
 }

@@ -27,11 +27,6 @@ static bool read_file(const char *path, struct hone_bytes *text, struct hone_err
     return status == Z_OK;
 }
 
-static bool starts_with(const char *text, const char *start)
-{
-    return strncmp(text, start, strlen(start)) == 0;
-}
-
 /* From the opening quote to after the closing one, or to the end of the text. */
 static size_t skip_string(const char *text, size_t size, size_t at)
 {
@@ -45,7 +40,7 @@ static size_t nonfinite_length(const char *text)
 {
     static const char *const words[] = {"NaN", "Infinity", "-Infinity"};
     for (size_t i = 0; i < HONE_COUNT_OF(words); i++)
-        if (*text == *words[i] && starts_with(text, words[i]))
+        if (*text == *words[i] && hone_starts_with(text, words[i]))
             return strlen(words[i]);
     return 0;
 }
@@ -115,7 +110,8 @@ static const char *list_called(const char *key, char bracket)
         char bracket;
     } lists[] = {{"cache", '{'}, {"results", '['}, {"Results", '['}};
     for (size_t i = 0; key && i < HONE_COUNT_OF(lists); i++)
-        if (bracket == lists[i].bracket && starts_with(key + 1, lists[i].name) && key[1 + strlen(lists[i].name)] == '"')
+        if (bracket == lists[i].bracket && hone_starts_with(key + 1, lists[i].name) &&
+            key[1 + strlen(lists[i].name)] == '"')
             return lists[i].name;
     return NULL;
 }
@@ -203,7 +199,7 @@ bool hone_document_load(struct hone_document *document, const char *path, struct
     struct hone_bytes *text = &document->text;
     if (!read_file(path, text, error))
         return false;
-    if (starts_with(hone_bytes_text(text), byte_order_mark))
+    if (hone_starts_with(hone_bytes_text(text), byte_order_mark))
         memset(text->data, ' ', strlen(byte_order_mark));
     /* After a power cut, a file can end in zeros. */
     while (text->size && !text->data[text->size - 1])

@@ -31,18 +31,17 @@ static bool has_dimensions(const struct hone_layout *layout, const struct hone_l
     return true;
 }
 
+/* A size has a fingerprint for each workload, so a list can be long. Two lists are mostly in the same order, and the
+ * search goes round from `*next`, which it leaves after what it finds. */
 static const struct hone_fingerprint *find_fingerprint(const struct hone_fingerprint *fingerprints, size_t count,
-                                                       const char *name)
+                                                       const char *name, size_t *next)
 {
-    for (size_t i = 0; i < count; i++)
-        if (strcmp(fingerprints[i].name, name) == 0)
-            return &fingerprints[i];
+    for (size_t tried = 0; tried < count; tried++) {
+        const struct hone_fingerprint *fingerprint = &fingerprints[(*next)++ % count];
+        if (strcmp(fingerprint->name, name) == 0)
+            return fingerprint;
+    }
     return NULL;
-}
-
-static bool starts_with(const char *text, const char *prefix)
-{
-    return strncmp(text, prefix, strlen(prefix)) == 0;
 }
 
 /* Version 0.1.0 made this fingerprint in another way, so it is made again from the problem that each sweep keeps. */
@@ -50,8 +49,9 @@ static bool have_same_options(const struct hone_sweep *sweep, const struct hone_
 {
     struct hone_problem *a = hone_problem_from_snapshot(&sweep->snapshot, NULL);
     struct hone_problem *b = hone_problem_from_snapshot(&other->snapshot, NULL);
-    const struct hone_fingerprint *x = a ? find_fingerprint(a->fingerprints, a->fingerprint_count, name) : NULL;
-    const struct hone_fingerprint *y = b ? find_fingerprint(b->fingerprints, b->fingerprint_count, name) : NULL;
+    size_t next = 0;
+    const struct hone_fingerprint *x = a ? find_fingerprint(a->fingerprints, a->fingerprint_count, name, &next) : NULL;
+    const struct hone_fingerprint *y = b ? find_fingerprint(b->fingerprints, b->fingerprint_count, name, &next) : NULL;
     bool same = x && y && x->digest == y->digest;
     hone_problem_destroy(a);
     hone_problem_destroy(b);
@@ -71,23 +71,23 @@ static bool depends_on(const struct hone_sweep *sweep, const char *name)
  * changes. */
 static bool is_judged_elsewhere(const struct hone_sweep *sweep, const struct hone_sweep *other, const char *name)
 {
-    if (!starts_with(name, HONE_DATA_FINGERPRINT))
-        return starts_with(name, "the header ") || starts_with(name, "the source file ");
+    if (!hone_starts_with(name, HONE_DATA_FINGERPRINT))
+        return hone_starts_with(name, "the header ") || hone_starts_with(name, "the source file ");
     name += strlen(HONE_DATA_FINGERPRINT);
     return (sweep->row_count || other->row_count) && depends_on(sweep, name) && depends_on(other, name);
 }
 
 static bool has_fingerprints(const struct hone_sweep *sweep, const struct hone_sweep *other, struct hone_bytes *change)
 {
-    for (uint32_t i = 0; i < other->fingerprint_count; i++) {
+    for (size_t i = 0, next = 0; i < other->fingerprint_count; i++) {
         const struct hone_fingerprint *wanted = &other->fingerprints[i];
         if (is_judged_elsewhere(sweep, other, wanted->name))
             continue;
         const struct hone_fingerprint *found =
-            find_fingerprint(sweep->fingerprints, sweep->fingerprint_count, wanted->name);
+            find_fingerprint(sweep->fingerprints, sweep->fingerprint_count, wanted->name, &next);
         bool differs = found ? found->digest != wanted->digest : !wanted->optional;
-        if (differs &&
-            !(starts_with(wanted->name, HONE_OPTIONS_FINGERPRINT) && have_same_options(sweep, other, wanted->name))) {
+        if (differs && !(hone_starts_with(wanted->name, HONE_OPTIONS_FINGERPRINT) &&
+                         have_same_options(sweep, other, wanted->name))) {
             hone_bytes_printf(change, "%s has changed", wanted->name);
             return false;
         }
@@ -164,9 +164,9 @@ static void keep_optional_fingerprints(struct hone_sweep *sweep, const struct ho
     uint32_t count = 0;
     for (; count < sweep->fingerprint_count; count++)
         fingerprints[count] = sweep->fingerprints[count];
-    for (uint32_t i = 0; i < old->fingerprint_count; i++)
+    for (size_t i = 0, next = 0; i < old->fingerprint_count; i++)
         if (old->fingerprints[i].optional &&
-            !find_fingerprint(sweep->fingerprints, sweep->fingerprint_count, old->fingerprints[i].name)) {
+            !find_fingerprint(sweep->fingerprints, sweep->fingerprint_count, old->fingerprints[i].name, &next)) {
             fingerprints[count] = old->fingerprints[i];
             fingerprints[count++].name = hone_arena_strdup(&sweep->arena, old->fingerprints[i].name);
         }

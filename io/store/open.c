@@ -14,20 +14,47 @@ static bool is_taken(const char *path)
     return lstat(path, &status) == 0;
 }
 
-/* gemm.h5 becomes gemm.old-1.h5, or the first such name that is free. */
-static char *name_aside(const char *path)
+/* gemm.old-1.h5 for gemm.h5, and so on. */
+static char *name_old(const char *path, unsigned number)
 {
     const char *slash = strrchr(path, '/'), *name = slash ? slash + 1 : path, *dot = strrchr(name, '.');
     const char *extension = dot && dot != name ? dot : strchr(name, '\0');
+    return hone_format("%.*s.old-%u%s", (int)(extension - path), path, number, extension);
+}
+
+/* The first such name that is free. */
+static unsigned first_free_number(const char *path)
+{
     for (unsigned number = 1;; number++) {
-        char *aside = hone_format("%.*s.old-%u%s", (int)(extension - path), path, number, extension);
+        char *aside = name_old(path, number);
         char *journal = hone_format("%s.journal", aside);
         bool taken = is_taken(aside) || is_taken(journal);
         free(journal);
-        if (!taken)
-            return aside;
         free(aside);
+        if (!taken)
+            return number;
     }
+}
+
+static bool has_ok_row(const struct hone_sweep *sweep)
+{
+    bool has = false;
+    for (size_t r = 0; r < sweep->row_count; r++)
+        has |= sweep->rows[r].result.status == HONE_STATUS_OK;
+    return has;
+}
+
+struct hone_sweep *hone_store_load_predecessor(const char *path)
+{
+    struct hone_error ignored;
+    struct hone_sweep *sweep = hone_store_load(path, &ignored);
+    for (unsigned number = first_free_number(path); sweep && !has_ok_row(sweep) && --number;) {
+        char *older = name_old(path, number);
+        hone_sweep_destroy(sweep);
+        sweep = hone_store_load(older, &ignored);
+        free(older);
+    }
+    return sweep;
 }
 
 /* A store with a journal is written out whole, so that no crash can part the two. */
@@ -36,7 +63,7 @@ static bool prepare_aside(struct hone_store *store, struct hone_error *error)
     const struct hone_store_paths *paths = &store->files.paths;
     struct hone_stamp stamp;
     struct hone_sweep *old = is_taken(paths->journal) ? hone_files_read(paths, &stamp, NULL, NULL) : NULL;
-    store->aside = name_aside(paths->file);
+    store->aside = name_old(paths->file, first_free_number(paths->file));
     store->aside_drafted = old != NULL;
     if (old && old->state == HONE_STATE_RUNNING)
         old->state = HONE_STATE_INTERRUPTED;

@@ -8,6 +8,10 @@
  * reads as HONE_STATE_INTERRUPTED. */
 struct hone_sweep *hone_store_load(const char *path, struct hone_error *error);
 
+/* What a fresh start at `path` can learn from: the store there or, if a broken edit left it with nothing `ok`, the last
+ * one that was set aside. NULL if there is none. */
+struct hone_sweep *hone_store_load_predecessor(const char *path);
+
 /* Writes a new store in one step. It refuses to replace a file that is not a store, a store that is in use, or one
  * with results that the sweep lacks. */
 bool hone_store_save(const char *path, const struct hone_sweep *sweep, struct hone_error *error);

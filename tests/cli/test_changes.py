@@ -39,6 +39,11 @@ HARMLESS = {
     "a comment": ("/* one */ int a;", "// two\n/* three\n */ int a; // four"),
     "layout": ("int f(int*a){return a[0]=-a[1]+1;}", "int\nf(int *a)\n{\n\treturn a[0] = -a[1] + 1;\n}"),
     "a directive's layout": ("#if 1\n#define A 1 + 2\n#endif", "#  if 1 // yes\n#  define A \\\n  1 + 2\n#  endif"),
+    "spaces in directives": (
+        "#include<stdlib.h>\n#if P==1\n#define I(a,b) a+b*1.e+5\n#endif",
+        "#include <stdlib.h>\n#if P == 1\n#define I(a, b) a + b * 1.e+5\n#endif",
+    ),
+    "a break before a member": ("struct { int b; } s;\nint *a = &s.b;", "struct { int b; } s;\nint* a = &s\n  .b;"),
     "the application's part": ("#ifndef kernel_tuner\nint a;\n#endif", "#ifndef kernel_tuner\nint b;\n#endif"),
     "a new part for the application": ("int a;\nint b;", "int a;\n#ifndef kernel_tuner\nint c;\n#endif\nint b;"),
     "a part that goes": ("#if 0\ndon't\n#endif\n#if P\nint a;\n#endif", "#if P\nint a;\n#endif"),
@@ -57,6 +62,7 @@ REAL = {
     "a comment in a string": ('char s[] = "/* a */";', 'char s[] = "/* b */";'),
     "a raw string": ('char s[] = R"(\n// a\n)";', 'char s[] = R"(\n// b\n)";'),
     "a space before a macro's parenthesis": ("#define F(a) a", "#define F (a) a"),
+    "a comment that swallows a line": ("// a\nint a;", "// a \\ \nint a;"),
     "the end of a directive": ("#define A \\\nint a;", "#define A\nint a;"),
     "a line that is counted": ("#define L __LINE__\n#define M L\nint a = M;", "#define L __LINE__\n#define M L\n\nint a = M;"),
     "the branch of one row": ("#if P == 2\nint a;\n#endif", "#if P == 2\nint b;\n#endif"),
@@ -107,6 +113,7 @@ def test_a_librarys_header_counts_as_far_as_it_was_read(compiler, folder, monkey
         (["util.c", "other.c"], "util.h"),
         (["util.c"], "util.c"),
         (["$HERE/util.c"], "util.c"),
+        (["-MMD", "-MP", "-MTk", "-isystem", "inc", "inner.c"], "inc/inner.h"),
         (["-Iinc", "inner.c"], "inc/inner.h"),
         (["-idirafter", "$HERE/inc", "-imacros", "inner.h"], "inc/inner.h"),
     ],
@@ -121,6 +128,35 @@ def test_every_source_that_the_compiler_reads_counts(options, file):
     assert keeps_rows()
     place({file: files[file] + "\n#define B"})
     assert f"the file {file} has changed" in refusal()
+
+
+ONE_OR_TWO = "#if P == 1\n#include <one.h>\n#else\n#include <two.h>\n#endif"
+
+
+@on_cpu_compilers
+@pytest.mark.parametrize(
+    ("library", "change", "message"),
+    [
+        (ONE_OR_TWO, {"b/one.h": "typedef long t;"}, "b/one.h has changed"),
+        (ONE_OR_TWO, {"b/two.h": "typedef long t;"}, "b/two.h has changed"),
+        (ONE_OR_TWO, {"a/one.h": "typedef long t;"}, "a/one.h has taken the place of b/one.h"),
+        (ONE_OR_TWO, {"a/two.h": "typedef long t;"}, "a/two.h has taken the place of b/two.h"),
+        ("#if __has_include(<new.h>)\n#include <new.h>\n#endif", {"b/new.h": ""}, "depends on b/new.h too"),
+    ],
+)
+def test_each_row_must_read_what_it_read_before(compiler, library, change, message):
+    place({"a/lib.h": library, "b/one.h": "typedef int t;", "b/two.h": "typedef int t;"})
+    hone("tune", problem("#include <lib.h>", ["-isystem a", "-isystem b"], compiler))
+    place(change)
+    assert message in refusal()
+
+
+def test_a_header_that_was_missing_counts():
+    place({"s/lib.h": "#if P == 2\n#include <two.h>\n#endif"})
+    assert hone_json("tune", problem("#include <lib.h>", ["-isystem s"]))["counts"]["compile_error"] == 1
+    assert keeps_rows()
+    place({"s/two.h": ""})
+    assert "s/two.h" in refusal()
 
 
 def test_a_file_of_options_counts():
@@ -205,6 +241,14 @@ def test_the_threads_count_only_for_a_kernel_that_has_them(monkeypatch):
     assert "$OMP_SCHEDULE has changed" in refusal(env={"OMP_SCHEDULE": "dynamic"})
 
 
+def test_the_threads_of_a_reference_do_not_count():
+    place({"reference.c": OPENMP + "\nvoid reference(int *y) { *y = threads() > 0; }"})
+    reference = {"KernelFile": "reference.c", "KernelName": "reference", "CompilerOptions": ["-fopenmp"]}
+    problem("", ReferenceArguments=[], ReferenceKernel=reference)
+    hone("tune", "p.json", "--max-evals", 1, env={"OMP_NUM_THREADS": "1"})
+    assert hone_json("tune", "p.json", env={"OMP_NUM_THREADS": "2"})["counts"]["ok"] == 2
+
+
 def test_ranks_that_differ_end_the_sweep():
     place({"by_rank": '#!/bin/sh\nexec cc -DRANK=${OMPI_COMM_WORLD_RANK:-$PMI_RANK} "$@"'})
     os.chmod("by_rank", 0o755)
@@ -233,9 +277,32 @@ def edit_in_mid_sweep(file, new_text):
 
 def test_an_edit_in_mid_sweep_reaches_no_row():
     edit_in_mid_sweep("s/w.h", "#define Y 2")
-    assert "the file s/w.h has changed during the sweep" in hone("tune", "p.json", "--jobs", 1, code=1).stderr
+    assert "s/w.h has changed during the sweep" in hone("tune", "p.json", "--jobs", 1, code=1).stderr
     place({"s/w.h": "#define Y 1"})
     assert hone_json("tune", "p.json")["counts"]["ok"] == 24
+
+
+def test_a_folders_link_that_moves_in_mid_sweep_reaches_no_row():
+    edit_in_mid_sweep("s", "->v2")
+    os.rename("s", "v1")
+    place({"s": "->v1", "v2/w.h": "#define Y 2"})
+    assert "/s has changed during the sweep" in hone("tune", "p.json", "--jobs", 1, code=1).stderr
+    assert {row["status"] for row in rows("p.h5")} <= {"ok"}
+
+
+def test_an_edit_that_is_undone_during_a_compile_reaches_no_row():
+    place({"s/w.h": "int a;"})
+    script = """#!/bin/sh
+        if [ "${1-}" = -O2 ] && grep -q 'define P 3' "$TMPDIR/hone_kernel.c" && echo "$*" | grep -q shared && mkdir once; then
+            cp s/w.h kept; echo '#error edited' >s/w.h; cc "$@"; status=$?; cat kept >s/w.h; exit $status
+        fi 2>/dev/null
+        exec cc "$@"
+    """
+    place({"editing": script})
+    os.chmod("editing", 0o755)
+    path = problem("#include <w.h>", ["-isystem s"], values=[1, 2, 3])
+    assert hone_json("tune", path, "--jobs", 1, env={"CC": os.path.abspath("editing")})["counts"]["ok"] == 3
+    assert Path("once").exists()
 
 
 def test_a_comment_may_be_edited_in_mid_sweep():
@@ -246,11 +313,13 @@ def test_a_comment_may_be_edited_in_mid_sweep():
 
 def test_a_fresh_search_starts_from_what_the_old_store_knew():
     def record(scale):
-        cache = {f"{p},32": {"P": p, "WIDTH": 32, "time": scale * (1 + (p * 7919 + 13) % 500)} for p in range(500)}
+        times = {p: scale * (1 + (p * 7919 + 13) % 500) or "CompilationFailedConfig" for p in range(500)}
+        cache = {f"{p},32": {"P": p, "WIDTH": 32, "time": time} for p, time in times.items()}
         keys = {"tune_params_keys": ["P", "WIDTH"], "tune_params": {"P": list(range(500)), "WIDTH": [32]}}
         return write_json("r.json", {"device_name": "d", "kernel_name": "k", **keys, "cache": cache})
 
     hone("tune", "--replay", record(1), "-o", "p.h5")
+    hone("tune", "--replay", record(0), "-o", "p.h5", "--fresh", "--max-evals", 3, code=1)  # a typo
     hone("tune", "--replay", record(3), "-o", "p.h5", "--fresh", "--max-evals", 3)
     assert min(row["time_ms"] for row in rows("p.h5")) == 3
     assert len(rows("p.h5")) == 3 and len(rows("p.old-1.h5")) == 500

@@ -29,7 +29,7 @@ void hone_opened_files_begin(const struct hone_source *source, const char *scrat
     for (uint32_t o = 0; o < source->option_count; o++) {
         char real[PATH_MAX];
         const char *option = source->options[o];
-        if (strncmp(option, "-I/", strlen("-I/")) == 0 && realpath(option + strlen("-I"), real)) {
+        if (hone_starts_with(option, "-I/") && realpath(option + strlen("-I"), real)) {
             notes.folders[notes.folder_count++] = option + strlen("-I");
             notes.folders[notes.folder_count++] = hone_arena_strdup(&notes.arena, real);
         }

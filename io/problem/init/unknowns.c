@@ -21,7 +21,7 @@ static const char scalar_types[] = "float double int long short char unsigned bo
 static bool is_standard(const char *name)
 {
     for (size_t p = 0; p < HONE_COUNT_OF(standard_prefixes); p++)
-        if (strncmp(name, standard_prefixes[p], strlen(standard_prefixes[p])) == 0)
+        if (hone_starts_with(name, standard_prefixes[p]))
             return true;
     return hone_is_one_of(name, standard_names);
 }

@@ -35,7 +35,7 @@ static bool has(const struct level *level, const char *key)
 /* The innermost value of `key`. `rival` is another key for the same thing: a level that has it inherits no `key`. */
 static struct hone_node inherit(struct hone_t1 *reader, const struct level *level, const char *key, const char *rival)
 {
-    bool is_extent = strcmp(key, "ProblemSize") == 0 || strncmp(key, "GlobalSize", strlen("GlobalSize")) == 0;
+    bool is_extent = strcmp(key, "ProblemSize") == 0 || hone_starts_with(key, "GlobalSize");
     while (!has(level, key) && level->outer && !(rival && has(level, rival)) && (is_extent || !level->keeps_to_itself))
         level = level->outer;
     return hone_t1_member(reader, level->node, key);

@@ -5,6 +5,7 @@
 #include <xxhash.h>
 
 #include "io/problem/source/lexer.h"
+#include "io/problem/source/strip.h"
 
 /* An #if with all its branches, in a text from hone_strip_layout. */
 struct conditional {

@@ -41,8 +41,15 @@ static const char *skip_raw_string(const char *quote)
     return NULL;
 }
 
-/* The end of what is to be blanked at `at`, or NULL. */
-static const char *skip_blank(const char *text, const char *at)
+static ptrdiff_t trailing_blanks(const char *from, const char *end)
+{
+    ptrdiff_t count = 0;
+    while (end - count > from && isblank((unsigned char)end[-1 - count]))
+        count++;
+    return count;
+}
+
+const char *hone_skip_blank(const char *text, const char *at)
 {
     if (at[0] == '\\' && at[1 + strspn(at + 1, " \t")] == '\n')
         return strchr(at, '\n') + 1;
@@ -52,7 +59,7 @@ static const char *skip_blank(const char *text, const char *at)
     }
     if (at[0] == '/' && at[1] == '/') {
         const char *end = strchrnul(at, '\n');
-        while (*end && end[-1] == '\\')
+        while (*end && end[-1 - trailing_blanks(at, end)] == '\\')
             end = strchrnul(end + 1, '\n');
         return end;
     }
@@ -63,7 +70,7 @@ char *hone_blank_comments(const char *text, struct hone_arena *arena)
 {
     char *clean = hone_arena_strdup(arena, text);
     for (const char *at = text; *at;) {
-        const char *end = skip_blank(text, at);
+        const char *end = hone_skip_blank(text, at);
         if (end)
             memset(clean + (at - text), ' ', (size_t)(end - at));
         bool is_lone_quote =
@@ -120,81 +127,6 @@ size_t hone_names_add(struct hone_keyset *names, struct hone_span name, bool *ad
 bool hone_names_have(const struct hone_keyset *names, struct hone_span name)
 {
     return names->count && hone_keyset_find(names, &(uint64_t){XXH3_64bits(name.start, name.length)}) != HONE_ABSENT;
-}
-
-/* Whether the two characters may belong to one token when nothing stands between them. */
-static bool may_join(char left, char right)
-{
-    static const char word_signs[] = "_$\\'\".";
-    static const char pairs[] =
-        "++ -- && || << >> <= >= == != += -= *= /= %= &= |= ^= -> => :: ## .* >* <: :> <% %> %:";
-    return ((!ispunct((unsigned char)left) || strchr(word_signs, left)) &&
-            (!ispunct((unsigned char)right) || strchr(word_signs, right))) ||
-           strstr(pairs, (char[]){left, right, '\0'});
-}
-
-/* As hone_skip_token, but it takes whole a number with its exponent, a raw string, and the line after a lone quote. */
-static const char *skip_whole_token(const char *text, const char *at)
-{
-    const char *raw = *at == '"' ? skip_blank(text, at) : NULL, *end = raw ? raw : hone_skip_token(at);
-    if (isdigit((unsigned char)*at) && (*end == '+' || *end == '-') && strchr("eEpP", end[-1]))
-        return hone_skip_token(end + 1);
-    return (*at == '\'' || *at == '"') && end == at + 1 ? strchrnul(at, '\n') : end;
-}
-
-struct stripping {
-    struct hone_bytes *out;
-    size_t directive; /* where the open directive starts in `out`, plus one; else 0 */
-    bool starts_line, has_gap;
-};
-
-/* In a directive a gap can matter, as before a macro's parenthesis, so there it stays as one space. */
-static void separate(struct stripping *stripping, char next)
-{
-    struct hone_bytes *out = stripping->out;
-    if (stripping->starts_line && next == '#') {
-        hone_bytes_puts(out, "\n");
-        stripping->directive = out->size + 1;
-    } else if (stripping->directive && stripping->has_gap && out->size > stripping->directive) {
-        hone_bytes_puts(out, " ");
-    } else if (!stripping->directive && !stripping->has_gap && may_join(out->data[out->size - 2], next)) {
-        hone_bytes_truncate(out, out->size - 1);
-    }
-    stripping->starts_line = stripping->has_gap = false;
-}
-
-static void end_line(struct stripping *stripping)
-{
-    hone_bytes_puts(stripping->out, stripping->directive ? "\n" : "");
-    *stripping = (struct stripping){stripping->out, 0, true, true};
-}
-
-void hone_strip_layout(const char *text, const struct hone_keyset *numbered, struct hone_bytes *stripped)
-{
-    struct stripping stripping = {stripped, 0, true, true};
-    size_t line = 1;
-    for (const char *at = text, *end; *at; at = end) {
-        if (*at == '\n') {
-            end = at + 1;
-            end_line(&stripping);
-        } else if ((end = isspace((unsigned char)*at) ? at + 1 : *at == '"' ? NULL : skip_blank(text, at))) {
-            stripping.has_gap |= *at != '\\';
-        } else {
-            end = skip_whole_token(text, at);
-            separate(&stripping, *at);
-            size_t first = stripped->size;
-            hone_bytes_append(stripped, at, (size_t)(end - at));
-            for (char *c = stripped->data + first; (c = strchr(c, '\n'));)
-                *c = '\v'; /* so that no line of a raw string looks like a directive */
-            if (hone_names_have(numbered, (struct hone_span){at, (size_t)(end - at)}) &&
-                (!stripping.directive || strncmp(stripped->data + stripping.directive, "define", 6) != 0))
-                hone_bytes_printf(stripped, "/*%zu*/", line);
-            hone_bytes_puts(stripped, stripping.directive ? "" : " ");
-        }
-        for (const char *c = at; c < end; c++)
-            line += *c == '\n';
-    }
-    end_line(&stripping);
 }
 
 bool hone_next_directive(const char *from, struct hone_directive *directive)

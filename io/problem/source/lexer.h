@@ -31,9 +31,8 @@ bool hone_has_word(const char *text, const char *word);
 size_t hone_names_add(struct hone_keyset *names, struct hone_span name, bool *added);
 bool hone_names_have(const struct hone_keyset *names, struct hone_span name);
 
-/* Appends a form of the source that is the same whatever its comments and layout: each token with a space after it, and
- * each directive between two newlines. Outside a #define, a name among `numbered` gets its line in a comment. */
-void hone_strip_layout(const char *text, const struct hone_keyset *numbered, struct hone_bytes *stripped);
+/* The end of the comment, joined line end or raw string that starts at `at` in `text`; NULL if none does. */
+const char *hone_skip_blank(const char *text, const char *at);
 
 /* A copy of `text`, of the same length, in which comments, joined line ends and raw strings are spaces. The functions
  * below work on such a copy. */

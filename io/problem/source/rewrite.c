@@ -156,7 +156,7 @@ static bool rewrite_test(struct pass *pass, const char *if_trapped, const char *
             return false;
         if (!header)
             continue;
-        bool is_trapped = strncmp(header->text, HONE_TRAP, strlen(HONE_TRAP)) == 0;
+        bool is_trapped = hone_starts_with(header->text, HONE_TRAP);
         *trap = is_trapped ? header->text : *trap;
         *test = FORMAT(pass, "%s%.*s%s", *test, (int)(at - from), from, is_trapped ? if_trapped : "1");
         from = close + 1;

@@ -1,6 +1,6 @@
 /* A strict fake of the HIP runtime, built against the real headers. It takes real code objects, and runs a twin in C
  * of each kernel of the conformance suite. It refuses what HIP documents as invalid, aborts on what HIP leaves
- * undefined, and does queued work only when it is waited for. */
+ * undefined, and does queued work only when it is waited or polled for. */
 #ifndef HONE_TESTS_CONFORMANCE_HIP_FAKE_FAKE_H
 #define HONE_TESTS_CONFORMANCE_HIP_FAKE_FAKE_H
 

@@ -76,7 +76,7 @@ struct work {
 static struct {
     struct object *objects;
     struct work *queue;
-    size_t queued, capacity;
+    size_t queued, capacity, queries;
     int device;
     hipError_t fault; /* stays */
 } fake = {.device = -1};
@@ -171,14 +171,15 @@ hipError_t hipStreamSynchronize(hipStream_t stream)
             memcpy(work->to, work->from, work->bytes);
         else if (!work->launch.twin->run(&work->launch))
             fake.fault = hipErrorIllegalAddress;
-    fake.queued = 0;
+    fake.queued = fake.queries = 0;
     return fake.fault;
 }
 
+/* The device is slow, but it gets there for one who keeps asking. */
 hipError_t hipStreamQuery(hipStream_t stream)
 {
     require(is(STREAM, stream), "the stream is alive");
-    return fake.queued ? hipErrorNotReady : fake.fault;
+    return fake.queued && ++fake.queries < 4 ? hipErrorNotReady : hipStreamSynchronize(stream);
 }
 
 hipError_t hipSetDevice(int deviceId)
