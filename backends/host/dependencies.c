@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/auxv.h>
+#include <sys/stat.h>
 #include <xxhash.h>
 
 #include "backends/host/program.h"
@@ -148,27 +149,63 @@ static void add_passed_options(char *log, struct hone_bytes *options)
         }
 }
 
-bool hone_depend_on_compiler(struct hone_binary *binary, const struct hone_words *compiler, const char *variable,
-                             const struct hone_target *target, struct hone_error *error)
+static bool ask_for_options(const struct hone_words *compiler, const struct hone_target *target,
+                            struct hone_bytes *options, struct hone_error *error)
 {
     struct hone_words command = {0};
-    struct hone_bytes shown = {0}, options = {0};
     for (size_t w = 0; w < compiler->count; w++) {
         hone_words_add(&command, compiler->items[w]);
-        hone_bytes_printf(&shown, "%s%s", w ? " " : "", compiler->items[w]);
         if (*compiler->items[w] == '-') /* as those for the linker are not passed on here */
-            add_option(compiler->items[w], &options);
+            add_option(compiler->items[w], options);
     }
     for (const char *const *word = (const char *[]){"-###", "-E", "-xc", "/dev/null", NULL}; *word; word++)
         hone_words_add(&command, *word);
     struct hone_program_run run = {0};
     bool ran = hone_program_run(command.items, target, &run) ||
                hone_fail_errno(error, HONE_FAULT_SYSTEM, "cannot run %s", command.items[0]);
-    add_passed_options(run.log.data, &options);
-    add_setting(binary, hone_arena_format(&command.arena, "$%s", variable), shown.data, hone_bytes_text(&options));
+    add_passed_options(run.log.data, options);
     hone_program_run_free(&run);
-    hone_bytes_free(&shown);
-    hone_bytes_free(&options);
     hone_words_free(&command);
     return ran;
+}
+
+/* Changes with the words, and with each file that one of them could name. */
+static uint64_t stamp_of(const struct hone_words *compiler)
+{
+    struct hone_arena arena = {0};
+    const char *search_path = getenv("PATH");
+    uint64_t stamp = 0;
+    for (const char *const *word = compiler->items; *word; word++) {
+        stamp = XXH3_64bits_withSeed(*word, strlen(*word), stamp);
+        char *folders = hone_arena_strdup(&arena, strchr(*word, '/') || !search_path ? "" : search_path);
+        struct stat status;
+        for (const char *folder; (folder = strsep(&folders, ":"));)
+            if (stat(hone_arena_format(&arena, "%s%s%s", folder, *folder ? "/" : "", *word), &status) == 0)
+                stamp = XXH3_64bits_withSeed(&status.st_ctim, sizeof status.st_ctim, stamp);
+    }
+    hone_arena_clear(&arena);
+    return stamp;
+}
+
+/* Starting Clang takes a fifth of a small compile, so the answer lasts until the compiler or its wrapper changes. */
+bool hone_depend_on_compiler(struct hone_binary *binary, const struct hone_words *compiler, const char *variable,
+                             const struct hone_target *target, struct hone_error *error)
+{
+    static struct hone_bytes options;
+    static uint64_t answered_stamp;
+    uint64_t stamp = stamp_of(compiler);
+    if (stamp != answered_stamp) {
+        hone_bytes_truncate(&options, 0);
+        if (!ask_for_options(compiler, target, &options, error))
+            return false;
+        answered_stamp = stamp;
+    }
+    struct hone_bytes shown = {0};
+    for (size_t w = 0; w < compiler->count; w++)
+        hone_bytes_printf(&shown, "%s%s", w ? " " : "", compiler->items[w]);
+    char *name = hone_format("$%s", variable);
+    add_setting(binary, name, shown.data, hone_bytes_text(&options));
+    free(name);
+    hone_bytes_free(&shown);
+    return true;
 }

@@ -119,7 +119,7 @@ bool hone_dependencies_agree(const struct hone_dependencies *old, const struct h
         const struct hone_dependency *before = hone_dependencies_find(old, now->model, now->name);
         if (before && !hone_dependency_agrees(before, now, change))
             return false;
-        for (size_t o = 0; !before && o < old->count; o++)
+        for (size_t o = 0; !before && old->items && o < old->count; o++)
             if (are_namesakes(&old->items[o], now) && lacks(old, now) &&
                 (!now->is_source || lacks(present, &old->items[o]))) {
                 hone_bytes_printf(change, "the file %s has taken the place of %s", now->name, old->items[o].name);

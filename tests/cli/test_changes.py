@@ -282,6 +282,15 @@ def test_an_edit_in_mid_sweep_reaches_no_row():
     assert hone_json("tune", "p.json")["counts"]["ok"] == 24
 
 
+def test_an_edit_to_the_compilers_wrapper_in_mid_sweep_ends_it():
+    place({"wrapper": '#!/bin/sh\nexec cc "$@"'})
+    edit_in_mid_sweep("wrapper", '#!/bin/sh\nexec cc -O0 "$@"')
+    for script in ("wrapper", "edited"):
+        os.chmod(script, 0o755)
+    said = hone("tune", "p.json", "--jobs", 1, env={"CC": os.path.abspath("wrapper")}, code=1).stderr
+    assert "wrapper has changed during the sweep" in said
+
+
 def test_a_folders_link_that_moves_in_mid_sweep_reaches_no_row():
     edit_in_mid_sweep("s", "->v2")
     os.rename("s", "v1")
