@@ -54,7 +54,7 @@ struct hone_space *hone_space_create(const struct hone_space_spec *spec, struct 
  * condition cannot be evaluated is left. The shard is ignored. */
 void hone_space_survey(const struct hone_space_spec *spec, uint32_t count, struct hone_space_size *left);
 
-/* The space of just these `count` different configurations, as a recording has them. They are copied. */
+/* The space of just these `count` configurations, which may repeat, as a recording has them. They are copied. */
 struct hone_space *hone_space_create_from_list(const struct hone_layout *layout, const hone_choice *configurations,
                                                size_t count, struct hone_shard shard);
 

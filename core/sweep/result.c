@@ -47,6 +47,17 @@ double hone_column_value(const struct hone_column *column, const struct hone_res
     return column->type == HONE_COLUMN_REAL ? *(const double *)field : (double)*(const uint64_t *)field;
 }
 
+void hone_column_set(const struct hone_column *column, struct hone_result *result, double value)
+{
+    void *field = (char *)result + column->offset;
+    if (field == &result->time_ms || field == &result->sample_count)
+        return;
+    if (column->type == HONE_COLUMN_REAL)
+        *(double *)field = value;
+    else
+        *(uint64_t *)field = value > 0 && value < 0x1p64 ? (uint64_t)value : 0;
+}
+
 struct hone_result hone_result_blank(enum hone_status status)
 {
     struct hone_result result = {.status = status, .message = "", .log = ""};

@@ -74,6 +74,9 @@ extern const size_t hone_column_count;
 const struct hone_column *hone_column_named(const char *name);
 double hone_column_value(const struct hone_column *column, const struct hone_result *result);
 
+/* Leaves time_ms and sample_count as they are: those go with the samples. */
+void hone_column_set(const struct hone_column *column, struct hone_result *result, double value);
+
 /* A result with that status and nothing measured. */
 struct hone_result hone_result_blank(enum hone_status status);
 

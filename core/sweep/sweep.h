@@ -198,9 +198,12 @@ void hone_problem_metrics(const struct hone_problem *problem, const struct hone_
                           const hone_choice *point, const struct hone_device_info *device,
                           const struct hone_result *result, double *metrics);
 
-/* Gives the metrics that a replay takes from its recording, which follow the problem's. Zeroed gives none. */
+/* Gives the metrics that a replay takes from its recording, which follow the problem's, and to a stored result
+ * the columns that an earlier replay may not have read: energy, power and the objective. Zeroed gives none. */
 struct hone_recorded_metrics {
     void (*look_up)(const void *context, const char *model, const hone_choice *point, double *metrics);
+    void (*look_up_columns)(const void *context, const char *model, const hone_choice *point,
+                            struct hone_result *result);
     const void *context;
 };
 

@@ -2,6 +2,7 @@
 
 #include <math.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "core/problem/conditions.h"
@@ -37,7 +38,7 @@ bool hone_playback_load(struct hone_playback *playback, const char *path, const 
     playback->missing = hone_result_blank(HONE_STATUS_UNSUPPORTED);
     playback->missing.message = "the recording does not have this configuration";
     playback->gives_objective = !problem || !problem->has_objective;
-    playback->recording = hone_recording_load(path, playback->gives_objective, error);
+    playback->recording = hone_recording_load(path, playback->gives_objective ? NULL : problem->objective.name, error);
     if (!playback->recording)
         return false;
     choose_metrics(playback);
@@ -69,6 +70,11 @@ bool hone_playback_match(struct hone_playback *playback, const char *path, const
     return true;
 }
 
+struct hone_objective hone_playback_objective(const struct hone_playback *playback)
+{
+    return playback->gives_objective ? playback->recording->objective : playback->problem->objective;
+}
+
 void hone_playback_describe(const struct hone_playback *playback, struct hone_sweep *sweep)
 {
     const struct hone_sweep *recording = playback->recording;
@@ -96,33 +102,54 @@ static const struct hone_row *find_row(const struct hone_playback *playback, uin
     return row == HONE_ABSENT ? NULL : &recording->rows[row];
 }
 
-static void look_up_metrics(const void *context, const char *model_name, const hone_choice *point, double *metrics)
+/* NULL unless the point was recorded as `ok`. */
+static const struct hone_row *find_ok_row(const struct hone_playback *playback, const char *model_name,
+                                          const hone_choice *point)
 {
-    const struct hone_playback *playback = context;
     uint32_t model;
     const struct hone_row *row =
         hone_sweep_find_model(playback->recording, model_name, &model) ? find_row(playback, model, point) : NULL;
-    bool ran = row && row->result.status == HONE_STATUS_OK;
+    return row && row->result.status == HONE_STATUS_OK ? row : NULL;
+}
+
+static void look_up_metrics(const void *context, const char *model_name, const hone_choice *point, double *metrics)
+{
+    const struct hone_playback *playback = context;
+    const struct hone_row *row = find_ok_row(playback, model_name, point);
     for (uint32_t m = 0; m < playback->metric_count; m++)
-        metrics[m] = ran ? row->metrics[playback->first_metric + m] : NAN;
+        metrics[m] = row ? row->metrics[playback->first_metric + m] : NAN;
+}
+
+static void look_up_columns(const void *context, const char *model_name, const hone_choice *point,
+                            struct hone_result *result)
+{
+    const struct hone_playback *playback = context;
+    const struct hone_row *row = find_ok_row(playback, model_name, point);
+    if (!row || result->status != HONE_STATUS_OK)
+        return;
+    result->energy_j = row->result.energy_j;
+    result->power_w = row->result.power_w;
+    const struct hone_column *column = hone_column_named(hone_playback_objective(playback).name);
+    if (column)
+        hone_column_set(column, result, hone_column_value(column, &row->result));
 }
 
 struct hone_recorded_metrics hone_playback_metrics(const struct hone_playback *playback)
 {
-    return (struct hone_recorded_metrics){playback->metric_count ? look_up_metrics : NULL, playback};
+    return (struct hone_recorded_metrics){playback->metric_count ? look_up_metrics : NULL,
+                                          playback->recording ? look_up_columns : NULL, playback};
 }
 
 struct hone_space *hone_playback_space(const struct hone_playback *playback, uint32_t variant, struct hone_shard shard)
 {
     const struct hone_sweep *recording = playback->recording;
-    struct hone_keyset configurations = {.key_bytes = recording->layout.parameter_count * sizeof(hone_choice)};
+    size_t width = recording->layout.parameter_count, count = 0;
+    hone_choice *configurations = hone_alloc(recording->row_count, width * sizeof *configurations);
     for (const struct hone_row *row = recording->rows; row < recording->rows + recording->row_count; row++)
         if (row->in_space && hone_layout_variant(&recording->layout, row->point) == variant)
-            hone_keyset_add(&configurations, row->point, NULL);
-    struct hone_space *space = hone_space_create_from_list(
-        &recording->layout, configurations.count ? hone_keyset_key(&configurations, 0) : NULL, configurations.count,
-        shard);
-    hone_keyset_clear(&configurations);
+            memcpy(configurations + width * count++, row->point, width * sizeof *configurations);
+    struct hone_space *space = hone_space_create_from_list(&recording->layout, configurations, count, shard);
+    free(configurations);
     return space;
 }
 

@@ -25,6 +25,8 @@ bool hone_playback_load(struct hone_playback *playback, const char *path, const 
 bool hone_playback_match(struct hone_playback *playback, const char *path, const struct hone_layout *layout,
                          struct hone_error *error);
 
+struct hone_objective hone_playback_objective(const struct hone_playback *playback);
+
 /* Gives an empty sweep the recording's settings, and what it takes over of its objective and metrics. */
 void hone_playback_describe(const struct hone_playback *playback, struct hone_sweep *sweep);
 

@@ -26,6 +26,16 @@ static double row_cost(const struct hone_sweep *source, const struct hone_row *r
     return (source->objective.maximize ? -1 : 1) * hone_row_objective(source, row);
 }
 
+void hone_hints_prefer_objective(struct hone_sweep *source, struct hone_objective objective)
+{
+    struct hone_objective own = source->objective;
+    source->objective = objective;
+    for (size_t i = 0; i < source->row_count; i++)
+        if (fabs(row_cost(source, &source->rows[i])) > 0) /* a count that was not measured is 0 */
+            return;
+    source->objective = own;
+}
+
 /* Times are compared only within one model and workload; this numbers those pairs. */
 static size_t model_workload_of(const struct hone_sweep *source, const struct hone_row *row)
 {

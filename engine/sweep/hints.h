@@ -5,6 +5,9 @@
 #include "core/sweep/sweep.h"
 #include "strategies/strategy.h"
 
+/* Gives a source the objective of the sweep that it guides, if it has values of that. The name is not copied. */
+void hone_hints_prefer_objective(struct hone_sweep *source, struct hone_objective objective);
+
 /* Hints for one variant. A hint's cost is the mean, over the devices and workloads that measured the configuration, of
  * how many times worse than their best it was; NaN if it only ever failed. Of a source that has the variant only that
  * variant's rows count, and of any other source all rows. The hints are in `arena`. */

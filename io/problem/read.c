@@ -147,8 +147,8 @@ struct hone_problem *hone_problem_read(const char *path, enum hone_read_depth de
     return read_problem(path, NULL, depth, error);
 }
 
-static struct hone_problem *read_snapshot(const struct hone_snapshot *snapshot, enum hone_read_depth depth,
-                                          struct hone_error *error)
+struct hone_problem *hone_problem_part_from_snapshot(const struct hone_snapshot *snapshot, enum hone_read_depth depth,
+                                                     struct hone_error *error)
 {
     if (snapshot->count > 0 && snapshot->files[0].text)
         return read_problem(NULL, snapshot, depth, error);
@@ -158,10 +158,5 @@ static struct hone_problem *read_snapshot(const struct hone_snapshot *snapshot, 
 
 struct hone_problem *hone_problem_from_snapshot(const struct hone_snapshot *snapshot, struct hone_error *error)
 {
-    return read_snapshot(snapshot, HONE_READ_ALL, error);
-}
-
-struct hone_problem *hone_problem_space_from_snapshot(const struct hone_snapshot *snapshot, struct hone_error *error)
-{
-    return read_snapshot(snapshot, HONE_READ_SPACE, error);
+    return hone_problem_part_from_snapshot(snapshot, HONE_READ_ALL, error);
 }

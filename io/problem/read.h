@@ -17,7 +17,8 @@ struct hone_problem *hone_problem_read(const char *path, enum hone_read_depth de
  * runner does it. */
 struct hone_problem *hone_problem_from_snapshot(const struct hone_snapshot *snapshot, struct hone_error *error);
 
-/* The same to HONE_READ_SPACE, which any snapshot allows. */
-struct hone_problem *hone_problem_space_from_snapshot(const struct hone_snapshot *snapshot, struct hone_error *error);
+/* The same to a depth. Any snapshot allows HONE_READ_PLAN. */
+struct hone_problem *hone_problem_part_from_snapshot(const struct hone_snapshot *snapshot, enum hone_read_depth depth,
+                                                     struct hone_error *error);
 
 #endif

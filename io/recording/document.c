@@ -211,9 +211,15 @@ bool hone_document_load(struct hone_document *document, const char *path, struct
     return parse_head(document, error);
 }
 
-void hone_document_free(struct hone_document *document)
+void hone_document_drop_entries(struct hone_document *document)
 {
-    json_decref(document->head);
     hone_bytes_free(&document->text);
     free(document->cuts);
+    *document = (struct hone_document){.head = document->head};
+}
+
+void hone_document_free(struct hone_document *document)
+{
+    hone_document_drop_entries(document);
+    json_decref(document->head);
 }

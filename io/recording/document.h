@@ -26,6 +26,9 @@ bool hone_document_load(struct hone_document *document, const char *path, struct
 /* A new array with just that entry, or, if the list is an object, a new object. */
 json_t *hone_document_entry(const struct hone_document *document, size_t index, struct hone_error *error);
 
+/* Frees the entries, and keeps the head. */
+void hone_document_drop_entries(struct hone_document *document);
+
 void hone_document_free(struct hone_document *document);
 
 #endif

@@ -11,9 +11,6 @@
 #include "io/recording/objective.h"
 #include "io/recording/vocabulary.h"
 
-/* Kernel Tuner once put this in place of a failed configuration's objective. */
-static const double failure_mark = 1e20;
-
 struct reading {
     const struct hone_document *document;
     bool is_cache;
@@ -22,9 +19,10 @@ struct reading {
     struct hone_recorded_dimension dimensions[HONE_MAX_DIMENSIONS];
     uint32_t dimension_count;
     struct hone_row *rows; /* for each entry */
-    double *objective_values;
+    hone_choice *points;   /* likewise, in one block */
     size_t row_count;
     bool rows_are_runs;
+    const char *wanted;
     const char *kernel;
     json_t *objectives; /* of the entries that ran */
 };
@@ -82,7 +80,9 @@ static bool read_point(struct reading *reading, json_t *configuration, hone_choi
     if (!reading->is_cache && json_object_size(configuration) > reading->dimension_count)
         return hone_fail(error, HONE_FAULT_INPUT,
                          "it has more parameters than the first; keep the results of one problem in a file");
-    *point = hone_arena_alloc(&reading->sweep->arena, reading->dimension_count, sizeof **point);
+    if (!reading->points)
+        reading->points = hone_alloc(reading->document->entry_count, reading->dimension_count * sizeof **point);
+    *point = reading->points + reading->row_count * reading->dimension_count;
     for (uint32_t d = 0; d < reading->dimension_count; d++) {
         const json_t *value = json_object_get(configuration, reading->dimensions[d].name);
         if (!value)
@@ -105,25 +105,47 @@ static bool is_of_one_kernel(struct reading *reading, const char *kernel, struct
                      kernel, reading->kernel);
 }
 
+/* The entry's value of that name, which also goes into a result column of that name. */
+static double take_figure(struct hone_recorded_entry *entry, const char *name)
+{
+    double value = entry->result.status == HONE_STATUS_OK ? hone_entry_figure(entry, name) : NAN;
+    const struct hone_column *column = isnan(value) ? NULL : hone_column_named(name);
+    if (column)
+        hone_column_set(column, &entry->result, value);
+    return value;
+}
+
+/* The values of the entry's objective and of the wanted one. Most files have neither, and their rows share these. */
+static const double *take_metrics(struct reading *reading, struct hone_recorded_entry *entry, const char *objective)
+{
+    static const double none[] = {NAN, NAN};
+    bool is_by_time = !objective || strcmp(objective, "time") == 0;
+    double values[] = {is_by_time ? NAN : take_figure(entry, objective), take_figure(entry, reading->wanted)};
+    return isnan(values[0]) && isnan(values[1])
+               ? none
+               : hone_arena_duplicate(&reading->sweep->arena, values, 1, sizeof values);
+}
+
 static bool add_row(struct reading *reading, struct hone_recorded_entry *entry, struct hone_error *error)
 {
     struct hone_sweep *sweep = reading->sweep;
     hone_choice *point = NULL;
     if (!is_of_one_kernel(reading, entry->kernel, error) || !read_point(reading, entry->configuration, &point, error))
         return false;
-    if (entry->result.status == HONE_STATUS_OK && fabs(entry->objective_value) >= failure_mark) {
+    const char *objective = hone_first_objective(entry->objectives);
+    double value = hone_entry_figure(entry, objective);
+    if (entry->result.status == HONE_STATUS_OK && fabs(value) >= HONE_FAILURE_MARK) {
         entry->result = hone_result_blank(HONE_STATUS_CRASH);
-        entry->result.message = hone_arena_format(&entry->arena, "recorded as %g", entry->objective_value);
+        entry->result.message = hone_arena_format(&entry->arena, "recorded as %g", value);
     }
     if (entry->result.status == HONE_STATUS_OK)
         hone_objectives_add(reading->objectives, entry->objectives);
     reading->rows_are_runs |= entry->is_one_run;
-    double *value = &reading->objective_values[reading->row_count];
-    *value = entry->result.status == HONE_STATUS_OK ? entry->objective_value : NAN;
+    const double *metrics = take_metrics(reading, entry, objective);
     struct hone_device_info device = {0};
     hone_copy_text(device.model, sizeof device.model, entry->device ? entry->device : "");
     reading->rows[reading->row_count++] = (struct hone_row){hone_sweep_add_model(sweep, &device), true, point,
-                                                            hone_result_copy(&entry->result, &sweep->arena), value};
+                                                            hone_result_copy(&entry->result, &sweep->arena), metrics};
     return true;
 }
 
@@ -142,6 +164,7 @@ static bool read_row(struct reading *reading, size_t index, struct hone_error *e
     else if (!done)
         hone_fail_at(error, "%s[%zu]", document->list_name, index);
     json_decref(entry.configuration);
+    json_decref(entry.figures);
     hone_arena_clear(&entry.arena);
     json_decref(list);
     return done;
@@ -155,6 +178,21 @@ static bool read_rows(struct reading *reading, struct hone_error *error)
     return reading->row_count ||
            hone_fail(error, HONE_FAULT_INPUT,
                      "it holds no results; give the recording of a sweep that has measured something");
+}
+
+/* A single entry without a time is a failure. If all lack it, the tuner did not record it. */
+static bool has_times(const struct reading *reading, struct hone_error *error)
+{
+    bool any_ran = false, any_timed = false;
+    for (const struct hone_row *row = reading->rows; row < reading->rows + reading->row_count; row++)
+        if (row->result.status == HONE_STATUS_OK) {
+            any_ran = true;
+            any_timed |= !isnan(row->result.time_ms);
+        }
+    return any_timed || !any_ran ||
+           hone_fail(error, HONE_FAULT_INPUT,
+                     "no entry has a time, which every result needs, whatever the objective; add \"time\" in "
+                     "milliseconds to each");
 }
 
 static void make_layout(struct reading *reading)
@@ -201,36 +239,47 @@ static void hand_over_rows(struct reading *reading)
     hone_keyset_clear(&keys);
     hone_sweep_adopt_rows(sweep, rows, count);
     reading->rows = NULL;
+    /* A recording gains no rows, so its keys stay in place. Each is a model and a point, which saves a second copy. */
+    for (size_t i = 0; i < count; i++)
+        rows[i].point = (const hone_choice *)hone_keyset_key(&sweep->keys, i) + 1;
 }
 
-static bool set_objective(const struct reading *reading, struct hone_error *error)
+/* Leaves `objective` as it is on failure. */
+static bool find_objective(const struct reading *reading, struct hone_objective *objective, struct hone_error *error)
 {
     struct hone_sweep *sweep = reading->sweep;
-    const json_t *higher_is_better = json_object_get(reading->document->head, HONE_DIRECTION_KEY);
     const char *name;
     if (!hone_objectives_only(reading->objectives, &name, error))
         return false;
-    sweep->objective.name = name = hone_arena_strdup(&sweep->arena, name);
-    const struct hone_column *column = hone_column_named(name);
-    if (!column) {
-        sweep->metric_names = hone_arena_duplicate(&sweep->arena, &name, 1, sizeof name);
-        sweep->metric_count = 1;
-    }
-    bool has_values = false, needs_values = strcmp(name, "time_ms") != 0;
-    for (struct hone_row *row = sweep->rows; needs_values && row < sweep->rows + sweep->row_count; row++) {
-        if (column && isfinite(*row->metrics))
-            hone_entry_set_column(&row->result, column, *row->metrics);
-        has_values |= isfinite(*row->metrics);
-    }
-    if (needs_values && !has_values)
+    bool has_values = strcmp(name, "time_ms") == 0, maximize;
+    for (size_t i = 0; i < sweep->row_count && !has_values; i++)
+        has_values = !isnan(sweep->rows[i].metrics[0]);
+    if (!has_values)
         return hone_fail(error, HONE_FAULT_INPUT,
                          "no entry has a number for its objective %.200s; change that to one that they have, such as "
                          "\"time\"",
                          name);
-    return hone_objective_direction(name, higher_is_better, &sweep->objective.maximize, error);
+    if (!hone_objective_direction(name, json_object_get(reading->document->head, HONE_DIRECTION_KEY), &maximize, error))
+        return false;
+    *objective = (struct hone_objective){hone_arena_strdup(&sweep->arena, name), maximize};
+    return true;
 }
 
-struct hone_sweep *hone_sweep_of_document(const struct hone_document *document, const char *name, bool needs_objective,
+/* Of the two values of each row, those that are in no column become the sweep's metrics. */
+static void name_metrics(struct hone_sweep *sweep, const char *wanted)
+{
+    const char **names = hone_arena_alloc(&sweep->arena, 2, sizeof *names);
+    sweep->metric_names = names;
+    if (!hone_column_named(sweep->objective.name))
+        names[sweep->metric_count++] = sweep->objective.name;
+    else
+        for (size_t i = 0; i < sweep->row_count; i++)
+            sweep->rows[i].metrics++;
+    if (wanted && !hone_column_named(wanted) && strcmp(wanted, sweep->objective.name) != 0)
+        names[sweep->metric_count++] = hone_arena_strdup(&sweep->arena, wanted);
+}
+
+struct hone_sweep *hone_sweep_of_document(struct hone_document *document, const char *name, const char *wanted,
                                           struct hone_error *error)
 {
     if (!document->list_name) {
@@ -251,18 +300,21 @@ struct hone_sweep *hone_sweep_of_document(const struct hone_document *document, 
         .sweep = sweep,
         .objectives = json_object(),
         .rows = hone_alloc(document->entry_count, sizeof *reading.rows),
-        .objective_values = hone_arena_alloc(&sweep->arena, document->entry_count, sizeof(double)),
+        .wanted = wanted,
     };
-    bool done = read_rows(&reading, error);
+    bool done = read_rows(&reading, error) && has_times(&reading, error);
+    hone_document_drop_entries(document);
     if (done) {
         make_layout(&reading);
         hand_over_rows(&reading);
-        done = !needs_objective || set_objective(&reading, error);
+        done = find_objective(&reading, &sweep->objective, wanted ? NULL : error) || wanted;
+        name_metrics(sweep, wanted);
     }
     for (uint32_t d = 0; d < reading.dimension_count; d++)
         hone_recorded_dimension_free(&reading.dimensions[d]);
     json_decref(reading.objectives);
     free(reading.rows);
+    free(reading.points);
     if (!done)
         hone_sweep_destroy(sweep);
     return done ? sweep : NULL;

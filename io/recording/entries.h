@@ -5,9 +5,8 @@
 #include "core/sweep/sweep.h"
 #include "io/recording/document.h"
 
-/* With `needs_objective` the sweep has the file's objective, as its one metric unless that is a result column. Without,
- * it is by time. A message starts with the place in the file. */
-struct hone_sweep *hone_sweep_of_document(const struct hone_document *document, const char *name, bool needs_objective,
+/* `wanted` is as for hone_recording_load. It frees the document's text. A message starts with the place in the file. */
+struct hone_sweep *hone_sweep_of_document(struct hone_document *document, const char *name, const char *wanted,
                                           struct hone_error *error);
 
 #endif

@@ -2,29 +2,60 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 #include <strings.h>
 
 #include "core/base/quantile.h"
 
+struct unit {
+    const char *name;
+    double size; /* in milliseconds, joules or watts */
+};
+
+/* Each list ends with a NULL name. */
+static const struct unit time_units[] = {
+    {"seconds", 1e3},       {"s", 1e3},   {"milliseconds", 1}, {"miliseconds", 1},    {"ms", 1},
+    {"microseconds", 1e-3}, {"us", 1e-3}, {"\xC2\xB5s", 1e-3}, {"nanoseconds", 1e-6}, {"ns", 1e-6},
+    {"\xCE\xBCs", 1e-3},    {0},
+};
+static const struct unit energy_units[] = {
+    {"kJ", 1e3},         {"J", 1},
+    {"joule", 1},        {"joules", 1},
+    {"mJ", 1e-3},        {"millijoules", 1e-3},
+    {"uJ", 1e-6},        {"\xC2\xB5J", 1e-6},
+    {"\xCE\xBCJ", 1e-6}, {"microjoules", 1e-6},
+    {"nJ", 1e-9},        {"Wh", 3600},
+    {"kWh", 3.6e6},      {0},
+};
+static const struct unit power_units[] = {
+    {"kW", 1e3}, {"W", 1}, {"watt", 1}, {"watts", 1}, {"mW", 1e-3}, {"milliwatts", 1e-3}, {"uW", 1e-6}, {0},
+};
+
+/* Of the names that an entry has, the first counts. */
+static const char *const energy_names[] = {"energy_j",      "nvml_energy", "ps_energy", "pmt_energy", "tegra_energy",
+                                           "amdsmi_energy", "energy",      "Energy",    NULL};
+static const char *const power_names[] = {"power_w",      "nvml_power", "ps_power", "pmt_power", "tegra_power",
+                                          "amdsmi_power", "power",      "Power",    NULL};
+
+/* NaN if the list has no such unit. */
+static double size_of_unit(const char *name, const struct unit *units)
+{
+    for (const struct unit *unit = units; unit->name; unit++)
+        if (strcasecmp(name, unit->name) == 0)
+            return unit->size;
+    return NAN;
+}
+
 bool hone_entry_time_unit(const json_t *unit, double *unit_ms, struct hone_error *error)
 {
-    static const struct {
-        const char *name;
-        double ms;
-    } units[] = {
-        {"seconds", 1e3},       {"s", 1e3},   {"milliseconds", 1}, {"miliseconds", 1},    {"ms", 1},
-        {"microseconds", 1e-3}, {"us", 1e-3}, {"\xC2\xB5s", 1e-3}, {"nanoseconds", 1e-6}, {"ns", 1e-6},
-        {"\xCE\xBCs", 1e-3},
-    };
     const char *name = json_string_value(unit);
     if (!name || !*name)
         return true;
-    for (size_t i = 0; i < HONE_COUNT_OF(units); i++)
-        if (strcasecmp(name, units[i].name) == 0) {
-            *unit_ms = units[i].ms;
-            return true;
-        }
-    return hone_fail(error, HONE_FAULT_INPUT, "'%s' is no unit of time; write s, ms, us or ns", name);
+    double size = size_of_unit(name, time_units);
+    if (isnan(size))
+        return hone_fail(error, HONE_FAULT_INPUT, "'%s' is no unit of time; write s, ms, us or ns", name);
+    *unit_ms = size;
+    return true;
 }
 
 double hone_entry_number(const json_t *number)
@@ -56,13 +87,44 @@ void hone_entry_set_samples(struct hone_recorded_entry *entry, const json_t *tim
     free(sorted);
 }
 
-void hone_entry_set_column(struct hone_result *result, const struct hone_column *column, double value)
+double hone_entry_figure(const struct hone_recorded_entry *entry, const char *name)
 {
-    void *field = (char *)result + column->offset;
-    if (column->type == HONE_COLUMN_REAL)
-        *(double *)field = value;
-    else
-        *(uint64_t *)field = value > 0 && value < 0x1p64 ? (uint64_t)value : 0;
+    return hone_entry_number(json_object_get(entry->figures, name));
+}
+
+static bool is_among(const char *name, const char *const *names)
+{
+    while (*names && strcmp(name, *names) != 0)
+        names++;
+    return *names != NULL;
+}
+
+bool hone_entry_add_figure(struct hone_recorded_entry *entry, const char *name, double value, const json_t *unit,
+                           struct hone_error *error)
+{
+    const char *text = json_string_value(unit);
+    if (name && text && *text && fabs(value) < HONE_FAILURE_MARK) {
+        double size = fmax(size_of_unit(text, time_units),
+                           fmax(size_of_unit(text, energy_units), size_of_unit(text, power_units)));
+        if (isnan(size) && (is_among(name, energy_names) || is_among(name, power_names)))
+            return hone_fail(error, HONE_FAULT_INPUT, "'%s' is no unit of %s; write J, mJ, uJ, W or mW", text, name);
+        value *= isnan(size) ? 1 : size;
+    }
+    json_object_set_new(entry->figures, name, json_real(value));
+    return true;
+}
+
+static double first_figure(const struct hone_recorded_entry *entry, const char *const *names)
+{
+    while (*names && isnan(hone_entry_figure(entry, *names)))
+        names++;
+    return hone_entry_figure(entry, *names);
+}
+
+void hone_entry_set_energy(struct hone_recorded_entry *entry)
+{
+    entry->result.energy_j = first_figure(entry, energy_names);
+    entry->result.power_w = first_figure(entry, power_names);
 }
 
 /* The member "hone" is ignored if the standard members disagree on whether the entry is `ok`, as after an edit. */
@@ -76,9 +138,6 @@ void hone_entry_restore(const json_t *json, struct hone_result *result)
         return;
     result->status = status;
     result->message = message ? message : "";
-    for (const struct hone_column *column = hone_columns; column < hone_columns + hone_column_count; column++) {
-        void *field = (char *)result + column->offset;
-        if (field != &result->time_ms && field != &result->sample_count)
-            hone_entry_set_column(result, column, hone_entry_number(json_object_get(extra, column->name)));
-    }
+    for (const struct hone_column *column = hone_columns; column < hone_columns + hone_column_count; column++)
+        hone_column_set(column, result, hone_entry_number(json_object_get(extra, column->name)));
 }

@@ -1,13 +1,14 @@
 #include "io/recording/objective.h"
 
 #include <regex.h>
-#include <strings.h>
+#include <string.h>
 
 #include "io/recording/vocabulary.h"
 
 /* Whole names only: a part misleads, as in `inverse_time` or `energy_efficiency`. */
 static const char lower_is_better_names[] =
-    "^((nvml|ps|pmt|tegra|amdsmi)_)?(energy(_j)?|power(_w)?)$|^(time_ms|latency|cost|loss|edp)$";
+    "^((nvml|ps|pmt|tegra|amdsmi)_)?(energy(_j)?|power(_w)?)$|^(latency|cost|loss|edp)$|"
+    "^((run|kernel|execution|total)_?)?(time|duration)(_[mun]?s)?$";
 static const char higher_is_better_names[] =
     "^[kmgtp]?(flops?|ops?|i?b)(/|_per_)(s|w|j|watt|joule)$|^([kmgtp]?flops|throughput|bandwidth|fitness)$";
 
@@ -27,16 +28,11 @@ const char *hone_first_objective(const json_t *names)
     return name && *name ? name : NULL;
 }
 
-bool hone_names_time(const char *name)
-{
-    return strcasecmp(name, "time") == 0 || strcasecmp(name, "TotalDuration") == 0 || strcasecmp(name, "runtime") == 0;
-}
-
 void hone_objectives_add(json_t *set, const json_t *names)
 {
     for (size_t i = 0; i < HONE_MAX(json_array_size(names), 1); i++) {
         const char *name = hone_first_objective(i ? json_array_get(names, i) : names);
-        json_object_set_new(set, !name || hone_names_time(name) ? "time_ms" : name, json_null());
+        json_object_set_new(set, !name || strcmp(name, "time") == 0 ? "time_ms" : name, json_null());
     }
 }
 
@@ -53,6 +49,8 @@ bool hone_objectives_only(json_t *set, const char **name, struct hone_error *err
 bool hone_objective_direction(const char *name, const json_t *higher_is_better, bool *maximize,
                               struct hone_error *error)
 {
+    if (json_is_array(higher_is_better))
+        higher_is_better = json_array_get(higher_is_better, 0);
     bool is_stated = json_is_boolean(higher_is_better);
     *maximize = is_stated ? json_is_true(higher_is_better) : matches(higher_is_better_names, name);
     return is_stated || *maximize || matches(lower_is_better_names, name) ||

@@ -3,7 +3,6 @@
 
 #include <math.h>
 
-#include "io/recording/objective.h"
 #include "io/recording/vocabulary.h"
 
 /* Older versions put the error in place of the objective, which need not be the time. NULL if the entry ran. */
@@ -32,8 +31,7 @@ static void read_result(json_t *json, struct hone_recorded_entry *entry)
     } else {
         const json_t *time = json_object_get(json, "time");
         result->time_ms = hone_entry_number(time);
-        result->energy_j = hone_entry_number(json_object_get(json, "nvml_energy"));
-        result->power_w = hone_entry_number(json_object_get(json, "nvml_power"));
+        hone_entry_set_energy(entry);
         hone_entry_set_samples(entry, json_object_get(json, "times"), 1);
         if (json_is_null(time))
             result->time_ms = NAN;
@@ -47,8 +45,7 @@ bool hone_entry_of_kernel_tuner(json_t *head, json_t *json, struct hone_recorded
     entry->configuration = json_incref(json);
     entry->device = json_string_value(json_object_get(head, "device_name"));
     entry->objectives = json_object_get(head, "objective");
-    const char *objective = hone_first_objective(entry->objectives);
-    entry->objective_value = hone_entry_number(objective ? json_object_get(json, objective) : NULL);
+    entry->figures = json_incref(json);
     read_result(json, entry);
     return true;
 }

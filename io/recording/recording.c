@@ -37,12 +37,12 @@ static const char *name_of(const char *path, struct hone_arena *arena)
     return name;
 }
 
-static struct hone_sweep *load_json(const char *path, bool needs_objective, struct hone_error *error)
+static struct hone_sweep *load_json(const char *path, const char *wanted, struct hone_error *error)
 {
     struct hone_document document = {0};
     struct hone_arena arena = {0};
     struct hone_sweep *sweep = hone_document_load(&document, path, error)
-                                   ? hone_sweep_of_document(&document, name_of(path, &arena), needs_objective, error)
+                                   ? hone_sweep_of_document(&document, name_of(path, &arena), wanted, error)
                                    : NULL;
     if (!sweep)
         hone_fail_at(error, "%s", path);
@@ -95,9 +95,9 @@ static uint64_t digest_of(const struct hone_sweep *sweep)
     return digest;
 }
 
-struct hone_sweep *hone_recording_load(const char *path, bool needs_objective, struct hone_error *error)
+struct hone_sweep *hone_recording_load(const char *path, const char *wanted, struct hone_error *error)
 {
-    struct hone_sweep *sweep = is_hdf5(path) ? hone_store_load(path, error) : load_json(path, needs_objective, error);
+    struct hone_sweep *sweep = is_hdf5(path) ? hone_store_load(path, error) : load_json(path, wanted, error);
     if (!sweep)
         return NULL;
     distrust_bad_times(sweep);

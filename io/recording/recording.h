@@ -6,8 +6,11 @@
 
 /* Reads a hone store, or a Kernel Tuner cache, a T4 file or KTT's JSON results, which may be gzipped. A result is `ok`
  * only if its time is one that a kernel can take. Every model gets a name. The sweep's fingerprints identify the
- * recording. With `needs_objective`, the sweep has the recorded objective, and a file that names no winner is refused.
- */
-struct hone_sweep *hone_recording_load(const char *path, bool needs_objective, struct hone_error *error);
+ * recording.
+ *
+ * Without `wanted` the sweep has the recorded objective, and a file that names no winner is refused. A caller with an
+ * objective of its own gives that name: the sweep then also has the recorded values of that name, as a column or a
+ * metric, and is by time if the file names no winner. */
+struct hone_sweep *hone_recording_load(const char *path, const char *wanted, struct hone_error *error);
 
 #endif

@@ -3,6 +3,8 @@
 #include <math.h>
 #include <string.h>
 
+#include "core/sweep/admission.h"
+#include "core/sweep/score.h"
 #include "io/problem/read.h"
 #include "io/values.h"
 
@@ -174,9 +176,10 @@ static void keep_optional_fingerprints(struct hone_sweep *sweep, const struct ho
     sweep->fingerprint_count = count;
 }
 
-void hone_mapping_start(struct hone_mapping *mapping, struct hone_sweep *sweep, const struct hone_sweep *old)
+void hone_mapping_start(struct hone_mapping *mapping, struct hone_sweep *sweep, const struct hone_sweep *old,
+                        const struct hone_problem *problem, struct hone_recorded_metrics recorded)
 {
-    *mapping = (struct hone_mapping){sweep, old, .keeps_numbers = true};
+    *mapping = (struct hone_mapping){sweep, old, .keeps_numbers = true, .problem = problem, .recorded = recorded};
     bool **used = find_used_values(old, &mapping->arena);
     struct hone_dimension *dimensions =
         hone_arena_duplicate(&sweep->arena, sweep->layout.dimensions, sweep->layout.count, sizeof *dimensions);
@@ -190,6 +193,9 @@ void hone_mapping_start(struct hone_mapping *mapping, struct hone_sweep *sweep, 
     mapping->models = hone_arena_alloc(&mapping->arena, old->model_count, sizeof *mapping->models);
     for (size_t m = 0; m < old->model_count; m++)
         mapping->models[m] = hone_sweep_add_model(sweep, &old->models[m]);
+    mapping->old_metrics = hone_arena_alloc(&mapping->arena, sweep->metric_count, sizeof(double));
+    mapping->playoff_void =
+        hone_arena_alloc(&mapping->arena, sweep->model_count, hone_layout_variant_count(&sweep->layout) * sizeof(bool));
     keep_optional_fingerprints(sweep, old);
     for (size_t i = 0; old->row_count && i < old->dependencies.count; i++)
         hone_dependencies_add(&sweep->dependencies, &old->dependencies.items[i]);
@@ -200,7 +206,8 @@ bool hone_mapping_point(const struct hone_mapping *mapping, const hone_choice *o
     return hone_translate(&mapping->translation, old_point, 0, mapping->sweep->layout.count, point);
 }
 
-void hone_mapping_metrics(const struct hone_mapping *mapping, const double *old_metrics, double *metrics)
+/* An old row's metrics by name; NaN for those that it lacks. */
+static void map_metrics(const struct hone_mapping *mapping, const double *old_metrics, double *metrics)
 {
     for (uint32_t m = 0; m < mapping->sweep->metric_count; m++) {
         metrics[m] = NAN;
@@ -208,6 +215,48 @@ void hone_mapping_metrics(const struct hone_mapping *mapping, const double *old_
             if (strcmp(mapping->sweep->metric_names[m], mapping->old->metric_names[old]) == 0)
                 metrics[m] = old_metrics[old];
     }
+}
+
+/* Computes an old row's metrics again, into `metrics`, and leaves the old ones in the mapping. */
+static void rescore(struct hone_mapping *mapping, struct hone_row *row, double *metrics)
+{
+    const struct hone_sweep *sweep = mapping->sweep;
+    const struct hone_device_info *device = &sweep->models[row->model];
+    if (mapping->recorded.look_up_columns && hone_layout_is_current(&sweep->layout, row->point))
+        mapping->recorded.look_up_columns(mapping->recorded.context, device->model, row->point, &row->result);
+    map_metrics(mapping, row->metrics, mapping->old_metrics);
+    memcpy(metrics, mapping->old_metrics, sweep->metric_count * sizeof *metrics);
+    hone_row_metrics(mapping->problem, mapping->recorded, &sweep->layout, device, row, metrics);
+    row->metrics = sweep->metric_count ? metrics : NULL;
+}
+
+static bool differ(double a, double b)
+{
+    return a != b && !(isnan(a) && isnan(b));
+}
+
+static bool *playoff_void_flag(const struct hone_mapping *mapping, uint32_t model, uint32_t variant)
+{
+    return &mapping->playoff_void[(size_t)model * hone_layout_variant_count(&mapping->sweep->layout) + variant];
+}
+
+bool hone_mapping_row(struct hone_mapping *mapping, struct hone_row *row, double *metrics)
+{
+    struct hone_sweep *sweep = mapping->sweep;
+    struct hone_row before = *row;
+    before.metrics = mapping->old_metrics;
+    hone_row_admit(sweep, mapping->problem, row);
+    rescore(mapping, row, metrics);
+    bool changed = row->in_space != before.in_space;
+    for (uint32_t m = 0; m < sweep->metric_count; m++)
+        changed |= differ(metrics[m], before.metrics[m]);
+    for (const struct hone_column *column = hone_columns;
+         mapping->recorded.look_up_columns && column < hone_columns + hone_column_count; column++)
+        changed |= differ(hone_column_value(column, &row->result), hone_column_value(column, &before.result));
+    if (changed && row->in_space &&
+        (!before.in_space || differ(hone_row_objective(sweep, row), hone_row_objective(sweep, &before))))
+        *playoff_void_flag(mapping, row->model, hone_layout_variant(&sweep->layout, row->point)) = true;
+    return changed;
 }
 
 static bool has_same_defaults(const struct hone_mapping *mapping, uint32_t old_variant, uint32_t variant)
@@ -243,9 +292,7 @@ static bool map_variant(const struct hone_mapping *mapping, uint32_t old_variant
     return true;
 }
 
-void hone_mapping_playoff(struct hone_mapping *mapping, const struct hone_playoff *old_playoff,
-                          void (*rescore)(const void *context, const struct hone_row *row, double *metrics),
-                          const void *context)
+void hone_mapping_playoff(struct hone_mapping *mapping, const struct hone_playoff *old_playoff)
 {
     struct hone_sweep *sweep = mapping->sweep;
     const struct hone_objective *objective = &sweep->objective, *old_objective = &mapping->old->objective;
@@ -254,7 +301,8 @@ void hone_mapping_playoff(struct hone_mapping *mapping, const struct hone_playof
     struct hone_playoff playoff = {mapping->models[old_playoff->model], 0, entrants, old_playoff->entrant_count};
     if (strcmp(objective->name, old_objective->name) != 0 || objective->maximize != old_objective->maximize ||
         !map_variant(mapping, old_playoff->variant, &playoff.variant) ||
-        !has_same_defaults(mapping, old_playoff->variant, playoff.variant))
+        !has_same_defaults(mapping, old_playoff->variant, playoff.variant) ||
+        *playoff_void_flag(mapping, playoff.model, playoff.variant))
         return;
     for (uint32_t e = 0; e < playoff.entrant_count; e++) {
         struct hone_row *row = &entrants[e].row;
@@ -264,10 +312,8 @@ void hone_mapping_playoff(struct hone_mapping *mapping, const struct hone_playof
         size_t index = hone_sweep_find_row(sweep, playoff.model, point);
         if (index == HONE_ABSENT || !sweep->rows[index].in_space)
             return;
-        hone_mapping_metrics(mapping, row->metrics, metrics);
-        *row = (struct hone_row){playoff.model, true, point, row->result, sweep->metric_count ? metrics : NULL};
-        if (rescore)
-            rescore(context, row, metrics);
+        *row = (struct hone_row){playoff.model, true, point, row->result, row->metrics};
+        rescore(mapping, row, metrics);
     }
     hone_sweep_put_playoff(sweep, &playoff);
 }

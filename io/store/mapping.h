@@ -15,24 +15,29 @@ struct hone_mapping {
     struct hone_translation translation; /* from the old layout */
     uint32_t *models;                    /* by old model */
     bool keeps_numbers;                  /* every point has the same choices, with the same types, in both */
+    const struct hone_problem *problem;  /* the sweep's; may be NULL */
+    struct hone_recorded_metrics recorded;
+    double *old_metrics; /* of one row, in the sweep's order */
+    bool *playoff_void;  /* by model and variant: a row has returned to the space, or its objective has changed */
     struct hone_arena arena;
 };
 
 /* For sweeps that agree. It gives `sweep` what it lacks of the old one's models and optional fingerprints, and as
  * retired values those that only old rows and suspects have. Clear the mapping's arena afterwards. */
-void hone_mapping_start(struct hone_mapping *mapping, struct hone_sweep *sweep, const struct hone_sweep *old);
+void hone_mapping_start(struct hone_mapping *mapping, struct hone_sweep *sweep, const struct hone_sweep *old,
+                        const struct hone_problem *problem, struct hone_recorded_metrics recorded);
 
 /* False if the point has a value that the sweep lacks, which no row or suspect has. */
 bool hone_mapping_point(const struct hone_mapping *mapping, const hone_choice *old_point, hone_choice *point);
 
-/* An old row's metrics by name; NaN for those that it lacks. */
-void hone_mapping_metrics(const struct hone_mapping *mapping, const double *old_metrics, double *metrics);
+/* Brings `in_space`, the metrics and the recorded columns of an old row up to date, and returns whether any has
+ * changed. Its model and point must be mapped already. `metrics` is the room for its new ones; those that neither the
+ * problem nor the recording gives are kept by name. */
+bool hone_mapping_row(struct hone_mapping *mapping, struct hone_row *row, double *metrics);
 
-/* Adds an old playoff to the sweep, if it has the same objective, cases, weights and defaults, and each entrant's row
- * is in the space. `rescore`, unless NULL, may change an entrant, whose metrics are `metrics`. Whether the search has
- * gained rows is for the caller to see. */
-void hone_mapping_playoff(struct hone_mapping *mapping, const struct hone_playoff *old_playoff,
-                          void (*rescore)(const void *context, const struct hone_row *row, double *metrics),
-                          const void *context);
+/* After the rows, adds an old playoff to the sweep, if it has the same objective, cases, weights and defaults, each
+ * entrant's row is in the space, and no row has voided it. Whether the search has gained rows is for the caller to
+ * see. */
+void hone_mapping_playoff(struct hone_mapping *mapping, const struct hone_playoff *old_playoff);
 
 #endif

@@ -5,7 +5,6 @@
 #include <string.h>
 
 #include "core/sweep/admission.h"
-#include "io/problem/read.h"
 #include "io/store/mapping.h"
 #include "io/store/store.h"
 
@@ -29,16 +28,16 @@ void hone_sweeps_destroy(struct hone_sweep **sweeps, size_t count)
     free(sweeps);
 }
 
-bool hone_stored_conditions(const struct hone_sweep *sweep, const char *path, struct hone_problem **problem,
-                            struct hone_error *error)
+bool hone_stored_problem(const struct hone_sweep *sweep, const char *path, enum hone_read_depth depth,
+                         struct hone_problem **problem, struct hone_error *error)
 {
     *problem = NULL;
     if (!*sweep->problem_path)
         return true;
-    struct hone_problem *read = hone_problem_space_from_snapshot(&sweep->snapshot, error);
+    struct hone_problem *read = hone_problem_part_from_snapshot(&sweep->snapshot, depth, error);
     if (!read)
         return hone_fail_at(error, "%s: the problem that it keeps cannot be read", path);
-    bool fits = read->layout.count == sweep->layout.count;
+    bool fits = read->layout.count == sweep->layout.count && read->metric_count <= sweep->metric_count;
     for (uint32_t d = 0; fits && d < sweep->layout.count; d++)
         fits = read->layout.dimensions[d].count == sweep->layout.dimensions[d].count;
     if (fits)
@@ -150,7 +149,7 @@ static double merge_runs(struct hone_sweep *sweep, const struct hone_sweep *old)
 
 /* Of rows with equal precedence the first stays: taking the faster would reward luck. Returns whether all are in the
  * space, or out of it, as they were. */
-static bool merge_rows(const struct hone_mapping *mapping, const struct hone_problem *problem, double delay_s)
+static bool merge_rows(struct hone_mapping *mapping, double delay_s)
 {
     struct hone_sweep *sweep = mapping->sweep;
     double *metrics = hone_alloc(sweep->metric_count, sizeof *metrics);
@@ -158,11 +157,9 @@ static bool merge_rows(const struct hone_mapping *mapping, const struct hone_pro
     bool as_they_were = true;
     for (size_t i = 0; i < mapping->old->row_count; i++) {
         const struct hone_row *old = &mapping->old->rows[i];
-        struct hone_row row = {.model = mapping->models[old->model], .point = point, .result = old->result};
+        struct hone_row row = {mapping->models[old->model], old->in_space, point, old->result, old->metrics};
         hone_mapping_point(mapping, old->point, point);
-        hone_mapping_metrics(mapping, old->metrics, metrics);
-        row.metrics = sweep->metric_count ? metrics : NULL;
-        hone_row_admit(sweep, problem, &row);
+        hone_mapping_row(mapping, &row, metrics);
         row.result.finished_s += delay_s;
         as_they_were &= row.in_space == old->in_space;
         size_t index = hone_sweep_find_row(sweep, row.model, point);
@@ -217,12 +214,12 @@ static bool merge_one(struct hone_sweep *sweep, const struct hone_problem *probl
 {
     struct hone_mapping mapping;
     size_t known_models = sweep->model_count;
-    hone_mapping_start(&mapping, sweep, old);
-    bool same_space = merge_rows(&mapping, problem, merge_runs(sweep, old)) && point_count(old) == point_count(sweep);
+    hone_mapping_start(&mapping, sweep, old, problem, (struct hone_recorded_metrics){0});
+    bool same_space = merge_rows(&mapping, merge_runs(sweep, old)) && point_count(old) == point_count(sweep);
     merge_baselines_and_suspects(&mapping, problem);
     for (size_t p = 0; p < old->playoff_count; p++)
         if (mapping.models[old->playoffs[p].model] >= known_models)
-            hone_mapping_playoff(&mapping, &old->playoffs[p], NULL, NULL);
+            hone_mapping_playoff(&mapping, &old->playoffs[p]);
     hone_arena_clear(&mapping.arena);
     return same_space;
 }
@@ -265,10 +262,11 @@ static bool are_models_finished(const struct hone_sweep *sweep, const struct hon
 struct hone_sweep *hone_sweeps_merge(const struct hone_sweep *const *sweeps, const char *const *paths, size_t count,
                                      hone_edit_judge *judge, struct hone_error *error)
 {
-    size_t latest = find_latest(sweeps, count); /* the merged sweep has its headers */
+    size_t latest = find_latest(sweeps, count);                                /* the merged sweep has its headers */
+    enum hone_read_depth depth = count > 1 ? HONE_READ_PLAN : HONE_READ_SPACE; /* one sweep's metrics are up to date */
     struct hone_problem *problem;
     if (!all_agree(sweeps, paths, count, latest, judge, error) ||
-        !hone_stored_conditions(sweeps[latest], paths[latest], &problem, error))
+        !hone_stored_problem(sweeps[latest], paths[latest], depth, &problem, error))
         return NULL;
     struct hone_sweep *sweep = copy_description(sweeps[latest]);
     const struct hone_sweep **of_space = hone_alloc(count, sizeof(struct hone_sweep *));
@@ -301,7 +299,7 @@ bool hone_sweep_covers(const struct hone_sweep *sweep, const struct hone_sweep *
     for (size_t m = 0; m < sweep->model_count; m++)
         hone_sweep_add_model(stand_in, &sweep->models[m]);
     struct hone_mapping mapping;
-    hone_mapping_start(&mapping, stand_in, other);
+    hone_mapping_start(&mapping, stand_in, other, NULL, (struct hone_recorded_metrics){0});
     for (size_t i = 0; covers && i < other->row_count; i++) {
         hone_choice point[HONE_MAX_DIMENSIONS];
         hone_mapping_point(&mapping, other->rows[i].point, point);

@@ -1,7 +1,6 @@
 /* Carrying a stored sweep over to the problem as it now stands. */
 #include "io/store/state.h"
 
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -12,7 +11,6 @@
 struct resuming {
     const struct hone_store_request *request;
     struct hone_mapping mapping;
-    bool *playoff_void; /* by model and variant: a row has returned to the space, or its objective has changed */
     bool revised;
 };
 
@@ -42,47 +40,12 @@ static bool may_resume(const struct hone_store_request *request, const struct ho
     return agree;
 }
 
-static void compute_metrics(const void *context, const struct hone_row *row, double *metrics)
+static void carry_row(struct resuming *resuming, struct hone_row *row, double *metrics)
 {
-    const struct hone_store_request *request = context;
-    const struct hone_sweep *sweep = request->sweep;
-    hone_row_metrics(request->problem, request->recorded_metrics, &sweep->layout, &sweep->models[row->model], row,
-                     metrics);
-}
-
-static bool *playoff_void_flag(const struct resuming *resuming, uint32_t model, uint32_t variant)
-{
-    return &resuming
-                ->playoff_void[(size_t)model * hone_layout_variant_count(&resuming->request->sweep->layout) + variant];
-}
-
-static bool differ(double a, double b)
-{
-    return a != b && !(isnan(a) && isnan(b));
-}
-
-/* Brings a row's point, `in_space` and metrics up to date. `before` is scratch room for its old metrics. */
-static void carry_row(struct resuming *resuming, struct hone_row *row, double *metrics, double *before)
-{
-    struct hone_sweep *sweep = resuming->request->sweep;
     hone_choice point[HONE_MAX_DIMENSIONS];
     if (!resuming->mapping.keeps_numbers && hone_mapping_point(&resuming->mapping, row->point, point))
-        memcpy((hone_choice *)row->point, point, sweep->layout.count * sizeof *point);
-    bool was_in_space = row->in_space, voids_playoff = !was_in_space;
-    hone_row_admit(sweep, resuming->request->problem, row);
-    resuming->revised |= row->in_space != was_in_space;
-
-    hone_mapping_metrics(&resuming->mapping, row->metrics, before);
-    memcpy(metrics, before, sweep->metric_count * sizeof *metrics);
-    compute_metrics(resuming->request, row, metrics);
-    row->metrics = sweep->metric_count ? metrics : NULL;
-    for (uint32_t m = 0; m < sweep->metric_count; m++)
-        if (differ(metrics[m], before[m])) {
-            resuming->revised = true;
-            voids_playoff |= strcmp(sweep->metric_names[m], sweep->objective.name) == 0;
-        }
-    if (row->in_space && voids_playoff)
-        *playoff_void_flag(resuming, row->model, hone_layout_variant(&sweep->layout, row->point)) = true;
+        memcpy((hone_choice *)row->point, point, resuming->request->sweep->layout.count * sizeof *point);
+    resuming->revised |= hone_mapping_row(&resuming->mapping, row, metrics);
 }
 
 /* In place, as a copy of a million rows would double the memory. */
@@ -90,11 +53,10 @@ static bool carry_rows(struct resuming *resuming, struct hone_sweep *old)
 {
     struct hone_sweep *sweep = resuming->request->sweep;
     double *metrics = hone_arena_alloc(&sweep->arena, old->row_count, sweep->metric_count * sizeof *metrics);
-    double *before = hone_arena_alloc(&resuming->mapping.arena, sweep->metric_count, sizeof *before);
     struct hone_row *rows = old->rows;
     old->rows = NULL;
     for (size_t i = 0; i < old->row_count; i++)
-        carry_row(resuming, &rows[i], metrics + i * sweep->metric_count, before);
+        carry_row(resuming, &rows[i], metrics + i * sweep->metric_count);
     if (!resuming->mapping.keeps_numbers) {
         hone_keyset_clear(&old->keys);
         return hone_sweep_adopt_rows(sweep, rows, old->row_count);
@@ -111,10 +73,7 @@ static void carry_playoffs(struct resuming *resuming, const struct hone_sweep *o
 {
     struct hone_sweep *sweep = resuming->request->sweep;
     for (size_t p = 0; p < old->playoff_count; p++)
-        hone_mapping_playoff(&resuming->mapping, &old->playoffs[p], compute_metrics, resuming->request);
-    for (size_t p = sweep->playoff_count; p-- > 0;)
-        if (*playoff_void_flag(resuming, sweep->playoffs[p].model, sweep->playoffs[p].variant))
-            hone_sweep_void_playoff(sweep, sweep->playoffs[p].model, sweep->playoffs[p].variant);
+        hone_mapping_playoff(&resuming->mapping, &old->playoffs[p]);
     resuming->revised |= sweep->playoff_count != old->playoff_count;
 }
 
@@ -161,9 +120,7 @@ bool hone_resume(const struct hone_store_request *request, struct hone_sweep *ol
     if (!may_resume(request, old, error))
         return false;
     struct resuming resuming = {.request = request};
-    hone_mapping_start(&resuming.mapping, request->sweep, old);
-    resuming.playoff_void = hone_arena_alloc(&resuming.mapping.arena, old->model_count,
-                                             hone_layout_variant_count(&request->sweep->layout) * sizeof(bool));
+    hone_mapping_start(&resuming.mapping, request->sweep, old, request->problem, request->recorded_metrics);
     bool done = carry_rows(&resuming, old) ||
                 hone_fail(error, HONE_FAULT_INPUT,
                           "%s: two stored values of a parameter are one value in its new type; add --fresh to move the "

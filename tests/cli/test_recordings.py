@@ -105,6 +105,14 @@ def test_t4_without_metadata_has_the_unit_of_its_measurement(name):
     assert [(row["compile_ms"], row["timing_ms"]) for row in rows("replayed.h5")] == [(8, 0.5)]
 
 
+@pytest.mark.parametrize(("name", "runtimes"), [("Duration", []), ("Duration", [250]), ("elapsed", [200, 300])])
+def test_t4_has_the_unit_of_a_time_that_is_not_its_objective(name, runtimes):
+    measured = [(name, 250, "us"), ("setup", 3, "s"), ("energy", 5, "J")]
+    result = t4_result(1, runtimes=runtimes)
+    result["measurements"] = [dict(name=name, value=value, unit=unit) for name, value, unit in measured]
+    assert outcomes(write_json("t4.json", {"results": [{**result, "objectives": ["energy"]}]})) == {1: 0.25}
+
+
 def test_what_describes_the_entries_may_follow_them():
     write_json("t4.json", {"results": [t4_result(1, 2)], "metadata": {"timeunit": "seconds"}})
     assert outcomes("t4.json") == {1: 2000}

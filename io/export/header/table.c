@@ -178,7 +178,7 @@ static bool add_store(struct hone_policy_table *table, size_t number, struct hon
 {
     const struct hone_sweep *sweep = table->export->sweeps[number];
     const char *path = table->export->paths[number];
-    if (!hone_stored_conditions(sweep, path, &table->problems[number], error))
+    if (!hone_stored_problem(sweep, path, HONE_READ_SPACE, &table->problems[number], error))
         return false;
     if (sweep->row_count == 0)
         return hone_fail(error, HONE_FAULT_SYSTEM, "%s: it has no results, so there is no policy to export", path);
