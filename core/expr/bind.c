@@ -189,28 +189,44 @@ static void warn_of_mistakes(struct binder *binder, const struct hone_expr_node 
     }
 }
 
-/* Whether the node is an operation on constants whose value is worth keeping. */
-static bool is_foldable(const struct hone_expr_node *node)
+/* Whether the value depends on nothing but the variables of loops within the node, which are those from `first_local`
+ * on. */
+static bool is_closed(const struct hone_expr_node *node, uint32_t first_local)
 {
-    if (node->kind <= HONE_NODE_ELEMENT || node->kind >= HONE_NODE_RANGE || hone_node_calls(node, "random"))
+    if (node->kind == HONE_NODE_LOCAL)
+        return node->slot >= first_local;
+    if ((node->kind != HONE_NODE_CONSTANT && node->kind <= HONE_NODE_ELEMENT) || hone_node_calls(node, "random"))
         return false;
     for (uint32_t i = 0; i < node->count; i++)
-        if (node->operands[i]->kind != HONE_NODE_CONSTANT)
+        if (!is_closed(node->operands[i], first_local))
             return false;
     return true;
+}
+
+/* Whether the node is an operation on constants whose value is worth keeping. A range or a generator is run through
+ * without a list, so it is folded only with what uses it. */
+static bool is_foldable(const struct binder *binder, const struct hone_expr_node *node)
+{
+    if (node->kind <= HONE_NODE_ELEMENT || (node->kind >= HONE_NODE_RANGE && node->kind != HONE_NODE_COLLECT))
+        return false;
+    for (uint32_t i = 0; i < node->count; i++)
+        if (node->operands[i]->kind != HONE_NODE_CONSTANT && node->operands[i]->kind < HONE_NODE_RANGE)
+            return false;
+    return is_closed(node, binder->local_count);
 }
 
 /* Replaces a constant part by its value. One that fails is kept, as it may never run: `1 if x else 1 / 0`. */
 static void fold(struct binder *binder, struct hone_expr_node *node)
 {
-    struct hone_evaluation run = {.arena = binder->run.arena, .steps = binder->folding_steps};
+    struct hone_value locals[HONE_EXPR_MAX_LOOPS];
+    struct hone_evaluation run = {.locals = locals, .arena = binder->run.arena, .steps = binder->folding_steps};
     struct hone_value value = hone_evaluate_node(&run, node);
     binder->folding_steps = run.steps;
     if (!run.failed)
         become_constant(node, value);
 }
 
-static void measure(struct binder *binder, struct hone_expr_node *node)
+void hone_node_measure(struct hone_expr_node *node)
 {
     uint64_t size = 1 + (node->alias ? node->alias->root->size : 0);
     node->depth = 1 + (node->alias ? node->alias->root->depth : 0);
@@ -222,8 +238,13 @@ static void measure(struct binder *binder, struct hone_expr_node *node)
         size += node->operands[i]->size;
         node->depth = HONE_MAX(node->depth, node->operands[i]->depth + 1);
     }
-    node->size = (uint32_t)size;
-    if (size > HONE_EXPR_MAX_STEPS || node->depth > HONE_EXPR_MAX_DEPTH)
+    node->size = (uint32_t)HONE_MIN(size, UINT32_MAX);
+}
+
+static void measure(struct binder *binder, struct hone_expr_node *node)
+{
+    hone_node_measure(node);
+    if (node->size > HONE_EXPR_MAX_STEPS || node->depth > HONE_EXPR_MAX_DEPTH)
         hone_evaluation_fail(&binder->run, node, "this is too large, with all that its names stand for");
 }
 
@@ -276,7 +297,7 @@ static void bind_node(struct binder *binder, struct hone_expr_node *node)
         pick_item(binder, node);
     if (!binder->run.failed)
         warn_of_mistakes(binder, node);
-    if (!binder->run.failed && is_foldable(node))
+    if (!binder->run.failed && is_foldable(binder, node))
         fold(binder, node);
     measure(binder, node);
 }

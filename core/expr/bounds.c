@@ -4,13 +4,18 @@
  * the first divides the second, the remainder has a magnitude of at least 1, and the comparison is false. A truth is
  * a number like any other, so `not`, `and` and `or` need no rules of their own about remainders.
  *
- * Whatever might fault is unknown, and so is all that depends on it. Rounding is monotonic and integers below 2**53
- * are exact in a double, so doubles bound what evaluation gives; larger bounds are moved outwards. */
+ * Whatever might fault is unknown, and so is all that depends on it. An integer beyond 64 bits is no fault here, but
+ * has the bounds of its value in Python. Rounding is monotonic and integers below 2**53 are exact in a double, so
+ * doubles bound what evaluation gives; larger bounds are moved outwards. */
 #include "core/expr/bounds.h"
 
 #include <math.h>
 
-#include "core/expr/tree.h"
+#include "core/expr/evaluation.h"
+
+enum {
+    MOST_ITEMS = 256, /* of a loop or a range that is bounded item by item */
+};
 
 static const struct hone_value_bounds unknown = {.low = NAN, .high = NAN};
 static const struct hone_value_bounds zero = {.factor = 1}, zero_or_one = {.high = 1, .factor = 1};
@@ -55,11 +60,11 @@ static double past_rounding(double x, double sign)
 /* Allows for rounding and overflow in a result, and takes from its interval what that says of its magnitude. */
 static inline struct hone_value_bounds settle(struct hone_value_bounds a)
 {
-    if (!(greatest_magnitude(a) < 0x1p53)) {
+    if (!(a.low > -0x1p53 && a.high < 0x1p53)) {
         a.low = past_rounding(a.low, -1);
         a.high = past_rounding(a.high, 1);
         a.least_magnitude = past_rounding(a.least_magnitude, -1);
-        if (!(a.low > -0x1p63 && a.high < 0x1p63))
+        if (!(a.low > -0x1p1000 && a.high < 0x1p1000))
             return unknown;
         if (a.has_float)
             a.factor = a.multiple = 0;
@@ -224,25 +229,115 @@ static struct hone_value_bounds bound_or(struct hone_value_bounds a, struct hone
     return hone_bounds_join(a, b);
 }
 
-static struct hone_value_bounds bound_membership(struct hone_value_bounds a, const struct hone_expr_node *list)
-{
-    if (list->kind != HONE_NODE_CONSTANT || list->value.kind != HONE_VALUE_LIST || is_unknown(a))
-        return unknown;
-    struct hone_value_bounds found = zero;
-    for (uint32_t i = 0; i < list->value.count; i++)
-        found = bound_or(found, bound_comparison(HONE_OP_EQUAL, a, hone_bounds_of_value(list->value.items[i])));
-    return found;
-}
-
 struct partial {
-    struct hone_environment environment;
+    struct hone_evaluation run; /* of the parts that read no open slot */
     const struct hone_value_bounds *const *open;
     uint64_t open_bits; /* as in `slots_read`. The last is always set */
 };
 
-static struct hone_value_bounds bound(const struct hone_expr_node *node, const struct partial *partial);
+static struct hone_value_bounds bound(const struct hone_expr_node *node, struct partial *partial);
 
-static struct hone_value_bounds bound_choice(const struct hone_expr_node *node, const struct partial *partial)
+/* False if the sequence reads an open slot or cannot be evaluated. */
+static bool find_sequence(const struct hone_expr_node *node, struct partial *partial, struct hone_sequence *sequence)
+{
+    if (node->slots_read & partial->open_bits)
+        return false;
+    partial->run.failed = false;
+    *sequence = hone_sequence_of(&partial->run, node);
+    return !partial->run.failed;
+}
+
+static struct hone_value_bounds bound_item(const struct hone_sequence *sequence, uint64_t index)
+{
+    return hone_bounds_of_value(hone_sequence_at(sequence, index));
+}
+
+/* A long range is bounded by its ends. What has no items and is no range may be a string, in which no number is sought.
+ */
+static struct hone_value_bounds bound_membership(struct hone_value_bounds a, const struct hone_expr_node *node,
+                                                 struct partial *partial)
+{
+    struct hone_sequence sequence;
+    if (is_unknown(a) || !find_sequence(node, partial, &sequence) || (!sequence.count && node->kind != HONE_NODE_RANGE))
+        return unknown;
+    if (!sequence.items && sequence.count > MOST_ITEMS) {
+        struct hone_value_bounds ends =
+            hone_bounds_join(bound_item(&sequence, 0), bound_item(&sequence, sequence.count - 1));
+        return bound_comparison(HONE_OP_EQUAL, a, (struct hone_value_bounds){.low = ends.low, .high = ends.high});
+    }
+    struct hone_value_bounds found = zero;
+    for (uint64_t i = 0; i < sequence.count; i++)
+        found = bound_or(found, bound_comparison(HONE_OP_EQUAL, a, bound_item(&sequence, i)));
+    return found;
+}
+
+/* Whether any item of a loop's body has the truth that is sought. A list comprehension goes on after it has found one,
+ * so an item that might fault makes the answer unknown wherever it stands. */
+static struct hone_value_bounds bound_search(const struct hone_expr_node *node, bool sought, struct partial *partial)
+{
+    if (node->kind == HONE_NODE_FILTER) {
+        struct hone_value_bounds passes = bound(node->operands[0], partial);
+        return is_zero(passes) ? zero : bound_and(passes, bound_search(node->operands[1], sought, partial));
+    }
+    if (node->kind != HONE_NODE_FOR)
+        return sought ? bound(node, partial) : bound_not(bound(node, partial));
+    struct hone_sequence sequence;
+    if (!find_sequence(node->operands[0], partial, &sequence) || sequence.count > MOST_ITEMS ||
+        !hone_evaluation_spend(&partial->run, node, sequence.count * node->size))
+        return unknown;
+    struct hone_value_bounds found = zero;
+    for (uint64_t i = 0; i < sequence.count; i++) {
+        partial->run.locals[node->slot] = hone_sequence_at(&sequence, i);
+        struct hone_value_bounds its = bound_search(node->operands[1], sought, partial);
+        if (is_unknown(its))
+            return unknown;
+        found = bound_or(found, its);
+    }
+    return found;
+}
+
+/* `all` seeks a false item, and `any` a true one. */
+static struct hone_value_bounds bound_all_or_any(const struct hone_expr_node *items, bool sought,
+                                                 struct partial *partial)
+{
+    if (items->kind != HONE_NODE_GENERATOR && items->kind != HONE_NODE_COLLECT)
+        return unknown;
+    struct hone_value_bounds none = bound_not(bound_search(items->operands[0], sought, partial));
+    return sought ? bound_not(none) : none;
+}
+
+static struct hone_value_bounds bound_alias(const struct hone_expr_node *node, struct partial *partial)
+{
+    struct hone_value locals[HONE_EXPR_MAX_LOOPS], *outer_locals = partial->run.locals;
+    partial->run.locals = locals;
+    struct hone_value_bounds a = bound(node->alias->root, partial);
+    partial->run.locals = outer_locals;
+    return a;
+}
+
+/* The C library's rising functions may be off in the last place, so their bounds are moved outwards. */
+static struct hone_value_bounds bound_monotonic(const struct hone_function *function, struct hone_value_bounds a)
+{
+    bool rounds = function->slope == HONE_SLOPE_ROUNDING;
+    if (rounds && a.factor) {
+        a.has_float = false;
+        return a;
+    }
+    double low = function->real(a.low), high = function->real(a.high), slack = rounds ? 0 : 0x1p-48;
+    return settle((struct hone_value_bounds){low - slack * fabs(low), high + slack * fabs(high), .factor = rounds,
+                                             .has_float = !rounds});
+}
+
+static struct hone_value_bounds bound_abs(struct hone_value_bounds a)
+{
+    if (is_unknown(a))
+        return unknown;
+    a.high = greatest_magnitude(a);
+    a.low = a.least_magnitude;
+    return a;
+}
+
+static struct hone_value_bounds bound_choice(const struct hone_expr_node *node, struct partial *partial)
 {
     struct hone_value_bounds condition = bound(node->operands[0], partial);
     if (is_zero(condition) || is_nonzero(condition))
@@ -252,12 +347,9 @@ static struct hone_value_bounds bound_choice(const struct hone_expr_node *node, 
                : hone_bounds_join(bound(node->operands[1], partial), bound(node->operands[2], partial));
 }
 
-static struct hone_value_bounds bound_call(const struct hone_expr_node *node, const struct partial *partial)
+static struct hone_value_bounds bound_extreme(const struct hone_expr_node *node, double (*pick)(double, double),
+                                              struct partial *partial)
 {
-    bool is_max = hone_node_calls(node, "max");
-    if (node->count < 2 || !(is_max || hone_node_calls(node, "min")))
-        return unknown;
-    double (*pick)(double, double) = is_max ? fmax : fmin;
     struct hone_value_bounds a = bound(node->operands[0], partial);
     for (uint32_t i = 1; i < node->count; i++) {
         struct hone_value_bounds b = bound(node->operands[i], partial), either = hone_bounds_join(a, b);
@@ -270,13 +362,24 @@ static struct hone_value_bounds bound_call(const struct hone_expr_node *node, co
     return a;
 }
 
-static struct hone_value_bounds bound_open(const struct hone_expr_node *node, const struct partial *partial)
+static struct hone_value_bounds bound_call(const struct hone_expr_node *node, struct partial *partial)
+{
+    if (node->count == 1 && node->function->slope != HONE_SLOPE_ANY)
+        return bound_monotonic(node->function, bound(node->operands[0], partial));
+    if (node->count > 1 && (hone_node_calls(node, "min") || hone_node_calls(node, "max")))
+        return bound_extreme(node, hone_node_calls(node, "max") ? fmax : fmin, partial);
+    if (hone_node_calls(node, "all") || hone_node_calls(node, "any"))
+        return bound_all_or_any(node->operands[0], hone_node_calls(node, "any"), partial);
+    return hone_node_calls(node, "abs") ? bound_abs(bound(node->operands[0], partial)) : unknown;
+}
+
+static struct hone_value_bounds bound_open(const struct hone_expr_node *node, struct partial *partial)
 {
     struct hone_expr_node *const *operands = node->operands;
     struct hone_value_bounds a;
     switch (node->kind) {
     case HONE_NODE_ALIAS:
-        return bound(node->alias->root, partial);
+        return bound_alias(node, partial);
     case HONE_NODE_UNARY:
         return bound_operation(node->operation, zero, bound(operands[0], partial));
     case HONE_NODE_BINARY:
@@ -285,7 +388,7 @@ static struct hone_value_bounds bound_open(const struct hone_expr_node *node, co
         a = bound(operands[0], partial);
         if (node->operation < HONE_OP_IN)
             return bound_comparison(node->operation, a, bound(operands[1], partial));
-        a = bound_membership(a, operands[1]);
+        a = bound_membership(a, operands[1], partial);
         return node->operation == HONE_OP_IN ? a : bound_not(a);
     case HONE_NODE_CHAIN:
     case HONE_NODE_AND:
@@ -306,28 +409,36 @@ static struct hone_value_bounds bound_open(const struct hone_expr_node *node, co
     }
 }
 
-/* A part that reads no open slot is evaluated, so it may be anything: `sizeof(T)`, `2 ** A`, `K // A`. */
-static struct hone_value_bounds bound(const struct hone_expr_node *node, const struct partial *partial)
+/* A part that reads no open slot is evaluated, so it may be anything: `sizeof(T)`, `2 ** A`, `K // A`. If that
+ * fails it may only have overflowed, and then it still has bounds. */
+static struct hone_value_bounds bound(const struct hone_expr_node *node, struct partial *partial)
 {
-    struct hone_value value;
     if (node->kind == HONE_NODE_CONSTANT)
         return hone_bounds_of_value(node->value);
     if (node->kind == HONE_NODE_SLOT)
         return partial->open[node->slot] ? *partial->open[node->slot]
-                                         : hone_bounds_of_value(partial->environment.slots[node->slot]);
+                                         : hone_bounds_of_value(partial->run.slots[node->slot]);
     if (node->slots_read & partial->open_bits)
         return bound_open(node, partial);
-    return hone_expr_number(&(struct hone_expr){.text = "", .root = node}, &partial->environment, &value, NULL)
-               ? hone_bounds_of_value(value)
-               : unknown;
+    partial->run.failed = false;
+    struct hone_value value = hone_evaluate_node(&partial->run, node);
+    return partial->run.failed ? bound_open(node, partial) : hone_bounds_of_value(value);
 }
 
 bool hone_expr_is_always_false(const struct hone_expr *expr, const struct hone_value *slots,
                                const struct hone_value_bounds *const *open)
 {
-    struct partial partial = {{.slots = slots}, open, UINT64_C(1) << HONE_LAST_SLOT_BIT};
+    static const struct hone_environment no_arrays;
+    struct hone_value locals[HONE_EXPR_MAX_LOOPS];
+    struct hone_arena scratch = {0};
+    struct partial partial = {{.slots = slots, .environment = &no_arrays, .locals = locals, .arena = &scratch},
+                              open,
+                              UINT64_C(1) << HONE_LAST_SLOT_BIT};
     for (uint64_t bits = expr->root->slots_read & ~partial.open_bits; bits; bits &= bits - 1)
         if (open[__builtin_ctzll(bits)])
             partial.open_bits |= bits & -bits;
-    return is_zero(bound(expr->root, &partial));
+    bool is_false = is_zero(bound(expr->root, &partial));
+    if (scratch.blocks)
+        hone_arena_clear(&scratch);
+    return is_false;
 }

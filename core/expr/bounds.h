@@ -21,8 +21,8 @@ struct hone_value_bounds hone_bounds_of_values(const struct hone_value *values, 
 /* The bounds of the union of two sets. */
 struct hone_value_bounds hone_bounds_join(struct hone_value_bounds a, struct hone_value_bounds b);
 
-/* Whether a condition is certain to be false, with no fault, wherever each slot whose open[slot] is not NULL is within
- * those bounds. */
+/* Whether a condition is certain to be false, with no fault but a limit of hone's (64 bits, steps), wherever each slot
+ * whose open[slot] is not NULL is within those bounds. */
 bool hone_expr_is_always_false(const struct hone_expr *expr, const struct hone_value *slots,
                                const struct hone_value_bounds *const *open);
 

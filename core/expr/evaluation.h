@@ -52,6 +52,16 @@ bool hone_apply_comparison(struct hone_evaluation *run, const struct hone_expr_n
 
 /* sequences.c */
 
+/* The items of a list, or the numbers of a range. */
+struct hone_sequence {
+    const struct hone_value *items; /* NULL for a range */
+    int64_t start, step;
+    uint64_t count;
+};
+
+struct hone_sequence hone_sequence_of(struct hone_evaluation *run, const struct hone_expr_node *node);
+struct hone_value hone_sequence_at(const struct hone_sequence *sequence, uint64_t index);
+
 /* Reads the items of a sequence one by one. */
 struct hone_fold {
     void (*take)(struct hone_evaluation *run, struct hone_fold *fold, struct hone_value item);
@@ -79,11 +89,19 @@ bool hone_sequence_yields(struct hone_evaluation *run, const struct hone_expr_no
 
 /* functions.c */
 
+/* How the result of a call with one number follows that number. */
+enum hone_slope {
+    HONE_SLOPE_ANY,
+    HONE_SLOPE_RISING,   /* a float that never falls as the number rises */
+    HONE_SLOPE_ROUNDING, /* likewise an integer, which is the number itself if that is whole */
+};
+
 struct hone_function {
     const char *name;
     uint32_t least, most; /* arguments */
     struct hone_value (*call)(struct hone_evaluation *run, const struct hone_expr_node *node);
     double (*real)(double); /* what `call` applies, where several functions share it */
+    enum hone_slope slope;
 };
 
 /* NULL if there is none; then `nearest` is the name most like it. */

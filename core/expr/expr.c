@@ -115,6 +115,45 @@ const struct hone_expr **hone_expr_split(const struct hone_expr *expr, struct ho
     return parts;
 }
 
+static struct hone_expr_node *copy_node(const struct hone_expr_node *node, struct hone_arena *arena)
+{
+    return hone_arena_duplicate(arena, node, 1, sizeof *node);
+}
+
+const struct hone_expr *hone_expr_substitute(const struct hone_expr *expr, const struct hone_value *slots,
+                                             uint32_t first, uint32_t count, struct hone_arena *arena)
+{
+    struct hone_expr_node *node = copy_node(expr->root, arena);
+    if (node->kind == HONE_NODE_SLOT && reads(node, HONE_NODE_SLOT, first, count)) {
+        node->kind = HONE_NODE_CONSTANT;
+        node->value = slots[node->slot];
+    }
+    if (node->alias)
+        node->alias = hone_expr_substitute(node->alias, slots, first, count, arena);
+    node->operands = hone_arena_alloc(arena, node->count, sizeof(struct hone_expr_node *));
+    for (uint32_t i = 0; i < node->count; i++) {
+        struct hone_expr operand = {.root = expr->root->operands[i]};
+        node->operands[i] = (struct hone_expr_node *)hone_expr_substitute(&operand, slots, first, count, arena)->root;
+    }
+    hone_node_measure(node);
+    return hone_arena_duplicate(arena, &(struct hone_expr){.text = expr->text, .root = node}, 1, sizeof *expr);
+}
+
+const struct hone_expr *hone_expr_join(const struct hone_expr *const *parts, size_t count, struct hone_arena *arena)
+{
+    if (count == 1)
+        return parts[0];
+    struct hone_expr_node *halves[] = {
+        copy_node(hone_expr_join(parts, count / 2, arena)->root, arena),
+        copy_node(hone_expr_join(parts + count / 2, count - count / 2, arena)->root, arena),
+    };
+    struct hone_expr_node both = {.kind = HONE_NODE_AND, .count = 2};
+    both.operands = hone_arena_duplicate(arena, halves, 1, sizeof halves);
+    hone_node_measure(&both);
+    struct hone_expr whole = {.text = parts[0]->text, .root = copy_node(&both, arena)};
+    return hone_arena_duplicate(arena, &whole, 1, sizeof whole);
+}
+
 bool hone_expr_evaluate(const struct hone_expr *expr, const struct hone_environment *environment,
                         struct hone_arena *arena, struct hone_value *value, struct hone_error *error)
 {

@@ -74,6 +74,13 @@ bool hone_expr_uses_array(const struct hone_expr *expr, uint32_t array);
  */
 const struct hone_expr **hone_expr_split(const struct hone_expr *expr, struct hone_arena *arena, uint32_t *count);
 
+/* A copy that has slots[s] in place of each of the `count` slots s from `first` on. */
+const struct hone_expr *hone_expr_substitute(const struct hone_expr *expr, const struct hone_value *slots,
+                                             uint32_t first, uint32_t count, struct hone_arena *arena);
+
+/* The `and` of `count` parts, at least one, of one expression. It has the text of that expression. */
+const struct hone_expr *hone_expr_join(const struct hone_expr *const *parts, size_t count, struct hone_arena *arena);
+
 /* Evaluates to any value. New lists and strings are made in `arena`. */
 bool hone_expr_evaluate(const struct hone_expr *expr, const struct hone_environment *environment,
                         struct hone_arena *arena, struct hone_value *value, struct hone_error *error);

@@ -8,13 +8,6 @@ enum {
     STEPS_PER_ITEM = 8, /* so that the limit on steps bounds memory too */
 };
 
-/* The items of a list, or the numbers of a range. */
-struct sequence {
-    const struct hone_value *items;
-    int64_t start, step;
-    uint64_t count;
-};
-
 struct list_builder {
     struct hone_fold fold;
     struct hone_value *items;
@@ -33,31 +26,33 @@ static bool fits(struct hone_evaluation *run, const struct hone_expr_node *node,
     return !run->failed;
 }
 
-static struct sequence characters_of(struct hone_evaluation *run, const struct hone_expr_node *node, const char *string)
+static struct hone_sequence characters_of(struct hone_evaluation *run, const struct hone_expr_node *node,
+                                          const char *string)
 {
     size_t length = strlen(string), count = 0;
     if (!hone_evaluation_spend(run, node, 2 * length * STEPS_PER_ITEM + 1))
-        return (struct sequence){0};
+        return (struct hone_sequence){0};
     struct hone_value *items = hone_arena_alloc(run->arena, length, sizeof *items);
     for (const char *end; *string; string = end) {
         for (end = string + 1; ((unsigned char)*end & 0xC0) == 0x80;)
             end++;
         items[count++] = hone_string(hone_arena_strndup(run->arena, string, (size_t)(end - string)));
     }
-    return (struct sequence){.items = items, .count = count};
+    return (struct hone_sequence){.items = items, .count = count};
 }
 
-static struct sequence items_of(struct hone_evaluation *run, const struct hone_expr_node *node, struct hone_value value)
+static struct hone_sequence items_of(struct hone_evaluation *run, const struct hone_expr_node *node,
+                                     struct hone_value value)
 {
     if (value.kind == HONE_VALUE_LIST)
-        return (struct sequence){.items = value.items, .count = value.count};
+        return (struct hone_sequence){.items = value.items, .count = value.count};
     if (value.kind == HONE_VALUE_STRING)
         return characters_of(run, node, value.string);
     hone_evaluation_fail(run, node, "expected a list, not %s", hone_value_noun(value));
-    return (struct sequence){0};
+    return (struct hone_sequence){0};
 }
 
-static struct sequence range_of(struct hone_evaluation *run, const struct hone_expr_node *node)
+static struct hone_sequence range_of(struct hone_evaluation *run, const struct hone_expr_node *node)
 {
     int64_t arguments[] = {0, 0, 1};
     for (uint32_t i = 0; i < node->count; i++) {
@@ -68,7 +63,7 @@ static struct sequence range_of(struct hone_evaluation *run, const struct hone_e
         else
             arguments[node->count == 1 ? 1 : i] = value.integer;
     }
-    struct sequence range = {.start = arguments[0], .step = arguments[2]};
+    struct hone_sequence range = {.start = arguments[0], .step = arguments[2]};
     __int128 span = (__int128)arguments[1] - range.start;
     if (range.step == 0)
         hone_evaluation_fail(run, node, "the step of a range cannot be 0");
@@ -77,12 +72,12 @@ static struct sequence range_of(struct hone_evaluation *run, const struct hone_e
     return range;
 }
 
-static struct sequence sequence_of(struct hone_evaluation *run, const struct hone_expr_node *node)
+struct hone_sequence hone_sequence_of(struct hone_evaluation *run, const struct hone_expr_node *node)
 {
     return node->kind == HONE_NODE_RANGE ? range_of(run, node) : items_of(run, node, hone_evaluate(run, node));
 }
 
-static struct hone_value item_at(const struct sequence *sequence, uint64_t index)
+struct hone_value hone_sequence_at(const struct hone_sequence *sequence, uint64_t index)
 {
     if (sequence->items)
         return sequence->items[index];
@@ -98,10 +93,10 @@ static void give(struct hone_evaluation *run, struct hone_fold *fold, struct hon
 static void run_body(struct hone_evaluation *run, const struct hone_expr_node *node, struct hone_fold *fold)
 {
     if (node->kind == HONE_NODE_FOR) {
-        struct sequence sequence = sequence_of(run, node->operands[0]);
+        struct hone_sequence sequence = hone_sequence_of(run, node->operands[0]);
         const struct hone_expr_node *body = node->operands[1];
         for (uint64_t i = 0; i < sequence.count && !fold->done && hone_evaluation_spend(run, node, body->size); i++) {
-            run->locals[node->slot] = item_at(&sequence, i);
+            run->locals[node->slot] = hone_sequence_at(&sequence, i);
             run_body(run, body, fold);
         }
     } else if (node->kind != HONE_NODE_FILTER) {
@@ -117,9 +112,9 @@ void hone_fold_over(struct hone_evaluation *run, const struct hone_expr_node *se
         run_body(run, sequence->kind == HONE_NODE_FOR ? sequence : sequence->operands[0], fold);
         return;
     }
-    struct sequence all = sequence_of(run, sequence);
+    struct hone_sequence all = hone_sequence_of(run, sequence);
     for (uint64_t i = 0; i < all.count && !fold->done && hone_evaluation_spend(run, sequence, 1); i++)
-        give(run, fold, item_at(&all, i));
+        give(run, fold, hone_sequence_at(&all, i));
 }
 
 /* Storing an item costs steps for its whole size, or lists that share their sublists could grow without limit. */
@@ -162,14 +157,14 @@ struct hone_value hone_make_list(struct hone_evaluation *run, const struct hone_
 struct hone_value hone_sequence_item(struct hone_evaluation *run, const struct hone_expr_node *node,
                                      struct hone_value sequence, struct hone_value index)
 {
-    struct sequence all = items_of(run, node, sequence);
+    struct hone_sequence all = items_of(run, node, sequence);
     int64_t count = (int64_t)all.count;
     if (index.kind > HONE_VALUE_INT)
         return hone_evaluation_fail(run, node, "an index must be an integer, not %s", hone_value_noun(index));
     if (index.integer < -count || index.integer >= count)
         return hone_evaluation_fail(run, node, "index %lld is outside %s of length %lld", (long long)index.integer,
                                     hone_value_noun(sequence), (long long)count);
-    return item_at(&all, (uint64_t)(index.integer + (index.integer < 0 ? count : 0)));
+    return hone_sequence_at(&all, (uint64_t)(index.integer + (index.integer < 0 ? count : 0)));
 }
 
 struct hone_value hone_sequence_join(struct hone_evaluation *run, const struct hone_expr_node *node,
@@ -215,7 +210,7 @@ static void seek_item(struct hone_evaluation *run, struct hone_fold *fold, struc
 bool hone_sequence_yields(struct hone_evaluation *run, const struct hone_expr_node *sequence, struct hone_value item)
 {
     if (sequence->kind == HONE_NODE_RANGE && item.kind <= HONE_VALUE_INT) {
-        struct sequence range = range_of(run, sequence);
+        struct hone_sequence range = range_of(run, sequence);
         __int128 offset = (__int128)item.integer - range.start;
         return range.count && offset % range.step == 0 && offset / range.step >= 0 && offset / range.step < range.count;
     }

@@ -97,6 +97,9 @@ struct hone_expr_node {
 
 bool hone_node_calls(const struct hone_expr_node *node, const char *name);
 
+/* Sets `depth`, `size` and `slots_read` from the operands. A size beyond 32 bits becomes UINT32_MAX. */
+void hone_node_measure(struct hone_expr_node *node);
+
 struct hone_expr {
     const char *text;
     const struct hone_expr_node *root;

@@ -156,7 +156,7 @@ struct hone_problem {
     struct hone_layout layout;
     const struct hone_condition *conditions; /* those that make the space */
     uint32_t condition_count;
-    const struct hone_condition *late_conditions; /* those with a device limit or a Runtime axis: `unsupported` */
+    const struct hone_condition *late_conditions; /* see condition_sorting.h; a false one is `unsupported` */
     uint32_t late_condition_count;
 
     struct hone_program program;

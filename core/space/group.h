@@ -16,6 +16,7 @@ struct hone_rule {
     const struct hone_expr *expr;
     uint32_t condition;
     uint32_t *parameters, parameter_count; /* those that it reads and that have several values */
+    bool is_false_on_fault;                /* as its condition is */
     bool rejects_a_value;                  /* of some parameter, whatever the others are */
 
     /* Not NULL for a *lookahead*: a copy of a rule that is tested before all its parameters are chosen, to prune early.
@@ -31,6 +32,7 @@ struct hone_rules {
     struct hone_value_bounds
         bounds[HONE_MAX_DIMENSIONS];              /* of each parameter's values, less those that no row can have */
     struct hone_value slots[HONE_MAX_DIMENSIONS]; /* the variant's axes, and each parameter's first value */
+    uint32_t haste; /* divides the work that is spent on an estimate; 1 for a space that is searched */
     double deadline_s;
     hone_interruption *is_interrupted;
 };
@@ -99,13 +101,16 @@ void hone_cursor_load(struct hone_cursor *cursor, const struct hone_group *group
 void hone_cursor_save(const struct hone_cursor *cursor, const struct hone_group *group, hone_choice *row,
                       uint32_t count);
 
+/* The verdict on a rule that cannot be evaluated. One that overflows may still be false by its bounds. */
+enum hone_truth hone_rule_judge_fault(const struct hone_rule *rule, const struct hone_cursor *cursor);
+
 static inline enum hone_truth hone_rule_test(const struct hone_rule *rule, const struct hone_cursor *cursor)
 {
     if (rule->open)
         return hone_expr_is_always_false(rule->expr, cursor->slots, rule->open) ? HONE_TRUTH_FALSE : HONE_TRUTH_TRUE;
     bool truth;
     if (!hone_expr_truth(rule->expr, cursor->slots, &truth, NULL))
-        return HONE_TRUTH_FAULT;
+        return hone_rule_judge_fault(rule, cursor);
     return truth ? HONE_TRUTH_TRUE : HONE_TRUTH_FALSE;
 }
 

@@ -6,7 +6,7 @@
 #include "core/space/group.h"
 
 enum {
-    QUICK_STEPS = 2000000, /* a count that needs more is estimated first, to see whether it can finish */
+    QUICK_DIVISOR = 100, /* a count that needs more than this part of its steps is estimated first */
     LARGEST_MEMO = 1 << 22,
     SMALLEST_BLOCK = 16,
     STEPS_FOR_EACH_MISS = 512,
@@ -193,7 +193,7 @@ static double walk_group(struct hone_group *group, const struct hone_rules *rule
 
 void hone_group_count(struct hone_group *group, const struct hone_rules *rules, uint64_t most_steps, bool list)
 {
-    double steps_per_value = walk_group(group, rules, QUICK_STEPS, UINT64_MAX, list);
+    double steps_per_value = walk_group(group, rules, most_steps / QUICK_DIVISOR, UINT64_MAX, list);
     if (group->exact)
         return;
     double steps = steps_per_value * hone_group_estimate(group, rules);

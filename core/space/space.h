@@ -15,6 +15,7 @@ enum {
 struct hone_condition {
     const struct hone_expr *expr; /* slot d holds the value of dimension d */
     const char *place;            /* for messages: "gemm.json: ConfigurationSpace.Conditions[2]" */
+    bool is_false_on_fault;       /* a configuration for which it cannot be evaluated is left out, and is no error */
 };
 
 /* One of `count` disjoint parts, by a hash of the values: a configuration keeps its part when others come and go. */

@@ -1,8 +1,11 @@
 /* The size of a space, and what its conditions remove. */
 #include "core/space/group.h"
 
+/* A survey counts once for each condition, and only to inform, so it takes less care than a listing. */
 enum {
-    SURVEY_STEPS = 20000000,
+    SURVEY_STEPS = 10000000, /* for all conditions together */
+    FEWEST_STEPS = 1500000,  /* for each: enough for two parameters of a thousand values */
+    SURVEY_HASTE = 8,
 };
 
 /* -1 stands for a number that is not known. */
@@ -60,11 +63,12 @@ void hone_space_survey(const struct hone_space_spec *spec, uint32_t count, struc
         uint32_t group_count;
         first.condition_count = c + 1;
         hone_rules_init(&rules, &first, &scratch);
+        rules.haste = SURVEY_HASTE;
         struct hone_group *groups = hone_partition(&rules, &scratch, &group_count);
         for (struct hone_group *group = groups; group < groups + group_count; group++) {
             uint32_t key = group->depth ? group->parameters[0] : HONE_MAX_DIMENSIONS;
             if (c == 0 || has_condition(group, c)) {
-                hone_group_count(group, &rules, SURVEY_STEPS, false);
+                hone_group_count(group, &rules, HONE_MAX(SURVEY_STEPS / count, FEWEST_STEPS), false);
                 hone_group_free(group);
                 known[key].valid = group->valid;
                 known[key].exact = group->exact;

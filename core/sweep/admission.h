@@ -9,7 +9,7 @@
 enum hone_admission {
     HONE_ADMITTED,
     HONE_OUTSIDE,  /* it has a retired value, or breaks a condition that makes the space */
-    HONE_EXCLUDED, /* it breaks a condition with a device limit or a Runtime axis, and so counts as `unsupported` */
+    HONE_EXCLUDED, /* it is in the space but breaks a late condition, and so counts as `unsupported` */
     HONE_OUTDATED, /* such a condition kept it from running, and no longer does: it is to be evaluated */
 };
 

@@ -161,11 +161,22 @@ void hone_coordinator_receive(struct hone_coordinator *coordinator, uint32_t ran
     }
 }
 
+static void note_dry_search(struct hone_coordinator *coordinator, const struct search *search)
+{
+    hone_coordinator_note(coordinator,
+                          "a search on %s ends after %zu configurations, as random draws find no new one. Its space "
+                          "is only sampled, so valid ones may be missed; run again with another --seed, or give the "
+                          "parameters fewer values so that it can be listed",
+                          coordinator->models[search->model].device.model, search->standings.configurations.count);
+}
+
 void hone_coordinator_propose(struct hone_coordinator *coordinator, uint32_t search_number,
                               const hone_choice *configuration)
 {
     struct search *search = hone_search_numbered(coordinator, search_number);
     search->asked--;
+    if (!configuration && !search->exhausted && !hone_space_is_listed(search->assignment->shard))
+        note_dry_search(coordinator, search);
     search->exhausted |= !configuration;
     if (configuration && search->phase == SEARCH_OPEN)
         hone_search_add_trial(coordinator, search, configuration);

@@ -5,11 +5,12 @@ import signal
 from pathlib import Path
 
 import pytest
+from grid import write_product
 from harness import finish, hone, hone_json, rows, start, wait_until, write_json
 
-# hone cannot see through int(), so it finds the configurations of these only by trying values.
-OPAQUE = "64 % int(A * B * C * D) == 0"
-UNDECIDED = "int(A * B * C * D) == -1"
+# hone cannot see through `|`, so it finds the configurations of these only by trying values.
+OPAQUE = "64 % (A * B * C * D | 0) == 0"
+UNDECIDED = "A * B * C * D | 0 == -1"
 
 
 def problem(conditions, names="ABCD", values="range(1, 1025)", others=None, **more):
@@ -54,6 +55,14 @@ def assert_count(path, valid):
         "720 % A == 0 and (720 // A) % B == 0 and 720 // A // B % (C * D) == 0",
         "720 // (A * B * C * D) * (A * B * C * D) == 720",
         "720 % (A * B * C * D) == 0 or A * B * C * D in (16, 45)",
+        "A * B * C * D in [d for d in range(1, 721) if 720 % d == 0]",
+        "A * B * C * D in range(1, 721) and 720 % (A * B * C * D | 0) == 0",
+        "all(n % (A * B * C * D) == 0 for n in (1440, 2160))",
+        "any([n % (A * B * C * D) == 0 for n in range(240, 721, 240) if n != 480])",
+        "720 % int(A * B * C * D) == 0",
+        "720 % abs(-A * B * C * D) == 0",
+        "ceil(720 / (A * B * C * D)) * (A * B * C * D) == 720",
+        "math.floor(720 / (A * B * C * D)) == 720 / (A * B * C * D)",
     ],
 )
 def test_each_way_to_write_divisibility_is_counted(condition):
@@ -66,6 +75,8 @@ def test_each_way_to_write_divisibility_is_counted(condition):
         (["1024 % (A*B*C*D*E*F) == 0"], "range(1, 1025)", math.comb(16, 6)),
         (["A*B*C*D*E*F == 1024"], "range(1024, 0, -1)", math.comb(15, 5)),
         (["A*B*C*D*E*F == 2**57"], "range(1, 1025)", math.comb(8, 5)),
+        (["log2(A*B*C*D*E*F) == 4"], "range(1, 1025)", math.comb(9, 5)),
+        (["A*B*C*D*E*F in range(512, 1025, 512)"], "range(1, 1025)", math.comb(14, 5) + math.comb(15, 5)),
         (["A*B*C*D*E*F <= 4"], "range(1, 1025)", 1 + 6 + 6 + 21),
         (["A*B*C*D*E*F == 1024"], "range(1025)", math.comb(15, 5)),
         (["A*B*C*D*E*F == 8"], "range(-512, 513)", math.comb(8, 5) * 2**5),
@@ -85,6 +96,60 @@ def test_the_dividend_may_be_a_parameter_or_an_axis():
     assert [(entry["valid"], entry["exact"]) for entry in hone_json("space", path)["workloads"]] == [
         (count, True) for count in counts
     ]
+
+
+@pytest.mark.parametrize("values", ["range(1, 1025)", "range(1024, 0, -1)", "[1, 2, 2**40]"])
+def test_a_product_beyond_64_bits_is_ruled_out_like_any_other(values):
+    valid = len([tile for tile in tiles(8, 8) if "range" in values or max(tile) <= 2])
+    assert_count(problem(["8 % (A*B*C*D*E*F*G*H) == 0"], "ABCDEFGH", values), valid)
+
+
+def test_an_overflow_that_nothing_rules_out_is_an_error():
+    assert "64 bits" in hone("space", problem(["A * B > 8"], "AB", "[1, 2**40]"), code=2).stderr
+
+
+def runtime(**axes):
+    return [{"Name": name, "Kind": "Runtime", "Values": values} for name, values in axes.items()]
+
+
+@pytest.mark.parametrize(
+    ("condition", "axes", "is_late"),
+    [
+        ("N % (A * B * C * D) == 0", {"N": [32, 48]}, False),
+        ("M * N % (A * B * C * D) == 0", {"M": [2, 6], "K": [1, 2], "N": [16, 24]}, False),
+        ("all(n % (A * B * C * D) == 0 for n in (M, N))", {"M": [32, 64], "N": [48]}, False),
+        ("16 % (A * B * C * D) == 0 and A <= N", {"N": [16, 32]}, False),
+        ("16 // (16 // (A * B * C * D)) == A * B * C * D and N % (A * B * C * D) == 0", {"N": [16]}, False),
+        ("N % (A * B * C * D) == 0", {"N": "range(16, 1600, 16)"}, True),
+        ("16 % (A * B * C * D) == 0 and A * B <= device.warp_size", {"N": [1]}, True),
+    ],
+)
+def test_what_breaks_a_condition_in_some_case_is_left_out_of_a_large_space(condition, axes, is_late):
+    path = problem([condition], Workloads=runtime(**axes))
+    assert_count(path, len(tiles(16, 4)))
+    assert ("Not counted" in hone("space", path).stdout) == is_late
+
+
+@pytest.mark.parametrize(("values", "sizes"), [("range(1, 101)", [4, 8]), ("range(1, 2001)", [1500, 4000])])
+def test_a_space_that_is_small_or_would_lose_little_stays_whole(values, sizes):
+    size = hone_json("space", problem(["A <= N"], "A", values, Workloads=runtime(N=sizes)))
+    assert size["valid"] == size["cartesian"]
+
+
+@pytest.mark.parametrize("shard", ["0/1", "1/2"])
+def test_a_resume_keeps_every_row_when_a_runtime_condition_begins_and_ceases_to_prune(shard):
+    write_product("r.json", {"A": list(range(1, 1025)), "N": [48, 96]}, lambda a, n: n / a)
+
+    def resume(values):
+        problem(["N % A == 0"], "A", values, Workloads=runtime(N=[48, 96]))
+        summary = hone_json("tune", "p.json", "--replay", "r.json", "--shard", shard)
+        assert summary["state"] == "complete"
+        return summary["evaluated"], summary["best"][0]["configuration"], len(rows("p.h5"))
+
+    evaluated, winner, row_count = resume("range(1, 101)")
+    assert evaluated == row_count
+    assert resume("range(1, 1025)") == (0, winner, row_count)
+    assert resume("range(1, 101)") == (0, winner, row_count)
 
 
 def test_pruning_hides_no_division_by_zero():
@@ -112,8 +177,24 @@ def test_a_space_that_cannot_be_listed_has_a_lower_bound_and_needs_a_budget():
 def test_its_search_ends_when_nothing_is_left(strategy):
     problem([OPAQUE])
     record(tiles(64, 4))
-    tune("--strategy", strategy, "--max-evals", 500)
+    assert "valid ones may be missed" in tune("--strategy", strategy, "--max-evals", 500).stderr
     assert swept() == tiles(64, 4)
+
+
+@pytest.mark.parametrize("values", ["range(1, 1025)", "range(1024, 0, -1)"])
+def test_draws_find_nearly_all_of_a_space_in_which_no_parameter_can_change_alone(values):
+    valid = [tile for tile in tiles(600, 4) if math.prod(tile) == 600]
+    problem(["A * B * C * D | 0 == 600"], values=values)
+    record(valid)
+    tune("--strategy", "random", "--max-evals", 2000)
+    assert len(set(swept()) & set(valid)) > 0.95 * len(valid)
+
+
+def test_a_search_that_spends_its_budget_or_a_listed_space_has_not_run_dry():
+    record(tiles(64, 4))
+    for condition, budget in ((OPAQUE, 20), ("64 % (A * B * C * D) == 0", 500)):
+        problem([condition])
+        assert "missed" not in tune("--strategy", "random", "--max-evals", budget).stderr
 
 
 def test_a_time_limit_ends_the_listing():

@@ -26,7 +26,7 @@ struct landscape *landscape_create(const char *const *values, const char *const 
     struct hone_space_spec spec = {.layout = &landscape->layout, .conditions = compiled, .shard = shard};
     for (const char *const *text = conditions; text && *text; text++)
         compiled[spec.condition_count++] =
-            (struct hone_condition){hone_expr_compile(*text, &scope, arena, NULL), *text};
+            (struct hone_condition){hone_expr_compile(*text, &scope, arena, NULL), .place = *text};
     landscape->space = hone_space_create(&spec, NULL);
     assert_non_null(landscape->space);
     return landscape;

@@ -1,3 +1,5 @@
+#include <string.h>
+
 #include "core/base/random.h"
 #include "core/expr/bounds.h"
 #include "tests/support/unit.h"
@@ -30,19 +32,48 @@ static const char *const leaves[] = {"a", "b", "c",  "a",  "b",    "c",    "0", 
 
 /* Each # stands for an operand. */
 static const char *const operations[] = {
-    "(# * #)",         "(# * #)",
-    "(# % #)",         "(# % (# * #))",
-    "(# + #)",         "(# - #)",
-    "(# / #)",         "(# // #)",
-    "(# ** #)",        "(-#)",
-    "(# & #)",         "min(#, #)",
-    "max(#, #, #)",    "(# and #)",
-    "(# or #)",        "(not #)",
-    "(# if # else #)", "(# == #)",
-    "(# == 0)",        "(# != #)",
-    "(# < #)",         "(# <= #)",
-    "(# > #)",         "(# >= # > #)",
-    "(# in [0, 6])",   "(# not in [2, 12.0])",
+    "(# * #)",
+    "(# * #)",
+    "(# % #)",
+    "(# % (# * #))",
+    "(# + #)",
+    "(# - #)",
+    "(# / #)",
+    "(# // #)",
+    "(# ** #)",
+    "(-#)",
+    "(# & #)",
+    "min(#, #)",
+    "max(#, #, #)",
+    "(# and #)",
+    "(# or #)",
+    "(not #)",
+    "(# if # else #)",
+    "(# == #)",
+    "(# == 0)",
+    "(# != #)",
+    "(# < #)",
+    "(# <= #)",
+    "(# > #)",
+    "(# >= # > #)",
+    "(# in [0, 6])",
+    "(# not in [2, 12.0])",
+    "(# in range(0, 13, 6))",
+    "(# not in range(300, -2, -1))",
+    "(# in [2**i for i in range(4)])",
+    "(# in range(# % 999))",
+    "int(#)",
+    "floor(#)",
+    "ceil(#)",
+    "round(#)",
+    "abs(#)",
+    "log2(#)",
+    "sqrt(#)",
+    "exp(#)",
+    "tanh(#)",
+    "all(n % # == 0 for n in (12, 24))",
+    "any([# < n for n in range(3) if #])",
+    "all(# for n in (#, 1) if n)",
 };
 
 #define PICK(random, list) (list)[hone_random_below(random, HONE_COUNT_OF(list))]
@@ -63,8 +94,9 @@ static void assert_always_false(const struct hone_expr *expr, const struct hone_
                                 const struct hone_value_bounds *const *open, uint32_t slot)
 {
     bool truth;
+    struct hone_error error;
     if (slot == SLOTS) {
-        if (!hone_expr_truth(expr, slots, &truth, NULL) || truth)
+        if (hone_expr_truth(expr, slots, &truth, &error) ? truth : !strstr(error.message, "does not fit in 64 bits"))
             fail_msg("%s is not false for %g, %g, %g", hone_expr_text(expr), hone_value_real(slots[0]),
                      hone_value_real(slots[1]), hone_value_real(slots[2]));
         return;
@@ -76,12 +108,12 @@ static void assert_always_false(const struct hone_expr *expr, const struct hone_
     }
 }
 
-TEST(what_bounds_call_false_is_false_for_every_value_and_never_faults)
+TEST(what_bounds_call_false_is_false_for_every_value_or_overflows)
 {
     static const struct hone_name names[SLOTS] = {{"a", .slot = 0}, {"b", .slot = 1}, {"c", .slot = 2}};
     struct hone_random random = {11};
     int proved = 0;
-    for (int round = 0; round < 30000; round++) {
+    for (int round = 0; round < 60000; round++) {
         struct hone_arena arena = {0};
         struct hone_value lists[SLOTS], slots[SLOTS];
         struct hone_value_bounds bounds[SLOTS];
@@ -111,7 +143,7 @@ TEST(what_bounds_call_false_is_false_for_every_value_and_never_faults)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(what_bounds_call_false_is_false_for_every_value_and_never_faults),
+        cmocka_unit_test(what_bounds_call_false_is_false_for_every_value_or_overflows),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

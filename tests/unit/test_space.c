@@ -49,8 +49,9 @@ static void require(struct problem *problem, const char *text)
 {
     struct hone_scope scope = {.names = problem->names, .name_count = problem->layout.count};
     uint32_t index = problem->spec.condition_count++;
-    problem->conditions[index] = (struct hone_condition){hone_expr_compile(text, &scope, &problem->arena, NULL),
-                                                         hone_arena_format(&problem->arena, "Conditions[%u]", index)};
+    problem->conditions[index] =
+        (struct hone_condition){hone_expr_compile(text, &scope, &problem->arena, NULL),
+                                .place = hone_arena_format(&problem->arena, "Conditions[%u]", index)};
     assert_non_null(problem->conditions[index].expr);
 }
 

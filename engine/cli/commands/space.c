@@ -45,7 +45,7 @@ static struct amount removed_by(const struct survey *survey, uint32_t condition)
     return (struct amount){
         .real = HONE_MAX(before.real - after.real, 0),
         .count = before.count < 0 || after.count < 0 ? -1 : before.count - after.count,
-        .qualifier = *before.qualifier || *after.qualifier ? "about " : "",
+        .qualifier = *after.qualifier ? "about " : before.qualifier,
     };
 }
 
@@ -129,7 +129,7 @@ static void print_report(struct space_report *report, struct hone_bytes *text)
         print_survey(report, &report->surveys[v], text);
     }
     if (problem->late_condition_count)
-        hone_bytes_puts(text, "\nNot counted, as they depend on the device or a Runtime axis:\n");
+        hone_bytes_puts(text, "\nNot counted, as far as they depend on the device or a Runtime axis:\n");
     for (uint32_t c = 0; c < problem->late_condition_count; c++) {
         hone_bytes_puts(text, "  ");
         print_condition(&problem->late_conditions[c], text);

@@ -78,8 +78,11 @@ static bool refuse_point(const struct hone_problem *problem, const hone_choice *
             break;
     struct hone_bytes values = {0};
     hone_layout_format(&problem->layout, point, 0, problem->layout.count, &values);
-    hone_fail(error, HONE_FAULT_INPUT, "%s: `%s` is false for %s; --set values that meet it", broken->place,
-              hone_expr_text(broken->expr), hone_bytes_text(&values));
+    hone_fail(error, HONE_FAULT_INPUT, "%s: `%s` is false for %s%s; --set values that meet it", broken->place,
+              hone_expr_text(broken->expr), hone_bytes_text(&values),
+              broken->is_false_on_fault && hone_layout_case_count(&problem->layout) > 1
+                  ? ", or at another Runtime value"
+                  : "");
     hone_bytes_free(&values);
     free(slots);
     return false;

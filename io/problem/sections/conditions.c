@@ -1,5 +1,6 @@
 /* Conditions, and the Baseline that has to agree with them. */
 #include "core/base/spelling.h"
+#include "core/problem/condition_sorting.h"
 #include "io/problem/reader.h"
 
 enum {
@@ -8,16 +9,12 @@ enum {
 
 bool hone_t1_read_conditions(struct hone_t1 *reader)
 {
-    struct hone_problem *problem = reader->problem;
     struct hone_node list =
         hone_t1_member(reader, hone_t1_member(reader, reader->root, "ConfigurationSpace"), "Conditions");
     uint32_t count;
     if (!hone_t1_list(reader, list, MOST_CONDITIONS, &count))
         return false;
-    struct hone_condition *early = hone_arena_alloc(reader->arena, count, sizeof *early);
-    struct hone_condition *late = hone_arena_alloc(reader->arena, count, sizeof *late);
-    problem->conditions = early;
-    problem->late_conditions = late;
+    struct hone_condition *conditions = hone_arena_alloc(reader->arena, count, sizeof *conditions);
     for (uint32_t c = 0; c < count; c++) {
         struct hone_node node = hone_t1_item(reader, list, c);
         struct hone_condition condition = {.place = hone_t1_place(reader, node)};
@@ -34,11 +31,9 @@ bool hone_t1_read_conditions(struct hone_t1 *reader)
                                 "\"%.200s\" is a list or a string, and so tests nothing; join tests with 'and', or "
                                 "put all() around them",
                                 hone_expr_text(condition.expr));
-        if (hone_problem_uses_runtime(problem, condition.expr) || hone_problem_uses_limits(problem, condition.expr))
-            late[problem->late_condition_count++] = condition;
-        else
-            early[problem->condition_count++] = condition;
+        conditions[c] = condition;
     }
+    hone_problem_sort_conditions(reader->problem, conditions, count, reader->arena);
     return true;
 }
 
