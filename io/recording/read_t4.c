@@ -114,7 +114,8 @@ static bool read_units(const json_t *metadata, const json_t *time_unit, double *
                        struct hone_error *error)
 {
     *time_unit_ms = *unit_ms = NAN;
-    if (!hone_entry_time_unit(json_object_get(metadata, "timeunit"), unit_ms, error))
+    const json_t *unit = json_object_get(metadata, "timeunit");
+    if (!hone_entry_time_unit(unit ? unit : json_object_get(metadata, "TimeUnit"), unit_ms, error))
         return hone_fail_at(error, "metadata.timeunit");
     if (!hone_entry_time_unit(time_unit, time_unit_ms, error))
         return false;

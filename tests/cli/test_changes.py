@@ -64,7 +64,10 @@ REAL = {
     "a space before a macro's parenthesis": ("#define F(a) a", "#define F (a) a"),
     "a comment that swallows a line": ("// a\nint a;", "// a \\ \nint a;"),
     "the end of a directive": ("#define A \\\nint a;", "#define A\nint a;"),
-    "a line that is counted": ("#define L __LINE__\n#define M L\nint a = M;", "#define L __LINE__\n#define M L\n\nint a = M;"),
+    "a line that is counted": (
+        "#define L __LINE__\n#define M L\nint a = M;",
+        "#define L __LINE__\n#define M L\n\nint a = M;",
+    ),
     "the branch of one row": ("#if P == 2\nint a;\n#endif", "#if P == 2\nint b;\n#endif"),
     "a test": ("#if P > 1\nint a;\n#endif", "#if P > 2\nint a;\n#endif"),
     "a new branch": ("#if P > 2\nint a;\n#endif", "#if P > 2\nint a;\n#else\nint b;\n#endif"),

@@ -113,8 +113,9 @@ def test_t4_has_the_unit_of_a_time_that_is_not_its_objective(name, runtimes):
     assert outcomes(write_json("t4.json", {"results": [{**result, "objectives": ["energy"]}]})) == {1: 0.25}
 
 
-def test_what_describes_the_entries_may_follow_them():
-    write_json("t4.json", {"results": [t4_result(1, 2)], "metadata": {"timeunit": "seconds"}})
+@pytest.mark.parametrize("key", ["timeunit", "TimeUnit"])
+def test_what_describes_the_entries_may_follow_them(key):
+    write_json("t4.json", {"results": [t4_result(1, 2)], "metadata": {key: "seconds"}})
     assert outcomes("t4.json") == {1: 2000}
     Path("c.json").write_text(json.dumps(cache_document({1: 3}), sort_keys=True))
     assert outcomes("c.json") == {1: 3}

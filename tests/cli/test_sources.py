@@ -7,7 +7,7 @@ from pathlib import Path
 
 import h5py
 import pytest
-from harness import SOURCE, hone, hone_json, need_module, rows, write_json
+from harness import SOURCE, hone, hone_json, rows, write_json
 from kernel_files import COMPILERS, place, problem
 
 on_each_compiler = pytest.mark.parametrize("compiler", COMPILERS)
