@@ -10,6 +10,9 @@ enum {
     MEMORY_DIVISOR = 2,
     /* Expected outputs that stay unless an allocation fails: a playoff may need one for each entrant. */
     KEPT_KEYS = 16,
+    /* A CPU shares its memory with all else on the node. It keeps so many times the largest workload, or so much. */
+    CPU_WORKLOADS = 2,
+    CPU_LEAST_BYTES = 128 << 20,
 };
 
 struct hone_buffers *hone_measurer_find_buffers(const struct hone_measurer *measurer, const hone_choice *point)
@@ -95,12 +98,25 @@ static bool drop_oldest_expected(struct hone_buffers *buffers)
     return count > KEPT_KEYS;
 }
 
+/* What a workload that is not in use costs, as others take its buffers and share its data files. */
+static uint64_t idle_bytes(const struct hone_buffers *buffers)
+{
+    uint64_t bytes = hone_copies_own_bytes(buffers);
+    for (uint32_t a = 0; a < buffers->problem->argument_count; a++)
+        bytes += buffers->arrays[a].live ? buffers->arrays[a].span_bytes : 0;
+    return bytes;
+}
+
 static bool is_crowded(const struct hone_measurer *measurer)
 {
-    uint64_t bytes = 0;
-    for (const struct hone_buffers *buffers = measurer->workloads; buffers; buffers = buffers->next)
-        bytes += buffers->bytes;
-    return bytes > (uint64_t)measurer->builtins.handle.info.limits[HONE_LIMIT_MEMORY_BYTES] / MEMORY_DIVISOR;
+    const struct hone_device_info *device = &measurer->builtins.handle.info;
+    uint64_t bytes = 0, largest = 0;
+    for (const struct hone_buffers *buffers = measurer->workloads; buffers; buffers = buffers->next) {
+        bytes += buffers == measurer->workloads ? buffers->bytes : idle_bytes(buffers);
+        largest = HONE_MAX(largest, buffers->bytes);
+    }
+    return bytes > (uint64_t)device->limits[HONE_LIMIT_MEMORY_BYTES] / MEMORY_DIVISOR ||
+           (device->is_cpu && bytes > HONE_MAX(CPU_WORKLOADS * largest, (uint64_t)CPU_LEAST_BYTES));
 }
 
 static void trim(struct hone_measurer *measurer)

@@ -71,7 +71,7 @@ bool hone_measurer_start(struct hone_measurer *measurer, const struct hone_binar
                          struct hone_error *error);
 
 /* Whether the buffers of this point's workload and its expected output are on the device. A measurer keeps as many
- * workloads as fit in memory, and drops the one that was used longest ago. */
+ * workloads as fit in a part of its memory, and drops the one that was used longest ago. */
 bool hone_measurer_is_ready(const struct hone_measurer *measurer, const hone_choice *point);
 
 /* Makes them so. `reference` is NULL if the problem's reference is HONE_REFERENCE_NONE or nothing is verified. Else it

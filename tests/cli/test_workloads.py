@@ -1,6 +1,7 @@
 """Workload axes through the whole engine, on the host. A metric is the objective, so the winners are known."""
 
 import collections
+import itertools
 import json
 from pathlib import Path
 
@@ -135,6 +136,25 @@ void k(float *y, const float *x, const float *shift, int n) {
     assert [row["status"] for row in rows("p.h5")] == ["ok"] * 6
     first_addresses = dict(line.split() for line in reversed(Path("addresses").read_text().splitlines()))
     assert len(first_addresses) == 3 and len(set(first_addresses.values())) == 1
+
+
+@pytest.mark.parametrize(("size", "kept"), [(1000, True), (8_000_000, False)], ids=["small", "large"])
+def test_a_cpu_keeps_all_workloads_only_if_they_are_small(size, kept):
+    """The reference runs whenever a workload is filled, and there is one playoff after the sweep."""
+    source = """#include <stdio.h>
+void k(double *y, int n) { y[0] = n; }
+void reference(double *y, int n) {
+    FILE *log = fopen("references", "a");
+    fprintf(log, "%d\\n", n);
+    fclose(log);
+    k(y, n);
+}"""
+    arguments = [vector("y", size, type="double"), {"Name": "n", "Type": "int32", "FillValue": "N"}]
+    axes = {"Workloads": [{"Name": "N", "Kind": "Runtime", "Values": [1, 2, 3, 4]}]}
+    hone("tune", problem(source, arguments, top=axes, ReferenceKernel={"KernelName": "reference"}), "--warm-cache")
+    assert [row["status"] for row in rows("p.h5")] == ["ok"] * 4
+    fills = [n for n, _ in itertools.groupby(Path("references").read_text().split())]
+    assert (len(fills) == 4) == kept
 
 
 def test_a_data_set_is_converted_for_each_type():

@@ -114,6 +114,14 @@ void hone_copies_release(struct hone_buffers *buffers, const void *owner)
     }
 }
 
+uint64_t hone_copies_own_bytes(const struct hone_buffers *buffers)
+{
+    uint64_t bytes = 0;
+    for (const struct hone_copy *copy = buffers->copies; copy; copy = copy->next)
+        bytes += copy->is_on_host ? 0 : copy->bytes.count / *copy->owner_count;
+    return bytes;
+}
+
 bool hone_copies_seal(struct hone_buffers *buffers, const void *owner, struct hone_error *error)
 {
     for (struct hone_copy *copy = buffers->copies; copy; copy = copy->next) {

@@ -17,6 +17,9 @@ bool hone_copies_fill(struct hone_buffers *buffers, const void *owner, const str
 /* Releases all that `owner` has. */
 void hone_copies_release(struct hone_buffers *buffers, const void *owner);
 
+/* The device memory of the workload's copies, with its part of those that it shares. */
+uint64_t hone_copies_own_bytes(const struct hone_buffers *buffers);
+
 /* Waits for the checksums of the owner's new copies, which must not change from now on. */
 bool hone_copies_seal(struct hone_buffers *buffers, const void *owner, struct hone_error *error);
 
