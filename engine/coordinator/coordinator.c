@@ -10,7 +10,8 @@
  * limit has no room for one (playoff_time.c).
  *
  * Points with the same expected output form a group, and no rank checks one before the group has a baseline (votes.c).
- * A group is WANTED once a task needs that, VOTING while one rank looks for it, and then SETTLED for good.
+ * A group is WANTED once a task needs that, VOTING while one rank looks for it, and then SETTLED. That is for good,
+ * unless its vote was postponed to the playoff.
  *
  * Only a WORKING rank holds tasks (ranks.c). One that falls SILENT, is STALLED or has RETIRED gives back all that it
  * holds: its measurements wait for other ranks, and its vote or playoff starts again. The first two can return.
@@ -46,6 +47,7 @@ struct hone_coordinator *hone_coordinator_create(const struct hone_coordinator_s
         .variant_count = hone_layout_variant_count(&setup->sweep->layout),
         .case_count = hone_layout_case_count(&setup->sweep->layout),
         .is_resumed = setup->sweep->row_count > 0,
+        .began_late = now_s >= setup->time_limit_s,
         .now_s = now_s,
         .watched_s = now_s,
         .ranks = hone_alloc(setup->rank_count, sizeof(struct rank)),
@@ -186,10 +188,11 @@ void hone_coordinator_propose(struct hone_coordinator *coordinator, uint32_t sea
 static bool advance_model(struct hone_coordinator *coordinator, struct model *model)
 {
     bool out_of_time = hone_playoffs_are_due(coordinator, model), done = true;
-    if (!out_of_time)
+    bool awaits_result = out_of_time && hone_model_awaits_result(coordinator, model);
+    if (!out_of_time || (awaits_result && !coordinator->counts.evaluated))
         hone_model_ask_ahead(coordinator, model);
     for (struct search *search = model->searches; search < model->searches + coordinator->variant_count; search++) {
-        if (search->phase == SEARCH_OPEN)
+        if (search->phase == SEARCH_OPEN && !(awaits_result && (search->open_tasks || search->asked)))
             hone_search_close_if_done(coordinator, search, out_of_time);
         if (search->phase == SEARCH_CLOSED && !search->unsettled)
             hone_playoff_begin(coordinator, search);

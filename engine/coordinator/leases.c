@@ -27,8 +27,10 @@ void hone_leases_update(struct hone_coordinator *coordinator, uint32_t number)
     for (uint32_t v = 0; rank->bounds_sent < model->bounds_version && v < coordinator->variant_count; v++) {
         const struct search *search = &model->searches[v];
         for (uint32_t c = 0; search->bounds_version > rank->bounds_sent && c < coordinator->case_count; c++)
-            send(coordinator, number,
-                 &(struct hone_message){HONE_MESSAGE_BOUNDS, .bounds = hone_standings_bounds(&search->standings, c)});
+            if (isfinite(search->standings.best_ms[c]))
+                send(coordinator, number,
+                     &(struct hone_message){HONE_MESSAGE_BOUNDS,
+                                            .bounds = hone_standings_bounds(&search->standings, c)});
     }
     rank->bounds_sent = model->bounds_version;
 }
@@ -118,7 +120,7 @@ void hone_leases_take_back(struct hone_coordinator *coordinator, struct hone_ope
 {
     release(coordinator, task, HONE_NO_RANK);
     task->turn = HONE_TURN_ORDINARY;
-    hone_queue_push(&hone_search_numbered(coordinator, task->search)->waiting, task->id);
+    hone_queue_push(&coordinator->models[hone_search_numbered(coordinator, task->search)->model].waiting, task->id);
 }
 
 /* A vote or a playoff compares results of one device, so it cannot move to another: it starts again. */
@@ -137,14 +139,14 @@ void hone_leases_take_back_all(struct hone_coordinator *coordinator, uint32_t nu
     }
 }
 
-/* The head of a search's queue, once tasks that have been closed or must be deferred are off it. */
-static struct hone_open_task *first_waiting(const struct hone_coordinator *coordinator, struct model *model,
-                                            struct search *search)
+/* The head of the model's queue, once tasks that have been closed or must be deferred are off it. */
+static struct hone_open_task *first_waiting(const struct hone_coordinator *coordinator, struct model *model)
 {
-    for (; search->waiting.count; hone_queue_pop(&search->waiting)) {
-        struct hone_open_task *task = hone_task_table_find(&coordinator->task_table, hone_queue_peek(&search->waiting));
+    for (; model->waiting.count; hone_queue_pop(&model->waiting)) {
+        struct hone_open_task *task = hone_task_table_find(&coordinator->task_table, hone_queue_peek(&model->waiting));
         if (!task)
             continue;
+        const struct search *search = hone_search_numbered(coordinator, task->search);
         if (task->turn == HONE_TURN_DUE ||
             !hone_is_suspect(coordinator, search->model,
                              hone_keyset_key(&search->standings.configurations, task->trial)))
@@ -163,22 +165,20 @@ static struct hone_open_task *readmit_deferred(const struct hone_coordinator *co
         task = hone_task_table_find(&coordinator->task_table, hone_queue_pop(&model->deferred));
     model->deferred_count--;
     task->turn = HONE_TURN_DUE;
-    hone_queue_push(&hone_search_numbered(coordinator, task->search)->waiting, task->id);
+    hone_queue_push(&model->waiting, task->id);
     return task;
 }
 
 /* The oldest waiting task of the model, or NULL. A deferred one comes only when all that are left are deferred. */
 static struct hone_open_task *next_waiting(const struct hone_coordinator *coordinator, struct model *model)
 {
-    struct hone_open_task *oldest = NULL;
+    struct hone_open_task *oldest = first_waiting(coordinator, model);
+    if (oldest || !model->deferred_count)
+        return oldest;
     uint64_t left = 0;
-    for (struct search *search = model->searches; search < model->searches + coordinator->variant_count; search++) {
-        struct hone_open_task *task = first_waiting(coordinator, model, search);
-        if (task && (!oldest || task->id < oldest->id))
-            oldest = task;
+    for (const struct search *search = model->searches; search < model->searches + coordinator->variant_count; search++)
         left += search->open_tasks + search->asked;
-    }
-    return left && left == model->deferred_count ? readmit_deferred(coordinator, model) : oldest;
+    return left == model->deferred_count ? readmit_deferred(coordinator, model) : NULL;
 }
 
 /* The tasks that are left, as a multiple of what the ranks want to hold. Near the end it shrinks all leases. */
@@ -206,7 +206,7 @@ static void lease(struct hone_coordinator *coordinator, struct model *model, uin
         if (rank->held >= limit && !(last && task->search == last->search && task->trial == last->trial))
             break;
         struct search *search = hone_search_numbered(coordinator, task->search);
-        hone_queue_pop(&search->waiting);
+        hone_queue_pop(&model->waiting);
         hone_leases_hold(coordinator, task, number);
         hone_standings_point(&search->standings, task->trial, task->case_index, points + count * length);
         tasks[count] = (struct hone_task){.id = task->id, .point = points + count * length};

@@ -1,6 +1,7 @@
 /* How the playoffs fit into a time limit. Each search has an estimate for its playoff, from its leaders' rows, and the
  * searches close so much before the limit. When a playoff begins it gets its part of the time that is then left. That
- * decides how many play, and the rank ends the rounds when they are due. No check of an entrant is ever left out. */
+ * decides how many play, and the rank ends the rounds when they are due. No check of an entrant is ever left out.
+ * A postponed vote (votes.c) counts as a part of the playoff. */
 #include <math.h>
 
 #include "engine/coordinator/state.h"
@@ -8,9 +9,11 @@
 /* Shares of the limit: for rivals of the leaders, for rounds beyond the fewest, and for the playoffs in all. */
 static const double rivals_share = 0.25, more_rounds_share = 0.05, most_share = 0.5;
 
+static const double votes_share = 0.5; /* of the time that is left */
+
 static const double overrun_share = 0.15, least_overrun_s = 1;
 
-static const double negligible_s = 0.25; /* no rival is left out to save this */
+static const double negligible_s = 0.25; /* no rival or voter is left out to save this */
 static const double ending_s = 0.1;      /* for the last rewrite and the exit */
 
 enum {
@@ -18,7 +21,7 @@ enum {
     GROWTH_DIVISOR = 16, /* an estimate goes through all trials, so it lasts until they have grown by this part */
 };
 
-/* A confirmed winner is worth so long beyond the limit. */
+/* A first result, or a confirmed winner, is worth so long beyond the limit. */
 static double overrun_s(const struct hone_coordinator *coordinator)
 {
     return fmax(overrun_share * coordinator->setup.time_limit_s, least_overrun_s);
@@ -82,6 +85,8 @@ static double playoff_s(const struct hone_coordinator *coordinator, const struct
     double seconds = compiling_s(coordinator, search, finalists, count);
     for (uint32_t c = 0; c < coordinator->case_count; c++)
         seconds += case_s(coordinator, search, finalists, count, c);
+    for (size_t g = 0; g < search->group_keys.count; g++)
+        seconds += search->groups[g].postponed_s;
     return seconds;
 }
 
@@ -97,6 +102,28 @@ static double part_s(const struct hone_coordinator *coordinator, const struct se
 {
     uint32_t count = coordinator->variant_count;
     return seconds / (count * busiest_part(coordinator, &coordinator->models[search->model], count));
+}
+
+double hone_vote_time_s(const struct hone_coordinator *coordinator, const struct search *search)
+{
+    if (coordinator->setup.time_limit_s == 0 || search->phase != SEARCH_OPEN)
+        return 0;
+    uint32_t count = coordinator->variant_count * coordinator->case_count;
+    double in_turn = count * busiest_part(coordinator, &coordinator->models[search->model], count);
+    return fmax(votes_share * (coordinator->setup.time_limit_s - coordinator->now_s) / in_turn, negligible_s);
+}
+
+/* Once the votes are over, a result is only a few runs away. Until then the wait ends with the overrun; the next run
+ * then begins late, and is there for the first result. */
+bool hone_model_awaits_result(const struct hone_coordinator *coordinator, const struct model *model)
+{
+    for (uint32_t v = 0; v < coordinator->variant_count; v++)
+        if (model->searches[v].standings.first_ok != HONE_ABSENT)
+            return false;
+    bool has_voted =
+        coordinator->setup.reference_kind != HONE_REFERENCE_KERNEL && model->baseline_count && !model->votes;
+    return has_voted || coordinator->began_late ||
+           coordinator->now_s < coordinator->setup.time_limit_s + overrun_s(coordinator);
 }
 
 /* The leader plays in any case, and as many others as fit in `seconds` or cost next to nothing. */

@@ -3,16 +3,28 @@
 
 #include "engine/coordinator/state.h"
 
-/* Finalists from an earlier run or a merged store may have no baseline yet. Returns whether all have one. */
+static void need_baseline(struct hone_coordinator *coordinator, struct search *search, size_t trial,
+                          uint32_t case_index)
+{
+    hone_choice point[HONE_MAX_DIMENSIONS];
+    hone_standings_point(&search->standings, trial, case_index, point);
+    hone_votes_need(coordinator, search, trial, point);
+}
+
+/* Finalists may have no baseline yet, if they are from a merged store or their vote was postponed. Such a vote must
+ * also uphold what was rejected, which may be faster. Returns whether all have one. */
 static bool find_baselines(struct hone_coordinator *coordinator, struct search *search, const size_t *finalists,
                            size_t count)
 {
-    for (size_t i = 0; i < count; i++)
-        for (uint32_t c = 0; c < coordinator->case_count; c++) {
-            hone_choice point[HONE_MAX_DIMENSIONS];
-            hone_standings_point(&search->standings, finalists[i], c, point);
-            hone_votes_need(coordinator, search, finalists[i], point);
-        }
+    const struct hone_standings *standings = &search->standings;
+    for (uint32_t c = 0; c < coordinator->case_count; c++) {
+        for (size_t i = 0; i < count; i++)
+            need_baseline(coordinator, search, finalists[i], c);
+        for (size_t trial = 0; trial < standings->configurations.count; trial++)
+            if (coordinator->setup.reference_kind == HONE_REFERENCE_VOTE &&
+                hone_standings_cell(standings, trial, c)->status == HONE_STATUS_WRONG_OUTPUT)
+                need_baseline(coordinator, search, trial, c);
+    }
     return !search->unsettled;
 }
 
@@ -36,8 +48,6 @@ void hone_playoff_begin(struct hone_coordinator *coordinator, struct search *sea
     if (rank == HONE_NO_RANK)
         return;
     size_t finalists[HONE_MOST_FINALISTS], finalist_count = hone_standings_finalists(&search->standings, finalists);
-    if (!find_baselines(coordinator, search, finalists, finalist_count))
-        return;
     struct hone_arena *arena = &search->playoff_arena;
     hone_arena_clear(arena);
     double *due_in_s = hone_arena_alloc(arena, coordinator->case_count, sizeof *due_in_s);
@@ -46,6 +56,8 @@ void hone_playoff_begin(struct hone_coordinator *coordinator, struct search *sea
         forgo(coordinator, search);
         return;
     }
+    if (!find_baselines(coordinator, search, finalists, finalist_count))
+        return;
     search->entrant_count = (uint32_t)finalist_count * coordinator->case_count;
     search->entrants = hone_arena_alloc(arena, search->entrant_count, sizeof *search->entrants);
     search->entrants_answered = 0;

@@ -40,7 +40,6 @@ void hone_model_free(const struct hone_coordinator *coordinator, struct model *m
             free(search->groups[g].rejection);
         }
         free(search->groups);
-        free(search->waiting.items);
         free(search->to_tell.items);
         free(search->bad_input);
         hone_keyset_clear(&search->group_keys);
@@ -49,6 +48,7 @@ void hone_model_free(const struct hone_coordinator *coordinator, struct model *m
     }
     free(model->searches);
     free(model->with_room.items);
+    free(model->waiting.items);
     free(model->deferred.items);
     free(model->baselines);
 }
@@ -112,6 +112,8 @@ void hone_searches_restore(struct hone_coordinator *coordinator)
 
 static void note_new_bounds(struct hone_coordinator *coordinator, struct search *search)
 {
+    hone_standings_set_losing_times(&search->standings);
+    search->has_new_best = false;
     search->bounds_version = ++coordinator->models[search->model].bounds_version;
 }
 
@@ -148,7 +150,8 @@ static void queue_missing_cases(struct hone_coordinator *coordinator, struct sea
             .kind = HONE_TASK_MEASURE, .search = search->number, .case_index = c, .trial = trial};
         hone_choice point[HONE_MAX_DIMENSIONS];
         hone_standings_point(&search->standings, trial, c, point);
-        hone_queue_push(&search->waiting, hone_task_table_open(&coordinator->task_table, &task)->id);
+        hone_queue_push(&coordinator->models[search->model].waiting,
+                        hone_task_table_open(&coordinator->task_table, &task)->id);
         search->open_tasks++;
         hone_votes_need(coordinator, search, trial, point);
     }
@@ -248,14 +251,17 @@ static uint64_t room(const struct hone_coordinator *coordinator, const struct se
     return window > pending(search) ? HONE_MIN(unasked, window - pending(search)) : 0;
 }
 
-/* Searches go one after another, so that ranks keep their buffers; but under a time limit they advance together. */
-static struct search *next_to_ask(const struct hone_coordinator *coordinator, const struct model *model)
+/* Searches go one after another, so that ranks keep their buffers; but under a time limit they advance together.
+ * `last` is what the previous call gave, or the first search. */
+static struct search *next_to_ask(const struct hone_coordinator *coordinator, const struct model *model,
+                                  struct search *last)
 {
-    struct search *next = NULL;
-    for (struct search *search = model->searches; search < model->searches + coordinator->variant_count; search++)
-        if (room(coordinator, search) &&
-            (!next || (coordinator->setup.time_limit_s > 0 && search->standings.configurations.count + search->asked <
-                                                                  next->standings.configurations.count + next->asked)))
+    bool together = coordinator->setup.time_limit_s > 0;
+    struct search *next = NULL, *end = model->searches + coordinator->variant_count;
+    for (struct search *search = together ? model->searches : last; search < end && (together || !next); search++)
+        if ((!next || search->standings.configurations.count + search->asked <
+                          next->standings.configurations.count + next->asked) &&
+            room(coordinator, search))
             next = search;
     return next;
 }
@@ -268,7 +274,8 @@ void hone_model_ask_ahead(struct hone_coordinator *coordinator, struct model *mo
     uint64_t total = 0;
     for (uint32_t v = 0; v < coordinator->variant_count; v++)
         total += pending(&model->searches[v]);
-    for (struct search *search; total < wanted && (search = next_to_ask(coordinator, model));) {
+    for (struct search *search = model->searches;
+         total < wanted && (search = next_to_ask(coordinator, model, search));) {
         uint64_t count = HONE_MIN(HONE_MIN(wanted - total, batch), room(coordinator, search));
         search->asked += count;
         total += count;
@@ -295,7 +302,9 @@ void hone_search_store(struct hone_coordinator *coordinator, struct search *sear
     double best_ms = search->standings.best_ms[case_index];
     coordinator->port.put_row(coordinator->port.context, row);
     hone_standings_record(&search->standings, trial, row);
-    if (search->standings.best_ms[case_index] < best_ms)
+    /* A best time moves the bounds of every case, so they go out once for a whole trial. */
+    search->has_new_best |= search->standings.best_ms[case_index] < best_ms;
+    if (search->has_new_best && hone_standings_is_complete(&search->standings, trial))
         note_new_bounds(coordinator, search);
     /* The first `ok` time shortens the time-out. A rank in a hung launch gets no lease that would bring it. */
     if (isinf(best_ms) && isfinite(search->standings.best_ms[case_index]))
@@ -349,7 +358,7 @@ void hone_search_answer(struct hone_coordinator *coordinator, struct hone_open_t
         hone_queue_push(&search->to_tell, trial);
         tell_complete_trials(coordinator, search);
         /* Asking right after each tell makes a learning search independent of how results are batched. */
-        if (coordinator->setup.strategy_learns)
+        if (coordinator->setup.strategy_learns && !coordinator->models[search->model].is_out_of_time)
             hone_model_ask_ahead(coordinator, &coordinator->models[search->model]);
     }
 }

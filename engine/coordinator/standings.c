@@ -23,9 +23,10 @@ void hone_standings_init(struct hone_standings *standings, const struct hone_swe
         .best_cost = INFINITY,
     };
     standings->best_ms = hone_alloc(standings->case_count, sizeof *standings->best_ms);
+    standings->loser_ms = hone_alloc(standings->case_count, sizeof *standings->loser_ms);
     standings->preparing_s = hone_alloc(standings->case_count, sizeof *standings->preparing_s);
     for (uint32_t c = 0; c < standings->case_count; c++)
-        standings->best_ms[c] = INFINITY;
+        standings->best_ms[c] = standings->loser_ms[c] = INFINITY;
 }
 
 void hone_standings_free(struct hone_standings *standings)
@@ -33,7 +34,9 @@ void hone_standings_free(struct hone_standings *standings)
     hone_keyset_clear(&standings->configurations);
     free(standings->values);
     free(standings->cells);
+    free(standings->row_counts);
     free(standings->best_ms);
+    free(standings->loser_ms);
     free(standings->preparing_s);
 }
 
@@ -43,6 +46,8 @@ size_t hone_standings_add(struct hone_standings *standings, const hone_choice *c
     size_t cells = standings->configurations.count * standings->case_count;
     standings->values = hone_reserve(standings->values, &standings->value_capacity, cells, sizeof *standings->values);
     standings->cells = hone_reserve(standings->cells, &standings->cell_capacity, cells, sizeof *standings->cells);
+    standings->row_counts = hone_reserve(standings->row_counts, &standings->row_count_capacity,
+                                         standings->configurations.count, sizeof *standings->row_counts);
     return trial;
 }
 
@@ -64,10 +69,7 @@ static const double *values_of(const struct hone_standings *standings, size_t tr
 
 bool hone_standings_is_complete(const struct hone_standings *standings, size_t trial)
 {
-    for (uint32_t c = 0; c < standings->case_count; c++)
-        if (!hone_standings_cell(standings, trial, c)->has_row)
-            return false;
-    return true;
+    return standings->row_counts[trial] == standings->case_count;
 }
 
 static bool is_ok(const struct hone_standings *standings, size_t trial)
@@ -92,7 +94,8 @@ void hone_standings_record(struct hone_standings *standings, size_t trial, const
 {
     uint32_t case_index = case_of(standings, row);
     size_t cell = trial * standings->case_count + case_index;
-    bool was_complete = hone_standings_is_complete(standings, trial);
+    bool is_new = !standings->cells[cell].has_row;
+    standings->row_counts[trial] += is_new;
     const struct hone_result *result = &row->result;
     double run_s = 1e-3 * fmax(result->time_ms, result->timing_ms / (double)HONE_MAX(result->sample_count, 1));
     standings->cells[cell] = (struct hone_cell){.has_row = true,
@@ -106,7 +109,7 @@ void hone_standings_record(struct hone_standings *standings, size_t trial, const
     standings->has_second_set |= result->input_sets > 1;
     standings->signature_count += isfinite(result->wrong_signature) != 0;
     standings->values[cell] = hone_row_objective(standings->sweep, row);
-    standings->complete_count += !was_complete && hone_standings_is_complete(standings, trial);
+    standings->complete_count += is_new && hone_standings_is_complete(standings, trial);
     if (!isnan(standings->values[cell]))
         standings->best_ms[case_index] = fmin(standings->best_ms[case_index], result->time_ms);
 
@@ -166,29 +169,39 @@ size_t hone_standings_finalists(struct hone_standings *standings, size_t finalis
     return leaders.count + !has_base;
 }
 
-/* The time in one case above which the mean speedup cannot be the best, however well the other cases go. */
-static double losing_time_ms(const struct hone_standings *standings, uint32_t case_index)
+static double hoped_speedup(const struct hone_standings *standings, const double *base, uint32_t case_index)
 {
-    const double *weights = standings->sweep->case_weights;
-    const double *base = values_of(standings, standings->base);
+    return standings->sweep->case_weights[case_index] * hoped_gain * base[case_index] / standings->best_ms[case_index];
+}
+
+/* The time in one case above which the mean speedup cannot be the best, however well the other cases go. `hoped` is the
+ * sum of hoped_speedup over all cases. */
+static double losing_time_ms(const struct hone_standings *standings, const double *base, double hoped,
+                             uint32_t case_index)
+{
     if (standings->case_count == 1)
         return standings->best_ms[0];
     if (!base || !isfinite(standings->best_cost))
         return INFINITY;
-    double lacking = -standings->best_cost;
-    for (uint32_t c = 0; c < standings->case_count; c++)
-        if (c != case_index)
-            lacking -= weights[c] * hoped_gain * base[c] / standings->best_ms[c];
-    double needed_ms = weights[case_index] * base[case_index] / lacking;
+    double lacking = -standings->best_cost - (hoped - hoped_speedup(standings, base, case_index));
+    double needed_ms = standings->sweep->case_weights[case_index] * base[case_index] / lacking;
     return fmin(lacking > 0 ? needed_ms : INFINITY, negligible_slowdown * standings->best_ms[case_index]);
+}
+
+void hone_standings_set_losing_times(struct hone_standings *standings)
+{
+    if (!hone_sweep_is_by_time(standings->sweep))
+        return;
+    const double *base = standings->case_count > 1 ? values_of(standings, standings->base) : NULL;
+    double hoped = 0;
+    for (uint32_t c = 0; base && c < standings->case_count; c++)
+        hoped += hoped_speedup(standings, base, c);
+    for (uint32_t c = 0; c < standings->case_count; c++)
+        standings->loser_ms[c] = loser_margin * losing_time_ms(standings, base, hoped, c);
 }
 
 struct hone_bounds hone_standings_bounds(const struct hone_standings *standings, uint32_t case_index)
 {
-    return (struct hone_bounds){
-        .workload = standings->variant * standings->case_count + case_index,
-        .best_ms = standings->best_ms[case_index],
-        .loser_ms =
-            hone_sweep_is_by_time(standings->sweep) ? loser_margin * losing_time_ms(standings, case_index) : INFINITY,
-    };
+    return (struct hone_bounds){standings->variant * standings->case_count + case_index, standings->best_ms[case_index],
+                                standings->loser_ms[case_index]};
 }

@@ -25,15 +25,16 @@ struct hone_standings {
     struct hone_keyset configurations; /* a trial's number is its configuration's */
     double *values;                    /* [trial * case_count + case]: the objective; NaN if it failed */
     struct hone_cell *cells;           /* likewise */
-    size_t value_capacity, cell_capacity;
+    uint32_t *row_counts;              /* for each trial */
+    size_t value_capacity, cell_capacity, row_count_capacity;
     size_t signature_count; /* rows with a `wrong_signature` that have been recorded */
     uint64_t complete_count;
 
-    const hone_choice *voted; /* the winner of the vote in the first case, or NULL */
-    size_t base;              /* the trial that speedups are measured against, or HONE_ABSENT */
-    size_t first_ok;          /* the first trial that was ok, or HONE_ABSENT */
-    double *best_ms;          /* for each case */
-    double best_cost;         /* of the trials that hone_standings_enter_cost has seen */
+    const hone_choice *voted;   /* the winner of the vote in the first case, or NULL */
+    size_t base;                /* the trial that speedups are measured against, or HONE_ABSENT */
+    size_t first_ok;            /* the first trial that was ok, or HONE_ABSENT */
+    double *best_ms, *loser_ms; /* for each case, as in struct hone_bounds */
+    double best_cost;           /* of the trials that hone_standings_enter_cost has seen */
 
     double *preparing_s; /* for each case: the longest that a row took to make its inputs and expected outputs */
     bool has_second_set; /* of inputs, in any row */
@@ -67,6 +68,9 @@ double hone_standings_enter_cost(struct hone_standings *standings, size_t trial)
 
 /* Writes the trials of least cost, then the base if it is not among them. Returns how many. */
 size_t hone_standings_finalists(struct hone_standings *standings, size_t finalists[HONE_MOST_FINALISTS]);
+
+/* Brings `loser_ms` up to date, in time linear in the cases. */
+void hone_standings_set_losing_times(struct hone_standings *standings);
 
 struct hone_bounds hone_standings_bounds(const struct hone_standings *standings, uint32_t case_index);
 

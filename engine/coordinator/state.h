@@ -38,9 +38,11 @@ struct group {
     enum group_state state;
     size_t first_trial; /* that wanted the baseline */
     uint32_t case_index;
-    uint32_t votes_held;     /* so far, all without a winner */
-    hone_choice *candidates; /* of the vote under way, as points */
-    char *rejection;         /* why the first candidate that was rejected gave no output to trust */
+    uint32_t votes_held;               /* so far, all without a winner */
+    hone_choice *candidates;           /* of the vote under way, as points */
+    double postponed_s;                /* if not 0, the defaults stand in for a vote that would take so long */
+    const hone_choice *first_baseline; /* the one that ranks keep for the rest of the run, or NULL */
+    char *rejection;                   /* why the first candidate that was rejected gave no output to trust */
 };
 
 enum search_phase {
@@ -60,11 +62,11 @@ struct search {
     uint64_t asked;            /* proposals on their way */
     bool exhausted;            /* its strategy has no more */
     bool confirmed;            /* the store has a playoff that holds */
-    struct hone_queue waiting; /* ids of tasks for any rank; some may have been closed since */
     struct hone_queue to_tell; /* complete trials that the strategy hears of once the base is known */
     size_t open_tasks;
     uint64_t bounds_version;
-    char *bad_input; /* the first message that the arguments do not fit the kernel */
+    bool has_new_best; /* time in some case, since that version */
+    char *bad_input;   /* the first message that the arguments do not fit the kernel */
 
     struct hone_keyset group_keys;
     struct group *groups;
@@ -92,7 +94,8 @@ struct model {
     uint64_t parallel, depth;    /* summed over those */
     double rank_lost_s;          /* when a rank last stopped working */
     struct hone_queue with_room; /* ranks that may have room for tasks */
-    struct hone_queue deferred;  /* ids of the tasks of suspects; some may have been closed since */
+    struct hone_queue waiting;   /* ids of tasks for any rank; some may have been closed since */
+    struct hone_queue deferred;  /* likewise, of suspects */
     size_t deferred_count;       /* of those that are open */
     uint32_t votes;              /* under way */
     bool is_out_of_time;
@@ -132,6 +135,7 @@ struct hone_coordinator {
 
     double *metrics; /* of the last row that hone_search_row made */
     bool is_resumed; /* the store had rows at the start */
+    bool began_late; /* the time limit was spent at the start */
     bool has_forgone_playoff;
     bool ended;
     struct hone_error outcome;
@@ -200,7 +204,8 @@ void hone_leases_take_back_all(struct hone_coordinator *coordinator, uint32_t nu
 
 /* votes.c: where the expected output comes from. */
 void hone_votes_restore(struct hone_coordinator *coordinator, const struct hone_baseline *baseline);
-/* Notes that a trial needs the baseline of the point's group. hone_votes_call starts the votes that are wanted. */
+/* Notes that a trial needs the baseline of the point's group; in a closed search, one whose vote is not postponed.
+ * hone_votes_call starts the votes that are wanted. */
 void hone_votes_need(struct hone_coordinator *coordinator, struct search *search, size_t trial,
                      const hone_choice *point);
 void hone_votes_call(struct hone_coordinator *coordinator, struct search *search);
@@ -216,7 +221,11 @@ void hone_dissent_judge(struct hone_coordinator *coordinator, struct search *sea
 /* The same, but only when the wrong outputs have grown by a quarter, so it can follow every result. */
 void hone_dissent_watch(struct hone_coordinator *coordinator, struct search *search);
 
-/* playoff_time.c: playoffs under a time limit. */
+/* playoff_time.c: votes and playoffs under a time limit. */
+/* How long a vote of the search may take before it is postponed; 0 for any time. */
+double hone_vote_time_s(const struct hone_coordinator *coordinator, const struct search *search);
+/* Whether a model that is out of time should still finish the trials that it has begun, as none is `ok` yet. */
+bool hone_model_awaits_result(const struct hone_coordinator *coordinator, const struct model *model);
 /* Whether the model's searches must close, to leave time for their playoffs. Call it before the next. */
 bool hone_playoffs_are_due(const struct hone_coordinator *coordinator, struct model *model);
 /* How many of the finalists, from the first on, that rank has time for: 0 if not even for the leader. Writes in how

@@ -1,5 +1,8 @@
 /* A group's expected output is made at one point, its baseline: the point to compile the reference kernel at, the named
- * Baseline, or the winner of a vote. A named Baseline is tried as the only candidate of a vote. */
+ * Baseline, or the winner of a vote. A named Baseline is tried as the only candidate of a vote.
+ *
+ * A vote that a time limit has no room for is *postponed*: the defaults are the baseline, but are not stored as that.
+ * So this run or a later one must hold the vote before the playoff, and until then the winner is provisional. */
 #include <stdlib.h>
 #include <string.h>
 
@@ -40,6 +43,8 @@ static void settle(struct hone_coordinator *coordinator, struct search *search, 
     *HONE_APPEND(model->baselines, model->baseline_count, model->baseline_capacity) =
         hone_baseline_copy(coordinator->layout, baseline, &coordinator->arena);
     set_state(search, group, GROUP_SETTLED);
+    if (!group->first_baseline)
+        group->first_baseline = model->baselines[model->baseline_count - 1].point;
     if (coordinator->setup.reference_kind == HONE_REFERENCE_VOTE && !search->standings.voted &&
         hone_layout_workload(coordinator->layout, baseline->point) % coordinator->case_count == 0)
         search->standings.voted = model->baselines[model->baseline_count - 1].point;
@@ -60,7 +65,8 @@ void hone_votes_need(struct hone_coordinator *coordinator, struct search *search
     if (coordinator->setup.reference_kind == HONE_REFERENCE_NONE)
         return;
     struct group *group = group_of(coordinator, search, point);
-    if (group->state != GROUP_IDLE)
+    bool is_due = group->state == GROUP_SETTLED && group->postponed_s > 0 && search->phase != SEARCH_OPEN;
+    if (group->state != GROUP_IDLE && !is_due)
         return;
     set_state(search, group, GROUP_WANTED);
     group->first_trial = trial;
@@ -121,7 +127,8 @@ static void call_vote(struct hone_coordinator *coordinator, struct search *searc
     if (!group->candidates)
         group->candidates = hone_alloc(HONE_MOST_CANDIDATES, point_bytes(coordinator));
     struct hone_task tasks[HONE_MOST_CANDIDATES];
-    struct hone_message vote = {HONE_MESSAGE_VOTE, .tasks = {.items = tasks}};
+    struct hone_message vote = {HONE_MESSAGE_VOTE,
+                                .tasks = {.items = tasks, .vote_s = hone_vote_time_s(coordinator, search)}};
     const hone_choice *named_baseline =
         coordinator->setup.reference_kind == HONE_REFERENCE_BASELINE ? coordinator->setup.sweep->named_baseline : NULL;
     if (named_baseline || !group->votes_held)
@@ -234,8 +241,9 @@ void hone_votes_vote_result(struct hone_coordinator *coordinator, const struct h
     struct group *group = &search->groups[first->group];
     const hone_choice *point = winner ? group->candidates + (size_t)winner->ordinal * coordinator->layout->count : NULL;
     hone_votes_cancel(coordinator, search, first->group);
-    group->votes_held++;
+    group->postponed_s = vote_result->postponed_s;
     if (!point) {
+        group->votes_held++;
         if (group->rejection)
             refuse_without_voters(coordinator, group);
         if (search->phase != SEARCH_OPEN) /* the playoff chooses its finalists again */
@@ -243,8 +251,15 @@ void hone_votes_vote_result(struct hone_coordinator *coordinator, const struct h
         return;
     }
     struct hone_baseline baseline = {search->model, point, vote_result->sample, vote_result->sample_bytes};
-    coordinator->port.put_baseline(coordinator->port.context, &baseline);
+    if (group->postponed_s == 0)
+        coordinator->port.put_baseline(coordinator->port.context, &baseline);
     settle(coordinator, search, group, &baseline);
+    if (memcmp(point, group->first_baseline, point_bytes(coordinator)) != 0) {
+        hone_coordinator_note(coordinator, "the defaults have failed in their postponed vote, so the winner is "
+                                           "provisional; run the same command again to hold its playoff");
+        hone_votes_abandon(coordinator, search);
+        search->phase = SEARCH_DONE;
+    }
     hone_search_add_baseline(coordinator, search);
     hone_leases_update_all(coordinator, search->model);
 }

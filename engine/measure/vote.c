@@ -221,7 +221,7 @@ bool hone_measurer_vote(struct hone_measurer *measurer, const struct hone_entry 
 {
     struct vote vote = {.measurer = measurer};
     vote.voters = hone_arena_alloc(&vote.arena, count, sizeof *vote.voters);
-    if (count == 1 && measurer->problem->reference_kind != HONE_REFERENCE_VOTE) {
+    if (count == 1) {
         *winner = 0;
         return adopt(measurer, entries, 0, sample, error);
     }

@@ -22,6 +22,7 @@ static const hone_choice *get_point(struct hone_reader *reader, uint32_t dimensi
 static void put_tasks(struct hone_bytes *bytes, const struct hone_tasks *tasks, uint32_t dimension_count)
 {
     hone_put_u8(bytes, tasks->defaults_first);
+    hone_put_f64(bytes, tasks->vote_s);
     hone_put_u32(bytes, tasks->count);
     for (const struct hone_task *task = tasks->items; task < tasks->items + tasks->count; task++) {
         hone_put_u64(bytes, task->id);
@@ -36,6 +37,7 @@ static void put_tasks(struct hone_bytes *bytes, const struct hone_tasks *tasks, 
 static struct hone_tasks get_tasks(struct hone_reader *reader, uint32_t dimension_count, struct hone_arena *arena)
 {
     bool defaults_first = hone_get_u8(reader);
+    double vote_s = hone_get_f64(reader);
     uint32_t count = hone_get_count(reader, sizeof(uint64_t));
     struct hone_task *items = hone_arena_alloc(arena, count, sizeof *items);
     for (struct hone_task *task = items; task < items + count; task++) {
@@ -47,7 +49,7 @@ static struct hone_tasks get_tasks(struct hone_reader *reader, uint32_t dimensio
             task->recorded = hone_arena_duplicate(arena, &recorded, 1, sizeof recorded);
         }
     }
-    return (struct hone_tasks){items, count, defaults_first};
+    return (struct hone_tasks){items, count, defaults_first, vote_s};
 }
 
 void hone_put_answer(struct hone_bytes *bytes, const struct hone_answer *answer)
@@ -101,6 +103,7 @@ void hone_message_encode(const struct hone_message *message, uint32_t dimension_
     case HONE_MESSAGE_VOTE_RESULT:
         hone_put_u64(bytes, message->vote_result.vote);
         hone_put_u64(bytes, message->vote_result.winner);
+        hone_put_f64(bytes, message->vote_result.postponed_s);
         hone_put_blob(bytes, message->vote_result.sample, message->vote_result.sample_bytes);
         break;
     case HONE_MESSAGE_RETIRE:
@@ -138,6 +141,7 @@ bool hone_message_decode(struct hone_reader *reader, uint32_t dimension_count, s
     case HONE_MESSAGE_VOTE_RESULT:
         message->vote_result.vote = hone_get_u64(reader);
         message->vote_result.winner = hone_get_u64(reader);
+        message->vote_result.postponed_s = hone_get_f64(reader);
         message->vote_result.sample = hone_get_blob(reader, &message->vote_result.sample_bytes);
         break;
     case HONE_MESSAGE_RETIRE:

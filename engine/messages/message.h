@@ -45,6 +45,7 @@ struct hone_tasks {
     const struct hone_task *items;
     uint32_t count;
     bool defaults_first; /* VOTE: the first task is the defaults */
+    double vote_s;       /* VOTE: it is postponed if its runs would take longer; 0 for never */
 };
 
 /* What the whole sweep has seen of one workload on this model. */
@@ -75,6 +76,7 @@ struct hone_vote_result {
     uint64_t winner; /* the id of the baseline's task; 0 if no candidate passed */
     const void *sample;
     size_t sample_bytes;
+    double postponed_s; /* if not 0, the defaults have won unopposed, as the vote would take at least so long */
 };
 
 struct hone_failure {

@@ -8,6 +8,8 @@
 
 enum {
     VOTERS = 5,
+    WINNER_RUNS = 12, /* in a vote with a second set and both edges, the voter check included */
+    VOTER_RUNS = 7,
     MOST_CUT_SHORT = 3,  /* short tries of a workload; if all its points are slow, each is time lost */
     LONGEST_STREAK = 64, /* of requests on one workload while another's wait */
 };
@@ -47,10 +49,30 @@ void hone_task_queue_init(struct hone_task_queue *queue, const struct hone_devic
         queue->workloads[i] = (struct hone_queued_workload){.best_ms = INFINITY, .loser_ms = INFINITY};
 }
 
+static bool defaults_lead(const struct hone_batch *vote)
+{
+    return vote->defaults_first && vote->tasks[0]->id == vote->first_id;
+}
+
+/* What the vote would take, if that is too long; else 0. Candidates count as the fastest voter after the defaults.
+ * Only the defaults can stand in for a vote: it elects them or ends the sweep, so the rows hold if it is passed. */
+static double postponed_s(const struct hone_batch *vote)
+{
+    if (vote->vote_s == 0 || !vote->voters || vote->count == 1 || !defaults_lead(vote))
+        return 0;
+    double total_ms = WINNER_RUNS * vote->tasks[0]->voter_ms, fastest_ms = 0;
+    for (size_t i = 1; i < HONE_MIN(vote->count, VOTERS); i++) {
+        double time_ms = i < vote->voters ? vote->tasks[i]->voter_ms : fastest_ms;
+        fastest_ms = i == 1 ? time_ms : fmin(fastest_ms, time_ms);
+        total_ms += VOTER_RUNS * time_ms;
+    }
+    return 1e-3 * total_ms > vote->vote_s ? 1e-3 * total_ms : 0;
+}
+
 /* How many vote, if no further candidate is rejected. */
 static size_t seats(const struct hone_batch *vote)
 {
-    return HONE_MIN(vote->count, VOTERS);
+    return postponed_s(vote) > 0 ? 1 : HONE_MIN(vote->count, VOTERS);
 }
 
 /* Puts a task at index `to`, keeps the order of the others, and returns the index that it had. */
@@ -125,6 +147,7 @@ static void add_batch(struct hone_task_queue *queue, const struct hone_message *
     batch->type = message->type;
     batch->first_id = message->tasks.count ? message->tasks.items[0].id : 0;
     batch->defaults_first = message->tasks.defaults_first;
+    batch->vote_s = message->tasks.vote_s;
     add_tasks(queue, batch, &message->tasks, now_s);
     *HONE_APPEND(queue->batches, queue->batch_count, queue->batch_capacity) = batch;
 }
@@ -421,8 +444,8 @@ static struct hone_runner_request *next_of_vote(const struct hone_task_queue *qu
     }
     if (vote->tasks[0]->in_request)
         return NULL;
-    struct hone_runner_request *request = make_request(HONE_REQUEST_VOTE, vote, vote->tasks, vote->voters);
-    request->defaults_first = vote->defaults_first && vote->tasks[0]->id == vote->first_id;
+    struct hone_runner_request *request = make_request(HONE_REQUEST_VOTE, vote, vote->tasks, seats(vote));
+    request->defaults_first = defaults_lead(vote);
     return request;
 }
 
@@ -495,6 +518,7 @@ static void admit_voter(struct hone_batch *vote, struct hone_queued_task *task, 
     if (task->id == vote->first_id)
         move_task(vote, task, 0);
     task->build->contender = true;
+    task->voter_ms = time_ms;
     vote->slowest_voter_ms = fmax(vote->slowest_voter_ms, time_ms);
     vote->voters++;
 }
@@ -516,7 +540,8 @@ void hone_task_queue_conclude(struct hone_task_queue *queue, struct hone_runner_
 void hone_task_queue_elect(struct hone_task_queue *queue, struct hone_runner_request *request, uint32_t winner,
                            const void *sample, size_t sample_bytes)
 {
-    struct hone_vote_result vote_result = {request->batch->first_id, request->tasks[winner]->id, sample, sample_bytes};
+    struct hone_vote_result vote_result = {request->batch->first_id, request->tasks[winner]->id, sample, sample_bytes,
+                                           postponed_s(request->batch)};
     send(queue, &(struct hone_message){.type = HONE_MESSAGE_VOTE_RESULT, .vote_result = vote_result});
     close_batch(queue, request->batch);
     free(request);

@@ -23,6 +23,7 @@ struct hone_queued_task {
     struct hone_error *refusal;       /* why it has no plan */
     struct hone_reference *reference; /* NULL if it needs none, or until its BASELINE has come */
     double due_s;                     /* PLAYOFF: when it should be done */
+    double voter_ms;                  /* VOTE: its time in the voter check */
     bool in_request, dropped;
     bool was_cut_short; /* it has had a short try, and ran out of time */
     bool apart;         /* PLAYOFF: it is measured alone */
@@ -40,6 +41,7 @@ struct hone_batch {
     bool defaults_first;
     size_t voters, rejected;
     double slowest_voter_ms;
+    double vote_s; /* as in struct hone_tasks */
 };
 
 /* The queue makes it, and frees it when it is given back. */

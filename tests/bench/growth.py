@@ -14,6 +14,8 @@ from harness import BUILD, finish, hone, start, write_json
 COMMANDS = {
     "tune": ["tune", "p.json", "--replay", "r.h5"],
     "resume": ["tune", "p.json", "--replay", "r.h5"],
+    # One configuration at a time, so that a lease brings the bounds that the last one has improved.
+    "one by one": ["tune", "p.json", "--replay", "r.h5", "-o", "q.h5", "--strategy", "annealing", "--max-evals", 4],
     "show": ["show", "p.h5"],
     "report": ["report", "p.h5", "-o", "p.html"],
     "header": ["export", "p.h5", "--format", "header", "-o", "p.h"],
@@ -39,12 +41,12 @@ def measure(kind, count):
     store = "p.h5" if kind == "models" else "r.h5"
     finish(start(store, "p.json", "complete", *itertools.chain(*models), program=BUILD / "bin" / "make_up_store"))
     replays = kind != "models"
-    cells = [f"{seconds(words):8.2f}" if replays or "tune" not in words else " " * 8 for words in COMMANDS.values()]
+    cells = [f"{seconds(words):10.2f}" if replays or "tune" not in words else " " * 10 for words in COMMANDS.values()]
     print(f"{kind:<9}{count:6}", *cells, flush=True)
 
 
 def main():
-    print(" " * 15, *(f"{name:>8}" for name in COMMANDS))
+    print(" " * 15, *(f"{name:>10}" for name in COMMANDS))
     for kind in ("Runtime", "Constant", "models"):
         for count in map(int, sys.argv[1:] or [160, 1600, 16000]):
             with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):

@@ -300,3 +300,16 @@ def test_opencl_with_local_memory_against_a_reference_on_the_host(tmp_path):
     wrong = failures(problem(source, arguments, {"P": [0, 1, 2]}, "OpenCL", ReferenceKernel=reference, **sizes))
     assert sorted(wrong) == [1, 2]
     assert wrong[1].startswith("out[77] is") and "out[1024]" in wrong[2]
+
+
+@pytest.mark.parametrize("wrong", [False, True], ids=["right", "outvoted"])
+def test_a_time_limit_postpones_the_vote_and_no_winner_is_confirmed_without_it(wrong):
+    source = f"""#include <unistd.h>
+void k(float *y) {{ usleep(100000); *y = 1 + ({int(wrong)} && P == 0); }}"""
+    tune = ["tune", problem(source, [vector("y", 1, "WriteOnly")], {"P": list(range(9))}), "--time-limit", 0.001]
+    assert hone_json(*tune)["best"][0]["provisional"]
+    if wrong:
+        assert "the defaults are outvoted" in hone(*tune, code=2).stderr
+    else:
+        hone(*tune)
+    assert hone_json("show", "p.h5")["best"][0]["provisional"] == wrong

@@ -8,6 +8,10 @@
 #include "core/base/clock.h"
 #include "strategies/strategy.h"
 
+enum {
+    VOTE_RUNS = 40, /* of the defaults, that a rank expects a whole vote to take */
+};
+
 /* The coordinator looks for messages this often while none come. */
 static const double poll_s = 0.0005, longest_poll_s = 0.1;
 
@@ -180,6 +184,10 @@ static void hold_vote(struct simulation *simulation, uint32_t number, const stru
     for (uint32_t i = 0; i < tasks->count && !rank->broken && !vote_result.vote_result.winner; i++)
         if (work(simulation, number, HONE_MESSAGE_VOTE, &tasks->items[i]))
             vote_result.vote_result.winner = tasks->items[i].id;
+    double whole_s = VOTE_RUNS * 1e-3 * fate_of(simulation, number, HONE_MESSAGE_VOTE, tasks->items[0].point).time_ms;
+    if (tasks->defaults_first && vote_result.vote_result.winner == tasks->items[0].id && tasks->vote_s > 0 &&
+        whole_s > tasks->vote_s)
+        vote_result.vote_result.postponed_s = whole_s;
     if (!rank->broken)
         speak(simulation, number, rank->free_s, &vote_result);
 }
@@ -187,6 +195,7 @@ static void hold_vote(struct simulation *simulation, uint32_t number, const stru
 static void obey(struct simulation *simulation, uint32_t number, const struct hone_message *message)
 {
     simulation->history.votes += message->type == HONE_MESSAGE_VOTE;
+    simulation->history.bounds += message->type == HONE_MESSAGE_BOUNDS;
     simulation->history.playoffs += message->type == HONE_MESSAGE_PLAYOFF;
     if (message->type == HONE_MESSAGE_VOTE)
         hold_vote(simulation, number, &message->tasks);

@@ -50,7 +50,7 @@ struct history {
     double seconds;       /* until the end */
     double work_s;        /* summed over the measuring tasks */
     double coordinator_s; /* real time, with encoding and decoding */
-    uint64_t rows_put, measured, votes, playoffs;
+    uint64_t rows_put, measured, votes, playoffs, bounds;
     uint64_t most_pending; /* proposals that had not been told */
     uint32_t retired;
 };

@@ -157,6 +157,116 @@ TEST(every_variant_gets_a_result_before_time_is_kept_for_playoffs)
     hone_sweep_destroy(job.sweep);
 }
 
+TEST(a_vote_that_the_time_limit_has_no_room_for_is_held_before_a_winner_is_confirmed)
+{
+    struct scenario job = slow_job(100, 1, 1, 1, 10);
+    job.reference_kind = HONE_REFERENCE_VOTE;
+    struct history first = complete(&job);
+    assert_true(first.seconds < 10.2 && first.rows_put > 1);
+    assert_int_equal(first.playoffs + job.sweep->baseline_count, 0);
+    struct history second = complete(&job);
+    assert_true(second.votes == 1 && second.playoffs == 1 && job.sweep->baseline_count == 1);
+    hone_sweep_destroy(job.sweep);
+}
+
+TEST(a_search_that_ends_early_holds_its_postponed_vote)
+{
+    struct scenario job = slow_job(100, 1, 1, 1, 23);
+    job.reference_kind = HONE_REFERENCE_VOTE;
+    job.budget = 2;
+    struct history history = complete(&job);
+    assert_true(history.votes == 2 && history.playoffs == 1 && job.sweep->baseline_count == 1);
+    hone_sweep_destroy(job.sweep);
+}
+
+static uint32_t defaults_votes;
+
+static struct fate defaults_vote_once(const struct simulated_task *task)
+{
+    struct fate fate = slow(task);
+    /* The simulation asks twice in a vote. */
+    if (task->lease == HONE_MESSAGE_VOTE && is_at(task->point, 0, 0) && ++defaults_votes > 2)
+        fate.status = HONE_STATUS_WRONG_OUTPUT;
+    return fate;
+}
+
+TEST(no_playoff_is_checked_against_defaults_that_failed_in_their_vote)
+{
+    struct scenario job = slow_job(100, 1, 1, 1, 23);
+    job.fate = defaults_vote_once;
+    job.reference_kind = HONE_REFERENCE_VOTE;
+    job.budget = 2;
+    struct history first = complete(&job);
+    assert_true(first.votes == 2 && first.playoffs == 0);
+    assert_false(is_at(job.sweep->baselines[0].point, 0, 0));
+    assert_int_equal(complete(&job).playoffs, 1);
+    hone_sweep_destroy(job.sweep);
+}
+
+/* The second parameter changes the output, and its second group has no finalist. */
+static struct fate slow_and_rejected(const struct simulated_task *task)
+{
+    struct fate fate = {.time_ms = 1000, .work_s = 1};
+    if (task->point[1] && task->lease == HONE_MESSAGE_MEASURE)
+        fate.status = HONE_STATUS_WRONG_OUTPUT;
+    return fate;
+}
+
+TEST(a_postponed_vote_must_uphold_rejections_too)
+{
+    struct scenario job = {simulated_sweep((uint32_t[]){2, 2, 0}, 1, 1), slow_and_rejected, .rank_count = 1,
+                           .time_limit_s = 20, .reference_kind = HONE_REFERENCE_VOTE};
+    ((struct hone_dimension *)job.sweep->layout.dimensions)[1].changes_output = true;
+    assert_int_equal(complete(&job).rows_put, 4);
+    assert_int_equal(job.sweep->baseline_count, 0);
+    assert_int_equal(complete(&job).playoffs, 1);
+    assert_int_equal(job.sweep->baseline_count, 2);
+    hone_sweep_destroy(job.sweep);
+}
+
+TEST(a_time_limit_that_gives_no_result_leaves_that_to_the_next_run)
+{
+    for (enum hone_reference_kind reference = HONE_REFERENCE_NONE; reference <= HONE_REFERENCE_VOTE; reference++) {
+        if (reference == HONE_REFERENCE_BASELINE)
+            continue;
+        struct scenario job = slow_job(1000, 1, 1, 1, 5);
+        job.reference_kind = reference;
+        struct history first = complete(&job);
+        assert_true(first.seconds < 6.2 && first.rows_put == 0);
+        assert_int_equal(complete(&job).rows_put, 1);
+        complete(&job);
+        assert_winner(job.sweep, 0, 0, 0);
+        hone_sweep_destroy(job.sweep);
+    }
+}
+
+TEST(the_first_result_is_awaited_once_the_vote_is_over)
+{
+    struct scenario job = slow_job(1000, 1, 1, 1, 13);
+    job.reference_kind = HONE_REFERENCE_VOTE;
+    assert_int_equal(complete(&job).rows_put, 1);
+    hone_sweep_destroy(job.sweep);
+}
+
+/* One rank votes slowly, so that baselines go out while the others improve their cases one by one. */
+static struct fate ever_faster(const struct simulated_task *task)
+{
+    return (struct fate){.time_ms = 10 - task->point[0],
+                         .work_s = task->lease == HONE_MESSAGE_VOTE && task->rank == 1 ? 1 : 0.05};
+}
+
+TEST(bounds_are_sent_in_proportion_to_the_rows)
+{
+    for (enum hone_reference_kind reference = HONE_REFERENCE_NONE; reference <= HONE_REFERENCE_VOTE;
+         reference += HONE_REFERENCE_VOTE) {
+        struct hone_sweep *sweep = simulated_sweep((uint32_t[]){8, 0}, 1, 200);
+        struct history history =
+            complete(&(struct scenario){sweep, ever_faster, .rank_count = 3, .reference_kind = reference});
+        assert_in_range(history.bounds, 200, 3 * (history.rows_put + 200));
+        hone_sweep_destroy(sweep);
+    }
+}
+
 static struct fate with_luck(const struct simulated_task *task)
 {
     struct fate fate = bowl(task);
@@ -594,6 +704,13 @@ int main(void)
         cmocka_unit_test(fast_kernels_keep_all_entrants_and_most_of_the_limit_for_the_search),
         cmocka_unit_test(a_playoff_that_cannot_fit_the_time_limit_is_left_to_the_next_run),
         cmocka_unit_test(every_variant_gets_a_result_before_time_is_kept_for_playoffs),
+        cmocka_unit_test(a_vote_that_the_time_limit_has_no_room_for_is_held_before_a_winner_is_confirmed),
+        cmocka_unit_test(a_search_that_ends_early_holds_its_postponed_vote),
+        cmocka_unit_test(no_playoff_is_checked_against_defaults_that_failed_in_their_vote),
+        cmocka_unit_test(a_postponed_vote_must_uphold_rejections_too),
+        cmocka_unit_test(a_time_limit_that_gives_no_result_leaves_that_to_the_next_run),
+        cmocka_unit_test(the_first_result_is_awaited_once_the_vote_is_over),
+        cmocka_unit_test(bounds_are_sent_in_proportion_to_the_rows),
         cmocka_unit_test(the_playoff_removes_luck),
         cmocka_unit_test(when_the_defaults_fail_speedups_are_over_the_voted_baseline),
         cmocka_unit_test(a_leader_that_fails_in_the_playoff_loses_its_row),

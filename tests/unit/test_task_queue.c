@@ -10,6 +10,7 @@ struct rank {
     struct hone_device_evaluator_setup setup;
     struct hone_task_queue queue;
     struct hone_bytes sent; /* "2:ok 3:crash elected:1 " */
+    double vote_s;
 };
 
 static void record(void *context, const struct hone_message *message)
@@ -19,7 +20,8 @@ static void record(void *context, const struct hone_message *message)
         hone_bytes_printf(&rank->sent, "%d:%s ", (int)message->answer.task,
                           hone_status_names[message->answer.result.status]);
     else if (message->type == HONE_MESSAGE_VOTE_RESULT)
-        hone_bytes_printf(&rank->sent, "elected:%d ", (int)message->vote_result.winner);
+        hone_bytes_printf(&rank->sent, "%s:%d ", message->vote_result.postponed_s > 0 ? "postponed" : "elected",
+                          (int)message->vote_result.winner);
     else
         hone_bytes_puts(&rank->sent, message->type == HONE_MESSAGE_RETIRE ? "retire " : "fault ");
 }
@@ -58,8 +60,8 @@ static void give(struct rank *rank, enum hone_message_type type, const uint64_t 
         points[count] = (hone_choice)(ids[count] - 1);
         items[count] = (struct hone_task){ids[count], .point = &points[count]};
     }
-    hone_task_queue_receive(&rank->queue, &(struct hone_message){type, .tasks = {items, count, .defaults_first = true}},
-                            0);
+    hone_task_queue_receive(
+        &rank->queue, &(struct hone_message){type, .tasks = {items, count, .defaults_first = true, rank->vote_s}}, 0);
     hone_task_queue_review(&rank->queue);
 }
 
@@ -193,6 +195,43 @@ TEST(one_fast_voter_cannot_time_out_slow_defaults)
     close_rank(&rank, "elected:1 ");
 }
 
+TEST(a_vote_that_would_take_too_long_is_left_to_the_defaults)
+{
+    for (uint64_t checked = 1; checked <= 2; checked++) {
+        struct rank rank;
+        open_rank(&rank, true);
+        rank.vote_s = checked == 1 ? 1 : 5;
+        GIVE(&rank, VOTE, 1, 2, 3, 4, 5, 6);
+        compile_all(&rank);
+        for (uint64_t id = 1; id <= checked; id++)
+            pass(&rank, expect(&rank, id, 5), 250);
+        struct hone_runner_request *vote = expect(&rank, 1, 60);
+        assert_true(vote->kind == HONE_REQUEST_VOTE && vote->count == 1);
+        hone_task_queue_elect(&rank.queue, vote, 0, NULL, 0);
+        close_rank(&rank, "postponed:1 ");
+    }
+}
+
+TEST(a_vote_is_whole_if_it_fits_or_the_defaults_fail)
+{
+    for (int fits = 0; fits < 2; fits++) {
+        struct rank rank;
+        open_rank(&rank, true);
+        rank.vote_s = fits ? 7 : 1;
+        GIVE(&rank, VOTE, 1, 2, 3, 4);
+        compile_all(&rank);
+        pass(&rank, expect(&rank, 1, 5), 200);
+        if (!fits)
+            blame(&rank, expect(&rank, 1, 60), 0, HONE_STATUS_CRASH);
+        for (uint64_t id = 2; id <= 4; id++)
+            pass(&rank, hone_task_queue_next(&rank.queue), 200);
+        struct hone_runner_request *vote = expect(&rank, fits ? 1 : 2, 60);
+        assert_true(vote->kind == HONE_REQUEST_VOTE && vote->count == 3U + fits);
+        hone_task_queue_elect(&rank.queue, vote, 0, NULL, 0);
+        close_rank(&rank, fits ? "elected:1 " : "1:crash elected:2 ");
+    }
+}
+
 TEST(a_checked_task_waits_for_its_baseline_which_must_work)
 {
     for (int works = 0; works < 2; works++) {
@@ -234,6 +273,8 @@ int main(void)
         IN_FOLDER(the_users_time_out_is_final),
         IN_FOLDER(a_hanging_candidate_is_timed_against_the_other_voters_and_replaced),
         IN_FOLDER(one_fast_voter_cannot_time_out_slow_defaults),
+        IN_FOLDER(a_vote_that_would_take_too_long_is_left_to_the_defaults),
+        IN_FOLDER(a_vote_is_whole_if_it_fits_or_the_defaults_fail),
         IN_FOLDER(a_checked_task_waits_for_its_baseline_which_must_work),
         IN_FOLDER(a_playoff_goes_first_as_one_request_and_outlasts_a_crash),
     };

@@ -61,7 +61,7 @@ bool hone_choose_reference(const struct hone_device_evaluator_setup *setup, cons
         hone_move_to_defaults(space, defaults, memcpy(reference, point, point_bytes));
         /* This only finds the experiments that are fatal to it. Any other failure comes again, where a debugger sees
          * it. */
-        hold_vote(*setup, &(struct hone_tasks){&(struct hone_task){.id = 1, .point = reference}, 1, false},
+        hold_vote(*setup, &(struct hone_tasks){&(struct hone_task){.id = 1, .point = reference}, .count = 1},
                   &(uint64_t){0}, error);
         return true;
     }

@@ -106,7 +106,8 @@ static void explain_no_winner(const struct hone_sweep_setup *setup, const struct
                   "the budget");
     else
         hone_fail(error, HONE_FAULT_SYSTEM,
-                  "no configuration is ok, as the budget was spent before one was evaluated; raise it");
+                  "no configuration is ok, as the budget was spent before one was evaluated; raise it, or run the same "
+                  "command again for a first result");
     hone_bytes_free(&path);
 }
 
