@@ -21,10 +21,10 @@ static void deepen_dimension(struct hone_dimension *dimension, struct hone_arena
     dimension->name = hone_arena_strdup(arena, dimension->name);
     dimension->values = hone_value_copy(list, arena).items;
     dimension->weights = copy_optional(arena, dimension->weights, dimension->count, sizeof(double));
-    dimension->type_bytes = copy_optional(arena, dimension->type_bytes, dimension->count, sizeof(uint32_t));
+    dimension->type_bytes = copy_optional(arena, dimension->type_bytes, total, sizeof(uint32_t));
     if (dimension->spellings) {
-        const char **spellings = hone_arena_alloc(arena, dimension->count, sizeof *spellings);
-        for (hone_choice c = 0; c < dimension->count; c++)
+        const char **spellings = hone_arena_alloc(arena, total, sizeof *spellings);
+        for (hone_choice c = 0; c < total; c++)
             spellings[c] = dimension->spellings[c] ? hone_arena_strdup(arena, dimension->spellings[c]) : NULL;
         dimension->spellings = spellings;
     }

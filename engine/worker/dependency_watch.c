@@ -11,7 +11,6 @@
 
 #include "core/base/clock.h"
 #include "io/problem/files.h"
-#include "io/problem/source/edits.h"
 
 static uint64_t inode_of_folder(const char *path)
 {
@@ -47,24 +46,12 @@ static void locate(const struct hone_dependency_watch *watch, const char *name, 
     snprintf(path, PATH_MAX, "%s%s", *name == '/' ? "" : watch->home, name);
 }
 
-static bool digest_file(const char *path, bool is_source, uint64_t *digest)
-{
-    struct hone_bytes text = {0};
-    struct hone_file file = {.path = path};
-    struct hone_error ignored;
-    bool is_text = is_source && hone_read_text(path, &text, &ignored);
-    bool read = is_text || hone_digest_data(&file, path, &ignored);
-    *digest = is_text ? hone_digest_source(hone_bytes_text(&text)) : file.digest;
-    hone_bytes_free(&text);
-    return read;
-}
-
 bool hone_dependency_watch_finds_same(const struct hone_dependency_watch *watch, const struct hone_dependency *file)
 {
     char path[PATH_MAX];
     uint64_t digest;
     locate(watch, file->name, path);
-    return digest_file(path, file->is_source, &digest) && digest == file->digest;
+    return hone_digest_dependency(path, file->is_source, &digest) && digest == file->digest;
 }
 
 /* NaN if there is no such file. */
@@ -100,7 +87,7 @@ static bool add(struct hone_dependency_watch *watch, struct hone_dependency depe
 {
     char path[PATH_MAX];
     locate(watch, dependency.name, path);
-    if (dependency.is_file && !digest_file(path, dependency.is_source, &dependency.digest))
+    if (dependency.is_file && !hone_digest_dependency(path, dependency.is_source, &dependency.digest))
         return true;
     double written_s = dependency.is_file ? change_time_s(path) : 0;
     if (watch->began_s < written_s && written_s < hone_unix_time_s())

@@ -9,6 +9,8 @@
 #include <unistd.h>
 #include <xxhash.h>
 
+#include "io/problem/source/edits.h"
+
 enum {
     CHUNK_BYTES = 1 << 16,
 };
@@ -260,6 +262,18 @@ bool hone_digest_data(struct hone_file *data, const char *shown, struct hone_err
     XXH3_freeState(state);
     free(chunk);
     fclose(file);
+    return read;
+}
+
+bool hone_digest_dependency(const char *path, bool is_source, uint64_t *digest)
+{
+    struct hone_bytes text = {0};
+    struct hone_file file = {.path = path};
+    struct hone_error ignored;
+    bool is_text = is_source && hone_read_text(path, &text, &ignored);
+    bool read = is_text || hone_digest_data(&file, path, &ignored);
+    *digest = is_text ? hone_digest_source(hone_bytes_text(&text)) : file.digest;
+    hone_bytes_free(&text);
     return read;
 }
 

@@ -19,6 +19,9 @@ bool hone_read_text(const char *path, struct hone_bytes *text, struct hone_error
 /* Sets the `size` and `digest` of the plain file at the `path` of `data`. A message calls it `shown`. */
 bool hone_digest_data(struct hone_file *data, const char *shown, struct hone_error *error);
 
+/* The `digest` of a hone_dependency that is a file. False if it cannot be read. */
+bool hone_digest_dependency(const char *path, bool is_source, uint64_t *digest);
+
 /* Puts the problem file first in the snapshot. */
 bool hone_t1_load_problem(struct hone_t1 *reader, const char *path);
 

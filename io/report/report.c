@@ -33,7 +33,7 @@ static void append(const char *before, json_t *json, struct hone_bytes *page)
     json_decref(json);
 }
 
-static json_t *dimension_json(const struct hone_sweep *sweep, uint32_t d)
+static json_t *dimension_json(const struct hone_sweep *sweep, const struct hone_present_problem *present, uint32_t d)
 {
     const struct hone_dimension *dimension = &sweep->layout.dimensions[d];
     json_t *labels = json_array(), *assignments = json_array(), *choices = json_array();
@@ -41,7 +41,7 @@ static json_t *dimension_json(const struct hone_sweep *sweep, uint32_t d)
         struct hone_bytes text = {0};
         hone_value_format(dimension->values[c], &text);
         json_array_append_new(labels, hone_json_take_text(&text));
-        hone_run_assignment(dimension, c, &text);
+        hone_run_assignment(present, dimension, c, &text);
         json_array_append_new(assignments, hone_json_take_text(&text));
     }
     for (size_t r = 0; r < sweep->row_count; r++)
@@ -142,14 +142,25 @@ static json_t *runs_json(const struct hone_sweep *sweep)
     return runs;
 }
 
-/* One JSON document, whose types page/data.js has. It has no '<', so nothing in it can end the element around it. */
-static void append_data(const struct hone_sweep *sweep, const char *problem_path, struct hone_bytes *page)
+static json_t *unrunnable_json(const struct hone_sweep *sweep, const struct hone_present_problem *present)
 {
-    struct hone_analysis analysis = hone_analyse(sweep, problem_path);
+    json_t *rows = json_array();
+    for (size_t r = 0; present && r < sweep->row_count; r++)
+        if (sweep->rows[r].in_space && !hone_present_problem_admits(present, &sweep->rows[r]))
+            json_array_append_new(rows, json_integer((json_int_t)r));
+    return rows;
+}
+
+/* One JSON document, whose types page/data.js has. It has no '<', so nothing in it can end the element around it. */
+static void append_data(const struct hone_sweep *sweep, const struct hone_present_problem *present,
+                        struct hone_bytes *page)
+{
+    struct hone_analysis analysis = hone_analyse(sweep, present);
     struct hone_bytes command = {0};
     hone_analysis_run_line(&analysis, NULL, &command);
     append("{\"summary\":", hone_analysis_json(&analysis), page);
     append(",\"command\":", hone_json_take_text(&command), page);
+    append(",\"unrunnable\":", unrunnable_json(sweep, present), page);
     append(",\"logs\":", logs_json(&analysis), page);
     append(",\"devices\":", devices_json(sweep), page);
     append(",\"runs\":", runs_json(sweep), page);
@@ -158,7 +169,7 @@ static void append_data(const struct hone_sweep *sweep, const char *problem_path
     append_rows(sweep, page);
     hone_bytes_puts(page, ",\"dimensions\":[");
     for (uint32_t d = 0; d < sweep->layout.count; d++)
-        append(d ? "," : "", dimension_json(sweep, d), page);
+        append(d ? "," : "", dimension_json(sweep, present, d), page);
     hone_bytes_puts(page, "],\"measures\":[");
     for (size_t measure = 0, written = 0; measure < hone_column_count + sweep->metric_count; measure++) {
         json_t *json = measure_json(sweep, measure);
@@ -179,12 +190,12 @@ static const char *reach(const char *template, const char *slot, struct hone_byt
     return found + strlen(slot);
 }
 
-void hone_report(const struct hone_sweep *sweep, const char *problem_path, struct hone_bytes *page)
+void hone_report(const struct hone_sweep *sweep, const struct hone_present_problem *present, struct hone_bytes *page)
 {
     const char *rest = reach(hone_report_html, "/* style */", page);
     hone_bytes_puts(page, hone_report_css);
     rest = reach(rest, "/* data */", page);
-    append_data(sweep, problem_path, page);
+    append_data(sweep, present, page);
     rest = reach(rest, "/* script */", page);
     hone_bytes_puts(page, hone_report_js);
     hone_bytes_puts(page, rest);

@@ -14,6 +14,7 @@ bool hone_files_claim(struct hone_store_files *files, const char *path, struct h
 {
     struct hone_store_paths *paths = &files->paths;
     files->lock = NULL;
+    files->read_lock = -1;
     if (!hone_store_paths_find(path, paths, error) || (paths->exists && !hone_hdf_recognise(paths->file, error)))
         return false;
     if (paths->exists && access(paths->file, W_OK) != 0)
@@ -26,6 +27,7 @@ bool hone_files_claim(struct hone_store_files *files, const char *path, struct h
 
 void hone_files_release(struct hone_store_files *files)
 {
+    hone_files_admit_editors(files);
     hone_lock_release(files->lock);
     hone_store_paths_free(&files->paths);
 }
@@ -77,6 +79,34 @@ struct hone_sweep *hone_files_read(const struct hone_store_paths *paths, struct 
     return sweep;
 }
 
+/* Where the file system has no such locks, nothing tells of an editor. */
+bool hone_files_bar_editors(struct hone_store_files *files, struct hone_error *error)
+{
+    hone_files_admit_editors(files);
+    files->read_lock = open(files->paths.file, O_RDONLY | O_CLOEXEC);
+    return files->read_lock < 0 || flock(files->read_lock, LOCK_SH | LOCK_NB) == 0 || errno != EWOULDBLOCK ||
+           hone_fail(error, HONE_FAULT_INPUT,
+                     "%s: another program has it open for writing, and would lose its changes if hone replaced the "
+                     "file; close it there, or name another store with -o",
+                     files->paths.file);
+}
+
+void hone_files_admit_editors(struct hone_store_files *files)
+{
+    if (files->read_lock >= 0)
+        close(files->read_lock);
+    files->read_lock = -1;
+}
+
+bool hone_files_check_additions(const struct hone_store_files *files, const struct hone_sweep *empty,
+                                struct hone_error *error)
+{
+    struct hone_bytes image = {0};
+    bool copied = hone_hdf_encode(empty, (struct hone_stamp){0}, files->paths.file, &image, error);
+    hone_bytes_free(&image);
+    return copied;
+}
+
 bool hone_files_draft(const struct hone_store_files *files, enum hone_draft draft, const struct hone_sweep *sweep,
                       struct hone_stamp stamp, bool is_fresh, struct hone_error *error)
 {
@@ -104,16 +134,6 @@ bool hone_files_rewrite(const struct hone_store_files *files, const struct hone_
 {
     return hone_files_draft(files, HONE_DRAFT_FILE, sweep, stamp, false, error) &&
            hone_files_publish(files, HONE_DRAFT_FILE, files->paths.file, error);
-}
-
-bool hone_files_are_being_edited(const struct hone_store_files *files)
-{
-    int file = open(files->paths.file, O_RDONLY | O_CLOEXEC);
-    if (file < 0)
-        return false;
-    bool is_locked = flock(file, LOCK_SH | LOCK_NB) != 0 && errno == EWOULDBLOCK;
-    close(file);
-    return is_locked;
 }
 
 int hone_files_start_journal(const struct hone_store_files *files, uint64_t identity, const struct hone_bytes *records,
@@ -184,7 +204,7 @@ bool hone_store_save(const char *path, const struct hone_sweep *sweep, struct ho
 {
     struct hone_store_files files;
     bool done = hone_files_claim(&files, path, error) && hone_files_check_journal(&files.paths, error) &&
-                may_replace(&files.paths, sweep, error) &&
+                hone_files_bar_editors(&files, error) && may_replace(&files.paths, sweep, error) &&
                 hone_files_rewrite(&files, sweep, (struct hone_stamp){.identity = hone_unique_number()}, error);
     if (done)
         unlink(files.paths.journal);

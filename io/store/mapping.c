@@ -137,9 +137,14 @@ static void map_values(struct hone_mapping *mapping, uint32_t d, struct hone_dim
     const struct hone_dimension *old = &mapping->old->layout.dimensions[translated->source];
     uint32_t total = dimension->count + dimension->retired_count, old_total = old->count + old->retired_count;
     struct hone_value *values = hone_arena_alloc(arena, (size_t)total + old_total, sizeof *values);
+    const char **spellings = hone_arena_alloc(arena, (size_t)total + old_total, sizeof *spellings);
+    uint32_t *type_bytes = hone_arena_alloc(arena, (size_t)total + old_total, sizeof *type_bytes);
     struct hone_keyset known = hone_value_set();
-    for (hone_choice c = 0; c < total; c++)
+    for (hone_choice c = 0; c < total; c++) {
         hone_value_set_add(&known, values[c] = dimension->values[c], NULL);
+        spellings[c] = dimension->spellings ? dimension->spellings[c] : NULL;
+        type_bytes[c] = dimension->type_bytes ? dimension->type_bytes[c] : 0;
+    }
 
     translated->choices = hone_arena_alloc(&mapping->arena, old_total, sizeof(hone_choice));
     for (hone_choice c = 0; c < old_total; c++) {
@@ -148,11 +153,16 @@ static void map_values(struct hone_mapping *mapping, uint32_t d, struct hone_dim
         if (choice == HONE_ABSENT && used[c]) {
             choice = hone_value_set_add(&known, value, NULL);
             values[choice] = hone_value_copy(value, arena);
+            spellings[choice] =
+                old->spellings && old->spellings[c] ? hone_arena_strdup(arena, old->spellings[c]) : NULL;
+            type_bytes[choice] = old->type_bytes ? old->type_bytes[c] : 0;
         }
         translated->choices[c] = choice == HONE_ABSENT ? HONE_NO_CHOICE : (hone_choice)choice;
         mapping->keeps_numbers &= choice == c && values[c].kind == old->values[c].kind;
     }
     dimension->values = values;
+    dimension->spellings = dimension->spellings || old->spellings ? spellings : NULL;
+    dimension->type_bytes = dimension->type_bytes || old->type_bytes ? type_bytes : NULL;
     dimension->retired_count = (uint32_t)known.count - dimension->count;
     mapping->keeps_numbers &= translated->source == d && dimension->count == old->count && known.count == old_total;
     hone_keyset_clear(&known);

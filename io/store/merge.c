@@ -224,12 +224,25 @@ static bool merge_one(struct hone_sweep *sweep, const struct hone_problem *probl
     return same_space;
 }
 
-/* Whether the sweeps that have a model include a whole one, or every shard of one split. */
+/* A `partial` sweep has finished only the models of its last run, which are known by the rows that this added. */
+static bool has_finished(const struct hone_sweep *sweep, const char *name)
+{
+    uint32_t model;
+    if (!hone_sweep_find_model(sweep, name, &model))
+        return false;
+    bool finished = sweep->state == HONE_STATE_COMPLETE;
+    double earlier_s = sweep->run_count ? hone_sweep_seconds(sweep) - sweep->runs[sweep->run_count - 1].seconds : 0;
+    for (size_t i = 0; !finished && i < sweep->row_count; i++)
+        finished = sweep->rows[i].model == model && sweep->rows[i].result.finished_s > earlier_s;
+    return finished;
+}
+
+/* Whether the sweeps that have finished a model include a whole one, or every shard of one split. */
 static bool covers_space(const struct hone_sweep *const *sweeps, size_t count, const char *model)
 {
     struct hone_keyset shards = {.key_bytes = sizeof(struct hone_shard)};
     for (size_t i = 0; i < count; i++)
-        if (hone_sweep_find_model(sweeps[i], model, &(uint32_t){0}))
+        if (has_finished(sweeps[i], model))
             hone_keyset_add(&shards, &sweeps[i]->shard, NULL);
     bool covered = false;
     for (size_t i = 0; i < shards.count && !covered; i++) {
@@ -275,7 +288,7 @@ struct hone_sweep *hone_sweeps_merge(const struct hone_sweep *const *sweeps, con
     for (size_t i = 0; i < count; i++) {
         if (merge_one(sweep, problem, sweeps[i]))
             of_space[of_space_count++] = sweeps[i];
-        complete &= sweeps[i]->state == HONE_STATE_COMPLETE;
+        complete &= sweeps[i]->state == HONE_STATE_COMPLETE || sweeps[i]->state == HONE_STATE_PARTIAL;
     }
     complete = complete && are_models_finished(sweep, problem, of_space, of_space_count);
     sweep->state = complete ? HONE_STATE_COMPLETE : HONE_STATE_INTERRUPTED;

@@ -57,27 +57,35 @@ struct hone_sweep *hone_store_load_predecessor(const char *path)
     return sweep;
 }
 
-/* A store with a journal is written out whole, so that no crash can part the two. */
+/* A store with a journal is written out whole, so that no crash can part the two. If it is damaged, is being edited or
+ * has additions that cannot be copied, the two files move as they are. */
 static bool prepare_aside(struct hone_store *store, struct hone_error *error)
 {
-    const struct hone_store_paths *paths = &store->files.paths;
+    struct hone_store_files *files = &store->files;
     struct hone_stamp stamp;
-    struct hone_sweep *old = is_taken(paths->journal) ? hone_files_read(paths, &stamp, NULL, NULL) : NULL;
-    store->aside = name_old(paths->file, first_free_number(paths->file));
+    bool is_rewritten = is_taken(files->paths.journal) && hone_files_bar_editors(files, NULL) &&
+                        hone_files_check_additions(files, store->sweep, NULL);
+    struct hone_sweep *old = is_rewritten ? hone_files_read(&files->paths, &stamp, NULL, NULL) : NULL;
+    store->aside = name_old(files->paths.file, first_free_number(files->paths.file));
     store->aside_drafted = old != NULL;
     if (old && old->state == HONE_STATE_RUNNING)
         old->state = HONE_STATE_INTERRUPTED;
-    bool done = !old || hone_files_draft(&store->files, HONE_DRAFT_ASIDE, old, stamp, false, error);
+    bool done = !old || hone_files_draft(files, HONE_DRAFT_ASIDE, old, stamp, false, error);
     hone_sweep_destroy(old);
     return done;
 }
 
-/* A journal that gave records is hone's own, even if its header is damaged. */
+/* A journal that gave records is hone's own, even if its header is damaged. The additions to a file that is being
+ * edited may be half written, so they are not checked. */
 static bool resume(struct hone_store *store, const struct hone_store_request *request, struct hone_error *error)
 {
-    store->old = hone_files_read(&store->files.paths, &store->sealed, &store->unsaved, error);
-    return store->old && (store->unsaved.size || hone_files_check_journal(&store->files.paths, error)) &&
-           hone_resume(request, store->old, &store->drafted, error);
+    struct hone_store_files *files = &store->files;
+    store->old = hone_files_read(&files->paths, &store->sealed, &store->unsaved, error);
+    bool done = store->old && (store->unsaved.size || hone_files_check_journal(&files->paths, error)) &&
+                (!hone_files_bar_editors(files, NULL) || hone_files_check_additions(files, request->sweep, error));
+    hone_files_admit_editors(files);
+    return done && hone_resume(request, store->old, &store->drafted, error) &&
+           (!store->drafted || hone_files_bar_editors(files, error));
 }
 
 static bool prepare(struct hone_store *store, const struct hone_store_request *request, struct hone_error *error)
@@ -133,9 +141,11 @@ static bool set_aside(struct hone_store *store, struct hone_error *error)
 
 bool hone_store_install(struct hone_store *store, struct hone_error *error)
 {
-    if (store->aside && !(store->was_set_aside = set_aside(store, error)))
-        return false;
-    return !store->drafted || hone_files_publish(&store->files, HONE_DRAFT_FILE, store->files.paths.file, error);
+    store->was_set_aside = store->aside && set_aside(store, error);
+    bool done = (!store->aside || store->was_set_aside) &&
+                (!store->drafted || hone_files_publish(&store->files, HONE_DRAFT_FILE, store->files.paths.file, error));
+    hone_files_admit_editors(&store->files);
+    return done;
 }
 
 const struct hone_sweep *hone_store_sweep(const struct hone_store *store)

@@ -19,7 +19,7 @@ struct hone_store {
     /* The caller's. */
     struct hone_keyset model_names;
     uint32_t run_number;
-    bool begun, journal_started, rewriter_started;
+    bool begun, keeps_journal, journal_started, rewriter_started;
     pthread_t journal_thread, rewriter_thread;
 
     /* The journal thread's. */

@@ -11,6 +11,7 @@
  *   times a second it then numbers, appends and syncs the pending records, which commits them. The rewriting thread
  *   applies them to the sweep and replaces the file, after which a long journal is replaced by its unapplied tail.
  * Ended: the last records are synced, the file is replaced once more, and only then is the journal removed.
+ * While another program has the file open for writing, it is not replaced, and the records stay in the journal.
  *
  * So a crash at any moment loses only what was pending, because:
  *  - A record leaves the journal only after a file that has it is in place.
@@ -142,10 +143,12 @@ static void *keep_journal(void *argument)
     return NULL;
 }
 
+/* Editors must be barred, and are admitted again. */
 static bool rewrite(struct hone_store *store)
 {
     struct hone_error error;
     bool done = hone_files_rewrite(&store->files, store->sweep, store->applied, &error);
+    hone_files_admit_editors(&store->files);
     if (!done)
         note_failure(store, &error);
     return done;
@@ -175,8 +178,7 @@ static void *keep_file(void *argument)
     for (bool behind = false; await_records(store, behind, due_s, &records);) {
         hone_journal_replay(records.data, records.size, store->sweep, &store->applied, NULL);
         double start_s = hone_now_s();
-        /* What that program has yet to write would go to a file that has been replaced. */
-        if (start_s >= due_s && hone_files_are_being_edited(&store->files))
+        if (start_s >= due_s && !hone_files_bar_editors(&store->files, NULL))
             due_s = start_s + shortest_pause_s;
         behind = start_s < due_s;
         if (behind)
@@ -287,10 +289,16 @@ bool hone_store_end(struct hone_store *store, enum hone_state state, const struc
     if (store->installed) {
         hone_journal_replay(store->unapplied.data, store->unapplied.size, store->sweep, &store->applied, NULL);
         hone_bytes_free(&store->unapplied);
-        if (rewrite(store))
+        store->keeps_journal = !hone_files_bar_editors(&store->files, NULL);
+        if (!store->keeps_journal && rewrite(store))
             unlink(store->files.paths.journal);
     }
     return hone_store_healthy(store, error);
+}
+
+const char *hone_store_kept_journal(const struct hone_store *store)
+{
+    return store->keeps_journal ? store->files.paths.journal : NULL;
 }
 
 void hone_store_close(struct hone_store *store)

@@ -12,8 +12,8 @@ struct hone_sweep *hone_store_load(const char *path, struct hone_error *error);
  * one that was set aside. NULL if there is none. */
 struct hone_sweep *hone_store_load_predecessor(const char *path);
 
-/* Writes a new store in one step. It refuses to replace a file that is not a store, a store that is in use, or one
- * with results that the sweep lacks. */
+/* Writes a new store in one step. It refuses to replace a file that is not a store, a store that is in use or
+ * being edited, or one with results that the sweep lacks. */
 bool hone_store_save(const char *path, const struct hone_sweep *sweep, struct hone_error *error);
 
 /* A store that is being written. From hone_store_begin to hone_store_end its threads use HDF5, which need not be
@@ -30,7 +30,8 @@ struct hone_store_request {
 };
 
 /* Locks the store and brings what it holds into the request's sweep. Fails with HONE_FAULT_INPUT, saying why, if the
- * file is not a store, has a newer format, is in use, or holds rows that a change has made meaningless.
+ * file is not a store, has a newer format, is in use, has additions that cannot be copied, or holds rows that a change
+ * has made meaningless; and if a change calls for a new file while another program is editing it.
  * Until hone_store_begin, no file is changed and closing leaves none behind. */
 struct hone_store *hone_store_open(const struct hone_store_request *request, struct hone_error *error);
 
@@ -61,6 +62,10 @@ bool hone_store_end(struct hone_store *store, enum hone_state state, const struc
 
 /* Where --fresh put the old store, once hone_store_end has returned; else NULL. */
 const char *hone_store_set_aside(const struct hone_store *store);
+
+/* The journal's path if hone_store_end has left the file as it was, because another program is editing it; else NULL.
+ */
+const char *hone_store_kept_journal(const struct hone_store *store);
 
 /* Releases the lock and all memory. */
 void hone_store_close(struct hone_store *store);

@@ -105,12 +105,12 @@ static void find_searches(struct hone_analysis *analysis)
         analysis->valid += sweep->valid_counts[variant] * (double)HONE_MAX(sweep->model_count, 1);
 }
 
-struct hone_analysis hone_analyse(const struct hone_sweep *sweep, const char *problem_path)
+struct hone_analysis hone_analyse(const struct hone_sweep *sweep, const struct hone_present_problem *present)
 {
     struct hone_analysis analysis = {.sweep = sweep,
                                      .replayed = hone_sweep_is_replayed(sweep),
                                      .unchecked = hone_sweep_is_unchecked(sweep),
-                                     .problem_path = problem_path};
+                                     .present = present};
     find_searches(&analysis);
     analysis.causes = hone_causes(sweep, &analysis.arena, &analysis.cause_count);
     if (!analysis.replayed)
@@ -123,9 +123,12 @@ void hone_analysis_free(struct hone_analysis *analysis)
     hone_arena_clear(&analysis->arena);
 }
 
-void hone_run_assignment(const struct hone_dimension *dimension, hone_choice choice, struct hone_bytes *text)
+void hone_run_assignment(const struct hone_present_problem *present, const struct hone_dimension *dimension,
+                         hone_choice choice, struct hone_bytes *text)
 {
-    if (dimension->count == 1)
+    uint32_t d;
+    if (!present || !hone_layout_find(&present->sweep->layout, dimension->name, &d) ||
+        present->sweep->layout.dimensions[d].count == 1)
         return;
     struct hone_bytes assignment = {0};
     hone_bytes_printf(&assignment, "%s=", dimension->name);
@@ -135,15 +138,15 @@ void hone_run_assignment(const struct hone_dimension *dimension, hone_choice cho
     hone_bytes_free(&assignment);
 }
 
-void hone_analysis_run_line(const struct hone_analysis *analysis, const hone_choice *point, struct hone_bytes *text)
+void hone_analysis_run_line(const struct hone_analysis *analysis, const struct hone_row *row, struct hone_bytes *text)
 {
     const struct hone_sweep *sweep = analysis->sweep;
-    if (!analysis->problem_path)
+    if (!analysis->present || (row && !hone_present_problem_admits(analysis->present, row)))
         return;
-    hone_bytes_puts(text, analysis->problem_path[0] == '-' ? "hone run ./" : "hone run ");
-    hone_terminal_word(analysis->problem_path, text);
+    hone_bytes_puts(text, analysis->present->path[0] == '-' ? "hone run ./" : "hone run ");
+    hone_terminal_word(analysis->present->path, text);
     hone_bytes_puts(text, analysis->unchecked ? " --no-verify" : "");
     hone_bytes_puts(text, sweep->settings.warm_cache ? " --warm-cache" : "");
-    for (uint32_t d = 0; point && d < sweep->layout.count; d++)
-        hone_run_assignment(&sweep->layout.dimensions[d], point[d], text);
+    for (uint32_t d = 0; row && d < sweep->layout.count; d++)
+        hone_run_assignment(analysis->present, &sweep->layout.dimensions[d], row->point[d], text);
 }

@@ -6,6 +6,7 @@
 
 #include "core/sweep/ranking.h"
 #include "io/summary/causes.h"
+#include "io/summary/present_problem.h"
 
 /* The winner has the least or greatest value of a parameter, and one beyond it may be better still. */
 struct hone_edge {
@@ -44,23 +45,24 @@ struct hone_analysis {
     const struct hone_cause *causes;
     size_t cause_count;
     struct hone_time_use time_use;
-    bool replayed;            /* every result was looked up in a recording */
-    bool unchecked;           /* outputs were not compared with anything */
-    const char *problem_path; /* for `hone run` lines; NULL if there are to be none */
+    bool replayed;                              /* every result was looked up in a recording */
+    bool unchecked;                             /* outputs were not compared with anything */
+    const struct hone_present_problem *present; /* for `hone run` lines; NULL if there are to be none */
     struct hone_arena arena;
 };
 
 /* Takes time linear in the rows. */
-struct hone_analysis hone_analyse(const struct hone_sweep *sweep, const char *problem_path);
+struct hone_analysis hone_analyse(const struct hone_sweep *sweep, const struct hone_present_problem *present);
 void hone_analysis_free(struct hone_analysis *analysis);
 
 /* What `hone show --json` prints, as a new reference. */
 json_t *hone_analysis_json(const struct hone_analysis *analysis);
 
-/* Appends the `hone run` command for a point, on one line that is safe for a shell and a terminal; nothing without
- * a `problem_path`. Without a point (NULL) it lacks only the assignment of each dimension. */
-void hone_analysis_run_line(const struct hone_analysis *analysis, const hone_choice *point, struct hone_bytes *text);
-void hone_run_assignment(const struct hone_dimension *dimension, hone_choice choice, struct hone_bytes *text);
+/* Appends the `hone run` command for a row, on one line that is safe for a shell and a terminal; nothing unless the
+ * present problem admits it. Without a row (NULL) it lacks only the assignment of each dimension. */
+void hone_analysis_run_line(const struct hone_analysis *analysis, const struct hone_row *row, struct hone_bytes *text);
+void hone_run_assignment(const struct hone_present_problem *present, const struct hone_dimension *dimension,
+                         hone_choice choice, struct hone_bytes *text);
 
 /* Appends who won: each search in full if there are few, and else a table for each device model. */
 void hone_winners_text(const struct hone_analysis *analysis, struct hone_bytes *text);
@@ -69,8 +71,8 @@ void hone_winners_text(const struct hone_analysis *analysis, struct hone_bytes *
 void hone_format_varying(const struct hone_layout *layout, const hone_choice *point, uint32_t first, uint32_t end,
                          struct hone_bytes *text);
 
-/* Appends the `hone run` line of a point, if there is one. It is never broken, so that it can be copied. */
-void hone_run_line_text(const struct hone_analysis *analysis, const hone_choice *point, size_t indent,
+/* Appends the `hone run` line of a row, if there is one. It is never broken, so that it can be copied. */
+void hone_run_line_text(const struct hone_analysis *analysis, const struct hone_row *row, size_t indent,
                         struct hone_bytes *text);
 
 /* How many times better than the ranking's base, which it must have, a place is in one case. */

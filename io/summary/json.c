@@ -2,10 +2,10 @@
 #include "io/summary/analysis.h"
 #include "io/summary/summary.h"
 
-static json_t *run_line_json(const struct hone_analysis *analysis, const hone_choice *point)
+static json_t *run_line_json(const struct hone_analysis *analysis, const struct hone_row *row)
 {
     struct hone_bytes line = {0};
-    hone_analysis_run_line(analysis, point, &line);
+    hone_analysis_run_line(analysis, row, &line);
     return line.size ? hone_json_take_text(&line) : json_null();
 }
 
@@ -101,7 +101,7 @@ static json_t *winner_json(const struct hone_analysis *analysis, const struct ho
     json_object_set_new(json, "reference", ranking->base ? place_json(sweep, ranking, ranking->base) : json_null());
     json_object_set_new(json, "cases", cases_json(sweep, ranking));
     json_object_set_new(json, "edges", edges_json(layout, search));
-    json_object_set_new(json, "command", run_line_json(analysis, point));
+    json_object_set_new(json, "command", run_line_json(analysis, ranking->places[0].main->measured));
     json_object_set_new(json, "runners_up", runners_up_json(sweep, ranking));
     return json;
 }
@@ -120,7 +120,7 @@ static json_t *cause_json(const struct hone_analysis *analysis, const struct hon
     json_object_set_new(json, "device", hone_json_text(analysis->sweep->models[row->model].model));
     json_object_set_new(json, "workload", hone_json_point(layout, row->point, layout->parameter_count, layout->count));
     json_object_set_new(json, "configuration", configuration_json(layout, row->point));
-    json_object_set_new(json, "command", run_line_json(analysis, row->point));
+    json_object_set_new(json, "command", run_line_json(analysis, row));
     return json;
 }
 
@@ -166,9 +166,9 @@ json_t *hone_analysis_json(const struct hone_analysis *analysis)
     return json;
 }
 
-json_t *hone_summary_json(const struct hone_sweep *sweep, const char *problem_path)
+json_t *hone_summary_json(const struct hone_sweep *sweep, const struct hone_present_problem *present)
 {
-    struct hone_analysis analysis = hone_analyse(sweep, problem_path);
+    struct hone_analysis analysis = hone_analyse(sweep, present);
     json_t *json = hone_analysis_json(&analysis);
     hone_analysis_free(&analysis);
     return json;

@@ -4,14 +4,14 @@
 
 #include <jansson.h>
 
-#include "core/sweep/sweep.h"
+#include "io/summary/present_problem.h"
 
-/* Appends the summary for people. The paths are for the commands that it suggests; `problem_path` is from
- * hone_find_problem_path, and may be NULL. */
-void hone_summary_text(const struct hone_sweep *sweep, const char *store_path, const char *problem_path,
-                       struct hone_bytes *text);
+/* Appends the summary for people. `store_path` and `present`, which may be NULL, are for the commands that it suggests.
+ */
+void hone_summary_text(const struct hone_sweep *sweep, const char *store_path,
+                       const struct hone_present_problem *present, struct hone_bytes *text);
 
 /* The summary for programs, as a new reference. */
-json_t *hone_summary_json(const struct hone_sweep *sweep, const char *problem_path);
+json_t *hone_summary_json(const struct hone_sweep *sweep, const struct hone_present_problem *present);
 
 #endif

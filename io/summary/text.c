@@ -84,8 +84,8 @@ static void write_cause(const struct hone_analysis *analysis, const struct hone_
                        phrase.size ? ", which is never ok" : "");
     if (*example->result.message)
         hone_terminal_line(text, DETAIL_INDENT, "%s", example->result.message);
-    if (analysis->problem_path) {
-        hone_run_line_text(analysis, example->point, DETAIL_INDENT, text);
+    if (hone_present_problem_admits(analysis->present, example)) {
+        hone_run_line_text(analysis, example, DETAIL_INDENT, text);
     } else {
         hone_bytes_truncate(&phrase, 0);
         hone_format_varying(layout, example->point, 0, layout->count, &phrase);
@@ -131,10 +131,10 @@ static void write_time_use(const struct hone_time_use *use, struct hone_bytes *t
     hone_terminal_line(text, INDENT, "%s", use->advice);
 }
 
-void hone_summary_text(const struct hone_sweep *sweep, const char *store_path, const char *problem_path,
-                       struct hone_bytes *text)
+void hone_summary_text(const struct hone_sweep *sweep, const char *store_path,
+                       const struct hone_present_problem *present, struct hone_bytes *text)
 {
-    struct hone_analysis analysis = hone_analyse(sweep, problem_path);
+    struct hone_analysis analysis = hone_analyse(sweep, present);
     write_progress(&analysis, text);
     write_counts(&analysis, text);
     write_terms(&analysis, text);

@@ -56,13 +56,13 @@ void hone_format_varying(const struct hone_layout *layout, const hone_choice *po
         }
 }
 
-void hone_run_line_text(const struct hone_analysis *analysis, const hone_choice *point, size_t indent,
+void hone_run_line_text(const struct hone_analysis *analysis, const struct hone_row *row, size_t indent,
                         struct hone_bytes *text)
 {
-    if (!analysis->problem_path)
+    if (!hone_present_problem_admits(analysis->present, row))
         return;
     hone_bytes_printf(text, "%*s", (int)indent, "");
-    hone_analysis_run_line(analysis, point, text);
+    hone_analysis_run_line(analysis, row, text);
     hone_bytes_puts(text, "\n");
 }
 
@@ -310,7 +310,7 @@ static void write_search(struct writer *writer, const struct hone_search_summary
     const struct hone_place *winner = &ranking->places[0];
     hone_terminal_line(writer->text, INDENT, "%s", configuration_text(writer, point_of(winner)));
     write_figures(writer, winner->main->measured);
-    hone_run_line_text(writer->analysis, point_of(winner), INDENT, writer->text);
+    hone_run_line_text(writer->analysis, winner->main->measured, INDENT, writer->text);
     if (writer->case_count > 1)
         write_cases(writer, ranking);
     if (winner->main->entrant && winner->main->entrant->kernel_count)
@@ -428,7 +428,7 @@ static void write_table(struct writer *writer, const struct hone_search_summary 
         tabulate(writer, searches, count, usual, false);
     }
     if (first)
-        hone_run_line_text(writer->analysis, point_of(first), INDENT, writer->text);
+        hone_run_line_text(writer->analysis, first->main->measured, INDENT, writer->text);
     write_edges(writer, searches, count);
 }
 

@@ -133,3 +133,18 @@ def test_a_merge_is_complete_only_if_every_model_has_searched_the_present_space(
     rename_model("A.h5")
     hone("merge", "A.h5", "B.h5", "-o", "p.h5")
     assert state() == expected
+
+
+@pytest.mark.parametrize("budget", [[], ["--max-evals", 3]], ids=["whole", "budget"])
+def test_a_partial_store_is_completed_by_a_merge_with_the_model_that_it_lacks(budget):
+    write_product("r.json", {"P": [1, 2, 3, 4], "N": [1, 2]}, lambda p, n: n / p)
+    tune = ["tune", write_problem(), "--replay", "r.json"]
+    hone(*tune, "--max-evals", 2)
+    hone(*tune, *budget, "-o", "other.h5")
+    rename_model("p.h5")
+    rename_model("other.h5")
+    hone(*tune, *budget)
+    assert state() == "partial"
+    assert "what is missing" in hone("merge", "p.h5", "-o", "copy.h5").stdout
+    hone("merge", "p.h5", "other.h5", "-o", "all.h5")
+    assert state("all.h5") == "complete"

@@ -3,11 +3,13 @@
 import os
 import resource
 import signal
+import sys
 from pathlib import Path
 
+import h5py
 import pytest
 from grid import write_recording
-from harness import HONE, finish, hone, hone_json, start, stored_count, table, wait_until
+from harness import BUILD, HONE, finish, hone, hone_json, start, stored_count, table, wait_until, write_json
 
 PACED = ["--replay", "r.json", "--replay-pace", 1]
 
@@ -64,3 +66,40 @@ def test_a_restart_leaves_out_fresh_and_retry_however_they_are_written():
     finish(start_job("--f", "--replay=r.json", "--n", "--ret", "ok", "--retry=ok", "--", "-p.t1", restarts=1))
     assert [run["evaluated"] for run in table("-p.h5", "runs")] == [4, 0]
     assert hone_json("show", "./-p.h5")["state"] == "complete"
+
+
+def test_a_partial_store_ends_the_job():
+    write_json("p.json", {"ConfigurationSpace": {"TuningParameters": [{"Name": "P", "Values": [1, 2, 3, 4]}]}})
+    finish(start("r.h5", "p.json", "complete", "A", "a", "P", "B", "b", "P", program=BUILD / "bin" / "make_up_store"))
+    hone("tune", "p.json", "--replay", "r.h5", "--max-evals", 2, ranks=2)
+    done = finish(start_job("p.json", "--replay", "r.h5"))
+    assert done.stderr.endswith("p.h5 is partial\n") and "scontrol" not in done.stdout
+
+
+def test_a_journal_that_stays_because_the_store_is_being_edited_requeues_nothing():
+    write_recording("r.json", 4, 4)
+    hone("tune", "--replay", "r.json", "--max-evals", 5)
+    with h5py.File("r.h5", "r+"):
+        assert not is_requeued(start_job("--replay", "r.json"), code=0)
+    assert Path("r.h5.journal").exists()
+
+
+# Runs hone, and then takes the playoff out of its store, as if a time limit had left no room for it.
+WITHOUT_PLAYOFF = """
+import subprocess, sys, h5py
+subprocess.run(sys.argv[1:], check=True)
+with h5py.File("r.h5", "r+") as store:
+    for name, table in list(store["playoffs"].items()):
+        del store["playoffs"][name]
+        store["playoffs"][name] = table[:0]
+"""
+
+
+@pytest.mark.parametrize("is_held", [True, False])
+def test_a_job_that_leaves_a_provisional_winner_is_requeued_once(is_held):
+    write_recording("r.json", 4, 4)
+    forgoing = [sys.executable, "-c", WITHOUT_PLAYOFF]
+    assert is_requeued(start_job("--replay", "r.json", launcher=forgoing), code=0)
+    done = finish(start_job("--replay", "r.json", restarts=1, launcher=[] if is_held else forgoing))
+    assert "scontrol" not in done.stdout
+    assert done.stderr.endswith("r.h5 is complete\n" if is_held else "complete, with a provisional winner\n")

@@ -8,6 +8,7 @@ import shutil
 import subprocess
 from pathlib import Path
 
+import problems
 import pytest
 from harness import BUILD, SOURCE, hone, hone_json, write_json
 
@@ -274,6 +275,50 @@ def test_a_type_gets_no_policy_of_its_size_that_fails_or_breaks_its_conditions(t
 
     stores = [one_type("float32", "gfx90a", "1 / x", []), one_type("int32", "gfx942", time, conditions)]
     assert looked_up(stores, ("gfx90a", "float"), ("gfx90a", "int")) == [3, 1]
+
+
+def tune_and_retire(axis, kept, wrong):
+    """Tunes all the values of an axis, and then only those `kept`. A smaller x is faster, and 1 is the default."""
+    source = f"#include <unistd.h>\nvoid k(int *y, int n) {{ usleep(3000 * (x - 1)); *y = !({wrong}); }}"
+    size = {"Name": "n", "Type": "int32", "FillValue": "N" if axis["Kind"] == "Runtime" else 0}
+    expected = [{"TargetName": "y", "FillValue": 1}]
+    for keys in (axis, {"Name": axis["Name"], "Kind": axis["Kind"], "Values": kept}):
+        arguments = [problems.vector("y", 1, type="int32"), size]
+        top = {"Workloads": [keys]}
+        path = problems.problem(source, arguments, {"x": [1, 2]}, top=top, ReferenceArguments=expected)
+        hone("tune", path, code=None)
+    return export("p.h5", "-o", "p.h").stderr
+
+
+def here_and_elsewhere(*workloads):
+    """The x of each workload, given as the end of a call, on the tuned architecture and then on another."""
+    calls = "".join(
+        f'printf("%d ", p_lookup({arch}{workload}).policy.x);\n'
+        for arch in ("p_table[0].arch", 'hone_arch_named("other")')
+        for workload in workloads
+    )
+    Path("main.c").write_text(f'#include <stdio.h>\n#include "p.h"\nint main(void) {{\n{calls}}}\n')
+    run(*C99, "main.c", "-o", "main")
+    return list(map(int, run("./main").split()))
+
+
+def test_a_retired_constant_gets_nothing_that_failed_for_it():
+    tune_and_retire({"Name": "W", "Kind": "Constant", "Values": [1, 2]}, [1, 3], "x == 1 && W == 2")
+    assert here_and_elsewhere(", 1", ", 2", ", 3") == [1, 2, 1] * 2
+
+
+def test_a_retired_type_gets_no_policy_of_its_size_that_failed_for_it():
+    own = {"Spelling": {"word": "unsigned"}, "TypeSize": {"word": 4}}
+    tune_and_retire({"Name": "T", "Kind": "Type", "Values": ["int32", "word"], **own}, ["int32"], "x == 1 && (T)-1 > 0")
+    assert here_and_elsewhere(", hone_type_of_kind(HONE_TYPE_FLOAT32)", ', hone_type_other("word", 4)') == [1, 2] * 2
+
+
+def test_a_failure_at_a_retired_size_counts_for_fallbacks_but_never_prevents_the_export():
+    sizes = {"Name": "N", "Kind": "Runtime", "Values": [1, 2]}
+    tune_and_retire(sizes, [1], "x == 1 && n == 2")
+    assert here_and_elsewhere("") == [1, 2]
+    Path("p.h5").unlink()
+    assert "every configuration has failed at a workload that has left" in tune_and_retire(sizes, [1], "n == 2")
 
 
 def test_architectures_with_no_common_configuration_are_refused_unless_only_their_limits_differ():

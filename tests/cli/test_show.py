@@ -1,11 +1,13 @@
 """`hone show` on real sweeps. tests/unit/test_summary.c has the analysis."""
 
+import json
 import os
 import signal
 import subprocess
 from collections import Counter
 from pathlib import Path
 
+import problems
 import pytest
 from grid import write_product
 from harness import HONE, copy_case, finish, hone, hone_json, rows, start, wait_until, write_json
@@ -60,6 +62,68 @@ def test_it_prints_no_command_that_cannot_work(change):
     in_shell(change, check=True)
     assert commands("in_place.h5") == [None]
     assert "hone run" not in hone("show", "in_place.h5").stdout
+
+
+def tune_with_every_kind_of_file():
+    """P=2 wins, and P=3 is wrong."""
+    Path("one.h").write_text("#define ONE 1\n")
+    Path("further.c").write_text("int zero(void) { return 0; }\n")
+    Path("x.bin").write_text("AAAA")
+    source = """#include "one.h"
+    #include <unistd.h>
+    int zero(void);
+    void k(int *y, const char *x) { if (P == 1) usleep(5000); *y = ONE * Q + zero() + (*x != 'A') + (P == 3); }
+    """
+    data = problems.vector("x", 4, "ReadOnly", "int8", FillType="BinaryRaw", DataSource="x.bin")
+    arguments = [problems.vector("y", 1, type="int32"), data]
+    keys = {"CompilerOptions": ["further.c"], "ReferenceArguments": [{"TargetName": "y", "FillValue": 1}]}
+    hone("tune", problems.problem(source, arguments, {"P": [1, 2, 3], "Q": [1]}, **keys))
+    return ["hone run p.json --set P=2", "hone run p.json --set P=3"]
+
+
+def test_commands_last_through_edits_that_keep_the_meaning_and_no_others():
+    lines = tune_with_every_kind_of_file()
+    for name, old, new, kept in [
+        ("k.c", "void k", "/* a comment */\nvoid  k", True),
+        ("one.h", "1", "1 // one", True),
+        ("further.c", "{", "\n{ /* none */", True),
+        ("p.json", '"KernelSpecification"', '"Budget": [{"Type": "ConfigurationCount", "BudgetValue": 5}],\n&', True),
+        ("k.c", "ONE * Q", "2", False),
+        ("one.h", "1", "2", False),
+        ("further.c", "0", "1", False),
+        ("x.bin", "A", "B", False),
+        ("p.json", '"int32"', '"int16"', False),
+    ]:
+        text = Path(name).read_text()
+        Path(name).write_text(text.replace(old, new.replace("&", old)))
+        assert commands("p.h5") == (lines if kept else [None, None]), (name, new)
+        Path(name).write_text(text)
+
+
+def test_each_command_follows_the_present_values_and_conditions():
+    winner, failure = tune_with_every_kind_of_file()
+    document = json.loads(Path("p.json").read_text())
+    for p, q, conditions, expected in [
+        ([3, 1], [1], [], [None, failure]),
+        ([1, 2, 3], [1], ["P != 2"], [None, failure]),
+        ([1, 2, 3], [1], ["P < 3 * device.warp_size"], [winner, None]),
+        ([2, 1], [2, 1], [], [f"{winner} --set Q=1", None]),
+    ]:
+        parameters = [{"Name": "P", "Values": p}, {"Name": "Q", "Values": q}]
+        document["ConfigurationSpace"] = {"TuningParameters": parameters, "Conditions": conditions}
+        write_json("p.json", document)
+        assert commands("p.h5") == expected
+        assert hone("show", "p.h5").stdout.count("hone run") == 1
+    assert in_shell(expected[0]).returncode == 0
+    wrong = [row["P"] for row in rows("p.h5")].index(3)
+    assert f'"unrunnable":[{wrong}]' in hone("report", "p.h5").stdout
+
+
+def test_a_replayed_problem_with_a_kernel_has_a_command():
+    write_product("r.json", {"P": [1, 2]}, float)
+    path = problems.problem("void k(float *y) { *y = P > 0; }", [problems.vector("y", 1)], {"P": [1, 2]})
+    hone("tune", path, "--replay", "r.json")
+    assert commands("p.h5") == ["hone run p.json --set P=1"]
 
 
 def test_a_replayed_problem_without_a_kernel_has_no_command():

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from grid import write_recording
-from harness import finish, hone, rows, start, stored_count, wait_until
+from harness import finish, hone, hone_json, rows, start, stored_count, wait_until, write_json
 
 pytestmark = pytest.mark.filterwarnings("ignore:Unsupported type for attribute")
 
@@ -136,6 +136,7 @@ def test_links_and_references_lead_to_the_same_objects_and_to_the_latest_rows():
         store["runs"].dims[0].attach_scale(store["twin"])
         store.create_dataset("pointers", (3,), h5py.ref_dtype)[:2] = [store["results"].ref, store["a"].ref]
         store.attrs["part"] = store["twin"].regionref[1:]
+        store.attrs["some rows"] = store["results"].regionref[2:4]
     hone(*TUNE)
     with h5py.File("r.h5", "r") as store:
         assert len(store["a/rows"]) == 16 and store["a/root"] == store["/"] and store["twin"] == store["a/clocks"]
@@ -158,14 +159,65 @@ def test_a_sweep_does_not_replace_a_file_that_is_open_for_writing():
     assert "/late" in content("r.h5") and len(rows("r.h5")) > 40
 
 
-def test_what_cannot_be_copied_is_named_and_nothing_is_lost():
+def test_a_sweep_that_ends_while_the_file_is_open_for_writing_leaves_its_rows_in_the_journal():
     write_recording("r.json", 4, 4)
     hone(*TUNE, "--max-evals", 5)
     with h5py.File("r.h5", "r+") as store:
-        store.create_dataset("words", data=["a"] * 999, dtype=h5py.string_dtype(), compression="lzf")
-    assert "cannot copy /words" in hone(*TUNE, code=1).stderr
+        store["early"] = 1
+        assert "stay in r.h5.journal" in hone(*TUNE, "--max-evals", 9).stderr
+        assert hone_json(*TUNE)["evaluated"] == 7
+        store["late"] = 1
+    assert (hone_json("show", "r.h5")["state"], len(rows("r.h5"))) == ("complete", 5)
+    with h5py.File("r.h5", "r"):
+        assert hone_json(*TUNE)["evaluated"] == 0
+    assert {"/early", "/late"} <= content("r.h5").keys() and len(rows("r.h5")) == 16
+    assert not Path("r.h5.journal").exists()
+
+
+def test_what_must_replace_a_file_that_is_open_for_writing_is_refused():
+    def tune(count):
+        parameters = [{"Name": name, "Values": list(range(count))} for name in "xy"]
+        return [*TUNE, write_json("p.json", {"ConfigurationSpace": {"TuningParameters": parameters}})]
+
+    write_recording("r.json", 4, 4)
+    hone(*tune(2))
+    with h5py.File("p.h5", "r+") as store:
+        store["notes"] = 1
+        for command in (["merge", "p.h5", "-o", "p.h5"], tune(3)):
+            assert "another program has it open for writing" in hone(*command, code=2).stderr
+        hone("merge", "p.h5", "-o", "copy.h5")
+    assert hone_json(*tune(3))["evaluated"] == 5
+    assert "/notes" in content("p.h5")
+
+
+def add_what_cannot_be_copied(store):
+    store.create_dataset("words", data=["a"] * 999, dtype=h5py.string_dtype(), compression="lzf")
+
+
+@pytest.mark.parametrize("is_open", [False, True])
+def test_a_fresh_start_moves_a_store_that_cannot_be_rewritten_with_its_journal(is_open):
+    write_recording("r.json", 4, 4)
+    hone(*TUNE, "--max-evals", 5)
+    with h5py.File("r.h5", "r+") as store:
+        hone(*TUNE)
+        if is_open:
+            hone(*TUNE, "--fresh", "--max-evals", 3)
+            store["words"] = 1
+        else:
+            add_what_cannot_be_copied(store)
+    if not is_open:
+        hone(*TUNE, "--fresh", "--max-evals", 3)
+    assert "/words" in content("r.old-1.h5") and stored_count("r.old-1.h5") == 16
+    assert "/words" not in content("r.h5") and len(rows("r.h5")) == 3
+
+
+def test_what_cannot_be_copied_is_named_before_anything_is_measured():
+    write_recording("r.json", 4, 4)
+    hone(*TUNE, "--max-evals", 5)
+    with h5py.File("r.h5", "r+") as store:
+        add_what_cannot_be_copied(store)
+    assert "cannot copy /words" in hone(*TUNE, code=2).stderr
     with h5py.File("r.h5", "r+") as store:
         assert list(store["words"]) == [b"a"] * 999
         del store["words"]
-    hone(*TUNE)
-    assert len(rows("r.h5")) == 16
+    assert hone_json(*TUNE)["evaluated"] == 11

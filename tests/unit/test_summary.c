@@ -84,10 +84,19 @@ static void put_failure(const hone_choice *point, enum hone_status status, const
     hone_sweep_put_row(made.sweep, &row);
 }
 
+/* As if the sweep's problem file were unchanged. */
+static const struct hone_present_problem *present(void)
+{
+    const struct hone_layout *layout = &made.sweep->layout;
+    struct hone_present_problem same = {made.sweep->problem_path, NULL, made.sweep,
+                                        hone_translation_create(layout, layout, &made.arena)};
+    return hone_arena_duplicate(&made.arena, &same, 1, sizeof same);
+}
+
 static const char *text(void)
 {
     hone_bytes_truncate(&made.text, 0);
-    hone_summary_text(made.sweep, "toy.h5", made.sweep->problem_path, &made.text);
+    hone_summary_text(made.sweep, "toy.h5", present(), &made.text);
     return made.text.data;
 }
 
@@ -95,7 +104,7 @@ static const char *text(void)
 static json_t *at(const char *path)
 {
     json_decref(made.json);
-    json_t *part = made.json = hone_summary_json(made.sweep, made.sweep->problem_path);
+    json_t *part = made.json = hone_summary_json(made.sweep, present());
     char *rest = hone_arena_strdup(&made.arena, path);
     for (const char *step; (step = strsep(&rest, "/"));)
         part = json_is_array(part) ? json_array_get(part, strtoul(step, NULL, 10)) : json_object_get(part, step);

@@ -1,12 +1,11 @@
 #include "io/report/report.h"
 
-#include <stdlib.h>
 #include <unistd.h>
 
 #include "engine/cli/commands.h"
 #include "io/output.h"
 #include "io/store/store.h"
-#include "io/summary/problem_path.h"
+#include "io/summary/present_problem.h"
 
 static bool report(const struct hone_options *options, struct hone_error *error)
 {
@@ -16,9 +15,9 @@ static bool report(const struct hone_options *options, struct hone_error *error)
     if (!sweep)
         return false;
     struct hone_bytes page = {0};
-    char *problem_path = hone_find_problem_path(sweep, options->operands.items[0]);
-    hone_report(sweep, problem_path, &page);
-    free(problem_path);
+    struct hone_present_problem *present = hone_present_problem_find(sweep, options->operands.items[0]);
+    hone_report(sweep, present, &page);
+    hone_present_problem_destroy(present);
     bool done = hone_output_write(options->output, HONE_REPORT_SIGNATURE, &page, error);
     hone_bytes_free(&page);
     hone_sweep_destroy(sweep);

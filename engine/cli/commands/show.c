@@ -1,10 +1,8 @@
-#include <stdlib.h>
-
 #include "engine/cli/commands.h"
 #include "io/json.h"
 #include "io/output.h"
 #include "io/store/store.h"
-#include "io/summary/problem_path.h"
+#include "io/summary/present_problem.h"
 #include "io/summary/summary.h"
 
 static bool show(const struct hone_options *options, struct hone_error *error)
@@ -13,15 +11,15 @@ static bool show(const struct hone_options *options, struct hone_error *error)
     struct hone_sweep *sweep = hone_store_load(path, error);
     if (!sweep)
         return false;
-    char *problem_path = hone_find_problem_path(sweep, path);
+    struct hone_present_problem *present = hone_present_problem_find(sweep, path);
     struct hone_bytes text = {0};
     if (options->json)
-        hone_json_append(hone_summary_json(sweep, problem_path), &text);
+        hone_json_append(hone_summary_json(sweep, present), &text);
     else
-        hone_summary_text(sweep, path, problem_path, &text);
+        hone_summary_text(sweep, path, present, &text);
     bool done = hone_output_print(&text, error);
     hone_bytes_free(&text);
-    free(problem_path);
+    hone_present_problem_destroy(present);
     hone_sweep_destroy(sweep);
     return done;
 }

@@ -1,6 +1,5 @@
 #include "engine/cli/tune/console.h"
 
-#include <stdlib.h>
 #include <strings.h>
 
 #include "core/sweep/ranking.h"
@@ -8,7 +7,7 @@
 #include "engine/cli/tune/signals.h"
 #include "io/json.h"
 #include "io/output.h"
-#include "io/summary/problem_path.h"
+#include "io/summary/present_problem.h"
 #include "io/summary/summary.h"
 
 static void started(void *context, double now_s)
@@ -126,18 +125,22 @@ static void saved(void *context, uint64_t evaluated, struct hone_error *error)
     hone_progress_clear(&console->progress);
     if (hone_store_set_aside(setup->store))
         hone_note("the old store is now %s", hone_store_set_aside(setup->store));
+    if (hone_store_kept_journal(setup->store))
+        hone_note("%s is open for writing in another program, so the new results stay in %s, where hone's commands "
+                  "find them; to move them into the file, close it there and resume the sweep",
+                  setup->store_path, hone_store_kept_journal(setup->store));
     const struct hone_sweep *sweep = hone_store_sweep(setup->store);
     bool won = has_winner(sweep);
-    char *problem_path = hone_find_problem_path(sweep, setup->store_path);
+    struct hone_present_problem *present = hone_present_problem_find(sweep, setup->store_path);
     struct hone_bytes text = {0};
     if (console->options->json) {
-        json_t *summary = hone_summary_json(sweep, problem_path);
+        json_t *summary = hone_summary_json(sweep, present);
         json_object_set_new(summary, "evaluated", json_integer((json_int_t)evaluated));
         hone_json_append(summary, &text);
     } else if (won) {
-        hone_summary_text(sweep, setup->store_path, problem_path, &text);
+        hone_summary_text(sweep, setup->store_path, present, &text);
     }
-    free(problem_path);
+    hone_present_problem_destroy(present);
     hone_output_print(&text, error->fault ? NULL : error);
     hone_bytes_free(&text);
 

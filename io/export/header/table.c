@@ -46,23 +46,24 @@ static uint32_t bytes_of_type(const struct hone_dimension *dimension, hone_choic
     return stated || !is_known ? stated : hone_type_bytes(type);
 }
 
+/* An axis also has its retired values, after all others: a caller may still look them up. */
 static struct hone_dimension unite_dimension(const struct hone_sweep *const *sweeps, size_t count, uint32_t d,
                                              struct hone_arena *arena)
 {
     const struct hone_dimension *first = &sweeps[0]->layout.dimensions[d];
     size_t room = 0;
     for (size_t s = 0; s < count; s++)
-        room += namesake(sweeps[s], first)->count;
+        room += namesake(sweeps[s], first)->count + namesake(sweeps[s], first)->retired_count;
     struct hone_value *values = hone_arena_alloc(arena, room, sizeof *values);
     const char **spellings = hone_arena_alloc(arena, room, sizeof *spellings);
     uint32_t *type_bytes = hone_arena_alloc(arena, room, sizeof *type_bytes);
     struct hone_dimension united = {
         .name = first->name, .kind = first->kind, .values = values, .spellings = spellings, .type_bytes = type_bytes};
     struct hone_keyset known = hone_value_set();
-    for (size_t s = 0; s < count; s++) {
-        const struct hone_dimension *dimension = namesake(sweeps[s], first);
+    for (size_t s = 0; s < (first->kind == HONE_DIMENSION_PARAMETER ? count : 2 * count); s++) {
+        const struct hone_dimension *dimension = namesake(sweeps[s % count], first);
         united.type = HONE_MAX(united.type, dimension->type);
-        for (hone_choice c = 0; c < dimension->count; c++) {
+        for (hone_choice c = 0; c < dimension->count + (s < count ? 0 : dimension->retired_count); c++) {
             bool added;
             hone_value_set_add(&known, dimension->values[c], &added);
             if (!added)

@@ -27,7 +27,8 @@ struct hone_policy_entry {
     size_t workload; /* of a tuned entry: its number in the table's `workloads` */
 };
 
-/* An entry that must not serve as a fallback for the workload of another, by their numbers in the table. */
+/* An entry that must not serve as a fallback for the workload of an entry with defaults, by their numbers in the table.
+ */
 struct hone_policy_ban {
     size_t entry, workload_entry;
 };

@@ -34,6 +34,7 @@
  * @typedef {object} Sweep
  * @property {Summary} summary what `hone show --json` prints
  * @property {string} command the start of a `hone run` line; empty without a problem
+ * @property {number[]} unrunnable rows in the space that the problem file has since excluded
  * @property {string[]} logs for the first of the summary's failures
  * @property {{model: string, arch: string, driver: string, compiler: string}[]} devices
  * @property {{command: string, version: string, strategy: string, started: number, seconds: number, ranks: number,
@@ -91,7 +92,7 @@ function describe(dimensions, row) {
  * @param {number} row
  */
 function runLine(row) {
-  if (!sweep.command || !sweep.rows.in_space[row]) return [];
+  if (!sweep.command || !sweep.rows.in_space[row] || sweep.unrunnable.includes(row)) return [];
   return [sweep.command, ...sweep.dimensions.map((d) => d.assignments[d.choices[row]].trimStart()).filter(Boolean)];
 }
 

@@ -118,8 +118,8 @@ static struct value_record describe_value(const struct hone_dimension *dimension
                                   .retired = c >= dimension->count};
     record.kind = classify(dimension, record.value);
     record.weight = dimension->weights && !record.retired ? dimension->weights[c] : NAN;
-    record.bytes = dimension->type_bytes && !record.retired ? dimension->type_bytes[c] : 0;
-    record.spelling = dimension->spellings && !record.retired ? dimension->spellings[c] : NULL;
+    record.bytes = dimension->type_bytes ? dimension->type_bytes[c] : 0;
+    record.spelling = dimension->spellings ? dimension->spellings[c] : NULL;
     record.has_spelling = record.spelling != NULL;
     return record;
 }
