@@ -305,7 +305,7 @@ def test_a_folders_link_that_moves_in_mid_sweep_reaches_no_row():
 def test_an_edit_that_is_undone_during_a_compile_reaches_no_row():
     place({"s/w.h": "int a;"})
     script = """#!/bin/sh
-        if [ "${1-}" = -O2 ] && grep -q 'define P 3' "$TMPDIR/hone_kernel.c" && echo "$*" | grep -q shared && mkdir once; then
+        if echo "$*" | grep -q shared && grep -q 'define P 3' "$TMPDIR/hone_kernel.c" && mkdir once; then
             cp s/w.h kept; echo '#error edited' >s/w.h; cc "$@"; status=$?; cat kept >s/w.h; exit $status
         fi 2>/dev/null
         exec cc "$@"
