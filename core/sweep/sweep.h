@@ -186,7 +186,8 @@ bool hone_sweep_is_replayed(const struct hone_sweep *sweep);
 /* Whether it ran its kernels without comparing their outputs. */
 bool hone_sweep_is_unchecked(const struct hone_sweep *sweep);
 
-/* Whether the output behind a result that is `ok` or `wrong_output` was checked by the rules of hone 0.1.0. */
+/* Whether the output behind a result that is `ok` or `wrong_output` was checked by the rules of hone 0.1.0. A
+ * rejection by defaults that stood in for a postponed vote counts as such too. */
 bool hone_checked_by_old_rules(const struct hone_sweep *sweep, const struct hone_result *result);
 
 /* The summed time of all runs. */

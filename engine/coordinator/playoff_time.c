@@ -17,8 +17,9 @@ static const double negligible_s = 0.25; /* no rival or voter is left out to sav
 static const double ending_s = 0.1;      /* for the last rewrite and the exit */
 
 enum {
-    LAST_RUNS = 2,       /* that a measurement under way still takes when its search closes */
-    GROWTH_DIVISOR = 16, /* an estimate goes through all trials, so it lasts until they have grown by this part */
+    MOST_LATE_FAILURES = 3, /* after which a first result is no longer awaited */
+    LAST_RUNS = 2,          /* that a measurement under way still takes when its search closes */
+    GROWTH_DIVISOR = 16,    /* an estimate goes through all trials, so it lasts until they have grown by this part */
 };
 
 /* A first result, or a confirmed winner, is worth so long beyond the limit. */
@@ -104,9 +105,10 @@ static double part_s(const struct hone_coordinator *coordinator, const struct se
     return seconds / (count * busiest_part(coordinator, &coordinator->models[search->model], count));
 }
 
+/* A rejection that is judged again needs the real vote. */
 double hone_vote_time_s(const struct hone_coordinator *coordinator, const struct search *search)
 {
-    if (coordinator->setup.time_limit_s == 0 || search->phase != SEARCH_OPEN)
+    if (coordinator->setup.time_limit_s == 0 || search->phase != SEARCH_OPEN || search->standings.has_required)
         return 0;
     uint32_t count = coordinator->variant_count * coordinator->case_count;
     double in_turn = count * busiest_part(coordinator, &coordinator->models[search->model], count);
@@ -122,8 +124,8 @@ bool hone_model_awaits_result(const struct hone_coordinator *coordinator, const 
             return false;
     bool has_voted =
         coordinator->setup.reference_kind != HONE_REFERENCE_KERNEL && model->baseline_count && !model->votes;
-    return has_voted || coordinator->began_late ||
-           coordinator->now_s < coordinator->setup.time_limit_s + overrun_s(coordinator);
+    return coordinator->now_s < coordinator->setup.time_limit_s + overrun_s(coordinator) ||
+           ((has_voted || coordinator->began_late) && coordinator->late_failures < MOST_LATE_FAILURES);
 }
 
 /* The leader plays in any case, and as many others as fit in `seconds` or cost next to nothing. */

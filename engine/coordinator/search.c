@@ -290,6 +290,9 @@ struct hone_row hone_search_row(const struct hone_coordinator *coordinator, cons
     struct hone_row row = {search->model, true, point, *result, coordinator->metrics};
     row.result.rank = rank;
     row.result.finished_s = coordinator->now_s;
+    /* The defaults may yet be outvoted, so the next run judges what they have rejected again. */
+    if (result->status == HONE_STATUS_WRONG_OUTPUT && hone_vote_is_postponed(coordinator, search, point))
+        row.result.input_sets = 0;
     hone_row_metrics(coordinator->setup.problem, coordinator->setup.recorded_metrics, coordinator->layout,
                      &coordinator->models[search->model].device, &row, coordinator->metrics);
     return row;
@@ -311,6 +314,8 @@ void hone_search_store(struct hone_coordinator *coordinator, struct search *sear
         hone_leases_send_bounds(coordinator, search, case_index);
     search->confirmed = false;
     coordinator->counts.failed += row->result.status != HONE_STATUS_OK;
+    coordinator->late_failures +=
+        row->result.status != HONE_STATUS_OK && coordinator->now_s > coordinator->setup.time_limit_s;
     coordinator->counts.any_ran |=
         row->result.status == HONE_STATUS_OK || row->result.status == HONE_STATUS_WRONG_OUTPUT;
 }

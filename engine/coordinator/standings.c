@@ -88,6 +88,7 @@ static uint32_t case_of(const struct hone_standings *standings, const struct hon
 void hone_standings_require(struct hone_standings *standings, size_t trial, const struct hone_row *row)
 {
     standings->cells[trial * standings->case_count + case_of(standings, row)].is_required = true;
+    standings->has_required = true;
 }
 
 void hone_standings_record(struct hone_standings *standings, size_t trial, const struct hone_row *row)

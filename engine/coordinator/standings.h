@@ -38,6 +38,7 @@ struct hone_standings {
 
     double *preparing_s; /* for each case: the longest that a row took to make its inputs and expected outputs */
     bool has_second_set; /* of inputs, in any row */
+    bool has_required;   /* some cell is or was required */
 };
 
 void hone_standings_init(struct hone_standings *standings, const struct hone_sweep *sweep, uint32_t variant);

@@ -133,9 +133,10 @@ struct hone_coordinator {
     struct hone_error first_retirement;
     uint32_t unreported_retirements; /* held back until a rank works: if none does, they become one error */
 
-    double *metrics; /* of the last row that hone_search_row made */
-    bool is_resumed; /* the store had rows at the start */
-    bool began_late; /* the time limit was spent at the start */
+    double *metrics;        /* of the last row that hone_search_row made */
+    bool is_resumed;        /* the store had rows at the start */
+    uint64_t late_failures; /* rows that are not `ok`, and came after the time limit */
+    bool began_late;        /* the time limit was spent at the start */
     bool has_forgone_playoff;
     bool ended;
     struct hone_error outcome;
@@ -203,6 +204,8 @@ void hone_leases_take_back(struct hone_coordinator *coordinator, struct hone_ope
 void hone_leases_take_back_all(struct hone_coordinator *coordinator, uint32_t number);
 
 /* votes.c: where the expected output comes from. */
+bool hone_vote_is_postponed(const struct hone_coordinator *coordinator, const struct search *search,
+                            const hone_choice *point);
 void hone_votes_restore(struct hone_coordinator *coordinator, const struct hone_baseline *baseline);
 /* Notes that a trial needs the baseline of the point's group; in a closed search, one whose vote is not postponed.
  * hone_votes_call starts the votes that are wanted. */

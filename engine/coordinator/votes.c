@@ -24,6 +24,15 @@ static struct group *group_of(const struct hone_coordinator *coordinator, struct
     return &search->groups[number];
 }
 
+bool hone_vote_is_postponed(const struct hone_coordinator *coordinator, const struct search *search,
+                            const hone_choice *point)
+{
+    hone_choice key[HONE_MAX_DIMENSIONS];
+    hone_layout_output_key(coordinator->layout, point, key);
+    size_t number = hone_keyset_find(&search->group_keys, key);
+    return number != HONE_ABSENT && search->groups[number].postponed_s > 0;
+}
+
 static bool is_unsettled(const struct group *group)
 {
     return group->state == GROUP_WANTED || group->state == GROUP_VOTING;

@@ -45,6 +45,9 @@ static bool compile_samples(struct hone_recompiler *recompiler, const struct hon
         struct hone_dependency_set set;
         same &= hone_dependency_watch_take(watch, binary, true, &set, &recompiler->error) &&
                 hone_keyset_find(&samples.sets, &set.digest) == s;
+        if (!binary->compiled && hone_language_is_host(samples.compilations[s].source.language))
+            hone_fail(&recompiler->error, HONE_FAULT_INPUT, "%s",
+                      hone_first_error(hone_bytes_text(&binary->log), &samples.arena));
         hone_binary_free(binary);
     }
     free(samples.compilations);

@@ -26,7 +26,8 @@ bool hone_recompiler_use_model(struct hone_recompiler *recompiler, const struct 
 /* The program with a HONE_END_MARK. */
 struct hone_program hone_recompiler_mark_end(struct hone_recompiler *recompiler, struct hone_program program);
 
-/* False if the point has a retired value whose Spelling or TypeSize is lost. Only other points may be planned. */
+/* False if the point has a retired value whose Spelling or TypeSize the stored problem no longer gives. Only other
+ * points may be planned. */
 bool hone_recompiler_can_spell(const struct hone_recompiler *recompiler, const hone_choice *point);
 
 /* False for a point that cannot be planned, and so was never compiled. */

@@ -93,7 +93,7 @@ static bool take_reply(const struct hone_pool *pool, struct compiler *compiler, 
     if (pool->watch && build->urgency != HONE_URGENCY_OWN &&
         !hone_dependency_watch_take(pool->watch, &build->binary, build->is_timed, &set, error))
         return false;
-    build->dependency_set = set.digest;
+    build->dependency_set = build->binary.compiled ? set.digest : 0; /* a compile that fails reads only a part */
     /* A file may have been edited and put back while it was read. If a process under the compiler (cc1, say) is killed
      * from outside, that reads like an error in the source. */
     bool was_written = compiler->began_s < set.last_written_s && set.last_written_s < hone_unix_time_s();

@@ -135,14 +135,16 @@ bool hone_dependency_watch_take(struct hone_dependency_watch *watch, struct hone
          holds && reader.left && !reader.broken;) {
         struct hone_dependency dependency = hone_dependency_decode(&reader);
         const struct hone_dependency *known = NULL;
-        holds = (!dependency.is_file && !is_timed) || take_one(watch, dependency, &known, error);
-        if (!known)
+        if (dependency.is_file || is_timed)
+            holds = take_one(watch, dependency, &known, error);
+        if (dependency.is_file && !known)
             continue;
         bool is_new;
-        uint64_t identity = hone_dependency_identity(known);
+        uint64_t identity = hone_dependency_identity(dependency.is_file ? known : &dependency);
         hone_keyset_add(&identities, &identity, &is_new);
         set->digest ^= is_new ? identity >> (64 - DBL_MANT_DIG) : 0;
-        set->last_written_s = fmax(set->last_written_s, watch->written_s[known - watch->known.items]);
+        if (known)
+            set->last_written_s = fmax(set->last_written_s, watch->written_s[known - watch->known.items]);
     }
     hone_keyset_clear(&identities);
     hone_bytes_free(&binary->dependencies);

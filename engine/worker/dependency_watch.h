@@ -31,8 +31,8 @@ struct hone_dependency_set {
     double last_written_s; /* the latest change time of a file, in Unix time */
 };
 
-/* Takes the dependencies out of a new binary; its settings only if it `is_timed`. It fails if a file has changed since
- * the watch began, as the binary may then be of either version. */
+/* Takes the dependencies out of a new binary. Its settings become known only if it `is_timed`. It fails if a file has
+ * changed since the watch began, as the binary may then be of either version. */
 bool hone_dependency_watch_take(struct hone_dependency_watch *watch, struct hone_binary *binary, bool is_timed,
                                 struct hone_dependency_set *set, struct hone_error *error);
 

@@ -55,7 +55,8 @@ static bool defaults_lead(const struct hone_batch *vote)
 }
 
 /* What the vote would take, if that is too long; else 0. Candidates count as the fastest voter after the defaults.
- * Only the defaults can stand in for a vote: it elects them or ends the sweep, so the rows hold if it is passed. */
+ * Only the defaults can stand in for a vote: it elects them or ends the sweep, so the `ok` rows hold if it is passed.
+ */
 static double postponed_s(const struct hone_batch *vote)
 {
     if (vote->vote_s == 0 || !vote->voters || vote->count == 1 || !defaults_lead(vote))

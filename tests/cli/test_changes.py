@@ -154,12 +154,12 @@ def test_each_row_must_read_what_it_read_before(compiler, library, change, messa
     assert message in refusal()
 
 
-def test_a_header_that_was_missing_counts():
+def test_a_header_that_was_missing_may_be_installed_for_a_retry():
     place({"s/lib.h": "#if P == 2\n#include <two.h>\n#endif"})
     assert hone_json("tune", problem("#include <lib.h>", ["-isystem s"]))["counts"]["compile_error"] == 1
     assert keeps_rows()
     place({"s/two.h": ""})
-    assert "s/two.h" in refusal()
+    assert hone_json("tune", "p.json", "--retry", "compile_error")["counts"]["ok"] == 2
 
 
 def test_a_file_of_options_counts():

@@ -217,10 +217,14 @@ TEST(a_postponed_vote_must_uphold_rejections_too)
     struct scenario job = {simulated_sweep((uint32_t[]){2, 2, 0}, 1, 1), slow_and_rejected, .rank_count = 1,
                            .time_limit_s = 20, .reference_kind = HONE_REFERENCE_VOTE};
     ((struct hone_dimension *)job.sweep->layout.dimensions)[1].changes_output = true;
+    job.sweep->settings.verify = true;
     assert_int_equal(complete(&job).rows_put, 4);
     assert_int_equal(job.sweep->baseline_count, 0);
-    assert_int_equal(complete(&job).playoffs, 1);
+    struct history second = complete(&job);
+    assert_int_equal(second.playoffs, 1);
+    assert_int_equal(second.rows_put, 2); /* the rejections are judged again, once */
     assert_int_equal(job.sweep->baseline_count, 2);
+    assert_int_equal(complete(&job).rows_put, 0);
     hone_sweep_destroy(job.sweep);
 }
 
@@ -245,6 +249,21 @@ TEST(the_first_result_is_awaited_once_the_vote_is_over)
     struct scenario job = slow_job(1000, 1, 1, 1, 13);
     job.reference_kind = HONE_REFERENCE_VOTE;
     assert_int_equal(complete(&job).rows_put, 1);
+    hone_sweep_destroy(job.sweep);
+}
+
+static struct fate hangs(const struct simulated_task *task)
+{
+    (void)task;
+    return (struct fate){.status = HONE_STATUS_TIMEOUT, .work_s = 10};
+}
+
+TEST(the_wait_for_a_first_result_ends_after_a_few_failures)
+{
+    struct scenario job = {simulated_sweep((uint32_t[]){300, 0}, 1, 1), hangs, .rank_count = 1, .depth = 32,
+                           .time_limit_s = 1};
+    assert_int_equal(complete(&job).rows_put, 0);
+    assert_int_equal(complete(&job).rows_put, 3);
     hone_sweep_destroy(job.sweep);
 }
 
@@ -710,6 +729,7 @@ int main(void)
         cmocka_unit_test(a_postponed_vote_must_uphold_rejections_too),
         cmocka_unit_test(a_time_limit_that_gives_no_result_leaves_that_to_the_next_run),
         cmocka_unit_test(the_first_result_is_awaited_once_the_vote_is_over),
+        cmocka_unit_test(the_wait_for_a_first_result_ends_after_a_few_failures),
         cmocka_unit_test(bounds_are_sent_in_proportion_to_the_rows),
         cmocka_unit_test(the_playoff_removes_luck),
         cmocka_unit_test(when_the_defaults_fail_speedups_are_over_the_voted_baseline),
