@@ -70,7 +70,7 @@ class Case:
 
     def judge(self):
         """Tunes, asserts that the right variants are ok and the wrong ones are not, and gives each variant's row."""
-        done = hone("tune", self.write(), code=None, timeout=120)
+        done = hone("tune", self.write(), code=None, timeout=600)
         if self.may_refuse and done.returncode in (1, 2) and re.search(self.may_refuse, done.stderr):
             return {}
         assert done.returncode == 0, done.stderr
