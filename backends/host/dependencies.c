@@ -2,7 +2,6 @@
 
 #include <dlfcn.h>
 #include <fnmatch.h>
-#include <sched.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/auxv.h>
@@ -10,6 +9,7 @@
 #include <xxhash.h>
 
 #include "backends/host/program.h"
+#include "core/base/affinity.h"
 #include "core/problem/dependency.h"
 
 /* The C library belongs to the node, as a GPU's driver does: a security update must not cost a sweep. */
@@ -91,10 +91,10 @@ void hone_depend_on_inputs(struct hone_binary *binary, const struct hone_words *
 static void add_thread_settings(struct hone_binary *binary)
 {
     struct hone_arena arena = {0};
-    cpu_set_t cores;
+    uint32_t cores = hone_allowed_cores(0);
     const char *count = getenv("OMP_NUM_THREADS");
-    if ((!count || !*count) && sched_getaffinity(0, sizeof cores, &cores) == 0)
-        count = hone_arena_format(&arena, "%d", CPU_COUNT(&cores));
+    if ((!count || !*count) && cores)
+        count = hone_arena_format(&arena, "%u", cores);
     add_setting(binary, "the number of threads ($OMP_NUM_THREADS, or else the rank's cores)", count,
                 count ? count : "");
     for (size_t v = 0; v < HONE_COUNT_OF(thread_variables); v++) {

@@ -176,7 +176,7 @@ const struct hone_playoff *hone_sweep_find_playoff(const struct hone_sweep *swee
     return found ? &sweep->playoffs[at] : NULL;
 }
 
-void hone_sweep_void_playoff(struct hone_sweep *sweep, uint32_t model, uint32_t variant)
+static void void_playoff(struct hone_sweep *sweep, uint32_t model, uint32_t variant)
 {
     const struct hone_playoff *playoff = hone_sweep_find_playoff(sweep, model, variant);
     if (!playoff)
@@ -194,7 +194,7 @@ void hone_sweep_put_row(struct hone_sweep *sweep, const struct hone_row *row)
     sweep->rows = hone_reserve(sweep->rows, &sweep->row_capacity, sweep->row_count, sizeof *sweep->rows);
     sweep->rows[index] = copy_row(sweep, row, &sweep->arena);
     if (sweep->playoff_count && hone_layout_is_current(&sweep->layout, row->point))
-        hone_sweep_void_playoff(sweep, row->model, hone_layout_variant(&sweep->layout, row->point));
+        void_playoff(sweep, row->model, hone_layout_variant(&sweep->layout, row->point));
 }
 
 bool hone_sweep_adopt_rows(struct hone_sweep *sweep, struct hone_row *rows, size_t count)
@@ -237,7 +237,7 @@ void hone_sweep_put_playoff(struct hone_sweep *sweep, const struct hone_playoff 
     for (uint32_t i = 0; i < copy.entrant_count; i++)
         entrants[i] = hone_entrant_copy(sweep, &copy.entrants[i], &sweep->arena);
     copy.entrants = entrants;
-    hone_sweep_void_playoff(sweep, copy.model, copy.variant);
+    void_playoff(sweep, copy.model, copy.variant);
     size_t at = playoff_place(sweep, copy.model, copy.variant);
     sweep->playoffs = hone_reserve(sweep->playoffs, &sweep->playoff_capacity, sweep->playoff_count + 1, sizeof copy);
     memmove(sweep->playoffs + at + 1, sweep->playoffs + at, (sweep->playoff_count++ - at) * sizeof copy);

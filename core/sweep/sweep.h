@@ -142,9 +142,6 @@ void hone_sweep_put_row(struct hone_sweep *sweep, const struct hone_row *row);
 void hone_sweep_put_playoff(struct hone_sweep *sweep, const struct hone_playoff *playoff);
 void hone_sweep_put_baseline(struct hone_sweep *sweep, const struct hone_baseline *baseline);
 
-/* Removes the playoff of a search, if it has one. */
-void hone_sweep_void_playoff(struct hone_sweep *sweep, uint32_t model, uint32_t variant);
-
 void hone_sweep_add_suspect(struct hone_sweep *sweep, const struct hone_suspect *suspect);
 void hone_sweep_add_run(struct hone_sweep *sweep, const struct hone_run *run);
 

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "engine/sweep/recompiler.h"
+#include "io/problem/files.h"
 
 /* One row for each set of dependencies that a model's rows have had. */
 struct samples {
@@ -64,7 +65,8 @@ static bool files_hold(const struct hone_dependency_watch *watch, const struct h
     for (size_t i = 0; i < old->dependencies.count; i++) {
         const struct hone_dependency *file = &old->dependencies.items[i];
         if (file->is_file && strcmp(file->model, watch->model) == 0 && (is_here || *file->name != '/') &&
-            !hone_dependencies_have_same(&watch->known, file) && !hone_dependency_watch_finds_same(watch, file)) {
+            !hone_dependencies_have_same(&watch->known, file) &&
+            !hone_dependency_is_unchanged(watch->problem_path, file)) {
             hone_bytes_printf(change, "the file %s has changed", file->name);
             return false;
         }

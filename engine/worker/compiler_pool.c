@@ -1,9 +1,9 @@
 #include "engine/worker/compiler_pool.h"
 
-#include <sched.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "core/base/affinity.h"
 #include "core/base/clock.h"
 #include "engine/process/stopwatch.h"
 
@@ -212,12 +212,6 @@ bool hone_pool_feed(struct hone_pool *pool, struct hone_error *error)
     return true;
 }
 
-static uint32_t allowed_cores(void)
-{
-    cpu_set_t allowed;
-    return sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? (uint32_t)CPU_COUNT(&allowed) : 1;
-}
-
 static bool wait_for(const struct hone_build *build, struct hone_children *children, struct hone_pool *pool,
                      struct hone_error *error)
 {
@@ -239,7 +233,7 @@ bool hone_compile_all(struct hone_compilation *compilations, size_t count, const
     if (!children)
         return false;
     struct hone_builds builds = {0};
-    struct hone_pool *pool = hone_pool_create(children, &builds, NULL, allowed_cores(), timeout_s);
+    struct hone_pool *pool = hone_pool_create(children, &builds, NULL, hone_allowed_cores(1), timeout_s);
     hone_pool_set_target(pool, target, NULL, NULL);
     struct hone_build **wanted = hone_alloc(count, sizeof(struct hone_build *));
     for (size_t i = 0; i < count; i++)

@@ -3,7 +3,6 @@
 #include <float.h>
 #include <limits.h>
 #include <math.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -23,8 +22,8 @@ void hone_dependency_watch_start(struct hone_dependency_watch *watch, const stru
 {
     *watch = (struct hone_dependency_watch){.model = model, .began_s = hone_unix_time_s()};
     struct hone_arena *arena = &watch->known.arena;
-    const char *path = problem->snapshot.files[0].path;
-    watch->home = hone_arena_strndup(arena, path, (size_t)(strrchr(path, '/') + 1 - path));
+    watch->problem_path = problem->snapshot.files[0].path;
+    watch->home = hone_path_from_problem(watch->problem_path, "");
     watch->folders = hone_arena_alloc(arena, problem->program.option_count, sizeof *watch->folders);
     for (uint32_t o = 0; o < problem->program.option_count; o++) {
         const char *option = problem->program.options[o], *folder = strchr(option, '/');
@@ -39,26 +38,17 @@ void hone_dependency_watch_free(struct hone_dependency_watch *watch)
 {
     hone_dependencies_free(&watch->known);
     free(watch->written_s);
-}
-
-static void locate(const struct hone_dependency_watch *watch, const char *name, char path[PATH_MAX])
-{
-    snprintf(path, PATH_MAX, "%s%s", *name == '/' ? "" : watch->home, name);
-}
-
-bool hone_dependency_watch_finds_same(const struct hone_dependency_watch *watch, const struct hone_dependency *file)
-{
-    char path[PATH_MAX];
-    uint64_t digest;
-    locate(watch, file->name, path);
-    return hone_digest_dependency(path, file->is_source, &digest) && digest == file->digest;
+    free(watch->home);
 }
 
 /* NaN if there is no such file. */
-static double change_time_s(const char *path)
+static double change_time_s(const struct hone_dependency_watch *watch, const char *name)
 {
     struct stat status;
-    return stat(path, &status) == 0 ? (double)status.st_ctim.tv_sec + 1e-9 * (double)status.st_ctim.tv_nsec : NAN;
+    char *path = hone_path_from_problem(watch->problem_path, name);
+    bool exists = stat(path, &status) == 0;
+    free(path);
+    return exists ? (double)status.st_ctim.tv_sec + 1e-9 * (double)status.st_ctim.tv_nsec : NAN;
 }
 
 static bool fail_changed(const char *name, struct hone_error *error)
@@ -72,11 +62,9 @@ static bool fail_changed(const char *name, struct hone_error *error)
 static bool check_known(struct hone_dependency_watch *watch, const struct hone_dependency *file,
                         struct hone_error *error)
 {
-    char path[PATH_MAX];
-    locate(watch, file->name, path);
     double *written_s = &watch->written_s[file - watch->known.items], before_s = *written_s;
-    *written_s = change_time_s(path);
-    if (*written_s == before_s || hone_dependency_watch_finds_same(watch, file))
+    *written_s = change_time_s(watch, file->name);
+    if (*written_s == before_s || hone_dependency_is_unchanged(watch->problem_path, file))
         return true;
     *written_s = NAN;
     return fail_changed(file->name, error);
@@ -85,11 +73,12 @@ static bool check_known(struct hone_dependency_watch *watch, const struct hone_d
 /* A change time in the future comes from a file server's clock, and says nothing. */
 static bool add(struct hone_dependency_watch *watch, struct hone_dependency dependency, struct hone_error *error)
 {
-    char path[PATH_MAX];
-    locate(watch, dependency.name, path);
-    if (dependency.is_file && !hone_digest_dependency(path, dependency.is_source, &dependency.digest))
+    char *path = hone_path_from_problem(watch->problem_path, dependency.name);
+    bool exists = !dependency.is_file || hone_digest_dependency(path, dependency.is_source, &dependency.digest);
+    free(path);
+    if (!exists)
         return true;
-    double written_s = dependency.is_file ? change_time_s(path) : 0;
+    double written_s = dependency.is_file ? change_time_s(watch, dependency.name) : 0;
     if (watch->began_s < written_s && written_s < hone_unix_time_s())
         return fail_changed(dependency.name, error);
     size_t number = hone_dependencies_add(&watch->known, &dependency);
@@ -103,7 +92,7 @@ static const char *name_of(const struct hone_dependency_watch *watch, const char
 {
     path = *path == '/' || !realpath(path, real) ? path : real;
     size_t length = strlen(watch->home);
-    return strncmp(path, watch->home, length) == 0 ? path + length + strspn(path + length, "/") : path;
+    return hone_starts_with(path, watch->home) ? path + length + strspn(path + length, "/") : path;
 }
 
 /* Gives the known one in `*known`, or NULL if the name is no file's. */

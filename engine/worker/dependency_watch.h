@@ -13,7 +13,8 @@ struct hone_watched_folder {
 
 struct hone_dependency_watch {
     struct hone_dependencies known; /* in the order of their discovery */
-    const char *model, *home;       /* `home` is the problem's folder, with its last slash */
+    const char *model, *problem_path;
+    char *home; /* the problem's folder, with its last slash */
     double began_s;
     struct hone_watched_folder *folders; /* that the options name */
     uint32_t folder_count;
@@ -38,8 +39,5 @@ bool hone_dependency_watch_take(struct hone_dependency_watch *watch, struct hone
 
 /* Fails if a library has changed, which a runner may have loaded after the compile. */
 bool hone_dependency_watch_check_libraries(struct hone_dependency_watch *watch, struct hone_error *error);
-
-/* Whether a file on the disk has the content that `file` has a digest of. */
-bool hone_dependency_watch_finds_same(const struct hone_dependency_watch *watch, const struct hone_dependency *file);
 
 #endif

@@ -177,19 +177,34 @@ static const struct hone_file *find(struct hone_t1 *reader, const char *name, bo
     return hone_find_file(&reader->problem->snapshot, name, is_text);
 }
 
+char *hone_path_from_problem(const char *problem_path, const char *name)
+{
+    int folder_length = *name == '/' ? 0 : (int)(strrchr(problem_path, '/') + 1 - problem_path);
+    return hone_format("%.*s%s", folder_length, problem_path, name);
+}
+
+bool hone_dependency_is_unchanged(const char *problem_path, const struct hone_dependency *file)
+{
+    uint64_t digest;
+    char *path = hone_path_from_problem(problem_path, file->name);
+    bool same = hone_digest_dependency(path, file->is_source, &digest) && digest == file->digest;
+    free(path);
+    return same;
+}
+
 void hone_keep_unchanged_texts(struct hone_snapshot *present, const struct hone_snapshot *old)
 {
     for (size_t f = 1; present->count && f < old->count; f++) {
         struct hone_file file = old->files[f];
         if (!file.text || hone_find_file(present, file.name, true))
             continue;
-        const char *problem = present->files[0].path;
-        int folder = *file.name == '/' ? 0 : (int)(strrchr(problem, '/') + 1 - problem);
-        file.path = hone_arena_format(&present->arena, "%.*s%s", folder, problem, file.name);
+        char *path = hone_path_from_problem(present->files[0].path, file.name);
+        file.path = path;
         struct hone_bytes text = {0};
         if (hone_read_text(file.path, &text, &(struct hone_error){0}) && strcmp(hone_bytes_text(&text), file.text) == 0)
             hone_snapshot_add(present, &file);
         hone_bytes_free(&text);
+        free(path);
     }
 }
 
@@ -244,7 +259,7 @@ const struct hone_file *hone_t1_load_text(struct hone_t1 *reader, struct hone_lo
     return recall(reader, location.name, true);
 }
 
-bool hone_digest_data(struct hone_file *data, const char *shown, struct hone_error *error)
+static bool digest_data(struct hone_file *data, const char *shown, struct hone_error *error)
 {
     struct stat status;
     if (stat(data->path, &status) == 0 && !S_ISREG(status.st_mode))
@@ -271,7 +286,7 @@ bool hone_digest_dependency(const char *path, bool is_source, uint64_t *digest)
     struct hone_file file = {.path = path};
     struct hone_error ignored;
     bool is_text = is_source && hone_read_text(path, &text, &ignored);
-    bool read = is_text || hone_digest_data(&file, path, &ignored);
+    bool read = is_text || digest_data(&file, path, &ignored);
     *digest = is_text ? hone_digest_source(hone_bytes_text(&text)) : file.digest;
     hone_bytes_free(&text);
     return read;
@@ -281,7 +296,7 @@ const struct hone_file *hone_t1_load_data(struct hone_t1 *reader, struct hone_lo
 {
     if (!reader->offline && !find(reader, location.name, false)) {
         struct hone_file data = {.name = location.name, .path = location.path};
-        if (!hone_digest_data(&data, hone_t1_shown(reader, location.name), reader->error))
+        if (!digest_data(&data, hone_t1_shown(reader, location.name), reader->error))
             return NULL;
         hone_snapshot_add(&reader->problem->snapshot, &data);
     }

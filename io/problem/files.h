@@ -2,6 +2,7 @@
 #ifndef HONE_IO_PROBLEM_FILES_H
 #define HONE_IO_PROBLEM_FILES_H
 
+#include "core/problem/dependency.h"
 #include "io/problem/reader.h"
 
 /* A snapshot keeps a scalar's data file as hexadecimal text, under the file's name with this after it. */
@@ -16,11 +17,14 @@ struct hone_location {
 /* Reads a file that people edit. The text has no byte-order mark, and its lines end in LF. */
 bool hone_read_text(const char *path, struct hone_bytes *text, struct hone_error *error);
 
-/* Sets the `size` and `digest` of the plain file at the `path` of `data`. A message calls it `shown`. */
-bool hone_digest_data(struct hone_file *data, const char *shown, struct hone_error *error);
-
 /* The `digest` of a hone_dependency that is a file. False if it cannot be read. */
 bool hone_digest_dependency(const char *path, bool is_source, uint64_t *digest);
+
+/* Where a name leads that, unless it is absolute, starts in the folder of the problem file. The caller frees it. */
+char *hone_path_from_problem(const char *problem_path, const char *name);
+
+/* Whether the file on the disk still has the dependency's digest. */
+bool hone_dependency_is_unchanged(const char *problem_path, const struct hone_dependency *file);
 
 /* Puts the problem file first in the snapshot. */
 bool hone_t1_load_problem(struct hone_t1 *reader, const char *path);

@@ -27,16 +27,10 @@ static bool has_same_sources(struct hone_snapshot *present, const struct hone_sn
 /* Those with an absolute name belong to a machine, which need not be this one. */
 static bool has_same_dependencies(const char *problem_path, const struct hone_dependencies *dependencies)
 {
-    int folder_length = (int)(strrchr(problem_path, '/') + 1 - problem_path);
     bool same = true;
     for (size_t i = 0; same && i < dependencies->count; i++) {
         const struct hone_dependency *file = &dependencies->items[i];
-        if (!file->is_file || *file->name == '/')
-            continue;
-        uint64_t digest;
-        char *path = hone_format("%.*s%s", folder_length, problem_path, file->name);
-        same = hone_digest_dependency(path, file->is_source, &digest) && digest == file->digest;
-        free(path);
+        same = !file->is_file || *file->name == '/' || hone_dependency_is_unchanged(problem_path, file);
     }
     return same;
 }

@@ -1,9 +1,9 @@
 /* Evaluates a generator for each scalar, a chunk at a time, on all the cores that the process may use. */
 #include <inttypes.h>
 #include <pthread.h>
-#include <sched.h>
 #include <stdlib.h>
 
+#include "core/base/affinity.h"
 #include "core/base/random.h"
 #include "engine/measure/data/fill.h"
 
@@ -81,8 +81,7 @@ static void *generate_share(void *context)
 
 static uint64_t thread_count(uint64_t scalars)
 {
-    cpu_set_t allowed;
-    uint64_t cores = sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? (uint64_t)CPU_COUNT(&allowed) : MOST_THREADS;
+    uint64_t cores = hone_allowed_cores(MOST_THREADS);
     return HONE_MIN(HONE_MIN(cores, MOST_THREADS), scalars / THREAD_SCALARS + 1);
 }
 
