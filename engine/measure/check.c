@@ -138,7 +138,7 @@ bool hone_check_last_run(struct hone_loaded_point *loaded, const char *when, str
 /* The time is read first, as a calibration sets the events again. */
 bool hone_check_run(struct hone_loaded_point *loaded, const char *when, struct hone_error *error)
 {
-    const struct hone_device_handle *handle = loaded->launcher.handle;
+    const struct hone_device_handle *handle = loaded->launches.handle;
     return hone_loaded_run(loaded, error) &&
            (!hone_loaded_is_ok(loaded) || (handle->ops->finish(handle->device, error) &&
                                            handle->ops->elapsed(handle->device, 0, 1, &loaded->checked_ms, error))) &&

@@ -82,7 +82,7 @@ void hone_loaded_rebind(struct hone_loaded_point *loaded, const struct hone_cont
     if (!hone_loaded_is_ok(loaded))
         return;
     pass_live_buffers(loaded);
-    hone_launcher_bind(&loaded->launcher, inputs, loaded->arena);
+    hone_launches_bind(&loaded->launches, inputs, loaded->arena);
 }
 
 static bool load(struct hone_loaded_point *loaded, struct hone_error *error)
@@ -93,18 +93,18 @@ static bool load(struct hone_loaded_point *loaded, struct hone_error *error)
     if (backend != measurer->backend && !open_host(loaded, backend, error))
         return false;
     pass_live_buffers(loaded);
-    loaded->launcher = (struct hone_launcher){loaded->host.device ? &loaded->host : &measurer->builtins.handle,
+    loaded->launches = (struct hone_launches){loaded->host.device ? &loaded->host : &measurer->builtins.handle,
                                               loaded->buffers,
                                               loaded->program,
                                               &loaded->plan,
                                               loaded->entry->point,
                                               .passed = loaded->passed};
     hone_loaded_announce(loaded, 1); /* a host library runs its constructors */
-    bool opened = hone_launcher_open(&loaded->launcher, loaded->entry->binary, loaded->arena, error);
+    bool opened = hone_launches_open(&loaded->launches, loaded->entry->binary, loaded->arena, error);
     struct hone_result *result = &loaded->outcome->result;
-    result->registers = loaded->launcher.registers;
-    result->shared_bytes = loaded->launcher.shared_bytes;
-    result->local_bytes = loaded->launcher.local_bytes;
+    result->registers = loaded->launches.registers;
+    result->shared_bytes = loaded->launches.shared_bytes;
+    result->local_bytes = loaded->launches.local_bytes;
     loaded->outcome->bad_input = !opened && error->fault == HONE_FAULT_INPUT;
     if (loaded->outcome->bad_input)
         hone_loaded_fail(loaded, HONE_STATUS_COMPILE_ERROR, "%s", error->message);
@@ -141,9 +141,9 @@ bool hone_loaded_reload(struct hone_loaded_point *loaded, struct hone_error *err
 
 void hone_loaded_close(struct hone_loaded_point *loaded, bool healthy)
 {
-    if (healthy && loaded->launcher.module)
+    if (healthy && loaded->launches.module)
         hone_loaded_announce(loaded, 1);
-    hone_launcher_close(&loaded->launcher);
+    hone_launches_close(&loaded->launches);
     if (loaded->host.device) {
         for (uint32_t a = 0; a < loaded->measurer->problem->argument_count; a++)
             if (loaded->passed[a])
@@ -213,14 +213,14 @@ bool hone_loaded_prepare(struct hone_loaded_point *loaded, bool cold, struct hon
 {
     return hone_buffers_reset(loaded->buffers, loaded->plan.extents, &loaded->start, error) &&
            (!loaded->host.device || copy_arguments(loaded, true, error)) &&
-           hone_launcher_fill_symbols(&loaded->launcher, error) &&
+           hone_launches_fill_symbols(&loaded->launches, error) &&
            (!cold || loaded->measurer->settings.warm_cache || flush(loaded, error));
 }
 
 bool hone_loaded_launch_all(const struct hone_loaded_point *loaded, struct hone_error *error)
 {
     for (uint32_t launch = 0; launch < loaded->plan.launch_count; launch++)
-        if (!hone_launcher_launch(&loaded->launcher, launch, error))
+        if (!hone_launches_queue(&loaded->launches, launch, error))
             return false;
     return true;
 }
@@ -229,7 +229,7 @@ bool hone_loaded_run(struct hone_loaded_point *loaded, struct hone_error *error)
 {
     if (!hone_loaded_is_ok(loaded))
         return true;
-    const struct hone_device_handle *handle = loaded->launcher.handle;
+    const struct hone_device_handle *handle = loaded->launches.handle;
     hone_loaded_announce(loaded, 1);
     if (!hone_loaded_prepare(loaded, true, error))
         return hone_loaded_absorb(loaded, error);
@@ -240,6 +240,6 @@ bool hone_loaded_run(struct hone_loaded_point *loaded, struct hone_error *error)
 
 bool hone_loaded_fetch(const struct hone_loaded_point *loaded, struct hone_error *error)
 {
-    return !hone_loaded_is_ok(loaded) || (hone_launcher_fetch_symbols(&loaded->launcher, error) &&
+    return !hone_loaded_is_ok(loaded) || (hone_launches_fetch_symbols(&loaded->launches, error) &&
                                           (!loaded->host.device || copy_arguments(loaded, false, error)));
 }

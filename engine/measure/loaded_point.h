@@ -2,7 +2,7 @@
 #ifndef HONE_ENGINE_MEASURE_LOADED_POINT_H
 #define HONE_ENGINE_MEASURE_LOADED_POINT_H
 
-#include "engine/measure/launcher.h"
+#include "engine/measure/launches.h"
 #include "engine/measure/state.h"
 
 struct hone_loaded_point {
@@ -22,9 +22,9 @@ struct hone_loaded_point {
     struct hone_start start;
     struct hone_content *new_inputs; /* room for those of `start` */
     struct hone_plan plan;
-    struct hone_launcher launcher;
+    struct hone_launches launches;
     struct hone_device_handle host; /* open for a host kernel in a problem for another device */
-    struct hone_buffer **passed;    /* the launcher's */
+    struct hone_buffer **passed;    /* the launches's */
     double checked_ms;              /* the time of the last checked run */
     uint32_t decoy;                 /* the experiment that must come before each sample, or 0; see kept_state.h */
 };
@@ -55,7 +55,7 @@ void hone_loaded_use_unchecked(struct hone_loaded_point *loaded, struct hone_sta
 bool hone_loaded_use_new_inputs(struct hone_loaded_point *loaded, const struct hone_expected *expected, uint64_t draw,
                                 enum hone_bands bands);
 
-/* As hone_launcher_bind, with the live buffers as they are now. */
+/* As hone_launches_bind, with the live buffers as they are now. */
 void hone_loaded_rebind(struct hone_loaded_point *loaded, const struct hone_content *inputs);
 
 /* Queues one run with no gate, between events 0 and 1. */

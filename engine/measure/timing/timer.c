@@ -16,12 +16,12 @@ static bool launch_gated(struct hone_loaded_point *loaded, uint32_t launch, uint
 {
     if (queued == MOST_GATED_LAUNCHES)
         hone_gate_open(&loaded->measurer->gate);
-    return hone_launcher_launch(&loaded->launcher, launch, error);
+    return hone_launches_queue(&loaded->launches, launch, error);
 }
 
 static bool queue_sample(struct hone_loaded_point *loaded, struct hone_error *error)
 {
-    const struct hone_device_handle *handle = loaded->launcher.handle;
+    const struct hone_device_handle *handle = loaded->launches.handle;
     struct hone_gate *gate = &loaded->measurer->gate;
     bool queued = hone_loaded_prepare(loaded, true, error) && hone_gate_shut(gate, error) &&
                   handle->ops->mark(handle->device, 0, error);
@@ -36,7 +36,7 @@ bool hone_timer_sample(struct hone_loaded_point *loaded, double *samples_ms, uin
 {
     if (!hone_loaded_is_ok(loaded))
         return true;
-    const struct hone_device_handle *handle = loaded->launcher.handle;
+    const struct hone_device_handle *handle = loaded->launches.handle;
     hone_loaded_announce(loaded, 1);
     if (!queue_sample(loaded, error))
         return hone_loaded_absorb(loaded, error);
@@ -68,7 +68,7 @@ void hone_timer_record(struct hone_loaded_point *loaded, const double *samples_m
 static bool split_stretch(struct hone_loaded_point *loaded, uint32_t *next, double (*times_ms)[HONE_SPLIT_RUNS],
                           uint32_t run, struct hone_error *error)
 {
-    const struct hone_device_handle *handle = loaded->launcher.handle;
+    const struct hone_device_handle *handle = loaded->launches.handle;
     const struct hone_plan *plan = &loaded->plan;
     uint32_t kernels[HONE_EVENT_COUNT], spans = 0, first = *next;
     bool done = hone_gate_shut(&loaded->measurer->gate, error) && handle->ops->mark(handle->device, 0, error);
@@ -117,7 +117,7 @@ bool hone_timer_split(struct hone_loaded_point *loaded, struct hone_error *error
 static bool meter_batch(struct hone_loaded_point *loaded, struct hone_meter *meter, bool *more,
                         struct hone_error *error)
 {
-    const struct hone_device_handle *handle = loaded->launcher.handle;
+    const struct hone_device_handle *handle = loaded->launches.handle;
     double time_ms = loaded->outcome->result.time_ms;
     uint32_t runs = (uint32_t)fmin(ceil(metered_batch_ms / time_ms), MOST_METERED_RUNS);
     double end_s = hone_now_s() + 1e-3 * runs * time_ms;

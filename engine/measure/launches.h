@@ -1,6 +1,6 @@
 /* A binary on a device, with the launches of its plan found legal and ready to be queued. */
-#ifndef HONE_ENGINE_MEASURE_LAUNCHER_H
-#define HONE_ENGINE_MEASURE_LAUNCHER_H
+#ifndef HONE_ENGINE_MEASURE_LAUNCHES_H
+#define HONE_ENGINE_MEASURE_LAUNCHES_H
 
 #include "engine/measure/data/buffers.h"
 
@@ -11,7 +11,7 @@ struct hone_symbol {
     uint64_t bytes;
 };
 
-struct hone_launcher {
+struct hone_launches {
     /* The caller's part. */
     const struct hone_device_handle *handle;
     const struct hone_buffers *buffers;
@@ -30,17 +30,17 @@ struct hone_launcher {
 
 /* Fails with HONE_FAULT_INPUT if the problem's arguments do not fit the kernels, and with HONE_FAULT_REFUSED, naming
  * the limit and both numbers, if the device cannot launch them. Close it also after a failure. */
-bool hone_launcher_open(struct hone_launcher *launcher, const struct hone_binary *binary, struct hone_arena *arena,
+bool hone_launches_open(struct hone_launches *launches, const struct hone_binary *binary, struct hone_arena *arena,
                         struct hone_error *error);
-void hone_launcher_close(struct hone_launcher *launcher);
+void hone_launches_close(struct hone_launches *launches);
 
 /* Takes up a change of `passed`. `inputs`, which may be NULL, has a nudge for each argument, which float scalars get.
  */
-void hone_launcher_bind(struct hone_launcher *launcher, const struct hone_content *inputs, struct hone_arena *arena);
+void hone_launches_bind(struct hone_launches *launches, const struct hone_content *inputs, struct hone_arena *arena);
 
 /* Queued: copies arguments into their symbols before a run; makes one launch; copies back symbols that are outputs. */
-bool hone_launcher_fill_symbols(const struct hone_launcher *launcher, struct hone_error *error);
-bool hone_launcher_launch(const struct hone_launcher *launcher, uint32_t launch, struct hone_error *error);
-bool hone_launcher_fetch_symbols(const struct hone_launcher *launcher, struct hone_error *error);
+bool hone_launches_fill_symbols(const struct hone_launches *launches, struct hone_error *error);
+bool hone_launches_queue(const struct hone_launches *launches, uint32_t launch, struct hone_error *error);
+bool hone_launches_fetch_symbols(const struct hone_launches *launches, struct hone_error *error);
 
 #endif
