@@ -124,7 +124,7 @@ static bool plan_launch(struct planner *planner, const struct hone_step *step)
                          HONE_MAX_LAUNCHES);
     struct hone_launch launch = {.kernel = number_kernel(planner, step)};
     uint64_t local_bytes = 0;
-    bool has_limits = planner->device && !hone_language_is_host(planner->program->language);
+    bool has_limits = planner->device && !hone_program_is_called(planner->program);
     if (!hone_step_shape(step, planner->slots, &launch.shape, planner->error) ||
         !bind_arguments(planner, step, &launch, &local_bytes) ||
         (has_limits && !hone_shape_fits(&launch.shape, local_bytes, planner->device, planner->error))) {

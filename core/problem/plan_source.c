@@ -163,6 +163,8 @@ bool hone_plan_source_withholding(const struct hone_problem *problem, const stru
     bool written = write_defines(problem, point, device, arena, &macros, error);
     *source = (struct hone_source){
         .language = program->language,
+        .compiler = program->compiler,
+        .has_launchers = program->has_launchers,
         .path = program->path,
         .prologue = write_prologue(&problem->layout, point, arena),
         .macros = keep(&macros, arena),

@@ -87,6 +87,8 @@ extern const char *const hone_size_macros[HONE_SIZE_MACRO_COUNT];
 /* Kernels from one compile, and the order in which they are launched. */
 struct hone_program {
     enum hone_language language;
+    enum hone_compiler_kind compiler;
+    bool has_launchers; /* as in hone_source */
     const char *path;
     const char *text; /* after a #line, with its #include lines rewritten to the names in `headers` */
     const struct hone_header *headers;
@@ -104,6 +106,12 @@ struct hone_program {
     const bool *is_unrolled; /* for each dimension: a pragma that named it has become its HONE_UNROLL_PREFIX macro */
     bool wants_size[HONE_SIZE_MACRO_COUNT]; /* the source mentions that macro, and nothing else defines it */
 };
+
+/* Whether hone calls it as a host function, which takes no launch sizes and shares the memory of its caller. */
+static inline bool hone_program_is_called(const struct hone_program *program)
+{
+    return program->has_launchers || hone_language_is_host(program->language);
+}
 
 struct hone_define {
     const char *name;

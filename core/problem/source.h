@@ -19,6 +19,13 @@
 /* With two digits, it names the namespace of a member of a batch, and starts the paths of its files in the log. */
 #define HONE_MEMBER_TAG "hone_member_"
 
+/* A GPU backend has two compilers. backends/choice.h says how it chooses. */
+enum hone_compiler_kind {
+    HONE_COMPILER_ANY,
+    HONE_COMPILER_RUN_TIME, /* NVRTC or hiprtc: quick, but only for device code */
+    HONE_COMPILER_OFFLINE,  /* nvcc or hipcc: for whole programs */
+};
+
 /* A file for the compiler. A user's header has a `name` under HONE_COPIES, and its text starts with a #line that gives
  * the real path. */
 struct hone_header {
@@ -29,6 +36,8 @@ struct hone_header {
  * header that hone brings in. Each part ends with a newline or is empty. */
 struct hone_source {
     enum hone_language language;
+    enum hone_compiler_kind compiler;
+    bool has_launchers;   /* `kernels` are host functions that start the GPU's work themselves */
     const char *path;     /* the user's file, for messages */
     const char *prologue; /* what workloads need: headers for their types, functors for their operations */
     const char *macros;   /* parameters, axes and Defines */
@@ -55,6 +64,7 @@ struct hone_binary {
     bool is_stateless;       /* the named kernels reach no variable of the image */
     bool is_cached;          /* it comes from the cache on the disk */
     bool is_kept;            /* it is in that cache now */
+    bool has_launchers;      /* as its source; the image is then a shared library of the host */
     bool is_untracked;       /* the compiler may have read more than `dependencies` lists */
     struct hone_bytes image; /* what the device loads */
     struct hone_bytes names; /* the lowered names of the kernels, then of the symbols, each ending in NUL */

@@ -213,7 +213,7 @@ static bool fit_launches(struct hone_launches *launches, struct examined *kernel
         struct examined *kernel = &kernels[launch->kernel];
         if (kernel->info.has_formals && !fit_formals(launches, l, &kernel->info, error))
             return false;
-        if (!hone_language_is_host(launches->program->language) && !fit_limits(launches, l, kernel, error))
+        if (!hone_program_is_called(launches->program) && !fit_limits(launches, l, kernel, error))
             return name_kernel(launches, launch->kernel, error);
     }
     return true;

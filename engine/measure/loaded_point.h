@@ -24,7 +24,7 @@ struct hone_loaded_point {
     struct hone_plan plan;
     struct hone_launches launches;
     struct hone_device_handle host; /* open for a host kernel in a problem for another device */
-    struct hone_buffer **passed;    /* the launches's */
+    struct hone_buffer **passed;    /* that `launches` passes */
     double checked_ms;              /* the time of the last checked run */
     uint32_t decoy;                 /* the experiment that must come before each sample, or 0; see kept_state.h */
 };

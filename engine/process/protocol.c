@@ -48,6 +48,8 @@ static const char *const *get_texts(struct hone_reader *reader, struct hone_aren
 void hone_put_source(struct hone_bytes *bytes, const struct hone_source *source)
 {
     hone_put_u8(bytes, (uint8_t)source->language);
+    hone_put_u8(bytes, (uint8_t)source->compiler);
+    hone_put_u8(bytes, source->has_launchers);
     hone_put_text(bytes, source->path);
     hone_put_text(bytes, source->prologue);
     hone_put_text(bytes, source->macros);
@@ -60,6 +62,8 @@ void hone_put_source(struct hone_bytes *bytes, const struct hone_source *source)
 void hone_get_source(struct hone_reader *reader, struct hone_arena *arena, struct hone_source *source)
 {
     source->language = hone_get_u8(reader);
+    source->compiler = hone_get_u8(reader);
+    source->has_launchers = hone_get_u8(reader);
     source->path = hone_get_text(reader);
     source->prologue = hone_get_text(reader);
     source->macros = hone_get_text(reader);
@@ -90,6 +94,7 @@ void hone_put_binary(struct hone_bytes *bytes, const struct hone_binary *binary)
     hone_put_u8(bytes, binary->is_stateless);
     hone_put_u8(bytes, binary->is_cached);
     hone_put_u8(bytes, binary->is_kept);
+    hone_put_u8(bytes, binary->has_launchers);
     hone_put_blob(bytes, binary->image.data, binary->image.size);
     hone_put_blob(bytes, binary->names.data, binary->names.size);
     hone_put_blob(bytes, binary->log.data, binary->log.size);
@@ -105,6 +110,7 @@ void hone_get_binary(struct hone_reader *reader, struct hone_binary *binary)
     binary->is_stateless = hone_get_u8(reader);
     binary->is_cached = hone_get_u8(reader);
     binary->is_kept = hone_get_u8(reader);
+    binary->has_launchers = hone_get_u8(reader);
     hone_get_bytes(reader, &binary->image);
     hone_get_bytes(reader, &binary->names);
     hone_get_bytes(reader, &binary->log);

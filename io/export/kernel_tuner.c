@@ -12,7 +12,8 @@ static json_t *kernel_name(const struct hone_sweep *sweep)
     const char *text = sweep->snapshot.count ? sweep->snapshot.files[0].text : NULL;
     const char *start = text ? strchr(text, '{') : NULL;
     json_t *problem = start ? json_loads(start, JSON_DECODE_INT_AS_REAL, NULL) : NULL;
-    json_t *name = json_object_get(json_object_get(problem, "KernelSpecification"), "KernelName");
+    json_t *kernel = json_object_get(problem, "KernelSpecification");
+    json_t *name = json_object_get(kernel, json_object_get(kernel, "Launcher") ? "Launcher" : "KernelName");
     name = json_is_string(name) ? json_incref(name) : hone_json_text(sweep->name);
     json_decref(problem);
     return name;

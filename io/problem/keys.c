@@ -3,8 +3,9 @@
 #define SIZE_KEYS                                                                                                   \
     "LocalSize", "GlobalSize", "GlobalSizeType", "ProblemSize", "GridDivX", "GridDivY", "GridDivZ", "SharedMemory", \
         "ClusterSize", "Cooperative"
-#define PROGRAM_KEYS \
-    "Language", "KernelFile", "KernelName", "KernelTypeNames", "CompilerOptions", "Launches", "Arguments"
+#define PROGRAM_KEYS                                                                                                  \
+    "Language", "KernelFile", "KernelName", "Launcher", "KernelTypeNames", "Compiler", "CompilerOptions", "Launches", \
+        "Arguments"
 #define FILL_KEYS "FillType", "FillValue", "FillRange", "DataSource", "Dataset", "RandomSeed"
 
 const char *const hone_keys_problem[] = {"$schema",
@@ -31,8 +32,10 @@ const char *const hone_keys_specification[] = {
     "Baseline",   "Device",  "Profiling", "SimulationInput",    "BenchmarkName",
     "Stream",     "Misc",    NULL};
 const char *const hone_keys_reference[] = {PROGRAM_KEYS, SIZE_KEYS, NULL};
-const char *const hone_keys_launch[] = {"KernelName", "KernelTypeNames", "Arguments", "When", SIZE_KEYS, NULL};
+const char *const hone_keys_launch[] = {"KernelName", "Launcher", "KernelTypeNames", "Arguments", "When",
+                                        SIZE_KEYS,    NULL};
 const char *const hone_keys_group[] = {"Launches", "Repeat", "Index", "Swap", "When", NULL};
+const char *const hone_keys_geometry[] = {SIZE_KEYS, NULL};
 const char *const hone_keys_sizes[] = {"X", "Y", "Z", NULL};
 const char *const hone_keys_argument[] = {"Name",       "Type",   "TypeSize", "Size",    "MemoryType", "MemType",
                                           "AccessType", "Output", "Check",    FILL_KEYS, NULL};

@@ -103,6 +103,7 @@ extern const char *const hone_keys_problem[], *const hone_keys_space[], *const h
 extern const char *const hone_keys_condition[], *const hone_keys_workload[], *const hone_keys_search[];
 extern const char *const hone_keys_attribute[], *const hone_keys_budget[], *const hone_keys_objective[];
 extern const char *const hone_keys_specification[], *const hone_keys_reference[], *const hone_keys_launch[];
+extern const char *const hone_keys_geometry[];
 extern const char *const hone_keys_group[], *const hone_keys_sizes[], *const hone_keys_argument[];
 extern const char *const hone_keys_check[], *const hone_keys_expected[];
 
@@ -135,6 +136,9 @@ bool hone_t1_find_argument(struct hone_t1 *reader, struct hone_node node, uint32
 /* The fill of argument `index`, or with `expected` that of its expected output. */
 bool hone_t1_read_fill(struct hone_t1 *reader, struct hone_node node, uint32_t index, bool expected,
                        struct hone_fill *fill);
+
+/* Whether the JSON of a program or group names a Launcher, at any depth. */
+bool hone_t1_has_launcher(json_t *program);
 
 /* The steps of a program whose language is known. `node` is the KernelSpecification or its ReferenceKernel. */
 bool hone_t1_read_steps(struct hone_t1 *reader, struct hone_node node, struct hone_program *program);

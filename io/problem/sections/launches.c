@@ -32,6 +32,11 @@ static bool has(const struct level *level, const char *key)
     return json && !json_is_null(json);
 }
 
+static bool names_a_function(const struct level *level)
+{
+    return has(level, "KernelName") || has(level, "Launcher");
+}
+
 /* The innermost value of `key`. `rival` is another key for the same thing: a level that has it inherits no `key`. */
 static struct hone_node inherit(struct hone_t1 *reader, const struct level *level, const char *key, const char *rival)
 {
@@ -122,9 +127,9 @@ static bool check_passable(const struct context *context, struct hone_node node,
     if (argument->memory == HONE_MEMORY_SYMBOL && context->program == &reader->problem->program)
         return hone_t1_fail(reader, node, "%s is a Symbol, which is filled and not passed; remove it here",
                             argument->name);
-    if (argument->memory == HONE_MEMORY_LOCAL && hone_language_is_host(context->program->language))
+    if (argument->memory == HONE_MEMORY_LOCAL && hone_program_is_called(context->program))
         return hone_t1_fail(reader, node,
-                            "%s is Local, which a host kernel lacks; make it a Vector with \"Check\": false",
+                            "%s is Local, which a host function lacks; make it a Vector with \"Check\": false",
                             argument->name);
     for (uint32_t depth = 0; argument->fill.value && depth < HONE_MAX_NESTING; depth++) {
         uint32_t slot = reader->problem->index_slot + depth;
@@ -141,8 +146,7 @@ static bool read_passed(const struct context *context, struct hone_node node, st
                         struct hone_step *step)
 {
     struct hone_t1 *reader = context->reader;
-    bool skips_local =
-        context->program != &reader->problem->program && hone_language_is_host(context->program->language);
+    bool skips_local = context->program != &reader->problem->program && hone_program_is_called(context->program);
     uint32_t count = reader->problem->argument_count;
     if (names.json && !hone_t1_list(reader, names, HONE_MAX_ARGUMENTS, &count))
         return false;
@@ -177,18 +181,35 @@ static bool read_type_names(struct hone_t1 *reader, struct hone_node list, const
     return true;
 }
 
+/* They would be lost without a word. But expressions can use ProblemSize, and a reference inherits the others. */
+static bool refuse_sizes(struct hone_t1 *reader, const struct level *level)
+{
+    for (const char *const *key = hone_keys_geometry; *key && !has(level, "ReferenceKernel"); key++)
+        if (has(level, *key) && strcmp(*key, "ProblemSize") != 0)
+            return hone_t1_fail(reader, hone_t1_member(reader, level->node, *key),
+                                "a Launcher chooses its own launch sizes; remove this, and pass what it needs as an "
+                                "argument");
+    return true;
+}
+
 static bool read_launch(const struct context *context, const struct level *level, struct hone_step *step)
 {
     struct hone_t1 *reader = context->reader;
-    struct hone_node name = hone_t1_member(reader, level->node, "KernelName"), names = {NULL, ""};
+    bool is_launcher = context->program->has_launchers;
+    const char *key = is_launcher ? "Launcher" : "KernelName";
+    struct hone_node name = hone_t1_member(reader, level->node, key), names = {NULL, ""};
     if (level->node.json != reader->specification.json)
         names = hone_t1_member(reader, level->node, "Arguments");
-    if (!hone_t1_need(reader, level->node, "KernelName", "\"saxpy\"") || !hone_t1_text(reader, name, &step->kernel) ||
+    if (is_launcher && has(level, "KernelName"))
+        return hone_t1_fail(reader, level->node,
+                            "it has a KernelName beside a Launcher; keep one kind, as a Launcher can launch kernels");
+    if (!hone_t1_need(reader, level->node, key, "\"saxpy\"") || !hone_t1_text(reader, name, &step->kernel) ||
         !read_type_names(reader, hone_t1_member(reader, level->node, "KernelTypeNames"), &step->kernel))
         return false;
     if (!step->kernel[strspn(step->kernel, " ")] || strpbrk(step->kernel, "\r\n"))
         return hone_t1_fail(reader, name, "write the kernel's name, on one line");
-    return read_geometry(context, level, &step->geometry) && read_passed(context, level->node, names, step);
+    return (is_launcher ? refuse_sizes(reader, level) : read_geometry(context, level, &step->geometry)) &&
+           read_passed(context, level->node, names, step);
 }
 
 static bool can_swap(const struct hone_argument *argument)
@@ -276,7 +297,7 @@ static bool read_step(const struct context *context, struct hone_node node, stru
     struct level level = {node, context->level, false};
     bool is_group = has(&level, "Launches") || has(&level, "Repeat") || has(&level, "Swap");
     step->place = hone_t1_place(reader, node);
-    if (is_group && has(&level, "KernelName"))
+    if (is_group && names_a_function(&level))
         return hone_t1_fail(reader, node,
                             "it is both a launch and a group; put the KernelName into the group's Launches");
     return hone_t1_object(reader, node, is_group ? hone_keys_group : hone_keys_launch) &&
@@ -298,6 +319,15 @@ static bool read_list(const struct context *context, struct hone_node list, cons
     return *count > 0 || hone_t1_fail(reader, list, "it is empty; list a launch, as in [{\"KernelName\": …}]");
 }
 
+bool hone_t1_has_launcher(json_t *program)
+{
+    json_t *launches = json_object_get(program, "Launches");
+    bool found = has(&(struct level){.node.json = program}, "Launcher");
+    for (size_t i = 0; !found && i < json_array_size(launches); i++)
+        found = hone_t1_has_launcher(json_array_get(launches, i));
+    return found;
+}
+
 bool hone_t1_read_steps(struct hone_t1 *reader, struct hone_node node, struct hone_program *program)
 {
     struct level specification = {.node = reader->specification}, reference = {node, &specification, false};
@@ -307,8 +337,9 @@ bool hone_t1_read_steps(struct hone_t1 *reader, struct hone_node node, struct ho
         reference.outer = NULL;
     struct context context = {reader, program, is_reference ? &reference : &specification, &reader->scope, 0};
     struct hone_node launches = hone_t1_member(reader, node, "Launches");
-    if (launches.json && has(context.level, "KernelName"))
-        return hone_t1_fail(reader, node, "it has both KernelName and Launches; keep one");
+    if (launches.json && names_a_function(context.level))
+        return hone_t1_fail(reader, node, "it has both %s and Launches; keep one",
+                            has(context.level, "Launcher") ? "Launcher" : "KernelName");
     if (launches.json && is_reference && has(&reference, "Arguments"))
         return hone_t1_fail(reader, node, "it has both Arguments and Launches; name the arguments in each launch");
     if (launches.json)

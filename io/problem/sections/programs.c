@@ -39,12 +39,14 @@ static bool read_defines(struct hone_t1 *reader)
     return true;
 }
 
-static bool mark_named(struct hone_t1 *reader, const struct hone_step *steps, uint32_t count, bool *named)
+static bool mark_named(struct hone_t1 *reader, const struct hone_program *program, const struct hone_step *steps,
+                       uint32_t count, bool *named)
 {
     for (const struct hone_step *step = steps; step < steps + count; step++) {
-        const char *place = hone_arena_format(&reader->scratch, "%s.KernelName", step->place);
+        const char *place = hone_arena_format(&reader->scratch, "%s.%s", step->place,
+                                              program->has_launchers ? "Launcher" : "KernelName");
         if (!(step->kernel ? hone_t1_check_pattern(reader, place, step->kernel, true, named)
-                           : mark_named(reader, step->steps, step->step_count, named)))
+                           : mark_named(reader, program, step->steps, step->step_count, named)))
             return false;
     }
     return true;
@@ -56,7 +58,7 @@ static bool decide_macros(struct hone_t1 *reader, struct hone_program *program, 
     const struct hone_layout *layout = &reader->problem->layout;
     bool named[HONE_MAX_DIMENSIONS] = {false};
     bool *is_macro = hone_arena_alloc(reader->arena, layout->count, sizeof *is_macro);
-    if (!mark_named(reader, program->steps, program->step_count, named))
+    if (!mark_named(reader, program, program->steps, program->step_count, named))
         return false;
     for (uint32_t d = 0; d < layout->count; d++) {
         struct hone_node override = hone_t1_member(reader, reader->dimension_nodes[d], "Macro");
@@ -107,6 +109,9 @@ static bool read_language(struct hone_t1 *reader, struct hone_node node, const c
         if (program == tuned && !hone_t1_need(reader, node, "Language", "\"CUDA\""))
             return false;
     }
+    /* A file such as cublas.cpp may hold a launcher too. */
+    if (program->has_launchers && has_own_file && program->language == HONE_LANGUAGE_CXX)
+        program->language = is_cuda_or_hip(tuned->language) ? tuned->language : HONE_LANGUAGE_CUDA;
     int language = program->language;
     if (!hone_t1_choice(reader, name, hone_language_names, HONE_LANGUAGE_COUNT, &language))
         return false;
@@ -115,6 +120,27 @@ static bool read_language(struct hone_t1 *reader, struct hone_node node, const c
            (is_cuda_or_hip(program->language) && is_cuda_or_hip(tuned->language)) ||
            hone_t1_fail(reader, name, "a reference in %s cannot run beside a kernel in %s; write it in that, C or C++",
                         hone_language_names[program->language], hone_language_names[tuned->language]);
+}
+
+/* As with options, either vendor's name serves on both, so that one problem file does. */
+static bool read_compiler(struct hone_t1 *reader, struct hone_node node, struct hone_program *program)
+{
+    static const char *const names[] = {"nvrtc", "hiprtc", "nvcc", "hipcc"};
+    struct hone_node name = hone_t1_member(reader, node, "Compiler");
+    if (!is_cuda_or_hip(program->language))
+        return !(name.json || program->has_launchers) ||
+               hone_t1_fail(reader, name.json ? name : node, "%s is for CUDA and HIP, and this is %s; %s",
+                            name.json ? "it" : "a Launcher", hone_language_names[program->language],
+                            name.json ? "remove it" : "use KernelName, or give the Language");
+    int choice = -1;
+    if (!hone_t1_choice(reader, name, names, HONE_COUNT_OF(names), &choice))
+        return false;
+    if (name.json)
+        program->compiler = choice < 2 ? HONE_COMPILER_RUN_TIME : HONE_COMPILER_OFFLINE;
+    else
+        program->compiler = program->has_launchers ? HONE_COMPILER_OFFLINE : HONE_COMPILER_ANY;
+    return !program->has_launchers || program->compiler == HONE_COMPILER_OFFLINE ||
+           hone_t1_fail(reader, name, "%s compiles no host code, which a Launcher is; remove this", names[choice]);
 }
 
 /* Kernel Tuner also looks one folder up, and files that are laid out for it rely on that. */
@@ -141,7 +167,9 @@ static bool read_program(struct hone_t1 *reader, struct hone_node node, struct h
     const char *path = "";
     if (!file.json)
         file = hone_t1_member(reader, reader->specification, "KernelFile");
-    if (!hone_t1_text(reader, file, &path) || !read_language(reader, node, path, program))
+    program->has_launchers = hone_t1_has_launcher(node.json);
+    if (!hone_t1_text(reader, file, &path) || !read_language(reader, node, path, program) ||
+        !read_compiler(reader, node, program))
         return false;
     if (!options.json && (program->language == tuned->language || is_cuda_or_hip(program->language)))
         options = hone_t1_member(reader, reader->specification, "CompilerOptions");

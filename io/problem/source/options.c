@@ -26,8 +26,9 @@ static const char *const toolkit_headers[] = {
     "cuda_runtime.h", "cuda/std/version", "hip/hip_runtime.h", "CL/cl.h", "stdio.h",
 };
 
-/* Of the files that a host compiler builds or links along with the kernel. */
-static const char *const input_extensions[] = {".c", ".cc", ".cpp", ".cxx", ".s", ".S", ".o", ".a", ".so"};
+/* Of the files that an offline compiler builds or links along with the kernel. */
+static const char *const input_extensions[] = {".c", ".cc", ".cpp", ".cxx", ".cu", ".hip",
+                                               ".s", ".S",  ".o",   ".a",   ".so"};
 
 bool hone_t1_check_pattern(struct hone_t1 *reader, const char *place, const char *pattern, bool bare, bool *named)
 {
