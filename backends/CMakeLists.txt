@@ -22,7 +22,7 @@ install(FILES include/hone/portable.h DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}/h
 
 pkg_check_modules(FFI QUIET IMPORTED_TARGET libffi)
 if(FFI_FOUND)
-  hone_module(cc host/cc.c host/dependencies.c host/probe.c host/program.c host/toolchain.c)
+  hone_module(cc host/cc.c host/probe.c)
   hone_embed(hone_module_cc hone_probe_templates host/probe.hpp)
   hone_embed(hone_module_cc hone_exports_map host/exports.map)
   hone_module(host host/device.c)

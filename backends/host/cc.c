@@ -4,11 +4,11 @@
 #include <string.h>
 
 #include "backends/common/compiling.h"
+#include "backends/common/dependencies.h"
 #include "backends/common/elf.h"
-#include "backends/host/dependencies.h"
+#include "backends/common/program.h"
+#include "backends/common/toolchain.h"
 #include "backends/host/probe.h"
-#include "backends/host/program.h"
-#include "backends/host/toolchain.h"
 #include "core/base/spelling.h"
 
 extern const char hone_exports_map[];

@@ -5,12 +5,11 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
-#include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
 
 #include "backends/common/elf.h"
+#include "backends/common/library.h"
 #include "backends/common/node.h"
 #include "backends/common/operands.h"
 #include "backends/host/host.h"
@@ -20,8 +19,6 @@ enum {
     VALUE_ALIGNMENT = 64, /* of the widest vector register */
 };
 
-typedef void (*function)(void);
-
 /* Work is done before a call returns, so an event only notes how long kernels have run so far. */
 struct hone_device {
     double busy_s;
@@ -30,10 +27,8 @@ struct hone_device {
 };
 
 struct hone_module {
-    int file; /* stays open so that a debugger can read the library */
-    void *library;
+    struct hone_library library;
     struct hone_bytes image;
-    fenv_t floating_point;    /* as loading left it: -ffast-math makes a library flush denormals */
     void (*set_threads)(int); /* OpenMP's, if the library uses it */
     int threads;
     struct hone_arena arena;
@@ -41,91 +36,22 @@ struct hone_module {
 
 struct hone_kernel {
     struct hone_module *module;
-    function entry;
+    hone_function entry;
     void (*probed_call)(void **values); /* NULL if the formals are not known */
     struct hone_kernel_info info;
 };
 
-static function find_function(void *library, const char *name)
-{
-    union {
-        void *object;
-        function code;
-    } address = {dlsym(library, name)};
-    return address.code;
-}
-
-/* The loader answers a path that it knows with the library that it has, and one with thread-local objects stays for
- * good. So a path that is taken is spelled another way, with the digits of the file's inode as "/" and "./". */
-static char *unused_path(int file)
-{
-    char process[32] = "self";
-    ssize_t length = readlink("/proc/self", process, sizeof process - 1);
-    struct hone_bytes path = {0};
-    hone_bytes_printf(&path, "/proc/%.*s/fd/", length > 0 ? (int)length : 4, process);
-    size_t folder_length = path.size;
-    hone_bytes_printf(&path, "%d", file);
-
-    void *earlier = dlopen(path.data, RTLD_LAZY | RTLD_NOLOAD);
-    struct stat status;
-    if (earlier && fstat(file, &status) == 0) {
-        hone_bytes_truncate(&path, folder_length);
-        for (ino_t digits = status.st_ino; digits; digits >>= 1)
-            hone_bytes_puts(&path, digits & 1 ? "./" : "/");
-        hone_bytes_printf(&path, "%d", file);
-    }
-    if (earlier)
-        dlclose(earlier);
-    return path.data;
-}
-
-/* OpenMP and BLAS libraries keep threads running, so unloading them with the kernel would crash. */
-static void pin_dependencies(const struct hone_bytes *image)
-{
-    size_t cursor = 0;
-    for (const char *name; (name = hone_elf_next_needed(image, &cursor));) {
-        void *library = dlopen(name, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE);
-        if (library)
-            dlclose(library);
-    }
-}
-
 /* OpenMP counts the cores only once, and a thread count that one kernel sets would pass to the next. */
 static void count_threads(struct hone_module *module)
 {
-    module->set_threads = (void (*)(int))find_function(module->library, "omp_set_num_threads");
+    module->set_threads = (void (*)(int))hone_library_function(&module->library, "omp_set_num_threads");
     const char *wanted = getenv("OMP_NUM_THREADS");
     module->threads = wanted ? (int)strtol(wanted, NULL, 10) : 0;
     if (!module->set_threads || module->threads > 0)
         return;
     /* With OMP_PROC_BIND this thread is bound to one core, and only OpenMP still knows the others. */
-    int (*count_processors)(void) = (int (*)(void))find_function(module->library, "omp_get_num_procs");
+    int (*count_processors)(void) = (int (*)(void))hone_library_function(&module->library, "omp_get_num_procs");
     module->threads = count_processors ? count_processors() : 1;
-}
-
-/* A copy of the process that a kernel has forked, and that returns from it, must not carry on hone's work. */
-static void end_unless(pid_t caller)
-{
-    if (getpid() != caller)
-        _exit(EXIT_SUCCESS);
-}
-
-static bool open_library(struct hone_module *module, struct hone_error *error)
-{
-    module->file = memfd_create("hone-kernel", MFD_CLOEXEC);
-    if (module->file < 0 || write(module->file, module->image.data, module->image.size) != (ssize_t)module->image.size)
-        return hone_fail_errno(error, HONE_FAULT_SYSTEM, "cannot hold a compiled kernel in memory");
-
-    char *path = unused_path(module->file);
-    fenv_t own;
-    fegetenv(&own);
-    pid_t caller = getpid();
-    module->library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
-    end_unless(caller);
-    fegetenv(&module->floating_point);
-    fesetenv(&own);
-    free(path);
-    return module->library || hone_fail(error, HONE_FAULT_REFUSED, "cannot load the kernel: %s", dlerror());
 }
 
 static void host_unload(struct hone_device *device, struct hone_module *module)
@@ -133,10 +59,7 @@ static void host_unload(struct hone_device *device, struct hone_module *module)
     (void)device;
     if (!module)
         return;
-    if (module->library)
-        dlclose(module->library);
-    if (module->file >= 0)
-        close(module->file);
+    hone_library_close(&module->library);
     hone_bytes_free(&module->image);
     hone_arena_clear(&module->arena);
     free(module);
@@ -147,11 +70,10 @@ static struct hone_module *host_load(struct hone_device *device, const struct ho
 {
     struct hone_module *module = hone_alloc(1, sizeof *module);
     hone_bytes_append(&module->image, hone_bytes_text(&binary->image), binary->image.size);
-    if (!open_library(module, error)) {
+    if (!hone_library_open(&module->library, &module->image, error)) {
         host_unload(device, module);
         return NULL;
     }
-    pin_dependencies(&module->image);
     count_threads(module);
     return module;
 }
@@ -168,12 +90,12 @@ static struct hone_formal classify(unsigned type_class, unsigned bytes)
 static void read_probe(struct hone_kernel *kernel, const char *name)
 {
     struct hone_arena *arena = &kernel->module->arena;
-    void *library = kernel->module->library;
-    const unsigned *table = dlsym(library, hone_arena_format(arena, HONE_PROBE_FORMALS "%s", name));
+    const struct hone_library *library = &kernel->module->library;
+    const unsigned *table = dlsym(library->handle, hone_arena_format(arena, HONE_PROBE_FORMALS "%s", name));
     if (!table)
         return;
     kernel->probed_call =
-        (void (*)(void **))find_function(library, hone_arena_format(arena, HONE_PROBE_CALL "%s", name));
+        (void (*)(void **))hone_library_function(library, hone_arena_format(arena, HONE_PROBE_CALL "%s", name));
     struct hone_formal *formals = hone_arena_alloc(arena, table[0], sizeof *formals);
     for (size_t i = 0; i < table[0]; i++)
         formals[i] = classify(table[1 + 2 * i], table[2 + 2 * i]);
@@ -191,7 +113,7 @@ static struct hone_kernel *host_kernel(struct hone_device *device, struct hone_m
     }
     struct hone_kernel *kernel = hone_arena_alloc(&module->arena, 1, sizeof *kernel);
     kernel->module = module;
-    kernel->entry = find_function(module->library, lowered_name);
+    kernel->entry = hone_library_function(&module->library, lowered_name);
     read_probe(kernel, lowered_name);
     *info = kernel->info;
     return kernel;
@@ -205,7 +127,7 @@ static struct hone_buffer *host_symbol(struct hone_device *device, struct hone_m
     if (!hone_elf_find_export(&module->image, lowered_name, &found) || !found.is_writable)
         return NULL;
     *bytes = found.bytes;
-    struct hone_buffer buffer = {{.data = dlsym(module->library, lowered_name), .bytes = found.bytes}};
+    struct hone_buffer buffer = {{.data = dlsym(module->library.handle, lowered_name), .bytes = found.bytes}};
     return hone_arena_duplicate(&module->arena, &buffer, 1, sizeof buffer);
 }
 
@@ -259,7 +181,7 @@ static double call(const struct hone_kernel *kernel, ffi_cif *interface, void **
         module->set_threads(module->threads);
     fenv_t own;
     fegetenv(&own);
-    fesetenv(&module->floating_point);
+    fesetenv(&module->library.floating_point);
     pid_t caller = getpid();
 
     struct timespec start, end;
@@ -270,7 +192,7 @@ static double call(const struct hone_kernel *kernel, ffi_cif *interface, void **
         ffi_call(interface, kernel->entry, NULL, values);
     clock_gettime(CLOCK_MONOTONIC, &end);
 
-    end_unless(caller);
+    hone_end_unless(caller);
     fesetenv(&own);
     return (double)(end.tv_sec - start.tv_sec) + 1e-9 * (double)(end.tv_nsec - start.tv_nsec);
 }

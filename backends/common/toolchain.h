@@ -1,6 +1,6 @@
 /* What the system's compiler is, and where it looks for headers and libraries, from what it says of itself. */
-#ifndef HONE_BACKENDS_HOST_TOOLCHAIN_H
-#define HONE_BACKENDS_HOST_TOOLCHAIN_H
+#ifndef HONE_BACKENDS_COMMON_TOOLCHAIN_H
+#define HONE_BACKENDS_COMMON_TOOLCHAIN_H
 
 #include "backends/common/compiling.h"
 

@@ -1,7 +1,7 @@
 /* What a host kernel's library depends on, from what the compiler, the linker and the loader say. A function that
  * takes a binary adds to its `dependencies`. */
-#ifndef HONE_BACKENDS_HOST_DEPENDENCIES_H
-#define HONE_BACKENDS_HOST_DEPENDENCIES_H
+#ifndef HONE_BACKENDS_COMMON_DEPENDENCIES_H
+#define HONE_BACKENDS_COMMON_DEPENDENCIES_H
 
 #include "backends/common/compiling.h"
 

@@ -1,6 +1,6 @@
 /* Runs a program of the system's toolchain, and collects what it prints. */
-#ifndef HONE_BACKENDS_HOST_PROGRAM_H
-#define HONE_BACKENDS_HOST_PROGRAM_H
+#ifndef HONE_BACKENDS_COMMON_PROGRAM_H
+#define HONE_BACKENDS_COMMON_PROGRAM_H
 
 #include "backends/compiler.h"
 

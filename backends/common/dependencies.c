@@ -1,4 +1,4 @@
-#include "backends/host/dependencies.h"
+#include "backends/common/dependencies.h"
 
 #include <dlfcn.h>
 #include <fnmatch.h>
@@ -8,7 +8,7 @@
 #include <sys/stat.h>
 #include <xxhash.h>
 
-#include "backends/host/program.h"
+#include "backends/common/program.h"
 #include "core/base/affinity.h"
 #include "core/problem/dependency.h"
 

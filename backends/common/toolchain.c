@@ -1,11 +1,11 @@
-#include "backends/host/toolchain.h"
+#include "backends/common/toolchain.h"
 
 #include <fnmatch.h>
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "backends/host/dependencies.h"
-#include "backends/host/program.h"
+#include "backends/common/dependencies.h"
+#include "backends/common/program.h"
 
 /* With these the compiler reads files that it does not list. */
 static const char untracked_option[] =
