@@ -53,6 +53,7 @@ struct hone_coordinator *hone_coordinator_create(const struct hone_coordinator_s
         .watched_s = now_s,
         .ranks = hone_alloc(setup->rank_count, sizeof(struct rank)),
         .starting = setup->rank_count,
+        .named_models = hone_sweep_create("", &setup->sweep->layout),
         .devices.key_bytes = sizeof(uint64_t),
     };
     coordinator->metrics = hone_arena_alloc(&coordinator->arena, setup->sweep->metric_count, sizeof(double));
@@ -72,6 +73,7 @@ void hone_coordinator_destroy(struct hone_coordinator *coordinator)
     for (size_t m = 0; m < coordinator->model_count; m++)
         hone_model_free(coordinator, &coordinator->models[m]);
     free(coordinator->models);
+    hone_sweep_destroy(coordinator->named_models);
     free(coordinator->ranks);
     free(coordinator->suspicions);
     hone_task_table_free(&coordinator->task_table);

@@ -3,7 +3,6 @@
 #include <string.h>
 #include <xxhash.h>
 
-#include "core/problem/device_model.h"
 #include "engine/coordinator/state.h"
 
 /* A rank sends a heartbeat every second, so after this long it is taken to be stuck. */
@@ -40,20 +39,15 @@ static void set_state(struct hone_coordinator *coordinator, uint32_t number, enu
 
 static uint32_t find_model(struct hone_coordinator *coordinator, const struct hone_device_info *device)
 {
-    bool name_is_taken = false;
-    for (uint32_t m = 0; m < coordinator->model_count; m++) {
-        if (hone_is_same_model(&coordinator->models[m].device, device))
-            return m;
-        name_is_taken |= strcmp(coordinator->models[m].device.model, device->model) == 0;
-    }
-    struct hone_device_info named = *device;
-    if (name_is_taken) {
-        hone_append_size_to_name(&named);
+    uint32_t number = hone_sweep_add_model(coordinator->named_models, device);
+    if (number < coordinator->model_count)
+        return number;
+    const struct hone_device_info *named = &coordinator->named_models->models[number];
+    if (strcmp(named->model, device->model) != 0)
         hone_coordinator_note(coordinator, "%s differs in size from the first %s, so it gets a search of its own",
-                              named.model, device->model);
-    }
-    coordinator->port.add_model(coordinator->port.context, &named);
-    return hone_model_add(coordinator, &named);
+                              named->model, device->model);
+    coordinator->port.add_model(coordinator->port.context, named);
+    return hone_model_add(coordinator, named);
 }
 
 static void refuse_compiler(struct hone_coordinator *coordinator, uint32_t rank, const struct model *model,

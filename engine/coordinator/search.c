@@ -16,7 +16,7 @@ enum {
 
 uint32_t hone_model_add(struct hone_coordinator *coordinator, const struct hone_device_info *device)
 {
-    uint32_t number = (uint32_t)coordinator->model_count;
+    uint32_t number = hone_sweep_add_model(coordinator->named_models, device);
     struct model *model = HONE_APPEND(coordinator->models, coordinator->model_count, coordinator->model_capacity);
     model->device = *device;
     model->searches = hone_alloc(coordinator->variant_count, sizeof *model->searches);

@@ -137,6 +137,7 @@ struct hone_coordinator {
     uint32_t starting; /* ranks */
     struct model *models;
     size_t model_count, model_capacity;
+    struct hone_sweep *named_models; /* has no rows: it numbers and names the models as the store does */
     struct hone_task_table task_table;
     struct suspicion *suspicions;
     size_t suspicion_count, suspicion_capacity;
