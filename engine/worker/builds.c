@@ -41,7 +41,7 @@ static struct hone_build *take_out(struct hone_builds *builds, size_t index)
 
 static bool serves(const struct hone_build *build, const struct hone_build *wanted)
 {
-    if (memcmp(build->digest, wanted->digest, sizeof wanted->digest) != 0)
+    if (!hone_digest_equal(build->digest, wanted->digest))
         return false;
     bool may_be_batched =
         build->state == HONE_BUILD_COMPILING ? build->urgency == HONE_URGENCY_BULK : build->binary.is_batched;
@@ -51,10 +51,8 @@ static bool serves(const struct hone_build *build, const struct hone_build *want
 /* Takes over `wanted`. A finished build that is wanted again moves to the end, where the cache keeps it longest. */
 static struct hone_build *find_or_add(struct hone_builds *builds, struct hone_build *wanted)
 {
-    uint64_t seed = wanted->headers_digest + (uint64_t)(wanted->backend - hone_backends);
-    XXH128_hash_t digest = XXH3_128bits_withSeed(wanted->request.data, wanted->request.size, seed);
-    wanted->digest[0] = digest.low64;
-    wanted->digest[1] = digest.high64;
+    wanted->digest = (struct hone_digest){wanted->headers_digest, (uint64_t)(wanted->backend - hone_backends)};
+    hone_digest_add(&wanted->digest, wanted->request.data, wanted->request.size);
 
     size_t at = 0;
     while (at < builds->count && !serves(builds->items[at], wanted))

@@ -35,7 +35,8 @@ struct hone_build {
     struct hone_bytes request;   /* the encoded language or source; this and the headers are freed when it is done */
     const struct hone_header *headers;
     uint32_t header_count;
-    uint64_t headers_digest, digest[2];
+    uint64_t headers_digest;
+    struct hone_digest digest;
     struct hone_arena arena;
     enum hone_urgency urgency;
     uint32_t users;

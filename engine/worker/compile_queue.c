@@ -77,12 +77,12 @@ static enum hone_compile_outcome outcome_of(struct hone_compile_queue *queue, co
     if (queue->compiled.count == MOST_REMEMBERED)
         hone_keyset_clear(&queue->compiled);
     if (!binary->is_cached)
-        hone_keyset_add(&queue->compiled, build->digest, &is_new);
+        hone_keyset_add(&queue->compiled, &build->digest.low, &is_new);
     if (is_new)
         queue->tally->kept_bytes += ENTRY_BYTES + (binary->is_batched ? 0 : binary->image.size);
-    return build->rejection                                                   ? HONE_COMPILE_FAILED
-           : hone_keyset_find(&queue->compiled, build->digest) == HONE_ABSENT ? HONE_COMPILE_CACHED
-                                                                              : HONE_COMPILE_COMPILED;
+    return build->rejection                                                        ? HONE_COMPILE_FAILED
+           : hone_keyset_find(&queue->compiled, &build->digest.low) == HONE_ABSENT ? HONE_COMPILE_CACHED
+                                                                                   : HONE_COMPILE_COMPILED;
 }
 
 static bool count(struct hone_compile_queue *queue, const struct pending *pending, struct hone_error *error)
