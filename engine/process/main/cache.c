@@ -34,7 +34,8 @@ struct known_list {
     size_t dependency_bytes;
     struct hone_inputs inputs;
     uint64_t checked_compile; /* the last after which it was found untouched */
-    bool is_stored;           /* as of then */
+    struct hone_digest image; /* of that compile, if it was a batch */
+    bool is_stored;           /* with that image, as of then */
 };
 
 struct hone_cache {
@@ -259,7 +260,7 @@ static void check_again(const struct lookup *lookup, struct known_list *list)
     hone_bytes_free(&before.watched);
 }
 
-/* NULL if the binary cannot be kept. */
+/* Stores what the binaries of one compile share, for the first of them. NULL if they cannot be kept. */
 static const struct known_list *store_list(struct hone_cache *cache, const struct lookup *lookup,
                                            const struct hone_binary *binary)
 {
@@ -271,9 +272,12 @@ static const struct known_list *store_list(struct hone_cache *cache, const struc
         list = learn_list(cache, lookup, &stored);
     else if (list->checked_compile != compile)
         check_again(lookup, list);
-    if (list->checked_compile != compile)
+    if (list->checked_compile != compile) {
+        list->image = binary->is_batched ? name_of(&binary->image) : (struct hone_digest){0};
         list->is_stored = list->inputs.is_tracked && list->inputs.changed_s < cache->began_s &&
-                          store_shared(cache, list->name, &stored);
+                          store_shared(cache, list->name, &stored) &&
+                          (!binary->is_batched || store_shared(cache, list->image, &binary->image));
+    }
     list->checked_compile = compile;
     hone_bytes_free(&stored);
     return list->is_stored ? list : NULL;
@@ -282,15 +286,11 @@ static const struct known_list *store_list(struct hone_cache *cache, const struc
 static bool write_entry(const struct hone_cache *cache, const struct lookup *lookup, const struct known_list *list,
                         const struct hone_source *source, const struct hone_binary *binary)
 {
-    struct entry_head head = {.list = list->name, .inputs = list->inputs.digest};
+    struct entry_head head = {list->name, list->inputs.digest, list->image};
     struct hone_binary rest = *binary;
     rest.dependencies = rest.log = (struct hone_bytes){0};
-    if (binary->is_batched) {
-        head.image = name_of(&binary->image);
+    if (binary->is_batched)
         rest.image = (struct hone_bytes){0};
-        if (!store_shared(cache, head.image, &binary->image))
-            return false;
-    }
     hone_log_remove_paths(source, hone_bytes_text(&binary->log), &rest.log);
     struct hone_bytes entry = {0};
     hone_bytes_append(&entry, &head, sizeof head);
