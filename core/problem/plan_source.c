@@ -55,7 +55,7 @@ static void write_dimensions(const struct hone_layout *layout, const struct hone
         if (withheld->dimensions[d]) {
             hone_withheld_define(layout, d, text);
         } else if (program->is_macro[d]) {
-            hone_bytes_printf(text, "#define %s ", dimension->name);
+            hone_bytes_printf(text, "#define %s%s ", program->is_replaced[d] ? HONE_VALUE_PREFIX : "", dimension->name);
             hone_spell_choice(dimension, point[d], program->language, text);
             hone_bytes_puts(text, "\n");
         }

@@ -73,6 +73,7 @@ struct hone_argument {
 struct hone_step; /* a launch, or a repeated group of steps: core/problem/step.h */
 
 #define HONE_UNROLL_PREFIX "hone_unroll_by_"
+#define HONE_VALUE_PREFIX "hone_value_of_"
 #define HONE_TUNER_MACRO "kernel_tuner"
 
 enum {
@@ -103,6 +104,7 @@ struct hone_program {
     bool has_further_source; /* which reads its headers from the disk, and not their copies */
     bool has_symbols;        /* false for a reference in a file of its own, which need not declare them */
     const bool *is_macro;    /* for each dimension */
+    const bool *is_replaced; /* for each dimension: the source's own #define now gives its HONE_VALUE_PREFIX macro */
     const bool *is_unrolled; /* for each dimension: a pragma that named it has become its HONE_UNROLL_PREFIX macro */
     bool wants_size[HONE_SIZE_MACRO_COUNT]; /* the source mentions that macro, and nothing else defines it */
 };

@@ -38,6 +38,7 @@ struct hone_t1 {
     struct hone_node root, specification;
     struct hone_dimension *dimensions;
     struct hone_node *dimension_nodes;
+    bool replaces[HONE_MAX_DIMENSIONS]; /* its Replace is true */
     struct hone_argument *arguments;
     struct hone_scope scope;              /* dimensions, limits, sizeof and ProblemSize */
     struct hone_name *names;              /* those of `scope`, with room for ProblemSize */

@@ -63,11 +63,16 @@ static bool decide_macros(struct hone_t1 *reader, struct hone_program *program, 
     for (uint32_t d = 0; d < layout->count; d++) {
         struct hone_node override = hone_t1_member(reader, reader->dimension_nodes[d], "Macro");
         bool is_runtime = layout->dimensions[d].kind == HONE_DIMENSION_RUNTIME;
-        is_macro[d] = !named[d] && !is_runtime;
+        struct hone_node replace = hone_t1_member(reader, reader->dimension_nodes[d], "Replace");
+        if (!hone_t1_flag(reader, replace, &reader->replaces[d]))
+            return false;
+        is_macro[d] = reader->replaces[d] || (!named[d] && !is_runtime);
         if (!hone_t1_flag(reader, override, &is_macro[d]))
             return false;
+        if (reader->replaces[d] && !is_macro[d])
+            return hone_t1_fail(reader, override, "what replaces a #define is a macro; remove this, or Replace");
         if (is_macro[d] && is_runtime)
-            return hone_t1_fail(reader, override, "a Runtime axis is never a macro; make its Kind Constant");
+            return hone_t1_fail(reader, override.json ? override : replace, "a Runtime axis is never a macro; make its Kind Constant");
     }
     program->is_macro = shares_file ? reader->problem->is_macro : is_macro;
     return true;
@@ -185,6 +190,20 @@ static bool read_program(struct hone_t1 *reader, struct hone_node node, struct h
            hone_t1_gather(reader, kernel, given, program);
 }
 
+/* A reference need not define the name, and then gets it like any macro. */
+static bool check_replaced(struct hone_t1 *reader)
+{
+    const struct hone_program *program = &reader->problem->program;
+    for (uint32_t d = 0; d < reader->problem->layout.count; d++)
+        if (reader->replaces[d] && !program->is_replaced[d])
+            return hone_t1_fail(reader, hone_t1_member(reader, reader->dimension_nodes[d], "Replace"),
+                                "neither %s nor its headers have a `#define %s VALUE` to replace; correct the name, or "
+                                "remove this key. A constant, a macro with arguments and one of a library cannot be "
+                                "replaced",
+                                program->path, reader->dimensions[d].name);
+    return true;
+}
+
 static bool reaches(const struct hone_program *program, const char *specification, uint32_t d, const char *name)
 {
     bool found = program->is_unrolled[d] || hone_has_word(specification, name) || hone_has_word(program->text, name);
@@ -244,7 +263,7 @@ bool hone_t1_read_programs(struct hone_t1 *reader)
     struct hone_problem *problem = reader->problem;
     struct hone_node node = hone_t1_member(reader, reader->specification, "ReferenceKernel");
     if (!hone_t1_need(reader, reader->specification, "KernelFile", "\"kernel.cu\"") || !read_defines(reader) ||
-        !read_program(reader, reader->specification, &problem->program))
+        !read_program(reader, reader->specification, &problem->program) || !check_replaced(reader))
         return false;
     problem->is_macro = problem->program.is_macro;
     problem->seems_unused = find_unused(reader);

@@ -124,10 +124,25 @@ static bool scan_kernel(struct hone_scan *scan, struct hone_bytes *text)
     return scanned;
 }
 
+/* An #ifndef skips the replaced #define if the name is taken. */
+static void guard_replaced(const struct hone_scan *scan, struct hone_bytes *text)
+{
+    for (uint32_t d = 0; d < scan->reader->problem->layout.count; d++) {
+        const char *name = scan->reader->dimensions[d].name;
+        if (scan->is_replaced[d])
+            hone_bytes_printf(text,
+                              "\n#if defined %s && !defined " HONE_REPLACED_PREFIX "%s\n#error \"" HONE_REFUSAL
+                              "%s comes from a library or an option, and not from the #define that Replace stands for; "
+                              "remove the option, or Replace\"\n#endif\n",
+                              name, name, name);
+    }
+}
+
 bool hone_t1_gather(struct hone_t1 *reader, const struct hone_file *kernel, struct hone_compiler_options options,
                     struct hone_program *program)
 {
     struct hone_scan scan = {reader, options, kernel, program,
+                             .is_replaced = hone_arena_alloc(reader->arena, reader->problem->layout.count, 1),
                              .is_unrolled = hone_arena_alloc(reader->arena, reader->problem->layout.count, 1)};
     struct hone_bytes text = {0};
     hone_scan_list_folders(&scan);
@@ -140,6 +155,7 @@ bool hone_t1_gather(struct hone_t1 *reader, const struct hone_file *kernel, stru
         scan.copy_count = text.size = 0;
         gathered = scan_kernel(&scan, &text);
     }
+    guard_replaced(&scan, &text);
     decide_size_macros(&scan);
     hone_scan_pass_options(&scan);
 
@@ -150,6 +166,7 @@ bool hone_t1_gather(struct hone_t1 *reader, const struct hone_file *kernel, stru
     program->text = hone_arena_strdup(reader->arena, hone_bytes_text(&text));
     program->headers = headers;
     program->header_count = (uint32_t)scan.copy_count;
+    program->is_replaced = scan.is_replaced;
     program->is_unrolled = scan.is_unrolled;
 
     for (size_t m = 0; m < scan.macro_names.count; m++)

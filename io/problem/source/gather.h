@@ -13,6 +13,9 @@
 #include "io/problem/files.h"
 #include "io/problem/source/lexer.h"
 
+/* With a name, it is defined once the compiler has read a #define of that name that hone has replaced. */
+#define HONE_REPLACED_PREFIX "hone_replaced_"
+
 /* What an item of CompilerOptions is for. The folders come first, in the order in which a compiler searches them. */
 enum hone_option_role {
     HONE_OPTION_QUOTE_FOLDER,   /* -iquote */
@@ -54,7 +57,7 @@ struct hone_scan {
     struct hone_compiler_options options;
     const struct hone_file *kernel;
     struct hone_program *program;
-    bool *is_unrolled;
+    bool *is_replaced, *is_unrolled;
 
     /* Where a quoted name is looked for if it is not beside its file: the -iquote folders, the -I folders, and then, as
      * in other tuners, beside the kernel and the problem. <name> is looked for in [first_angled, end_angled): the -I

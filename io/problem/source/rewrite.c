@@ -61,6 +61,35 @@ static const char *refusal(struct pass *pass, const char *reason)
     return FORMAT(pass, "#error \"" HONE_REFUSAL "%s:%zu: %s\"", escaped_path(pass), pass->line, reason);
 }
 
+static bool is_whole_number(const struct hone_dimension *dimension)
+{
+    return dimension->type <= HONE_VALUE_INT && !dimension->spellings;
+}
+
+/* The name becomes a macro only here, so it cannot disturb what is included earlier. A #define with no value is a
+ * switch for #ifdef, which 0 turns off. */
+static void replace_value(struct pass *pass, uint32_t d, struct hone_span body)
+{
+    const struct hone_dimension *dimension = &pass->scan->reader->dimensions[d];
+    const char *name = dimension->name, *define = FORMAT(pass, "#define %s " HONE_VALUE_PREFIX "%s", name, name);
+    if (!body.length && is_whole_number(dimension)) {
+        define = FORMAT(pass, "#if " HONE_VALUE_PREFIX "%s\n%s\n#endif", name, define);
+        hone_bytes_printf(&pass->scan->tests, "%s\n", name);
+    }
+    replace_directive(pass, FORMAT(pass, "%s\n#define " HONE_REPLACED_PREFIX "%s", define, name));
+    pass->scan->is_replaced[d] = true;
+}
+
+static void refuse_redefinition(struct pass *pass, const char *name, bool can_replace)
+{
+    const char *cure = can_replace ? "set the parameter's Replace to true to tune this line" : "remove it";
+    replace_directive(pass, refusal(pass, FORMAT(pass,
+                                                 "this redefines %s, so the value from the problem file would be lost; "
+                                                 "%s, put #ifndef %s around it, or if it is another thing than the "
+                                                 "parameter set that one's Macro to false",
+                                                 name, cure, name)));
+}
+
 static void visit_define(struct pass *pass)
 {
     struct hone_span name = hone_identifier_at(pass->directive.rest);
@@ -72,12 +101,12 @@ static void visit_define(struct pass *pass)
     if (memmem(body.start, body.length, "__has_include", 13))
         pass->scan->compiler_searches = pass->scan->program->has_unseen_tests = true;
 
-    if (macro->is_tuned && (*after == '(' || !macro->only_value || !hone_span_is(body, macro->only_value)))
-        replace_directive(pass, refusal(pass, FORMAT(pass,
-                                                     "this redefines %s, so the value from the problem file would be "
-                                                     "lost; remove it, put #ifndef %s around it, or if it is another "
-                                                     "thing than the parameter set that one's Macro to false",
-                                                     text, text)));
+    uint32_t d;
+    bool is_dimension = hone_layout_find(&pass->scan->reader->problem->layout, text, &d);
+    if (is_dimension && *after != '(' && pass->scan->reader->replaces[d])
+        replace_value(pass, d, body);
+    else if (macro->is_tuned && (*after == '(' || !macro->only_value || !hone_span_is(body, macro->only_value)))
+        refuse_redefinition(pass, text, is_dimension && *after != '(');
     for (size_t m = 0; !macro->is_tuned && m < HONE_SIZE_MACRO_COUNT; m++)
         if (hone_span_is(name, hone_size_macros[m])) /* the source's own size wins over hone's */
             replace_directive(pass, FORMAT(pass, "#undef %s\n#define %.*s", text, (int)(end - name.start), name.start));
@@ -91,10 +120,14 @@ static void visit_pragma(struct pass *pass)
     if (!hone_layout_find_span(&reader->problem->layout, name.start, name.length, &d))
         return;
     const struct hone_dimension *dimension = &reader->dimensions[d];
-    if (dimension->type > HONE_VALUE_INT || dimension->kind == HONE_DIMENSION_RUNTIME || dimension->spellings)
+    if (!is_whole_number(dimension) || dimension->kind == HONE_DIMENSION_RUNTIME)
         return;
     pass->scan->is_unrolled[d] = true;
-    replace_directive(pass, FORMAT(pass, HONE_UNROLL_PREFIX "%s", dimension->name));
+    const char *pragma = FORMAT(pass, HONE_UNROLL_PREFIX "%s", dimension->name);
+    if (reader->replaces[d]) /* before its #define, the name is something else, such as a template's parameter */
+        pragma = FORMAT(pass, "#ifdef %s\n%s\n#else\n%.*s\n#endif", dimension->name, pragma,
+                        (int)(pass->directive.end - pass->directive.start), pass->directive.start);
+    replace_directive(pass, pragma);
 }
 
 /* A compiler would read a macro's absolute path from the disk, unscanned. A string that names no file does no harm. */
