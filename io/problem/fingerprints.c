@@ -249,7 +249,8 @@ static void collect_program(struct collector *collector, const struct hone_progr
             put_text(collector, collector->problem->layout.dimensions[collector->order[o]].name);
     for (uint32_t o = 0; o < collector->problem->layout.count; o++)
         if (program->is_replaced[collector->order[o]])
-            hone_bytes_printf(&collector->pending, "#%s", collector->problem->layout.dimensions[collector->order[o]].name);
+            hone_bytes_printf(&collector->pending, "#%s",
+                              collector->problem->layout.dimensions[collector->order[o]].name);
     settle(collector, false, "the choice of parameters that are macros", whose);
 }
 

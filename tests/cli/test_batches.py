@@ -100,6 +100,11 @@ BATCHED = {
         "source": KERNEL % "\n#if P > 4\n#if P % 2\n-\n#endif\nP\n#else\n9 * P\n#endif\n"
         + "#ifdef HOST\n#include <iostream>\nint main() {}\n#endif\n"
     },
+    "a #define that is replaced, after a library": {
+        "source": '#include <cuda_fp16.h>\n#include "t.h"\n' + KERNEL % "P * T",
+        "files": {"t.h": "#pragma once\n#define T 1\n"},
+        "others": [{"Name": "T", "Values": [3], "Replace": True}],
+    },
     "line numbers": {"source": "#define A \\\n 1\n/* x\n */\n#if P > 4\n\n#endif\n" + KERNEL % "__LINE__ * P"},
 }
 

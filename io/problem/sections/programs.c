@@ -72,7 +72,8 @@ static bool decide_macros(struct hone_t1 *reader, struct hone_program *program, 
         if (reader->replaces[d] && !is_macro[d])
             return hone_t1_fail(reader, override, "what replaces a #define is a macro; remove this, or Replace");
         if (is_macro[d] && is_runtime)
-            return hone_t1_fail(reader, override.json ? override : replace, "a Runtime axis is never a macro; make its Kind Constant");
+            return hone_t1_fail(reader, override.json ? override : replace,
+                                "a Runtime axis is never a macro; make its Kind Constant");
     }
     program->is_macro = shares_file ? reader->problem->is_macro : is_macro;
     return true;

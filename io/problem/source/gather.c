@@ -141,7 +141,10 @@ static void guard_replaced(const struct hone_scan *scan, struct hone_bytes *text
 bool hone_t1_gather(struct hone_t1 *reader, const struct hone_file *kernel, struct hone_compiler_options options,
                     struct hone_program *program)
 {
-    struct hone_scan scan = {reader, options, kernel, program,
+    struct hone_scan scan = {reader,
+                             options,
+                             kernel,
+                             program,
                              .is_replaced = hone_arena_alloc(reader->arena, reader->problem->layout.count, 1),
                              .is_unrolled = hone_arena_alloc(reader->arena, reader->problem->layout.count, 1)};
     struct hone_bytes text = {0};

@@ -125,7 +125,7 @@ static void visit_pragma(struct pass *pass)
     pass->scan->is_unrolled[d] = true;
     const char *pragma = FORMAT(pass, HONE_UNROLL_PREFIX "%s", dimension->name);
     if (reader->replaces[d]) /* before its #define, the name is something else, such as a template's parameter */
-        pragma = FORMAT(pass, "#ifdef %s\n%s\n#else\n%.*s\n#endif", dimension->name, pragma,
+        pragma = FORMAT(pass, "#ifdef %s\n%s\n#else\n#line %zu\n%.*s\n#endif", dimension->name, pragma, pass->line,
                         (int)(pass->directive.end - pass->directive.start), pass->directive.start);
     replace_directive(pass, pragma);
 }
