@@ -21,12 +21,14 @@ enum {
  * one range that never shrinks, and asks for huge pages. Only what is used of it takes memory. */
 static void keep_heap(void)
 {
+#ifndef __SANITIZE_ADDRESS__ /* it has a heap of its own, and would write shadow memory for the whole range */
     mallopt(M_MMAP_MAX, 0);
     mallopt(M_TRIM_THRESHOLD, INT_MAX);
     void *heap = aligned_alloc((size_t)sysconf(_SC_PAGESIZE), HUGE_HEAP_BYTES);
     if (heap)
         madvise(heap, HUGE_HEAP_BYTES, MADV_HUGEPAGE);
     free(heap);
+#endif
 }
 
 /* Lowers the priority, so that the runner and the rank get a core the moment that they want one. */
