@@ -43,7 +43,7 @@ endfunction()
 
 # hone_gpu_modules(VENDOR COMPILER SOURCE...): the compiler and the device of the folder VENDOR, from the code in gpu/.
 function(hone_gpu_modules vendor compiler)
-  hone_module(${compiler} gpu/rtc.c gpu/options.c ${vendor}/${compiler}.c ${vendor}/digest.c)
+  hone_module(${compiler} gpu/rtc.c gpu/options.c ${vendor}/${compiler}.c ${vendor}/digest.c ${vendor}/signatures.c)
   hone_embed_stand_ins(hone_module_${compiler} gpu/headers)
   hone_embed_stand_ins(hone_module_${compiler} ${vendor}/headers)
   target_compile_definitions(hone_module_${compiler} PRIVATE HONE_VENDOR_HEADER="backends/${vendor}/rtc_names.h")
@@ -89,8 +89,7 @@ elseif(HONE_HIP_INCLUDE_DIR AND HONE_COMGR_INCLUDE_DIR AND HONE_HIP_LIBRARY AND 
   add_library(hone_rocm INTERFACE)
   target_include_directories(hone_rocm SYSTEM INTERFACE "${HONE_HIP_INCLUDE_DIR}" "${HONE_COMGR_INCLUDE_DIR}")
   target_compile_definitions(hone_rocm INTERFACE __HIP_PLATFORM_AMD__ HONE_ROCM_INCLUDE="${HONE_HIP_INCLUDE_DIR}")
-  target_link_libraries(hone_rocm INTERFACE "${HONE_COMGR_LIBRARY}")
-  hone_gpu_modules(hip hiprtc hip/formals.c hip/metadata.c)
+  hone_gpu_modules(hip hiprtc)
   target_sources(hone_module_hiprtc PRIVATE hip/metadata.c)
   # hiprtc does not always find the headers that come with its clang, but the hipcc beside it does.
   execute_process(COMMAND "${CMAKE_COMMAND}" -E env HIP_PLATFORM=amd "${HONE_HIP_INCLUDE_DIR}/../bin/hipcc"
@@ -99,7 +98,7 @@ elseif(HONE_HIP_INCLUDE_DIR AND HONE_COMGR_INCLUDE_DIR AND HONE_HIP_LIBRARY AND 
   find_path(HONE_CLANG_INCLUDE_DIR __clang_hip_runtime_wrapper.h PATHS "${clang_folder}/include" NO_DEFAULT_PATH)
   target_compile_definitions(hone_module_hiprtc PRIVATE
                              HONE_CLANG_INCLUDE="$<$<BOOL:${HONE_CLANG_INCLUDE_DIR}>:${HONE_CLANG_INCLUDE_DIR}>")
-  target_link_libraries(hone_module_hiprtc PRIVATE hone_rocm "${HONE_HIPRTC_LIBRARY}")
+  target_link_libraries(hone_module_hiprtc PRIVATE hone_rocm "${HONE_COMGR_LIBRARY}" "${HONE_HIPRTC_LIBRARY}")
   target_link_libraries(hone_module_hip PRIVATE hone_rocm "${HONE_HIP_LIBRARY}")
   message(STATUS "hone: backend hip is in (${HONE_HIP_LIBRARY})")
 else()

@@ -26,15 +26,8 @@ struct hone_address {
     uint64_t offset;
 };
 
-enum hone_operand_kind {
-    HONE_OPERAND_BUFFER,  /* a pointer to `address`; the kernel may reach to the buffer's end */
-    HONE_OPERAND_INTEGER, /* `bytes` bytes at `value`, as the next two */
-    HONE_OPERAND_FLOAT,
-    HONE_OPERAND_BYTES, /* a vector or struct by value; in a kernel's signature also "not known" */
-    HONE_OPERAND_LOCAL, /* OpenCL: `bytes` of local memory */
-};
-
-/* An argument of a launch. Values are copied by the launch. */
+/* An argument of a launch: a pointer to `address`, from which the kernel may reach to the buffer's end; or `bytes`
+ * bytes at `value`, which the launch copies; or `bytes` of local memory. */
 struct hone_operand {
     enum hone_operand_kind kind;
     struct hone_address address;
@@ -42,20 +35,11 @@ struct hone_operand {
     uint64_t bytes;
 };
 
-/* What the vendor's API can tell about an argument of a compiled kernel. */
-struct hone_formal {
-    enum hone_operand_kind kind;
-    uint32_t bytes; /* 0 if it cannot tell */
-};
-
 struct hone_kernel_info {
     uint32_t registers;     /* of a thread */
     uint64_t shared_bytes;  /* static */
     uint64_t local_bytes;   /* of a thread: stack and spills */
     uint64_t block_threads; /* the largest block that its registers and launch bounds allow; 0 for no limit */
-    bool has_formals;       /* else the API cannot tell the arguments */
-    uint32_t formal_count;
-    const struct hone_formal *formals; /* valid until the module is unloaded */
 };
 
 /* How much of a launch fits on the device at once. */
@@ -116,7 +100,8 @@ struct hone_device_ops {
     bool (*prepare)(struct hone_device *device, struct hone_kernel *kernel, const struct hone_shape *shape,
                     struct hone_residency *residency, struct hone_error *error);
 
-    /* Queued. A launch that the driver does not accept is HONE_FAULT_REFUSED. */
+    /* Queued. The operands must fit the kernel's signature, if the binary has it. A launch that the driver does not
+     * accept is HONE_FAULT_REFUSED. */
     bool (*launch)(struct hone_device *device, struct hone_kernel *kernel, const struct hone_shape *shape,
                    const struct hone_operand *operands, uint32_t operand_count, struct hone_error *error);
 

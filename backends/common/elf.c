@@ -48,6 +48,7 @@ bool hone_elf_next_export(const struct hone_bytes *image, size_t *cursor, struct
             .name = name_in(image, &table, symbol.st_name),
             .address = symbol.st_value,
             .bytes = symbol.st_size,
+            .section = symbol.st_shndx,
             .is_function = (home.sh_flags & SHF_EXECINSTR) != 0,
             .is_writable = (home.sh_flags & SHF_WRITE) != 0,
         };
@@ -62,6 +63,18 @@ bool hone_elf_find_export(const struct hone_bytes *image, const char *name, stru
         if (strcmp(found->name, name) == 0)
             return true;
     return false;
+}
+
+struct hone_reader hone_elf_export_content(const struct hone_bytes *image, const char *name)
+{
+    struct hone_elf_symbol found;
+    struct hone_elf_section home;
+    if (!hone_elf_find_export(image, name, &found) || !hone_elf_section_at(image, found.section, &home))
+        return (struct hone_reader){0};
+    uint64_t start = found.address - home.header.sh_addr;
+    if (start >= home.content.left)
+        return (struct hone_reader){0};
+    return (struct hone_reader){home.content.data + start, HONE_MIN(found.bytes, home.content.left - start), false};
 }
 
 /* A relocation names its target by a symbol, or by an address alone, with the empty symbol 0. */

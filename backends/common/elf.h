@@ -10,12 +10,16 @@
 struct hone_elf_symbol {
     const char *name; /* points into the image */
     uint64_t address, bytes;
+    size_t section;
     bool is_function, is_writable;
 };
 
 /* Steps through what the image defines for others to use. `*cursor` starts at 0. */
 bool hone_elf_next_export(const struct hone_bytes *image, size_t *cursor, struct hone_elf_symbol *found);
 bool hone_elf_find_export(const struct hone_bytes *image, const char *name, struct hone_elf_symbol *found);
+
+/* The initial value of an exported variable; empty if there is none, or if it is only zeros that the image omits. */
+struct hone_reader hone_elf_export_content(const struct hone_bytes *image, const char *name);
 
 /* Finds the export that the exported pointer `name` is initialised to point at. */
 bool hone_elf_follow_pointer(const struct hone_bytes *image, const char *name, struct hone_elf_symbol *found);

@@ -3,18 +3,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "backends/common/elf.h"
 #include "backends/common/mps.h"
 #include "backends/common/uuid.h"
 #include "backends/gpu/driver.h"
 
 extern const char hone_empty_ptx[];
-
-/* Drivers before 12.4 lack it. */
-#if CUDA_VERSION < 12040
-CUresult cuFuncGetParamInfo(CUfunction function, size_t index, size_t *offset, size_t *size);
-#endif
-#pragma weak cuFuncGetParamInfo
 
 #define LIMIT(limit, attribute)                             \
     {                                                       \
@@ -168,53 +161,6 @@ bool hone_vendor_describe(gpu_device handle, struct hone_device_info *info, stru
     /* It has no attribute: the programming guide ties it to the compute capability. */
     info->limits[HONE_LIMIT_DEPENDENT_LAUNCH] = major >= 9;
     return hone_gpu_read_limits(handle, limits, HONE_COUNT_OF(limits), info, error);
-}
-
-/* The size of all of a kernel's arguments, from its attributes in the cubin; SIZE_MAX if they do not tell. */
-static size_t argument_bytes(struct hone_module *module, const char *lowered_name)
-{
-    enum {
-        FORMAT_VALUE = 3,
-        FORMAT_SIZED = 4,
-        ATTRIBUTE_ARGUMENT_BYTES = 0x19
-    };
-    struct {
-        uint8_t format, name;
-        uint16_t value;
-    } attribute;
-    struct hone_reader section =
-        hone_elf_section(&module->image, hone_arena_format(&module->arena, ".nv.info.%s", lowered_name));
-    for (size_t at = 0; at + sizeof attribute <= section.left;) {
-        memcpy(&attribute, section.data + at, sizeof attribute);
-        if (attribute.format == FORMAT_VALUE && attribute.name == ATTRIBUTE_ARGUMENT_BYTES)
-            return attribute.value;
-        at += sizeof attribute + (attribute.format == FORMAT_SIZED ? attribute.value : 0);
-    }
-    return SIZE_MAX;
-}
-
-/* The driver tells the number of arguments only by refusing an index, which compute-sanitizer reports as an error of
- * the program. So the asking stops at the argument that ends where all of them do. */
-void hone_vendor_read_formals(struct hone_module *module, struct hone_kernel *kernel, const char *lowered_name)
-{
-    if (!cuFuncGetParamInfo)
-        return;
-    size_t offset = 0, bytes = 0, end = argument_bytes(module, lowered_name);
-    uint32_t count = 0;
-    CUresult result = CUDA_SUCCESS;
-    while (offset + bytes != end &&
-           (result = cuFuncGetParamInfo(kernel->handle, count, &offset, &bytes)) == CUDA_SUCCESS)
-        count++;
-    if (result != CUDA_SUCCESS && result != CUDA_ERROR_INVALID_VALUE)
-        return;
-    struct hone_formal *formals = hone_arena_alloc(&module->arena, count, sizeof *formals);
-    for (uint32_t i = 0; i < count; i++) {
-        cuFuncGetParamInfo(kernel->handle, i, &offset, &bytes);
-        formals[i] = (struct hone_formal){HONE_OPERAND_BYTES, (uint32_t)bytes};
-    }
-    kernel->info.has_formals = true;
-    kernel->info.formal_count = count;
-    kernel->info.formals = formals;
 }
 
 bool hone_vendor_opt_in(struct hone_device *device, struct hone_kernel *kernel, const struct hone_shape *shape,

@@ -2,12 +2,13 @@
  *
  * A kernel has sections of its own, which link to its instructions: its shared memory, its banks of constants and its
  * attributes. They include the functions that it calls. All kernels share the module's data: __constant__ variables in
- * bank 3, and __device__ variables and strings, whose addresses are in bank 4. NVIDIA documents neither the attributes
- * nor the encoding of instructions; both are as cuobjdump shows them for sm_75 to sm_120. */
+ * bank 3, and __device__ variables and strings, whose addresses are in bank 4. NVIDIA does not document the
+ * encoding of instructions; it is as cuobjdump shows it for sm_75 to sm_120. */
 #include <stdlib.h>
 #include <string.h>
 
 #include "backends/common/elf.h"
+#include "backends/cuda/attributes.h"
 #include "backends/gpu/rtc.h"
 
 enum {
@@ -22,11 +23,6 @@ enum {
     ZERO_REGISTER = 0xff,
     VARIABLES_BANK = 3,
     ADDRESSES_BANK = 4,
-
-    /* An attribute has a byte for its format, one for its kind, and two for its value or the size of what follows. */
-    FORMAT_SIZED = 4,
-    ATTRIBUTE_PARAMETER_BANK = 0x0a, /* starts with the number of a symbol */
-    ATTRIBUTE_EXTERNS = 0x0f,        /* only the numbers of symbols, which relocations name too */
 };
 
 /* What the relocations of a section lead to, in rising order. */
@@ -90,27 +86,19 @@ static void add_masked(struct hone_digest *digest, struct hone_reader text)
     free(instructions);
 }
 
-/* Steps through a section of attributes. `*head` gets the first four bytes of one, and `*rest` what follows them. */
-static bool next_attribute(struct hone_reader *attributes, uint32_t *head, struct hone_reader *rest)
+static void add_head(struct hone_digest *digest, struct hone_attribute attribute)
 {
-    *head = hone_get_u32(attributes);
-    *rest =
-        (struct hone_reader){.data = attributes->data, .left = field(*head, 0, 8) == FORMAT_SIZED ? *head >> 16 : 0};
-    if (attributes->broken || rest->left > attributes->left)
-        return false;
-    attributes->data += rest->left;
-    attributes->left -= rest->left;
-    return true;
+    hone_digest_add_u64(digest, attribute.format | attribute.kind << 8 | (uint64_t)attribute.value << 16);
 }
 
 static void add_own_attributes(struct hone_digest *digest, struct hone_reader attributes)
 {
-    uint32_t head;
-    for (struct hone_reader rest; next_attribute(&attributes, &head, &rest);) {
-        hone_digest_add_u64(digest, head);
-        if (field(head, 8, 8) == ATTRIBUTE_PARAMETER_BANK)
+    struct hone_attribute attribute;
+    for (struct hone_reader rest; hone_next_attribute(&attributes, &attribute, &rest);) {
+        add_head(digest, attribute);
+        if (attribute.kind == HONE_ATTRIBUTE_PARAMETER_BANK)
             hone_get_u32(&rest);
-        if (field(head, 8, 8) != ATTRIBUTE_EXTERNS)
+        if (attribute.kind != HONE_ATTRIBUTE_EXTERNS)
             hone_digest_add(digest, rest.data, rest.left);
     }
 }
@@ -118,10 +106,11 @@ static void add_own_attributes(struct hone_digest *digest, struct hone_reader at
 /* Registers and stack are among the module's attributes, each after the number of the function's symbol. */
 static void add_resources(struct hone_digest *digest, const struct hone_bytes *image, size_t symbol_number)
 {
-    uint32_t head;
-    for (struct hone_reader rest, all = hone_elf_section(image, ".nv.info"); next_attribute(&all, &head, &rest);)
+    struct hone_attribute attribute;
+    struct hone_reader all = hone_elf_section(image, ".nv.info");
+    for (struct hone_reader rest; hone_next_attribute(&all, &attribute, &rest);)
         if (hone_get_u32(&rest) == symbol_number) {
-            hone_digest_add_u64(digest, head);
+            add_head(digest, attribute);
             hone_digest_add(digest, rest.data, rest.left);
         }
 }

@@ -5,7 +5,6 @@
 #include <stdlib.h>
 
 #include "backends/common/elf.h"
-#include "backends/common/operands.h"
 #include "backends/common/pages.h"
 #include "core/base/clock.h"
 
@@ -258,6 +257,7 @@ static void gpu_unload(struct hone_device *device, struct hone_module *module)
         return;
     gpu_finish(device, NULL);
     hone_arena_clear(&module->arena);
+    hone_bytes_free(&module->signatures);
     if (!module->may_stay) {
         destroy_module(module);
         return;
@@ -297,11 +297,12 @@ static struct hone_module *gpu_load(struct hone_device *device, const struct hon
         }
         module->handle = handle;
     }
+    hone_bytes_append(&module->signatures, binary->signatures.data, binary->signatures.size);
     module->may_stay = binary->is_batched && binary->is_stateless;
     return module;
 }
 
-static gpu_result read_attributes(struct hone_kernel *kernel)
+static gpu_result read_attributes(struct hone_kernel *kernel, struct hone_kernel_info *info)
 {
     static const gpu_function_attribute attributes[] = {
         GPU_FUNCTION(NUM_REGS),
@@ -313,7 +314,7 @@ static gpu_result read_attributes(struct hone_kernel *kernel)
     gpu_result result = GPU_SUCCESS;
     for (size_t i = 0; result == GPU_SUCCESS && i < HONE_COUNT_OF(attributes); i++)
         result = GPU(FuncGetAttribute)(&values[i], attributes[i], kernel->handle);
-    kernel->info = (struct hone_kernel_info){
+    *info = (struct hone_kernel_info){
         .registers = values[0], .shared_bytes = values[1], .local_bytes = values[2], .block_threads = values[3]};
     return result;
 }
@@ -324,12 +325,11 @@ static struct hone_kernel *gpu_kernel(struct hone_device *device, struct hone_mo
     struct hone_kernel *kernel = hone_arena_alloc(&module->arena, 1, sizeof *kernel);
     gpu_result result = GPU(ModuleGetFunction)(&kernel->handle, module->handle, lowered_name);
     if (result == GPU_SUCCESS)
-        result = read_attributes(kernel);
+        result = read_attributes(kernel, info);
     if (!hone_gpu_check(device, result, HONE_FAULT_REFUSED,
                         hone_arena_format(&module->arena, "load the kernel %s", lowered_name), error))
         return NULL;
-    hone_vendor_read_formals(module, kernel, lowered_name);
-    *info = kernel->info;
+    kernel->signature = hone_signatures_find(&module->signatures, lowered_name, &module->arena);
     return kernel;
 }
 
@@ -375,7 +375,7 @@ static bool gpu_prepare(struct hone_device *device, struct hone_kernel *kernel, 
 static bool gpu_launch(struct hone_device *device, struct hone_kernel *kernel, const struct hone_shape *shape,
                        const struct hone_operand *operands, uint32_t operand_count, struct hone_error *error)
 {
-    if (!check_shape(shape, error) || !hone_operands_fit(&kernel->info, operands, operand_count, error))
+    if (!check_shape(shape, error))
         return false;
     void **values = hone_alloc(operand_count, sizeof *values);
     gpu_pointer *pointers = hone_alloc(operand_count, sizeof *pointers);

@@ -45,13 +45,13 @@ struct hone_module {
     gpu_module handle;
     struct hone_bytes image; /* HIP may read it for as long as the module is loaded */
     struct hone_arena arena;
+    struct hone_bytes signatures;
     bool may_stay;
 };
 
 struct hone_kernel {
     gpu_function handle;
-    struct hone_kernel_info info;
-    const uint32_t *offsets; /* of the formals in a packed list, where the vendor launches with one */
+    const struct hone_signature *signature; /* NULL if it is not known */
 };
 
 /* A limit that is one attribute of the device. */
@@ -80,13 +80,11 @@ bool hone_vendor_describe(gpu_device handle, struct hone_device_info *info, stru
 bool hone_vendor_open(struct hone_device *device, struct hone_error *error);
 void hone_vendor_close(struct hone_device *device);
 
-void hone_vendor_read_formals(struct hone_module *module, struct hone_kernel *kernel, const char *lowered_name);
-
 /* Enables what `shape` needs (more shared memory, large clusters) and gives the largest cluster. Sizes fit an int. */
 bool hone_vendor_opt_in(struct hone_device *device, struct hone_kernel *kernel, const struct hone_shape *shape,
                         uint64_t *cluster_blocks, struct hone_error *error);
 
-/* `values` points to each argument. They fit the formals, if those are known. */
+/* `values` points to each argument. They fit the signature, if that is known. */
 bool hone_vendor_launch(struct hone_device *device, struct hone_kernel *kernel, const struct hone_shape *shape,
                         void **values, struct hone_error *error);
 

@@ -140,6 +140,7 @@ static void read_binary(RTC(Program) program, const struct hone_source *source, 
         else
             hone_binary_reject(binary, source, "\"%s\" is no kernel or device variable", expressions->items[i]);
     }
+    hone_rtc_read_signatures(binary);
 }
 
 static bool blames_source(RTC(Result) result)

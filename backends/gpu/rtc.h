@@ -35,6 +35,9 @@ const char *hone_rtc_prelude(enum hone_language language);
 
 void hone_rtc_digest(struct hone_binary *binary);
 
+/* Adds the signature of each of the binary's names that is a kernel in its image. */
+void hone_rtc_read_signatures(struct hone_binary *binary);
+
 /* A source that was rejected with this log gets a second compile, with the headers of the node in place of the
  * compiler's own and the stand-ins, if the vendor's compiler can read those. They take several times as long. */
 bool hone_rtc_may_need_system_headers(const char *log);

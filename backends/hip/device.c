@@ -110,12 +110,12 @@ bool hone_vendor_opt_in(struct hone_device *device, struct hone_kernel *kernel, 
 static hipError_t launch_packed(struct hone_device *device, struct hone_kernel *kernel, const unsigned grid[3],
                                 const unsigned block[3], unsigned shared_bytes, void **values)
 {
-    const struct hone_formal *formals = kernel->info.formals;
-    uint32_t count = kernel->info.formal_count;
-    size_t size = count ? kernel->offsets[count - 1] + formals[count - 1].bytes : 0;
+    const struct hone_formal *formals = kernel->signature->formals;
+    uint32_t count = kernel->signature->count;
+    size_t size = count ? formals[count - 1].offset + formals[count - 1].bytes : 0;
     char *packed = hone_alloc(size, 1);
     for (uint32_t i = 0; i < count; i++)
-        memcpy(packed + kernel->offsets[i], values[i], formals[i].bytes);
+        memcpy(packed + formals[i].offset, values[i], formals[i].bytes);
     /* NOLINTNEXTLINE(performance-no-int-to-ptr): HIP's markers are small numbers as pointers. */
     void *extra[] = {HIP_LAUNCH_PARAM_BUFFER_POINTER, packed, HIP_LAUNCH_PARAM_BUFFER_SIZE, &size,
                      HIP_LAUNCH_PARAM_END};
@@ -130,7 +130,7 @@ bool hone_vendor_launch(struct hone_device *device, struct hone_kernel *kernel, 
 {
     if (shape->cluster[0] * shape->cluster[1] * shape->cluster[2] > 1)
         return hone_fail(error, HONE_FAULT_REFUSED, "an AMD GPU has no clusters");
-    if (!kernel->info.has_formals)
+    if (!kernel->signature)
         return hone_fail(error, HONE_FAULT_REFUSED, "the code object does not describe the kernel's arguments");
     unsigned grid[3], block[3], shared_bytes = (unsigned)shape->shared_bytes;
     for (int axis = 0; axis < 3; axis++) {

@@ -232,6 +232,7 @@ static bool build_binary(struct build *build, struct hone_binary *binary, struct
     if (!hone_read_path(build->output, &binary->image))
         hone_binary_reject(binary, build->source, "the compiler made no library; see CompilerOptions");
     find_names(build->source, binary);
+    hone_binary_read_formals_tables(binary);
     return !binary->compiled || hone_depend_on_libraries(binary, build->output, build->target, error);
 }
 

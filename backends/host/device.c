@@ -11,7 +11,6 @@
 #include "backends/common/elf.h"
 #include "backends/common/library.h"
 #include "backends/common/node.h"
-#include "backends/common/operands.h"
 #include "backends/host/host.h"
 #include "backends/host/probe.h"
 
@@ -38,7 +37,6 @@ struct hone_kernel {
     struct hone_module *module;
     hone_function entry;
     void (*probed_call)(void **values); /* NULL if the formals are not known */
-    struct hone_kernel_info info;
 };
 
 /* OpenMP counts the cores only once, and a thread count that one kernel sets would pass to the next. */
@@ -78,30 +76,6 @@ static struct hone_module *host_load(struct hone_device *device, const struct ho
     return module;
 }
 
-static struct hone_formal classify(unsigned type_class, unsigned bytes)
-{
-    if (type_class == HONE_CLASS_POINTER)
-        return (struct hone_formal){HONE_OPERAND_BUFFER, sizeof(void *)};
-    if (type_class >= HONE_CLASS_INTEGER && type_class <= HONE_CLASS_BOOLEAN)
-        return (struct hone_formal){HONE_OPERAND_INTEGER, bytes};
-    return (struct hone_formal){type_class == HONE_CLASS_REAL ? HONE_OPERAND_FLOAT : HONE_OPERAND_BYTES, bytes};
-}
-
-static void read_probe(struct hone_kernel *kernel, const char *name)
-{
-    struct hone_arena *arena = &kernel->module->arena;
-    const struct hone_library *library = &kernel->module->library;
-    const unsigned *table = dlsym(library->handle, hone_arena_format(arena, HONE_PROBE_FORMALS "%s", name));
-    if (!table)
-        return;
-    kernel->probed_call =
-        (void (*)(void **))hone_library_function(library, hone_arena_format(arena, HONE_PROBE_CALL "%s", name));
-    struct hone_formal *formals = hone_arena_alloc(arena, table[0], sizeof *formals);
-    for (size_t i = 0; i < table[0]; i++)
-        formals[i] = classify(table[1 + 2 * i], table[2 + 2 * i]);
-    kernel->info = (struct hone_kernel_info){.has_formals = true, .formal_count = table[0], .formals = formals};
-}
-
 static struct hone_kernel *host_kernel(struct hone_device *device, struct hone_module *module, const char *lowered_name,
                                        struct hone_kernel_info *info, struct hone_error *error)
 {
@@ -114,8 +88,9 @@ static struct hone_kernel *host_kernel(struct hone_device *device, struct hone_m
     struct hone_kernel *kernel = hone_arena_alloc(&module->arena, 1, sizeof *kernel);
     kernel->module = module;
     kernel->entry = hone_library_function(&module->library, lowered_name);
-    read_probe(kernel, lowered_name);
-    *info = kernel->info;
+    kernel->probed_call = (void (*)(void **))hone_library_function(
+        &module->library, hone_arena_format(&module->arena, HONE_PROBE_CALL "%s", lowered_name));
+    *info = (struct hone_kernel_info){0};
     return kernel;
 }
 
@@ -131,6 +106,11 @@ static struct hone_buffer *host_symbol(struct hone_device *device, struct hone_m
     return hone_arena_duplicate(&module->arena, &buffer, 1, sizeof buffer);
 }
 
+static uint64_t passed_bytes(const struct hone_operand *operand)
+{
+    return operand->kind == HONE_OPERAND_BUFFER ? sizeof(void *) : operand->bytes;
+}
+
 /* NULL for what only a probe can pass: the registers that a struct goes in depend on its members. */
 static ffi_type *ffi_type_of(const struct hone_operand *operand)
 {
@@ -144,7 +124,7 @@ static ffi_type *ffi_type_of(const struct hone_operand *operand)
         {HONE_OPERAND_INTEGER, &ffi_type_sint64},
     };
     for (size_t i = 0; i < HONE_COUNT_OF(scalars); i++)
-        if (scalars[i].kind == operand->kind && scalars[i].type->size == hone_operand_bytes(operand))
+        if (scalars[i].kind == operand->kind && scalars[i].type->size == passed_bytes(operand))
             return scalars[i].type;
     return NULL;
 }
@@ -152,8 +132,6 @@ static ffi_type *ffi_type_of(const struct hone_operand *operand)
 static bool check_operands(const struct hone_kernel *kernel, const struct hone_operand *operands, uint32_t count,
                            struct hone_error *error)
 {
-    if (!hone_operands_fit(&kernel->info, operands, count, error))
-        return false;
     for (uint32_t i = 0; !kernel->probed_call && i < count; i++)
         if (!ffi_type_of(&operands[i]))
             return hone_fail(error, HONE_FAULT_REFUSED,
@@ -165,7 +143,7 @@ static bool check_operands(const struct hone_kernel *kernel, const struct hone_o
 
 static void *aligned_value(const struct hone_operand *operand, struct hone_arena *arena)
 {
-    char *value = hone_arena_alloc(arena, hone_operand_bytes(operand) + VALUE_ALIGNMENT, 1);
+    char *value = hone_arena_alloc(arena, passed_bytes(operand) + VALUE_ALIGNMENT, 1);
     value += -(uintptr_t)value % VALUE_ALIGNMENT;
     if (operand->kind != HONE_OPERAND_BUFFER)
         return memcpy(value, operand->value, operand->bytes);

@@ -44,11 +44,12 @@ static struct hone_formal formal_of_type(const char *name)
 {
     static const struct {
         const char *name;
-        struct hone_formal formal;
+        enum hone_operand_kind kind;
+        uint32_t bytes;
     } scalars[] = {
-        {"char", {HONE_OPERAND_INTEGER, 1}}, {"short", {HONE_OPERAND_INTEGER, 2}}, {"int", {HONE_OPERAND_INTEGER, 4}},
-        {"long", {HONE_OPERAND_INTEGER, 8}}, {"half", {HONE_OPERAND_FLOAT, 2}},    {"float", {HONE_OPERAND_FLOAT, 4}},
-        {"double", {HONE_OPERAND_FLOAT, 8}},
+        {"char", HONE_OPERAND_INTEGER, 1}, {"short", HONE_OPERAND_INTEGER, 2}, {"int", HONE_OPERAND_INTEGER, 4},
+        {"long", HONE_OPERAND_INTEGER, 8}, {"half", HONE_OPERAND_FLOAT, 2},    {"float", HONE_OPERAND_FLOAT, 4},
+        {"double", HONE_OPERAND_FLOAT, 8},
     };
     name += *name == 'u';
     for (size_t i = 0; i < HONE_COUNT_OF(scalars); i++) {
@@ -57,43 +58,37 @@ static struct hone_formal formal_of_type(const char *name)
         char *end;
         unsigned long lanes = strtoul(name + strlen(scalars[i].name), &end, 10);
         if (!*end && !lanes)
-            return scalars[i].formal;
+            return (struct hone_formal){scalars[i].kind, .bytes = scalars[i].bytes};
         if (!*end && (lanes == 2 || lanes == 3 || lanes == 4 || lanes == 8 || lanes == 16))
-            return (struct hone_formal){HONE_OPERAND_BYTES, scalars[i].formal.bytes * (uint32_t)(lanes + (lanes == 3))};
+            return (struct hone_formal){HONE_OPERAND_BYTES,
+                                        .bytes = scalars[i].bytes * (uint32_t)(lanes + (lanes == 3))};
     }
-    return (struct hone_formal){HONE_OPERAND_BYTES, 0};
+    return (struct hone_formal){.kind = HONE_OPERAND_BYTES};
 }
 
-static bool read_formal(cl_kernel kernel, cl_uint index, struct hone_formal *formal)
+static struct hone_formal read_formal(cl_kernel kernel, cl_uint index)
 {
-    cl_kernel_arg_address_qualifier space;
+    cl_kernel_arg_address_qualifier space = CL_KERNEL_ARG_ADDRESS_PRIVATE;
     char type[256] = "";
-    if (clGetKernelArgInfo(kernel, index, CL_KERNEL_ARG_ADDRESS_QUALIFIER, sizeof space, &space, NULL) != CL_SUCCESS)
-        return false;
-    clGetKernelArgInfo(kernel, index, CL_KERNEL_ARG_TYPE_NAME, sizeof type, type, NULL);
+    if (clGetKernelArgInfo(kernel, index, CL_KERNEL_ARG_ADDRESS_QUALIFIER, sizeof space, &space, NULL) == CL_SUCCESS)
+        clGetKernelArgInfo(kernel, index, CL_KERNEL_ARG_TYPE_NAME, sizeof type, type, NULL);
     if (space == CL_KERNEL_ARG_ADDRESS_PRIVATE)
-        *formal = formal_of_type(type);
-    else if (space == CL_KERNEL_ARG_ADDRESS_LOCAL)
-        *formal = (struct hone_formal){HONE_OPERAND_LOCAL, 0};
-    else
-        *formal = (struct hone_formal){HONE_OPERAND_BUFFER, sizeof(void *)};
-    return true;
+        return formal_of_type(type);
+    if (space == CL_KERNEL_ARG_ADDRESS_LOCAL)
+        return (struct hone_formal){.kind = HONE_OPERAND_LOCAL};
+    return (struct hone_formal){HONE_OPERAND_BUFFER, .bytes = sizeof(void *)};
 }
 
-static void put_formals(cl_kernel kernel, const char *name, struct hone_bytes *image)
+static void add_signature(cl_kernel kernel, const char *name, struct hone_binary *binary)
 {
-    size_t start = image->size;
-    cl_uint count = 0;
-    bool known = clGetKernelInfo(kernel, CL_KERNEL_NUM_ARGS, sizeof count, &count, NULL) == CL_SUCCESS;
-    hone_put_text(image, name);
-    hone_put_u32(image, count);
-    struct hone_formal formal;
-    for (cl_uint i = 0; known && i < count && (known = read_formal(kernel, i, &formal)); i++) {
-        hone_put_u32(image, formal.kind);
-        hone_put_u32(image, formal.bytes);
-    }
-    if (!known)
-        hone_bytes_truncate(image, start);
+    struct hone_signature signature;
+    if (clGetKernelInfo(kernel, CL_KERNEL_NUM_ARGS, sizeof signature.count, &signature.count, NULL) != CL_SUCCESS)
+        return;
+    signature.formals = hone_alloc(signature.count, sizeof *signature.formals);
+    for (uint32_t i = 0; i < signature.count; i++)
+        signature.formals[i] = read_formal(kernel, i);
+    hone_signatures_add(&binary->signatures, name, signature);
+    free(signature.formals);
 }
 
 static void find_names(cl_program program, const struct hone_source *source, struct hone_binary *binary)
@@ -108,7 +103,7 @@ static void find_names(cl_program program, const struct hone_source *source, str
             return;
         }
         hone_binary_add_name(binary, source->kernels[i]);
-        put_formals(kernel, source->kernels[i], &binary->image);
+        add_signature(kernel, source->kernels[i], binary);
         clReleaseKernel(kernel);
     }
     if (source->symbol_count)
@@ -120,7 +115,6 @@ static bool read_binary(cl_program program, struct hone_binary *binary, struct h
 {
     size_t size = 0;
     cl_int status = clGetProgramInfo(program, CL_PROGRAM_BINARY_SIZES, sizeof size, &size, NULL);
-    hone_put_u64(&binary->image, size);
     char *bytes = hone_bytes_extend(&binary->image, size);
     if (status == CL_SUCCESS)
         status = size ? clGetProgramInfo(program, CL_PROGRAM_BINARIES, sizeof bytes, &bytes, NULL) : CL_INVALID_BINARY;

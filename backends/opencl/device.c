@@ -39,14 +39,12 @@ struct hone_buffer {
 
 struct hone_kernel {
     cl_kernel handle;
-    cl_uint formal_count;
     uint64_t shared_bytes;
     struct hone_kernel *next;
 };
 
 struct hone_module {
     cl_program program;
-    struct hone_reader formals; /* the part of the image after the binary */
     struct hone_kernel *kernels;
     struct hone_arena arena;
 };
@@ -202,39 +200,16 @@ static struct hone_module *opencl_load(struct hone_device *device, const struct 
                                        struct hone_error *error)
 {
     struct hone_module *module = hone_alloc(1, sizeof *module);
-    struct hone_reader image = {.data = binary->image.data, .left = binary->image.size};
-    size_t size;
-    const unsigned char *bytes = hone_get_blob(&image, &size);
-    cl_int status = CL_INVALID_BINARY;
-    if (!image.broken) {
-        module->formals = image;
-        module->formals.data = hone_arena_duplicate(&module->arena, image.data, image.left, 1);
-        module->program = clCreateProgramWithBinary(device->context, 1, &device->handle, &size, &bytes, NULL, &status);
-    }
+    const unsigned char *bytes = (const unsigned char *)binary->image.data;
+    cl_int status;
+    module->program =
+        clCreateProgramWithBinary(device->context, 1, &device->handle, &binary->image.size, &bytes, NULL, &status);
     if (status == CL_SUCCESS)
         status = clBuildProgram(module->program, 1, &device->handle, "", NULL, NULL);
     if (check(device, status, HONE_FAULT_REFUSED, "load the compiled kernel", error))
         return module;
     opencl_unload(device, module);
     return NULL;
-}
-
-static void read_formals(struct hone_module *module, const char *name, struct hone_kernel_info *info)
-{
-    for (struct hone_reader reader = module->formals; reader.left && !reader.broken && !info->has_formals;) {
-        bool wanted = strcmp(hone_get_text(&reader), name) == 0;
-        uint32_t count = hone_get_count(&reader, 2 * sizeof(uint32_t));
-        struct hone_formal *formals = hone_arena_alloc(&module->arena, count, sizeof *formals);
-        for (uint32_t i = 0; i < count; i++) {
-            formals[i].kind = hone_get_u32(&reader);
-            formals[i].bytes = hone_get_u32(&reader);
-        }
-        if (wanted) {
-            info->has_formals = true;
-            info->formal_count = count;
-            info->formals = formals;
-        }
-    }
 }
 
 static struct hone_kernel *opencl_kernel(struct hone_device *device, struct hone_module *module,
@@ -249,7 +224,6 @@ static struct hone_kernel *opencl_kernel(struct hone_device *device, struct hone
     struct hone_kernel *kernel = hone_arena_alloc(&module->arena, 1, sizeof *kernel);
     *kernel = (struct hone_kernel){.handle = handle, .next = module->kernels};
     module->kernels = kernel;
-    clGetKernelInfo(handle, CL_KERNEL_NUM_ARGS, sizeof kernel->formal_count, &kernel->formal_count, NULL);
 
     cl_ulong shared_bytes = 0, private_bytes = 0;
     size_t threads = 0;
@@ -263,7 +237,6 @@ static struct hone_kernel *opencl_kernel(struct hone_device *device, struct hone
     kernel->shared_bytes = shared_bytes;
     *info =
         (struct hone_kernel_info){.shared_bytes = shared_bytes, .local_bytes = private_bytes, .block_threads = threads};
-    read_formals(module, lowered_name, info);
     return kernel;
 }
 
@@ -304,9 +277,6 @@ static cl_int set_buffer(cl_kernel kernel, cl_uint index, struct hone_address ad
 static bool set_operands(struct hone_device *device, const struct hone_kernel *kernel,
                          const struct hone_operand *operands, uint32_t count, struct hone_error *error)
 {
-    if (count != kernel->formal_count)
-        return hone_fail(error, HONE_FAULT_REFUSED, "the kernel takes %u arguments, not %" PRIu32, kernel->formal_count,
-                         count);
     uint64_t shared_bytes = kernel->shared_bytes;
     for (uint32_t i = 0; i < count; i++) {
         const struct hone_operand *operand = &operands[i];

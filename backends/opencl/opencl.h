@@ -26,9 +26,6 @@ void hone_opencl_text(cl_device_id device, cl_device_info property, char *text, 
 
 cl_context hone_opencl_context(cl_device_id device, struct hone_error *error);
 
-/* Only a program that was built from source tells its kernels' arguments, so an image carries them, in the encoding of
- * bytes.h: the vendor's binary as a blob, then for each kernel whose arguments are known its name as a text, their
- * count, and the kind and size of each. */
 extern const struct hone_compiler_ops hone_opencl_compiler;
 
 #endif

@@ -52,6 +52,7 @@ void hone_binary_copy(const struct hone_binary *from, struct hone_binary *to)
     to->is_untracked = from->is_untracked;
     hone_bytes_append(&to->image, from->image.data, from->image.size);
     hone_bytes_append(&to->names, from->names.data, from->names.size);
+    hone_bytes_append(&to->signatures, from->signatures.data, from->signatures.size);
     hone_bytes_append(&to->log, from->log.data, from->log.size);
     hone_bytes_append(&to->dependencies, from->dependencies.data, from->dependencies.size);
 }
@@ -60,6 +61,7 @@ void hone_binary_free(struct hone_binary *binary)
 {
     hone_bytes_free(&binary->image);
     hone_bytes_free(&binary->names);
+    hone_bytes_free(&binary->signatures);
     hone_bytes_free(&binary->log);
     hone_bytes_free(&binary->dependencies);
     *binary = (struct hone_binary){0};

@@ -5,11 +5,7 @@
 #include <string.h>
 
 #include "core/base/random.h"
-
-static const char *const operand_names[] = {
-    [HONE_OPERAND_BUFFER] = "a pointer", [HONE_OPERAND_INTEGER] = "an integer", [HONE_OPERAND_FLOAT] = "a float",
-    [HONE_OPERAND_BYTES] = "a value",    [HONE_OPERAND_LOCAL] = "local memory",
-};
+#include "core/problem/bindings.h"
 
 /* What is known of one of the plan's kernels while its launches are examined. */
 struct examined {
@@ -20,19 +16,11 @@ struct examined {
 
 static struct hone_operand operand_of(const struct hone_launches *launches, const struct hone_binding *binding)
 {
-    const struct hone_problem *problem = launches->buffers->problem;
-    const struct hone_argument *argument = &problem->arguments[binding->argument];
-    if (argument->memory == HONE_MEMORY_LOCAL)
-        return (struct hone_operand){.kind = HONE_OPERAND_LOCAL, .bytes = binding->bytes};
-    if (argument->memory != HONE_MEMORY_SCALAR)
+    enum hone_operand_kind kind = hone_binding_kind(launches->buffers->problem, binding, launches->point);
+    if (kind == HONE_OPERAND_BUFFER)
         return (struct hone_operand){
-            HONE_OPERAND_BUFFER, {launches->passed[binding->argument], HONE_BAND_BYTES}, .bytes = sizeof(void *)};
-    struct hone_type type = hone_argument_type(problem, argument, launches->point);
-    bool is_float = hone_type_traits[type.kind].is_float;
-    struct hone_operand operand = {HONE_OPERAND_BYTES, .value = binding->value, .bytes = binding->bytes};
-    if (type.lanes == 1 && type.kind != HONE_TYPE_OTHER)
-        operand.kind = is_float ? HONE_OPERAND_FLOAT : HONE_OPERAND_INTEGER;
-    return operand;
+            kind, {launches->passed[binding->argument], HONE_BAND_BYTES}, .bytes = sizeof(void *)};
+    return (struct hone_operand){kind, .value = binding->value, .bytes = binding->bytes};
 }
 
 /* A whole number may well be a count or a flag. */
@@ -66,71 +54,6 @@ void hone_launches_bind(struct hone_launches *launches, const struct hone_conten
         }
         launches->operands[l] = operands;
     }
-}
-
-static bool is_memory(enum hone_operand_kind kind)
-{
-    return kind == HONE_OPERAND_BUFFER || kind == HONE_OPERAND_LOCAL;
-}
-
-static bool suits(const struct hone_formal *formal, const struct hone_operand *operand)
-{
-    if (is_memory(formal->kind) || (is_memory(operand->kind) && formal->kind != HONE_OPERAND_BYTES))
-        return formal->kind == operand->kind;
-    if (formal->bytes && formal->bytes != operand->bytes && operand->kind != HONE_OPERAND_LOCAL)
-        return false;
-    /* Kernels often take a 16-bit float as an integer. */
-    return formal->kind == operand->kind || formal->kind == HONE_OPERAND_BYTES || operand->kind == HONE_OPERAND_BYTES ||
-           (operand->kind == HONE_OPERAND_FLOAT && operand->bytes == 2);
-}
-
-static void describe(enum hone_operand_kind kind, uint64_t bytes, struct hone_bytes *text)
-{
-    hone_bytes_puts(text, operand_names[kind]);
-    if (bytes && !is_memory(kind))
-        hone_bytes_printf(text, " of %" PRIu64 " byte%s", bytes, bytes == 1 ? "" : "s");
-}
-
-static bool refuse_count(const struct hone_launches *launches, const struct hone_launch *launch, uint32_t formal_count,
-                         struct hone_error *error)
-{
-    const struct hone_problem *problem = launches->buffers->problem;
-    struct hone_bytes names = {0};
-    for (uint32_t i = 0; i < launch->binding_count; i++)
-        hone_bytes_printf(&names, "%s%s", i ? ", " : " (", problem->arguments[launch->bindings[i].argument].name);
-    hone_fail(error, HONE_FAULT_INPUT,
-              "%s: KernelSpecification.Arguments: %s takes %" PRIu32 " argument%s and is given %" PRIu32
-              "%s%s; %s argument %" PRIu32 " of the kernel's signature",
-              problem->path, launches->plan->kernels[launch->kernel], formal_count, formal_count == 1 ? "" : "s",
-              launch->binding_count, hone_bytes_text(&names), names.size ? ")" : "",
-              formal_count > launch->binding_count ? "list them all, up to" : "list none after", formal_count);
-    hone_bytes_free(&names);
-    return false;
-}
-
-static bool fit_formals(const struct hone_launches *launches, uint32_t l, const struct hone_kernel_info *info,
-                        struct hone_error *error)
-{
-    const struct hone_launch *launch = &launches->plan->launches[l];
-    if (info->formal_count != launch->binding_count)
-        return refuse_count(launches, launch, info->formal_count, error);
-    for (uint32_t i = 0; i < launch->binding_count; i++) {
-        const struct hone_argument *argument = &launches->buffers->problem->arguments[launch->bindings[i].argument];
-        const struct hone_operand *operand = &launches->operands[l][i];
-        if (suits(&info->formals[i], operand))
-            continue;
-        struct hone_bytes text = {0};
-        describe(operand->kind, operand->bytes, &text);
-        hone_bytes_printf(&text, ", and argument %" PRIu32 " of %s is ", i + 1,
-                          launches->plan->kernels[launch->kernel]);
-        describe(info->formals[i].kind, info->formals[i].bytes, &text);
-        hone_fail(error, HONE_FAULT_INPUT, "%s: %s is %s; give it the kernel's %s, or put the arguments in its order",
-                  argument->place, argument->name, hone_bytes_text(&text),
-                  is_memory(operand->kind) || is_memory(info->formals[i].kind) ? "MemoryType" : "Type");
-        hone_bytes_free(&text);
-        return false;
-    }
-    return true;
 }
 
 static bool is_prepared_for(const struct hone_shape *a, const struct hone_shape *b)
@@ -210,10 +133,7 @@ static bool fit_launches(struct hone_launches *launches, struct examined *kernel
     const struct hone_plan *plan = launches->plan;
     for (uint32_t l = 0; l < plan->launch_count; l++) {
         const struct hone_launch *launch = &plan->launches[l];
-        struct examined *kernel = &kernels[launch->kernel];
-        if (kernel->info.has_formals && !fit_formals(launches, l, &kernel->info, error))
-            return false;
-        if (!hone_program_is_called(launches->program) && !fit_limits(launches, l, kernel, error))
+        if (!hone_program_is_called(launches->program) && !fit_limits(launches, l, &kernels[launch->kernel], error))
             return name_kernel(launches, launch->kernel, error);
     }
     return true;
@@ -257,6 +177,8 @@ bool hone_launches_open(struct hone_launches *launches, const struct hone_binary
     launches->kernels = hone_arena_alloc(arena, plan->kernel_count, sizeof(struct hone_kernel *));
     hone_launches_bind(launches, NULL, arena);
     launches->symbols = hone_arena_alloc(arena, launches->buffers->problem->argument_count, sizeof *launches->symbols);
+    if (!hone_bindings_fit(launches->buffers->problem, plan, launches->point, binary, error))
+        return false;
     launches->module = handle->ops->load(handle->device, binary, error);
     if (!launches->module)
         return false;

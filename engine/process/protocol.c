@@ -97,6 +97,7 @@ void hone_put_binary(struct hone_bytes *bytes, const struct hone_binary *binary)
     hone_put_u8(bytes, binary->has_launchers);
     hone_put_blob(bytes, binary->image.data, binary->image.size);
     hone_put_blob(bytes, binary->names.data, binary->names.size);
+    hone_put_blob(bytes, binary->signatures.data, binary->signatures.size);
     hone_put_blob(bytes, binary->log.data, binary->log.size);
     hone_put_blob(bytes, binary->dependencies.data, binary->dependencies.size);
     hone_bytes_append(bytes, &binary->instructions, sizeof binary->instructions);
@@ -113,6 +114,7 @@ void hone_get_binary(struct hone_reader *reader, struct hone_binary *binary)
     binary->has_launchers = hone_get_u8(reader);
     hone_get_bytes(reader, &binary->image);
     hone_get_bytes(reader, &binary->names);
+    hone_get_bytes(reader, &binary->signatures);
     hone_get_bytes(reader, &binary->log);
     hone_get_bytes(reader, &binary->dependencies);
     hone_get_raw(reader, &binary->instructions, sizeof binary->instructions);

@@ -111,6 +111,26 @@ void expect_accepted(struct bench *bench, struct hone_source source)
     hone_binary_free(&binary);
 }
 
+void expect_formals(struct bench *bench, struct hone_source source, const char *expected)
+{
+    struct hone_binary binary = expect_compiled(bench, source);
+    assert_string_equal(hone_bytes_text(&binary.log), "");
+    struct hone_arena arena = {0};
+    struct hone_bytes text = {0};
+    for (uint32_t k = 0; k < source.kernel_count; k++) {
+        const struct hone_signature *signature =
+            hone_signatures_find(&binary.signatures, hone_binary_name(&binary, k), &arena);
+        hone_bytes_printf(&text, "%s%s", k ? "; " : "", signature ? "" : "unknown");
+        for (uint32_t i = 0; signature && i < signature->count; i++)
+            hone_bytes_printf(&text, "%s%c%u", i ? " " : "", "pifb"[signature->formals[i].kind],
+                              signature -> formals[i].bytes);
+    }
+    assert_string_equal(hone_bytes_text(&text), expected);
+    hone_bytes_free(&text);
+    hone_arena_clear(&arena);
+    hone_binary_free(&binary);
+}
+
 void expect_rejected(struct bench *bench, struct hone_source source, const char *part)
 {
     struct hone_binary binary = {0};

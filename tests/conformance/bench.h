@@ -39,6 +39,8 @@ void expect_fault(struct bench *bench, bool done, enum hone_fault fault, const c
 /* The caller frees the binary. */
 struct hone_binary expect_compiled(struct bench *bench, struct hone_source source);
 void expect_accepted(struct bench *bench, struct hone_source source);
+/* A formal is written as a letter for its kind and its size, and kernels are parted by semicolons: "p8 i4; f8 b12". */
+void expect_formals(struct bench *bench, struct hone_source source, const char *expected);
 void expect_rejected(struct bench *bench, struct hone_source source, const char *part);
 
 struct hone_module *load_binary(struct bench *bench, const struct hone_binary *binary);

@@ -208,35 +208,25 @@ TEST(passes_scalars_and_structs_by_value)
     assert_memory_equal(out, expected, sizeof out);
 }
 
-TEST(tells_the_formals)
+TEST(tells_the_formals_of_mixed)
 {
-    const struct hone_formal expected[] = {
-        {HONE_OPERAND_BUFFER, 8},  {HONE_OPERAND_INTEGER, 1}, {HONE_OPERAND_INTEGER, 2},
-        {HONE_OPERAND_INTEGER, 4}, {HONE_OPERAND_INTEGER, 8}, {HONE_OPERAND_FLOAT, 4},
-        {HONE_OPERAND_FLOAT, 8},   {HONE_OPERAND_BYTES, 8},   {HONE_OPERAND_BYTES, 24},
+    const enum hone_operand_kind kinds[] = {
+        HONE_OPERAND_BUFFER, HONE_OPERAND_INTEGER, HONE_OPERAND_INTEGER, HONE_OPERAND_INTEGER, HONE_OPERAND_INTEGER,
+        HONE_OPERAND_FLOAT,  HONE_OPERAND_FLOAT,   HONE_OPERAND_BYTES,   HONE_OPERAND_BYTES,
     };
-    struct hone_kernel_info info;
-    kernel_in(module, "mixed", &info);
-    assert_true(info.has_formals);
-    assert_int_equal(info.formal_count, HONE_COUNT_OF(expected));
-    for (uint32_t i = 0; i < info.formal_count; i++) {
-        assert_true(info.formals[i].kind == expected[i].kind ||
-                    (!is_host() && info.formals[i].kind == HONE_OPERAND_BYTES));
-        assert_true(info.formals[i].bytes == expected[i].bytes || (is_opencl() && !info.formals[i].bytes));
+    const uint32_t bytes[] = {8, 1, 2, 4, 8, 4, 8, 8, 24};
+    struct hone_arena arena = {0};
+    const struct hone_signature *signature =
+        hone_signatures_find(&binary.signatures, hone_binary_name(&binary, 1), &arena);
+    assert_non_null(signature);
+    assert_int_equal(signature->count, HONE_COUNT_OF(kinds));
+    for (uint32_t i = 0; i < signature->count; i++) {
+        struct hone_formal formal = signature->formals[i];
+        assert_true(formal.kind == kinds[i] || (!is_host() && formal.kind == HONE_OPERAND_BYTES));
+        assert_true(formal.bytes == bytes[i] || (is_opencl() && !formal.bytes));
     }
-    assert_int_equal(info.formals[5].bytes, sizeof(float));
-}
-
-TEST(refuses_operands_that_do_not_fit)
-{
-    struct hone_kernel *scale = kernel_named("scale");
-    struct hone_buffer *data = buffer_of(bench, &(float){0}, sizeof(float));
-    expect_refused(LAUNCH(bench, scale, SHAPE(1, 1), BUFFER(data), BUFFER(data), VALUE(INTEGER, int, 1)),
-                   "takes 4 arguments, not 3");
-    expect_refused(
-        LAUNCH(bench, scale, SHAPE(1, 1), BUFFER(data), BUFFER(data), VALUE(INTEGER, int, 1), VALUE(FLOAT, double, 1)),
-        "argument 4");
-    bench->ops->release(bench->device, data);
+    assert_int_equal(signature->formals[5].bytes, sizeof(float));
+    hone_arena_clear(&arena);
 }
 
 TEST(refuses_an_unknown_name_and_a_foreign_image)
@@ -507,8 +497,7 @@ static int run_suite(void)
         cmocka_unit_test(refuses_too_much_memory),
         cmocka_unit_test(passes_buffers_at_offsets),
         cmocka_unit_test(passes_scalars_and_structs_by_value),
-        cmocka_unit_test(tells_the_formals),
-        cmocka_unit_test(refuses_operands_that_do_not_fit),
+        cmocka_unit_test(tells_the_formals_of_mixed),
         cmocka_unit_test(refuses_an_unknown_name_and_a_foreign_image),
         cmocka_unit_test(launches_in_three_dimensions),
         cmocka_unit_test(gives_all_the_shared_memory_that_it_reports),

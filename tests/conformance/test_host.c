@@ -45,21 +45,6 @@ static int result_of(struct hone_source source)
     return result;
 }
 
-/* Formals are written as a letter for the kind and the size: "p8 i4". */
-static void expect_formals(struct hone_source source, const char *expected)
-{
-    struct hone_module *module = build(source);
-    struct hone_kernel_info info;
-    find_kernel(bench, module, "k", &info);
-    struct hone_bytes text = {0};
-    hone_bytes_puts(&text, info.has_formals ? "" : "unknown");
-    for (uint32_t i = 0; i < info.formal_count; i++)
-        hone_bytes_printf(&text, "%s%c%u", i ? " " : "", "pifb"[info.formals[i].kind], info.formals[i].bytes);
-    assert_string_equal(text.data, expected);
-    hone_bytes_free(&text);
-    bench->ops->unload(bench->device, module);
-}
-
 TEST(finds_backends_by_name_architecture_and_language)
 {
     assert_string_equal(hone_backend_named("OpenCL", NULL)->name, "opencl");
@@ -94,8 +79,9 @@ TEST(relocates_the_log_of_a_compiler_that_ignores_line_directives)
 
 TEST(reads_c_signatures_however_they_are_written)
 {
-    expect_formals(in(HONE_LANGUAGE_C, "void k(void) {}\n"), "");
+    expect_formals(bench, in(HONE_LANGUAGE_C, "void k(void) {}\n"), "");
     expect_formals(
+        bench,
         with_option(in(HONE_LANGUAGE_C,
                        "#include <stdint.h>\n#include <stdbool.h>\n"
                        "#define REAL double\n#define NAME k\n"
@@ -111,7 +97,8 @@ TEST(reads_c_signatures_however_they_are_written)
 
 TEST(reads_cxx_signatures)
 {
-    expect_formals(in(HONE_LANGUAGE_CXX,
+    expect_formals(bench,
+                   in(HONE_LANGUAGE_CXX,
                       "#include <cstddef>\nstruct three { float v[3]; };\nenum class mode : char { a };\n"
                       "extern \"C\" int k(const float *, double &, std::size_t, bool, mode, float, three)"
                       " noexcept { return 0; }\n"),
@@ -121,9 +108,9 @@ TEST(reads_cxx_signatures)
 TEST(calls_a_kernel_whose_signature_cannot_be_read)
 {
     struct hone_source variadic = in(HONE_LANGUAGE_C, "void k(int *out, ...) { *out = 7; }\n");
-    expect_formals(variadic, "unknown");
+    expect_formals(bench, variadic, "unknown");
     assert_int_equal(result_of(variadic), 7);
-    expect_formals(with_option(in(HONE_LANGUAGE_C, "void k(const double) {}\n"), LIST("-std=c2x")), "unknown");
+    expect_formals(bench, with_option(in(HONE_LANGUAGE_C, "void k(const double) {}\n"), LIST("-std=c2x")), "unknown");
 
     struct hone_module *module = build(variadic);
     expect_fault(bench, LAUNCH(bench, find_kernel(bench, module, "k", NULL), SHAPE(1, 1), VALUE(BYTES, double, 1)),

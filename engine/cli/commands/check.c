@@ -1,14 +1,22 @@
-/* hone check: reads a problem, builds its spaces and compiles its defaults. It runs nothing. */
+/* hone check: reads a problem, builds its spaces, compiles its defaults and compares their arguments. It runs
+ * nothing. */
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "core/problem/plan.h"
+#include "core/problem/bindings.h"
 #include "engine/cli/commands.h"
 #include "engine/cli/target.h"
 #include "engine/worker/compiler_pool.h"
 #include "io/output.h"
 #include "strategies/strategy.h"
+
+/* What a compilation is for. */
+struct subject {
+    const char *title; /* "the defaults (BLOCK=64)" */
+    const hone_choice *point;
+    struct hone_plan plan;
+};
 
 struct check {
     const struct hone_problem *problem;
@@ -19,8 +27,8 @@ struct check {
     const char *qualifier; /* of `valid` */
 
     struct hone_compilation *compilations;
-    const char **titles; /* "the defaults (BLOCK=64)", for each compilation */
-    size_t count, compilation_capacity, title_capacity;
+    struct subject *subjects; /* for each compilation */
+    size_t count, compilation_capacity, subject_capacity;
     struct hone_arena arena;
 };
 
@@ -45,19 +53,25 @@ static bool add_source(struct check *check, const char *role, bool needed, const
     const char *title = values.size ? hone_arena_format(&check->arena, "%s (%s)", role, values.data) : role;
     hone_bytes_free(&values);
 
-    struct hone_source source;
-    if (!hone_plan_source(problem, program, point, check->devices, &check->arena, &source, error)) {
+    struct subject subject = {
+        title, .point = hone_arena_duplicate(&check->arena, point, problem->layout.count, sizeof *point)};
+    const struct hone_device_info *device = check->devices;
+    if (!hone_plan_create(problem, program, point, device, &check->arena, &subject.plan, error)) {
         if (error->fault != HONE_FAULT_REFUSED)
             return false;
         if (needed)
             return hone_fail(error, HONE_FAULT_INPUT, "%s: %s cannot be launched: %s; change it so that it can",
                              problem->path, title, error->message);
         hone_note("warning: %s: %s cannot be launched: %s", problem->path, title, error->message);
-        if (!hone_plan_source(problem, program, point, NULL, &check->arena, &source, error))
+        device = NULL;
+        if (!hone_plan_create(problem, program, point, device, &check->arena, &subject.plan, error))
             return error->fault == HONE_FAULT_REFUSED;
     }
-    check->titles = hone_reserve(check->titles, &check->title_capacity, check->count + 1, sizeof *check->titles);
-    check->titles[check->count] = title;
+    struct hone_source source;
+    if (!hone_plan_source(problem, program, point, device, &check->arena, &source, error))
+        return false;
+    check->subjects = hone_reserve(check->subjects, &check->subject_capacity, check->count + 1, sizeof subject);
+    check->subjects[check->count] = subject;
     *HONE_APPEND(check->compilations, check->count, check->compilation_capacity) = (struct hone_compilation){
         .backend = hone_backend_for_program(check->backend, program->language),
         .source = source,
@@ -115,13 +129,15 @@ static bool report(const struct check *check, struct hone_error *error)
             fprintf(stderr, "%s%s", log, log[strlen(log) - 1] == '\n' ? "" : "\n");
         if (!binary->compiled)
             return hone_fail(error, HONE_FAULT_INPUT, "%s: cannot compile %s for %s; mend what the log above shows",
-                             check->compilations[i].source.path, check->titles[i], check->target.arch);
+                             check->compilations[i].source.path, check->subjects[i].title, check->target.arch);
+        if (!hone_bindings_fit(check->problem, &check->subjects[i].plan, check->subjects[i].point, binary, error))
+            return false;
     }
     struct hone_bytes text = {0};
     hone_bytes_printf(&text, "%s: %s%.0f valid configuration%s\n", path, check->qualifier, check->valid,
                       check->valid == 1 ? "" : "s");
     for (size_t i = 0; i < check->count; i++)
-        hone_bytes_printf(&text, "compiled %s for %s\n", check->titles[i],
+        hone_bytes_printf(&text, "compiled %s for %s\n", check->subjects[i].title,
                           check->compilations[i].backend == check->backend ? check->target.arch : "the host");
     bool done = hone_output_print(&text, error);
     hone_bytes_free(&text);
@@ -151,7 +167,7 @@ static bool run_check(const struct hone_options *options, struct hone_error *err
     for (size_t i = 0; i < check.count; i++)
         hone_binary_free(&check.compilations[i].binary);
     free(check.compilations);
-    free(check.titles);
+    free(check.subjects);
     free(check.devices);
     hone_arena_clear(&check.arena);
     hone_problem_destroy(problem);

@@ -109,9 +109,13 @@ static void split(const struct hone_compile_call *call, const struct batch *batc
         parts[m].is_batched = true;
         hone_bytes_truncate(&parts[m].log, 0);
         hone_bytes_truncate(&parts[m].names, 0);
+        hone_bytes_truncate(&parts[m].signatures, 0);
         for (uint32_t i = 0; i < batch->members[m]->kernel_count + batch->members[m]->symbol_count; i++) {
             const char *name = hone_binary_name(joined, next_name++);
             hone_bytes_append(&parts[m].names, name, strlen(name) + 1);
+            const struct hone_signature *signature = hone_signatures_find(&joined->signatures, name, call->arena);
+            if (signature)
+                hone_signatures_add(&parts[m].signatures, name, *signature);
         }
         hone_compiler_digest(call->compiler, &parts[m]);
     }
