@@ -1,4 +1,6 @@
 /* The arguments of a cubin's kernels. */
+#include <string.h>
+
 #include "backends/common/elf.h"
 #include "backends/cuda/attributes.h"
 #include "backends/gpu/rtc.h"
@@ -38,15 +40,34 @@ static bool read_sizes(struct hone_reader section, struct hone_arena *arena, str
     return section.left && end == stated_end;
 }
 
-void hone_rtc_read_signatures(struct hone_binary *binary)
+/* PTX declares `.entry K(.param .f32 K_param_0, .param .align 4 .b8 K_param_1[12])`. A 64-bit integer may be a pointer
+ * there, and a type with "b" anything, so those stay unknown. */
+static void read_kinds(const char *entry, struct hone_arena *arena, struct hone_signature signature)
+{
+    char *list = hone_arena_strndup(arena, entry, strcspn(entry, ")"));
+    strsep(&list, "(");
+    for (struct hone_formal *f = signature.formals; list && f < signature.formals + signature.count; f++) {
+        const char *declaration = strsep(&list, ",");
+        if (strstr(declaration, ".param .f"))
+            f->kind = HONE_OPERAND_FLOAT;
+        else if ((strstr(declaration, ".param .u") || strstr(declaration, ".param .s")) && f->bytes < sizeof(void *))
+            f->kind = HONE_OPERAND_INTEGER;
+    }
+}
+
+void hone_rtc_read_signatures(struct hone_binary *binary, const char *ptx)
 {
     struct hone_arena arena = {0};
     const char *name;
     for (uint32_t k = 0; (name = hone_binary_name(binary, k)); k++) {
         struct hone_signature signature = {0};
-        if (read_sizes(hone_elf_section(&binary->image, hone_arena_format(&arena, ".nv.info.%s", name)), &arena,
-                       &signature))
-            hone_signatures_add(&binary->signatures, name, signature);
+        if (!read_sizes(hone_elf_section(&binary->image, hone_arena_format(&arena, ".nv.info.%s", name)), &arena,
+                        &signature))
+            continue;
+        const char *entry = strstr(ptx, hone_arena_format(&arena, ".entry %s(", name));
+        if (entry)
+            read_kinds(entry, &arena, signature);
+        hone_signatures_add(&binary->signatures, name, signature);
     }
     hone_arena_clear(&arena);
 }

@@ -140,7 +140,13 @@ static void read_binary(RTC(Program) program, const struct hone_source *source, 
         else
             hone_binary_reject(binary, source, "\"%s\" is no kernel or device variable", expressions->items[i]);
     }
-    hone_rtc_read_signatures(binary);
+    struct hone_bytes ptx = {0};
+#ifdef RTC_HAS_PTX
+    if (RTC(GetPTXSize)(program, &size) == RTC_RESULT(SUCCESS))
+        RTC(GetPTX)(program, memset(hone_bytes_extend(&ptx, size), 0, size));
+#endif
+    hone_rtc_read_signatures(binary, hone_bytes_text(&ptx));
+    hone_bytes_free(&ptx);
 }
 
 static bool blames_source(RTC(Result) result)

@@ -2,6 +2,7 @@
  *
  *     RTC(Name), RTC_RESULT(NAME)       a function or type, and a result code
  *     RTC_IMAGE, RTC_IMAGE_SIZE         the calls that give what a device loads
+ *     RTC_HAS_PTX                       defined if it gives the PTX of that too
  *     RTC_LOWERS_NAMES                  whether it can lower every expression that gives an address
  *
  * and is linked with the vendor's definitions of what is declared here. */
@@ -35,8 +36,9 @@ const char *hone_rtc_prelude(enum hone_language language);
 
 void hone_rtc_digest(struct hone_binary *binary);
 
-/* Adds the signature of each of the binary's names that is a kernel in its image. */
-void hone_rtc_read_signatures(struct hone_binary *binary);
+/* Adds the signature of each of the binary's names that is a kernel in its image. A cubin tells only sizes, so the
+ * kinds come from `ptx`, which it was made from, and which may be empty. */
+void hone_rtc_read_signatures(struct hone_binary *binary, const char *ptx);
 
 /* A source that was rejected with this log gets a second compile, with the headers of the node in place of the
  * compiler's own and the stand-ins, if the vendor's compiler can read those. They take several times as long. */

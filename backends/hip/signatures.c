@@ -35,8 +35,9 @@ static struct hone_signature read_arguments(node description, struct hone_arena 
     return signature;
 }
 
-void hone_rtc_read_signatures(struct hone_binary *binary)
+void hone_rtc_read_signatures(struct hone_binary *binary, const char *ptx)
 {
+    (void)ptx;
     struct hone_arena arena = {0};
     const char *name;
     for (uint32_t k = 0; (name = hone_binary_name(binary, k)); k++) {
