@@ -30,9 +30,9 @@ static bool suits(struct hone_formal formal, struct hone_formal given)
         return formal.kind == given.kind;
     if (formal.bytes && formal.bytes != given.bytes && given.kind != HONE_OPERAND_LOCAL)
         return false;
-    /* Kernels often take a 16-bit float as an integer. */
+    /* Kernels often take a float of 8 or 16 bits as an integer. */
     return formal.kind == given.kind || formal.kind == HONE_OPERAND_BYTES || given.kind == HONE_OPERAND_BYTES ||
-           (given.kind == HONE_OPERAND_FLOAT && given.bytes == 2);
+           (given.kind == HONE_OPERAND_FLOAT && given.bytes <= 2);
 }
 
 static void describe(struct hone_formal formal, struct hone_bytes *text)

@@ -4,6 +4,9 @@
 
 #include "core/problem/plan.h"
 
+/* Follows a message about bad input that the reference kernel has met. */
+#define HONE_IN_REFERENCE " (in the ReferenceKernel)"
+
 enum hone_operand_kind hone_binding_kind(const struct hone_problem *problem, const struct hone_binding *binding,
                                          const hone_choice *point);
 

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "core/base/clock.h"
+#include "core/problem/bindings.h"
 #include "engine/measure/check.h"
 #include "engine/measure/data/sample.h"
 #include "engine/measure/data/tolerance.h"
@@ -144,7 +145,7 @@ static bool refuse_reference(const struct hone_reference_run *run, bool was_stor
                   "to run, give the problem a Check that allows for that",
                   hone_bytes_text(&name), reason);
     else if (run->outcome.bad_input)
-        hone_fail(error, HONE_FAULT_INPUT, "%s (in the ReferenceKernel)", reason);
+        hone_fail(error, HONE_FAULT_INPUT, "%s" HONE_IN_REFERENCE, reason);
     else
         hone_fail(error, HONE_FAULT_INPUT,
                   "%s: KernelSpecification%s gives no expected output at %s: %s; correct the kernel or its sizes",

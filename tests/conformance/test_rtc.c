@@ -84,6 +84,33 @@ TEST(lowers_template_arguments_however_they_are_spelled)
     hone_binary_free(&binary);
 }
 
+TEST(tells_the_formals)
+{
+    struct hone_source source =
+        cuda("struct three { float v[3]; };\nstruct alignas(64) map { char b[128]; };\nenum class mode : short {};\n"
+             "__global__ void none() {}\n"
+             "extern \"C\" __global__ void k(float *, bool, double, mode, float, int, long, three, map) {}\n"
+             "template <class... V> __global__ void k_too(V...) {}\n");
+    source.kernels = LIST("none", "k_too<int, float>", "k");
+    source.kernel_count = 3;
+    expect_formals(bench, source,
+                   is_nvidia() ? "; i4 f4; b8 i1 f8 i2 f4 i4 b8 b12 b128" : "; b4 b4; p8 b1 b8 b2 b4 b4 b8 b12 b128");
+}
+
+/* Over 4 KiB of arguments, a cubin has other records for them. */
+TEST(tells_large_formals)
+{
+    if (!is_nvidia())
+        skip();
+    const char *text =
+        "struct big { char b[BYTES]; };\n__global__ void k(int, const __grid_constant__ big, float) {}\n";
+    struct hone_source source = cuda(text);
+    source.macros = "#define BYTES 4000\n";
+    expect_formals(bench, source, "i4 b4000 f4");
+    source.macros = "#define BYTES 30000\n";
+    expect_formals(bench, source, "i4 b30000 f4");
+}
+
 TEST(points_into_the_users_files)
 {
     struct hone_source source = cuda("#include \"0_tile.h\"\n");
@@ -422,6 +449,8 @@ int main(int argc, char **argv)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(lowers_the_names_of_kernels_and_symbols),
         cmocka_unit_test(lowers_template_arguments_however_they_are_spelled),
+        cmocka_unit_test(tells_the_formals),
+        cmocka_unit_test(tells_large_formals),
         cmocka_unit_test(points_into_the_users_files),
         cmocka_unit_test(stands_in_for_the_c_library),
         cmocka_unit_test(takes_cuda_on_either_vendor),

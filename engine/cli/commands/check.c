@@ -14,8 +14,9 @@
 /* What a compilation is for. */
 struct subject {
     const char *title; /* "the defaults (BLOCK=64)" */
-    const hone_choice *point;
-    struct hone_plan plan;
+    const struct hone_program *program;
+    hone_choice *point;
+    const struct hone_device_info *device; /* that it was planned for; may be NULL */
 };
 
 struct check {
@@ -53,23 +54,21 @@ static bool add_source(struct check *check, const char *role, bool needed, const
     const char *title = values.size ? hone_arena_format(&check->arena, "%s (%s)", role, values.data) : role;
     hone_bytes_free(&values);
 
-    struct subject subject = {
-        title, .point = hone_arena_duplicate(&check->arena, point, problem->layout.count, sizeof *point)};
-    const struct hone_device_info *device = check->devices;
-    if (!hone_plan_create(problem, program, point, device, &check->arena, &subject.plan, error)) {
+    struct subject subject = {title, program,
+                              hone_arena_duplicate(&check->arena, point, problem->layout.count, sizeof *point),
+                              check->devices};
+    struct hone_source source;
+    if (!hone_plan_source(problem, program, point, subject.device, &check->arena, &source, error)) {
         if (error->fault != HONE_FAULT_REFUSED)
             return false;
         if (needed)
             return hone_fail(error, HONE_FAULT_INPUT, "%s: %s cannot be launched: %s; change it so that it can",
                              problem->path, title, error->message);
         hone_note("warning: %s: %s cannot be launched: %s", problem->path, title, error->message);
-        device = NULL;
-        if (!hone_plan_create(problem, program, point, device, &check->arena, &subject.plan, error))
+        subject.device = NULL;
+        if (!hone_plan_source(problem, program, point, subject.device, &check->arena, &source, error))
             return error->fault == HONE_FAULT_REFUSED;
     }
-    struct hone_source source;
-    if (!hone_plan_source(problem, program, point, device, &check->arena, &source, error))
-        return false;
     check->subjects = hone_reserve(check->subjects, &check->subject_capacity, check->count + 1, sizeof subject);
     check->subjects[check->count] = subject;
     *HONE_APPEND(check->compilations, check->count, check->compilation_capacity) = (struct hone_compilation){
@@ -115,6 +114,27 @@ static bool add_sources(struct check *check, hone_choice *defaults, struct hone_
     return true;
 }
 
+/* The cases of a variant have the same kernels, but each may launch others of them. */
+static bool fit_arguments(const struct hone_problem *problem, struct subject *subject, const struct hone_binary *binary,
+                          struct hone_error *error)
+{
+    uint32_t cases = hone_layout_case_count(&problem->layout);
+    uint32_t first = hone_layout_variant(&problem->layout, subject->point) * cases;
+    bool fit = true;
+    for (uint32_t workload = first; fit && workload < first + cases; workload++) {
+        struct hone_arena arena = {0};
+        struct hone_plan plan;
+        hone_layout_set_workload(&problem->layout, workload, subject->point);
+        if (hone_plan_create(problem, subject->program, subject->point, subject->device, &arena, &plan,
+                             &(struct hone_error){0}))
+            fit = hone_bindings_fit(problem, &plan, subject->point, binary, error);
+        hone_arena_clear(&arena);
+    }
+    if (!fit && subject->program == problem->reference_kernel)
+        hone_fail(error, HONE_FAULT_INPUT, "%s" HONE_IN_REFERENCE, error->message);
+    return fit;
+}
+
 static bool report(const struct check *check, struct hone_error *error)
 {
     const char *path = check->problem->path;
@@ -130,7 +150,7 @@ static bool report(const struct check *check, struct hone_error *error)
         if (!binary->compiled)
             return hone_fail(error, HONE_FAULT_INPUT, "%s: cannot compile %s for %s; mend what the log above shows",
                              check->compilations[i].source.path, check->subjects[i].title, check->target.arch);
-        if (!hone_bindings_fit(check->problem, &check->subjects[i].plan, check->subjects[i].point, binary, error))
+        if (!fit_arguments(check->problem, &check->subjects[i], binary, error))
             return false;
     }
     struct hone_bytes text = {0};
