@@ -1,4 +1,4 @@
-add_library(hone_backends STATIC backend.c)
+add_library(hone_backends STATIC backend.c choice.c)
 target_link_libraries(hone_backends PUBLIC hone_core ${CMAKE_DL_LIBS})
 target_compile_definitions(hone_backends PRIVATE HONE_PRIVATE_DIR="${HONE_PRIVATE_DIR}")
 
@@ -43,12 +43,22 @@ endfunction()
 
 # hone_gpu_modules(VENDOR COMPILER SOURCE...): the compiler and the device of the folder VENDOR, from the code in gpu/.
 function(hone_gpu_modules vendor compiler)
-  hone_module(${compiler} gpu/rtc.c gpu/options.c ${vendor}/${compiler}.c ${vendor}/digest.c ${vendor}/signatures.c)
+  hone_module(${compiler} gpu/rtc.c gpu/names.c gpu/options.c ${vendor}/${compiler}.c ${vendor}/digest.c
+              ${vendor}/signatures.c)
   hone_embed_stand_ins(hone_module_${compiler} gpu/headers)
   hone_embed_stand_ins(hone_module_${compiler} ${vendor}/headers)
   target_compile_definitions(hone_module_${compiler} PRIVATE HONE_VENDOR_HEADER="backends/${vendor}/rtc_names.h")
-  hone_module(${vendor} gpu/driver.c ${vendor}/device.c ${ARGN})
+  hone_module(${vendor} gpu/driver.c gpu/launcher.c ${vendor}/device.c ${ARGN})
   target_compile_definitions(hone_module_${vendor} PRIVATE HONE_VENDOR_HEADER="backends/${vendor}/driver_names.h")
+endfunction()
+
+# hone_offline_module(VENDOR COMPILER SOURCE...): likewise its offline compiler.
+function(hone_offline_module vendor compiler)
+  hone_module(${compiler} gpu/offline.c gpu/names.c gpu/options.c ${vendor}/${compiler}.c ${vendor}/digest.c
+              ${vendor}/signatures.c ${ARGN})
+  hone_embed_stand_ins(hone_module_${compiler} gpu/headers)
+  hone_embed_stand_ins(hone_module_${compiler} ${vendor}/headers)
+  hone_embed(hone_module_${compiler} hone_launcher_templates host/probe.hpp gpu/launcher_call.h gpu/launcher.hpp)
 endfunction()
 
 option(HONE_CUDA "Build the CUDA backend if its toolkit is found" ON)
@@ -62,9 +72,12 @@ if(NOT HONE_CUDA)
   message(STATUS "hone: backend cuda is out, as HONE_CUDA is off")
 elseif(CUDAToolkit_FOUND AND TARGET CUDA::nvrtc AND TARGET CUDA::cuda_driver)
   hone_gpu_modules(cuda nvrtc cuda/sensors.c)
+  hone_offline_module(cuda nvcc cuda/architecture.c)
+  target_sources(hone_module_nvrtc PRIVATE cuda/architecture.c)
   hone_embed(hone_module_cuda hone_empty_ptx cuda/empty.ptx)
   get_filename_component(cuda_root "${CUDAToolkit_BIN_DIR}" DIRECTORY)
   target_compile_definitions(hone_module_nvrtc PRIVATE HONE_CUDA_ROOT="${cuda_root}")
+  target_compile_definitions(hone_module_nvcc PRIVATE HONE_CUDA_ROOT="${cuda_root}")
   # CUDA::nvrtc would bring the driver with it, which a login node lacks.
   target_include_directories(hone_module_nvrtc SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
   target_link_libraries(hone_module_nvrtc PRIVATE "${CUDA_nvrtc_LIBRARY}")

@@ -12,10 +12,10 @@
 #define HOST_LANGUAGES (1U << HONE_LANGUAGE_C | 1U << HONE_LANGUAGE_CXX)
 
 const struct hone_backend hone_backends[HONE_BACKEND_COUNT] = {
-    {"cuda", "nvrtc", "cuda", HONE_LANGUAGE_CUDA, GPU_LANGUAGES, "sm_", true},
-    {"hip", "hiprtc", "hip", HONE_LANGUAGE_HIP, GPU_LANGUAGES, "gfx", true},
-    {"opencl", "opencl", "opencl", HONE_LANGUAGE_OPENCL, 1U << HONE_LANGUAGE_OPENCL, NULL, false},
-    {"host", "cc", "host", HONE_LANGUAGE_C, HOST_LANGUAGES, NULL, false},
+    {"cuda", "nvrtc", "cuda", "nvcc", HONE_LANGUAGE_CUDA, GPU_LANGUAGES, "sm_", true},
+    {"hip", "hiprtc", "hip", "hipcc", HONE_LANGUAGE_HIP, GPU_LANGUAGES, "gfx", true},
+    {"opencl", "opencl", "opencl", NULL, HONE_LANGUAGE_OPENCL, 1U << HONE_LANGUAGE_OPENCL, NULL, false},
+    {"host", "cc", "host", NULL, HONE_LANGUAGE_C, HOST_LANGUAGES, NULL, false},
 };
 
 const struct hone_backend *hone_backend_named(const char *name, struct hone_error *error)
@@ -106,12 +106,23 @@ static const struct hone_plugin *load(const char *module, struct hone_error *err
     return plugin;
 }
 
+static const struct hone_compiler_ops *load_compiler(const char *module, struct hone_error *error)
+{
+    const struct hone_plugin *plugin = load(module, error);
+    if (plugin && !plugin->compiler)
+        hone_fail(error, HONE_FAULT_UNAVAILABLE, "the module %s.so holds no compiler", module);
+    return plugin ? plugin->compiler : NULL;
+}
+
 const struct hone_compiler_ops *hone_backend_compiler(const struct hone_backend *backend, struct hone_error *error)
 {
-    const struct hone_plugin *plugin = load(backend->compiler_module, error);
-    if (plugin && !plugin->compiler)
-        hone_fail(error, HONE_FAULT_UNAVAILABLE, "the module %s.so holds no compiler", backend->compiler_module);
-    return plugin ? plugin->compiler : NULL;
+    return load_compiler(backend->compiler_module, error);
+}
+
+const struct hone_compiler_ops *hone_backend_offline_compiler(const struct hone_backend *backend,
+                                                              struct hone_error *error)
+{
+    return load_compiler(backend->offline_module, error);
 }
 
 const struct hone_device_ops *hone_backend_device(const struct hone_backend *backend, struct hone_error *error)

@@ -9,10 +9,11 @@
 struct hone_backend {
     const char *name; /* "cuda", "hip", "opencl", "host" */
     const char *compiler_module, *device_module;
-    enum hone_language native; /* the language of hone's own kernels on it */
-    uint32_t languages;        /* bit 1 << language for each that it takes */
-    const char *arch_prefix;   /* "sm_", "gfx"; NULL if it cannot compile without its device */
-    bool takes_batches;        /* several sources may be compiled as one, each in a namespace */
+    const char *offline_module; /* a second compiler, for whole programs; NULL if the first takes those */
+    enum hone_language native;  /* the language of hone's own kernels on it */
+    uint32_t languages;         /* bit 1 << language for each that it takes */
+    const char *arch_prefix;    /* "sm_", "gfx"; NULL if it cannot compile without its device */
+    bool takes_batches;         /* several sources may be compiled as one, each in a namespace */
 };
 
 enum {
@@ -35,6 +36,8 @@ const struct hone_backend *hone_backend_for_program(const struct hone_backend *b
 /* Load a module for the rest of the process's life, from the folder $HONE_MODULE_PATH if it is there and else from
  * hone's private folder. They fail with HONE_FAULT_UNAVAILABLE and the reason: not built, or a library is missing. */
 const struct hone_compiler_ops *hone_backend_compiler(const struct hone_backend *backend, struct hone_error *error);
+const struct hone_compiler_ops *hone_backend_offline_compiler(const struct hone_backend *backend,
+                                                              struct hone_error *error);
 const struct hone_device_ops *hone_backend_device(const struct hone_backend *backend, struct hone_error *error);
 
 /* The path of a file in hone's private folder, `../lib/hone` from the running program. The caller frees it. */

@@ -101,7 +101,10 @@ struct hone_device_ops {
                     struct hone_residency *residency, struct hone_error *error);
 
     /* Queued. The operands must fit the kernel's signature, if the binary has it. A launch that the driver does not
-     * accept is HONE_FAULT_REFUSED. */
+     * accept is HONE_FAULT_REFUSED.
+     *
+     * For a launcher it is a call of the user's function, which may wait for the queue. All work that it starts, on
+     * any stream, takes this place in the queue. An error that it returns or leaves is HONE_FAULT_REFUSED. */
     bool (*launch)(struct hone_device *device, struct hone_kernel *kernel, const struct hone_shape *shape,
                    const struct hone_operand *operands, uint32_t operand_count, struct hone_error *error);
 
@@ -115,6 +118,10 @@ struct hone_device_ops {
 
     /* Only reads. NULL in a backend without sensors; HONE_FAULT_UNAVAILABLE if their library is missing. */
     bool (*sense)(struct hone_device *device, struct hone_sensors *sensors, struct hone_error *error);
+
+    /* Whether launchers have leaked so much memory, or changed such settings, that later points need a new process.
+     * NULL in a backend without launchers. */
+    bool (*is_spoilt)(struct hone_device *device);
 };
 
 #endif

@@ -28,6 +28,12 @@ void hone_words_add(struct hone_words *words, const char *word)
     words->items[words->count] = NULL;
 }
 
+void hone_words_add_all(struct hone_words *words, const char *const *list)
+{
+    for (; *list; list++)
+        hone_words_add(words, *list);
+}
+
 void hone_words_free(struct hone_words *words)
 {
     free(words->items);
@@ -68,6 +74,15 @@ void hone_binary_reject(struct hone_binary *binary, const struct hone_source *so
     hone_bytes_free(&binary->log);
     binary->log = log;
     binary->compiled = false;
+}
+
+/* The linker's own lines name temporary files, and its last says only that it failed. */
+void hone_binary_explain_undefined(struct hone_binary *binary, const struct hone_source *source)
+{
+    const char *found = strstr(hone_bytes_text(&binary->log), "undefined reference to ");
+    if (found)
+        hone_binary_reject(binary, source, "%.*s; define it, or add its library to CompilerOptions",
+                           (int)strcspn(found, "\n"), found);
 }
 
 void hone_binary_digest_linked(struct hone_binary *binary)

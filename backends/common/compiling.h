@@ -15,7 +15,8 @@ struct hone_words {
     struct hone_arena arena;
 };
 
-void hone_words_add(struct hone_words *words, const char *word); /* copies it */
+void hone_words_add(struct hone_words *words, const char *word);            /* copies it */
+void hone_words_add_all(struct hone_words *words, const char *const *list); /* up to its NULL */
 void hone_words_free(struct hone_words *words);
 
 /* Adds a source's options, with the whole path of each folder that is under HONE_COPIES. */
@@ -28,6 +29,9 @@ void hone_source_join(const struct hone_source *source, const char *prelude, str
 /* Rejects the source for a reason that hone found, which becomes the first line of the log. */
 void hone_binary_reject(struct hone_binary *binary, const struct hone_source *source, const char *format, ...)
     HONE_PRINTF(3);
+
+/* If the linker has rejected the source for a missing definition, this says which. */
+void hone_binary_explain_undefined(struct hone_binary *binary, const struct hone_source *source);
 
 void hone_binary_add_name(struct hone_binary *binary, const char *lowered_name);
 

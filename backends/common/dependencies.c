@@ -38,7 +38,7 @@ static void add_file(struct hone_binary *binary, const char *path, bool is_sourc
                                &binary->dependencies);
 }
 
-static void add_setting(struct hone_bytes *dependencies, const char *name, const char *value, const char *meaning)
+void hone_depend_on_setting(struct hone_bytes *dependencies, const char *name, const char *value, const char *meaning)
 {
     hone_dependency_encode(
         &(struct hone_dependency){.name = name, .value = value, .digest = XXH3_64bits(meaning, strlen(meaning))},
@@ -96,11 +96,12 @@ void hone_list_thread_settings(struct hone_bytes *dependencies)
     const char *count = getenv("OMP_NUM_THREADS");
     if ((!count || !*count) && cores)
         count = hone_arena_format(&arena, "%u", cores);
-    add_setting(dependencies, "the number of threads ($OMP_NUM_THREADS, or else the rank's cores)", count,
-                count ? count : "");
+    hone_depend_on_setting(dependencies, "the number of threads ($OMP_NUM_THREADS, or else the rank's cores)", count,
+                           count ? count : "");
     for (size_t v = 0; v < HONE_COUNT_OF(thread_variables); v++) {
         const char *value = getenv(thread_variables[v]);
-        add_setting(dependencies, hone_arena_format(&arena, "$%s", thread_variables[v]), value, value ? value : "");
+        hone_depend_on_setting(dependencies, hone_arena_format(&arena, "$%s", thread_variables[v]), value,
+                               value ? value : "");
     }
     hone_arena_clear(&arena);
 }
@@ -162,8 +163,7 @@ static bool ask_for_options(const struct hone_words *compiler, const struct hone
         if (*compiler->items[w] == '-') /* as those for the linker are not passed on here */
             add_option(options, compiler->items[w], false);
     }
-    for (const char *const *word = (const char *[]){"-###", "-E", "-xc", "/dev/null", NULL}; *word; word++)
-        hone_words_add(&command, *word);
+    hone_words_add_all(&command, (const char *[]){"-###", "-E", "-xc", "/dev/null", NULL});
     struct hone_program_run run = {0};
     bool ran = hone_program_run(command.items, target, &run) ||
                hone_fail_errno(error, HONE_FAULT_SYSTEM, "cannot run %s", command.items[0]);
@@ -207,7 +207,7 @@ bool hone_depend_on_compiler(struct hone_binary *binary, const struct hone_words
     for (size_t w = 0; w < compiler->count; w++)
         hone_bytes_printf(&shown, "%s%s", w ? " " : "", compiler->items[w]);
     char *name = hone_format("$%s", variable);
-    add_setting(&binary->dependencies, name, shown.data, hone_bytes_text(&options));
+    hone_depend_on_setting(&binary->dependencies, name, shown.data, hone_bytes_text(&options));
     free(name);
     hone_bytes_free(&shown);
     return true;

@@ -1,12 +1,13 @@
-/* What a host kernel's library depends on, from what the compiler, the linker and the loader say. A function that
- * takes a binary adds to its `dependencies`. */
+/* What the binary of a compiler that runs as a program depends on, from what the compiler, the linker and the loader
+ * say. A function that takes a binary adds to its `dependencies`. */
 #ifndef HONE_BACKENDS_COMMON_DEPENDENCIES_H
 #define HONE_BACKENDS_COMMON_DEPENDENCIES_H
 
 #include "backends/common/compiling.h"
 
 /* With these options the compiler lists its sources and headers, and the linker its inputs, on the standard output. */
-#define HONE_LIST_INPUTS "-MD", "-MT", "hone", "-MF", "/proc/self/fd/1", "-Wl,--trace"
+#define HONE_LISTING "/proc/self/fd/1"
+#define HONE_LIST_INPUTS "-MD", "-MT", "hone", "-MF", HONE_LISTING, "-Wl,--trace"
 
 /* The files in such a listing, and those that only the command line names. */
 void hone_depend_on_inputs(struct hone_binary *binary, const struct hone_words *command, const char *listing,
@@ -20,6 +21,9 @@ bool hone_depend_on_libraries(struct hone_binary *binary, const char *path, cons
  * variable, and those that a wrapper such as mpicc adds. */
 bool hone_depend_on_compiler(struct hone_binary *binary, const struct hone_words *compiler, const char *variable,
                              const struct hone_target *target, struct hone_error *error);
+
+/* Encodes a setting. `value` is for messages, and `meaning` is what is compared. */
+void hone_depend_on_setting(struct hone_bytes *dependencies, const char *name, const char *value, const char *meaning);
 
 /* Encodes the variables that steer threads. */
 void hone_list_thread_settings(struct hone_bytes *dependencies);

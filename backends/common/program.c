@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <spawn.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -30,6 +31,21 @@ bool hone_read_path(const char *path, struct hone_bytes *bytes)
     }
     close(descriptor);
     return got == 0;
+}
+
+char *hone_program_find(const char *name)
+{
+    const char *search_path = getenv("PATH");
+    char *folders = hone_strdup(strchr(name, '/') || !search_path ? "" : search_path), *path = NULL;
+    for (char *rest = folders, *folder; !path && (folder = strsep(&rest, ":"));) {
+        path = hone_format("%s%s%s", folder, *folder ? "/" : "", name);
+        if (access(path, X_OK) != 0) {
+            free(path);
+            path = NULL;
+        }
+    }
+    free(folders);
+    return path;
 }
 
 static void make_environment(const struct hone_target *target, struct hone_words *environment)

@@ -15,6 +15,9 @@ struct hone_program_run {
 bool hone_program_run(const char *const *command, const struct hone_target *target, struct hone_program_run *run);
 void hone_program_run_free(struct hone_program_run *run);
 
+/* The path of the program that a command with this name would run, or NULL. The caller frees it. */
+char *hone_program_find(const char *name);
+
 /* Appends a file that such a program has made. */
 bool hone_read_path(const char *path, struct hone_bytes *bytes);
 

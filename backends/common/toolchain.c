@@ -2,7 +2,6 @@
 
 #include <fnmatch.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 #include "backends/common/dependencies.h"
 #include "backends/common/program.h"
@@ -21,17 +20,10 @@ static bool matches(const char *pattern, const char *word)
 
 static void add_program(const char *name, struct hone_toolchain *toolchain)
 {
-    const char *search_path = getenv("PATH");
-    char *folders = hone_strdup(strchr(name, '/') || !search_path ? "" : search_path);
-    bool found = false;
-    for (char *rest = folders, *folder; !found && (folder = strsep(&rest, ":"));) {
-        char *path = hone_format("%s%s%s", folder, *folder ? "/" : "", name);
-        found = access(path, X_OK) == 0;
-        if (found)
-            hone_toolchain_add_path(toolchain, path);
-        free(path);
-    }
-    free(folders);
+    char *path = hone_program_find(name);
+    if (path)
+        hone_toolchain_add_path(toolchain, path);
+    free(path);
 }
 
 struct answer {
@@ -59,8 +51,7 @@ static void ask(struct hone_words *command, const char *const *flags, const stru
                 struct answer *answer)
 {
     size_t count = command->count;
-    for (; *flags; flags++)
-        hone_words_add(command, *flags);
+    hone_words_add_all(command, flags);
     struct hone_program_run run = {0};
     answer->is_tracked &= hone_program_run(command->items, target, &run) && run.succeeded &&
                           strstr(hone_bytes_text(&run.log), "\n ") != NULL;

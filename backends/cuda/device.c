@@ -9,6 +9,14 @@
 
 extern const char hone_empty_ptx[];
 
+/* Drivers before 12.5 lack these. */
+#if CUDA_VERSION < 12050
+CUresult cuCtxRecordEvent(CUcontext context, CUevent event);
+CUresult cuCtxWaitEvent(CUcontext context, CUevent event);
+#endif
+#pragma weak cuCtxRecordEvent
+#pragma weak cuCtxWaitEvent
+
 #define LIMIT(limit, attribute)                             \
     {                                                       \
         HONE_LIMIT_##limit, CU_DEVICE_ATTRIBUTE_##attribute \
@@ -42,8 +50,9 @@ const char *hone_vendor_error_text(gpu_result result)
 
 bool hone_vendor_start(struct hone_error *error)
 {
-    /* Lazy loading and blocking launches wait for the queue, which would deadlock against a shut gate. */
-    setenv("CUDA_MODULE_LOADING", "EAGER", 1);
+    /* A blocking launch would deadlock against a shut gate. Lazy loading does not, as asking for a kernel loads it, and
+     * a launcher's first run has no gate; and without it a launcher would wait for all of cuBLAS to load. */
+    setenv("CUDA_MODULE_LOADING", getenv("XLOAD") ? getenv("XLOAD") : "LAZY", 1);
     unsetenv("CUDA_LAUNCH_BLOCKING");
     /* One stream needs one connection, and each of the usual eight takes time to set up. */
     setenv("CUDA_DEVICE_MAX_CONNECTIONS", "1", 0);
@@ -68,9 +77,8 @@ static bool check_context(CUresult result, const char *doing, struct hone_error 
 
 bool hone_vendor_open(struct hone_device *device, struct hone_error *error)
 {
-    CUcontext context;
-    CUresult result = cuDevicePrimaryCtxRetain(&context, device->handle);
-    if (result == CUDA_SUCCESS && (result = cuCtxSetCurrent(context)) != CUDA_SUCCESS)
+    CUresult result = cuDevicePrimaryCtxRetain(&device->context, device->handle);
+    if (result == CUDA_SUCCESS && (result = cuCtxSetCurrent(device->context)) != CUDA_SUCCESS)
         cuDevicePrimaryCtxRelease(device->handle);
     return check_context(result, "open the GPU", error);
 }
@@ -198,4 +206,35 @@ bool hone_vendor_launch(struct hone_device *device, struct hone_kernel *kernel, 
             (CUlaunchAttribute){.id = CU_LAUNCH_ATTRIBUTE_COOPERATIVE, .value.cooperative = 1};
     return hone_gpu_check(device, cuLaunchKernelEx(&configuration, kernel->handle, values, NULL), HONE_FAULT_REFUSED,
                           "launch the kernel", error);
+}
+
+gpu_result hone_vendor_hold_streams(struct hone_device *device)
+{
+    if (!cuCtxWaitEvent)
+        return cuStreamSynchronize(device->stream);
+    CUresult result = device->tie ? CUDA_SUCCESS : cuEventCreate(&device->tie, CU_EVENT_DISABLE_TIMING);
+    if (result == CUDA_SUCCESS)
+        result = cuEventRecord(device->tie, device->stream);
+    return result == CUDA_SUCCESS ? cuCtxWaitEvent(device->context, device->tie) : result;
+}
+
+gpu_result hone_vendor_join_streams(struct hone_device *device)
+{
+    CUcontext current = NULL;
+    if (cuCtxGetCurrent(&current) != CUDA_SUCCESS || current != device->context)
+        return CUDA_ERROR_INVALID_CONTEXT;
+    if (!cuCtxRecordEvent)
+        return cuCtxSynchronize();
+    CUresult result = cuCtxRecordEvent(device->context, device->tie);
+    return result == CUDA_SUCCESS ? cuStreamWaitEvent(device->stream, device->tie, 0) : result;
+}
+
+uint64_t hone_vendor_settings(void)
+{
+    size_t persisting_bytes = 0, fetch_bytes = 0;
+    CUfunc_cache preference = CU_FUNC_CACHE_PREFER_NONE;
+    cuCtxGetLimit(&persisting_bytes, CU_LIMIT_PERSISTING_L2_CACHE_SIZE);
+    cuCtxGetLimit(&fetch_bytes, CU_LIMIT_MAX_L2_FETCH_GRANULARITY);
+    cuCtxGetCacheConfig(&preference);
+    return (uint64_t)persisting_bytes << 16 | fetch_bytes << 4 | preference;
 }

@@ -9,7 +9,7 @@
 
 #include "backends/common/elf.h"
 #include "backends/cuda/attributes.h"
-#include "backends/gpu/rtc.h"
+#include "backends/gpu/names.h"
 
 enum {
     /* An instruction's first word has the operation in bits 0 to 8, and the form of its operands in bits 9 to 11. */
@@ -233,7 +233,7 @@ static bool may_reach_data(const struct hone_bytes *image, size_t owner)
     return may;
 }
 
-void hone_rtc_digest(struct hone_binary *binary)
+void hone_gpu_digest(struct hone_binary *binary)
 {
     const struct hone_bytes *image = &binary->image;
     struct hone_digest instructions = {0}, code = {0};

@@ -10,6 +10,7 @@ typedef CUresult gpu_result;
 typedef CUdevice gpu_device;
 typedef CUdevice_attribute gpu_attribute;
 typedef CUdeviceptr gpu_pointer;
+typedef CUcontext gpu_context;
 typedef CUstream gpu_stream;
 typedef CUevent gpu_event;
 typedef CUmodule gpu_module;

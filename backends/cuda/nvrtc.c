@@ -5,28 +5,20 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "backends/cuda/architecture.h"
+#include "backends/cuda/hip_stand_ins.h"
 #include "backends/gpu/rtc.h"
 
 /* NULL before NVRTC 12.8, which brought precompiled headers. */
 nvrtcResult nvrtcSetPCHHeapSize(size_t size) __attribute__((weak)); /* NOLINT(readability-redundant-declaration) */
 
-extern const char hone_stand_in_prelude[], hone_stand_in_hip_runtime[], hone_stand_in_hip_bf16[],
-    hone_stand_in_traits[], hone_stand_in_algorithm[];
+extern const char hone_stand_in_prelude[], hone_stand_in_traits[], hone_stand_in_algorithm[];
 
 const struct hone_header hone_rtc_stand_ins[] = {
-    {"hone/prelude.h", hone_stand_in_prelude},
-    {"hip/hip_runtime.h", hone_stand_in_hip_runtime},
-    {"hip/hip_vector_types.h", hone_stand_in_hip_runtime},
-    {"hip/hip_fp16.h", "#include <cuda_fp16.h>\n"},
-    {"hip/hip_bf16.h", hone_stand_in_hip_bf16},
-    {"hip/hip_bfloat16.h", hone_stand_in_hip_bf16},
-    {"hip/hip_cooperative_groups.h", "#include <cooperative_groups.h>\n"},
-    {"type_traits", hone_stand_in_traits},
-    {"limits", hone_stand_in_traits},
-    {"utility", hone_stand_in_traits},
-    {"algorithm", hone_stand_in_algorithm},
-    {"iostream", "#include <hone/stddef.h>\n"},
-    {NULL, NULL},
+    {"hone/prelude.h", hone_stand_in_prelude},  HONE_HIP_STAND_INS,
+    {"type_traits", hone_stand_in_traits},      {"limits", hone_stand_in_traits},
+    {"utility", hone_stand_in_traits},          {"algorithm", hone_stand_in_algorithm},
+    {"iostream", "#include <hone/stddef.h>\n"}, {NULL, NULL},
 };
 
 const char *hone_rtc_prelude(enum hone_language language)
@@ -96,33 +88,6 @@ static bool check_architecture(const char *arch, struct hone_error *error)
     return known;
 }
 
-/* A family is a major version, and its later members have the features of the earlier. Only sm_101, which CUDA 13 calls
- * sm_110, stands apart. */
-static bool has_family_features(long device, long wanted)
-{
-    return device / 10 == wanted / 10 && device >= wanted && (device == 101) == (wanted == 101);
-}
-
-/* The device decides the architecture, but an option may ask for its own features, as sm_90a does on sm_90, or for its
- * family's, as sm_100f does on sm_103. Its own include those. */
-static const char *wanted_suffix(const char *arch, const struct hone_words *architectures)
-{
-    char *end;
-    long device = strtol(arch + strlen("sm_"), &end, 10);
-    const char *suffix = "";
-    if (*end)
-        return suffix;
-    for (size_t i = 0; i < architectures->count; i++)
-        for (const char *at = strchr(architectures->items[i], '_'); at; at = strchr(end, '_')) {
-            long wanted = strtol(at + 1, &end, 10);
-            if (*end == 'a' && wanted == device)
-                return "a";
-            if (*end == 'f' && has_family_features(device, wanted))
-                suffix = "f";
-        }
-    return suffix;
-}
-
 /* Adds the first of the folders that holds `file`. */
 static void add_include(const struct hone_words *folders, const char *file, struct hone_words *options)
 {
@@ -181,9 +146,9 @@ bool hone_rtc_prepare(const struct hone_source *source, const struct hone_target
         return false;
 
     struct hone_words architectures = {0};
-    hone_rtc_translate_options(source, target, HONE_VENDOR_NVIDIA, options, &architectures);
-    hone_words_add(options, hone_arena_format(&options->arena, "--gpu-architecture=%s%s", target->arch,
-                                              wanted_suffix(target->arch, &architectures)));
+    hone_translate_options(source, target, HONE_NVRTC, options, &architectures);
+    hone_words_add(options, hone_arena_format(&options->arena, "--gpu-architecture=%s",
+                                              hone_cuda_architecture(target->arch, &architectures, &options->arena)));
     hone_words_free(&architectures);
 
     /* A file written for nvcc often has helpers with no __device__, which NVRTC would reject. */

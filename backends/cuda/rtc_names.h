@@ -10,6 +10,7 @@
 #define RTC_PROGRAM_NAME HONE_COPIES "/hone_kernel" /* with no folder, NVRTC takes headers from the working folder */
 #define RTC_IMAGE_SIZE nvrtcGetCUBINSize
 #define RTC_HAS_PTX
+#define RTC_NEEDS_LINK "@(_Z*|*cudaCDP*|cuda[A-Z]*)"
 #define RTC_LOWERS_NAMES true
 
 #endif

@@ -3,7 +3,7 @@
 
 #include "backends/common/elf.h"
 #include "backends/cuda/attributes.h"
-#include "backends/gpu/rtc.h"
+#include "backends/gpu/names.h"
 
 static bool is_parameter(struct hone_attribute attribute)
 {
@@ -55,7 +55,7 @@ static void read_kinds(const char *entry, struct hone_arena *arena, struct hone_
     }
 }
 
-void hone_rtc_read_signatures(struct hone_binary *binary, const char *ptx)
+void hone_gpu_read_signatures(struct hone_binary *binary, const char *ptx)
 {
     struct hone_arena arena = {0};
     const char *name;

@@ -78,6 +78,7 @@ static void destroy_module(struct hone_module *module)
         return;
     if (module->handle)
         (void)GPU(ModuleUnload)(module->handle);
+    hone_launchers_unload(module);
     hone_bytes_free(&module->image);
     free(module);
 }
@@ -91,6 +92,8 @@ static void gpu_close(struct hone_device *device)
     for (size_t i = 0; i < HONE_EVENT_COUNT; i++)
         if (device->events[i])
             (void)GPU(EventDestroy)(device->events[i]);
+    if (device->tie)
+        (void)GPU(EventDestroy)(device->tie);
     if (device->stream)
         (void)GPU(StreamDestroy)(device->stream);
     hone_vendor_close(device);
@@ -179,6 +182,7 @@ static struct hone_buffer *allocate_with_margins(struct hone_device *device, uin
         return NULL;
     }
     device->buffer_count++;
+    device->buffer_bytes += buffer.bytes;
     return hone_duplicate(&buffer, 1, sizeof buffer);
 }
 
@@ -212,6 +216,7 @@ static void gpu_release(struct hone_device *device, struct hone_buffer *buffer)
         (void)GPU(MemUnmap)(buffer->pointer, buffer->bytes);
         release_memory_and_range(buffer);
         device->buffer_count--;
+        device->buffer_bytes -= buffer->bytes;
     } else {
         (void)(buffer->mapped ? GPU_MAPPED_FREE(buffer->mapped) : GPU_FREE(buffer->pointer));
     }
@@ -289,9 +294,10 @@ static struct hone_module *gpu_load(struct hone_device *device, const struct hon
     if (!module) {
         module = hone_alloc(1, sizeof *module);
         hone_bytes_append(&module->image, hone_bytes_text(&binary->image), binary->image.size);
-        gpu_module handle;
-        if (!hone_gpu_check(device, GPU(ModuleLoadData)(&handle, module->image.data), HONE_FAULT_REFUSED,
-                            "load the compiled kernel", error)) {
+        gpu_module handle = NULL;
+        if (!(binary->has_launchers ? hone_launchers_load(device, module, error)
+                                    : hone_gpu_check(device, GPU(ModuleLoadData)(&handle, module->image.data),
+                                                     HONE_FAULT_REFUSED, "load the compiled kernel", error))) {
             destroy_module(module);
             return NULL;
         }
@@ -323,6 +329,12 @@ static struct hone_kernel *gpu_kernel(struct hone_device *device, struct hone_mo
                                       struct hone_kernel_info *info, struct hone_error *error)
 {
     struct hone_kernel *kernel = hone_arena_alloc(&module->arena, 1, sizeof *kernel);
+    if (module->library.handle) {
+        kernel->launcher = (hone_launcher_function *)hone_library_function(&module->library, lowered_name);
+        kernel->stream = module->stream;
+        *info = (struct hone_kernel_info){0};
+        return kernel;
+    }
     gpu_result result = GPU(ModuleGetFunction)(&kernel->handle, module->handle, lowered_name);
     if (result == GPU_SUCCESS)
         result = read_attributes(kernel, info);
@@ -341,8 +353,11 @@ static struct hone_buffer *gpu_symbol(struct hone_device *device, struct hone_mo
     size_t size;
     /* Some releases of HIP abort when asked for a variable that is not there. */
     struct hone_elf_symbol found;
-    if ((GPU_EXPORTS_VARIABLES && !hone_elf_find_export(&module->image, lowered_name, &found)) ||
-        GPU(ModuleGetGlobal)(&buffer.pointer, &size, module->handle, lowered_name) != GPU_SUCCESS)
+    bool exists = module->library.handle
+                      ? hone_launchers_find_symbol(module, lowered_name, &buffer.pointer, &size)
+                      : (!GPU_EXPORTS_VARIABLES || hone_elf_find_export(&module->image, lowered_name, &found)) &&
+                            GPU(ModuleGetGlobal)(&buffer.pointer, &size, module->handle, lowered_name) == GPU_SUCCESS;
+    if (!exists)
         return NULL;
     *bytes = size;
     return hone_arena_duplicate(&module->arena, &buffer, 1, sizeof buffer);
@@ -386,7 +401,8 @@ static bool gpu_launch(struct hone_device *device, struct hone_kernel *kernel, c
             values[i] = &pointers[i];
         }
     }
-    bool launched = hone_vendor_launch(device, kernel, shape, values, error);
+    bool launched = kernel->launcher ? hone_launchers_call(device, kernel, values, error)
+                                     : hone_vendor_launch(device, kernel, shape, values, error);
     free(values);
     free(pointers);
     return launched;
@@ -430,6 +446,7 @@ static const struct hone_device_ops gpu_ops = {
     .elapsed = gpu_elapsed,
     .finish = gpu_finish,
     .sense = GPU_SENSE,
+    .is_spoilt = hone_launchers_have_spoilt,
 };
 
 HONE_PLUGIN = {.abi = HONE_PLUGIN_ABI, .device = &gpu_ops};

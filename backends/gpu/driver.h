@@ -9,6 +9,8 @@
 #define HONE_BACKENDS_GPU_DRIVER_H
 
 #include "backends/backend.h"
+#include "backends/common/library.h"
+#include "backends/gpu/launcher_call.h"
 
 #include HONE_VENDOR_HEADER
 
@@ -18,11 +20,18 @@ enum {
 
 struct hone_device {
     gpu_device handle;
+    gpu_context context; /* only CUDA has one */
     gpu_stream stream;
     gpu_event events[HONE_EVENT_COUNT];  /* each is made at its first use */
     struct hone_vendor_sensors *sensors; /* likewise */
     int compute_units;
-    uint64_t buffer_count; /* of those with margins */
+    uint64_t buffer_count, buffer_bytes; /* of those with margins */
+
+    /* Launchers can leave things behind, which shows against the state before the first. */
+    bool has_had_launchers;
+    int64_t first_foreign_bytes;
+    uint64_t first_settings;
+    gpu_event tie; /* between the queue and a launcher's streams; made at its first use */
 
     /* A batch's module takes up to tens of milliseconds to load, so it stays for the other members. That is only done
      * while it is as it was loaded. The oldest gives way. */
@@ -47,11 +56,17 @@ struct hone_module {
     struct hone_arena arena;
     struct hone_bytes signatures;
     bool may_stay;
+
+    /* In place of `handle`, if the binary has launchers. They may change their stream, so it goes with them. */
+    struct hone_library library;
+    gpu_stream stream;
 };
 
 struct hone_kernel {
     gpu_function handle;
     const struct hone_signature *signature; /* NULL if it is not known */
+    hone_launcher_function *launcher;       /* in place of `handle` */
+    gpu_stream stream;                      /* its module's */
 };
 
 /* A limit that is one attribute of the device. */
@@ -67,6 +82,15 @@ bool hone_gpu_check(struct hone_device *device, gpu_result result, enum hone_fau
 
 bool hone_gpu_read_limits(gpu_device handle, const struct hone_gpu_limit *limits, size_t count,
                           struct hone_device_info *info, struct hone_error *error);
+
+/* launcher.c: the device's operations for a binary that has launchers. */
+bool hone_launchers_load(struct hone_device *device, struct hone_module *module, struct hone_error *error);
+void hone_launchers_unload(struct hone_module *module);
+bool hone_launchers_have_spoilt(struct hone_device *device);
+bool hone_launchers_find_symbol(const struct hone_module *module, const char *name, gpu_pointer *pointer,
+                                size_t *bytes);
+bool hone_launchers_call(struct hone_device *device, const struct hone_kernel *kernel, void **values,
+                         struct hone_error *error);
 
 const char *hone_vendor_error_text(gpu_result result);
 
@@ -87,5 +111,13 @@ bool hone_vendor_opt_in(struct hone_device *device, struct hone_kernel *kernel, 
 /* `values` points to each argument. They fit the signature, if that is known. */
 bool hone_vendor_launch(struct hone_device *device, struct hone_kernel *kernel, const struct hone_shape *shape,
                         void **values, struct hone_error *error);
+
+/* The first makes later work on any stream wait for the queue. The second makes the queue wait for all streams. Where
+ * the vendor has no call for that, the host waits. */
+gpu_result hone_vendor_hold_streams(struct hone_device *device);
+gpu_result hone_vendor_join_streams(struct hone_device *device);
+
+/* A digest of what a program can set for the whole device, and that changes the speed of other kernels. */
+uint64_t hone_vendor_settings(void);
 
 #endif

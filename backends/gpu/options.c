@@ -1,7 +1,6 @@
-/* Problem files carry options for nvcc, NVRTC or hipcc, and may run on either vendor. */
-#include <string.h>
+#include "backends/gpu/options.h"
 
-#include "backends/gpu/rtc.h"
+#include <string.h>
 
 enum form {
     FLAG,         /* stands alone */
@@ -14,41 +13,53 @@ enum form {
 #define KEEP ""
 #define DROP NULL
 
-/* What is not listed goes to the compiler as it is. The spelling of a VALUED option is put in front of its value. */
+/* What is not listed goes to the compiler as it is. The spelling of a VALUED option is put in front of its value.
+ * The spellings are in the order of enum hone_gpu_compiler, and a lone DROP is for all. */
 static const struct rule {
     enum form form;
     const char *names[5];
-    const char *spellings[HONE_VENDOR_COUNT];
+    const char *spellings[HONE_GPU_COMPILER_COUNT];
 } rules[] = {
-    {ARCHITECTURE, {"-arch", "--gpu-architecture", "--offload-arch", "--amdgpu-target"}, {DROP, DROP}},
-    {ARCHITECTURE, {"-gencode", "--generate-code", "-code", "--gpu-code"}, {DROP, DROP}},
-    {VALUED, {"-Xcompiler", "--compiler-options", "-ccbin", "--compiler-bindir", "-Xlinker"}, {DROP, DROP}},
-    {VALUED, {"-Xptxas", "--ptxas-options"}, {"--ptxas-options=", DROP}},
-    {VALUED, {"-maxrregcount", "--maxrregcount"}, {"--maxrregcount=", DROP}},
-    {VALUED, {"-std", "--std"}, {"--std=", "-std="}},
-    {VALUED, {"-I", "--include-path"}, {"-I", "-I"}},
-    {VALUED, {"-isystem"}, {"-I", "-isystem"}},
-    {VALUED, {"-D", "--define-macro"}, {"-D", "-D"}},
-    {VALUED, {"-U", "--undefine-macro"}, {"-U", "-U"}},
-    {VALUED, {"-include", "--pre-include"}, {"--pre-include=", "--include="}},
-    {VALUED, {"-ftz", "--ftz"}, {"--ftz=", DROP}},
-    {VALUED, {"-fmad", "--fmad"}, {"--fmad=", DROP}},
-    {VALUED, {"-prec-div", "--prec-div"}, {"--prec-div=", DROP}},
-    {VALUED, {"-prec-sqrt", "--prec-sqrt"}, {"--prec-sqrt=", DROP}},
-    {VALUED, {"-diag-suppress", "--diag-suppress"}, {"--diag-suppress=", DROP}},
-    {SEPARATE, {"-mllvm"}, {DROP, "-mllvm"}},
-    {FLAG, {"-use_fast_math", "--use_fast_math", "-ffast-math"}, {"--use_fast_math", "-ffast-math"}},
-    {FLAG, {"-lineinfo", "--generate-line-info"}, {"-lineinfo", "-gline-tables-only"}},
-    {FLAG, {"-G", "--device-debug"}, {"-G", "-g"}},
-    {FLAG, {"-O0", "-O1", "-O2", "-O3", "-Ofast"}, {DROP, KEEP}}, /* nvcc applies these to host code only */
-    {FLAG, {"-g", "-Wall", "-Wextra", "-munsafe-fp-atomics"}, {DROP, KEEP}},
-    {FLAG, {"-restrict", "--restrict", "-extra-device-vectorization", "--extra-device-vectorization"}, {KEEP, DROP}},
+    {ARCHITECTURE, {"-arch", "--gpu-architecture", "--offload-arch", "--amdgpu-target"}, {DROP}},
+    {ARCHITECTURE, {"-gencode", "--generate-code", "-code", "--gpu-code"}, {DROP}},
+    {VALUED, {"-o", "--output-file", "-x", "-cudart", "--cudart"}, {DROP}},
+    {VALUED, {"-Xcompiler", "--compiler-options"}, {DROP, DROP, "-Xcompiler=", DROP}},
+    {VALUED, {"-ccbin", "--compiler-bindir"}, {DROP, DROP, "-ccbin=", DROP}},
+    {SEPARATE, {"-Xlinker", "--linker-options"}, {DROP, DROP, "-Xlinker", "-Xlinker"}},
+    {VALUED, {"-Xptxas", "--ptxas-options"}, {"--ptxas-options=", DROP, "--ptxas-options=", DROP}},
+    {VALUED, {"-maxrregcount", "--maxrregcount"}, {"--maxrregcount=", DROP, "--maxrregcount=", DROP}},
+    {VALUED, {"-std", "--std"}, {"--std=", "-std=", "--std=", "-std="}},
+    {VALUED, {"-I", "--include-path"}, {"-I", "-I", "-I", "-I"}},
+    {VALUED, {"-isystem"}, {"-I", "-isystem", "-isystem=", "-isystem"}},
+    {VALUED, {"-D", "--define-macro"}, {"-D", "-D", "-D", "-D"}},
+    {VALUED, {"-U", "--undefine-macro"}, {"-U", "-U", "-U", "-U"}},
+    {VALUED, {"-include", "--pre-include"}, {"--pre-include=", "--include=", "--pre-include=", "--include="}},
+    {VALUED, {"-ftz", "--ftz"}, {"--ftz=", DROP, "--ftz=", DROP}},
+    {VALUED, {"-fmad", "--fmad"}, {"--fmad=", DROP, "--fmad=", DROP}},
+    {VALUED, {"-prec-div", "--prec-div"}, {"--prec-div=", DROP, "--prec-div=", DROP}},
+    {VALUED, {"-prec-sqrt", "--prec-sqrt"}, {"--prec-sqrt=", DROP, "--prec-sqrt=", DROP}},
+    {VALUED, {"-diag-suppress", "--diag-suppress"}, {"--diag-suppress=", DROP, "--diag-suppress=", DROP}},
+    {SEPARATE, {"-mllvm"}, {DROP, "-mllvm", DROP, "-mllvm"}},
     {FLAG,
-     {"-default-device", "--device-as-default-execution-space", "-device-int128", "--device-int128"},
-     {DROP, DROP}},
-    {FLAG, {"-c", "-cubin", "--cubin", "-m64", "-fPIC"}, {DROP, DROP}},
-    {FLAG, {"-extended-lambda", "--extended-lambda", "-Wno-deprecated-gpu-targets"}, {DROP, DROP}},
-    {PREFIX, {"--expt-", "-expt-", "-L", "-lcu"}, {DROP, DROP}},
+     {"-use_fast_math", "--use_fast_math", "-ffast-math"},
+     {"--use_fast_math", "-ffast-math", "--use_fast_math", "-ffast-math"}},
+    {FLAG,
+     {"-lineinfo", "--generate-line-info"},
+     {"-lineinfo", "-gline-tables-only", "-lineinfo", "-gline-tables-only"}},
+    {FLAG, {"-G", "--device-debug"}, {"-G", "-g", "-G", "-g"}},
+    {FLAG, {"-O0", "-O1", "-O2", "-O3"}, {DROP, KEEP, KEEP, KEEP}}, /* nvcc applies these to host code only */
+    {FLAG, {"-g", "-Wall", "-Wextra"}, {DROP, KEEP, KEEP, KEEP}},
+    {FLAG, {"-Ofast", "-munsafe-fp-atomics"}, {DROP, KEEP, DROP, KEEP}},
+    {FLAG,
+     {"-restrict", "--restrict", "-extra-device-vectorization", "--extra-device-vectorization"},
+     {KEEP, DROP, KEEP, DROP}},
+    {FLAG, {"-default-device", "--device-as-default-execution-space", "-device-int128", "--device-int128"}, {DROP}},
+    {FLAG, {"-c", "-cubin", "--cubin", "-m64", "-fPIC"}, {DROP}},
+    {FLAG, {"-dc", "--device-c"}, {KEEP, DROP, DROP, DROP}},
+    {FLAG, {"-extended-lambda", "--extended-lambda", "-Wno-deprecated-gpu-targets"}, {DROP}},
+    {PREFIX, {"--expt-", "-expt-"}, {DROP}},
+    {PREFIX, {"-lcu"}, {DROP, DROP, KEEP, DROP}},
+    {PREFIX, {"-L", "-l"}, {DROP, DROP, KEEP, KEEP}},
 };
 
 /* Sets `rest` to what follows the option's name in `word`. */
@@ -65,8 +76,9 @@ static const struct rule *find_rule(const char *word, const char **rest)
     return NULL;
 }
 
-void hone_rtc_translate_options(const struct hone_source *source, const struct hone_target *target,
-                                enum hone_vendor vendor, struct hone_words *options, struct hone_words *architectures)
+void hone_translate_options(const struct hone_source *source, const struct hone_target *target,
+                            enum hone_gpu_compiler compiler, struct hone_words *options,
+                            struct hone_words *architectures)
 {
     struct hone_words given = {0};
     hone_words_add_options(&given, source, target);
@@ -79,7 +91,7 @@ void hone_rtc_translate_options(const struct hone_source *source, const struct h
             if (rule->form == ARCHITECTURE)
                 hone_words_add(architectures, value);
         }
-        const char *spelling = rule ? rule->spellings[vendor] : KEEP;
+        const char *spelling = rule ? rule->spellings[compiler] : KEEP;
         if (spelling && rule && rule->form == SEPARATE) {
             hone_words_add(options, spelling);
             hone_words_add(options, value);

@@ -1,15 +1,12 @@
 #include "backends/gpu/rtc.h"
 
+#include <fnmatch.h>
 #include <string.h>
 
 #include "backends/common/elf.h"
 #include "core/problem/compiler_log.h"
 
 #include HONE_VENDOR_HEADER
-
-/* hiprtc 5 cannot lower `k<a_typedef>`, nor later ones a call that gives an address. So there the source gets a pointer
- * to each name, and the binary tells what it points at. */
-#define NAME_POINTER "hone_name_%zu"
 
 extern const char hone_stand_in_stdint[], hone_stand_in_stddef[], hone_stand_in_limits[], hone_stand_in_float[],
     hone_stand_in_math[], hone_stand_in_hip_macros[];
@@ -78,22 +75,16 @@ static bool write_headers(const struct hone_source *source, struct hone_scratch 
     return true;
 }
 
-static void list_expressions(const struct hone_source *source, struct hone_words *expressions)
-{
-    for (uint32_t i = 0; i < source->kernel_count; i++)
-        hone_words_add(expressions, source->kernels[i]);
-    for (uint32_t i = 0; i < source->symbol_count; i++)
-        hone_words_add(expressions, hone_arena_format(&expressions->arena, "&%s", source->symbols[i]));
-}
-
+/* hiprtc 5 cannot lower `k<a_typedef>`, nor later ones a call that gives an address. So there the source gets pointers.
+ */
 static RTC(Result) create(const struct hone_source *source, struct hone_words *expressions, RTC(Program) * program)
 {
     struct hone_bytes text = {0};
     hone_source_join(source, hone_rtc_prelude(source->language), &text);
-    hone_bytes_puts(&text, RTC_LOWERS_NAMES ? "\n" : "\n#line 1 \"KernelName\"\n");
-    for (size_t i = 0; !RTC_LOWERS_NAMES && i < expressions->count; i++)
-        hone_bytes_printf(&text, "extern \"C\" { __device__ const void *" NAME_POINTER " = (const void *)%s; }\n", i,
-                          expressions->items[i]);
+    if (RTC_LOWERS_NAMES)
+        hone_bytes_puts(&text, "\n");
+    else
+        hone_names_write_pointers(expressions, &text);
     struct header_list headers =
         needs_disk(source) ? (struct header_list){0} : list_headers(source, &expressions->arena);
     RTC(Result)
@@ -113,18 +104,6 @@ static void read_log(RTC(Program) program, struct hone_bytes *log)
     hone_bytes_truncate(log, RTC(GetProgramLog)(program, text) == RTC_RESULT(SUCCESS) ? strnlen(text, size) : 0);
 }
 
-static const char *lowered_name(RTC(Program) program, struct hone_words *expressions, size_t index,
-                                const struct hone_bytes *image)
-{
-    if (!RTC_LOWERS_NAMES) {
-        struct hone_elf_symbol target;
-        const char *pointer = hone_arena_format(&expressions->arena, NAME_POINTER, index);
-        return hone_elf_follow_pointer(image, pointer, &target) ? target.name : NULL;
-    }
-    const char *lowered = NULL;
-    return RTC(GetLoweredName)(program, expressions->items[index], &lowered) == RTC_RESULT(SUCCESS) ? lowered : NULL;
-}
-
 static void read_binary(RTC(Program) program, const struct hone_source *source, struct hone_words *expressions,
                         struct hone_binary *binary)
 {
@@ -133,19 +112,24 @@ static void read_binary(RTC(Program) program, const struct hone_source *source, 
                        RTC_IMAGE(program, hone_bytes_extend(&binary->image, size)) == RTC_RESULT(SUCCESS);
     if (!binary->compiled)
         hone_binary_reject(binary, source, "the compiler made no machine code; see CompilerOptions");
-    for (size_t i = 0; binary->compiled && i < expressions->count; i++) {
-        const char *lowered = lowered_name(program, expressions, i, &binary->image);
-        if (lowered && *lowered)
-            hone_binary_add_name(binary, lowered);
-        else
-            hone_binary_reject(binary, source, "\"%s\" is no kernel or device variable", expressions->items[i]);
+    if (!RTC_LOWERS_NAMES)
+        hone_names_follow_pointers(source, expressions, binary);
+    for (size_t i = 0; RTC_LOWERS_NAMES && binary->compiled && i < expressions->count; i++) {
+        const char *lowered = NULL;
+        (void)RTC(GetLoweredName)(program, expressions->items[i], &lowered);
+        hone_names_add(source, expressions->items[i], lowered, binary);
     }
+    struct hone_elf_definition needed;
+    for (size_t i = 0; binary->compiled && hone_elf_definition_at(&binary->image, i, &needed); i++)
+        if (needed.entry.st_shndx == SHN_UNDEF && fnmatch(RTC_NEEDS_LINK, needed.name, FNM_EXTMATCH) == 0)
+            hone_binary_reject(binary, source, "%s is undefined, and a run-time compiler links no device code",
+                               needed.name);
     struct hone_bytes ptx = {0};
 #ifdef RTC_HAS_PTX
     if (RTC(GetPTXSize)(program, &size) == RTC_RESULT(SUCCESS))
         RTC(GetPTX)(program, memset(hone_bytes_extend(&ptx, size), 0, size));
 #endif
-    hone_rtc_read_signatures(binary, hone_bytes_text(&ptx));
+    hone_gpu_read_signatures(binary, hone_bytes_text(&ptx));
     hone_bytes_free(&ptx);
 }
 
@@ -156,31 +140,11 @@ static bool blames_source(RTC(Result) result)
            result == RTC_RESULT(ERROR_OUT_OF_MEMORY);
 }
 
-/* The compilers resolve name expressions in text of their own, after the source. */
-static bool blames_names(const char *log)
-{
-    const char *line = strstr(log, "error");
-    while (line && line > log && line[-1] != '\n')
-        line--;
-    return line && (hone_starts_with(line, "__nv_name_map") || hone_starts_with(line, "KernelName"));
-}
-
-static void reject_names(const struct hone_source *source, const struct hone_words *expressions,
-                         struct hone_binary *binary)
-{
-    struct hone_bytes names = {0};
-    for (size_t i = 0; i < expressions->count; i++)
-        hone_bytes_printf(&names, "%s\"%s\"", i ? " or " : "", expressions->items[i] + (i >= source->kernel_count));
-    hone_binary_reject(binary, source, "there is no %s %s; give the name with its namespace and template arguments",
-                       source->symbol_count ? "kernel or device variable" : "kernel", hone_bytes_text(&names));
-    hone_bytes_free(&names);
-}
-
 static bool compile_with(const struct hone_source *source, const struct hone_target *target,
                          const struct hone_words *options, struct hone_binary *binary, struct hone_error *error)
 {
     struct hone_words expressions = {0};
-    list_expressions(source, &expressions);
+    hone_names_list(source, &expressions);
     RTC(Program) program = NULL;
     RTC(Result) result = create(source, &expressions, &program);
     if (result == RTC_RESULT(SUCCESS)) {
@@ -194,9 +158,9 @@ static bool compile_with(const struct hone_source *source, const struct hone_tar
     else if (!blames_source(result))
         done = hone_fail(error, HONE_FAULT_SYSTEM, "the compiler does not work: %s %s", RTC(GetErrorString)(result),
                          hone_bytes_text(&binary->log));
-    else if (blames_names(hone_bytes_text(&binary->log)))
-        reject_names(source, &expressions, binary);
-    else if (!binary->log.size)
+    else if (binary->log.size)
+        hone_names_explain(source, &expressions, binary);
+    else
         hone_binary_reject(binary, source, "%s", RTC(GetErrorString)(result));
     if (done && !binary->compiled)
         done = hone_check_room(target, hone_bytes_text(&binary->log), error);
@@ -233,6 +197,10 @@ static bool rtc_compile(const struct hone_source *source, const struct hone_targ
     if (done && !binary->compiled && hone_rtc_may_need_system_headers(hone_bytes_text(&binary->log)))
         done = hone_rtc_use_system_headers(source, &scratch, &options, error) &&
                compile_again(source, target, &options, binary, error);
+    struct hone_bytes version = {0};
+    if (binary->compiled && hone_rtc_version(source->language, target, &version, NULL))
+        hone_copy_text(binary->compiler, sizeof binary->compiler, version.data);
+    hone_bytes_free(&version);
     hone_scratch_clear(&scratch);
     hone_words_free(&options);
     return done;
@@ -249,6 +217,6 @@ static bool rtc_describe(const struct hone_source *source, const struct hone_tar
 }
 
 static const struct hone_compiler_ops rtc_ops = {
-    .describe = rtc_describe, .version = hone_rtc_version, .compile = rtc_compile, .digest = hone_rtc_digest};
+    .describe = rtc_describe, .version = hone_rtc_version, .compile = rtc_compile, .digest = hone_gpu_digest};
 
 HONE_PLUGIN = {.abi = HONE_PLUGIN_ABI, .compiler = &rtc_ops};

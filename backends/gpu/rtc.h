@@ -4,23 +4,14 @@
  *     RTC_IMAGE, RTC_IMAGE_SIZE         the calls that give what a device loads
  *     RTC_HAS_PTX                       defined if it gives the PTX of that too
  *     RTC_LOWERS_NAMES                  whether it can lower every expression that gives an address
+ *     RTC_NEEDS_LINK                    a pattern for the undefined symbols that a driver does not supply
  *
  * and is linked with the vendor's definitions of what is declared here. */
 #ifndef HONE_BACKENDS_GPU_RTC_H
 #define HONE_BACKENDS_GPU_RTC_H
 
-#include "backends/common/compiling.h"
-
-enum hone_vendor {
-    HONE_VENDOR_NVIDIA,
-    HONE_VENDOR_AMD,
-    HONE_VENDOR_COUNT,
-};
-
-/* Adds the source's options as the vendor's compiler spells them, without those that mean nothing to it. Those that
- * name an architecture go to `architectures`, as values only. */
-void hone_rtc_translate_options(const struct hone_source *source, const struct hone_target *target,
-                                enum hone_vendor vendor, struct hone_words *options, struct hone_words *architectures);
+#include "backends/gpu/names.h"
+#include "backends/gpu/options.h"
 
 bool hone_rtc_version(enum hone_language language, const struct hone_target *target, struct hone_bytes *text,
                       struct hone_error *error);
@@ -33,12 +24,6 @@ bool hone_rtc_prepare(const struct hone_source *source, const struct hone_target
 void hone_rtc_describe(struct hone_toolchain *toolchain);
 
 const char *hone_rtc_prelude(enum hone_language language);
-
-void hone_rtc_digest(struct hone_binary *binary);
-
-/* Adds the signature of each of the binary's names that is a kernel in its image. A cubin tells only sizes, so the
- * kinds come from `ptx`, which it was made from, and which may be empty. */
-void hone_rtc_read_signatures(struct hone_binary *binary, const char *ptx);
 
 /* A source that was rejected with this log gets a second compile, with the headers of the node in place of the
  * compiler's own and the stand-ins, if the vendor's compiler can read those. They take several times as long. */

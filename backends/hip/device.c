@@ -153,3 +153,20 @@ bool hone_vendor_launch(struct hone_device *device, struct hone_kernel *kernel, 
 #endif
     return hone_gpu_check(device, result, HONE_FAULT_REFUSED, "launch the kernel", error);
 }
+
+gpu_result hone_vendor_hold_streams(struct hone_device *device)
+{
+    return hipStreamSynchronize(device->stream);
+}
+
+gpu_result hone_vendor_join_streams(struct hone_device *device)
+{
+    (void)device;
+    return hipDeviceSynchronize();
+}
+
+/* AMD GPUs have none. */
+uint64_t hone_vendor_settings(void)
+{
+    return 0;
+}

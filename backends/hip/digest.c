@@ -6,7 +6,7 @@
 #include <string.h>
 
 #include "backends/common/elf.h"
-#include "backends/gpu/rtc.h"
+#include "backends/gpu/names.h"
 #include "backends/hip/metadata.h"
 #include "core/base/keyset.h"
 
@@ -123,7 +123,7 @@ static bool add_metadata(struct hone_digest *digest, const struct hone_bytes *im
     return true;
 }
 
-void hone_rtc_digest(struct hone_binary *binary)
+void hone_gpu_digest(struct hone_binary *binary)
 {
     const struct hone_bytes *image = &binary->image;
     struct hone_digest instructions = {0}, code = {0};

@@ -8,6 +8,7 @@ typedef hipError_t gpu_result;
 typedef hipDevice_t gpu_device;
 typedef hipDeviceAttribute_t gpu_attribute;
 typedef hipDeviceptr_t gpu_pointer;
+typedef hipCtx_t gpu_context;
 typedef hipStream_t gpu_stream;
 typedef hipEvent_t gpu_event;
 typedef hipModule_t gpu_module;

@@ -126,7 +126,7 @@ bool hone_rtc_prepare(const struct hone_source *source, const struct hone_target
     if (target->debug)
         hone_words_add(options, "-gline-tables-only");
     struct hone_words architectures = {0};
-    hone_rtc_translate_options(source, target, HONE_VENDOR_AMD, options, &architectures);
+    hone_translate_options(source, target, HONE_HIPRTC, options, &architectures);
     hone_words_free(&architectures);
     /* This ROCm's headers go before those of another in /usr/include, which must itself stay behind C++'s. */
     if (strcmp(HONE_ROCM_INCLUDE, "/usr/include") != 0)

@@ -2,7 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "backends/gpu/rtc.h"
+#include "backends/gpu/names.h"
 #include "backends/hip/metadata.h"
 
 typedef amd_comgr_metadata_node_t node;
@@ -35,7 +35,7 @@ static struct hone_signature read_arguments(node description, struct hone_arena 
     return signature;
 }
 
-void hone_rtc_read_signatures(struct hone_binary *binary, const char *ptx)
+void hone_gpu_read_signatures(struct hone_binary *binary, const char *ptx)
 {
     (void)ptx;
     struct hone_arena arena = {0};

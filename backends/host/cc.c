@@ -70,14 +70,11 @@ static struct hone_words command_for_input(const struct build *build, const char
 {
     struct hone_words command = {0};
     add_compiler(&command, build->source->language);
-    const char *common[] = {"-O2", "-fPIC", "-I", build->target->scratch, build->input};
-    for (size_t i = 0; i < HONE_COUNT_OF(common); i++)
-        hone_words_add(&command, common[i]);
+    hone_words_add_all(&command, (const char *[]){"-O2", "-fPIC", "-I", build->target->scratch, build->input, NULL});
     if (build->target->debug)
         hone_words_add(&command, "-g");
     hone_words_add_options(&command, build->source, build->target);
-    for (; *flags; flags++)
-        hone_words_add(&command, *flags);
+    hone_words_add_all(&command, flags);
     /* A makefile's -MMD would keep the headers of -isystem folders out of the listing. */
     for (const char **word = command.items; *word; word++)
         *word = strcmp(*word, "-MMD") == 0 ? "-MD" : *word;
@@ -178,15 +175,6 @@ static bool check_compiler(struct build *build, const char *log, struct hone_err
     return works;
 }
 
-/* The linker's own lines name temporary files, and its last says only that it failed. */
-static void explain_undefined(const struct hone_source *source, struct hone_binary *binary)
-{
-    const char *found = strstr(hone_bytes_text(&binary->log), "undefined reference to ");
-    if (found)
-        hone_binary_reject(binary, source, "%.*s; define it, or add its library to CompilerOptions",
-                           (int)strcspn(found, "\n"), found);
-}
-
 static void reject_missing_kernel(const struct hone_source *source, const char *name, struct hone_binary *binary)
 {
     struct hone_spelling spelling = {.typed = name};
@@ -226,7 +214,7 @@ static bool build_binary(struct build *build, struct hone_binary *binary, struct
         !make_library(build, false, binary, error))
         return false;
     if (!binary->compiled) {
-        explain_undefined(build->source, binary);
+        hone_binary_explain_undefined(binary, build->source);
         return check_compiler(build, hone_bytes_text(&binary->log), error);
     }
     if (!hone_read_path(build->output, &binary->image))

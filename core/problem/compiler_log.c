@@ -37,3 +37,12 @@ const char *hone_first_error(const char *log, struct hone_arena *arena)
     }
     return first ? first : "the compiler failed and said nothing";
 }
+
+bool hone_log_repeats(const char *log, const char *error)
+{
+    const char *label = strstr(error, "error"), *words = label ? strchr(label, ':') : NULL;
+    words = words ? words + 1 : error;
+    words += strspn(words, " ");
+    return strstr(log, words + (hone_starts_with(words, "#error directive:") ? strlen("#error directive:") : 0)) !=
+           NULL;
+}

@@ -16,4 +16,7 @@ enum hone_severity hone_severity_of(const char *line);
 /* The line that best says why a compile failed, in `arena`. */
 const char *hone_first_error(const char *log, struct hone_arena *arena);
 
+/* Whether a log has what another compiler has said in the line `error`. Each has its own way to give the place. */
+bool hone_log_repeats(const char *log, const char *error);
+
 #endif

@@ -4,6 +4,8 @@
 #include <string.h>
 #include <xxhash.h>
 
+#include "core/problem/device_model.h"
+
 void hone_dependency_encode(const struct hone_dependency *dependency, struct hone_bytes *bytes)
 {
     hone_put_text(bytes, dependency->model);
@@ -67,6 +69,14 @@ static uint64_t digest_stem(const struct hone_dependency *dependency)
 {
     const char *name = basename(dependency->name);
     return XXH3_64bits_withSeed(name, strcspn(name, "."), dependency->is_source);
+}
+
+const char *hone_offline_compiler_of(const struct hone_dependencies *dependencies,
+                                     const struct hone_device_info *device)
+{
+    const struct hone_dependency *setting =
+        hone_dependencies_find(dependencies, hone_driver_name(device).text, HONE_OFFLINE_COMPILER);
+    return setting ? setting->value : NULL;
 }
 
 uint64_t hone_dependency_identity(const struct hone_dependency *dependency)

@@ -5,6 +5,10 @@
 
 #include "core/base/bytes.h"
 #include "core/base/keyset.h"
+#include "core/problem/device_info.h"
+
+/* The setting of each binary from nvcc or hipcc. Its value is that one's name and version. */
+#define HONE_OFFLINE_COMPILER "the offline compiler"
 
 struct hone_dependency {
     const char *model; /* the driver's name of the device, so it stands for a GPU's partitions too */
@@ -34,6 +38,10 @@ const struct hone_dependency *hone_dependencies_find(const struct hone_dependenc
 /* Adds a copy, unless there is one with the same model and name. Returns its number. */
 size_t hone_dependencies_add(struct hone_dependencies *dependencies, const struct hone_dependency *dependency);
 void hone_dependencies_free(struct hone_dependencies *dependencies);
+
+/* The name and version of the offline compiler that binaries for a device's model have come from, or NULL. */
+const char *hone_offline_compiler_of(const struct hone_dependencies *dependencies,
+                                     const struct hone_device_info *device);
 
 /* Stands for its content and for the stem of its name, so it is the same for a file that has moved. */
 uint64_t hone_dependency_identity(const struct hone_dependency *dependency);

@@ -58,17 +58,26 @@ static inline bool hone_language_is_host(enum hone_language language)
     return language == HONE_LANGUAGE_C || language == HONE_LANGUAGE_CXX;
 }
 
+static inline bool hone_language_is_cuda_or_hip(enum hone_language language)
+{
+    return language == HONE_LANGUAGE_CUDA || language == HONE_LANGUAGE_HIP;
+}
+
+enum {
+    HONE_COMPILER_NAME_BYTES = 128,
+};
+
 /* Plain bytes with no pointers, so it travels between processes as it is. */
 struct hone_device_info {
     char backend[16];
-    char model[128];    /* its name; device_model.h says which devices are one model */
-    char uuid[64];      /* equal exactly when two processes see the same physical device */
-    char arch[64];      /* "sm_90", "gfx90a:sramecc+:xnack-", "x86_64" */
-    char driver[64];    /* its version */
-    char compiler[128]; /* name and version; filled in by the engine, not by the device */
-    uint32_t index;     /* among the devices that this process sees */
-    bool is_cpu;        /* kernels run on the cores that the compilers use */
-    bool lacks_doubles; /* as some OpenCL devices do; a store does not keep this */
+    char model[128];                         /* its name; device_model.h says which devices are one model */
+    char uuid[64];                           /* equal exactly when two processes see the same physical device */
+    char arch[64];                           /* "sm_90", "gfx90a:sramecc+:xnack-", "x86_64" */
+    char driver[64];                         /* its version */
+    char compiler[HONE_COMPILER_NAME_BYTES]; /* name and version; filled in by the engine, not by the device */
+    uint32_t index;                          /* among the devices that this process sees */
+    bool is_cpu;                             /* kernels run on the cores that the compilers use */
+    bool lacks_doubles;                      /* as some OpenCL devices do; a store does not keep this */
     int64_t limits[HONE_LIMIT_COUNT];
 };
 

@@ -60,14 +60,15 @@ bool hone_source_mentions(const struct hone_source *source, const char *word);
 
 /* Owns its bytes; zeroed is empty. */
 struct hone_binary {
-    bool compiled;                /* else the compiler rejected the source, and `log` says why */
-    bool is_batched;              /* the image is shared with other sources, which were compiled in the same call */
-    bool is_stateless;            /* the named kernels reach no variable of the image */
-    bool is_cached;               /* it comes from the cache on the disk */
-    bool is_kept;                 /* it is in that cache now */
-    bool has_launchers;           /* as its source; the image is then a shared library of the host */
-    bool is_untracked;            /* the compiler may have read more than `dependencies` lists */
-    struct hone_bytes image;      /* what the device loads */
+    bool compiled;      /* else the compiler rejected the source, and `log` says why */
+    bool is_batched;    /* the image is shared with other sources, which were compiled in the same call */
+    bool is_stateless;  /* the named kernels reach no variable of the image */
+    bool is_cached;     /* it comes from the cache on the disk */
+    bool is_kept;       /* it is in that cache now */
+    bool has_launchers; /* as its source; the image is then a shared library of the host */
+    bool is_untracked;  /* the compiler may have read more than `dependencies` lists */
+    char compiler[HONE_COMPILER_NAME_BYTES]; /* name and version, if it is a GPU's and has compiled it */
+    struct hone_bytes image;                 /* what the device loads */
     struct hone_bytes names;      /* the lowered names of the kernels, then of the symbols, each ending in NUL */
     struct hone_bytes signatures; /* of the named kernels, as far as the compiler can tell (signature.h) */
     struct hone_bytes log;

@@ -72,7 +72,9 @@ void hone_ranks_join(struct hone_coordinator *coordinator, uint32_t number, cons
         return;
     rank->model = find_model(coordinator, &ready->device);
     struct model *model = &coordinator->models[rank->model];
-    if (strcmp(model->device.compiler, ready->device.compiler) != 0) {
+    const char *offline = hone_offline_compiler_of(&coordinator->dependencies, &ready->device);
+    if (strcmp(model->device.compiler, ready->device.compiler) != 0 &&
+        !(offline && strcmp(offline, ready->device.compiler) == 0)) {
         refuse_compiler(coordinator, number, model, &ready->device);
         return;
     }

@@ -96,6 +96,7 @@ void hone_builtins_source(const struct hone_problem *problem, enum hone_language
         .macros = dialect_macros[language],
         .text = hone_arena_strdup(arena, hone_bytes_text(&text)),
         .options = host_options,
+        .compiler = HONE_COMPILER_RUN_TIME,
         .option_count = hone_language_is_host(language) ? HONE_COUNT_OF(host_options) : 0,
         .kernels = kernels,
         .kernel_count = count,

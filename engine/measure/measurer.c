@@ -83,3 +83,9 @@ bool hone_measurer_start(struct hone_measurer *measurer, const struct hone_binar
     }
     return !measurer->problem->needs_energy || require_energy(measurer, error);
 }
+
+bool hone_measurer_is_spoilt(const struct hone_measurer *measurer)
+{
+    const struct hone_device_handle *handle = &measurer->builtins.handle;
+    return handle->ops->is_spoilt && handle->ops->is_spoilt(handle->device);
+}

@@ -65,6 +65,9 @@ struct hone_measurer_setup {
 struct hone_measurer *hone_measurer_create(const struct hone_measurer_setup *setup, struct hone_error *error);
 void hone_measurer_destroy(struct hone_measurer *measurer);
 
+/* As `is_spoilt` in backends/device.h. */
+bool hone_measurer_is_spoilt(const struct hone_measurer *measurer);
+
 /* Loads hone's own kernels and proves with them that the device works. It comes before any call below.
  * `fatal_experiments` has bit 1 << number for each. */
 bool hone_measurer_start(struct hone_measurer *measurer, const struct hone_binary *builtins, uint64_t fatal_experiments,

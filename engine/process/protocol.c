@@ -95,6 +95,7 @@ void hone_put_binary(struct hone_bytes *bytes, const struct hone_binary *binary)
     hone_put_u8(bytes, binary->is_cached);
     hone_put_u8(bytes, binary->is_kept);
     hone_put_u8(bytes, binary->has_launchers);
+    hone_put_text(bytes, binary->compiler);
     hone_put_blob(bytes, binary->image.data, binary->image.size);
     hone_put_blob(bytes, binary->names.data, binary->names.size);
     hone_put_blob(bytes, binary->signatures.data, binary->signatures.size);
@@ -112,6 +113,7 @@ void hone_get_binary(struct hone_reader *reader, struct hone_binary *binary)
     binary->is_cached = hone_get_u8(reader);
     binary->is_kept = hone_get_u8(reader);
     binary->has_launchers = hone_get_u8(reader);
+    hone_copy_text(binary->compiler, sizeof binary->compiler, hone_get_text(reader));
     hone_get_bytes(reader, &binary->image);
     hone_get_bytes(reader, &binary->names);
     hone_get_bytes(reader, &binary->signatures);

@@ -13,7 +13,7 @@ enum hone_request_kind {
     /* To a compiler. A target is a backend, a struct hone_target and the folder of the turns, which is "" on a GPU. */
     HONE_REQUEST_WARM_UP, /* backend; no reply */
     HONE_REQUEST_HEADERS, /* the headers of all sources until the next such request; no reply */
-    HONE_REQUEST_VERSION, /* target, language -> as COMPILE, with the version as the image */
+    HONE_REQUEST_VERSION, /* target, kind of compiler, language -> as COMPILE, with the version as the image */
     HONE_REQUEST_COMPILE, /* target, mode, count, sources -> the kind of call that it made, its milliseconds, whether
                              the process has grown too large, and each source's fate with its binary */
 

@@ -16,13 +16,16 @@ struct samples {
     struct hone_arena arena;
 };
 
-/* Only a host's compiler has to go on past the source, as its linker reads files too. */
+/* A run-time compiler need not go on past the source. Another has later steps that read files too. */
 static void choose_samples(struct hone_recompiler *recompiler, const struct hone_sweep *old, uint32_t model,
                            struct samples *samples)
 {
     struct hone_program program = recompiler->problem->program;
-    if (!hone_language_is_host(program.language))
+    if (!hone_language_is_host(program.language) &&
+        !hone_offline_compiler_of(&old->dependencies, &old->models[model])) {
         program = hone_recompiler_mark_end(recompiler, program);
+        program.compiler = HONE_COMPILER_RUN_TIME;
+    }
     for (const struct hone_row *row = old->rows; row < old->rows + old->row_count; row++) {
         const uint64_t *set = &row->result.dependency_set;
         if (row->model != model || !*set || hone_keyset_find(&samples->sets, set) != HONE_ABSENT ||

@@ -98,7 +98,8 @@ static bool compile_batch(struct inquiry *inquiry)
 {
     bool holds = hone_recompiler_compile(&inquiry->recompiler, inquiry->batch, inquiry->count);
     for (size_t i = 0; i < inquiry->count; hone_binary_free(&inquiry->batch[i++].binary))
-        holds &= !inquiry->must_reach_end[i] || strstr(hone_bytes_text(&inquiry->batch[i].binary.log), HONE_END_MARK);
+        holds &= !inquiry->must_reach_end[i] || inquiry->batch[i].binary.compiled ||
+                 strstr(hone_bytes_text(&inquiry->batch[i].binary.log), HONE_END_MARK);
     inquiry->count = 0;
     return holds;
 }

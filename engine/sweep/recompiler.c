@@ -53,11 +53,13 @@ bool hone_recompiler_compile(struct hone_recompiler *recompiler, struct hone_com
 bool hone_recompiler_use_model(struct hone_recompiler *recompiler, const struct hone_device_info *model)
 {
     enum hone_language language = recompiler->problem->program.language;
-    struct hone_compilation version = {hone_backend_named(model->backend, NULL), .source.language = language};
+    struct hone_compilation version = {
+        hone_backend_named(model->backend, NULL),
+        .source = {.language = language, .compiler = recompiler->problem->program.compiler}};
     struct hone_device_info *devices = NULL;
     uint32_t count = 0;
     recompiler->model = *model;
-    bool has = version.backend && (language == HONE_LANGUAGE_CUDA || language == HONE_LANGUAGE_HIP);
+    bool has = version.backend && hone_language_is_cuda_or_hip(language);
     if (version.backend && !has && hone_describe_devices(version.backend, &devices, &count, &recompiler->error))
         while (!has && count--) {
             has = strcmp(devices[count].model, hone_driver_name(model).text) == 0;
@@ -72,7 +74,8 @@ bool hone_recompiler_use_model(struct hone_recompiler *recompiler, const struct 
 
 struct hone_program hone_recompiler_mark_end(struct hone_recompiler *recompiler, struct hone_program program)
 {
-    program.text = hone_arena_format(&recompiler->problem->arena, "%s#error " HONE_END_MARK "\n", program.text);
+    if (!program.has_launchers) /* an error would end the first of its two passes, for the host and the device */
+        program.text = hone_arena_format(&recompiler->problem->arena, "%s#error " HONE_END_MARK "\n", program.text);
     return program;
 }
 

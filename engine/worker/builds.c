@@ -81,7 +81,9 @@ struct hone_build *hone_builds_want(struct hone_builds *builds, const struct hon
         .headers = source->headers,
         .header_count = source->header_count,
         .arena = *arena,
-        .urgency = backend->takes_batches ? urgency : HONE_MAX(urgency, HONE_URGENCY_ORDINARY),
+        .urgency = backend->takes_batches && source->compiler != HONE_COMPILER_OFFLINE
+                       ? urgency
+                       : HONE_MAX(urgency, HONE_URGENCY_ORDINARY),
         .users = 1,
     };
     *arena = (struct hone_arena){0};
@@ -95,11 +97,12 @@ struct hone_build *hone_builds_want(struct hone_builds *builds, const struct hon
 }
 
 struct hone_build *hone_builds_want_version(struct hone_builds *builds, const struct hone_backend *backend,
-                                            enum hone_language language)
+                                            enum hone_language language, enum hone_compiler_kind compiler)
 {
     struct hone_build *build = hone_alloc(1, sizeof *build);
     *build =
         (struct hone_build){.backend = backend, .kind = HONE_REQUEST_VERSION, .urgency = HONE_URGENCY_OWN, .users = 1};
+    hone_put_u8(&build->request, (uint8_t)compiler);
     hone_put_u8(&build->request, (uint8_t)language);
     return find_or_add(builds, build);
 }

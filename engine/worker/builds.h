@@ -69,9 +69,9 @@ struct hone_build *hone_builds_want(struct hone_builds *builds, const struct hon
                                     const struct hone_source *source, struct hone_arena *arena,
                                     enum hone_urgency urgency);
 
-/* A build whose image is the name and version of the compiler. */
+/* A build whose image is the name and version of the compiler that comes first. */
 struct hone_build *hone_builds_want_version(struct hone_builds *builds, const struct hone_backend *backend,
-                                            enum hone_language language);
+                                            enum hone_language language, enum hone_compiler_kind compiler);
 
 /* `build` may be NULL. */
 static inline bool hone_build_has_binary(const struct hone_build *build)

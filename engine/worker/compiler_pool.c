@@ -364,7 +364,8 @@ bool hone_compile_all(struct hone_compilation *compilations, size_t count, const
     struct hone_build **wanted = hone_alloc(count, sizeof(struct hone_build *));
     for (size_t i = 0; i < count; i++)
         wanted[i] = !compilations[i].source.text
-                        ? hone_builds_want_version(&builds, compilations[i].backend, compilations[i].source.language)
+                        ? hone_builds_want_version(&builds, compilations[i].backend, compilations[i].source.language,
+                                                   compilations[i].source.compiler)
                         : hone_builds_want(&builds, compilations[i].backend, &compilations[i].source,
                                            &(struct hone_arena){0}, HONE_URGENCY_ORDINARY);
 

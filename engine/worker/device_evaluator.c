@@ -81,7 +81,8 @@ static bool use_device(struct device_evaluator *self, struct hone_error *error)
                          &(struct hone_target){.arch = queue->device.arch, .device_index = queue->device.index},
                          is_cpu ? &self->turns : NULL, is_cpu ? self->turns_folder.path : NULL);
 
-    self->version = hone_builds_want_version(&queue->builds, queue->backend, problem->program.language);
+    self->version =
+        hone_builds_want_version(&queue->builds, queue->backend, problem->program.language, problem->program.compiler);
     struct hone_arena arena = {0};
     struct hone_source builtins;
     hone_measurer_builtins_source(problem, queue->backend, &arena, &builtins);

@@ -24,11 +24,11 @@
  *   between requests                    nobody is blamed; IDLE_DEATHS in a row retire the rank
  *   in an experiment of the measurer    the request is repeated, and no later runner of the rank makes that experiment
  *   while making the expected output    the reference is blamed, which ends the sweep or retires the rank
- *   on a CPU, after other kernels       the request is repeated in the new runner
- *   on a CPU, beside other entries      the entry is set apart from them
+ *   host code, after other entries      the request is repeated in the new runner
+ *   host code, beside other entries     the entry is set apart from them
  *
- * The last two hold for crashes and wrong outputs. A CPU kernel shares the runner's memory, so the damage may have been
- * done by any kernel that ran in that process.
+ * The last two hold for crashes and wrong outputs. A CPU kernel or a launcher shares the runner's memory, so the
+ * damage may have been done by any that ran in that process.
  *
  * INVARIANTS.
  *
@@ -157,14 +157,20 @@ static void fail_start(struct hone_supervisor *supervisor, const char *reason)
         retire(supervisor, reason);
 }
 
-static bool is_on_cpu_after_others(const struct hone_supervisor *supervisor)
+/* Whether the user's code runs inside the runner's process. */
+static bool runs_inside(const struct hone_supervisor *supervisor)
 {
-    return supervisor->queue->device.is_cpu && supervisor->runner.served > 0;
+    return supervisor->queue->device.is_cpu || supervisor->queue->setup->problem->program.has_launchers;
 }
 
-static bool is_on_cpu_beside_others(const struct hone_supervisor *supervisor)
+static bool is_inside_after_others(const struct hone_supervisor *supervisor)
 {
-    return supervisor->queue->device.is_cpu && supervisor->requests[0]->count > 1;
+    return runs_inside(supervisor) && supervisor->runner.served > 0;
+}
+
+static bool is_inside_beside_others(const struct hone_supervisor *supervisor)
+{
+    return runs_inside(supervisor) && supervisor->requests[0]->count > 1;
 }
 
 static void confirm_failure(struct hone_supervisor *supervisor)
@@ -177,7 +183,7 @@ static void confirm_failure(struct hone_supervisor *supervisor)
         struct hone_error error;
         hone_fail(&error, HONE_FAULT_SYSTEM, "cannot set up the arguments on the device: %s", pending->message.data);
         hone_task_queue_give_up(supervisor->queue, HONE_MESSAGE_FAULT, &error, 0);
-    } else if (pending->status == HONE_STATUS_CRASH && is_on_cpu_beside_others(supervisor)) {
+    } else if (pending->status == HONE_STATUS_CRASH && is_inside_beside_others(supervisor)) {
         hone_task_queue_set_apart(supervisor->requests[0], pending->entry);
         hone_task_queue_withdraw(dequeue(supervisor));
     } else {
@@ -209,7 +215,7 @@ static void record_failure(struct hone_supervisor *supervisor, enum hone_status 
         return;
     }
     struct hone_runner_request *request = supervisor->requests[0];
-    bool repeat = from_outside ? !request->outside_kills++ : crashed && is_on_cpu_after_others(supervisor);
+    bool repeat = from_outside ? !request->outside_kills++ : crashed && is_inside_after_others(supervisor);
     uint64_t experiment = UINT64_C(1) << activity.experiment;
     if (!repeat && activity.experiment && !(supervisor->fatal_experiments & experiment)) {
         supervisor->fatal_experiments |= experiment;
@@ -258,7 +264,7 @@ static void take_fault(struct hone_supervisor *supervisor, const struct hone_err
 {
     if (error->fault == HONE_FAULT_DEVICE)
         record_failure(supervisor, HONE_STATUS_CRASH, error->message, false);
-    else if (is_on_cpu_after_others(supervisor))
+    else if (is_inside_after_others(supervisor))
         end_runner(supervisor);
     else
         hone_task_queue_give_up(supervisor->queue,
@@ -280,7 +286,7 @@ static struct hone_runner_request *finish_request(struct hone_supervisor *superv
 static void repeat_wrong_entries(struct hone_supervisor *supervisor, const struct hone_answer *outcomes)
 {
     end_runner(supervisor);
-    if (!is_on_cpu_beside_others(supervisor))
+    if (!is_inside_beside_others(supervisor))
         return;
     struct hone_runner_request *request = dequeue(supervisor);
     for (uint32_t i = 0; i < request->count; i++)
@@ -302,7 +308,7 @@ static void take_outcomes(struct hone_supervisor *supervisor, struct hone_reader
     }
     if (reply->broken)
         record_failure(supervisor, HONE_STATUS_CRASH, "the runner's reply makes no sense", false);
-    else if (any_wrong && (is_on_cpu_after_others(supervisor) || is_on_cpu_beside_others(supervisor)))
+    else if (any_wrong && (is_inside_after_others(supervisor) || is_inside_beside_others(supervisor)))
         repeat_wrong_entries(supervisor, outcomes);
     else
         hone_task_queue_conclude(supervisor->queue, finish_request(supervisor, ended_s), outcomes);

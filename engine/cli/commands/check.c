@@ -159,6 +159,11 @@ static bool report(const struct check *check, struct hone_error *error)
     for (size_t i = 0; i < check->count; i++)
         hone_bytes_printf(&text, "compiled %s for %s\n", check->subjects[i].title,
                           check->compilations[i].backend == check->backend ? check->target.arch : "the host");
+    for (size_t i = 0; i < check->count; i++) {
+        const char *compiler = check->compilations[i].binary.compiler;
+        if (*compiler && !strstr(text.data, compiler))
+            hone_bytes_printf(&text, "compiler: %s\n", compiler);
+    }
     bool done = hone_output_print(&text, error);
     hone_bytes_free(&text);
     return done;

@@ -2,21 +2,30 @@
 
 #include <unistd.h>
 
+#include "backends/choice.h"
 #include "core/problem/plan.h"
 #include "engine/process/folder.h"
+
+static bool compile_for(void *target, const struct hone_compiler_ops *compiler, const struct hone_source *source,
+                        struct hone_binary *binary, struct hone_error *error)
+{
+    return compiler->compile(source, target, binary, error) && hone_binary_check_refusal(binary, error);
+}
 
 /* The scratch folder lives only this long, so that a kernel that ends the process leaves nothing behind. */
 static bool compile_source(const struct hone_in_process *in_process, const struct hone_backend *backend,
                            const struct hone_source *source, bool debug, struct hone_binary *binary,
                            struct hone_error *error)
 {
-    const struct hone_compiler_ops *compiler = hone_backend_compiler(backend, error);
+    const struct hone_compiler_ops *compiler = hone_first_compiler(backend, source->compiler, error);
     struct hone_folder scratch = {0};
     if (!compiler || !hone_folder_join(&scratch, NULL, (uint64_t)getpid(), error))
         return false;
     struct hone_target target = {in_process->setup.device->arch, in_process->setup.device->index, scratch.path, debug,
                                  NULL};
-    bool done = compiler->compile(source, &target, binary, error) && hone_binary_check_refusal(binary, error);
+    bool done = compile_for(&target, compiler, source, binary, error) &&
+                (!hone_choice_hands_on(&(struct hone_compiler_choice){0}, backend, source, binary) ||
+                 hone_choice_compile_offline(backend, compile_for, &target, source, binary, error));
     hone_folder_leave(&scratch);
     return done;
 }

@@ -7,7 +7,7 @@ enum {
     MOST_FAILURES = 3,
 };
 
-static const double patience_s = 1, probe_patience_s = 0.05;
+static const double patience_s = 1, launcher_patience_s = 0.003, probe_patience_s = 0.05;
 
 static bool shut(struct hone_gate *gate, double seconds, struct hone_error *error)
 {
@@ -46,9 +46,10 @@ void hone_gate_stop(struct hone_gate *gate)
         hone_builtins_release(gate->builtins, gate->buffer);
 }
 
-bool hone_gate_shut(struct hone_gate *gate, struct hone_error *error)
+bool hone_gate_shut(struct hone_gate *gate, bool for_launcher, struct hone_error *error)
 {
-    return shut(gate, patience_s, error);
+    gate->is_for_launcher = for_launcher;
+    return shut(gate, for_launcher ? launcher_patience_s : patience_s, error);
 }
 
 void hone_gate_open(struct hone_gate *gate)
@@ -62,7 +63,7 @@ void hone_gate_open(struct hone_gate *gate)
 
 bool hone_gate_held(struct hone_gate *gate)
 {
-    bool expired = gate->works && gate->words[HONE_GATE_EXPIRED] == gate->ticket;
+    bool expired = gate->works && !gate->is_for_launcher && gate->words[HONE_GATE_EXPIRED] == gate->ticket;
     gate->failures = expired ? gate->failures + 1 : 0;
     gate->works &= gate->failures < MOST_FAILURES;
     return !expired;

@@ -23,7 +23,8 @@ static bool queue_sample(struct hone_loaded_point *loaded, struct hone_error *er
 {
     const struct hone_device_handle *handle = loaded->launches.handle;
     struct hone_gate *gate = &loaded->measurer->gate;
-    bool queued = hone_loaded_prepare(loaded, true, error) && hone_gate_shut(gate, error) &&
+    bool queued = hone_loaded_prepare(loaded, true, error) &&
+                  hone_gate_shut(gate, loaded->program->has_launchers, error) &&
                   handle->ops->mark(handle->device, 0, error);
     for (uint32_t launch = 0; queued && launch < loaded->plan.launch_count; launch++)
         queued = launch_gated(loaded, launch, launch, error);
@@ -71,7 +72,8 @@ static bool split_stretch(struct hone_loaded_point *loaded, uint32_t *next, doub
     const struct hone_device_handle *handle = loaded->launches.handle;
     const struct hone_plan *plan = &loaded->plan;
     uint32_t kernels[HONE_EVENT_COUNT], spans = 0, first = *next;
-    bool done = hone_gate_shut(&loaded->measurer->gate, error) && handle->ops->mark(handle->device, 0, error);
+    bool done = hone_gate_shut(&loaded->measurer->gate, loaded->program->has_launchers, error) &&
+                handle->ops->mark(handle->device, 0, error);
     while (done && *next < plan->launch_count && spans < HONE_EVENT_COUNT - 1) {
         kernels[spans] = plan->launches[*next].kernel;
         for (; done && *next < plan->launch_count && plan->launches[*next].kernel == kernels[spans]; ++*next)

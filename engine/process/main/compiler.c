@@ -89,8 +89,8 @@ bool hone_serve_headers(struct hone_server *server, struct hone_reader *request,
     return true;
 }
 
-static const struct hone_compiler_ops *read_target(struct hone_server *server, struct hone_reader *request,
-                                                   struct hone_target *target, struct hone_error *error)
+static const struct hone_backend *read_target(struct hone_server *server, struct hone_reader *request,
+                                              struct hone_target *target, struct hone_error *error)
 {
     const struct hone_backend *backend = hone_get_backend(request);
     target->arch = hone_get_text(request);
@@ -103,7 +103,7 @@ static const struct hone_compiler_ops *read_target(struct hone_server *server, s
     if (*turns_folder && !server->turns.pause_ns &&
         !(hone_turns_open(&server->turns, turns_folder, error) && hone_turns_enlist(&server->turns, error)))
         return NULL;
-    return hone_backend_compiler(backend, error);
+    return backend;
 }
 
 /* Frees the binaries. */
@@ -138,49 +138,96 @@ bool hone_serve_version(struct hone_server *server, struct hone_reader *request,
 {
     struct hone_target target = {0};
     struct hone_offered_source version = {.fate = HONE_SOURCE_DONE, .binary.compiled = true};
-    const struct hone_compiler_ops *compiler = read_target(server, request, &target, error);
+    const struct hone_backend *backend = read_target(server, request, &target, error);
+    const struct hone_compiler_ops *compiler =
+        backend ? hone_first_compiler(backend, hone_get_u8(request), error) : NULL;
     bool done = compiler && compiler->version(hone_get_u8(request), &target, &version.binary.image, error);
     put_call(reply, HONE_REPORT_CACHED, 0, false);
     put_fates(reply, &version, 1);
     return done;
 }
 
-/* Reads the sources, and puts those that the cache lacks into the call. */
-static void offer_sources(struct hone_server *server, struct hone_reader *request, struct hone_offered_source *sources,
-                          uint32_t count, struct hone_compile_call *call)
+/* A COMPILE request. */
+struct offer {
+    const struct hone_backend *backend;
+    struct hone_cache *cache;
+    struct hone_offered_source sources[HONE_MOST_BATCHED];
+    uint32_t count;
+    struct hone_compile_call call;
+};
+
+/* Reads the sources, which are all for one compiler, and puts those that the cache lacks into the call. */
+static bool offer_sources(struct hone_server *server, struct hone_reader *request, struct offer *offer,
+                          struct hone_error *error)
 {
-    for (struct hone_offered_source *offered = sources; offered < sources + count; offered++) {
+    struct hone_compile_call *call = &offer->call;
+    for (struct hone_offered_source *offered = offer->sources; offered < offer->sources + offer->count; offered++) {
         offered->source = (struct hone_source){.headers = server->headers, .header_count = server->header_count};
         hone_get_source(request, &server->arena, &offered->source);
+        if (!call->compiler && !(call->compiler = hone_first_compiler(offer->backend, offered->source.compiler, error)))
+            return false;
         if (hone_cache_find(server->cache, call->compiler, &offered->source, &call->target,
                             call->mode == HONE_COMPILE_ALONE, &offered->binary))
             offered->fate = HONE_SOURCE_DONE;
         else
             call->sources[call->count++] = offered;
     }
+    return true;
+}
+
+static bool compile_offline(void *context, const struct hone_compiler_ops *compiler, const struct hone_source *source,
+                            struct hone_binary *binary, struct hone_error *error)
+{
+    struct offer *offer = context;
+    const struct hone_target *target = &offer->call.target;
+    if (hone_cache_find(offer->cache, compiler, source, target, true, binary))
+        return true;
+    if (!compiler->compile(source, target, binary, error) || !hone_binary_check_refusal(binary, error))
+        return false;
+    hone_compiler_digest(compiler, binary);
+    hone_cache_keep(offer->cache, compiler, source, target, binary);
+    return true;
+}
+
+/* The time limit of a probe or a batch has no room for the offline compiler, so there the source is sent again. */
+static bool hand_on(struct hone_server *server, struct offer *offer, struct hone_offered_source *offered,
+                    struct hone_error *error)
+{
+    if (offered->fate != HONE_SOURCE_DONE ||
+        !hone_choice_hands_on(&server->choice, offer->backend, &offered->source, &offered->binary))
+        return true;
+    if (offer->call.mode >= HONE_COMPILE_PROBE) {
+        offered->fate = HONE_SOURCE_APART;
+        return true;
+    }
+    if (!hone_choice_compile_offline(offer->backend, compile_offline, offer, &offered->source, &offered->binary, error))
+        return false;
+    offer->call.report = offered->binary.compiled ? HONE_REPORT_UNFIT : offer->call.report;
+    return true;
 }
 
 bool hone_serve_compile(struct hone_server *server, struct hone_reader *request, struct hone_bytes *reply,
                         struct hone_error *error)
 {
-    struct hone_compile_call call = {.arena = &server->arena};
-    call.compiler = read_target(server, request, &call.target, error);
-    if (!call.compiler)
+    struct offer offer = {.cache = server->cache, .call.arena = &server->arena};
+    struct hone_compile_call *call = &offer.call;
+    offer.backend = read_target(server, request, &call->target, error);
+    call->mode = hone_get_u8(request);
+    offer.count = hone_get_u8(request);
+    offer.count = HONE_MIN(offer.count, HONE_MOST_BATCHED);
+    if (!offer.backend || !offer_sources(server, request, &offer, error))
         return false;
-    call.mode = hone_get_u8(request);
-    uint32_t count = hone_get_u8(request);
-    count = HONE_MIN(count, HONE_MOST_BATCHED);
-    struct hone_offered_source sources[HONE_MOST_BATCHED] = {0};
-    offer_sources(server, request, sources, count, &call);
 
     double began_s = hone_turns_clock_s(&server->turns);
-    bool done = !call.count || hone_batcher_compile(&server->batcher, &call, error);
-    double call_ms = call.count ? 1e3 * (hone_turns_clock_s(&server->turns) - began_s) : 0;
-    for (uint32_t i = 0; done && i < call.count; i++)
-        if (call.sources[i]->fate == HONE_SOURCE_DONE)
-            hone_cache_keep(server->cache, call.compiler, &call.sources[i]->source, &call.target,
-                            &call.sources[i]->binary);
-    put_call(reply, call.report, call_ms, call.count && has_grown(server, call.report));
-    put_fates(reply, sources, count);
+    bool done = !call->count || hone_batcher_compile(&server->batcher, call, error);
+    for (uint32_t i = 0; done && i < call->count; i++)
+        if (call->sources[i]->fate == HONE_SOURCE_DONE)
+            hone_cache_keep(server->cache, call->compiler, &call->sources[i]->source, &call->target,
+                            &call->sources[i]->binary);
+    for (uint32_t i = 0; done && i < offer.count; i++)
+        done = hand_on(server, &offer, &offer.sources[i], error);
+    double call_ms = 1e3 * (hone_turns_clock_s(&server->turns) - began_s);
+    put_call(reply, call->report, call_ms, call->count && has_grown(server, call->report));
+    put_fates(reply, offer.sources, offer.count);
     return done;
 }

@@ -242,7 +242,8 @@ bool hone_serve_points(struct hone_server *server, struct hone_reader *request, 
     bool done = take_turn(server, job.slot, error);
     server->status->begun += done;
     done = done && (server->kind == HONE_REQUEST_VOTE ? vote : measure)(server, &job, &results, error);
-    server->ends_after_reply = server->device.is_cpu && has_forked_processes();
+    server->ends_after_reply =
+        (server->device.is_cpu && has_forked_processes()) || (done && hone_measurer_is_spoilt(server->measurer));
 
     /* These crash if the kernel has damaged the heap, so they come while the status still names that kernel. */
     for (uint32_t i = 0; i < job.count; i++)

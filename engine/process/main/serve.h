@@ -5,6 +5,7 @@
 
 #include <time.h>
 
+#include "backends/choice.h"
 #include "engine/process/main/batcher.h"
 #include "engine/process/main/cache.h"
 #include "engine/process/protocol.h"
@@ -27,6 +28,7 @@ struct hone_server {
     /* Of a compiler. */
     struct hone_cache *cache;
     struct hone_batcher batcher;
+    struct hone_compiler_choice choice;
     struct hone_arena header_arena;
     const struct hone_header *headers;
     uint32_t header_count;

@@ -100,11 +100,6 @@ static bool check_types(struct hone_t1 *reader, const struct hone_program *progr
     return true;
 }
 
-static bool is_cuda_or_hip(enum hone_language language)
-{
-    return language == HONE_LANGUAGE_CUDA || language == HONE_LANGUAGE_HIP;
-}
-
 static bool read_language(struct hone_t1 *reader, struct hone_node node, const char *path, struct hone_program *program)
 {
     const struct hone_program *tuned = &reader->problem->program;
@@ -117,13 +112,13 @@ static bool read_language(struct hone_t1 *reader, struct hone_node node, const c
     }
     /* A file such as cublas.cpp may hold a launcher too. */
     if (program->has_launchers && has_own_file && program->language == HONE_LANGUAGE_CXX)
-        program->language = is_cuda_or_hip(tuned->language) ? tuned->language : HONE_LANGUAGE_CUDA;
+        program->language = hone_language_is_cuda_or_hip(tuned->language) ? tuned->language : HONE_LANGUAGE_CUDA;
     int language = program->language;
     if (!hone_t1_choice(reader, name, hone_language_names, HONE_LANGUAGE_COUNT, &language))
         return false;
     program->language = language;
     return program->language == tuned->language || hone_language_is_host(program->language) ||
-           (is_cuda_or_hip(program->language) && is_cuda_or_hip(tuned->language)) ||
+           (hone_language_is_cuda_or_hip(program->language) && hone_language_is_cuda_or_hip(tuned->language)) ||
            hone_t1_fail(reader, name, "a reference in %s cannot run beside a kernel in %s; write it in that, C or C++",
                         hone_language_names[program->language], hone_language_names[tuned->language]);
 }
@@ -133,7 +128,7 @@ static bool read_compiler(struct hone_t1 *reader, struct hone_node node, struct 
 {
     static const char *const names[] = {"nvrtc", "hiprtc", "nvcc", "hipcc"};
     struct hone_node name = hone_t1_member(reader, node, "Compiler");
-    if (!is_cuda_or_hip(program->language))
+    if (!hone_language_is_cuda_or_hip(program->language))
         return !(name.json || program->has_launchers) ||
                hone_t1_fail(reader, name.json ? name : node, "%s is for CUDA and HIP, and this is %s; %s",
                             name.json ? "it" : "a Launcher", hone_language_names[program->language],
@@ -177,7 +172,7 @@ static bool read_program(struct hone_t1 *reader, struct hone_node node, struct h
     if (!hone_t1_text(reader, file, &path) || !read_language(reader, node, path, program) ||
         !read_compiler(reader, node, program))
         return false;
-    if (!options.json && (program->language == tuned->language || is_cuda_or_hip(program->language)))
+    if (!options.json && (program->language == tuned->language || hone_language_is_cuda_or_hip(program->language)))
         options = hone_t1_member(reader, reader->specification, "CompilerOptions");
 
     struct hone_compiler_options given;

@@ -171,9 +171,25 @@ static void write_suspects(struct hone_hdf *hdf, const struct hone_sweep *sweep)
                       HONE_POINTS_OF(struct hone_suspect, sweep->suspects, sweep->suspect_count));
 }
 
+/* A model's `compiler` is the one that comes first. The table puts the offline one in front, if that has taken over. */
+static const char took_over[] = ", in place of ";
+
+static void write_devices(struct hone_hdf *hdf, const struct hone_sweep *sweep)
+{
+    struct hone_device_info *devices =
+        hone_arena_duplicate(&hdf->scratch, sweep->models, sweep->model_count, sizeof *devices);
+    for (struct hone_device_info *device = devices; device < devices + sweep->model_count; device++) {
+        const char *offline = hone_offline_compiler_of(&sweep->dependencies, device);
+        if (offline && strcmp(offline, device->compiler) != 0)
+            hone_copy_text(device->compiler, sizeof device->compiler,
+                           hone_arena_format(&hdf->scratch, "%s%s%s", offline, took_over, device->compiler));
+    }
+    hone_table_write(hdf, &device_table, devices, sweep->model_count);
+}
+
 void hone_history_write(struct hone_hdf *hdf, const struct hone_sweep *sweep)
 {
-    hone_table_write(hdf, &device_table, sweep->models, sweep->model_count);
+    write_devices(hdf, sweep);
     hone_table_write(hdf, &run_table, sweep->runs, sweep->run_count);
     hone_rows_write(hdf, "/", sweep, sweep->rows, sweep->row_count);
     write_best(hdf, sweep);
@@ -261,8 +277,13 @@ void hone_history_read(struct hone_hdf *hdf, struct hone_sweep *sweep)
 {
     size_t count;
     const struct hone_device_info *models = hone_table_read(hdf, &device_table, &hdf->scratch, &count);
-    for (size_t i = 0; i < count; i++)
-        hone_sweep_add_model(sweep, &models[i]);
+    for (size_t i = 0; i < count; i++) {
+        struct hone_device_info model = models[i];
+        const char *first = strstr(models[i].compiler, took_over);
+        if (first)
+            hone_copy_text(model.compiler, sizeof model.compiler, first + strlen(took_over));
+        hone_sweep_add_model(sweep, &model);
+    }
     const struct hone_run *runs = hone_table_read(hdf, &run_table, &hdf->scratch, &count);
     for (size_t i = 0; i < count; i++)
         hone_sweep_add_run(sweep, &runs[i]);

@@ -1,0 +1,76 @@
+#include "backends/choice.h"
+
+#include <fnmatch.h>
+#include <string.h>
+
+#include "core/problem/compiler_log.h"
+
+/* Patterns for a first error. Both compilers would give those of the first kind. */
+static const char final_error[] = "@(*" HONE_REFUSAL "*|ptxas*@(too much|too many|exceeds)*|*exceeds limit*)";
+static const char missing_error[] = "*@(open source file|not found|undefined|undeclared|no member|Unresolved|RTC)*";
+
+const struct hone_compiler_ops *hone_first_compiler(const struct hone_backend *backend, enum hone_compiler_kind kind,
+                                                    struct hone_error *error)
+{
+    return (kind == HONE_COMPILER_OFFLINE ? hone_backend_offline_compiler : hone_backend_compiler)(backend, error);
+}
+
+bool hone_choice_hands_on(struct hone_compiler_choice *choice, const struct hone_backend *backend,
+                          const struct hone_source *source, const struct hone_binary *binary)
+{
+    if (!backend->offline_module || source->compiler != HONE_COMPILER_ANY)
+        return false;
+    struct hone_digest text = {0};
+    hone_digest_add_text(&text, source->text);
+    if (binary->compiled) {
+        choice->compiled_text = text;
+        return false;
+    }
+    struct hone_arena arena = {0};
+    const char *first = hone_first_error(hone_bytes_text(&binary->log), &arena);
+    bool hands_on = hone_digest_equal(text, choice->compiled_text) ? fnmatch(missing_error, first, FNM_EXTMATCH) == 0
+                                                                   : fnmatch(final_error, first, FNM_EXTMATCH) != 0;
+    hone_arena_clear(&arena);
+    return hands_on;
+}
+
+static void swap_bytes(struct hone_bytes *a, struct hone_bytes *b)
+{
+    struct hone_bytes kept = *a;
+    *a = *b;
+    *b = kept;
+}
+
+/* A file that is written for the run-time compiler can have further errors under the other. So if both reject it, the
+ * first log stays unless the second has got past its error. */
+static void take_better(const struct hone_source *source, struct hone_binary *first, struct hone_binary *second)
+{
+    struct hone_arena arena = {0};
+    const char *reason = hone_first_error(hone_bytes_text(&first->log), &arena);
+    if (second->compiled) {
+        hone_binary_free(first);
+        hone_binary_copy(second, first);
+        hone_bytes_truncate(&first->log, 0);
+        hone_bytes_printf(&first->log, "%s: note: %s compiles it, as the quicker run-time compiler cannot:\n    %s\n%s",
+                          source->path, second->compiler, reason, hone_bytes_text(&second->log));
+    } else if (!hone_log_repeats(hone_bytes_text(&second->log), reason)) {
+        swap_bytes(&first->log, &second->log);
+    }
+    hone_arena_clear(&arena);
+}
+
+bool hone_choice_compile_offline(const struct hone_backend *backend, hone_compile_function *compile, void *context,
+                                 const struct hone_source *source, struct hone_binary *binary, struct hone_error *error)
+{
+    struct hone_binary second = {0};
+    struct hone_error failure;
+    const struct hone_compiler_ops *compiler = hone_backend_offline_compiler(backend, &failure);
+    bool done = compiler && compile(context, compiler, source, &second, &failure);
+    if (done)
+        take_better(source, binary, &second);
+    else if (failure.fault == HONE_FAULT_UNAVAILABLE)
+        hone_bytes_printf(&binary->log, "%s: note: a file with host code needs %s, but %s\n", source->path,
+                          backend->offline_module, failure.message);
+    hone_binary_free(&second);
+    return done || failure.fault == HONE_FAULT_UNAVAILABLE || hone_fail(error, failure.fault, "%s", failure.message);
+}

@@ -1,0 +1,235 @@
+/* What is particular to nvcc: its steps, its options and the toolkit's libraries. */
+#include <fnmatch.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "backends/common/dependencies.h"
+#include "backends/common/program.h"
+#include "backends/common/toolchain.h"
+#include "backends/cuda/architecture.h"
+#include "backends/cuda/hip_stand_ins.h"
+#include "backends/gpu/offline.h"
+#include "backends/gpu/options.h"
+
+const char hone_offline_name[] = "nvcc", hone_offline_variable[] = "CUDACXX", hone_offline_extension[] = ".cu";
+
+extern const char hone_stand_in_hip_macros[];
+
+const struct hone_header hone_offline_stand_ins[] = {
+    HONE_HIP_STAND_INS,
+    {"hone/hip_macros.h", hone_stand_in_hip_macros},
+    {NULL, NULL},
+};
+
+/* The linker keeps only those that a launcher's file uses. */
+static const char *const toolkit_libraries[] = {"cublas", "cublasLt", "cufft", "curand", "cusolver", "cusparse"};
+
+const char *hone_offline_prelude(enum hone_language language)
+{
+    return language == HONE_LANGUAGE_HIP ? "#include <hip/hip_runtime.h>\n" : "";
+}
+
+char *hone_offline_default_folder(void)
+{
+    const char *root = getenv("CUDA_HOME");
+    return hone_format("%s/bin", root && *root ? root : HONE_CUDA_ROOT);
+}
+
+const char *hone_offline_find_release(const char *printed)
+{
+    const char *mark = strstr(printed, ", V");
+    return mark ? mark + strlen(", V") : NULL;
+}
+
+static const char *in_toolkit(const char *compiler, const char *name, struct hone_arena *arena)
+{
+    return hone_arena_format(arena, "%.*s../%s", (int)(basename(compiler) - compiler), compiler, name);
+}
+
+bool hone_offline_describe(const char *compiler, const struct hone_source *source, const struct hone_target *target,
+                           struct hone_toolchain *toolchain)
+{
+    static const char *const parts[] = {"bin/ptxas", "nvvm/bin/cicc", "include", "include/cccl", "lib64", "lib"};
+    struct hone_words host = {0};
+    for (size_t i = 0; i < HONE_COUNT_OF(parts); i++)
+        hone_toolchain_add_path(toolchain, in_toolkit(compiler, parts[i], &host.arena));
+    hone_toolchain_add_variables(toolchain, "@(NVCC|PTXAS|CUDAFE)_*");
+    hone_words_add(&host, "g++");
+    struct hone_source as_host = *source;
+    as_host.language = HONE_LANGUAGE_CXX;
+    bool is_tracked = hone_describe_toolchain(&host, &as_host, target, toolchain);
+    for (uint32_t o = 0; o < source->option_count; o++)
+        is_tracked &= fnmatch("-@(optf|-options-file)*", source->options[o], FNM_EXTMATCH) != 0;
+    hone_words_free(&host);
+    return is_tracked;
+}
+
+/* A file that CompilerOptions adds: a further source, an object or a library. */
+static bool is_file(const char *word)
+{
+    return *word != '-' && strchr(word, '.') && access(word, F_OK) == 0;
+}
+
+/* Device code in several parts, or with launches of its own, needs a device link. That costs other kernels some speed,
+ * so it is made only when asked for or found to be needed. */
+struct steps {
+    const char *compiler;
+    struct hone_offline_build *build;
+    bool links;
+};
+
+/* `own` comes before the user's options, so that those win and their libraries follow the source. */
+static struct hone_words command_for(const struct steps *steps, bool with_files, const char *const *own)
+{
+    struct hone_offline_build *build = steps->build;
+    struct hone_words command = {0}, given = {0}, architectures = {0};
+    hone_translate_options(build->source, build->target, HONE_NVCC, &given, &architectures);
+    const char *arch = hone_cuda_architecture(build->target->arch, &architectures, &build->arena);
+    const char *common[] = {
+        steps->compiler,
+        hone_arena_format(&build->arena, "-gencode=arch=compute_%s,code=%s", arch + strlen("sm_"), arch),
+        "--forward-unknown-to-host-compiler",
+        "--expt-relaxed-constexpr",
+        "--extended-lambda",
+        "-Wno-deprecated-gpu-targets",
+        "-isystem",
+        build->stand_ins,
+        "-Xcompiler=-MD,-MT,hone,-MF," HONE_LISTING,
+        NULL,
+    };
+    hone_words_add_all(&command, common);
+    hone_words_add_all(&command, own);
+    for (size_t i = 0; i < given.count; i++)
+        if (with_files || !is_file(given.items[i]))
+            hone_words_add(&command, given.items[i]);
+    hone_words_add_all(&command, (const char *[]){"-I", build->target->scratch, NULL});
+    if (build->target->debug)
+        hone_words_add(&command, "-lineinfo");
+    if (steps->links)
+        hone_words_add(&command, "-rdc=true");
+    hone_words_free(&given);
+    hone_words_free(&architectures);
+    return command;
+}
+
+/* In PTX a pointer is ".global .align 8 .u64 hone_name_0 = NAME;", or "= generic(NAME);". This takes it out, as with
+ * such pointers in a module some of its kernels get more registers than in the user's program. */
+static const char *take_pointer(char *ptx, size_t index, struct hone_arena *arena)
+{
+    const char *pointer = hone_arena_format(arena, " " HONE_NAME_POINTER " = ", index);
+    char *at = strstr(ptx, pointer), *end = at ? strchr(at, ';') : NULL;
+    if (!end)
+        return NULL;
+    const char *name = at + strlen(pointer);
+    name += hone_starts_with(name, "generic(") ? strlen("generic(") : 0;
+    name = hone_arena_strndup(arena, name, strcspn(name, ")+;"));
+    memset(at + 1, ' ', (size_t)(end - at - 1));
+    memcpy(at + 1, pointer + 1, strlen(pointer) - strlen(" = ") - 1);
+    return name;
+}
+
+/* Returns ptxas's option that leaves out the file's other kernels. */
+static const char *take_names(struct hone_offline_build *build, char *ptx)
+{
+    const char *entries = "-Xptxas=-e,hone";
+    for (size_t i = 0; build->binary->compiled && i < build->expressions.count; i++) {
+        const char *name = take_pointer(ptx, i, &build->arena);
+        bool is_kernel = name && strstr(ptx, hone_arena_format(&build->arena, ".entry %s(", name));
+        hone_names_add(build->source, build->expressions.items[i],
+                       is_kernel || i >= build->source->kernel_count ? name : NULL, build->binary);
+        if (is_kernel)
+            entries = hone_arena_format(&build->arena, "%s -e %s", i ? entries : "-Xptxas=", name);
+    }
+    return entries;
+}
+
+static bool make_kernels(const struct steps *steps, struct hone_error *error)
+{
+    struct hone_offline_build *build = steps->build;
+    const char *path = hone_scratch_path(&build->scratch, "hone_kernel.ptx");
+    struct hone_words command = command_for(steps, false, (const char *[]){"-ptx", build->input, "-o", path, NULL});
+    struct hone_bytes ptx = {0};
+    bool done = hone_offline_run(build, &command, error);
+    const char *entries = NULL;
+    if (build->binary->compiled && hone_read_path(path, &ptx) && ptx.size)
+        entries = take_names(build, ptx.data);
+    if (done && entries && build->binary->compiled) {
+        command =
+            command_for(steps, steps->links,
+                        (const char *[]){"-cubin", path, "-o", build->output, steps->links ? "-dlink" : entries, NULL});
+        done = hone_scratch_write(&build->scratch, "hone_kernel.ptx", ptx.data, error) &&
+               hone_offline_run(build, &command, error);
+        hone_words_free(&command);
+    }
+    hone_offline_read_image(build);
+    hone_gpu_read_signatures(build->binary, hone_bytes_text(&ptx));
+    hone_bytes_free(&ptx);
+    return done;
+}
+
+/* The toolkit's folder of libraries. A distribution's package has them where the loader looks anyway. */
+static void add_libraries(const char *compiler, struct hone_words *command)
+{
+    const char *folder = in_toolkit(compiler, "lib64", &command->arena);
+    if (access(folder, F_OK) != 0)
+        folder = in_toolkit(compiler, "lib", &command->arena);
+    hone_words_add_all(command, (const char *[]){"-L", folder, "-Xlinker=-rpath", "-Xlinker", folder, "-lcuda", NULL});
+    for (size_t i = 0; i < HONE_COUNT_OF(toolkit_libraries); i++)
+        if (access(hone_arena_format(&command->arena, "%s/lib%s.so", folder, toolkit_libraries[i]), F_OK) == 0)
+            hone_words_add(command, hone_arena_format(&command->arena, "-l%s", toolkit_libraries[i]));
+}
+
+/* All launchers share one runtime, as starting one takes long. */
+static bool make_library(const struct steps *steps, struct hone_error *error)
+{
+    struct hone_offline_build *build = steps->build;
+    const char *own[] = {"-shared",
+                         build->input,
+                         "-o",
+                         build->output,
+                         "-cudart=shared",
+                         "-Xcompiler=-O2,-fno-gnu-unique",
+                         HONE_LIBRARY_COMPILER_OPTIONS,
+                         "-Xlinker=" HONE_LIBRARY_LINKER_OPTIONS,
+                         NULL};
+    struct hone_words command = command_for(steps, true, own);
+    add_libraries(steps->compiler, &command);
+    if (!steps->links)
+        hone_words_add(&command, "--no-device-link");
+    return hone_offline_run(build, &command, error);
+}
+
+static bool asks_for_link(const struct hone_source *source)
+{
+    for (uint32_t o = 0; o < source->option_count; o++)
+        if (fnmatch("@(-rdc!(*false)|--relocatable-device-code!(*false)|-dc|--device-c)", source->options[o],
+                    FNM_EXTMATCH) == 0)
+            return true;
+    return false;
+}
+
+static bool make(bool (*attempt)(const struct steps *, struct hone_error *), const char *compiler,
+                 struct hone_offline_build *build, struct hone_error *error)
+{
+    struct steps steps = {compiler, build, asks_for_link(build->source)};
+    if (!attempt(&steps, error))
+        return false;
+    const char *log = hone_bytes_text(&build->binary->log);
+    if (build->binary->compiled || steps.links ||
+        !(strstr(log, "requires separate compilation") || strstr(log, "Unresolved extern")))
+        return true;
+    hone_binary_free(build->binary);
+    steps.links = true;
+    return attempt(&steps, error);
+}
+
+bool hone_offline_make_kernels(const char *compiler, struct hone_offline_build *build, struct hone_error *error)
+{
+    return make(make_kernels, compiler, build, error);
+}
+
+bool hone_offline_make_library(const char *compiler, struct hone_offline_build *build, struct hone_error *error)
+{
+    return make(make_library, compiler, build, error);
+}
