@@ -42,19 +42,13 @@ bool hone_binary_check_refusal(const struct hone_binary *binary, struct hone_err
 
 void hone_binary_copy(const struct hone_binary *from, struct hone_binary *to)
 {
-    to->compiled = from->compiled;
-    to->is_batched = from->is_batched;
-    to->is_stateless = from->is_stateless;
-    to->instructions = from->instructions;
-    to->code = from->code;
-    to->is_cached = from->is_cached;
-    to->is_kept = from->is_kept;
-    to->is_untracked = from->is_untracked;
-    hone_bytes_append(&to->image, from->image.data, from->image.size);
-    hone_bytes_append(&to->names, from->names.data, from->names.size);
-    hone_bytes_append(&to->signatures, from->signatures.data, from->signatures.size);
-    hone_bytes_append(&to->log, from->log.data, from->log.size);
-    hone_bytes_append(&to->dependencies, from->dependencies.data, from->dependencies.size);
+    *to = *from;
+    struct hone_bytes *owned[] = {&to->image, &to->names, &to->signatures, &to->log, &to->dependencies};
+    for (size_t i = 0; i < HONE_COUNT_OF(owned); i++) {
+        struct hone_bytes original = *owned[i];
+        *owned[i] = (struct hone_bytes){0};
+        hone_bytes_append(owned[i], original.data, original.size);
+    }
 }
 
 void hone_binary_free(struct hone_binary *binary)

@@ -23,7 +23,7 @@ def problem(source, arguments, parameters=None, language="C", top=None, **specif
         {"Name": name, **(keys if isinstance(keys, dict) else {"Values": keys})}
         for name, keys in (parameters or {"P": [0]}).items()
     ]
-    kernel = {} if "Launches" in specification else {"KernelName": "k"}
+    kernel = {} if {"Launches", "Launcher"} & specification.keys() else {"KernelName": "k"}
     specification = {"Language": language, "KernelFile": f"k.{SUFFIXES[language]}", **kernel, **specification}
     document = {
         "ConfigurationSpace": {"TuningParameters": named},
