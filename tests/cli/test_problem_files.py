@@ -187,7 +187,11 @@ def test_other_tuners_files_are_read_whole_without_a_warning(name):
     kernel = Path(specification["KernelFile"])
     kernel.parent.mkdir(exist_ok=True)
     Path("ArgumentData.bin").write_bytes(bytes(4 << 20))
-    kernel.write_text(f"__global__ void {specification['KernelName']}() {{}}\n")
+    scalars = {"int32": "int", "float": "float"}
+    formals = [
+        scalars[each["Type"]] if each["MemoryType"] == "Scalar" else "void *" for each in specification["Arguments"]
+    ]
+    kernel.write_text(f"__global__ void {specification['KernelName']}({', '.join(formals)}) {{}}\n")
     result = hone("check", problem, "--arch", "sm_90")
     assert "valid configurations" in result.stdout + result.stderr
     assert "ignored" not in result.stderr

@@ -219,6 +219,7 @@ static const struct {
     {"{'Name': 'in', 'Values': [1]}", HOST, "", "[0].Name: in is a reserved", "another name"},
     {"{'Name': 'B', 'values': [1]}", HOST, "", "[0]: Values is missing", "rename \"values\""},
     {"{'Name': 'B', 'Values': []}", HOST, "", "[0].Values: B has no values", "at least one"},
+    {"{'Name': 'B', 'Values': '[2 * device.compute_units]'}", HOST, "", "[0].Values: all devices share", "multiplier"},
     {"{'Name': 'B', 'Values': 4}", HOST, "", "[0].Values: this is no list", "[1, 2, 4]"},
     {"{'Name': 'B', 'Values': [1, 2, 1.0]}", HOST, "", "[0].Values: B has the value 1.0 twice", "remove one"},
     {"{'Name': 'B', 'Values': [0.0, -0.0]}", HOST, "", "twice", "remove one"},

@@ -36,7 +36,10 @@ static bool read_list(struct hone_t1 *reader, struct hone_node node, struct hone
     }
     const struct hone_expr *expr = NULL;
     if (json_is_string(node.json) && !hone_t1_expr(reader, node, hone_t1_constants(reader), &expr))
-        return false;
+        return strstr(reader->error->message, "'device.") &&
+               hone_t1_fail(reader, node,
+                            "all devices share one space, so it cannot depend on a device's limit; tune a multiplier, "
+                            "and use that as in \"GlobalSize\": \"WAVES * device.compute_units\"");
     if (expr && !hone_expr_evaluate(expr, &(struct hone_environment){0}, &reader->scratch, list, reader->error))
         return hone_t1_blame(reader, node);
     if (!expr || list->kind != HONE_VALUE_LIST)
