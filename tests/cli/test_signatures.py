@@ -4,37 +4,40 @@ import pytest
 from harness import hone, need_module
 from problems import expect, problem, vector
 
+ON_NVIDIA, ON_AMD = ["--arch", "sm_90"], ["--arch", "gfx90a"]
+# For each: the module, the language, the start of the signature, the options and the keys of the problem.
 TARGETS = {
-    "cc": ("C", "void", "", []),
-    "opencl": ("OpenCL", "__kernel void", "__global ", []),
-    "nvrtc": ("CUDA", 'extern "C" __global__ void', "", ["--arch", "sm_90"]),
-    "hiprtc": ("CUDA", "__global__ void", "", ["--arch", "gfx90a"]),
+    "cc": ("cc", "C", "void k(", [], {}),
+    "opencl": ("opencl", "OpenCL", "__kernel void k(__global ", [], {}),
+    "nvrtc": ("nvrtc", "CUDA", 'extern "C" __global__ void k(', ON_NVIDIA, {}),
+    "hiprtc": ("hiprtc", "CUDA", "__global__ void k(", ON_AMD, {}),
+    "nvcc": ("nvcc", "CUDA", "__global__ void k(", ON_NVIDIA, {"Compiler": "nvcc"}),
+    "linked": ("nvcc", "CUDA", "__global__ void k(", ON_NVIDIA, {"Compiler": "nvcc", "CompilerOptions": ["-rdc=true"]}),
+    "launcher": ("nvcc", "CUDA", "void k(cudaStream_t, ", ON_NVIDIA, {"Launcher": "k"}),
 }
 X = vector("x", 1)
 A = {"Name": "a", "Type": "float", "FillValue": 1}
 EXPECTED = [expect("x", "1")]
 
 
-def complaint_of(compiler, arguments, code=2):
-    need_module(compiler)
-    language, head, space, options = TARGETS[compiler]
-    source = f"{head} k({space}float *x, float a) {{ *x = a; }}"
-    path = problem(source, arguments, language=language, LocalSize=1, GlobalSize=1, ReferenceArguments=EXPECTED)
+def complaint_of(target, arguments, code=2):
+    module, language, start, options, keys = TARGETS[target]
+    need_module(module)
+    source = start + "float *x, float a) { *x = a; }"
+    sizes = {} if "Launcher" in keys else {"LocalSize": 1, "GlobalSize": 1}
+    path = problem(source, arguments, language=language, ReferenceArguments=EXPECTED, **sizes, **keys)
     return hone("check", path, *options, code=code).stderr
 
 
-@pytest.mark.parametrize("compiler", TARGETS)
-def test_check_compares_the_number_and_the_sizes(compiler):
-    complaint_of(compiler, [X, A], code=0)
-    assert "k takes 2 arguments and is given 1 (x); list them all" in complaint_of(compiler, [X])
-    assert "is given 3 (x, a, b); list none after" in complaint_of(compiler, [X, A, {**A, "Name": "b"}])
-    assert "Arguments[1]: a is a float of 8 bytes" in complaint_of(compiler, [X, {**A, "Type": "double"}])
-
-
-@pytest.mark.parametrize("compiler", ["cc", "opencl", "nvrtc"])
-def test_check_tells_an_integer_from_a_float(compiler):
-    said = complaint_of(compiler, [X, {**A, "Type": "int32"}])
-    assert "a is an integer of 4 bytes, and argument 2 of k is a float of 4 bytes" in said
+@pytest.mark.parametrize("target", TARGETS)
+def test_check_compares_the_number_the_sizes_and_the_kinds(target):
+    complaint_of(target, [X, A], code=0)
+    assert "k takes 2 arguments and is given 1 (x); list them all" in complaint_of(target, [X])
+    assert "is given 3 (x, a, b); list none after" in complaint_of(target, [X, A, {**A, "Name": "b"}])
+    assert "Arguments[1]: a is a float of 8 bytes" in complaint_of(target, [X, {**A, "Type": "double"}])
+    if "hip" not in target:  # a code object tells only pointers from other arguments
+        said = complaint_of(target, [X, {**A, "Type": "int32"}])
+        assert "a is an integer of 4 bytes, and argument 2 of k is a float of 4 bytes" in said
 
 
 SOURCE = "void k(float *x, float a) { *x = a; }\nvoid other(float *x, int a) { *x = a; }"
