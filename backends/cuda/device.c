@@ -52,7 +52,7 @@ bool hone_vendor_start(struct hone_error *error)
 {
     /* A blocking launch would deadlock against a shut gate. Lazy loading does not, as asking for a kernel loads it, and
      * a launcher's first run has no gate; and without it a launcher would wait for all of cuBLAS to load. */
-    setenv("CUDA_MODULE_LOADING", getenv("XLOAD") ? getenv("XLOAD") : "LAZY", 1);
+    setenv("CUDA_MODULE_LOADING", "LAZY", 1);
     unsetenv("CUDA_LAUNCH_BLOCKING");
     /* One stream needs one connection, and each of the usual eight takes time to set up. */
     setenv("CUDA_DEVICE_MAX_CONNECTIONS", "1", 0);

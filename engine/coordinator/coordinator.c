@@ -148,6 +148,9 @@ void hone_coordinator_receive(struct hone_coordinator *coordinator, uint32_t ran
         break;
     case HONE_MESSAGE_RESULT:
         take_answer(coordinator, rank, &message->answer);
+        /* A rank that holds many tasks gets no lease for long, and would time losers as if they were contenders. */
+        if (coordinator->ranks[rank].state == RANK_WORKING)
+            hone_leases_update(coordinator, rank);
         break;
     case HONE_MESSAGE_VOTE_RESULT:
         hone_votes_vote_result(coordinator, &message->vote_result);

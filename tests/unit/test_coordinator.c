@@ -76,6 +76,22 @@ TEST(bounds_are_sent_in_proportion_to_the_rows)
     }
 }
 
+TEST(a_rank_that_needs_no_lease_still_learns_of_each_best_time)
+{
+    struct hone_sweep *sweep = simulated_sweep((uint32_t[]){8, 0}, 1, 1);
+    struct history history =
+        complete(&(struct scenario){sweep, ever_faster, .rank_count = 1, .parallel = 8, .depth = 8});
+    size_t improvements = 0;
+    double best_ms = INFINITY;
+    for (const struct hone_row *row = sweep->rows; row < sweep->rows + sweep->row_count; row++) {
+        improvements += row->result.time_ms < best_ms;
+        best_ms = fmin(best_ms, row->result.time_ms);
+    }
+    assert_true(improvements > 2);
+    assert_true(history.bounds >= improvements);
+    hone_sweep_destroy(sweep);
+}
+
 static struct fate with_luck(const struct simulated_task *task)
 {
     struct fate fate = bowl(task);
@@ -558,6 +574,7 @@ int main(void)
         cmocka_unit_test(a_budget_counts_the_store_and_starts_with_the_defaults),
         cmocka_unit_test(a_strategy_that_learns_keeps_a_sixth_of_its_budget_pending),
         cmocka_unit_test(bounds_are_sent_in_proportion_to_the_rows),
+        cmocka_unit_test(a_rank_that_needs_no_lease_still_learns_of_each_best_time),
         cmocka_unit_test(the_playoff_removes_luck),
         cmocka_unit_test(when_the_defaults_fail_speedups_are_over_the_voted_baseline),
         cmocka_unit_test(a_leader_that_fails_in_the_playoff_loses_its_row),
