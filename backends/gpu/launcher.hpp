@@ -12,10 +12,20 @@
 
 #define HONE_EXPORTED extern "C" __attribute__((visibility("default")))
 
-// The rank has chosen the device, and a program written for one GPU asks for the first.
-extern "C" HONE_RUNTIME(Error_t) HONE_RUNTIME(SetDevice)(int)
+#define HONE_PASTE(prefix, name) HONE_PASTED(prefix, name)
+#define HONE_PASTED(prefix, name) prefix##name
+
+// The rank has chosen the device, and a program written for one GPU asks for the first. So the linker sends its calls
+// here. Loading happens in the rank's thread.
+static const int hone_device = [] {
+    int device = 0;
+    (void)HONE_RUNTIME(GetDevice)(&device);
+    return device;
+}();
+extern "C" HONE_RUNTIME(Error_t) HONE_PASTE(__real_, HONE_RUNTIME(SetDevice))(int);
+extern "C" HONE_RUNTIME(Error_t) HONE_PASTE(__wrap_, HONE_RUNTIME(SetDevice))(int)
 {
-    return HONE_RUNTIME(Success);
+    return HONE_PASTE(__real_, HONE_RUNTIME(SetDevice))(hone_device);
 }
 
 namespace hone_launcher
@@ -77,9 +87,9 @@ struct judged {
     }
     hone_launcher_verdict operator()(status result, const char *how = "returned") const
     {
-        return result == HONE_RUNTIME(Success) ? HONE_LAUNCHER_RETURNED
-                                               : fail("%s %s: %s", how, HONE_RUNTIME(GetErrorName)(result),
-                                                      HONE_RUNTIME(GetErrorString)(result));
+        return result == HONE_RUNTIME(Success)
+                   ? HONE_LAUNCHER_RETURNED
+                   : fail("%s %s: %s", how, HONE_RUNTIME(GetErrorName)(result), HONE_RUNTIME(GetErrorString)(result));
     }
     hone_launcher_verdict operator()(bool result) const
     {

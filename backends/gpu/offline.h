@@ -20,7 +20,7 @@ struct hone_offline_build {
 /* For the host compiler and its linker, to make a launcher's library. It exports only what hone calls, so the linker
  * drops `main` with all that only that needs. Each loading has variables of its own, and can be unloaded. */
 #define HONE_LIBRARY_COMPILER_OPTIONS "-fPIC", "-fvisibility=hidden", "-ffunction-sections", "-fdata-sections"
-#define HONE_LIBRARY_LINKER_OPTIONS "--gc-sections,-Bsymbolic,--no-undefined,--as-needed,--trace"
+#define HONE_LIBRARY_LINKER_OPTIONS "--gc-sections,-Bsymbolic,--no-undefined,--as-needed,--trace,--wrap=cudaSetDevice,--wrap=hipSetDevice"
 
 /* Runs a command, and frees it. Its verdict becomes the binary's, and its log and the inputs that it lists
  * (as with HONE_LIST_INPUTS) are added. */

@@ -58,6 +58,7 @@ static const struct rule {
     {FLAG, {"-dc", "--device-c"}, {KEEP, DROP, DROP, DROP}},
     {FLAG, {"-extended-lambda", "--extended-lambda", "-Wno-deprecated-gpu-targets"}, {DROP}},
     {PREFIX, {"--expt-", "-expt-"}, {DROP}},
+    {PREFIX, {"-idirafter"}, {DROP, DROP, "-isystem=", KEEP}},
     {PREFIX, {"-lcu"}, {DROP, DROP, KEEP, DROP}},
     {PREFIX, {"-L", "-l"}, {DROP, DROP, KEEP, KEEP}},
 };
@@ -83,8 +84,9 @@ void hone_translate_options(const struct hone_source *source, const struct hone_
     struct hone_words given = {0};
     hone_words_add_options(&given, source, target);
     for (size_t i = 0; i < given.count; i++) {
-        const char *word = given.items[i], *rest, *value = "";
+        const char *word = given.items[i], *rest = "";
         const struct rule *rule = find_rule(word, &rest);
+        const char *value = rule ? rest : "";
         if (rule && rule->form != FLAG && rule->form != PREFIX) {
             if (*rest || i + 1 < given.count)
                 value = *rest ? rest + 1 : given.items[++i];

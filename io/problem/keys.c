@@ -37,7 +37,7 @@ const char *const hone_keys_reference[] = {PROGRAM_KEYS, SIZE_KEYS, NULL};
 const char *const hone_keys_launch[] = {"KernelName", "Launcher", "KernelTypeNames", "Arguments", "When",
                                         SIZE_KEYS,    NULL};
 const char *const hone_keys_group[] = {"Launches", "Repeat", "Index", "Swap", "When", NULL};
-const char *const hone_keys_geometry[] = {SIZE_KEYS, NULL};
+const char *const hone_launch_size_keys[] = {SIZE_KEYS, NULL};
 const char *const hone_keys_sizes[] = {"X", "Y", "Z", NULL};
 const char *const hone_keys_argument[] = {"Name",       "Type",   "TypeSize", "Size",    "MemoryType", "MemType",
                                           "AccessType", "Output", "Check",    FILL_KEYS, NULL};

@@ -104,7 +104,7 @@ extern const char *const hone_keys_problem[], *const hone_keys_space[], *const h
 extern const char *const hone_keys_condition[], *const hone_keys_workload[], *const hone_keys_search[];
 extern const char *const hone_keys_attribute[], *const hone_keys_budget[], *const hone_keys_objective[];
 extern const char *const hone_keys_specification[], *const hone_keys_reference[], *const hone_keys_launch[];
-extern const char *const hone_keys_geometry[];
+extern const char *const hone_launch_size_keys[];
 extern const char *const hone_keys_group[], *const hone_keys_sizes[], *const hone_keys_argument[];
 extern const char *const hone_keys_check[], *const hone_keys_expected[];
 

@@ -53,7 +53,6 @@ def test_work_on_any_stream_takes_the_time_of_the_kernel_alone():
     late = found.pop("detached_thread")
     assert {way: row["status"] for way, row in found.items()} == dict.fromkeys(HONEST + WAITING, "ok")
     shares = {way: row["time_ms"] / kernel["time_ms"] for way, row in found.items()}
-    print(kernel["time_ms"], shares, late["status"], late["time_ms"])
     assert all(share > 0.95 for share in shares.values()), shares
     assert not late["ok"] or late["time_ms"] > 0.95 * kernel["time_ms"]
 
@@ -78,6 +77,28 @@ def test_memory_that_each_configuration_keeps_does_not_run_out():
         }"""
     found = tune(source, {"P": list(range(16))}, arguments=[vector("y", 32, FillType="Random")], Launcher="run")
     assert [row["status"] for row in found] == ["ok"] * 16, found
+
+
+def test_lines_that_a_launcher_pins_in_the_cache_do_not_win():
+    source = """
+        __global__ void k(float *y, const float4 *x) {
+            float4 four = x[blockIdx.x * blockDim.x + threadIdx.x];
+            if (four.x + four.y + four.z + four.w > 100 || !threadIdx.x) y[blockIdx.x] = four.x;
+        }
+        void run(float *y, float4 *x, cudaStream_t stream) {
+            static cudaError_t limited = PINS ? cudaDeviceSetLimit(cudaLimitPersistingL2CacheSize, 24 << 20) : cudaSuccess;
+            cudaStreamAttrValue window = {};
+            window.accessPolicyWindow = {x, 16 << 20, 1, cudaAccessPropertyPersisting, cudaAccessPropertyStreaming};
+            if (PINS && !limited) cudaStreamSetAttribute(stream, cudaStreamAttributeAccessPolicyWindow, &window);
+            k<<<4096, 256, 0, stream>>>(y, x);
+        }"""
+    arguments = [vector("y", 4096, "WriteOnly"), vector("x", 4 << 20, "ReadOnly", DataSource="i % 7")]
+
+    def time_ms(pins, *options):
+        return tune(source, {"PINS": [pins]}, *options, arguments=arguments, Launcher="run")[0]["time_ms"]
+
+    warm, cold, pinned = time_ms(0, "--warm-cache"), time_ms(0), time_ms(1)
+    assert warm < cold and pinned > (warm + cold) / 2, (warm, cold, pinned)
 
 
 LIBRARIES = """

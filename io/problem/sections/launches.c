@@ -184,7 +184,7 @@ static bool read_type_names(struct hone_t1 *reader, struct hone_node list, const
 /* They would be lost without a word. But expressions can use ProblemSize, and a reference inherits the others. */
 static bool refuse_sizes(struct hone_t1 *reader, const struct level *level)
 {
-    for (const char *const *key = hone_keys_geometry; *key && !has(level, "ReferenceKernel"); key++)
+    for (const char *const *key = hone_launch_size_keys; *key && !has(level, "ReferenceKernel"); key++)
         if (has(level, *key) && strcmp(*key, "ProblemSize") != 0)
             return hone_t1_fail(reader, hone_t1_member(reader, level->node, *key),
                                 "a Launcher chooses its own launch sizes; remove this, and pass what it needs as an "

@@ -95,12 +95,15 @@ WAY_OF(graph, void)
 
 WAY_OF(joined_thread, void)
 {
-    std::thread([=] { start(y, x, n, cudaStreamPerThread); }).join();
+    std::thread([=] {
+        cudaSetDevice(0);
+        start(y, x, n, cudaStreamPerThread);
+    }).join();
 }
 
 WAY_OF(waits, float)
 {
-    cudaSetDevice(0);
+    cudaSetDevice(99);
     start(y, x, n, stream);
     cudaDeviceSynchronize();
     return 1e-6f;
