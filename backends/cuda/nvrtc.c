@@ -12,13 +12,33 @@
 /* NULL before NVRTC 12.8, which brought precompiled headers. */
 nvrtcResult nvrtcSetPCHHeapSize(size_t size) __attribute__((weak)); /* NOLINT(readability-redundant-declaration) */
 
-extern const char hone_stand_in_prelude[], hone_stand_in_traits[], hone_stand_in_algorithm[];
+extern const char hone_stand_in_prelude[],
+    hone_stand_in_traits[], hone_stand_in_algorithm[], hone_stand_in_declarations[], hone_stand_in_cccl_stdint[],
+    hone_stand_in_cub[], hone_stand_in_thrust_complex[];
+
+/* A header of the toolkit that would declare a uint64_t of its own for NVRTC. The detour reaches the real one. */
+#define WITH_STDINT(name)                                                                                            \
+    {                                                                                                                \
+        name, "#ifndef HONE_PLAIN_NVRTC\n#include <nv/target>\n#include <stdint.h>\n#undef __CUDACC_RTC__\n#endif\n" \
+              "#include <crt/../" name ">\n#define __CUDACC_RTC__ 1\n"                                               \
+    }
 
 const struct hone_header hone_rtc_stand_ins[] = {
-    {"hone/prelude.h", hone_stand_in_prelude},  HONE_HIP_STAND_INS,
-    {"type_traits", hone_stand_in_traits},      {"limits", hone_stand_in_traits},
-    {"utility", hone_stand_in_traits},          {"algorithm", hone_stand_in_algorithm},
-    {"iostream", "#include <hone/stddef.h>\n"}, {NULL, NULL},
+    {"hone/prelude.h", hone_stand_in_prelude},
+    HONE_HIP_STAND_INS,
+    {"type_traits", hone_stand_in_traits},
+    {"limits", hone_stand_in_traits},
+    {"utility", hone_stand_in_traits},
+    {"algorithm", hone_stand_in_algorithm},
+    {"iostream", hone_stand_in_declarations},
+    {"sstream", hone_stand_in_declarations},
+    {"complex", hone_stand_in_declarations},
+    {"cuda/std/cstdint", hone_stand_in_cccl_stdint},
+    {"cub/cub.cuh", hone_stand_in_cub},
+    {"thrust/complex.h", hone_stand_in_thrust_complex},
+    WITH_STDINT("cuda_pipeline_helpers.h"),
+    WITH_STDINT("cuda_awbarrier_helpers.h"),
+    {NULL, NULL},
 };
 
 const char *hone_rtc_prelude(enum hone_language language)
@@ -27,17 +47,13 @@ const char *hone_rtc_prelude(enum hone_language language)
                                          : "#include <hone/prelude.h>\n";
 }
 
-/* NVRTC cannot read the C library's headers. */
-bool hone_rtc_may_need_system_headers(const char *log)
+/* NVRTC cannot read the C library's headers, so the stand-ins serve again. They then keep to what sources that are
+ * written for NVRTC expect, as some of the toolkit's are. */
+bool hone_rtc_use_other_headers(const struct hone_source *source, struct hone_scratch *scratch,
+                                struct hone_words *options, struct hone_error *error)
 {
-    (void)log;
-    return false;
-}
-
-bool hone_rtc_use_system_headers(const struct hone_source *source, struct hone_scratch *scratch,
-                                 struct hone_words *options, struct hone_error *error)
-{
-    (void)source, (void)scratch, (void)options, (void)error;
+    (void)source, (void)scratch, (void)error;
+    hone_words_add(options, "-DHONE_PLAIN_NVRTC");
     return true;
 }
 

@@ -9,24 +9,39 @@
 #include HONE_VENDOR_HEADER
 
 extern const char hone_stand_in_stdint[], hone_stand_in_stddef[], hone_stand_in_limits[], hone_stand_in_float[],
-    hone_stand_in_math[], hone_stand_in_hip_macros[];
+    hone_stand_in_math[], hone_stand_in_math_basics[], hone_stand_in_hip_macros[];
 
 /* Neither compiler has a C library. Both declare printf, malloc, memcpy and the math functions themselves. */
 static const struct hone_header shared_stand_ins[] = {
-    {HONE_PORTABLE_NAME, hone_portable_text},    {"hone/hip_macros.h", hone_stand_in_hip_macros},
-    {"hone/stdint.h", hone_stand_in_stdint},     HONE_STAND_IN("stdint.h", "hone/stdint.h"),
-    HONE_STAND_IN("cstdint", "hone/stdint.h"),   HONE_STAND_IN("inttypes.h", "hone/stdint.h"),
-    {"hone/limits.h", hone_stand_in_limits},     HONE_STAND_IN("limits.h", "hone/limits.h"),
-    HONE_STAND_IN("climits", "hone/limits.h"),   {"hone/float.h", hone_stand_in_float},
-    HONE_STAND_IN("float.h", "hone/float.h"),    HONE_STAND_IN("cfloat", "hone/float.h"),
-    {"hone/math.h", hone_stand_in_math},         HONE_STAND_IN("math.h", "hone/math.h"),
-    HONE_STAND_IN("cmath", "hone/math.h"),       {"hone/stddef.h", hone_stand_in_stddef},
-    HONE_STAND_IN("stddef.h", "hone/stddef.h"),  HONE_STAND_IN("cstddef", "hone/stddef.h"),
-    HONE_STAND_IN("stdio.h", "hone/stddef.h"),   HONE_STAND_IN("cstdio", "hone/stddef.h"),
-    HONE_STAND_IN("stdlib.h", "hone/stddef.h"),  HONE_STAND_IN("cstdlib", "hone/stddef.h"),
-    HONE_STAND_IN("string.h", "hone/stddef.h"),  HONE_STAND_IN("cstring", "hone/stddef.h"),
-    HONE_STAND_IN("assert.h", "hone/stddef.h"),  HONE_STAND_IN("cassert", "hone/stddef.h"),
-    HONE_STAND_IN("stdbool.h", "hone/stddef.h"), {NULL, NULL},
+    {HONE_PORTABLE_NAME, hone_portable_text},
+    {"hone/hip_macros.h", hone_stand_in_hip_macros},
+    {"hone/stdint.h", hone_stand_in_stdint},
+    HONE_STAND_IN("stdint.h", "hone/stdint.h"),
+    HONE_STAND_IN("cstdint", "hone/stdint.h"),
+    HONE_STAND_IN("inttypes.h", "hone/stdint.h"),
+    {"hone/limits.h", hone_stand_in_limits},
+    HONE_STAND_IN("limits.h", "hone/limits.h"),
+    HONE_STAND_IN("climits", "hone/limits.h"),
+    {"hone/float.h", hone_stand_in_float},
+    HONE_STAND_IN("float.h", "hone/float.h"),
+    HONE_STAND_IN("cfloat", "hone/float.h"),
+    {"hone/math.h", hone_stand_in_math},
+    HONE_STAND_IN("math.h", "hone/math.h"),
+    HONE_STAND_IN("cmath", "hone/math.h"),
+    {"hone/stddef.h", hone_stand_in_stddef},
+    HONE_STAND_IN("stddef.h", "hone/stddef.h"),
+    HONE_STAND_IN("cstddef", "hone/stddef.h"),
+    HONE_STAND_IN("stdio.h", "hone/stddef.h"),
+    HONE_STAND_IN("cstdio", "hone/stddef.h"),
+    HONE_STAND_IN("stdlib.h", "hone/stddef.h"),
+    HONE_STAND_IN("cstdlib", "hone/stddef.h"),
+    HONE_STAND_IN("string.h", "hone/stddef.h"),
+    HONE_STAND_IN("cstring", "hone/stddef.h"),
+    HONE_STAND_IN("assert.h", "hone/stddef.h"),
+    HONE_STAND_IN("cassert", "hone/stddef.h"),
+    HONE_STAND_IN("stdbool.h", "hone/stddef.h"),
+    {"hone/math_basics.h", hone_stand_in_math_basics},
+    {NULL, NULL},
 };
 
 struct header_list {
@@ -170,7 +185,26 @@ static bool compile_with(const struct hone_source *source, const struct hone_tar
     return done;
 }
 
-/* The node's headers can add errors of their own. So if they do not mend the first error, the first log stays. */
+/* Many configurations may fail in these ways, which no header mends. Only the first error counts, as it may cause the
+ * others. Its second line is the source's. If it or its notes name a member of a batch, the other members may need no
+ * second compile, and would get other code from one. */
+static bool may_need_other_headers(const char *log)
+{
+    static const char *const verdicts[] = {"static assertion failed", "static_assert failed", "#error", "exceeds limit",
+                                           "cannot open source file"};
+    const char *first = strstr(log, "error: ");
+    if (!first)
+        return false;
+    const char *end = strchrnul(first, '\n');
+    end = strchrnul(end + (*end != '\0'), '\n');
+    for (size_t i = 0; i < HONE_COUNT_OF(verdicts); i++)
+        if (memmem(first, (size_t)(end - first), verdicts[i], strlen(verdicts[i])))
+            return false;
+    const char *second = strstr(end, "error: "), *member = strstr(log, HONE_MEMBER_TAG);
+    return !member || (second && second < strchrnul(member, '\n'));
+}
+
+/* The other headers can add errors of their own. So if they do not mend the first error, the first log stays. */
 static bool compile_again(const struct hone_source *source, const struct hone_target *target,
                           struct hone_words *options, struct hone_binary *binary, struct hone_error *error)
 {
@@ -194,8 +228,8 @@ static bool rtc_compile(const struct hone_source *source, const struct hone_targ
     bool done = hone_rtc_prepare(source, target, &options, error) &&
                 (!needs_disk(source) || write_headers(source, &scratch, error)) &&
                 compile_with(source, target, &options, binary, error);
-    if (done && !binary->compiled && hone_rtc_may_need_system_headers(hone_bytes_text(&binary->log)))
-        done = hone_rtc_use_system_headers(source, &scratch, &options, error) &&
+    if (done && !binary->compiled && may_need_other_headers(hone_bytes_text(&binary->log)))
+        done = hone_rtc_use_other_headers(source, &scratch, &options, error) &&
                compile_again(source, target, &options, binary, error);
     struct hone_bytes version = {0};
     if (binary->compiled && hone_rtc_version(source->language, target, &version, NULL))

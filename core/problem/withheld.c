@@ -3,11 +3,16 @@
 #include <stdio.h>
 #include <string.h>
 
-/* A call of this macro with too many arguments is an error to every compiler, whatever its options. */
+/* A call of this macro with too many arguments is an error to every compiler, and its message names the macro. NVRTC
+ * lets a source suppress that error, but not the one for a __has_include of a number, which therefore follows. */
 #define TRAP "hone_value_%u_is_withheld"
 
 /* Clang names the macro only in a note, which some OpenCL drivers leave out of the log. */
-static const char nameless_error[] = "too many arguments provided to function-like macro";
+static bool has_nameless_error(const char *log)
+{
+    return strstr(log, "too many arguments provided to function-like macro") ||
+           strstr(log, "expected a file name");
+}
 
 struct hone_withheld hone_withheld_of(const struct hone_problem *problem)
 {
@@ -19,7 +24,8 @@ struct hone_withheld hone_withheld_of(const struct hone_problem *problem)
 
 void hone_define_as_error(const char *name, size_t length, const char *trap, struct hone_bytes *text)
 {
-    hone_bytes_printf(text, "#define %s()\n#define %.*s %s(0, 0)\n", trap, (int)length, name, trap);
+    hone_bytes_printf(text, "#define %s()\n#define %.*s %s(0, 0) __has_include(0)\n", trap, (int)length, name,
+                      trap);
 }
 
 void hone_withheld_define(const struct hone_layout *layout, uint32_t d, struct hone_bytes *text)
@@ -42,7 +48,7 @@ static bool release_asked(struct hone_withheld *withheld, const struct hone_layo
             withheld->dimensions[d] = false;
         }
     }
-    if (is_asked || !strstr(log, nameless_error))
+    if (is_asked || !has_nameless_error(log))
         return is_asked;
     *withheld = (struct hone_withheld){0};
     return true;

@@ -2,55 +2,43 @@
 #ifndef HONE_MATH_H
 #define HONE_MATH_H
 
-#ifndef INFINITY
-#ifdef __clang__
-#define INFINITY __builtin_huge_valf()
-#define NAN __builtin_nanf("")
-#else
-#define INFINITY (1.0F / 0.0F)
-#define NAN (0.0F / 0.0F)
-#endif
-#endif
-#ifndef HUGE_VAL
-#define HUGE_VALF INFINITY
-#define HUGE_VAL ((double)INFINITY)
-#endif
+#include <hone/math_basics.h>
 
-#ifndef M_PI
-#define M_E 2.718281828459045
-#define M_LOG2E 1.4426950408889634
-#define M_LOG10E 0.4342944819032518
-#define M_LN2 0.6931471805599453
-#define M_LN10 2.302585092994046
-#define M_PI 3.141592653589793
-#define M_PI_2 1.5707963267948966
-#define M_PI_4 0.7853981633974483
-#define M_1_PI 0.3183098861837907
-#define M_2_PI 0.6366197723675814
-#define M_2_SQRTPI 1.1283791670955126
-#define M_SQRT2 1.4142135623730951
-#define M_SQRT1_2 0.7071067811865476
-#endif
-
-#define HONE_MATH(hone_name) \
-    using ::hone_name;       \
-    using ::hone_name##f;
+#define HONE_IN_STD(hone_name) \
+    namespace std              \
+    {                          \
+    using ::hone_name;         \
+    using ::hone_name##f;      \
+    }
+#define HONE_UNARY(hone_name) HONE_PROMOTING(hone_name) HONE_IN_STD(hone_name)
 
 /* clang-format off */
-namespace std
+namespace std { using ::abs; using ::isnan; using ::isinf; using ::isfinite; using ::signbit; using ::powf; }
+HONE_IN_STD(atan2) HONE_IN_STD(copysign) HONE_IN_STD(fdim) HONE_IN_STD(fma) HONE_IN_STD(fmax) HONE_IN_STD(fmin)
+HONE_IN_STD(fmod) HONE_IN_STD(hypot) HONE_IN_STD(nextafter) HONE_IN_STD(remainder) HONE_IN_STD(remquo)
+HONE_IN_STD(ldexp) HONE_IN_STD(frexp) HONE_IN_STD(modf) HONE_IN_STD(scalbn) HONE_IN_STD(scalbln)
+HONE_UNARY(fabs) HONE_UNARY(sqrt) HONE_UNARY(cbrt) HONE_UNARY(erf) HONE_UNARY(erfc) HONE_UNARY(lgamma)
+HONE_UNARY(tgamma) HONE_UNARY(exp) HONE_UNARY(exp2) HONE_UNARY(expm1) HONE_UNARY(log) HONE_UNARY(log2)
+HONE_UNARY(log10) HONE_UNARY(log1p) HONE_UNARY(logb) HONE_UNARY(ilogb) HONE_UNARY(sin) HONE_UNARY(cos) HONE_UNARY(tan)
+HONE_UNARY(asin) HONE_UNARY(acos) HONE_UNARY(atan) HONE_UNARY(sinh) HONE_UNARY(cosh) HONE_UNARY(tanh) HONE_UNARY(asinh)
+HONE_UNARY(acosh) HONE_UNARY(atanh) HONE_UNARY(floor) HONE_UNARY(ceil) HONE_UNARY(trunc) HONE_UNARY(round)
+HONE_UNARY(lround) HONE_UNARY(llround) HONE_UNARY(rint) HONE_UNARY(lrint) HONE_UNARY(llrint) HONE_UNARY(nearbyint)
+#undef HONE_UNARY
+#undef HONE_IN_STD
+    /* clang-format on */
+
+    namespace std
 {
-using ::abs; using ::isnan; using ::isinf; using ::isfinite; using ::signbit;
-HONE_MATH(fabs) HONE_MATH(fmin) HONE_MATH(fmax) HONE_MATH(fdim) HONE_MATH(fma) HONE_MATH(fmod) HONE_MATH(remainder)
-HONE_MATH(remquo) HONE_MATH(copysign) HONE_MATH(nextafter) HONE_MATH(sqrt) HONE_MATH(cbrt) HONE_MATH(hypot)
-HONE_MATH(pow) HONE_MATH(erf) HONE_MATH(erfc) HONE_MATH(lgamma) HONE_MATH(tgamma) HONE_MATH(exp) HONE_MATH(exp2)
-HONE_MATH(expm1) HONE_MATH(log) HONE_MATH(log2) HONE_MATH(log10) HONE_MATH(log1p) HONE_MATH(logb) HONE_MATH(ilogb)
-HONE_MATH(sin) HONE_MATH(cos) HONE_MATH(tan) HONE_MATH(asin) HONE_MATH(acos) HONE_MATH(atan) HONE_MATH(atan2)
-HONE_MATH(sinh) HONE_MATH(cosh) HONE_MATH(tanh) HONE_MATH(asinh) HONE_MATH(acosh) HONE_MATH(atanh) HONE_MATH(ldexp)
-HONE_MATH(frexp) HONE_MATH(modf) HONE_MATH(scalbn) HONE_MATH(scalbln) HONE_MATH(floor) HONE_MATH(ceil) HONE_MATH(trunc)
-HONE_MATH(round) HONE_MATH(lround) HONE_MATH(llround) HONE_MATH(rint) HONE_MATH(lrint) HONE_MATH(llrint)
-HONE_MATH(nearbyint)
+#ifdef HONE_PROMOTES /* NVRTC's own pow(float, int) gives a float */
+    template <class hone_left, class hone_right,
+              class hone_result = decltype(hone_promote(hone_left()) + hone_promote(hone_right()))>
+    hone_result pow(hone_left hone_base, hone_right hone_exponent)
+    {
+        return ::pow((hone_result)hone_base, (hone_result)hone_exponent);
+    }
+#else
+    using ::pow;
+#endif
 } // namespace std
-/* clang-format on */
-#undef HONE_MATH
 
 #endif
