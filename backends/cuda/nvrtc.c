@@ -12,9 +12,8 @@
 /* NULL before NVRTC 12.8, which brought precompiled headers. */
 nvrtcResult nvrtcSetPCHHeapSize(size_t size) __attribute__((weak)); /* NOLINT(readability-redundant-declaration) */
 
-extern const char hone_stand_in_prelude[],
-    hone_stand_in_traits[], hone_stand_in_algorithm[], hone_stand_in_declarations[], hone_stand_in_cccl_stdint[],
-    hone_stand_in_cub[], hone_stand_in_thrust_complex[];
+extern const char hone_stand_in_prelude[], hone_stand_in_traits[], hone_stand_in_algorithm[],
+    hone_stand_in_declarations[], hone_stand_in_cccl_stdint[], hone_stand_in_cub[], hone_stand_in_thrust_complex[];
 
 /* A header of the toolkit that would declare a uint64_t of its own for NVRTC. The detour reaches the real one. */
 #define WITH_STDINT(name)                                                                                            \

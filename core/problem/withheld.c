@@ -10,8 +10,7 @@
 /* Clang names the macro only in a note, which some OpenCL drivers leave out of the log. */
 static bool has_nameless_error(const char *log)
 {
-    return strstr(log, "too many arguments provided to function-like macro") ||
-           strstr(log, "expected a file name");
+    return strstr(log, "too many arguments provided to function-like macro") || strstr(log, "expected a file name");
 }
 
 struct hone_withheld hone_withheld_of(const struct hone_problem *problem)
@@ -24,8 +23,7 @@ struct hone_withheld hone_withheld_of(const struct hone_problem *problem)
 
 void hone_define_as_error(const char *name, size_t length, const char *trap, struct hone_bytes *text)
 {
-    hone_bytes_printf(text, "#define %s()\n#define %.*s %s(0, 0) __has_include(0)\n", trap, (int)length, name,
-                      trap);
+    hone_bytes_printf(text, "#define %s()\n#define %.*s %s(0, 0) __has_include(0)\n", trap, (int)length, name, trap);
 }
 
 void hone_withheld_define(const struct hone_layout *layout, uint32_t d, struct hone_bytes *text)

@@ -349,6 +349,48 @@ TEST(finds_cub_and_the_toolkits_cxx_library)
     hone_binary_free(&binary);
 }
 
+static void expect_accepted_as_by_nvcc(const char *text)
+{
+    struct hone_source source = with_libraries(text);
+    source.prologue = "#ifdef HONE_PLAIN_NVRTC\n#error only the second compile takes this\n#endif\n";
+    expect_accepted(bench, source);
+}
+
+TEST(gives_nvrtc_what_nvcc_gives)
+{
+    if (!is_nvidia())
+        skip();
+    expect_accepted_as_by_nvcc(
+        "static_assert(INFINITY > M_PI * INT_MAX && sizeof(fmax(1.F, 1)) == 8);\n"
+        "__global__ void k(float *x, int64_t *n, std::size_t m) { *x = NAN; *n = max(*n, 1L); }\n");
+    expect_accepted_as_by_nvcc(
+        "#include <cmath>\n#include <cstdint>\n#include <cuComplex.h>\n#include <cuda_pipeline.h>\n"
+        "#include <cuda_awbarrier.h>\nusing namespace std;\n"
+        "static_assert(sizeof(int_fast16_t) == 8 && sizeof(std::pow(1.F, 2)) == 8);\n"
+        "static_assert(sizeof(std::pow(1.F, 2.F)) == 4 && sizeof(std::sqrt(2)) == 8);\n"
+        "__global__ void k(cuComplex *x, uint64_t *n) {\n"
+        "    size_t *same = n;\n"
+        "    x->x = pow(cuCabsf(*x), 0.5) + std::log2(*same);\n"
+        "}\n");
+    expect_accepted_as_by_nvcc("#include <cub/cub.cuh>\n#include <cuda/std/complex>\n#include <thrust/complex.h>\n"
+                               "__global__ void k(thrust::complex<float> *x, cuda::std::complex<float> *y, long *n) {\n"
+                               "    cuda::std::int64_t *same = n;\n"
+                               "    *x = thrust::exp(*x) * cub::BlockReduce<float, 64>().Sum(abs(*y) + *same);\n"
+                               "}\n");
+}
+
+TEST(takes_a_source_that_declares_those_names_itself)
+{
+    if (!is_nvidia())
+        skip();
+    expect_accepted(bench, cuda("typedef long long int64_t;\nconstexpr float M_PI = 3;\n"
+                                "__global__ void k(int64_t *x) { *x = M_PI; }\n"));
+    expect_accepted(bench, cuda("#define INFINITY 9\nstatic_assert(INFINITY == 9);\n__global__ void k() {}\n"));
+    expect_accepted(bench,
+                    with_libraries("#include <stdint.h>\n#include <cuda_pipeline.h>\n#include <cuda/std/cstdint>\n"
+                                   "__global__ void k(cuda::std::uint64_t *x) { atomicAdd(x, 1); }\n"));
+}
+
 TEST(takes_the_usual_headers_of_a_cxx_program)
 {
     expect_accepted(bench, with_libraries("#include <algorithm>\n#include <cmath>\n#include <iostream>\n"
@@ -469,6 +511,8 @@ int main(int argc, char **argv)
         cmocka_unit_test(knows_the_size_of_a_wavefront),
         cmocka_unit_test(compiles_the_portable_header),
         cmocka_unit_test(finds_cub_and_the_toolkits_cxx_library),
+        cmocka_unit_test(gives_nvrtc_what_nvcc_gives),
+        cmocka_unit_test(takes_a_source_that_declares_those_names_itself),
         cmocka_unit_test(takes_the_usual_headers_of_a_cxx_program),
         cmocka_unit_test(translates_the_options_of_nvcc),
         cmocka_unit_test(takes_the_options_of_hipcc),
