@@ -13,6 +13,8 @@ if(NOT CMOCKA_FOUND OR NOT HONE_PYTHON)
   return()
 endif()
 
+# ASan's guess at the thread-local blocks of PoCL's libraries crashes the leak check. With its usual quarantine of 256 MB,
+# a process that loads a vendor's compiler spends much of its time on page faults.
 set(HONE_TEST_ENVIRONMENT
     "HONE_BUILD_DIR=${PROJECT_BINARY_DIR}"
     "HONE_CACHE_DIR=${PROJECT_BINARY_DIR}/cache"
@@ -20,7 +22,7 @@ set(HONE_TEST_ENVIRONMENT
     "HONE_MPIEXEC=${MPIEXEC_EXECUTABLE}"
     "HONE_SANITIZED=$<BOOL:${HONE_SANITIZE}>"
     "LSAN_OPTIONS=suppressions=${CMAKE_CURRENT_SOURCE_DIR}/support/leaks.supp:print_suppressions=0"
-    "ASAN_OPTIONS=intercept_tls_get_addr=0" # its guess at the thread-local blocks of PoCL's libraries crashes the leak check
+    "ASAN_OPTIONS=intercept_tls_get_addr=0:quarantine_size_mb=16"
     "PYTHONDONTWRITEBYTECODE=1")
 
 # Exit code 77 is a skip: what the test needs is not on this machine.

@@ -25,7 +25,7 @@ MPI_ENVIRONMENT = {
     "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
     "OMPI_MCA_rmaps_base_oversubscribe": "1",
     "PRTE_MCA_rmaps_default_mapping_policy": ":oversubscribe",
-    "HWLOC_COMPONENTS": "-opencl,-pci",  # loading OpenCL drivers is slow, and so is reading pci.ids under ASan
+    "HWLOC_COMPONENTS": "-opencl,-pci,-linuxio",  # loading OpenCL drivers is slow, and so is reading each PCI device
     "OMPI_MCA_pml": "ob1",
     "OMPI_MCA_btl": "self,vader",
     "OMPI_MCA_oob_tcp_if_include": "lo",
