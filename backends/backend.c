@@ -61,6 +61,12 @@ const struct hone_backend *hone_backend_for_program(const struct hone_backend *b
     return hone_language_is_host(language) ? hone_backend_named("host", NULL) : backend;
 }
 
+/* CUDA's own default, which backends/cuda/device.c would lower. */
+void hone_backends_expect_launchers(void)
+{
+    setenv("CUDA_DEVICE_MAX_CONNECTIONS", "8", 0);
+}
+
 char *hone_private_path(const char *name)
 {
     char program[4096] = "";

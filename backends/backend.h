@@ -40,6 +40,9 @@ const struct hone_compiler_ops *hone_backend_offline_compiler(const struct hone_
                                                               struct hone_error *error);
 const struct hone_device_ops *hone_backend_device(const struct hone_backend *backend, struct hone_error *error);
 
+/* Lets a device run several streams side by side, which makes it slower to open. Call it before any device module. */
+void hone_backends_expect_launchers(void);
+
 /* The path of a file in hone's private folder, `../lib/hone` from the running program. The caller frees it. */
 char *hone_private_path(const char *name);
 

@@ -8,7 +8,7 @@
 #include "engine/measure/measurer.h"
 
 enum hone_request_kind {
-    HONE_REQUEST_DEVICE_QUERY, /* backend, whether all are wanted, placement -> count, one or all devices */
+    HONE_REQUEST_DEVICE_QUERY, /* backend, for launchers?, all devices?, placement -> count, one or all devices */
 
     /* To a compiler. A target is a backend, a struct hone_target and the folder of the turns, which is "" on a GPU. */
     HONE_REQUEST_WARM_UP, /* backend; no reply */

@@ -2,7 +2,8 @@
 
 #include <math.h>
 
-static const double least_overhead = 0.03; /* as a share of a compile, that is worth saving */
+/* As a share of a compile. Less would not pay for the audits, and for compiling the finalists again. */
+static const double least_overhead = 0.1;
 static const double least_own_share = 0.2; /* of a compile, that is not overhead; a guess until a batch has shown it */
 /* A batch aims to take a second and three overheads, and no longer: its results all come at its end. */
 static const double brief_ms = 1000, brief_overheads = 3;

@@ -56,7 +56,7 @@ static uint32_t compiler_count(const struct hone_device_evaluator_setup *setup)
 static bool start_device_query(struct device_evaluator *self, struct hone_error *error)
 {
     return hone_device_query_start(&self->query, self->children, self->search.backends[0], &self->setup.placement,
-                                   error);
+                                   self->setup.problem->program.has_launchers, error);
 }
 
 /* On a CPU the ranks of one job take turns. On a GPU all of a user's ranks do, whatever their job. */

@@ -7,13 +7,14 @@ static const double limit_s = 120; /* a driver that is not loaded yet takes seco
 
 bool hone_device_query_start(struct hone_device_query *query, struct hone_children *children,
                              const struct hone_backend *backend, const struct hone_placement *placement,
-                             struct hone_error *error)
+                             bool for_launchers, struct hone_error *error)
 {
     *query = (struct hone_device_query){.child = hone_child_start(children, error), .watch.last_s = hone_now_s()};
     if (!query->child)
         return false;
     struct hone_bytes request = hone_request_begin(HONE_REQUEST_DEVICE_QUERY);
     hone_put_backend(&request, backend);
+    hone_put_u8(&request, for_launchers);
     hone_put_u8(&request, !placement);
     hone_bytes_append(&request, placement ? placement : &(struct hone_placement){0}, sizeof *placement);
     hone_child_send(query->child, &request);
@@ -46,7 +47,7 @@ bool hone_describe_devices(const struct hone_backend *backend, struct hone_devic
 {
     struct hone_children *children = hone_children_create(error);
     struct hone_device_query query = {0};
-    if (children && hone_device_query_start(&query, children, backend, NULL, error)) {
+    if (children && hone_device_query_start(&query, children, backend, NULL, false, error)) {
         while (!hone_device_query_is_done(&query))
             hone_children_wait(children, HONE_TICK_S, -1);
         if (!query.visible)

@@ -16,10 +16,11 @@ struct hone_device_query {
     struct hone_error failure;
 };
 
-/* Describes the device that `placement` takes, or with no placement all of them and their compilers. */
+/* Describes the device that `placement` takes, or with no placement all of them and their compilers. The child
+ * starts the driver, so it must know whether it is to run launchers later. */
 bool hone_device_query_start(struct hone_device_query *query, struct hone_children *children,
                              const struct hone_backend *backend, const struct hone_placement *placement,
-                             struct hone_error *error);
+                             bool for_launchers, struct hone_error *error);
 
 /* Whether it has an answer or has failed. Call it at every tick until then. */
 bool hone_device_query_is_done(struct hone_device_query *query);

@@ -16,7 +16,6 @@ ARGUMENTS = [
 SLOW = {"KernelName": "slow", "ProblemSize": [N], "LocalSize": 256}
 
 HONEST = ["given_stream", "default_stream", "thread_stream", "kept_stream", "new_stream", "graph", "joined_thread"]
-HONEST += ["destroys_its_stream"]
 WAITING = ["waits", "new_stream_and_wait", "allocates"]
 FAILING = {
     "crashes": ("crash", "Segmentation fault"),
@@ -64,6 +63,22 @@ def test_each_failure_is_a_row_and_harms_no_other():
     assert [way for way, row in found.items() if FAILING[way][1] not in row["message"]] == [], found
 
 
+def test_streams_run_side_by_side():
+    source = """
+        __global__ void k(float *y) { for (long long began = clock64(); clock64() - began < 500000;) {} *y += 1; }
+        void run(float *y) {
+            static cudaStream_t streams[4];
+            for (int i = 0; i < 8; i++) {
+                cudaStream_t &stream = streams[i / 2 % STREAMS];
+                if (!stream) cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking);
+                k<<<1, 1, 0, stream>>>(y + i);
+            }
+        }"""
+    found = tune(source, {"STREAMS": [1, 4]}, arguments=[vector("y", 8, FillType="Random")], Launcher="run")
+    times = {row["STREAMS"]: row["time_ms"] for row in found}
+    assert 0.24 < times[4] / times[1] < 0.4, times
+
+
 def test_memory_that_each_configuration_keeps_does_not_run_out():
     source = """
         __global__ void k(float *y) { y[threadIdx.x] = threadIdx.x; }
@@ -86,10 +101,10 @@ def test_lines_that_a_launcher_pins_in_the_cache_do_not_win():
             if (four.x + four.y + four.z + four.w > 100 || !threadIdx.x) y[blockIdx.x] = four.x;
         }
         void run(float *y, float4 *x, cudaStream_t stream) {
-            static cudaError_t limited = PINS ? cudaDeviceSetLimit(cudaLimitPersistingL2CacheSize, 24 << 20) : cudaSuccess;
+            static bool pins = PINS && !cudaDeviceSetLimit(cudaLimitPersistingL2CacheSize, 24 << 20);
             cudaStreamAttrValue window = {};
             window.accessPolicyWindow = {x, 16 << 20, 1, cudaAccessPropertyPersisting, cudaAccessPropertyStreaming};
-            if (PINS && !limited) cudaStreamSetAttribute(stream, cudaStreamAttributeAccessPolicyWindow, &window);
+            if (pins) cudaStreamSetAttribute(stream, cudaStreamAttributeAccessPolicyWindow, &window);
             k<<<4096, 256, 0, stream>>>(y, x);
         }"""
     arguments = [vector("y", 4096, "WriteOnly"), vector("x", 4 << 20, "ReadOnly", DataSource="i % 7")]

@@ -31,8 +31,8 @@ static void there_is_no_batch_until_both_times_are_known(void **state)
 static void the_size_follows_the_share_of_the_overhead(void **state)
 {
     (void)state;
-    assert_int_equal(next(measured(20, 3000)), 0);
-    assert_in_range(next(measured(20, 200)), 4, 8);
+    assert_int_equal(next(measured(20, 300)), 0);
+    assert_in_range(next(measured(30, 200)), 4, 8);
     struct hone_batch_size library = measured(800, 850);
     hone_batch_size_learn(&library, HONE_REPORT_BATCH, 32, 32 * 50);
     assert_int_equal(next(library), HONE_MOST_BATCHED);

@@ -109,6 +109,8 @@ static void expect_crash(struct run *run)
 static bool find_device(struct run *run, struct hone_error *error)
 {
     struct hone_device_search search;
+    if (run->problem->program.has_launchers)
+        hone_backends_expect_launchers();
     for (bool more = hone_device_search_begin(&search, run->problem, run->options->backend, error); more;
          more = hone_device_search_next(&search, error->message, error)) {
         const struct hone_device_ops *ops = hone_backend_device(search.backends[0], error);

@@ -21,6 +21,8 @@ bool hone_serve_device_query(struct hone_server *server, struct hone_reader *req
                              struct hone_error *error)
 {
     const struct hone_backend *backend = hone_get_backend(request);
+    if (hone_get_u8(request))
+        hone_backends_expect_launchers();
     bool all = hone_get_u8(request);
     struct hone_placement placement;
     hone_get_raw(request, &placement, sizeof placement);

@@ -97,6 +97,8 @@ static bool load_problem_and_driver(struct hone_server *server, const struct hon
                                     struct hone_reader *request, struct hone_error *error)
 {
     server->problem = hone_problem_decode(request, error);
+    if (server->problem && server->problem->program.has_launchers)
+        hone_backends_expect_launchers();
     const struct hone_device_ops *ops = server->problem ? hone_backend_device(backend, error) : NULL;
     return ops && ops->count(&(uint32_t){0}, error);
 }

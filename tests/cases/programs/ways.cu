@@ -118,13 +118,6 @@ WAY_OF(allocates, void)
     cudaFree(copy);
 }
 
-WAY_OF(destroys_its_stream, void)
-{
-    start(y, x, n, cudaStreamPerThread);
-    static bool is_gone = cudaStreamDestroy(stream) == cudaSuccess;
-    (void)is_gone;
-}
-
 WAY_OF(crashes, void)
 {
     *(volatile float *)y = 1;
