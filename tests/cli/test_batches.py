@@ -105,6 +105,10 @@ BATCHED = {
         "files": {"t.h": "#pragma once\n#define T 1\n"},
         "others": [{"Name": "T", "Values": [3], "Replace": True}],
     },
+    "a source that only NVRTC's second compile takes": {
+        "source": '#include "own.h"\n' + KERNEL % "P * sizeof(int64_t)",
+        "files": {"own.h": "typedef long long int64_t;\n"},
+    },
     "line numbers": {"source": "#define A \\\n 1\n/* x\n */\n#if P > 4\n\n#endif\n" + KERNEL % "__LINE__ * P"},
 }
 
@@ -133,6 +137,11 @@ UNFIT = {
         "source": "#define OPTION (P > 5)\n#include <lib.h>\n" + KERNEL % "lib() * P",
         "files": {"lib/lib.h": "#if OPTION\n#define lib() 10\n#else\n#define lib() 20\n#endif\n"},
         "options": ["-isystem lib"],
+    },
+    "a library that makes a string of it, and suppresses errors": {
+        "source": "#include <lib.h>\n" + KERNEL % "P > 1 ? lib() * P : 0",
+        "files": {"lib/lib.h": "#define S(x) #x\n#define X(x) S(x)\n__device__ int lib() { return sizeof X(P); }\n"},
+        "options": ["-isystem lib", "--diag-suppress=55"],
     },
     "a library's macro that one configuration redefines": {
         "source": "#if P == 2\n#undef V\n#define V 7\n#endif\n" + KERNEL % "P > 1 ? V * P : 0",

@@ -138,6 +138,21 @@ def test_a_value_reaches_a_source_that_does_not_name_it(use, language):
     assert language == "OpenCL" or count(found, "compile_ms") == 2
 
 
+@pytest.mark.parametrize("compiler", ["nvrtc", "nvcc", "hiprtc"])
+def test_no_pragma_hides_that_a_library_makes_a_string_of_a_value(compiler):
+    need_module(compiler)
+    Path("library").mkdir()
+    Path("library/library.h").write_text("#define S(x) #x\n#define X(x) S(x)\nconstexpr char text[] = X(SCALE);\n")
+    source = (
+        "#pragma nv_diag_suppress 55\n#include <library.h>\nstatic_assert(sizeof text != 3);\n__global__ " + FILL % 1
+    )
+    keys = {"Compiler": compiler, "CompilerOptions": ["-isystem library"], "GlobalSize": 1, "LocalSize": 1}
+    path = problem(source, [OUT], {"SCALE": [1, 10]}, "CUDA", ReferenceArguments=ONES, **keys)
+    found = hone_json("compile", path, "--arch", "gfx90a" if compiler == "hiprtc" else "sm_90")
+    assert (found["compiled"], found["failed"]) == (1, 1)
+    assert "static" in found["failures"][0]["error"]
+
+
 def test_an_option_may_define_a_parameter_as_its_value():
     options = ["-DP={P}", "-Werror", "-fno-diagnostics-show-caret"]
     found = tune(problem(FILL % "1", [OUT], {"P": [0, 1]}, ReferenceArguments=ONES, CompilerOptions=options))

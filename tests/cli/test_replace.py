@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from harness import hone, rows, write_json
+from harness import hone, need_module, rows, write_json
 from kernel_files import COMPILERS, place, problem
 
 on_each_compiler = pytest.mark.parametrize("compiler", COMPILERS)
@@ -54,6 +54,13 @@ def test_each_definition_gives_the_value(compiler):
 def test_a_sweep_tunes_the_definition(head):
     place({"library/library.h": "int twice(int P);"})
     assert statuses(replacing(head, ["-isystem library"], values=[1, 0])) == {1: "ok", 0: "wrong_output"}
+
+
+def test_nvcc_reads_the_value_in_host_code_and_in_a_pragma():
+    need_module("nvcc")
+    head = "#include <vector>\n#define P 1\nint main() { static_assert(P == 3); }\n"
+    head += "__device__ void f(int *x) {\n#pragma unroll P\nfor (int i = 1; i < *x; i++) x[i]++; }"
+    assert hone("check", replacing(head, [], "nvrtc", values=[3], Compiler="nvcc"), "--arch", "sm_90").stderr == ""
 
 
 def test_a_pragma_before_the_definition_keeps_its_own_name():

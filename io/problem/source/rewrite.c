@@ -1,4 +1,4 @@
-/* The pass over the directives of one file, which gives the text that the compiler reads in its place. */
+/* The pass over one file, which gives the text that the compiler reads in its place. */
 #include <string.h>
 
 #include "io/problem/source/gather.h"
@@ -264,11 +264,47 @@ static bool visit_test(struct pass *pass)
     return true;
 }
 
+/* Whether the name stands where no number can: before =, or after a word of a type. */
+static bool is_declared(struct hone_span before, struct hone_span name)
+{
+    const char *next = hone_skip_spaces(name.start + name.length);
+    bool is_typed = false;
+    static const char *const types[] = {"int", "unsigned", "long", "bool", "size_t"};
+    for (size_t t = 0; t < HONE_COUNT_OF(types); t++)
+        is_typed |= hone_span_is(before, types[t]) && hone_skip_spaces(before.start + before.length) == name.start;
+    return is_typed || (next[0] == '=' && next[1] != '=');
+}
+
+/* Of a declaration of a parameter's name, the compiler would only say that it expects an identifier. */
+static void visit_code(struct pass *pass, const char *end)
+{
+    struct hone_t1 *reader = pass->scan->reader;
+    uint32_t d;
+    for (struct hone_span before = {pass->clean + pass->copied, 0}, name;
+         (name = hone_next_identifier(before.start + before.length, end)).length; before = name) {
+        if (!is_declared(before, name) ||
+            !hone_layout_find_span(&reader->problem->layout, name.start, name.length, &d) ||
+            !pass->scan->program->is_macro[d] || !is_whole_number(&reader->dimensions[d]))
+            continue;
+        const char *newline = memrchr(pass->clean, '\n', (size_t)(name.start - pass->clean));
+        const char *text = reader->dimensions[d].name;
+        copy_up_to(pass, newline ? newline + 1 : pass->clean);
+        const char *reason =
+            FORMAT(pass,
+                   "this declares %s, which the problem file defines as a macro; to tune a constant, put "
+                   "#ifndef %s around it; if it is another thing, rename the parameter or set its Macro to false",
+                   text, text);
+        hone_bytes_printf(&pass->out, "#ifdef %s\n%s\n#endif\n#line %zu\n", text, refusal(pass, reason), pass->line);
+        pass->is_shifted = true;
+    }
+    copy_up_to(pass, end);
+}
+
 static bool visit(struct pass *pass)
 {
     struct hone_span name = pass->directive.name;
     bool visited = true;
-    copy_up_to(pass, pass->directive.start);
+    visit_code(pass, pass->directive.start);
     if (hone_span_starts(name, "include"))
         visited = visit_include(pass);
     else if (hone_span_is(name, "define"))
@@ -294,7 +330,7 @@ bool hone_scan_file(struct hone_scan *scan, const struct hone_file *file, struct
     bool scanned = true;
     for (const char *at = pass.clean; scanned && hone_next_directive(at, &pass.directive); at = pass.directive.end)
         scanned = visit(&pass);
-    copy_up_to(&pass, strchr(pass.clean, '\0'));
+    visit_code(&pass, strchr(pass.clean, '\0'));
     hone_bytes_puts(&pass.out, pass.out.data[pass.out.size - 1] == '\n' ? "" : "\n");
     *text = hone_arena_strdup(scan->reader->arena, pass.out.data);
     hone_bytes_free(&pass.out);
