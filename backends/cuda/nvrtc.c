@@ -29,7 +29,7 @@ const struct hone_header hone_rtc_stand_ins[] = {
     {"limits", hone_stand_in_traits},
     {"utility", hone_stand_in_traits},
     {"algorithm", hone_stand_in_algorithm},
-    {"iostream", hone_stand_in_declarations},
+    {"iostream", "#include <hone/stddef.h>\n"},
     {"sstream", hone_stand_in_declarations},
     {"complex", hone_stand_in_declarations},
     {"cuda/std/cstdint", hone_stand_in_cccl_stdint},

@@ -1,4 +1,4 @@
-/* <complex> and the streams, for libraries that only name them, as Thrust's complex numbers do. A source that uses
+/* <complex> and <sstream>, for libraries that only name them, as Thrust's complex numbers do. A source that uses
  * them needs nvcc: libcu++'s complex numbers have another alignment. */
 #include <hone/stddef.h>
 
