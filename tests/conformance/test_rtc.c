@@ -372,11 +372,13 @@ TEST(gives_nvrtc_what_nvcc_gives)
         "    size_t *same = n;\n"
         "    x->x = pow(cuCabsf(*x), 0.5) + std::log2(*same);\n"
         "}\n");
-    expect_accepted_as_by_nvcc("#include <cub/cub.cuh>\n#include <cuda/std/complex>\n#include <thrust/complex.h>\n"
-                               "__global__ void k(thrust::complex<float> *x, cuda::std::complex<float> *y, long *n) {\n"
+    expect_accepted_as_by_nvcc("#include <cub/cub.cuh>\n#include <cuda/std/complex>\n"
+                               "__global__ void k(float *x, cuda::std::complex<float> *y, long *n) {\n"
                                "    cuda::std::int64_t *same = n;\n"
-                               "    *x = thrust::exp(*x) * cub::BlockReduce<float, 64>().Sum(abs(*y) + *same);\n"
-                               "}\n");
+                               "    *x = cub::BlockReduce<float, 64>().Sum(abs(*y) + *same);\n"
+                               "}\n"
+                               "#if CUB_VERSION >= 300000\n#include <thrust/complex.h>\n"
+                               "__global__ void t(thrust::complex<float> *x) { *x = thrust::exp(*x); }\n#endif\n");
 }
 
 TEST(takes_a_source_that_declares_those_names_itself)

@@ -12,9 +12,7 @@
 #include <cub/block/block_store.cuh>
 #include <cub/grid/grid_even_share.cuh>
 #include <cub/grid/grid_queue.cuh>
-#include <cub/iterator/arg_index_input_iterator.cuh>
 #include <cub/iterator/cache_modified_input_iterator.cuh>
-#include <cub/iterator/cache_modified_output_iterator.cuh>
 #include <cub/thread/thread_load.cuh>
 #include <cub/thread/thread_operators.cuh>
 #include <cub/thread/thread_reduce.cuh>
@@ -28,3 +26,8 @@
 #include <cub/warp/warp_reduce.cuh>
 #include <cub/warp/warp_scan.cuh>
 #include <cub/warp/warp_store.cuh>
+
+#if CUB_VERSION >= 300000 /* earlier, these need the host's library */
+#include <cub/iterator/arg_index_input_iterator.cuh>
+#include <cub/iterator/cache_modified_output_iterator.cuh>
+#endif
