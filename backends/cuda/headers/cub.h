@@ -1,4 +1,8 @@
 /* <cub/cub.cuh> without the algorithms that the host starts, which NVRTC cannot read. */
+
+/* Before CUB 3, it needs the host's library if another header has brought in Thrust. */
+#include <cub/iterator/cache_modified_input_iterator.cuh>
+
 #include <cub/block/block_adjacent_difference.cuh>
 #include <cub/block/block_discontinuity.cuh>
 #include <cub/block/block_exchange.cuh>
@@ -12,7 +16,6 @@
 #include <cub/block/block_store.cuh>
 #include <cub/grid/grid_even_share.cuh>
 #include <cub/grid/grid_queue.cuh>
-#include <cub/iterator/cache_modified_input_iterator.cuh>
 #include <cub/thread/thread_load.cuh>
 #include <cub/thread/thread_operators.cuh>
 #include <cub/thread/thread_reduce.cuh>
