@@ -103,7 +103,8 @@ elseif(HONE_HIP_INCLUDE_DIR AND HONE_COMGR_INCLUDE_DIR AND HONE_HIP_LIBRARY AND 
   target_include_directories(hone_rocm SYSTEM INTERFACE "${HONE_HIP_INCLUDE_DIR}" "${HONE_COMGR_INCLUDE_DIR}")
   target_compile_definitions(hone_rocm INTERFACE __HIP_PLATFORM_AMD__ HONE_ROCM_INCLUDE="${HONE_HIP_INCLUDE_DIR}")
   hone_gpu_modules(hip hiprtc)
-  target_sources(hone_module_hiprtc PRIVATE hip/metadata.c)
+  hone_offline_module(hip hipcc hip/clang.c hip/metadata.c)
+  target_sources(hone_module_hiprtc PRIVATE hip/clang.c hip/metadata.c)
   # hiprtc does not always find the headers that come with its clang, but the hipcc beside it does.
   execute_process(COMMAND "${CMAKE_COMMAND}" -E env HIP_PLATFORM=amd "${HONE_HIP_INCLUDE_DIR}/../bin/hipcc"
                           --offload-arch=gfx90a -print-resource-dir
@@ -112,6 +113,7 @@ elseif(HONE_HIP_INCLUDE_DIR AND HONE_COMGR_INCLUDE_DIR AND HONE_HIP_LIBRARY AND 
   target_compile_definitions(hone_module_hiprtc PRIVATE
                              HONE_CLANG_INCLUDE="$<$<BOOL:${HONE_CLANG_INCLUDE_DIR}>:${HONE_CLANG_INCLUDE_DIR}>")
   target_link_libraries(hone_module_hiprtc PRIVATE hone_rocm "${HONE_COMGR_LIBRARY}" "${HONE_HIPRTC_LIBRARY}")
+  target_link_libraries(hone_module_hipcc PRIVATE hone_rocm "${HONE_COMGR_LIBRARY}")
   target_link_libraries(hone_module_hip PRIVATE hone_rocm "${HONE_HIP_LIBRARY}")
   message(STATUS "hone: backend hip is in (${HONE_HIP_LIBRARY})")
 else()

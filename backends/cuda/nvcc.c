@@ -14,6 +14,8 @@
 
 const char hone_offline_name[] = "nvcc", hone_offline_variable[] = "CUDACXX", hone_offline_extension[] = ".cu";
 
+const char hone_offline_needs_link[] = "*@(requires separate compilation|Unresolved extern)*";
+
 extern const char hone_stand_in_hip_macros[];
 
 const struct hone_header hone_offline_stand_ins[] = {
@@ -36,9 +38,11 @@ char *hone_offline_default_folder(void)
     return hone_format("%s/bin", root && *root ? root : HONE_CUDA_ROOT);
 }
 
-const char *hone_offline_find_release(const char *printed)
+const char *hone_offline_ask_release(const char *compiler, const struct hone_target *target,
+                                     struct hone_program_run *run)
 {
-    const char *mark = strstr(printed, ", V");
+    hone_program_run((const char *[]){compiler, "--version", NULL}, target, run);
+    const char *mark = strstr(hone_bytes_text(&run->output), ", V");
     return mark ? mark + strlen(", V") : NULL;
 }
 
@@ -65,29 +69,14 @@ bool hone_offline_describe(const char *compiler, const struct hone_source *sourc
     return is_tracked;
 }
 
-/* A file that CompilerOptions adds: a further source, an object or a library. */
-static bool is_file(const char *word)
-{
-    return *word != '-' && strchr(word, '.') && access(word, F_OK) == 0;
-}
-
-/* Device code in several parts, or with launches of its own, needs a device link. That costs other kernels some speed,
- * so it is made only when asked for or found to be needed. */
-struct steps {
-    const char *compiler;
-    struct hone_offline_build *build;
-    bool links;
-};
-
 /* `own` comes before the user's options, so that those win and their libraries follow the source. */
-static struct hone_words command_for(const struct steps *steps, bool with_files, const char *const *own)
+static struct hone_words command_for(struct hone_offline_build *build, bool with_files, const char *const *own)
 {
-    struct hone_offline_build *build = steps->build;
     struct hone_words command = {0}, given = {0}, architectures = {0};
     hone_translate_options(build->source, build->target, HONE_NVCC, &given, &architectures);
     const char *arch = hone_cuda_architecture(build->target->arch, &architectures, &build->arena);
     const char *common[] = {
-        steps->compiler,
+        build->compiler,
         hone_arena_format(&build->arena, "-gencode=arch=compute_%s,code=%s", arch + strlen("sm_"), arch),
         "--forward-unknown-to-host-compiler",
         "--expt-relaxed-constexpr",
@@ -101,12 +90,12 @@ static struct hone_words command_for(const struct steps *steps, bool with_files,
     hone_words_add_all(&command, common);
     hone_words_add_all(&command, own);
     for (size_t i = 0; i < given.count; i++)
-        if (with_files || !is_file(given.items[i]))
+        if (with_files || !hone_offline_is_file(given.items[i]))
             hone_words_add(&command, given.items[i]);
     hone_words_add_all(&command, (const char *[]){"-I", build->target->scratch, NULL});
     if (build->target->debug)
         hone_words_add(&command, "-lineinfo");
-    if (steps->links)
+    if (build->links)
         hone_words_add(&command, "-rdc=true");
     hone_words_free(&given);
     hone_words_free(&architectures);
@@ -144,11 +133,10 @@ static const char *take_names(struct hone_offline_build *build, char *ptx)
     return entries;
 }
 
-static bool make_kernels(const struct steps *steps, struct hone_error *error)
+bool hone_offline_make_kernels(struct hone_offline_build *build, struct hone_error *error)
 {
-    struct hone_offline_build *build = steps->build;
     const char *path = hone_scratch_path(&build->scratch, "hone_kernel.ptx");
-    struct hone_words command = command_for(steps, false, (const char *[]){"-ptx", build->input, "-o", path, NULL});
+    struct hone_words command = command_for(build, false, (const char *[]){"-ptx", build->input, "-o", path, NULL});
     struct hone_bytes ptx = {0};
     bool done = hone_offline_run(build, &command, error);
     const char *entries = NULL;
@@ -156,8 +144,8 @@ static bool make_kernels(const struct steps *steps, struct hone_error *error)
         entries = take_names(build, ptx.data);
     if (done && entries && build->binary->compiled) {
         command =
-            command_for(steps, steps->links,
-                        (const char *[]){"-cubin", path, "-o", build->output, steps->links ? "-dlink" : entries, NULL});
+            command_for(build, build->links,
+                        (const char *[]){"-cubin", path, "-o", build->output, build->links ? "-dlink" : entries, NULL});
         done = hone_scratch_write(&build->scratch, "hone_kernel.ptx", ptx.data, error) &&
                hone_offline_run(build, &command, error);
         hone_words_free(&command);
@@ -181,9 +169,8 @@ static void add_libraries(const char *compiler, struct hone_words *command)
 }
 
 /* All launchers share one runtime, as starting one takes long. */
-static bool make_library(const struct steps *steps, struct hone_error *error)
+bool hone_offline_make_library(struct hone_offline_build *build, struct hone_error *error)
 {
-    struct hone_offline_build *build = steps->build;
     const char *own[] = {"-shared",
                          build->input,
                          "-o",
@@ -193,43 +180,9 @@ static bool make_library(const struct steps *steps, struct hone_error *error)
                          HONE_LIBRARY_COMPILER_OPTIONS,
                          "-Xlinker=" HONE_LIBRARY_LINKER_OPTIONS,
                          NULL};
-    struct hone_words command = command_for(steps, true, own);
-    add_libraries(steps->compiler, &command);
-    if (!steps->links)
+    struct hone_words command = command_for(build, true, own);
+    add_libraries(build->compiler, &command);
+    if (!build->links)
         hone_words_add(&command, "--no-device-link");
     return hone_offline_run(build, &command, error);
-}
-
-static bool asks_for_link(const struct hone_source *source)
-{
-    for (uint32_t o = 0; o < source->option_count; o++)
-        if (fnmatch("@(-rdc!(*false)|--relocatable-device-code!(*false)|-dc|--device-c)", source->options[o],
-                    FNM_EXTMATCH) == 0)
-            return true;
-    return false;
-}
-
-static bool make(bool (*attempt)(const struct steps *, struct hone_error *), const char *compiler,
-                 struct hone_offline_build *build, struct hone_error *error)
-{
-    struct steps steps = {compiler, build, asks_for_link(build->source)};
-    if (!attempt(&steps, error))
-        return false;
-    const char *log = hone_bytes_text(&build->binary->log);
-    if (build->binary->compiled || steps.links ||
-        !(strstr(log, "requires separate compilation") || strstr(log, "Unresolved extern")))
-        return true;
-    hone_binary_free(build->binary);
-    steps.links = true;
-    return attempt(&steps, error);
-}
-
-bool hone_offline_make_kernels(const char *compiler, struct hone_offline_build *build, struct hone_error *error)
-{
-    return make(make_kernels, compiler, build, error);
-}
-
-bool hone_offline_make_library(const char *compiler, struct hone_offline_build *build, struct hone_error *error)
-{
-    return make(make_library, compiler, build, error);
 }

@@ -1,5 +1,7 @@
 #include "backends/gpu/names.h"
 
+#include <string.h>
+
 #include "backends/common/elf.h"
 #include "core/problem/compiler_log.h"
 
@@ -14,6 +16,12 @@ void hone_names_list(const struct hone_source *source, struct hone_words *expres
 void hone_names_write_pointers(const struct hone_words *expressions, struct hone_bytes *text)
 {
     hone_bytes_puts(text, HONE_NAMES_LINE);
+    /* clang exports a static variable only if host code uses it. */
+    hone_bytes_puts(text, "#ifdef __HIP__\n__host__ inline void hone_use_symbols() {\n");
+    for (size_t i = 0; i < expressions->count; i++)
+        if (*expressions->items[i] == '&')
+            hone_bytes_printf(text, "(void)%s;\n", expressions->items[i]);
+    hone_bytes_puts(text, "}\n#endif\n");
     for (size_t i = 0; i < expressions->count; i++)
         hone_bytes_printf(text, "extern \"C\" { __device__ const void *" HONE_NAME_POINTER " = (const void *)%s; }\n",
                           i, expressions->items[i]);
@@ -49,6 +57,9 @@ void hone_names_explain(const struct hone_source *source, const struct hone_word
     for (size_t i = 0; i < expressions->count; i++)
         names = hone_arena_format(&arena, "%s%s\"%s\"", names, i ? " or " : "",
                                   expressions->items[i] + (i >= source->kernel_count));
+    for (size_t i = 0; i < expressions->count; i++) /* as lld tells who needs a host function */
+        if (strstr(hone_bytes_text(&binary->log), hone_arena_format(&arena, ":(" HONE_NAME_POINTER ")", i)))
+            hone_names_add(source, expressions->items[i], NULL, binary);
     if (hone_starts_with(first, "__nv_name_map") || hone_starts_with(first, "KernelName"))
         hone_binary_reject(binary, source,
                            "there is no %s%s %s; give the name with its namespace and template arguments%s",

@@ -1,8 +1,10 @@
 #include "backends/gpu/offline.h"
 
+#include <fnmatch.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "backends/common/dependencies.h"
 #include "backends/common/formals_table.h"
@@ -42,8 +44,7 @@ static bool find_compiler(const struct hone_target *target, struct hone_error *e
     found.path = link ? realpath(link, NULL) : NULL;
     free(link);
     struct hone_program_run run = {0};
-    bool ran = found.path && hone_program_run((const char *[]){found.path, "--version", NULL}, target, &run);
-    const char *release = ran ? hone_offline_find_release(hone_bytes_text(&run.output)) : NULL;
+    const char *release = found.path ? hone_offline_ask_release(found.path, target, &run) : NULL;
     if (release)
         snprintf(found.version, sizeof found.version, "%s %.*s", hone_offline_name, (int)strcspn(release, " \n"),
                  release);
@@ -61,6 +62,11 @@ static bool offline_version(enum hone_language language, const struct hone_targe
         return false;
     hone_bytes_puts(text, found.version);
     return true;
+}
+
+bool hone_offline_is_file(const char *word)
+{
+    return *word != '-' && strchr(word, '.') && access(word, F_OK) == 0;
 }
 
 bool hone_offline_run(struct hone_offline_build *build, struct hone_words *command, struct hone_error *error)
@@ -127,11 +133,35 @@ static bool write_inputs(struct hone_offline_build *build, struct hone_error *er
     return written;
 }
 
+static bool asks_for_link(const struct hone_source *source)
+{
+    for (uint32_t o = 0; o < source->option_count; o++)
+        if (fnmatch("@(-rdc!(*false)|--relocatable-device-code!(*false)|-dc|--device-c|-fgpu-rdc)", source->options[o],
+                    FNM_EXTMATCH) == 0)
+            return true;
+    return false;
+}
+
+static bool make(bool (*attempt)(struct hone_offline_build *, struct hone_error *), struct hone_offline_build *build,
+                 struct hone_error *error)
+{
+    build->compiler = found.path;
+    build->links = asks_for_link(build->source);
+    if (!attempt(build, error))
+        return false;
+    if (build->binary->compiled || build->links ||
+        fnmatch(hone_offline_needs_link, hone_bytes_text(&build->binary->log), FNM_EXTMATCH) != 0)
+        return true;
+    hone_binary_free(build->binary);
+    build->links = true;
+    return attempt(build, error);
+}
+
 static bool make_launchers(struct hone_offline_build *build, struct hone_error *error)
 {
     const struct hone_source *source = build->source;
     struct hone_binary *binary = build->binary;
-    if (!hone_offline_make_library(found.path, build, error))
+    if (!make(hone_offline_make_library, build, error))
         return false;
     hone_offline_read_image(build);
     if (!binary->compiled)
@@ -152,7 +182,7 @@ static bool offline_compile(const struct hone_source *source, const struct hone_
     hone_names_list(source, &build.expressions);
     bool done =
         find_compiler(target, error) && write_inputs(&build, error) &&
-        (source->has_launchers ? make_launchers(&build, error) : hone_offline_make_kernels(found.path, &build, error));
+        (source->has_launchers ? make_launchers(&build, error) : make(hone_offline_make_kernels, &build, error));
     if (done && binary->compiled) {
         hone_copy_text(binary->compiler, sizeof binary->compiler, found.version);
         hone_depend_on_setting(&binary->dependencies, HONE_OFFLINE_COMPILER, found.version, found.version);

@@ -3,6 +3,7 @@
 #ifndef HONE_BACKENDS_GPU_OFFLINE_H
 #define HONE_BACKENDS_GPU_OFFLINE_H
 
+#include "backends/common/program.h"
 #include "backends/gpu/names.h"
 
 /* One compile. Its files are in `scratch`, and its other memory in `arena`. */
@@ -15,12 +16,19 @@ struct hone_offline_build {
     struct hone_words expressions; /* of the names; a source without launchers ends with a pointer to each */
     const char *input, *output;
     const char *stand_ins; /* a folder, to be searched after the user's */
+    const char *compiler;  /* the real path of the program */
+    /* Device code in several parts, or with launches of its own, needs a device link. That costs other kernels some
+     * speed, so it is made only when asked for or found to be needed. */
+    bool links;
 };
 
 /* For the host compiler and its linker, to make a launcher's library. It exports only what hone calls, so the linker
  * drops `main` with all that only that needs. Each loading has variables of its own, and can be unloaded. */
 #define HONE_LIBRARY_COMPILER_OPTIONS "-fPIC", "-fvisibility=hidden", "-ffunction-sections", "-fdata-sections"
 #define HONE_LIBRARY_LINKER_OPTIONS "--gc-sections,-Bsymbolic,--no-undefined,--as-needed,--trace,--wrap=cudaSetDevice,--wrap=hipSetDevice"
+
+/* Whether an option is a file: a further source, an object or a library. */
+bool hone_offline_is_file(const char *word);
 
 /* Runs a command, and frees it. Its verdict becomes the binary's, and its log and the inputs that it lists
  * (as with HONE_LIST_INPUTS) are added. */
@@ -38,8 +46,12 @@ extern const char hone_offline_name[], hone_offline_variable[], hone_offline_ext
 /* The toolkit's own folder of programs, for when $PATH has no compiler. The caller frees it. */
 char *hone_offline_default_folder(void);
 
-/* The release, from what the compiler prints for --version, up to the end of a word. NULL if it is not there. */
-const char *hone_offline_find_release(const char *printed);
+/* Fills an empty `run`, and returns where the compiler has printed its release in it, or NULL. */
+const char *hone_offline_ask_release(const char *compiler, const struct hone_target *target,
+                                     struct hone_program_run *run);
+
+/* A pattern for the log of a build that has failed for want of a device link. */
+extern const char hone_offline_needs_link[];
 
 /* Headers that the compiler lacks, up to one without a name; and what it reads before a source. */
 extern const struct hone_header hone_offline_stand_ins[];
@@ -50,7 +62,7 @@ bool hone_offline_describe(const char *compiler, const struct hone_source *sourc
                            struct hone_toolchain *toolchain);
 
 /* The first makes an image with its names, and the second a launcher's library as `build->output`. */
-bool hone_offline_make_kernels(const char *compiler, struct hone_offline_build *build, struct hone_error *error);
-bool hone_offline_make_library(const char *compiler, struct hone_offline_build *build, struct hone_error *error);
+bool hone_offline_make_kernels(struct hone_offline_build *build, struct hone_error *error);
+bool hone_offline_make_library(struct hone_offline_build *build, struct hone_error *error);
 
 #endif

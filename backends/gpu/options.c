@@ -56,10 +56,14 @@ static const struct rule {
     {FLAG, {"-default-device", "--device-as-default-execution-space", "-device-int128", "--device-int128"}, {DROP}},
     {FLAG, {"-c", "-cubin", "--cubin", "-m64", "-fPIC"}, {DROP}},
     {FLAG, {"-dc", "--device-c"}, {KEEP, DROP, DROP, DROP}},
+    {VALUED, {"-rdc", "--relocatable-device-code"}, {"-rdc=", DROP, "-rdc=", DROP}},
+    {FLAG, {"-fgpu-rdc", "-fno-gpu-rdc", "--hip-link", "--genco", "--offload-compress"}, {DROP}},
     {FLAG, {"-extended-lambda", "--extended-lambda", "-Wno-deprecated-gpu-targets"}, {DROP}},
     {PREFIX, {"--expt-", "-expt-"}, {DROP}},
     {PREFIX, {"-idirafter"}, {DROP, DROP, "-isystem=", KEEP}},
     {PREFIX, {"-lcu"}, {DROP, DROP, KEEP, DROP}},
+    {PREFIX, {"-lhip", "-lroc", "-lamdhip"}, {DROP, DROP, DROP, KEEP}},
+    {PREFIX, {"-Wl,"}, {DROP, DROP, KEEP, KEEP}},
     {PREFIX, {"-L", "-l"}, {DROP, DROP, KEEP, KEEP}},
 };
 

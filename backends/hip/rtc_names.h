@@ -9,7 +9,7 @@
 #define RTC_IMAGE hiprtcGetCode
 #define RTC_PROGRAM_NAME "hone_kernel"
 #define RTC_IMAGE_SIZE hiprtcGetCodeSize
-#define RTC_NEEDS_LINK "_Z*"
+#define RTC_NEEDS_LINK "!(*)" /* its own linker rejects them all */
 #define RTC_LOWERS_NAMES false
 
 #endif

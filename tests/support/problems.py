@@ -4,7 +4,7 @@ from pathlib import Path
 
 from harness import hone, rows, write_json
 
-SUFFIXES = {"C": "c", "CUDA": "cu", "OpenCL": "cl"}
+SUFFIXES = {"C": "c", "CUDA": "cu", "HIP": "hip", "OpenCL": "cl"}
 
 
 def vector(name, size, access="ReadWrite", type="float", **keys):

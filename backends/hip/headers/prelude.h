@@ -1,4 +1,7 @@
-/* What every source gets after the header that hiprtc has built in. */
+/* What every source gets after HIP's own header, which hiprtc has built in. */
+#ifndef __HIPCC_RTC__
+#include <hip/hip_runtime.h>
+#endif
 #include <hone/hip_macros.h>
 
 /* Shuffles of the 16-bit floats and their pairs, some of which each release lacks. They take no type that merely
