@@ -7,7 +7,8 @@
 
 /* Patterns for a first error. Both compilers would give those of the first kind. */
 static const char final_error[] = "@(*" HONE_REFUSAL "*|ptxas*@(too much|too many|exceeds)*|*exceeds limit*)";
-static const char missing_error[] = "*@(open source file|not found|undefined|undeclared|unknown type|no @(member|template|type)|Unresolved|RTC)*";
+static const char missing_error[] =
+    "*@(open source file|not found|undefined|undeclared|unknown type|no @(member|template|type)|Unresolved|RTC)*";
 
 const struct hone_compiler_ops *hone_first_compiler(const struct hone_backend *backend, enum hone_compiler_kind kind,
                                                     struct hone_error *error)

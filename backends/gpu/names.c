@@ -64,6 +64,7 @@ void hone_names_explain(const struct hone_source *source, const struct hone_word
         hone_binary_reject(binary, source,
                            "there is no %s%s %s; give the name with its namespace and template arguments%s",
                            source->has_launchers ? "single host function" : "kernel",
-                           source->symbol_count ? " or device variable" : "", names, source->has_launchers ? "" : ", or name a host function as a Launcher");
+                           source->symbol_count ? " or device variable" : "", names,
+                           source->has_launchers ? "" : ", or name a host function as a Launcher");
     hone_arena_clear(&arena);
 }

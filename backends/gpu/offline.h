@@ -25,7 +25,8 @@ struct hone_offline_build {
 /* For the host compiler and its linker, to make a launcher's library. It exports only what hone calls, so the linker
  * drops `main` with all that only that needs. Each loading has variables of its own, and can be unloaded. */
 #define HONE_LIBRARY_COMPILER_OPTIONS "-fPIC", "-fvisibility=hidden", "-ffunction-sections", "-fdata-sections"
-#define HONE_LIBRARY_LINKER_OPTIONS "--gc-sections,-Bsymbolic,--no-undefined,--as-needed,--trace,--wrap=cudaSetDevice,--wrap=hipSetDevice"
+#define HONE_LIBRARY_LINKER_OPTIONS \
+    "--gc-sections,-Bsymbolic,--no-undefined,--as-needed,--trace,--wrap=cudaSetDevice,--wrap=hipSetDevice"
 
 /* Whether an option is a file: a further source, an object or a library. */
 bool hone_offline_is_file(const char *word);

@@ -1,6 +1,7 @@
 /* What is particular to hipcc: its steps, its options and ROCm's libraries. */
 #include <amd_comgr.h>
 #include <fnmatch.h>
+#include <glob.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -98,10 +99,21 @@ static struct hone_words command_for(const struct hone_offline_build *build, con
     return command;
 }
 
+/* ROCm 5's clang leaves its temporary folders behind, empty. */
+static void remove_temporary_folders(struct hone_offline_build *build)
+{
+    glob_t found = {0};
+    glob(hone_arena_format(&build->arena, "%s/*-*/", build->target->scratch), GLOB_NOSORT, NULL, &found);
+    for (size_t i = 0; i < found.gl_pathc; i++)
+        rmdir(found.gl_pathv[i]);
+    globfree(&found);
+}
+
 /* In ROCm 7, hipcc ends the log of a failure with clang's whole command. */
 static bool run_step(struct hone_offline_build *build, struct hone_words *command, struct hone_error *error)
 {
     bool ran = hone_offline_run(build, command, error);
+    remove_temporary_folders(build);
     const char *log = hone_bytes_text(&build->binary->log), *echo = strstr(log, "\nfailed to execute:");
     if (echo)
         hone_bytes_truncate(&build->binary->log, (size_t)(echo + 1 - log));

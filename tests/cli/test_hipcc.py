@@ -71,7 +71,7 @@ def test_device_code_of_further_sources_is_linked():
     Path("more.hip").write_text("__attribute__((device)) float twice(float x) { return 2 * x; }")
     source = "__device__ float twice(float);\n__global__ void k(float *x) { *x = twice(*x); }"
     said = check(write(source, CompilerOptions=["more.hip"])).stdout
-    assert "note: hipcc " in said
+    assert "compiler: hipcc " in said
 
 
 def test_a_launcher_is_cached_until_a_further_source_changes():

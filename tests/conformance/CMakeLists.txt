@@ -23,6 +23,10 @@ hone_add_test(conformance.margins_opencl conformance test_margins opencl)
 hone_add_test(gpu.margins_cuda gpu test_margins cuda)
 hone_add_test(gpu.margins_hip gpu test_margins hip)
 
+hone_backend_test_program(test_launchers)
+hone_embed(test_launchers launchers_program launchers.h)
+hone_add_test(gpu.launchers_hip gpu test_launchers)
+
 if(TARGET hone_module_hip)
   add_subdirectory(hip_fake)
 endif()

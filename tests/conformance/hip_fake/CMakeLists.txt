@@ -2,7 +2,7 @@
 function(hone_hip_fake name)
   get_target_property(sources hone_module_hip SOURCES)
   list(TRANSFORM sources PREPEND "${PROJECT_SOURCE_DIR}/backends/")
-  add_library(${name} MODULE ${sources} devices.c runtime.c twins.c)
+  add_library(${name} MODULE ${sources} devices.c launches.c runtime.c twins.c)
   target_link_libraries(${name} PRIVATE hone_module_common hone_rocm)
   target_compile_definitions(${name} PRIVATE $<TARGET_PROPERTY:hone_module_hip,COMPILE_DEFINITIONS>)
   target_compile_options(${name} PRIVATE ${ARGN})
@@ -21,3 +21,6 @@ hone_hip_fake(hip_fake_cooperative -include "${CMAKE_CURRENT_SOURCE_DIR}/later_r
 add_dependencies(test_margins hip_fake_cooperative)
 hone_add_test(conformance.margins_hip_fake conformance "${CMAKE_COMMAND}" -E env
               "HONE_MODULE_PATH=${CMAKE_CURRENT_BINARY_DIR}/hip_fake_cooperative" $<TARGET_FILE:test_margins> hip)
+add_dependencies(test_launchers hip_fake)
+hone_add_test(conformance.launchers_hip_fake conformance "${CMAKE_COMMAND}" -E env
+              "HONE_MODULE_PATH=${CMAKE_CURRENT_BINARY_DIR}/hip_fake" $<TARGET_FILE:test_launchers>)

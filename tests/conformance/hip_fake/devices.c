@@ -27,6 +27,11 @@ const char *hipGetErrorString(hipError_t hipError)
     return hipError == hipErrorIllegalAddress ? "an illegal memory access" : "refused by the fake";
 }
 
+const char *hipGetErrorName(hipError_t hip_error)
+{
+    return hip_error == hipErrorInvalidValue ? "hipErrorInvalidValue" : "hipErrorUnknown";
+}
+
 hipError_t hipGetDeviceCount(int *count)
 {
     *count = HONE_COUNT_OF(devices);

@@ -5,6 +5,8 @@
 #define HONE_TESTS_CONFORMANCE_HIP_FAKE_FAKE_H
 
 #include <hip/hip_runtime_api.h>
+#include <stdio.h>
+#include <stdlib.h>
 
 #include "core/base/bytes.h"
 
@@ -37,5 +39,17 @@ const struct fake_twin *fake_twin_named(const char *mangled);
 
 /* Whether the device can reach these bytes. */
 bool fake_reaches(const void *address, size_t bytes);
+
+/* Queues a launch. Each argument comes from `pointers`, or else from its aligned place in `packed`. */
+hipError_t fake_start(hipFunction_t f, struct fake_launch launch, void **pointers, const char *packed,
+                      size_t packed_bytes, hipStream_t stream);
+
+static inline void require(bool holds, const char *rule)
+{
+    if (!holds) {
+        fprintf(stderr, "the fake HIP runtime requires that %s\n", rule);
+        abort();
+    }
+}
 
 #endif

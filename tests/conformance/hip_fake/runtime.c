@@ -1,6 +1,6 @@
 /* The fake's memory, modules and stream. */
+#include <dlfcn.h>
 #include <elf.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -19,6 +19,7 @@ typedef void *copy_source;
 enum {
     MACHINE_GFX90A = 0x3F, /* in an ELF header's flags */
     LARGEST_ALLOCATION = 1 << 30,
+    SHOWN_MEMORY_BYTES = 64 << 20,
     GRANULE_BYTES = 2 << 20,
 };
 
@@ -77,17 +78,10 @@ static struct {
     struct object *objects;
     struct work *queue;
     size_t queued, capacity, queries;
+    hipStream_t stream; /* of the queued work */
     int device;
     hipError_t fault; /* stays */
 } fake = {.device = -1};
-
-static void require(bool holds, const char *rule)
-{
-    if (!holds) {
-        fprintf(stderr, "the fake HIP runtime requires that %s\n", rule);
-        abort();
-    }
-}
 
 __attribute__((destructor)) static void check_for_leaks(void)
 {
@@ -157,13 +151,14 @@ static hipError_t enqueue(hipStream_t stream, struct work work)
 {
     if (fake.fault || !is(STREAM, stream))
         return fake.fault ? fake.fault : hipErrorInvalidHandle;
+    require(!fake.queued || stream == fake.stream, "work on another stream has been waited for");
+    fake.stream = stream;
     *HONE_APPEND(fake.queue, fake.queued, fake.capacity) = work;
     return hipSuccess;
 }
 
-hipError_t hipStreamSynchronize(hipStream_t stream)
+hipError_t hipDeviceSynchronize(void)
 {
-    require(is(STREAM, stream), "the stream is alive");
     for (struct work *work = fake.queue; work < fake.queue + fake.queued && !fake.fault; work++)
         if (work->event)
             *work->event = (struct event){true, true, hone_now_s()};
@@ -173,6 +168,12 @@ hipError_t hipStreamSynchronize(hipStream_t stream)
             fake.fault = hipErrorIllegalAddress;
     fake.queued = fake.queries = 0;
     return fake.fault;
+}
+
+hipError_t hipStreamSynchronize(hipStream_t stream)
+{
+    require(is(STREAM, stream), "the stream is alive");
+    return stream == fake.stream ? hipDeviceSynchronize() : fake.fault;
 }
 
 /* The device is slow, but it gets there for one who keeps asking. */
@@ -189,12 +190,21 @@ hipError_t hipInit(unsigned flags)
     require(no_dump && strcmp(no_dump, "1") == 0, "dumps of the GPU's memory are switched off before it starts");
     require(!getenv("HIP_LAUNCH_BLOCKING") && !getenv("AMD_SERIALIZE_KERNEL") && !getenv("AMD_SERIALIZE_COPY"),
             "no launch or copy is made to wait for the queue");
+    /* A launcher's library needs the real runtime, but looks in the global scope first. */
+    Dl_info self;
+    require(dladdr(&fake, &self) && dlopen(self.dli_fname, RTLD_LAZY | RTLD_NOLOAD | RTLD_GLOBAL), "it is a library");
     return flags ? hipErrorInvalidValue : hipSuccess;
 }
 
 hipError_t hipSetDevice(int deviceId)
 {
     return hipDeviceGet(&fake.device, deviceId);
+}
+
+hipError_t hipGetDevice(int *deviceId)
+{
+    *deviceId = fake.device;
+    return hipSuccess;
 }
 
 hipError_t hipStreamCreateWithFlags(hipStream_t *stream, unsigned flags)
@@ -258,6 +268,15 @@ hipError_t hipMalloc(void **ptr, size_t size)
 hipError_t hipFree(void *ptr)
 {
     return destroy(DEVICE_MEMORY, ptr);
+}
+
+/* It shows little memory, so that a leak is quickly made. */
+hipError_t hipMemGetInfo(size_t *free, size_t *total)
+{
+    *free = *total = SHOWN_MEMORY_BYTES;
+    for (const struct object *object = fake.objects; object; object = object->next)
+        *free -= object->kind == DEVICE_MEMORY ? HONE_MIN(object->bytes, *free) : 0;
+    return fake.fault;
 }
 
 static bool is_this_device(hipMemLocation location)
@@ -449,9 +468,8 @@ hipError_t hipModuleOccupancyMaxActiveBlocksPerMultiprocessor(int *numBlocks, hi
     return hipSuccess;
 }
 
-/* Each argument comes from `pointers`, or else from its aligned place in `packed`. */
-static hipError_t start(hipFunction_t f, struct fake_launch launch, void **pointers, const char *packed,
-                        size_t packed_bytes, hipStream_t stream)
+hipError_t fake_start(hipFunction_t f, struct fake_launch launch, void **pointers, const char *packed,
+                      size_t packed_bytes, hipStream_t stream)
 {
     if (!is(FUNCTION, f))
         return hipErrorInvalidHandle;
@@ -488,7 +506,7 @@ hipError_t hipModuleLaunchKernel(hipFunction_t f, unsigned gridDimX, unsigned gr
     struct fake_launch launch = {.grid = {gridDimX, gridDimY, gridDimZ},
                                  .block = {blockDimX, blockDimY, blockDimZ},
                                  .shared_bytes = sharedMemBytes};
-    return start(f, launch, NULL, extra[1], *(size_t *)extra[3], stream);
+    return fake_start(f, launch, NULL, extra[1], *(size_t *)extra[3], stream);
 }
 
 #if HIP_VERSION_MAJOR * 100 + HIP_VERSION_MINOR >= 505
@@ -507,6 +525,6 @@ hipError_t hipModuleLaunchCooperativeKernel(hipFunction_t f, unsigned gridDimX, 
                                  .block = {blockDimX, blockDimY, blockDimZ},
                                  .shared_bytes = sharedMemBytes,
                                  .cooperative = true};
-    return start(f, launch, kernelParams, NULL, 0, stream);
+    return fake_start(f, launch, kernelParams, NULL, 0, stream);
 }
 #endif

@@ -1,0 +1,53 @@
+/* The program of test_launchers.c. */
+#include <hip/hip_runtime.h>
+#include <stdexcept>
+
+static __constant__ int table[4];
+
+__global__ void look_up(int *out, int index)
+{
+    *out = table[index];
+}
+
+// Its first call reads the first element, and each later one the next.
+void read_next(int *out, hipStream_t stream)
+{
+    static int calls;
+    look_up<<<1, 1, 0, stream>>>(out, calls++);
+}
+
+hipError_t choose_device(int number)
+{
+    return hipSetDevice(number);
+}
+
+int return_code(int code)
+{
+    return code;
+}
+
+void launch_unchecked(hipStream_t stream, int threads)
+{
+    look_up<<<1, threads, 0, stream>>>(nullptr, 0);
+}
+
+void throw_up()
+{
+    throw std::runtime_error("no plan");
+}
+
+// Takes that share of the free memory, or gives it back.
+hipError_t hold_memory(float share)
+{
+    static void *held;
+    size_t free_bytes, total_bytes;
+    (void)hipMemGetInfo(&free_bytes, &total_bytes);
+    return share ? hipMalloc(&held, size_t(share * free_bytes)) : hipFree(held);
+}
+
+void parse_arguments();
+
+int main()
+{
+    parse_arguments();
+}
