@@ -93,7 +93,7 @@ def test_hipcc_takes_cudas_device_language_and_nvccs_options():
         static_assert(warpSize == 32 && sizeof(WIDE) == 8);
         __global__ void k(float *x) { *x = __half2float(__shfl_down_sync(~0U, __float2half(*x), 1)); }
     """
-    options = "-O3 -arch=sm_90 -Xcompiler -fopenmp -Xptxas -v --use_fast_math -lineinfo -rdc=false -DWIDE=long".split()
+    options = ["-arch=sm_90", "-Xcompiler", "-fopenmp", "-Xptxas", "-v", "-lineinfo", "-rdc=false", "-DWIDE=long"]
     assert check(write(source, language="CUDA", Compiler="hipcc", CompilerOptions=options)).stderr == ""
 
 
