@@ -59,7 +59,8 @@ static void name_compiler(struct hone_console *console)
 static void stepped(void *context, const struct hone_coordinator *coordinator, double now_s)
 {
     struct hone_console *console = context;
-    name_compiler(console);
+    if (!console->setup->request->worker.replays)
+        name_compiler(console);
     hone_progress_update(&console->progress, coordinator, now_s);
 }
 
