@@ -109,6 +109,21 @@ void hone_ranks_take_pace(struct hone_coordinator *coordinator, uint32_t number,
     hone_leases_note_room(coordinator, number);
 }
 
+void hone_ranks_name_compiler(struct hone_coordinator *coordinator, struct model *model)
+{
+    const struct hone_problem *problem = coordinator->setup.problem;
+    const char *first = model->device.compiler; /* empty in a replay */
+    if (model->has_named_compiler || !*first || !problem || !hone_language_is_cuda_or_hip(problem->program.language))
+        return;
+    model->has_named_compiler = true;
+    const char *offline = hone_offline_compiler_of(&coordinator->dependencies, &model->device);
+    if (offline && strcmp(offline, first) != 0)
+        hone_coordinator_note(coordinator, "compiling with %s, as the quicker %s cannot; `hone check` says why",
+                              offline, first);
+    else
+        hone_coordinator_note(coordinator, "compiling with %s", first);
+}
+
 void hone_ranks_take_dependency(struct hone_coordinator *coordinator, uint32_t number,
                                 const struct hone_dependency *dependency)
 {

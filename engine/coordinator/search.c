@@ -326,6 +326,8 @@ void hone_search_store(struct hone_coordinator *coordinator, struct search *sear
     /* The first `ok` time shortens the time-out. A rank in a hung launch gets no lease that would bring it. */
     if (isinf(best_ms) && isfinite(search->standings.best_ms[case_index]))
         hone_leases_send_bounds(coordinator, search, case_index);
+    if (row->result.status == HONE_STATUS_OK)
+        hone_ranks_name_compiler(coordinator, &coordinator->models[search->model]);
     search->confirmed = false;
     coordinator->counts.failed += row->result.status != HONE_STATUS_OK;
     coordinator->late_failures +=

@@ -111,7 +111,7 @@ struct model {
     struct hone_queue deferred;      /* likewise, of suspects */
     size_t deferred_count;           /* of those that are open */
     uint32_t votes;                  /* under way */
-    bool is_out_of_time;
+    bool is_out_of_time, has_named_compiler;
     double deadline_s; /* of its playoffs */
     uint64_t bounds_version;
     struct hone_baseline *baselines;
@@ -167,6 +167,8 @@ void hone_ranks_join(struct hone_coordinator *coordinator, uint32_t number, cons
 void hone_ranks_take_pace(struct hone_coordinator *coordinator, uint32_t number, const struct hone_pace *pace);
 void hone_ranks_take_dependency(struct hone_coordinator *coordinator, uint32_t number,
                                 const struct hone_dependency *dependency);
+/* Says which of a GPU's two compilers it is, once. That shows only when a configuration has compiled. */
+void hone_ranks_name_compiler(struct hone_coordinator *coordinator, struct model *model);
 void hone_ranks_retire(struct hone_coordinator *coordinator, uint32_t number, const struct hone_failure *failure);
 void hone_ranks_hear(struct hone_coordinator *coordinator, uint32_t number, bool is_answer);
 void hone_ranks_watch(struct hone_coordinator *coordinator);

@@ -1,6 +1,5 @@
 #include "engine/cli/tune/console.h"
 
-#include <string.h>
 #include <strings.h>
 
 #include "core/sweep/ranking.h"
@@ -37,31 +36,9 @@ static void found_device(void *context, const struct hone_ready *ready)
                   ready->visible_devices, hone_bytes_text(&console->options->resume_line));
 }
 
-/* Which of a GPU's two compilers it is shows only once one has compiled the source. */
-static void name_compiler(struct hone_console *console)
-{
-    const struct hone_sweep *sweep = hone_store_sweep(console->setup->store);
-    for (; !console->has_named_compiler && console->seen_rows < sweep->row_count; console->seen_rows++) {
-        const struct hone_row *row = &sweep->rows[console->seen_rows];
-        const struct hone_device_info *model = &sweep->models[row->model];
-        const char *offline = hone_offline_compiler_of(&sweep->dependencies, model);
-        console->has_named_compiler = row->result.status == HONE_STATUS_OK;
-        if (!console->has_named_compiler || !hone_language_is_cuda_or_hip(console->setup->problem->program.language))
-            continue;
-        hone_progress_clear(&console->progress);
-        if (offline && strcmp(offline, model->compiler) != 0)
-            hone_note("compiling with %s, as the quicker %s cannot; `hone check` says why", offline, model->compiler);
-        else
-            hone_note("compiling with %s", model->compiler);
-    }
-}
-
 static void stepped(void *context, const struct hone_coordinator *coordinator, double now_s)
 {
-    struct hone_console *console = context;
-    if (!console->setup->request->worker.replays)
-        name_compiler(console);
-    hone_progress_update(&console->progress, coordinator, now_s);
+    hone_progress_update(&((struct hone_console *)context)->progress, coordinator, now_s);
 }
 
 static void note(void *context, const char *text)

@@ -11,8 +11,6 @@ struct hone_console {
     const struct hone_job *job;
     const struct hone_sweep_setup *setup;
     struct hone_progress progress; /* zeroed at first */
-    size_t seen_rows;
-    bool has_named_compiler;
 };
 
 /* At the end of a sweep it turns the error into the command's own: it adds how to resume, or that nothing was `ok`. */
