@@ -144,7 +144,8 @@ bool hone_second_set_make_edge(struct hone_measurer *measurer, struct hone_expec
         any |= reaches;
     }
     *set = NULL;
-    bool done = !any || timed->reference_s > longest_for_edge_s ||
+    /* The first run of all may have loaded a library. */
+    bool done = !any || fmin(timed->reference_s, timed->second->reference_s) > longest_for_edge_s ||
                 make_set(&widening, edge == HONE_RANGE_NONZERO ? HONE_EXPERIMENT_NONZERO : HONE_EXPERIMENT_NEGATIVE,
                          set, error);
     free(widening.ranges);

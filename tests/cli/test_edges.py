@@ -11,6 +11,7 @@ def row_max(rows, n, **keys):
 CAUGHT = {
     "maximum": Case("edges.c:row_max", row_max(1, 4099), wrong="buggy narrow"),
     "row_maximum": Case("edges.c:row_max", row_max(64, 64), wrong="buggy narrow"),
+    "reference_starts_slowly": Case("edges.c:row_max_of_a_library", row_max(1, 4099), "plain"),
     "integer_maximum": Case("edges.c:int32_max", reduction(4099, "int32")),
     "integer_minimum": Case("edges.c:int32_min", reduction(4099, "int32")),
     "unsigned_minimum": Case("edges.c:uint32_min", reduction(4099, "uint32")),

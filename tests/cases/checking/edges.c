@@ -2,6 +2,8 @@
 #include <float.h>
 #include <math.h>
 #include <stdint.h>
+#include <stdlib.h>
+#include <unistd.h>
 
 #include "variants.h"
 
@@ -13,6 +15,14 @@ void row_max(float *y, const float *x, int rows, int n)
         for (int j = 0; j < n; j++)
             y[row] = fmaxf(y[row], x[j]);
     }
+}
+
+/* As cuBLAS does, it takes long to start once in each process. */
+void row_max_of_a_library(float *y, const float *x, int rows, int n)
+{
+    if (VARIANT == plain && !getenv("HAS_STARTED") && setenv("HAS_STARTED", "", 1) == 0)
+        usleep(550000);
+    row_max(y, x, rows, n);
 }
 
 /* The bug: it starts at 0. */
