@@ -12,9 +12,9 @@
 #include "core/base/affinity.h"
 #include "core/problem/dependency.h"
 
-/* The C library belongs to the node, as a GPU's driver does: a security update must not cost a sweep. */
-static const char c_library[] =
-    "@(ld-*|@(libc|libc_nonshared|libm|libmvec|libdl|librt|libpthread)?(-[0-9]*)|crt?).@(so*|a|o)";
+/* The C library and a GPU's driver belong to the node: a security update must not cost a sweep. */
+static const char node_library[] =
+    "@(ld-*|@(libc|libc_nonshared|libm|libmvec|libdl|librt|libpthread|libcuda)?(-[0-9]*)|crt?).@(so*|a|o)";
 
 static const char threaded_library[] = "lib@(gomp|omp|iomp5|nvomp|*blas*|blis*|mkl*)[-.]*";
 
@@ -33,7 +33,7 @@ static bool is_named(const char *path, const char *pattern)
 /* The engine passes over a name that is no file's. */
 static void add_file(struct hone_binary *binary, const char *path, bool is_source, const struct hone_target *target)
 {
-    if (*path && !hone_starts_with(path, target->scratch) && !is_named(path, c_library))
+    if (*path && !hone_starts_with(path, target->scratch) && !is_named(path, node_library))
         hone_dependency_encode(&(struct hone_dependency){.name = path, .is_file = true, .is_source = is_source},
                                &binary->dependencies);
 }

@@ -1,6 +1,7 @@
 """Whole files and launchers compile with no edit and no GPU. tests/gpu/test_gpu_launchers.py runs them."""
 
 import shutil
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -99,6 +100,15 @@ def test_a_launcher_links_what_it_uses_and_not_what_main_does():
     assert "compiler: nvcc" in check(source, Launcher="run<float>", CompilerOptions=["-O3", "-Xcompiler -Wall"]).stdout
     source += "void calls(float *) { elsewhere(); }"
     assert "undefined reference to `elsewhere()'; define it" in check(source, code=2, Launcher="calls").stderr
+
+
+def test_a_launcher_does_not_depend_on_the_nodes_driver():
+    path = write(KERNEL + LAUNCHER, Launcher="run")
+    for release, outcome in enumerate(["compiled", "cached"]):
+        command = ["cc", "-shared", "-o", "libcuda.so.1", "-xc", "-"]
+        subprocess.run(command, input=f"int release = {release};", text=True, check=True)
+        said = hone("compile", path, "--arch", "sm_90", env={"LD_LIBRARY_PATH": str(Path.cwd())}).stdout
+        assert f"1 {outcome}" in said
 
 
 @pytest.mark.parametrize(
