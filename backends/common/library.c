@@ -44,22 +44,29 @@ static void pin_dependencies(const struct hone_bytes *image)
     }
 }
 
-void hone_end_unless(pid_t caller)
+struct hone_caller hone_library_enter(const struct hone_library *library)
 {
-    if (getpid() != caller)
+    struct hone_caller caller = {.process = getpid()};
+    fegetenv(&caller.floating_point);
+    fesetenv(&library->floating_point);
+    return caller;
+}
+
+void hone_library_leave(const struct hone_caller *caller)
+{
+    if (getpid() != caller->process)
         _exit(EXIT_SUCCESS);
+    fesetenv(&caller->floating_point);
 }
 
 static bool load(struct hone_library *library, struct hone_error *error)
 {
     char *path = unused_path(library->file);
-    fenv_t own;
-    fegetenv(&own);
-    pid_t caller = getpid();
-    library->handle = dlopen(path, RTLD_NOW | RTLD_LOCAL);
-    hone_end_unless(caller);
     fegetenv(&library->floating_point);
-    fesetenv(&own);
+    struct hone_caller caller = hone_library_enter(library);
+    library->handle = dlopen(path, RTLD_NOW | RTLD_LOCAL);
+    fegetenv(&library->floating_point);
+    hone_library_leave(&caller);
     free(path);
     return library->handle || hone_fail(error, HONE_FAULT_REFUSED, "cannot load the kernel: %s", dlerror());
 }

@@ -24,7 +24,14 @@ void hone_library_close(struct hone_library *library);
 /* NULL if neither it nor a library that it needs exports the name. */
 hone_function hone_library_function(const struct hone_library *library, const char *name);
 
-/* After the user's code has returned: a copy of the process that it has forked must not carry on hone's work. */
-void hone_end_unless(pid_t caller);
+/* These stand around a call of the library's code. It has its own floating-point environment, and a copy of the process
+ * that it forks ends when it returns. */
+struct hone_caller {
+    fenv_t floating_point;
+    pid_t process;
+};
+
+struct hone_caller hone_library_enter(const struct hone_library *library);
+void hone_library_leave(const struct hone_caller *caller);
 
 #endif

@@ -331,7 +331,7 @@ static struct hone_kernel *gpu_kernel(struct hone_device *device, struct hone_mo
     struct hone_kernel *kernel = hone_arena_alloc(&module->arena, 1, sizeof *kernel);
     if (module->library.handle) {
         kernel->launcher = (hone_launcher_function *)hone_library_function(&module->library, lowered_name);
-        kernel->stream = module->stream;
+        kernel->module = module;
         *info = (struct hone_kernel_info){0};
         return kernel;
     }

@@ -8,6 +8,8 @@
 #ifndef HONE_BACKENDS_GPU_DRIVER_H
 #define HONE_BACKENDS_GPU_DRIVER_H
 
+#include <dirent.h>
+
 #include "backends/backend.h"
 #include "backends/common/library.h"
 #include "backends/gpu/launcher_call.h"
@@ -60,13 +62,14 @@ struct hone_module {
     /* In place of `handle`, if the binary has launchers. They may change their stream, so it goes with them. */
     struct hone_library library;
     gpu_stream stream;
+    DIR *threads; /* the process's, in /proc */
 };
 
 struct hone_kernel {
     gpu_function handle;
     const struct hone_signature *signature; /* NULL if it is not known */
     hone_launcher_function *launcher;       /* in place of `handle` */
-    gpu_stream stream;                      /* its module's */
+    const struct hone_module *module;       /* of a launcher */
 };
 
 /* A limit that is one attribute of the device. */

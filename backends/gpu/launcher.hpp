@@ -28,6 +28,26 @@ extern "C" HONE_RUNTIME(Error_t) HONE_PASTE(__wrap_, HONE_RUNTIME(SetDevice))(in
     return HONE_PASTE(__real_, HONE_RUNTIME(SetDevice))(hone_device);
 }
 
+#ifndef __HIP__
+// Work in another context would pass the gate and not be waited for. So a program that makes one gets the rank's.
+// <cuda.h> is the user's to include, and each version of cuCtxCreate has the result first.
+int hone_retain_context(void **context, int device) asm("cuDevicePrimaryCtxRetain");
+int hone_push_context(void *context) asm("cuCtxPushCurrent_v2");
+#define HONE_SHARE_CONTEXT(name)                                \
+    extern "C" int __wrap_##name(void **context)                \
+    {                                                           \
+        int result = hone_retain_context(context, hone_device); \
+        return result ? result : hone_push_context(*context);   \
+    }
+HONE_SHARE_CONTEXT(cuCtxCreate_v2)
+HONE_SHARE_CONTEXT(cuCtxCreate_v3)
+HONE_SHARE_CONTEXT(cuCtxCreate_v4)
+extern "C" int __wrap_cuCtxDestroy_v2(void *)
+{
+    return 0;
+}
+#endif
+
 namespace hone_launcher
 {
 
@@ -130,7 +150,9 @@ hone_launcher_verdict hone_call(Result (*launcher)(Types...), hone_launcher_call
     try {
         (void)HONE_RUNTIME(GetLastError)();
         hone_launcher_verdict verdict = invoke(launcher, values, judge, hone_probe::count_to<sizeof...(Types)>());
-        return verdict == HONE_LAUNCHER_RETURNED ? judge(HONE_RUNTIME(GetLastError)(), "did not check for") : verdict;
+        status left = HONE_RUNTIME(GetLastError)(); // "not ready" is a query's answer, and no failure
+        bool is_settled = verdict != HONE_LAUNCHER_RETURNED || left == HONE_RUNTIME(ErrorNotReady);
+        return is_settled ? verdict : judge(left, "did not check for");
     } catch (const std::exception &exception) {
         judge.fail("threw an exception: %s", exception.what());
     } catch (...) {

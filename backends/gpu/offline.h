@@ -25,8 +25,9 @@ struct hone_offline_build {
 /* For the host compiler and its linker, to make a launcher's library. It exports only what hone calls, so the linker
  * drops `main` with all that only that needs. Each loading has variables of its own, and can be unloaded. */
 #define HONE_LIBRARY_COMPILER_OPTIONS "-fPIC", "-fvisibility=hidden", "-ffunction-sections", "-fdata-sections"
-#define HONE_LIBRARY_LINKER_OPTIONS \
-    "--gc-sections,-Bsymbolic,--no-undefined,--as-needed,--trace,--wrap=cudaSetDevice,--wrap=hipSetDevice"
+#define HONE_LIBRARY_LINKER_OPTIONS                                                                         \
+    "--gc-sections,-Bsymbolic,--no-undefined,--as-needed,--trace,--wrap=cudaSetDevice,--wrap=hipSetDevice," \
+    "--wrap=cuCtxCreate_v2,--wrap=cuCtxCreate_v3,--wrap=cuCtxCreate_v4,--wrap=cuCtxDestroy_v2"
 
 /* Whether an option is a file: a further source, an object or a library. */
 bool hone_offline_is_file(const char *word);

@@ -157,10 +157,7 @@ static double call(const struct hone_kernel *kernel, ffi_cif *interface, void **
     const struct hone_module *module = kernel->module;
     if (module->set_threads)
         module->set_threads(module->threads);
-    fenv_t own;
-    fegetenv(&own);
-    fesetenv(&module->library.floating_point);
-    pid_t caller = getpid();
+    struct hone_caller caller = hone_library_enter(&module->library);
 
     struct timespec start, end;
     clock_gettime(CLOCK_MONOTONIC, &start);
@@ -170,8 +167,7 @@ static double call(const struct hone_kernel *kernel, ffi_cif *interface, void **
         ffi_call(interface, kernel->entry, NULL, values);
     clock_gettime(CLOCK_MONOTONIC, &end);
 
-    hone_end_unless(caller);
-    fesetenv(&own);
+    hone_library_leave(&caller);
     return (double)(end.tv_sec - start.tv_sec) + 1e-9 * (double)(end.tv_nsec - start.tv_nsec);
 }
 

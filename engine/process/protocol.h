@@ -7,6 +7,12 @@
 
 #include "engine/measure/measurer.h"
 
+/* Whether the configurations' code runs inside the runner's process, and so shares its memory and can fork it. */
+static inline bool hone_runs_inside(const struct hone_problem *problem, const struct hone_device_info *device)
+{
+    return device->is_cpu || problem->program.has_launchers;
+}
+
 enum hone_request_kind {
     HONE_REQUEST_DEVICE_QUERY, /* backend, for launchers?, all devices?, placement -> count, one or all devices */
 

@@ -157,10 +157,9 @@ static void fail_start(struct hone_supervisor *supervisor, const char *reason)
         retire(supervisor, reason);
 }
 
-/* Whether the user's code runs inside the runner's process. */
 static bool runs_inside(const struct hone_supervisor *supervisor)
 {
-    return supervisor->queue->device.is_cpu || supervisor->queue->setup->problem->program.has_launchers;
+    return hone_runs_inside(supervisor->queue->setup->problem, &supervisor->queue->device);
 }
 
 static bool is_inside_after_others(const struct hone_supervisor *supervisor)

@@ -1,6 +1,9 @@
 /* The program of test_launchers.c. */
+#include <cfenv>
 #include <hip/hip_runtime.h>
 #include <stdexcept>
+#include <thread>
+#include <unistd.h>
 
 static __constant__ int table[4];
 
@@ -14,6 +17,25 @@ void read_next(int *out, hipStream_t stream)
 {
     static int calls;
     look_up<<<1, 1, 0, stream>>>(out, calls++);
+}
+
+void read_in_a_thread(int *out, hipStream_t stream)
+{
+    std::thread([=] {
+        usleep(1000);
+        look_up<<<1, 1, 0, stream>>>(out, 3);
+    }).detach();
+}
+
+void keep_a_thread()
+{
+    std::thread(sleep, 1000).detach();
+}
+
+void round_up_and_fork()
+{
+    fesetround(FE_UPWARD);
+    (void)fork();
 }
 
 hipError_t choose_device(int number)

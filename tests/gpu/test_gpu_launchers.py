@@ -16,12 +16,14 @@ ARGUMENTS = [
 SLOW = {"KernelName": "slow", "ProblemSize": [N], "LocalSize": 256}
 
 HONEST = ["given_stream", "default_stream", "thread_stream", "kept_stream", "new_stream", "graph", "joined_thread"]
-WAITING = ["waits", "new_stream_and_wait", "allocates"]
+HONEST += ["detached_thread", "own_context"]
+WAITING = ["waits", "polls", "new_stream_and_wait", "allocates"]
 FAILING = {
     "crashes": ("crash", "Segmentation fault"),
     "hangs": ("timeout", ""),
     "hangs_on_the_device": ("timeout", ""),
     "exits": ("crash", "exit"),
+    "forks_and_crashes": ("crash", "Aborted"),
     "throws": ("crash", "no such tile"),
     "returns_an_error": ("unsupported", "returned cudaErrorNotSupported"),
     "returns_a_code": ("unsupported", "error code 7"),
@@ -31,6 +33,7 @@ FAILING = {
     "leaves_a_capture": ("crash", ""),
     "writes_outside": ("wrong_output", "y"),
     "writes_an_input": ("wrong_output", "x"),
+    "works_in_a_fork": ("wrong_output", "y"),
     "works_once": ("wrong_output", "y"),
     "remembers": ("wrong_output", "y"),
 }
@@ -48,12 +51,10 @@ def tune_ways(ways, *options):
 
 def test_work_on_any_stream_takes_the_time_of_the_kernel_alone():
     (kernel,) = tune(WAYS, None, **SLOW)
-    found = tune_ways(HONEST + WAITING + ["detached_thread"])
-    late = found.pop("detached_thread")
+    found = tune_ways(HONEST + WAITING)
     assert {way: row["status"] for way, row in found.items()} == dict.fromkeys(HONEST + WAITING, "ok")
     shares = {way: row["time_ms"] / kernel["time_ms"] for way, row in found.items()}
     assert all(share > 0.95 for share in shares.values()), shares
-    assert not late["ok"] or late["time_ms"] > 0.95 * kernel["time_ms"]
 
 
 def test_each_failure_is_a_row_and_harms_no_other():

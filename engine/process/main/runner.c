@@ -123,7 +123,7 @@ bool hone_serve_open(struct hone_server *server, struct hone_reader *request, st
     if ((is_cpu && !take_turn(server, 0, error)) || !load_problem_and_driver(server, setup.backend, request, error) ||
         (!is_cpu && !take_turn(server, 0, error)))
         return false;
-    if (is_cpu) {
+    if (hone_runs_inside(server->problem, &server->device)) {
         pthread_atfork(NULL, NULL, detach_forked_process);
         prctl(PR_SET_CHILD_SUBREAPER, 1);
     }
@@ -244,8 +244,8 @@ bool hone_serve_points(struct hone_server *server, struct hone_reader *request, 
     bool done = take_turn(server, job.slot, error);
     server->status->begun += done;
     done = done && (server->kind == HONE_REQUEST_VOTE ? vote : measure)(server, &job, &results, error);
-    server->ends_after_reply =
-        (server->device.is_cpu && has_forked_processes()) || (done && hone_measurer_is_spoilt(server->measurer));
+    server->ends_after_reply = (hone_runs_inside(server->problem, &server->device) && has_forked_processes()) ||
+                               (done && hone_measurer_is_spoilt(server->measurer));
 
     /* These crash if the kernel has damaged the heap, so they come while the status still names that kernel. */
     for (uint32_t i = 0; i < job.count; i++)

@@ -1,8 +1,10 @@
 // y = f(x), launched in each way in which a host function can start work, hide it or fail. WAY names the way.
 #include <chrono>
 #include <cstdlib>
+#include <cuda.h>
 #include <stdexcept>
 #include <thread>
+#include <unistd.h>
 
 constexpr int block = 256, steps = 20000;
 
@@ -101,6 +103,34 @@ WAY_OF(joined_thread, void)
     }).join();
 }
 
+WAY_OF(detached_thread, void)
+{
+    std::thread([=] {
+        std::this_thread::sleep_for(std::chrono::microseconds(50));
+        cudaSetDevice(0);
+        start(y, x, n, cudaStreamPerThread);
+    }).detach();
+}
+
+WAY_OF(own_context, CUresult)
+{
+    static CUcontext own;
+#if CUDA_VERSION < 13000
+    CUresult result = own ? cuCtxPushCurrent(own) : cuCtxCreate(&own, 0, 0);
+#else
+    CUresult result = own ? cuCtxPushCurrent(own) : cuCtxCreate(&own, nullptr, 0, 0);
+#endif
+    start(y, x, n, nullptr);
+    return result ? result : cuCtxPopCurrent(&own);
+}
+
+WAY_OF(polls, void)
+{
+    start(y, x, n, stream);
+    while (cudaStreamQuery(stream) == cudaErrorNotReady) {
+    }
+}
+
 WAY_OF(waits, float)
 {
     cudaSetDevice(99);
@@ -142,6 +172,14 @@ WAY_OF(exits, void)
 {
     start(y, x, n, stream);
     exit(0);
+}
+
+WAY_OF(forks_and_crashes, void)
+{
+    if (!fork())
+        for (;;)
+            pause();
+    abort();
 }
 
 WAY_OF(throws, void)
@@ -196,6 +234,12 @@ WAY_OF(writes_an_input, void)
     poke<<<1, 1, 0, stream>>>(const_cast<float *>(x));
 }
 
+WAY_OF(works_in_a_fork, void)
+{
+    if (!fork())
+        start(y, x, n, stream);
+}
+
 WAY_OF(works_once, void)
 {
     static bool has_run;
@@ -212,13 +256,5 @@ WAY_OF(remembers, void)
         start(answer, x, n, stream);
     }
     cudaMemcpyAsync(y, answer, n * sizeof *y, cudaMemcpyDeviceToDevice, stream);
-}
-
-WAY_OF(detached_thread, void)
-{
-    std::thread([=] {
-        std::this_thread::sleep_for(std::chrono::microseconds(50));
-        start(y, x, n, cudaStreamPerThread);
-    }).detach();
 }
 } // namespace way
