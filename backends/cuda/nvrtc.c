@@ -8,19 +8,14 @@
 #include "backends/cuda/architecture.h"
 #include "backends/cuda/hip_stand_ins.h"
 #include "backends/gpu/rtc.h"
+#include "core/problem/spell.h"
 
 /* NULL before NVRTC 12.8, which brought precompiled headers. */
 nvrtcResult nvrtcSetPCHHeapSize(size_t size) __attribute__((weak)); /* NOLINT(readability-redundant-declaration) */
 
 extern const char hone_stand_in_prelude[], hone_stand_in_traits[], hone_stand_in_algorithm[],
-    hone_stand_in_declarations[], hone_stand_in_cccl_stdint[], hone_stand_in_cub[], hone_stand_in_thrust_complex[];
-
-/* A header of the toolkit that would declare a uint64_t of its own for NVRTC. The detour reaches the real one. */
-#define WITH_STDINT(name)                                                                                            \
-    {                                                                                                                \
-        name, "#ifndef HONE_PLAIN_NVRTC\n#include <nv/target>\n#include <stdint.h>\n#undef __CUDACC_RTC__\n#endif\n" \
-              "#include <crt/../" name ">\n#define __CUDACC_RTC__ 1\n"                                               \
-    }
+    hone_stand_in_declarations[], hone_stand_in_cccl_config[], hone_stand_in_cub[], hone_stand_in_thrust_complex[],
+    hone_stand_in_limits[], hone_stand_in_math_basics[];
 
 const struct hone_header hone_rtc_stand_ins[] = {
     {"hone/prelude.h", hone_stand_in_prelude},
@@ -32,11 +27,9 @@ const struct hone_header hone_rtc_stand_ins[] = {
     {"iostream", "#include <hone/stddef.h>\n"},
     {"sstream", hone_stand_in_declarations},
     {"complex", hone_stand_in_declarations},
-    {"cuda/std/cstdint", hone_stand_in_cccl_stdint},
+    {"cuda/std/detail/__config", hone_stand_in_cccl_config},
     {"cub/cub.cuh", hone_stand_in_cub},
     {"thrust/complex.h", hone_stand_in_thrust_complex},
-    WITH_STDINT("cuda_pipeline_helpers.h"),
-    WITH_STDINT("cuda_awbarrier_helpers.h"),
     {NULL, NULL},
 };
 
@@ -46,14 +39,60 @@ const char *hone_rtc_prelude(enum hone_language language)
                                          : "#include <hone/prelude.h>\n";
 }
 
-/* NVRTC cannot read the C library's headers, so the stand-ins serve again. They then keep to what sources that are
- * written for NVRTC expect, as some of the toolkit's are. */
-bool hone_rtc_use_other_headers(const struct hone_source *source, struct hone_scratch *scratch,
-                                struct hone_words *options, struct hone_error *error)
+/* NVRTC cannot read the C library's headers. */
+bool hone_rtc_may_need_system_headers(const char *log)
 {
-    (void)source, (void)scratch, (void)error;
-    hone_words_add(options, "-DHONE_PLAIN_NVRTC");
+    (void)log;
+    return false;
+}
+
+bool hone_rtc_use_system_headers(const struct hone_source *source, struct hone_scratch *scratch,
+                                 struct hone_words *options, struct hone_error *error)
+{
+    (void)source, (void)scratch, (void)options, (void)error;
     return true;
+}
+
+/* Whether the word `name` follows "define", or comes before one of `signs`. */
+static bool text_declares(const char *text, const char *name, const char *signs)
+{
+    for (const char *at = text; (at = strstr(at, name)); at++) {
+        if (hone_identifier_length(at) != strlen(name) || (at > text && hone_identifier_length(at - 1)))
+            continue;
+        const char *before = at, *after = at + strlen(name) + strspn(at + strlen(name), " \t");
+        while (before > text && isblank((unsigned char)before[-1]))
+            before--;
+        if ((strspn(after, signs) && !hone_starts_with(after, "==")) ||
+            ((size_t)(before - text) >= strlen("define") && hone_starts_with(before - strlen("define"), "define")))
+            return true;
+    }
+    return false;
+}
+
+static bool source_declares(const struct hone_source *source, const char *name, const char *signs)
+{
+    const char *text;
+    for (size_t i = 0; (text = hone_source_text(source, i)); i++)
+        if (text_declares(hone_starts_with(text, "-D") ? text + strlen("-D") : text, name, signs))
+            return true;
+    return false;
+}
+
+/* The compiler cannot tell, as `#ifndef M_PI` would silently skip the source's own value. A wrong yes costs only time:
+ * a source that then lacks a name goes on to nvcc. */
+static bool clashes_with_prelude(const struct hone_source *source, struct hone_arena *arena)
+{
+    static const char *const types[] = {"int8_t", "int16_t", "int32_t", "int64_t"};
+    const char *const headers[] = {hone_stand_in_limits, hone_stand_in_math_basics};
+    bool clashes = false;
+    for (size_t i = 0; i < HONE_COUNT_OF(types); i++)
+        clashes |= source_declares(source, types[i], "=;");
+    for (size_t i = 0; i < HONE_COUNT_OF(headers); i++)
+        for (const char *at = headers[i]; (at = strstr(at, "#define "));) {
+            at += strlen("#define ");
+            clashes |= source_declares(source, hone_arena_strndup(arena, at, strcspn(at, " (\n")), "={(");
+        }
+    return clashes;
 }
 
 static bool get_version(int *major, int *minor, struct hone_error *error)
@@ -169,6 +208,8 @@ bool hone_rtc_prepare(const struct hone_source *source, const struct hone_target
     /* A file written for nvcc often has helpers with no __device__, which NVRTC would reject. */
     hone_words_add(options, "--device-as-default-execution-space");
     hone_words_add(options, "--device-int128");
+    if (clashes_with_prelude(source, &options->arena))
+        hone_words_add(options, "-DHONE_PLAIN_NVRTC");
     /* The cache came with 12.9, and with it a call of cuInit. */
     if (major * 100 + minor >= 1209)
         hone_words_add(options, "--no-cache");

@@ -185,26 +185,7 @@ static bool compile_with(const struct hone_source *source, const struct hone_tar
     return done;
 }
 
-/* Many configurations may fail in these ways, which no header mends. Only the first error counts, as it may cause the
- * others. Its second line is the source's. If it or its notes name a member of a batch, the other members may need no
- * second compile, and would get other code from one. */
-static bool may_need_other_headers(const char *log)
-{
-    static const char *const verdicts[] = {"static assertion failed", "static_assert failed", "#error", "exceeds limit",
-                                           "cannot open source file"};
-    const char *first = strstr(log, "error: ");
-    if (!first)
-        return false;
-    const char *end = strchrnul(first, '\n');
-    end = strchrnul(end + (*end != '\0'), '\n');
-    for (size_t i = 0; i < HONE_COUNT_OF(verdicts); i++)
-        if (memmem(first, (size_t)(end - first), verdicts[i], strlen(verdicts[i])))
-            return false;
-    const char *second = strstr(end, "error: "), *member = strstr(log, HONE_MEMBER_TAG);
-    return !member || (second && second < strchrnul(member, '\n'));
-}
-
-/* The other headers can add errors of their own. So if they do not mend the first error, the first log stays. */
+/* The node's headers can add errors of their own. So if they do not mend the first error, the first log stays. */
 static bool compile_again(const struct hone_source *source, const struct hone_target *target,
                           struct hone_words *options, struct hone_binary *binary, struct hone_error *error)
 {
@@ -228,8 +209,8 @@ static bool rtc_compile(const struct hone_source *source, const struct hone_targ
     bool done = hone_rtc_prepare(source, target, &options, error) &&
                 (!needs_disk(source) || write_headers(source, &scratch, error)) &&
                 compile_with(source, target, &options, binary, error);
-    if (done && !binary->compiled && may_need_other_headers(hone_bytes_text(&binary->log)))
-        done = hone_rtc_use_other_headers(source, &scratch, &options, error) &&
+    if (done && !binary->compiled && hone_rtc_may_need_system_headers(hone_bytes_text(&binary->log)))
+        done = hone_rtc_use_system_headers(source, &scratch, &options, error) &&
                compile_again(source, target, &options, binary, error);
     struct hone_bytes version = {0};
     if (binary->compiled && hone_rtc_version(source->language, target, &version, NULL))

@@ -25,10 +25,11 @@ void hone_rtc_describe(struct hone_toolchain *toolchain);
 
 const char *hone_rtc_prelude(enum hone_language language);
 
-/* Prepares the second compile of a source that was rejected. hiprtc then reads the headers of the node in place of its
- * own and the stand-ins, which takes several times as long. NVRTC goes without what imitates nvcc. */
-bool hone_rtc_use_other_headers(const struct hone_source *source, struct hone_scratch *scratch,
-                                struct hone_words *options, struct hone_error *error);
+/* A source that was rejected with this log gets a second compile, with the headers of the node in place of the
+ * compiler's own and the stand-ins, if the vendor's compiler can read those. They take several times as long. */
+bool hone_rtc_may_need_system_headers(const char *log);
+bool hone_rtc_use_system_headers(const struct hone_source *source, struct hone_scratch *scratch,
+                                 struct hone_words *options, struct hone_error *error);
 
 /* A header that is `stand_in` in the first compile, and the node's own in the second. */
 #define HONE_STAND_IN(name, stand_in)                                                                          \

@@ -73,9 +73,28 @@ bool hone_rtc_prepare(const struct hone_source *source, const struct hone_target
     return true;
 }
 
+/* Many configurations may fail in these ways, which no header mends. Only the first error counts, as it may cause the
+ * others. Its second line is the source's. If it or its notes name a member of a batch, the other members may need no
+ * second compile, and would get other code from one. */
+bool hone_rtc_may_need_system_headers(const char *log)
+{
+    static const char *const verdicts[] = {"static assertion failed", "static_assert failed", "#error",
+                                           "exceeds limit"};
+    const char *first = strstr(log, "error: ");
+    if (!first)
+        return false;
+    const char *end = strchrnul(first, '\n');
+    end = strchrnul(end + (*end != '\0'), '\n');
+    for (size_t i = 0; i < HONE_COUNT_OF(verdicts); i++)
+        if (memmem(first, (size_t)(end - first), verdicts[i], strlen(verdicts[i])))
+            return false;
+    const char *second = strstr(end, "error: "), *member = strstr(log, HONE_MEMBER_TAG);
+    return !member || (second && second < strchrnul(member, '\n'));
+}
+
 /* hiprtc includes its built-in header by name, so a file of that name in a folder for quoted names replaces it. */
-bool hone_rtc_use_other_headers(const struct hone_source *source, struct hone_scratch *scratch,
-                                struct hone_words *options, struct hone_error *error)
+bool hone_rtc_use_system_headers(const struct hone_source *source, struct hone_scratch *scratch,
+                                 struct hone_words *options, struct hone_error *error)
 {
     hone_words_add(options, hone_arena_format(&options->arena, "-iquote%s/hone_hipcc", scratch->folder));
     if (*HONE_CLANG_INCLUDE) {

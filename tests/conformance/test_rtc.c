@@ -349,48 +349,43 @@ TEST(finds_cub_and_the_toolkits_cxx_library)
     hone_binary_free(&binary);
 }
 
-static void expect_accepted_as_by_nvcc(const char *text)
-{
-    struct hone_source source = with_libraries(text);
-    source.prologue = "#ifdef HONE_PLAIN_NVRTC\n#error only the second compile takes this\n#endif\n";
-    expect_accepted(bench, source);
-}
-
 TEST(gives_nvrtc_what_nvcc_gives)
 {
     if (!is_nvidia())
         skip();
-    expect_accepted_as_by_nvcc(
-        "static_assert(INFINITY > M_PI * INT_MAX && sizeof(fmax(1.F, 1)) == 8);\n"
-        "__global__ void k(float *x, int64_t *n, std::size_t m) { *x = NAN; *n = max(*n, 1L); }\n");
-    expect_accepted_as_by_nvcc(
-        "#include <cmath>\n#include <cstdint>\n#include <cuComplex.h>\n#include <cuda_pipeline.h>\n"
-        "#include <cuda_awbarrier.h>\nusing namespace std;\n"
-        "static_assert(sizeof(int_fast16_t) == 8 && sizeof(std::pow(1.F, 2)) == 8);\n"
-        "static_assert(sizeof(std::pow(1.F, 2.F)) == 4 && sizeof(std::sqrt(2)) == 8);\n"
-        "__global__ void k(cuComplex *x, uint64_t *n) {\n"
-        "    size_t *same = n;\n"
-        "    x->x = pow(cuCabsf(*x), 0.5) + std::log2(*same);\n"
-        "}\n");
-    expect_accepted_as_by_nvcc("#include <cub/cub.cuh>\n#include <cuda/std/complex>\n"
-                               "__global__ void k(float *x, cuda::std::complex<float> *y, long *n) {\n"
-                               "    cuda::std::int64_t *same = n;\n"
-                               "    *x = cub::BlockReduce<float, 64>().Sum(abs(*y) + *same);\n"
-                               "}\n"
-                               "#if CUB_VERSION >= 300000\n#include <thrust/complex.h>\n"
-                               "__global__ void t(thrust::complex<float> *x) { *x = thrust::exp(*x); }\n#endif\n");
+    expect_accepted(bench, cuda("static_assert(INFINITY > M_PI * INT_MAX && sizeof(fmax(1.F, 1.0)) == 8);\n"
+                                "__global__ void k(float *x, int64_t *n) { *x = INFINITY == *n ? NAN : 0; }\n"));
+    expect_accepted(bench, with_libraries("#include <cmath>\n#include <cstdint>\n#include <cuComplex.h>\n"
+                                          "#include <cuda_pipeline.h>\nusing namespace std;\n"
+                                          "__global__ void k(cuComplex *x, uint64_t *n) {\n"
+                                          "    x->x = pow(cuCabsf(*x), 0.5) + std::log2(*n) + std::pow(2, *n);\n"
+                                          "}\n"));
+    struct hone_binary binary = expect_compiled(
+        bench, with_libraries("#define TWICE 1\n#define TWICE 2\n#include <cub/cub.cuh>\n#include <cuda/std/complex>\n"
+                              "__global__ void k(float *x, cuda::std::complex<float> *y) {\n"
+                              "    *x = cub::BlockReduce<float, 64>().Sum(abs(*y));\n"
+                              "}\n"
+                              "#if CUB_VERSION >= 300000\n#include <thrust/complex.h>\n"
+                              "__global__ void t(thrust::complex<float> *x) { *x = thrust::exp(*x); }\n#endif\n"));
+    assert_non_null(strstr(hone_bytes_text(&binary.log), "redefinition of macro \"TWICE\""));
+    assert_null(strstr(hone_bytes_text(&binary.log), "INT_MAX"));
+    hone_binary_free(&binary);
 }
 
-TEST(takes_a_source_that_declares_those_names_itself)
+TEST(keeps_the_meaning_of_a_source_for_nvrtc)
 {
     if (!is_nvidia())
         skip();
-    expect_accepted(bench, cuda("typedef long long int64_t;\nconstexpr float M_PI = 3;\n"
-                                "__global__ void k(int64_t *x) { *x = M_PI; }\n"));
-    expect_accepted(bench, cuda("#define INFINITY 9\nstatic_assert(INFINITY == 9);\n__global__ void k() {}\n"));
-    expect_accepted(bench,
-                    with_libraries("#include <stdint.h>\n#include <cuda_pipeline.h>\n#include <cuda/std/cstdint>\n"
-                                   "__global__ void k(cuda::std::uint64_t *x) { atomicAdd(x, 1); }\n"));
+    static const char *const texts[] = {
+        "typedef char int8_t;\n__global__ void k() {}\n",
+        "constexpr float INFINITY = 3;\n__global__ void k() {}\n",
+        "#ifndef M_PI\n#define M_PI 3.14F\n#endif\nstatic_assert(sizeof(M_PI) == 4);\n__global__ void k() {}\n",
+        ("#include <cmath>\n#include <cstdint>\n"
+         "static_assert(sizeof(std::pow(1.F, 2)) == 4 && sizeof(fmod(1.F, 2)) == 4);\n"
+         "__global__ void k(uint64_t *x) { atomicAdd(x, 1); }\n"),
+    };
+    for (size_t i = 0; i < HONE_COUNT_OF(texts); i++)
+        expect_accepted(bench, cuda(texts[i]));
 }
 
 TEST(takes_the_usual_headers_of_a_cxx_program)
@@ -514,7 +509,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(compiles_the_portable_header),
         cmocka_unit_test(finds_cub_and_the_toolkits_cxx_library),
         cmocka_unit_test(gives_nvrtc_what_nvcc_gives),
-        cmocka_unit_test(takes_a_source_that_declares_those_names_itself),
+        cmocka_unit_test(keeps_the_meaning_of_a_source_for_nvrtc),
         cmocka_unit_test(takes_the_usual_headers_of_a_cxx_program),
         cmocka_unit_test(translates_the_options_of_nvcc),
         cmocka_unit_test(takes_the_options_of_hipcc),

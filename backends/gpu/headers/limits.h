@@ -1,9 +1,4 @@
 /* <limits.h> for device code. */
-#ifdef __CUDACC_RTC__
-/* CCCL defines these macros again, with the same values in other words. Using its header would slow every compile. */
-#pragma nv_diag_suppress 47
-#endif
-
 #ifndef INT_MAX
 #ifndef CHAR_BIT
 #define CHAR_BIT 8

@@ -1,4 +1,4 @@
-/* The part of <math.h> that is quick to read, or whose absence would change a source's meaning without an error. */
+/* The part of <math.h> that is quick to read, which NVRTC's prelude has too. */
 #ifndef HONE_MATH_BASICS_H
 #define HONE_MATH_BASICS_H
 
@@ -6,9 +6,6 @@
 #ifdef __clang__
 #define INFINITY __builtin_huge_valf()
 #define NAN __builtin_nanf("")
-#elif __CUDACC_VER_MAJOR__ * 100 + __CUDACC_VER_MINOR__ >= 1208
-#define INFINITY __builtin_bit_cast(float, 0x7F800000)
-#define NAN __builtin_bit_cast(float, 0x7FC00000)
 #else
 #define INFINITY (1.0F / 0.0F)
 #define NAN (0.0F / 0.0F)
@@ -35,20 +32,22 @@
 #define M_SQRT1_2 0.7071067811865476
 #endif
 
-/* In C++ an integer argument counts as a double, and one double makes all of them doubles. NVRTC lacks those overloads,
- * so it would compute fmax(x, 1) in floats. */
-#if defined(__clang__) || defined(HONE_PLAIN_NVRTC)
+/* In C++ an integer argument counts as a double, and one double makes all of them doubles. NVRTC finds such calls
+ * ambiguous, but for floats with integers. It computes those in floats, and these overloads leave them to it. */
+#if defined(__clang__) || __cplusplus < 201103L
 #define HONE_PROMOTING(hone_name)
 #else
-#define HONE_PROMOTES
-template <class hone_type, class = char[!__is_class(hone_type)]> double hone_promote(hone_type);
-float hone_promote(float);
-template <class... hone_types> void hone_all(hone_types...);
-#define HONE_PROMOTING(hone_name)                                                                         \
-    template <class... hone_types, class = decltype(hone_all(hone_promote<hone_types>(hone_types())...))> \
-    auto hone_name(hone_types... hone_values)->decltype(hone_name((double)hone_values...))                \
-    {                                                                                                     \
-        return hone_name((double)hone_values...);                                                         \
+template <class hone_sum> void hone_unless_float(hone_sum);
+void hone_unless_float(float) = delete;
+template <class hone_a, class hone_b = int, class hone_c = int,
+          class = char[!__is_class(hone_a) && !__is_class(hone_b) && !__is_class(hone_c)]>
+decltype(hone_unless_float(hone_a() + hone_b() + hone_c())) hone_promote(hone_a, hone_b = 0, hone_c = 0);
+#define HONE_PROMOTING(hone_name)                                                   \
+    template <class... hone_types>                                                  \
+    auto hone_name(hone_types... hone_values)                                       \
+        ->decltype(hone_promote(hone_values...), hone_name((double)hone_values...)) \
+    {                                                                               \
+        return hone_name((double)hone_values...);                                   \
     }
 #endif
 
