@@ -105,9 +105,9 @@ BATCHED = {
         "files": {"t.h": "#pragma once\n#define T 1\n"},
         "others": [{"Name": "T", "Values": [3], "Replace": True}],
     },
-    "a source that only NVRTC's second compile takes": {
+    "a source that declares a name of the prelude": {
         "source": '#include "own.h"\n' + KERNEL % "P * sizeof(int64_t)",
-        "files": {"own.h": "typedef long long int64_t;\n"},
+        "files": {"own.h": "typedef long int64_t;\n"},
     },
     "line numbers": {"source": "#define A \\\n 1\n/* x\n */\n#if P > 4\n\n#endif\n" + KERNEL % "__LINE__ * P"},
 }

@@ -56,6 +56,21 @@ def test_a_sweep_tunes_the_definition(head):
     assert statuses(replacing(head, ["-isystem library"], values=[1, 0])) == {1: "ok", 0: "wrong_output"}
 
 
+@pytest.mark.parametrize(
+    ("body", "value", "kind"),
+    [
+        ("32", 3, "int"),
+        ("0x1Fu", 3, "unsigned"),
+        ("(1024ULL)", 3, "unsigned long long"),
+        ("-1e-5f", 0.25, "float"),
+        ("2.", 3, "double"),
+    ],
+)
+def test_the_value_keeps_the_type_of_the_number(body, value, kind):
+    head = f'#define P {body}\n_Static_assert(_Generic(P, {kind}: 1) && P == {value}, "");'
+    hone("check", replacing(head, values=[value]))
+
+
 def test_nvcc_reads_the_value_in_host_code_and_in_a_pragma():
     need_module("nvcc")
     head = "#include <vector>\n#define P 1\nint main() { static_assert(P == 3); }\n"

@@ -302,9 +302,9 @@ def test_a_definition_that_loses_a_value_is_refused(compiler):
 
 @on_each_compiler
 def test_a_declaration_of_a_parameter_is_explained_where_it_is_reached(compiler):
-    head = "#ifndef P\nenum { P = 1 };\n#endif\n#if __LINE__ != 4\n#error\n#endif\nenum { Q = P == (int) P };"
-    check(compiler, head)
-    assert ":8: this declares P" in check(compiler, head + "\nenum { P = 1 };", code=2)
+    head = "#ifndef P\nshort P = 1;\n#endif\n#if __LINE__ != 4\n#error\n#endif\nenum { Q = P == (int) P };"
+    check(compiler, head + "\n#define LOG(text)\nLOG(P = 1)")
+    assert ":8: this declares P" in check(compiler, head + "\nshort P = 1;", code=2)
     assert ":2: this declares P" in check(compiler, "void f(int a,\n int P);", code=2)
 
 

@@ -1,4 +1,5 @@
 /* The pass over one file, which gives the text that the compiler reads in its place. */
+#include <stdlib.h>
 #include <string.h>
 
 #include "io/problem/source/gather.h"
@@ -66,14 +67,32 @@ static bool is_whole_number(const struct hone_dimension *dimension)
     return dimension->type <= HONE_VALUE_INT && !dimension->spellings;
 }
 
+/* `value` with the type of the number in `body`, if that is one such as 32U or (-0.5f). A cast would not do in #if. */
+static const char *typed_like(struct pass *pass, const char *value, struct hone_span body)
+{
+    const char *number = FORMAT(pass, "%.*s", (int)body.length, body.start);
+    number += strspn(number, "( +-");
+    char *suffix, *whole_end;
+    (void)strtod(number, &suffix);
+    (void)strtoull(number, &whole_end, 0);
+    int length = (int)strspn(suffix, "uUlLfF");
+    if (!strspn(number, ".0123456789") || suffix[length + strspn(suffix + length, ") ")])
+        return value;
+    if (whole_end == suffix)
+        return length ? FORMAT(pass, "(%s + 0%.*s)", value, length, suffix) : value;
+    return FORMAT(pass, strspn(suffix, "fF") ? "((float)%s)" : "(%s * 1.0)", value);
+}
+
 /* The name becomes a macro only here, so it cannot disturb what is included earlier. A #define with no value is a
  * switch for #ifdef, which 0 turns off. */
 static void replace_value(struct pass *pass, uint32_t d, struct hone_span body)
 {
     const struct hone_dimension *dimension = &pass->scan->reader->dimensions[d];
-    const char *name = dimension->name, *define = FORMAT(pass, "#define %s " HONE_VALUE_PREFIX "%s", name, name);
+    const char *name = dimension->name, *value = FORMAT(pass, HONE_VALUE_PREFIX "%s", name);
+    bool is_number = dimension->type <= HONE_VALUE_FLOAT && !dimension->spellings;
+    const char *define = FORMAT(pass, "#define %s %s", name, is_number ? typed_like(pass, value, body) : value);
     if (!body.length && is_whole_number(dimension)) {
-        define = FORMAT(pass, "#if " HONE_VALUE_PREFIX "%s\n%s\n#endif", name, define);
+        define = FORMAT(pass, "#if %s\n%s\n#endif", value, define);
         hone_bytes_printf(&pass->scan->tests, "%s\n", name);
     }
     replace_directive(pass, FORMAT(pass, "%s\n#define " HONE_REPLACED_PREFIX "%s", define, name));
@@ -264,15 +283,17 @@ static bool visit_test(struct pass *pass)
     return true;
 }
 
-/* Whether the name stands where no number can: before =, or after a word of a type. */
+/* Whether the name stands where no number can: between a word and =, or after a word of a type. `LOG(TILE = 8)` may be
+ * a macro's argument. */
 static bool is_declared(struct hone_span before, struct hone_span name)
 {
     const char *next = hone_skip_spaces(name.start + name.length);
     bool is_typed = false;
     static const char *const types[] = {"int", "unsigned", "long", "bool", "size_t"};
     for (size_t t = 0; t < HONE_COUNT_OF(types); t++)
-        is_typed |= hone_span_is(before, types[t]) && hone_skip_spaces(before.start + before.length) == name.start;
-    return is_typed || (next[0] == '=' && next[1] != '=');
+        is_typed |= hone_span_is(before, types[t]);
+    return hone_skip_spaces(before.start + before.length) == name.start &&
+           (is_typed || (next[0] == '=' && next[1] != '='));
 }
 
 /* Of a declaration of a parameter's name, the compiler would only say that it expects an identifier. */
