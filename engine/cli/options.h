@@ -18,7 +18,7 @@ struct hone_options {
 
     const char *output, *strategy, *arch, *format, *replay, *dump;
     const struct hone_backend *backend;
-    struct hone_texts warm_starts, assignments;
+    struct hone_texts warm_starts, assignments, include_folders;
     uint64_t max_evals, seed, jobs;
     double time_limit_s, timeout_s, replay_pace;
     double compile_timeout_s; /* 300 if not given */

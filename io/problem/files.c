@@ -88,12 +88,14 @@ static const char *folder_part(struct hone_t1 *reader, const char *path)
     return hone_arena_strndup(&reader->scratch, path, slash ? (size_t)(slash + 1 - path) : 0);
 }
 
-bool hone_t1_load_problem(struct hone_t1 *reader, const char *path)
+bool hone_t1_load_problem(struct hone_t1 *reader, const char *path, const char *unsaved)
 {
     struct hone_bytes text = {0};
+    if (unsaved)
+        hone_bytes_puts(&text, unsaved);
     const char *folder = folder_part(reader, path);
     char *absolute = realpath(*folder ? folder : ".", NULL);
-    bool read = absolute ? hone_read_text(path, &text, reader->error) : fail_reading(path, reader->error);
+    bool read = absolute ? unsaved || hone_read_text(path, &text, reader->error) : fail_reading(path, reader->error);
     if (read) {
         const char *whole = hone_arena_format(&reader->scratch, "%s/%s", absolute, path + strlen(folder));
         add_text(reader, (struct hone_location){path, whole}, &text);

@@ -26,8 +26,8 @@ char *hone_path_from_problem(const char *problem_path, const char *name);
 /* Whether the file on the disk still has the dependency's digest. */
 bool hone_dependency_is_unchanged(const char *problem_path, const struct hone_dependency *file);
 
-/* Puts the problem file first in the snapshot. */
-bool hone_t1_load_problem(struct hone_t1 *reader, const char *path);
+/* Puts the problem file first in the snapshot: the text `unsaved`, or if that is NULL the file's. */
+bool hone_t1_load_problem(struct hone_t1 *reader, const char *path, const char *unsaved);
 
 struct hone_location hone_t1_home(struct hone_t1 *reader); /* the problem's folder */
 struct hone_location hone_t1_folder_of(struct hone_t1 *reader, struct hone_location file);

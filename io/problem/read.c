@@ -119,7 +119,7 @@ static void mention_unknown_key(struct hone_t1 *reader)
 }
 
 /* Reads from `path`, or if that is NULL from `snapshot`. */
-static struct hone_problem *read_problem(const char *path, const struct hone_snapshot *snapshot,
+static struct hone_problem *read_problem(const char *path, const char *unsaved, const struct hone_snapshot *snapshot,
                                          enum hone_read_depth depth, struct hone_error *error)
 {
     struct hone_problem *problem = hone_alloc(1, sizeof *problem);
@@ -127,7 +127,7 @@ static struct hone_problem *read_problem(const char *path, const struct hone_sna
     struct hone_t1 reader = {.problem = problem, .arena = &problem->arena, .error = &failure, .offline = !path};
     for (size_t f = 0; !path && f < snapshot->count; f++)
         hone_snapshot_add(&problem->snapshot, &snapshot->files[f]);
-    bool read = (!path || hone_t1_load_problem(&reader, path)) && read_sections(&reader, depth);
+    bool read = (!path || hone_t1_load_problem(&reader, path, unsaved)) && read_sections(&reader, depth);
     if (!read)
         mention_unknown_key(&reader);
     problem->warnings = hone_arena_duplicate(reader.arena, reader.warnings, reader.warning_count, sizeof(char *));
@@ -144,14 +144,19 @@ static struct hone_problem *read_problem(const char *path, const struct hone_sna
 
 struct hone_problem *hone_problem_read(const char *path, enum hone_read_depth depth, struct hone_error *error)
 {
-    return read_problem(path, NULL, depth, error);
+    return read_problem(path, NULL, NULL, depth, error);
+}
+
+struct hone_problem *hone_problem_read_text(const char *path, const char *text, struct hone_error *error)
+{
+    return read_problem(path, text, NULL, HONE_READ_ALL, error);
 }
 
 struct hone_problem *hone_problem_part_from_snapshot(const struct hone_snapshot *snapshot, enum hone_read_depth depth,
                                                      struct hone_error *error)
 {
     if (snapshot->count > 0 && snapshot->files[0].text)
-        return read_problem(NULL, snapshot, depth, error);
+        return read_problem(NULL, NULL, snapshot, depth, error);
     hone_fail(error, HONE_FAULT_INPUT, "no problem file was kept; name one");
     return NULL;
 }

@@ -13,6 +13,9 @@ enum hone_read_depth {
 /* Reads a problem file and the files that it names, and keeps them in the problem's snapshot. */
 struct hone_problem *hone_problem_read(const char *path, enum hone_read_depth depth, struct hone_error *error);
 
+/* The same with HONE_READ_ALL, for a text that is not yet in the file. */
+struct hone_problem *hone_problem_read_text(const char *path, const char *text, struct hone_error *error);
+
 /* Builds the same problem again from a snapshot that was read with HONE_READ_ALL, touching no file. It is quick: every
  * runner does it. */
 struct hone_problem *hone_problem_from_snapshot(const struct hone_snapshot *snapshot, struct hone_error *error);

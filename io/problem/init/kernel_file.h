@@ -1,17 +1,44 @@
-/* What `hone init` learns from a kernel's source. It reads tokens and not C++, so all of it is a guess for the user to
- * check; nothing but the starting problem rests on it. */
+/* What `hone init` reads in a kernel's source. It reads tokens and not C++, so all of it is a guess. trials.c puts the
+ * guesses to the compiler, and nothing but the starting problem rests on them. */
 #ifndef HONE_IO_PROBLEM_INIT_KERNEL_FILE_H
 #define HONE_IO_PROBLEM_INIT_KERNEL_FILE_H
 
 #include "io/problem/source/lexer.h"
 
-/* A macro that the source defines or tests. */
+/* Tokens [first, end). */
+struct hone_tokens {
+    size_t first, end;
+};
+
+enum hone_definition_kind {
+    HONE_DEFINES_MACRO,
+    HONE_DEFINES_FUNCTION,
+    HONE_DEFINES_OTHER, /* a type or a variable */
+};
+
+/* A macro, or what the source defines outside all functions. */
+struct hone_definition {
+    enum hone_definition_kind kind;
+    const char *name; /* without namespaces */
+    struct hone_tokens all, parameters, body;
+};
+
+/* An #if, an #elif or an unroll pragma. */
+struct hone_test {
+    const char *text;
+    struct hone_tokens condition;
+    struct hone_tokens code;       /* of all branches, up to the #endif */
+    size_t first_macro, end_macro; /* the definitions in those */
+    bool has_else, is_unroll;
+};
+
+/* A macro that the source defines. */
 struct hone_macro_use {
-    const char *name;
-    const char *value; /* of its definition; NULL if it has none */
-    bool is_default;   /* defined only where no tuner has defined it */
-    bool is_tested;    /* by its value, in #if */
-    bool is_unrolled;  /* alone in an unroll pragma */
+    const char *name, *value;
+    size_t definition;
+    bool is_default;  /* defined only where no tuner has defined it */
+    bool is_withheld; /* defined only where there is no tuner */
+    bool is_branched; /* it has several values */
 };
 
 /* A parameter of a kernel or of its template, or a variable in constant memory. */
@@ -19,7 +46,8 @@ struct hone_declaration {
     const char *name;  /* "" if it has none */
     const char *type;  /* hone's name for it, or else the source's */
     const char *value; /* a template parameter's default, or the length of an array; may be NULL */
-    bool is_pointer, is_const, is_local;
+    int indirections;
+    bool is_const, is_local;
 };
 
 struct hone_declarations {
@@ -31,19 +59,30 @@ struct hone_declarations {
 struct hone_unknown {
     const char *name;
     bool is_type;
+    bool is_likely; /* it is spelled as macros are */
 };
 
-/* Start with `language` alone. */
+/* Start with `language` and `folders`. */
 struct hone_kernel_file {
     enum hone_language language;
+    const char *const *folders; /* to search for headers */
+    size_t folder_count;
     struct hone_arena arena;
 
-    const char **tokens; /* of the code, with quoted headers in place; the bodies of macros follow `code_count` */
-    size_t token_count, token_capacity, code_count;
-    struct hone_macro_use *macros;
-    size_t macro_count, macro_capacity;
+    /* The code, with the user's headers in place, up to `code_count`; then macros, up to `text_count`; then tests. */
+    const char **tokens;
+    size_t token_count, token_capacity, code_count, text_count;
+    struct hone_definition *definitions; /* the macros come first */
+    size_t definition_count, definition_capacity;
+    struct hone_keyset macro_names;
+    struct hone_macro_use *macros; /* numbered as their names */
+    size_t macro_capacity;
+    struct hone_test *tests;
+    size_t test_count, test_capacity;
 
     const char *kernel; /* with its namespaces */
+    struct hone_definition function;
+    bool is_launcher;
     struct hone_bytes other_kernels;
     struct hone_declarations template_parameters, parameters, symbols;
 
@@ -51,20 +90,44 @@ struct hone_kernel_file {
     size_t unknown_count, unknown_capacity;
 };
 
-/* The three steps, in order. `wanted` is a kernel's name, or NULL for the likeliest. */
+/* The three steps, in order. `wanted` is the name of a kernel or a launcher, or NULL for the likeliest kernel. */
 bool hone_kernel_file_tokens(struct hone_kernel_file *file, const char *path, struct hone_error *error);
 bool hone_kernel_file_kernel(struct hone_kernel_file *file, const char *path, const char *wanted,
                              struct hone_error *error);
 void hone_kernel_file_unknowns(struct hone_kernel_file *file);
 void hone_kernel_file_free(struct hone_kernel_file *file);
 
+/* A flag for each token, in the file's arena: whether `start` leads to it through names, or a test decides on it. */
+const bool *hone_kernel_file_reach(struct hone_kernel_file *file, struct hone_tokens start);
+
 /* "" beyond either end. */
 const char *hone_kernel_file_token(const struct hone_kernel_file *file, size_t index);
 
-/* NULL if the source neither defines nor tests it. */
+/* NULL if the source does not define it. */
 struct hone_macro_use *hone_kernel_file_macro(const struct hone_kernel_file *file, const char *name);
 
-/* Whether `word` is one of the space-separated `words`. */
+/* hone's name for the type that the tokens spell, or else the source's. */
+const char *hone_kernel_file_type(struct hone_kernel_file *file, struct hone_tokens range);
+
+/* Whether the name is a compiler's or a standard header's. */
+bool hone_is_standard_name(const char *name);
+
+/* Whether `word` is one of the space-separated `words`; or has one of them as a part, in any letter case. */
 bool hone_is_one_of(const char *word, const char *words);
+bool hone_has_part(const char *word, const char *words);
+
+bool hone_token_is(const struct hone_kernel_file *file, size_t index, const char *words);
+
+/* The first of `words` in the range that is outside all brackets, or the range's end. */
+size_t hone_tokens_find(const struct hone_kernel_file *file, struct hone_tokens range, const char *words,
+                        bool counts_angles);
+
+/* What stands between the bracket at `open` and its match. */
+struct hone_tokens hone_tokens_inside(const struct hone_kernel_file *file, size_t open);
+
+/* Item `index` of a list with commas; empty beyond the last. */
+struct hone_tokens hone_tokens_item(const struct hone_kernel_file *file, struct hone_tokens list, size_t index);
+
+const char *hone_tokens_text(struct hone_kernel_file *file, struct hone_tokens range);
 
 #endif

@@ -1,4 +1,4 @@
-/* Finds the kernel among the tokens, and reads its parameters. */
+/* Lists what the source defines, finds the kernel among that, and reads its parameters. */
 #include <string.h>
 
 #include "core/problem/spell.h"
@@ -30,63 +30,34 @@ static const struct {
     {"void", "uint8"},
 };
 
-/* Tokens [first, end). */
-struct range {
-    size_t first, end;
-};
-
 struct function {
     const char *name;
-    struct range head, parameters, body;
+    struct hone_tokens head, parameters, body;
 };
 
-static bool is_at(const struct hone_kernel_file *file, size_t index, const char *words)
+static bool contains(const struct hone_kernel_file *file, struct hone_tokens range, const char *words)
 {
-    return hone_is_one_of(hone_kernel_file_token(file, index), words);
-}
-
-/* The first of `words` in the range that is outside all brackets, or the range's end. */
-static size_t find(const struct hone_kernel_file *file, struct range range, const char *words, bool counts_angles)
-{
-    for (int depth = 0; range.first < range.end; range.first++) {
-        if (depth == 0 && is_at(file, range.first, words))
-            break;
-        depth += is_at(file, range.first, counts_angles ? "( [ { <" : "( [ {");
-        depth -= depth > 0 && is_at(file, range.first, counts_angles ? ") ] } >" : ") ] }");
-    }
-    return HONE_MIN(range.first, range.end);
-}
-
-static bool contains(const struct hone_kernel_file *file, struct range range, const char *words)
-{
-    return find(file, range, words, false) < range.end;
-}
-
-static const char *text_of(struct hone_kernel_file *file, struct range range)
-{
-    const char *text = "";
-    for (size_t t = range.first; t < range.end; t++)
-        text = hone_arena_format(&file->arena, "%s%s", text, file->tokens[t]);
-    return text;
+    return hone_tokens_find(file, range, words, false) < range.end;
 }
 
 /* What a typedef or a `using` gives the name; empty if there is none. */
-static struct range find_alias(const struct hone_kernel_file *file, const char *name)
+static struct hone_tokens find_alias(const struct hone_kernel_file *file, const char *name)
 {
     for (size_t t = 0; t < file->code_count; t++) {
-        if (!is_at(file, t, "typedef using"))
+        if (!hone_token_is(file, t, "typedef using"))
             continue;
-        size_t end = find(file, (struct range){t, file->code_count}, ";", false);
-        struct range target = {t + 1, end - 1};
-        if (is_at(file, t, "using") && is_at(file, t + 1, name) && is_at(file, t + 2, "="))
-            return (struct range){t + 3, end};
-        if (is_at(file, t, "typedef") && is_at(file, end - 1, name) && !contains(file, target, "{ struct"))
+        size_t end = hone_tokens_find(file, (struct hone_tokens){t, file->code_count}, ";", false);
+        struct hone_tokens target = {t + 1, end - 1};
+        if (hone_token_is(file, t, "using") && hone_token_is(file, t + 1, name) && hone_token_is(file, t + 2, "="))
+            return (struct hone_tokens){t + 3, end};
+        if (hone_token_is(file, t, "typedef") && hone_token_is(file, end - 1, name) &&
+            !contains(file, target, "{ struct"))
             return target;
     }
-    return (struct range){0, 0};
+    return (struct hone_tokens){0, 0};
 }
 
-static const char *read_type(struct hone_kernel_file *file, struct range range, int aliases);
+static const char *read_type(struct hone_kernel_file *file, struct hone_tokens range, int aliases);
 
 static const char *resolve_type(struct hone_kernel_file *file, const char *name, int aliases)
 {
@@ -100,17 +71,18 @@ static const char *resolve_type(struct hone_kernel_file *file, const char *name,
     if (*stem >= 'a' && hone_type_parse(stem, &type) && type.kind != HONE_TYPE_OTHER)
         return stem;
     const struct hone_macro_use *macro = hone_kernel_file_macro(file, name);
-    struct range alias = find_alias(file, name);
-    if (aliases < MOST_ALIASES && macro && macro->value && !macro->is_default && hone_is_identifier(macro->value))
+    struct hone_tokens alias = find_alias(file, name);
+    if (aliases < MOST_ALIASES && macro && !macro->is_default && hone_is_identifier(macro->value))
         return resolve_type(file, macro->value, aliases + 1);
     return aliases < MOST_ALIASES && alias.first < alias.end ? read_type(file, alias, aliases + 1) : name;
 }
 
-static const char *read_type(struct hone_kernel_file *file, struct range range, int aliases)
+static const char *read_type(struct hone_kernel_file *file, struct hone_tokens range, int aliases)
 {
     const char *name = "int"; /* as after a bare `unsigned` */
-    for (size_t t = range.first; t < range.end && !is_at(file, t, "<"); t++)
-        if (hone_is_identifier(file->tokens[t]) && !is_at(file, t, qualifiers) && !is_at(file, t, "int"))
+    for (size_t t = range.first; t < range.end && !hone_token_is(file, t, "<"); t++)
+        if (hone_is_identifier(file->tokens[t]) && !hone_token_is(file, t, qualifiers) &&
+            !hone_token_is(file, t, "int"))
             name = file->tokens[t];
     struct hone_type type;
     name = resolve_type(file, name, aliases);
@@ -120,20 +92,28 @@ static const char *read_type(struct hone_kernel_file *file, struct range range, 
     return hone_arena_format(&file->arena, "%s%s", sign, hone_type_traits[type.kind].name);
 }
 
-static struct hone_declaration read_declaration(struct hone_kernel_file *file, struct range range)
+const char *hone_kernel_file_type(struct hone_kernel_file *file, struct hone_tokens range)
+{
+    return read_type(file, range, 0);
+}
+
+static struct hone_declaration read_declaration(struct hone_kernel_file *file, struct hone_tokens range)
 {
     struct hone_declaration declaration = {.name = ""};
-    size_t equals = find(file, range, "=", true);
+    size_t equals = hone_tokens_find(file, range, "=", true);
     if (equals < range.end)
-        declaration.value = text_of(file, (struct range){equals + 1, range.end});
+        declaration.value = hone_tokens_text(file, (struct hone_tokens){equals + 1, range.end});
     range.end = equals;
-    size_t bracket = find(file, range, "[", true), star = find(file, range, "* &", true);
+    size_t bracket = hone_tokens_find(file, range, "[", true), star = hone_tokens_find(file, range, "* &", true);
     if (bracket < range.end)
-        declaration.value = text_of(file, (struct range){bracket, range.end});
-    declaration.is_pointer = bracket < range.end || star < range.end;
+        declaration.value = hone_tokens_text(file, (struct hone_tokens){bracket, range.end});
+    declaration.indirections = bracket < range.end;
+    for (size_t t = star; t < bracket; t++)
+        declaration.indirections += hone_token_is(file, t, "*");
     range.end = bracket;
     if (range.end > range.first + 1 && hone_is_identifier(file->tokens[range.end - 1]) &&
-        !is_at(file, range.end - 1, qualifiers) && !is_at(file, range.end - 1, "int long float double char short"))
+        !hone_token_is(file, range.end - 1, qualifiers) &&
+        !hone_token_is(file, range.end - 1, "int long float double char short"))
         declaration.name = file->tokens[--range.end];
     range.end = HONE_MIN(range.end, star);
     declaration.is_const = contains(file, range, "const __constant constant");
@@ -142,34 +122,34 @@ static struct hone_declaration read_declaration(struct hone_kernel_file *file, s
     return declaration;
 }
 
-static void read_declarations(struct hone_kernel_file *file, struct range range, struct hone_declarations *list)
+static void read_declarations(struct hone_kernel_file *file, struct hone_tokens range, struct hone_declarations *list)
 {
-    if (range.end == range.first + 1 && is_at(file, range.first, "void"))
+    if (range.end == range.first + 1 && hone_token_is(file, range.first, "void"))
         return;
     while (range.first < range.end) {
-        size_t comma = find(file, range, ",", true);
-        struct hone_declaration declaration = read_declaration(file, (struct range){range.first, comma});
+        size_t comma = hone_tokens_find(file, range, ",", true);
+        struct hone_declaration declaration = read_declaration(file, (struct hone_tokens){range.first, comma});
         *HONE_APPEND(list->items, list->count, list->capacity) = declaration;
         range.first = comma + 1;
     }
 }
 
-static struct range template_parameters_of(const struct hone_kernel_file *file, struct range head)
+static struct hone_tokens template_parameters_of(const struct hone_kernel_file *file, struct hone_tokens head)
 {
-    size_t open = find(file, head, "template", false) + 2;
+    size_t open = hone_tokens_find(file, head, "template", false) + 2;
     if (open > head.end)
-        return (struct range){head.first, head.first};
-    return (struct range){open, find(file, (struct range){open, head.end}, ">", true)};
+        return (struct hone_tokens){head.first, head.first};
+    return (struct hone_tokens){open, hone_tokens_find(file, (struct hone_tokens){open, head.end}, ">", true)};
 }
 
 /* False if what stands before a brace is no function's head. */
-static bool read_function(struct hone_kernel_file *file, struct range head, const char *scope,
+static bool read_function(struct hone_kernel_file *file, struct hone_tokens head, const char *scope,
                           struct function *function)
 {
-    struct range rest = {template_parameters_of(file, head).end, head.end};
-    for (size_t open; (open = find(file, rest, "(", false)) < rest.end;) {
-        size_t close = find(file, (struct range){open + 1, rest.end}, ")", false);
-        if (hone_is_identifier(hone_kernel_file_token(file, open - 1)) && !is_at(file, open - 1, attributes))
+    struct hone_tokens rest = {template_parameters_of(file, head).end, head.end};
+    for (size_t open; (open = hone_tokens_find(file, rest, "(", false)) < rest.end;) {
+        size_t close = hone_tokens_find(file, (struct hone_tokens){open + 1, rest.end}, ")", false);
+        if (hone_is_identifier(hone_kernel_file_token(file, open - 1)) && !hone_token_is(file, open - 1, attributes))
             *function = (struct function){hone_arena_format(&file->arena, "%s%s", scope, file->tokens[open - 1]),
                                           head,
                                           {open + 1, close},
@@ -192,18 +172,56 @@ static bool is_kernel(const struct hone_kernel_file *file, const struct function
 static bool calls(const struct hone_kernel_file *file, const struct function *caller, const char *name)
 {
     for (size_t t = caller->body.first; t < caller->body.end; t++)
-        if (is_at(file, t, name))
+        if (hone_token_is(file, t, name))
             return true;
     return false;
+}
+
+static const char *plain_name(const char *name)
+{
+    return strrchr(name, ':') ? strrchr(name, ':') + 1 : name;
+}
+
+static bool is_named(const struct function *function, const char *wanted)
+{
+    return strcmp(wanted, function->name) == 0 || strcmp(wanted, plain_name(function->name)) == 0;
+}
+
+static bool is_launcher(const struct hone_kernel_file *file, const struct function *function, const char *wanted)
+{
+    return (file->language == HONE_LANGUAGE_CUDA || file->language == HONE_LANGUAGE_HIP) && wanted &&
+           is_named(function, wanted) && strcmp(wanted, "main") != 0 && !contains(file, function->head, "__device__");
+}
+
+static struct hone_definition definition_of(const struct function *function)
+{
+    return (struct hone_definition){HONE_DEFINES_FUNCTION,
+                                    plain_name(function->name),
+                                    {function->head.first, function->body.end},
+                                    function->parameters,
+                                    function->body};
+}
+
+/* Adds each name that a declaration of types, variables or enumerators introduces. */
+static void define_others(struct hone_kernel_file *file, struct hone_tokens all)
+{
+    bool is_enum = contains(file, all, "enum");
+    for (size_t t = template_parameters_of(file, all).end; t < all.end; t++) {
+        if (hone_is_identifier(file->tokens[t]) && hone_token_is(file, t + 1, "= ; [ , { : < ( }"))
+            *HONE_APPEND(file->definitions, file->definition_count, file->definition_capacity) =
+                (struct hone_definition){.kind = HONE_DEFINES_OTHER, .name = file->tokens[t], .all = all, .body = all};
+        if (hone_token_is(file, t, is_enum ? "( [" : "( [ { <"))
+            t = hone_tokens_inside(file, t).end;
+        else if (hone_token_is(file, t, "="))
+            t = hone_tokens_find(file, (struct hone_tokens){t, all.end}, ", }", false);
+    }
 }
 
 /* The first kernel in the file is chosen, unless a later one calls it. */
 static void offer(struct hone_kernel_file *file, const struct function *function, const char *wanted,
                   struct function *chosen)
 {
-    const char *colon = strrchr(function->name, ':');
-    bool is_better = wanted ? strcmp(wanted, function->name) == 0 || (colon && strcmp(wanted, colon + 1) == 0)
-                            : !chosen->name || calls(file, function, chosen->name);
+    bool is_better = wanted ? is_named(function, wanted) : !chosen->name || calls(file, function, chosen->name);
     const char *other = is_better ? chosen->name : function->name;
     if (other)
         hone_bytes_printf(&file->other_kernels, "%s%s", file->other_kernels.size ? ", " : "", other);
@@ -211,16 +229,17 @@ static void offer(struct hone_kernel_file *file, const struct function *function
         *chosen = *function;
 }
 
-static void walk_scope(struct hone_kernel_file *file, struct range range, const char *scope, bool has_c_linkage,
+static void walk_scope(struct hone_kernel_file *file, struct hone_tokens range, const char *scope, bool has_c_linkage,
                        int depth, const char *wanted, struct function *chosen)
 {
     while (range.first < range.end && depth < MOST_SCOPES) {
-        struct range head = {range.first, find(file, range, "; {", false)}, body = {head.end + 1, head.end};
+        struct hone_tokens head = {range.first, hone_tokens_find(file, range, "; {", false)},
+                           body = {head.end + 1, head.end};
         bool is_c = has_c_linkage || contains(file, head, "\"C\"");
-        if (is_at(file, head.end, "{"))
-            body.end = find(file, (struct range){body.first, range.end}, "}", false);
+        if (hone_token_is(file, head.end, "{"))
+            body.end = hone_tokens_find(file, (struct hone_tokens){body.first, range.end}, "}", false);
         struct function function = {.body = body};
-        size_t keyword = find(file, head, "namespace", false);
+        size_t keyword = hone_tokens_find(file, head, "namespace", false);
         if (contains(file, head, "__constant__")) {
             size_t s = file->symbols.count;
             read_declarations(file, head, &file->symbols);
@@ -228,16 +247,23 @@ static void walk_scope(struct hone_kernel_file *file, struct range range, const 
                 symbols[s].name = hone_arena_format(&file->arena, "%s%s", scope, symbols[s].name);
             if (contains(file, head, "=")) /* an initialised variable needs no argument */
                 file->symbols.count--;
+            define_others(file, head);
         } else if (keyword < head.end) {
-            const char *name = text_of(file, (struct range){keyword + 1, head.end});
+            const char *name = hone_tokens_text(file, (struct hone_tokens){keyword + 1, head.end});
             walk_scope(file, body, hone_arena_format(&file->arena, "%s%s%s", scope, name, *name ? "::" : ""),
                        has_c_linkage, depth + 1, wanted, chosen);
-        } else if (is_at(file, head.end - 1, "\"C\"")) {
+        } else if (hone_token_is(file, head.end - 1, "\"C\"")) {
             walk_scope(file, body, scope, true, depth + 1, wanted, chosen);
         } else if (body.end > head.end &&
-                   read_function(file, head, hone_language_is_host(file->language) ? "" : scope, &function) &&
-                   is_kernel(file, &function, is_c)) {
-            offer(file, &function, wanted, chosen);
+                   read_function(file, head, hone_language_is_host(file->language) ? "" : scope, &function)) {
+            *HONE_APPEND(file->definitions, file->definition_count, file->definition_capacity) =
+                definition_of(&function);
+            if (is_kernel(file, &function, is_c) || is_launcher(file, &function, wanted))
+                offer(file, &function, wanted, chosen);
+        } else {
+            if (contains(file, head, "typedef")) /* its name may follow the braces */
+                body.end = hone_tokens_find(file, (struct hone_tokens){head.end, range.end}, ";", false);
+            define_others(file, (struct hone_tokens){head.first, body.end});
         }
         range.first = body.end + 1;
     }
@@ -252,14 +278,20 @@ bool hone_kernel_file_kernel(struct hone_kernel_file *file, const char *path, co
         [HONE_LANGUAGE_CXX] = "an extern \"C\" function",
     };
     struct function chosen = {0};
-    walk_scope(file, (struct range){0, file->code_count}, "", false, 0, wanted, &chosen);
+    walk_scope(file, (struct hone_tokens){0, file->code_count}, "", false, 0, wanted, &chosen);
     if (!chosen.name && file->other_kernels.size)
         return hone_fail(error, HONE_FAULT_INPUT, "%s: it has no kernel %s; name one of these: %s", path, wanted,
                          file->other_kernels.data);
     if (!chosen.name)
         return hone_fail(error, HONE_FAULT_INPUT, "%s: it has no kernel; define %s", path, looks[file->language]);
     file->kernel = chosen.name;
+    file->function = definition_of(&chosen);
+    file->is_launcher = !is_kernel(file, &chosen, true);
     read_declarations(file, template_parameters_of(file, chosen.head), &file->template_parameters);
     read_declarations(file, chosen.parameters, &file->parameters);
+    struct hone_declarations *list = &file->parameters;
+    if (file->is_launcher && list->count &&
+        hone_is_one_of(list->items[list->count - 1].type, "cudaStream_t hipStream_t CUstream"))
+        list->count--;
     return true;
 }

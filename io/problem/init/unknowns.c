@@ -18,7 +18,7 @@ static const char *const standard_prefixes[] = {
 static const char statements[] = "return else case do and or not sizeof";
 static const char scalar_types[] = "float double int long short char unsigned bool half void auto const size_t uint";
 
-static bool is_standard(const char *name)
+bool hone_is_standard_name(const char *name)
 {
     for (size_t p = 0; p < HONE_COUNT_OF(standard_prefixes); p++)
         if (hone_starts_with(name, standard_prefixes[p]))
@@ -51,13 +51,12 @@ static bool is_explained(const struct hone_kernel_file *file, size_t t, bool in_
            (hone_is_identifier(before) && !hone_is_one_of(before, statements) && !starts_declaration);
 }
 
-static void add_unknown(struct hone_kernel_file *file, struct hone_keyset *settled, const char *name, bool is_type)
+static void add_unknown(struct hone_kernel_file *file, struct hone_keyset *settled, struct hone_unknown unknown)
 {
     bool is_new;
-    hone_names_add(settled, hone_identifier_at(name), &is_new);
-    if (is_new && !is_standard(name))
-        *HONE_APPEND(file->unknowns, file->unknown_count, file->unknown_capacity) =
-            (struct hone_unknown){name, is_type};
+    hone_names_add(settled, hone_identifier_at(unknown.name), &is_new);
+    if (is_new && !hone_is_standard_name(unknown.name))
+        *HONE_APPEND(file->unknowns, file->unknown_count, file->unknown_capacity) = unknown;
 }
 
 static void settle_explained(const struct hone_kernel_file *file, struct hone_keyset *settled)
@@ -66,11 +65,11 @@ static void settle_explained(const struct hone_kernel_file *file, struct hone_ke
     for (size_t l = 0; l < HONE_COUNT_OF(lists); l++)
         for (size_t i = 0; i < lists[l]->count; i++)
             hone_names_add(settled, hone_identifier_at(lists[l]->items[i].name), NULL);
-    for (size_t m = 0; m < file->macro_count; m++)
-        if (file->macros[m].value && !file->macros[m].is_default)
+    for (size_t m = 0; m < file->macro_names.count; m++)
+        if (!file->macros[m].is_default)
             hone_names_add(settled, hone_identifier_at(file->macros[m].name), NULL);
     bool in_enum = false;
-    for (size_t t = 0; t < file->token_count; t++) {
+    for (size_t t = 0; t < file->text_count; t++) {
         const char *token = file->tokens[t];
         in_enum = strcmp(token, "enum") == 0 || (in_enum && !hone_is_one_of(token, "} ;"));
         if (hone_is_identifier(token) && is_explained(file, t, in_enum))
@@ -81,14 +80,15 @@ static void settle_explained(const struct hone_kernel_file *file, struct hone_ke
 /* Any word could be a macro. Those that look like one are in upper case or, as in Kernel Tuner, have an underscore. */
 static void add_from_code(struct hone_kernel_file *file, struct hone_keyset *settled, bool types)
 {
-    for (size_t t = 0; t < file->token_count; t++) {
+    for (size_t t = 0; t < file->text_count; t++) {
         const char *name = file->tokens[t], *after = hone_kernel_file_token(file, t + 1), *end = strchr(name, '\0');
         if (!hone_is_identifier(name) || strcmp(after, "(") == 0)
             continue;
         bool is_type = hone_is_identifier(after) && !hone_is_one_of(after, statements);
         bool is_snake = strchr(name, '_') && !is_type && !(end - name > 2 && strcmp(end - 2, "_t") == 0);
-        if (is_type == types && (is_upper_case(name) || is_snake) && !(is_type && hone_is_one_of(after, scalar_types)))
-            add_unknown(file, settled, name, is_type);
+        bool is_likely = (is_upper_case(name) || is_snake) && !(is_type && hone_is_one_of(after, scalar_types));
+        if (is_type == types && (is_likely || !is_type))
+            add_unknown(file, settled, (struct hone_unknown){name, is_type, is_likely});
     }
 }
 
@@ -100,11 +100,16 @@ void hone_kernel_file_unknowns(struct hone_kernel_file *file)
         const char *type = file->parameters.items[p].type;
         const struct hone_macro_use *macro = hone_kernel_file_macro(file, type);
         if (is_upper_case(type) || (macro && macro->is_default))
-            add_unknown(file, &settled, type, true);
+            add_unknown(file, &settled, (struct hone_unknown){type, true, true});
     }
     add_from_code(file, &settled, true);
     add_from_code(file, &settled, false);
-    for (size_t m = 0; m < file->macro_count; m++)
-        add_unknown(file, &settled, file->macros[m].name, false);
+    /* A tuner defines a parameter for every value, so a name that is only asked `defined` is none. */
+    for (const struct hone_test *test = file->tests; test < file->tests + file->test_count; test++)
+        for (size_t t = test->condition.first; t < test->condition.end && !strstr(test->text, "__has_"); t++)
+            if (hone_is_identifier(file->tokens[t]) && !hone_token_is(file, t, "defined") &&
+                !hone_token_is(file, t - 1 - hone_token_is(file, t - 1, "("), "defined") &&
+                (t + 1 == test->condition.end || !hone_token_is(file, t + 1, "(")))
+                add_unknown(file, &settled, (struct hone_unknown){file->tokens[t], false, true});
     hone_keyset_clear(&settled);
 }

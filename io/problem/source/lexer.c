@@ -124,9 +124,14 @@ size_t hone_names_add(struct hone_keyset *names, struct hone_span name, bool *ad
     return hone_keyset_add(names, &hash, added);
 }
 
+size_t hone_names_find(const struct hone_keyset *names, struct hone_span name)
+{
+    return names->count ? hone_keyset_find(names, &(uint64_t){XXH3_64bits(name.start, name.length)}) : HONE_ABSENT;
+}
+
 bool hone_names_have(const struct hone_keyset *names, struct hone_span name)
 {
-    return names->count && hone_keyset_find(names, &(uint64_t){XXH3_64bits(name.start, name.length)}) != HONE_ABSENT;
+    return hone_names_find(names, name) != HONE_ABSENT;
 }
 
 bool hone_next_directive(const char *from, struct hone_directive *directive)

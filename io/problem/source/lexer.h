@@ -29,6 +29,7 @@ bool hone_has_word(const char *text, const char *word);
 
 /* As hone_keyset_add, for a set of names that starts zeroed. */
 size_t hone_names_add(struct hone_keyset *names, struct hone_span name, bool *added);
+size_t hone_names_find(const struct hone_keyset *names, struct hone_span name);
 bool hone_names_have(const struct hone_keyset *names, struct hone_span name);
 
 /* The end of the comment, joined line end or raw string that starts at `at` in `text`; NULL if none does. */

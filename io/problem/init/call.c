@@ -1,0 +1,378 @@
+#include "io/problem/init/call.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "core/expr/expr.h"
+
+enum {
+    MOST_DEPTH = 64,
+    MOST_STEPS = 4000, /* for one expression, as each name may lead several ways */
+};
+
+static const char cast_words[] = "const unsigned int long short float double size_t uint int32_t uint32_t int64_t "
+                                 "uint64_t std :: static_cast";
+
+/* A place in a function or a macro. Its parameters come from `call` in `outer`, or else from any caller. */
+struct frame {
+    const struct hone_definition *function;
+    size_t at;
+    const struct hone_call *call;
+    const struct frame *outer;
+};
+
+struct walk {
+    const struct hone_follower *follower;
+    struct hone_kernel_file *file;
+    int depth, steps;
+    size_t variables_met;
+};
+
+static bool read_call(const struct hone_kernel_file *file, size_t at, struct hone_call *call)
+{
+    *call = (struct hone_call){.caller = call->caller, .at = at++};
+    if (hone_token_is(file, at, "<") && !hone_token_is(file, at + 1, "<")) {
+        call->template_arguments = hone_tokens_inside(file, at);
+        at = call->template_arguments.end + 1;
+    }
+    if (hone_token_is(file, at, "<")) {
+        call->launch = (struct hone_tokens){at + 3, at + 3};
+        while (*hone_kernel_file_token(file, at) && !hone_token_is(file, at, ";") &&
+               !(hone_token_is(file, at - 2, ">") && hone_token_is(file, at - 1, ">") && hone_token_is(file, at, "(")))
+            at++;
+        call->launch.end = HONE_MAX(at - 3, call->launch.first);
+    }
+    call->arguments = hone_tokens_inside(file, at);
+    return hone_token_is(file, at, "(");
+}
+
+bool hone_next_call(const struct hone_kernel_file *file, const struct hone_definition *function, struct hone_call *call)
+{
+    size_t from = call->caller ? call->at + 1 : 0;
+    for (call->caller = call->caller ? call->caller : file->definitions;
+         call->caller < file->definitions + file->definition_count; call->caller++) {
+        struct hone_tokens body = call->caller->body;
+        if (call->caller->kind != HONE_DEFINES_FUNCTION || body.first == function->body.first)
+            continue;
+        for (size_t t = HONE_MAX(from, body.first); t < body.end; t++)
+            if (strcmp(file->tokens[t], function->name) == 0 && read_call(file, t, call))
+                return true;
+    }
+    *call = (struct hone_call){0};
+    return false;
+}
+
+static const char *follow(struct walk *walk, struct frame frame, struct hone_tokens range, enum hone_aspect aspect);
+
+static const char *look_up(const json_t *object, const char *key)
+{
+    return key ? json_string_value(json_object_get(object, key)) : NULL;
+}
+
+static bool is_in_caller(const struct walk *walk, struct frame frame)
+{
+    return frame.function == walk->follower->call->caller && !frame.outer;
+}
+
+/* One size of a dim3 with these arguments. */
+static const char *follow_dim3(struct walk *walk, struct frame frame, struct hone_tokens list, enum hone_aspect aspect)
+{
+    if (hone_tokens_find(walk->file, list, ",", false) == list.end && list.first < list.end)
+        return follow(walk, frame, list, aspect);
+    struct hone_tokens item = hone_tokens_item(walk->file, list, aspect);
+    return item.first < item.end ? follow(walk, frame, item, HONE_ASPECT_X) : "1";
+}
+
+/* The bytes, if the name at `at` gets them from cudaMalloc or the like. */
+static const char *follow_allocation(struct walk *walk, struct frame frame, size_t at)
+{
+    const struct hone_kernel_file *file = walk->file;
+    size_t name = at;
+    while (name > frame.function->body.first && !hone_token_is(file, name, "; { }") &&
+           !(hone_has_part(file->tokens[name], "malloc") && hone_token_is(file, name + 1, "(")))
+        name--;
+    if (!hone_token_is(file, at - 1, "&") || !hone_has_part(file->tokens[name], "malloc"))
+        return NULL;
+    return follow(walk, frame, hone_tokens_item(file, hone_tokens_inside(file, name + 1), 1), HONE_ASPECT_X);
+}
+
+/* What the statement gives the name at `at`, if it gives it anything. */
+static const char *follow_assignment(struct walk *walk, struct frame frame, size_t at, enum hone_aspect aspect)
+{
+    const struct hone_kernel_file *file = walk->file;
+    frame.at = at;
+    if (hone_token_is(file, at - 1, ". -> ::"))
+        return NULL;
+    if (hone_token_is(file, at + 1, ".") && aspect != HONE_ASPECT_BYTES &&
+        hone_token_is(file, at + 2, (const char *const[]){"x", "y", "z"}[aspect])) {
+        at += 2;
+        aspect = HONE_ASPECT_X;
+    }
+    if (hone_token_is(file, at + 1, "=")) {
+        struct hone_tokens rest = {at + 2, file->code_count};
+        return follow(walk, frame, (struct hone_tokens){rest.first, hone_tokens_find(file, rest, "; , ) }", false)},
+                      aspect);
+    }
+    if (aspect == HONE_ASPECT_BYTES)
+        return follow_allocation(walk, frame, at);
+    if (hone_token_is(file, at + 1, "( {") && hone_token_is(file, at - 1, "dim3 int size_t ,"))
+        return follow_dim3(walk, frame, hone_tokens_inside(file, at + 1), aspect);
+    return hone_token_is(file, at - 1, "dim3") && hone_token_is(file, at + 1, ";") ? "1" : NULL;
+}
+
+/* The last assignment that can be followed counts, so a size that an option may change has its default. */
+static const char *follow_assignments(struct walk *walk, struct frame frame, const char *name, enum hone_aspect aspect)
+{
+    const char *value = NULL;
+    for (size_t t = frame.at; !value && t-- > frame.function->body.first;)
+        if (strcmp(walk->file->tokens[t], name) == 0)
+            value = follow_assignment(walk, frame, t, aspect);
+    return value;
+}
+
+static size_t parameter_number(const struct hone_kernel_file *file, const struct hone_definition *function,
+                               const char *name)
+{
+    size_t number = 0;
+    for (size_t t = function->parameters.first; t < function->parameters.end; t++) {
+        if (strcmp(file->tokens[t], name) == 0)
+            return number;
+        number += hone_token_is(file, t, ",");
+    }
+    return HONE_ABSENT;
+}
+
+static const char *follow_parameter(struct walk *walk, struct frame frame, size_t number, enum hone_aspect aspect)
+{
+    if (frame.outer)
+        return follow(walk, *frame.outer, hone_tokens_item(walk->file, frame.call->arguments, number), aspect);
+    const char *value = NULL;
+    for (struct hone_call call = {0}; !value && hone_next_call(walk->file, frame.function, &call);)
+        value = follow(walk, (struct frame){.function = call.caller, .at = call.at},
+                       hone_tokens_item(walk->file, call.arguments, number), aspect);
+    return value;
+}
+
+static const char *follow_global(struct walk *walk, const char *name, enum hone_aspect aspect)
+{
+    const struct hone_kernel_file *file = walk->file;
+    const char *value = NULL;
+    for (const struct hone_definition *at = file->definitions; at < file->definitions + file->definition_count; at++)
+        if (!value && at->kind == HONE_DEFINES_OTHER && strcmp(at->name, name) == 0)
+            value = follow_assignments(walk, (struct frame){.function = at, .at = at->body.end}, name, aspect);
+    return value;
+}
+
+static const char *follow_name(struct walk *walk, struct frame frame, const char *name, enum hone_aspect aspect)
+{
+    const struct hone_follower *follower = walk->follower;
+    const struct hone_macro_use *macro = hone_kernel_file_macro(walk->file, name);
+    size_t number = parameter_number(walk->file, frame.function, name);
+    if (frame.function->kind == HONE_DEFINES_MACRO)
+        return number == HONE_ABSENT ? follow_name(walk, *frame.outer, name, aspect)
+                                     : follow_parameter(walk, frame, number, aspect);
+    const char *value = is_in_caller(walk, frame) ? look_up(follower->locals, name) : NULL;
+    value = value ? value : look_up(follower->macros, name);
+    if (value)
+        return aspect == HONE_ASPECT_X ? value : aspect == HONE_ASPECT_BYTES ? NULL : "1";
+
+    size_t met = walk->variables_met;
+    value = macro ? follow(walk, frame, walk->file->definitions[macro->definition].body, aspect)
+                  : follow_assignments(walk, frame, name, aspect);
+    if (!value && !macro)
+        value =
+            number != HONE_ABSENT ? follow_parameter(walk, frame, number, aspect) : follow_global(walk, name, aspect);
+    if (macro || is_in_caller(walk, frame)) {
+        if (follower->sources && met == walk->variables_met)
+            json_object_set_new(follower->sources, name, json_string(value ? value : ""));
+        walk->variables_met++;
+    }
+    return look_up(follower->sizes, value) ? look_up(follower->sizes, value) : value;
+}
+
+static const char *ask_compiler(struct walk *walk, struct hone_tokens range)
+{
+    const char *text = hone_tokens_text(walk->file, range);
+    if (!json_object_get(walk->follower->constants, text))
+        json_object_set_new(walk->follower->constants, text, json_null());
+    return look_up(walk->follower->constants, text);
+}
+
+static const char *follow_sizeof(struct walk *walk, const struct hone_call *call)
+{
+    struct hone_type type;
+    const char *name = hone_kernel_file_type(walk->file, call->arguments);
+    if (*name >= 'a' && hone_type_parse(name, &type) &&
+        hone_tokens_find(walk->file, call->arguments, "* [", false) == call->arguments.end)
+        return hone_arena_format(&walk->file->arena, "%u", hone_type_bytes(type));
+    return ask_compiler(walk, (struct hone_tokens){call->at, call->arguments.end + 1});
+}
+
+/* A macro, or a function that only returns an expression. */
+static const char *follow_inline(struct walk *walk, struct frame frame, const struct hone_call *call,
+                                 enum hone_aspect aspect)
+{
+    const struct hone_kernel_file *file = walk->file;
+    const char *value = NULL;
+    for (const struct hone_definition *at = file->definitions; at < file->definitions + file->definition_count; at++) {
+        if (value || at->kind == HONE_DEFINES_OTHER || strcmp(at->name, file->tokens[call->at]) != 0)
+            continue;
+        struct hone_tokens body = at->body;
+        if (at->kind == HONE_DEFINES_FUNCTION && hone_token_is(file, body.first++, "return"))
+            body.end = hone_tokens_find(file, body, ";", false);
+        else if (at->kind == HONE_DEFINES_FUNCTION)
+            continue;
+        value = follow(walk, (struct frame){at, at->body.first, call, &frame}, body, aspect);
+    }
+    return value;
+}
+
+static const char *follow_call(struct walk *walk, struct frame frame, const struct hone_call *call,
+                               enum hone_aspect aspect)
+{
+    struct hone_kernel_file *file = walk->file;
+    const char *name = file->tokens[call->at];
+    if (hone_is_one_of(name, cast_words))
+        return follow(walk, frame, call->arguments, aspect);
+    if (hone_is_one_of(name, "dim3"))
+        return follow_dim3(walk, frame, call->arguments, aspect);
+    if (hone_is_one_of(name, "sizeof"))
+        return follow_sizeof(walk, call);
+    if (!hone_is_one_of(name, "min max ceil ceilf floor floorf sqrt sqrtf malloc calloc aligned_alloc"))
+        return follow_inline(walk, frame, call, aspect);
+    const char *first = follow(walk, frame, hone_tokens_item(file, call->arguments, 0), HONE_ASPECT_X);
+    const char *second = follow(walk, frame, hone_tokens_item(file, call->arguments, 1), HONE_ASPECT_X);
+    if (!first || (aspect == HONE_ASPECT_BYTES) != hone_has_part(name, "alloc"))
+        return NULL;
+    if (aspect == HONE_ASPECT_Y || aspect == HONE_ASPECT_Z)
+        return "1";
+    if (hone_is_one_of(name, "malloc aligned_alloc"))
+        return *name == 'm' ? first : second;
+    if (hone_is_one_of(name, "calloc"))
+        return second ? hone_arena_format(&file->arena, "(%s) * (%s)", first, second) : NULL;
+    if (hone_is_one_of(name, "min max"))
+        return second ? hone_arena_format(&file->arena, "%s(%s, %s)", name, first, second) : NULL;
+    return hone_arena_format(&file->arena, "%.*s(%s)", (int)strlen(name) - (name[strlen(name) - 1] == 'f'), name,
+                             first);
+}
+
+static const char *follow_number(struct walk *walk, struct frame frame, const char *token)
+{
+    const char *bound = is_in_caller(walk, frame) ? look_up(walk->follower->locals, token) : NULL;
+    if (bound)
+        return bound;
+    if (!strpbrk(token, "xX") && strpbrk(token, ".eE"))
+        return hone_arena_strndup(&walk->file->arena, token, strcspn(token, "fFlL"));
+    return strchr(token, '\'') ? NULL : hone_arena_format(&walk->file->arena, "%llu", strtoull(token, NULL, 0));
+}
+
+/* Follows the operand that starts the range, and takes it off. */
+static const char *follow_operand(struct walk *walk, struct frame frame, struct hone_tokens *range,
+                                  enum hone_aspect aspect)
+{
+    const struct hone_kernel_file *file = walk->file;
+    range->first += hone_token_is(file, range->first, "std") ? 2 : 0;
+    size_t at = range->first++;
+    const char *token = hone_kernel_file_token(file, at);
+    struct hone_call call = {0};
+    if (hone_token_is(file, at, "( {")) {
+        struct hone_tokens inside = hone_tokens_inside(file, at);
+        range->first = inside.end + 1;
+        if (range->first < range->end &&
+            hone_token_is(file, inside.end - 1, aspect == HONE_ASPECT_BYTES ? "*" : cast_words))
+            return follow_operand(walk, frame, range, aspect);
+        return follow_dim3(walk, frame, inside, aspect);
+    }
+    if (hone_token_is(file, at + 1, "( <") && !hone_token_is(file, at + 2, "<") && hone_is_identifier(token) &&
+        range->first < range->end && read_call(file, at, &call)) {
+        range->first = call.arguments.end + 1;
+        return follow_call(walk, frame, &call, aspect);
+    }
+    if (hone_token_is(file, at + 1, "::")) {
+        while (hone_token_is(file, range->first, "::"))
+            range->first += 2;
+        return ask_compiler(walk, (struct hone_tokens){at, range->first});
+    }
+    if (hone_token_is(file, at + 1, ".") && hone_token_is(file, at + 2, "x y z")) {
+        range->first += 2;
+        const char *value = follow_name(walk, frame, token, (enum hone_aspect)(*file->tokens[at + 2] - 'x'));
+        return aspect == HONE_ASPECT_X ? value : aspect == HONE_ASPECT_BYTES ? NULL : "1";
+    }
+    if (hone_is_one_of(token, "true false"))
+        return *token == 't' ? "1" : "0";
+    if (hone_is_identifier(token))
+        return follow_name(walk, frame, token, aspect);
+    if (!isdigit((unsigned char)token[*token == '.']) || aspect == HONE_ASPECT_BYTES)
+        return NULL;
+    return aspect == HONE_ASPECT_X ? follow_number(walk, frame, token) : "1";
+}
+
+/* Writes a number in place of an expression that has no names. */
+static const char *fold(struct hone_arena *arena, const char *text)
+{
+    struct hone_error ignored;
+    struct hone_value value;
+    const struct hone_expr *expression = hone_expr_compile(text, NULL, arena, &ignored);
+    if (!expression || !hone_expr_number(expression, &(struct hone_environment){0}, &value, &ignored))
+        return hone_arena_strdup(arena, text);
+    return value.kind == HONE_VALUE_FLOAT ? hone_arena_format(arena, "%#.9g", value.real)
+                                          : hone_arena_format(arena, "%lld", (long long)value.integer);
+}
+
+static bool has_real(const struct hone_kernel_file *file, struct hone_tokens range)
+{
+    while (range.first < range.end && !hone_token_is(file, range.first, "float double"))
+        range.first++;
+    return range.first < range.end;
+}
+
+/* The operators that are known bind in Python as they do in C. */
+static const char *follow_operations(struct walk *walk, struct frame frame, struct hone_tokens range,
+                                     enum hone_aspect aspect)
+{
+    struct hone_kernel_file *file = walk->file;
+    const struct hone_tokens all = range;
+    const char *text = "", *sign = "";
+    if (hone_token_is(file, range.first, "-"))
+        sign = file->tokens[range.first++];
+    for (;;) {
+        const char *operand = range.first < range.end ? follow_operand(walk, frame, &range, aspect) : NULL;
+        if (!operand || (!*sign && range.first >= range.end))
+            return operand;
+        if (aspect != HONE_ASPECT_X)
+            return aspect == HONE_ASPECT_BYTES ? NULL : "1";
+        if (*sign == '/' && !strchr(text, '.') && !strchr(operand, '.') && !has_real(file, all))
+            sign = "//";
+        const char *gap = *text ? " " : "";
+        text = hone_arena_format(&file->arena, strchr(operand, ' ') ? "%s%s%s%s(%s)" : "%s%s%s%s%s", text, gap, sign,
+                                 gap, operand);
+        if (range.first >= range.end)
+            return fold(&file->arena, text);
+        sign = file->tokens[range.first++];
+        if (hone_is_one_of(sign, "< >") && hone_token_is(file, range.first++, sign))
+            sign = *sign == '<' ? "<<" : ">>";
+        if (!hone_is_one_of(sign, "+ - * / % << >>"))
+            return NULL;
+    }
+}
+
+static const char *follow(struct walk *walk, struct frame frame, struct hone_tokens range, enum hone_aspect aspect)
+{
+    if (walk->depth == MOST_DEPTH || walk->steps++ > MOST_STEPS)
+        return NULL;
+    walk->depth++;
+    const char *value = follow_operations(walk, frame, range, aspect);
+    walk->depth--;
+    return value;
+}
+
+const char *hone_follow(const struct hone_follower *follower, struct hone_tokens expression, enum hone_aspect aspect)
+{
+    const struct hone_call *call = follower->call;
+    struct walk walk = {.follower = follower, .file = follower->file};
+    const char *value =
+        call->caller ? follow(&walk, (struct frame){.function = call->caller, .at = call->at}, expression, aspect)
+                     : NULL;
+    return value ? fold(&walk.file->arena, value) : NULL;
+}

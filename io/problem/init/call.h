@@ -1,0 +1,41 @@
+/* How the program itself calls its kernel: the sizes, the scalars and the shape of the launch. A compiler cannot tell
+ * these, so names are followed back through assignments, callers and macros. What that cannot settle stays unknown. */
+#ifndef HONE_IO_PROBLEM_INIT_CALL_H
+#define HONE_IO_PROBLEM_INIT_CALL_H
+
+#include <jansson.h>
+
+#include "io/problem/init/kernel_file.h"
+
+struct hone_call {
+    const struct hone_definition *caller; /* NULL before the first call */
+    size_t at;
+    struct hone_tokens template_arguments, launch, arguments; /* `launch` stands in <<< >>> */
+};
+
+/* Moves on to the next call of the function. False if there is none. */
+bool hone_next_call(const struct hone_kernel_file *file, const struct hone_definition *function,
+                    struct hone_call *call);
+
+enum hone_aspect {
+    HONE_ASPECT_X, /* a number's value, too */
+    HONE_ASPECT_Y,
+    HONE_ASPECT_Z,
+    HONE_ASPECT_BYTES, /* that were allocated for a pointer */
+};
+
+/* The JSON members are objects, keyed by source text. Those that are only read may be NULL. */
+struct hone_follower {
+    struct hone_kernel_file *file;
+    const struct hone_call *call;
+    const json_t *locals; /* the expressions that stand for names and numbers of the caller */
+    const json_t *macros; /* the same for macros, anywhere */
+    const json_t *sizes;  /* the names for values of variables, keyed by the value */
+    json_t *constants;    /* the compiler's values of constant expressions; one that is missing is added as null */
+    json_t *sources;      /* gets the macros and the caller's variables that the result came from, with their values */
+};
+
+/* An aspect of an expression in the call, as an expression of hone's; NULL if it is not known. */
+const char *hone_follow(const struct hone_follower *follower, struct hone_tokens expression, enum hone_aspect aspect);
+
+#endif

@@ -1,0 +1,113 @@
+#include "io/problem/init/init.h"
+
+#include <libgen.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "io/json.h"
+#include "io/problem/init/trials.h"
+
+/* As people lay a problem out: a line for each key of a section, and for each parameter and argument. */
+static void lay_out(json_t *json, int depth, struct hone_bytes *text)
+{
+    bool is_section = json_is_object(json) && depth < 2;
+    if (!is_section && !json_is_object(json_array_get(json, 0))) {
+        hone_json_dump(json_incref(json), JSON_REAL_PRECISION(15), text);
+        return;
+    }
+    hone_bytes_puts(text, is_section ? "{" : "[");
+    void *at = json_object_iter(json);
+    for (size_t i = 0; at || i < json_array_size(json); i++, at = json_object_iter_next(json, at)) {
+        hone_bytes_printf(text, "%s\n%*s", i ? "," : "", 2 * depth + 2, "");
+        if (at)
+            hone_bytes_printf(text, "\"%s\": ", json_object_iter_key(at));
+        lay_out(at ? json_object_iter_value(at) : json_array_get(json, i), depth + 1, text);
+    }
+    hone_bytes_printf(text, "\n%*s%s", 2 * depth, "", is_section ? "}" : "]");
+}
+
+/* The real path of a folder, ending in a slash. */
+static const char *real_folder(const char *folder, struct hone_arena *arena)
+{
+    char *real = realpath(folder, NULL);
+    const char *kept = real ? hone_arena_format(arena, "%s%s", real, real[1] ? "/" : "") : NULL;
+    free(real);
+    return kept;
+}
+
+/* Both are real folders. The way ends in a slash, or is empty. */
+static const char *way_between(const char *from, const char *to, struct hone_arena *arena)
+{
+    size_t shared = 0;
+    for (size_t i = 0; from[i] && from[i] == to[i]; i++)
+        shared = from[i] == '/' ? i + 1 : shared;
+    const char *path = to + shared;
+    for (const char *c = from + shared; *c; c++)
+        path = *c == '/' ? hone_arena_format(arena, "../%s", path) : path;
+    return path;
+}
+
+/* Sets the keys that name files, as seen from the problem's folder. */
+static bool locate_files(const struct hone_init_request *request, struct hone_arena *arena, json_t *files,
+                         struct hone_error *error)
+{
+    const char *folder = dirname(hone_arena_strdup(arena, request->output ? request->output : "problem"));
+    const char *home = real_folder(folder, arena), *slash = strrchr(request->source, '/');
+    const char *beside = real_folder(dirname(hone_arena_strdup(arena, request->source)), arena);
+    if (!home || !beside)
+        return hone_fail(error, HONE_FAULT_INPUT, "%s: the folder %s cannot be reached; make it first",
+                         request->output ? request->output : request->source, folder);
+    json_object_set_new(files, "KernelFile",
+                        hone_json_text(hone_arena_format(arena, "%s%s", way_between(home, beside, arena),
+                                                         slash ? slash + 1 : request->source)));
+    json_t *options = json_array();
+    json_object_set_new(files, "CompilerOptions", options);
+    for (size_t f = 0; f < request->folder_count; f++) {
+        const char *given = request->folders[f], *real = real_folder(given, arena);
+        if (!real)
+            return hone_fail(error, HONE_FAULT_INPUT, "-I %s: there is no such folder; correct the path", given);
+        const char *way = *given == '/' ? real : way_between(home, real, arena);
+        json_array_append_new(options, hone_json_text(*way ? hone_arena_format(arena, "-I%s", way) : "-I."));
+    }
+    return true;
+}
+
+static void write_draft(const struct hone_init_request *request, struct hone_kernel_file *file, const json_t *files,
+                        struct hone_bytes *problem, struct hone_bytes *notes)
+{
+    struct hone_findings findings = {json_object(), json_object(), json_object(), json_object(), json_object(), false};
+    struct hone_draft draft = {
+        .file = file, .findings = &findings, .reached = hone_kernel_file_reach(file, file->function.all)};
+    hone_init_try(request, &draft, files, &findings, notes);
+    json_t *document = hone_draft_problem(&draft, files);
+    lay_out(document, 0, problem);
+    hone_bytes_puts(problem, "\n");
+    hone_bytes_puts(notes, hone_bytes_text(&draft.notes));
+    hone_bytes_free(&draft.notes);
+    json_decref(json_pack("[oooooo]", document, findings.missing, findings.idle, findings.rejected, findings.constants,
+                          findings.types));
+}
+
+bool hone_init_write(const struct hone_init_request *request, struct hone_bytes *problem, struct hone_bytes *notes,
+                     struct hone_error *error)
+{
+    struct hone_kernel_file file = {.folders = request->folders, .folder_count = request->folder_count};
+    if (!hone_language_of_path(request->source, &file.language))
+        return hone_fail(error, HONE_FAULT_INPUT,
+                         "%s: its extension names no language; give a .cu, .hip, .cl, .c or .cpp file",
+                         request->source);
+    json_t *files = json_object();
+    bool is_read = hone_kernel_file_tokens(&file, request->source, error) &&
+                   locate_files(request, &file.arena, files, error) &&
+                   hone_kernel_file_kernel(&file, request->source, request->kernel, error);
+    if (is_read) {
+        if (file.other_kernels.size && !request->kernel)
+            hone_bytes_printf(notes, "this is for %s; for another, put its name after the file: %s\n", file.kernel,
+                              file.other_kernels.data);
+        hone_kernel_file_unknowns(&file);
+        write_draft(request, &file, files, problem, notes);
+    }
+    json_decref(files);
+    hone_kernel_file_free(&file);
+    return is_read;
+}

@@ -1,0 +1,223 @@
+/* The shape of a draft's launch: the program's own <<< >>> if it can be followed, and else a guess from the kernel. */
+#include <string.h>
+
+#include "io/problem/init/draft.h"
+
+enum {
+    MOST_THREADS = 1024,
+    GUESSED_SIDE = 1024,
+};
+
+static const char *const axis_keys[] = {"X", "Y", "Z"}, *const axis_members[] = {"x", "y", "z"};
+
+static const char *follow_launch(struct hone_draft *draft, size_t item, int axis, bool is_symbolic, json_t *sources)
+{
+    return hone_draft_follow(draft, hone_tokens_item(draft->file, draft->call.launch, item), (enum hone_aspect)axis,
+                             is_symbolic, sources);
+}
+
+static bool has_parameter(const struct hone_draft *draft, const char *expression)
+{
+    for (size_t p = 0; expression && p < json_array_size(draft->parameters); p++)
+        if (hone_has_word(expression, json_string_value(json_object_get(json_array_get(draft->parameters, p), "Name"))))
+            return true;
+    return false;
+}
+
+/* The parameter of the template that has the variable's name, or was given its value in some call. */
+static const char *template_parameter_for(struct hone_draft *draft, const char *variable, const char *value)
+{
+    const struct hone_declarations *list = &draft->file->template_parameters;
+    const char *bound = json_string_value(json_object_get(draft->locals, value));
+    for (size_t i = 0; i < list->count; i++) {
+        json_t *parameter = hone_draft_named(draft->parameters, list->items[i].name);
+        if (!parameter || strcasecmp(list->items[i].name, variable) != 0)
+            continue;
+        for (size_t v = 0; v < json_array_size(json_object_get(parameter, "Values")); v++)
+            if (json_integer_value(json_array_get(json_object_get(parameter, "Values"), v)) ==
+                hone_draft_integer(value))
+                json_object_set_new(parameter, "Default", json_integer(hone_draft_integer(value)));
+        return list->items[i].name;
+    }
+    return bound && hone_draft_named(draft->parameters, bound) ? bound : NULL;
+}
+
+static bool adapts_to_block(const struct hone_draft *draft, int axis)
+{
+    return hone_draft_reads(draft, "blockDim", axis_members[axis]) ||
+           hone_draft_reads(draft, "this_thread_block", NULL) || hone_draft_reads(draft, "this_grid", NULL);
+}
+
+/* Makes a parameter of the variable or the number that one side of the block comes from. */
+static void free_side(struct hone_draft *draft, int axis)
+{
+    json_t *sources = json_object(), *value;
+    const char *side = follow_launch(draft, 1, axis, true, sources), *name, *parameter = NULL;
+    bool is_fixed = has_parameter(draft, side) || (side && strcmp(side, "1") == 0);
+    json_object_foreach (sources, name, value) {
+        const char *today = json_string_value(value);
+        bool is_size = json_object_get(draft->size_sources, name) && !hone_is_block_name(name);
+        if (is_fixed || parameter || is_size || hone_kernel_file_macro(draft->file, name))
+            continue;
+        parameter = template_parameter_for(draft, name, today);
+        if (!parameter && (adapts_to_block(draft, axis) || hone_is_block_name(name)) && !hone_has_part(name, "warp")) {
+            int axes = draft->block_axes;
+            draft->block_axes = hone_draft_integer(today) > 32 || strcmp(side ? side : "", today) != 0 ? 1 : axes;
+            parameter = hone_draft_block_parameter(draft, axis, hone_draft_integer(today));
+            draft->block_axes = axes;
+        }
+        if (parameter)
+            json_object_set_new(draft->locals, name, json_string(parameter));
+    }
+    if (!is_fixed && !json_object_size(sources) && hone_draft_integer(side) && adapts_to_block(draft, axis)) {
+        parameter = hone_draft_block_parameter(draft, axis, hone_draft_integer(side));
+        json_object_set_new(draft->locals, side, json_string(parameter));
+        json_object_set_new(draft->locals,
+                            hone_arena_format(&draft->file->arena, "%d", (int)hone_draft_integer(side) - 1),
+                            json_sprintf("%s - 1", parameter)); /* as in (n + 255) / 256 */
+    }
+    json_decref(sources);
+}
+
+/* The NAME of `blockIdx.x * NAME + threadIdx.x`, if it is a parameter or a number. */
+static const char *stride_of_blocks(struct hone_draft *draft, int axis)
+{
+    const struct hone_kernel_file *file = draft->file;
+    for (size_t t = 0; t < file->code_count && !adapts_to_block(draft, axis); t++) {
+        if (!draft->reached[t] || !hone_token_is(file, t, "threadIdx") ||
+            !hone_token_is(file, t + 2, axis_members[axis]) || !hone_token_is(file, t - 1, "+") ||
+            !(hone_token_is(file, t - 6, "blockIdx") || hone_token_is(file, t - 4, "blockIdx")))
+            continue;
+        const char *name = hone_kernel_file_token(file, hone_token_is(file, t - 6, "blockIdx") ? t - 2 : t - 6);
+        const struct hone_macro_use *macro = hone_kernel_file_macro(file, name);
+        name = macro && !hone_draft_named(draft->parameters, name) ? macro->value : name;
+        if (hone_draft_named(draft->parameters, name) || hone_draft_integer(name))
+            return name;
+    }
+    return NULL;
+}
+
+static const char *guess_side(struct hone_draft *draft, int axis)
+{
+    for (size_t p = 0; p < json_array_size(draft->parameters); p++) {
+        const json_t *parameter = json_array_get(draft->parameters, p);
+        const char *name = json_string_value(json_object_get(parameter, "Name"));
+        if (hone_is_block_name(name) && !hone_has_part(name, "_z") &&
+            (strchr("yY", name[strlen(name) - 1]) != NULL) == axis &&
+            json_is_integer(json_array_get(json_object_get(parameter, "Values"), 0)))
+            return name;
+    }
+    const char *stride = stride_of_blocks(draft, axis);
+    return stride || axis >= draft->block_axes ? stride : hone_draft_block_parameter(draft, axis, 0);
+}
+
+/* A block that is one parameter loses the values that are too large; any other gets a condition. */
+static void bound_threads(struct hone_draft *draft)
+{
+    const char *threads = NULL;
+    for (int axis = 0; axis < 3; axis++) {
+        const char *side = draft->block[axis];
+        side = side && strchr(side, ' ') ? hone_arena_format(&draft->file->arena, "(%s)", side) : side;
+        threads = side && threads ? hone_arena_format(&draft->file->arena, "%s * %s", threads, side)
+                  : side          ? side
+                                  : threads;
+    }
+    json_t *values = threads ? json_object_get(hone_draft_named(draft->parameters, threads), "Values") : NULL;
+    for (size_t v = json_array_size(values); v-- > 1 && json_integer_value(json_array_get(values, v)) > MOST_THREADS;)
+        json_array_remove(values, v);
+    if (!values && has_parameter(draft, threads))
+        json_array_append_new(draft->conditions, json_sprintf("1 <= %s <= %d", threads, MOST_THREADS));
+}
+
+void hone_draft_block(struct hone_draft *draft)
+{
+    for (int axis = 0; axis < 3; axis++) {
+        if (draft->call.caller)
+            free_side(draft, axis);
+        const char *side = follow_launch(draft, 1, axis, true, NULL);
+        draft->block[axis] = side ? side : axis < 2 ? guess_side(draft, axis) : NULL;
+        if (axis && side && strcmp(side, "1") == 0)
+            draft->block[axis] = NULL;
+    }
+    bound_threads(draft);
+}
+
+static json_t *shape(const char *const *sides)
+{
+    json_t *object = json_object();
+    for (int axis = 0; axis < 3; axis++)
+        if (sides[axis] && (!axis || strcmp(sides[axis], "1") != 0))
+            json_object_set_new(object, axis_keys[axis], hone_draft_expression(sides[axis]));
+    return object;
+}
+
+/* A grid that is written as a number still has to cover the same size when the block changes. */
+static const char *follow_grid(struct hone_draft *draft, int axis)
+{
+    const char *grid = follow_launch(draft, 0, axis, true, NULL), *side = draft->block[axis];
+    int64_t threads = hone_draft_integer(grid) * hone_draft_integer(follow_launch(draft, 1, axis, false, NULL));
+    const char *count = hone_draft_count(draft, threads ? threads : 1);
+    if (hone_draft_integer(grid) < 2 || hone_draft_integer(count) || !has_parameter(draft, side) ||
+        hone_draft_reads(draft, "gridDim", NULL))
+        return grid;
+    return hone_arena_format(&draft->file->arena, "ceil(%s / (%s))", count, side);
+}
+
+static const char *guess_grid(struct hone_draft *draft, int axis)
+{
+    void *first = json_object_iter(draft->sizes);
+    const char *size = first ? json_string_value(json_object_iter_value(first)) : "1024";
+    return axis >= draft->grid_axes ? NULL
+                                    : hone_arena_format(&draft->file->arena, "ceil(%s / (%s))", size,
+                                                        draft->block[axis] ? draft->block[axis] : "1");
+}
+
+static void draft_grid(struct hone_draft *draft)
+{
+    const char *grid[3];
+    bool is_guessed = false;
+    for (int axis = 0; axis < 3; axis++) {
+        grid[axis] = follow_grid(draft, axis);
+        is_guessed |= !grid[axis] && axis < draft->grid_axes;
+        grid[axis] = grid[axis] ? grid[axis] : guess_grid(draft, axis);
+    }
+    json_object_set_new(draft->specification, "GlobalSize", shape(grid));
+    if (is_guessed)
+        hone_draft_mark(draft, draft->specification, "GlobalSize is a guess; set it to the blocks that %s launches",
+                        draft->call.caller->name);
+}
+
+static bool has_dynamic_memory(const struct hone_draft *draft)
+{
+    for (size_t t = 0; t < draft->file->text_count; t++)
+        if (draft->reached[t] && hone_token_is(draft->file, t, "extern") &&
+            hone_token_is(draft->file, t + 1, "__shared__"))
+            return true;
+    return false;
+}
+
+void hone_draft_launch(struct hone_draft *draft)
+{
+    json_t *specification = draft->specification;
+    if (!draft->call.caller && !draft->file->is_launcher)
+        json_object_set_new(specification, "ProblemSize",
+                            draft->grid_axes > 1 ? json_pack("[ii]", GUESSED_SIDE, GUESSED_SIDE)
+                                                 : json_pack("[i]", GUESSED_SIDE * GUESSED_SIDE));
+    if (!draft->block[0])
+        return;
+    json_object_set_new(specification, "LocalSize", shape(draft->block));
+    if (draft->call.caller)
+        draft_grid(draft);
+    else
+        hone_draft_mark(draft, specification,
+                        "the source has no launch, so the grid is a guess: a thread for each element of ProblemSize; "
+                        "add GridDivX if a thread handles several");
+    const char *bytes = follow_launch(draft, 2, HONE_ASPECT_X, true, NULL);
+    if (!bytes && has_dynamic_memory(draft)) {
+        bytes = hone_arena_format(&draft->file->arena, "8 * (%s) * (%s)", draft->block[0],
+                                  draft->block[1] ? draft->block[1] : "1");
+        hone_draft_mark(draft, specification, "SharedMemory is a guess; set it to the bytes that the kernel needs");
+    }
+    if (bytes && strcmp(bytes, "0") != 0)
+        json_object_set_new(specification, "SharedMemory", hone_draft_expression(bytes));
+}

@@ -1,0 +1,285 @@
+/* A round compiles, side by side: the draft's defaults; the source with a probe for the types of the arguments, and one
+ * for constants; and the defaults with each other value of each macro that the source could do without. */
+#include "io/problem/init/trials.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "core/problem/compiler_log.h"
+#include "core/problem/plan.h"
+#include "io/json.h"
+#include "io/problem/read.h"
+
+extern const char hone_init_probe[];
+
+enum {
+    MOST_ROUNDS = 6,
+};
+
+enum purpose {
+    FOR_DEFAULTS,
+    FOR_TYPES,
+    FOR_CONSTANTS,
+    FOR_VALUE,
+};
+
+struct trial {
+    enum purpose purpose;
+    const struct hone_dimension *dimension; /* FOR_VALUE */
+    hone_choice choice;
+};
+
+struct round {
+    const struct hone_init_request *request;
+    struct hone_kernel_file *file;
+    struct hone_findings *findings;
+    json_t *draft;
+    struct hone_problem *problem;
+    struct trial *trials;
+    struct hone_source *sources;
+    struct hone_binary *binaries;
+    size_t count, trial_capacity, source_capacity;
+    struct hone_error error;
+};
+
+/* Stands before a probe's answers in the binary. */
+static int64_t mark_of(enum purpose purpose)
+{
+    return 0x686f6e6570726f00 + purpose;
+}
+
+static bool add_trial(struct round *round, struct trial trial, const hone_choice *point)
+{
+    struct hone_source source;
+    if (!hone_plan_source(round->problem, &round->problem->program, point, NULL, &round->file->arena, &source,
+                          &round->error))
+        return false;
+    round->trials = hone_reserve(round->trials, &round->trial_capacity, round->count + 1, sizeof trial);
+    round->trials[round->count] = trial;
+    *HONE_APPEND(round->sources, round->count, round->source_capacity) = source;
+    return true;
+}
+
+/* `answers` is an expression of the type hone_probe::answers. */
+static void add_probe(struct round *round, enum purpose purpose, const hone_choice *point, const char *answers)
+{
+    static const char *const symbols[] = {"hone_probe_answers"};
+    if (!add_trial(round, (struct trial){.purpose = purpose}, point))
+        return;
+    struct hone_source *source = &round->sources[round->count - 1];
+    bool is_on_host = source->has_launchers || hone_language_is_host(source->language);
+    source->text = hone_arena_format(
+        &round->file->arena, "%s\n#define HONE_PROBE_MARK %lldLL\n#define HONE_PROBE_FUNCTION %s\n%s%s auto %s = %s;\n",
+        source->text, (long long)mark_of(purpose), is_on_host ? "" : "__host__ __device__", hone_init_probe,
+        is_on_host ? "__attribute__((used))" : "__device__", symbols[0], answers);
+    source->symbols = is_on_host ? NULL : symbols;
+    source->symbol_count = !is_on_host;
+}
+
+static void add_probes(struct round *round, const hone_choice *point)
+{
+    struct hone_arena *arena = &round->file->arena;
+    if (round->file->language == HONE_LANGUAGE_C || round->file->language == HONE_LANGUAGE_OPENCL)
+        return;
+    if (!json_object_size(round->findings->types) && round->file->parameters.count)
+        add_probe(round, FOR_TYPES, point,
+                  hone_arena_format(arena, "hone_probe::of_arguments((decltype(&%s))0)", round->sources[0].kernels[0]));
+    const char *list = "", *text;
+    json_t *value;
+    json_object_foreach (round->findings->constants, text, value)
+        list = hone_arena_format(arena, "%s, (long long)(%s)", list, text);
+    if (*list)
+        add_probe(round, FOR_CONSTANTS, point,
+                  hone_arena_format(arena, "hone_probe::answers<%zu>{{HONE_PROBE_MARK%s}}",
+                                    json_object_size(round->findings->constants), list));
+}
+
+/* The drafted parameter of a macro that has a value without the draft, if only the 0 of an undefined name in #if. */
+static const json_t *optional_macro(const struct round *round, uint32_t dimension)
+{
+    const json_t *list = json_object_get(json_object_get(round->draft, "ConfigurationSpace"), "TuningParameters");
+    const char *name = round->problem->layout.dimensions[dimension].name;
+    bool is_tested = false;
+    for (const struct hone_test *test = round->file->tests; test < round->file->tests + round->file->test_count; test++)
+        is_tested |= !test->is_unroll && hone_has_word(test->text, name);
+    const json_t *parameter = json_array_get(list, dimension);
+    return is_tested || json_object_get(parameter, "Replace") ? parameter : NULL;
+}
+
+static bool add_trials(struct round *round)
+{
+    const struct hone_layout *layout = &round->problem->layout;
+    struct hone_space *space = hone_problem_space(round->problem, 0, (struct hone_shard){0}, &round->error);
+    if (!space)
+        return false;
+    hone_choice *point = hone_arena_alloc(&round->file->arena, layout->count, sizeof *point);
+    hone_problem_defaults(round->problem, space, 0, point);
+    hone_space_destroy(space);
+    if (!add_trial(round, (struct trial){.purpose = FOR_DEFAULTS}, point))
+        return false;
+    add_probes(round, point);
+    for (uint32_t d = 0; d < layout->parameter_count; d++) {
+        hone_choice usual = point[d];
+        for (point[d] = 0; optional_macro(round, d) && point[d] < layout->dimensions[d].count; point[d]++)
+            if (point[d] != usual)
+                add_trial(round, (struct trial){FOR_VALUE, &layout->dimensions[d], point[d]}, point);
+        point[d] = usual;
+    }
+    return true;
+}
+
+/* Notes the unknowns that the log calls undefined. Gives whether any is new. */
+static bool read_missing(struct round *round, const char *log)
+{
+    struct hone_kernel_file *file = round->file;
+    size_t before = json_object_size(round->findings->missing);
+    for (const char *end; *log; log = end + (*end != '\0')) {
+        end = strchrnul(log, '\n');
+        const char *line = hone_arena_strndup(&file->arena, log, (size_t)(end - log)), *message = strstr(line, "error");
+        const char *quote = message ? strpbrk(message, "\"'\xe2") : NULL; /* the last starts gcc's quotes */
+        if (!quote || !hone_has_part(message, "undefined undeclared declared unknown name") ||
+            hone_severity_of(line) != HONE_SEVERITY_ERROR)
+            continue;
+        struct hone_span name = hone_identifier_at(quote + (*quote == '\xe2' ? strnlen(quote, 3) : 1));
+        for (size_t u = 0; u < file->unknown_count; u++)
+            if (hone_span_is(name, file->unknowns[u].name))
+                json_object_set_new(round->findings->missing, file->unknowns[u].name, json_true());
+    }
+    return json_object_size(round->findings->missing) > before;
+}
+
+/* Answer `index` of a probe; false if there is none. */
+static bool read_answer(const struct hone_binary *binary, enum purpose purpose, size_t index, int64_t *answer)
+{
+    int64_t mark = mark_of(purpose);
+    const char *at = binary->compiled ? memmem(binary->image.data, binary->image.size, &mark, sizeof mark) : NULL;
+    if (!at || (size_t)(at - binary->image.data) + (index + 2) * sizeof mark > binary->image.size)
+        return false;
+    memcpy(answer, at + (index + 1) * sizeof mark, sizeof mark);
+    return true;
+}
+
+static void read_types(struct round *round, const struct hone_binary *binary)
+{
+    int64_t answer;
+    for (size_t p = 0; p < round->file->parameters.count && read_answer(binary, FOR_TYPES, p, &answer); p++) {
+        int bytes = (int)(answer >> 24), kind = (int)(answer >> 16 & 0xff);
+        const char *type = kind == 'b' ? "bool"
+                           : kind == 'f'
+                               ? (bytes == 4 ? "float" : "double")
+                               : hone_arena_format(&round->file->arena, "%sint%d", kind == 'u' ? "u" : "", 8 * bytes);
+        json_object_set_new(round->findings->types, hone_arena_format(&round->file->arena, "%zu", p),
+                            json_pack("{ss* si si si}", "Type", kind ? type : NULL, "bytes", bytes, "indirections",
+                                      (int)(answer >> 8 & 0xff), "is_const", (int)(answer & 1)));
+    }
+}
+
+static void read_constants(struct round *round, const struct hone_binary *binary)
+{
+    json_t *constants = round->findings->constants;
+    int64_t answer;
+    size_t index = 0;
+    for (void *at = json_object_iter(constants); at && read_answer(binary, FOR_CONSTANTS, index++, &answer);
+         at = json_object_iter_next(constants, at))
+        json_object_iter_set_new(constants, at, json_sprintf("%lld", (long long)answer));
+}
+
+/* A macro that only matters beside another value of a second switch looks idle, so switches are judged only alone. */
+static bool can_be_idle(const struct round *round, uint32_t dimension)
+{
+    const json_t *launch = json_object_get(json_object_get(round->draft, "KernelSpecification"), "LocalSize");
+    const char *name = round->problem->layout.dimensions[dimension].name, *axis;
+    json_t *side;
+    json_object_foreach ((json_t *)launch, axis, side)
+        if (json_is_string(side) && hone_has_word(json_string_value(side), name))
+            return false;
+    for (uint32_t d = 0; d < round->problem->layout.parameter_count; d++)
+        if (d != dimension && optional_macro(round, d) && !json_object_get(optional_macro(round, d), "Replace"))
+            return false;
+    return optional_macro(round, dimension) && round->problem->layout.dimensions[dimension].count > 1;
+}
+
+static void read_values(struct round *round, uint32_t d)
+{
+    const struct hone_dimension *dimension = &round->problem->layout.dimensions[d];
+    json_t *rejected = json_array();
+    bool is_idle = can_be_idle(round, d);
+    for (size_t t = 0; t < round->count; t++) {
+        const struct hone_binary *binary = &round->binaries[t];
+        if (round->trials[t].dimension != dimension)
+            continue;
+        is_idle &= binary->compiled && hone_digest_equal(binary->code, round->binaries[0].code);
+        if (!binary->compiled)
+            json_array_append_new(rejected, hone_json_value(dimension->values[round->trials[t].choice]));
+    }
+    json_object_set_new(round->findings->rejected, dimension->name, rejected);
+    if (is_idle)
+        json_object_set_new(round->findings->idle, dimension->name, json_true());
+}
+
+static void read_findings(struct round *round)
+{
+    for (size_t t = 0; t < round->count; t++)
+        if (round->trials[t].purpose == FOR_TYPES)
+            read_types(round, &round->binaries[t]);
+        else if (round->trials[t].purpose == FOR_CONSTANTS)
+            read_constants(round, &round->binaries[t]);
+    for (uint32_t d = 0; d < round->problem->layout.parameter_count; d++)
+        read_values(round, d);
+}
+
+static bool compile_draft(struct round *round, struct hone_draft draft, const json_t *files)
+{
+    const struct hone_init_request *request = round->request;
+    struct hone_bytes text = {0};
+    draft.is_for_compiler = true;
+    round->draft = hone_draft_problem(&draft, files);
+    hone_json_dump(json_incref(round->draft), 0, &text);
+    round->problem = hone_problem_read_text(request->output ? request->output : "the draft", text.data, &round->error);
+    hone_bytes_free(&text);
+    hone_bytes_free(&draft.notes);
+    if (!round->problem || !add_trials(round))
+        return false;
+    round->binaries = hone_alloc(round->count, sizeof *round->binaries);
+    return request->compile(request->context, round->problem, round->sources, round->binaries, round->count,
+                            &round->error);
+}
+
+static void end_round(struct round *round)
+{
+    for (size_t t = 0; round->binaries && t < round->count; t++)
+        hone_binary_free(&round->binaries[t]);
+    free(round->binaries);
+    free(round->sources);
+    free(round->trials);
+    hone_problem_destroy(round->problem);
+    json_decref(round->draft);
+}
+
+void hone_init_try(const struct hone_init_request *request, const struct hone_draft *blank, const json_t *files,
+                   struct hone_findings *findings, struct hone_bytes *notes)
+{
+    for (int rounds = 1, is_over = false; !is_over; rounds++) {
+        struct round round = {.request = request, .file = blank->file, .findings = findings};
+        bool is_asked = compile_draft(&round, *blank, files), has_news = false;
+        bool is_compiled = is_asked && round.binaries[0].compiled;
+        for (size_t t = 0; is_asked && t < round.count; t++)
+            has_news |= read_missing(&round, hone_bytes_text(&round.binaries[t].log));
+        is_over = !is_asked || rounds == MOST_ROUNDS || (!has_news && (is_compiled || findings->is_guessing));
+        findings->is_guessing |= !is_compiled && (is_over || !has_news);
+        if (is_over && is_compiled) {
+            read_findings(&round);
+        } else if (is_over && is_asked) {
+            const char *reason = hone_first_error(hone_bytes_text(&round.binaries[0].log), &blank->file->arena);
+            bool lacks_header = strstr(reason, "open source file") || strstr(reason, "No such file") ||
+                                strstr(reason, "file not found");
+            hone_bytes_printf(notes, "warning: the draft does not compile: %s; %s\n", reason,
+                              lacks_header ? "run this again with -I and the header's folder"
+                                           : "`hone check` shows the whole log");
+        } else if (is_over) {
+            hone_bytes_printf(notes, "the draft has not been compiled, so its parameters are guesses: %s\n",
+                              round.error.message);
+        }
+        end_round(&round);
+    }
+}
