@@ -130,3 +130,118 @@ def test_a_problem_that_is_there_is_kept():
 def test_a_source_without_the_kernel_is_bad_input(file, source, more, message):
     Path(file).write_text(source)
     assert message in hone("init", file, *more, code=2).stderr
+
+
+def parameters_of(problem):
+    return by_name(problem["ConfigurationSpace"]["TuningParameters"])
+
+
+PROGRAM = """#include <shapes.h>
+#define TILE 16
+#define UNUSED_TILE 8
+#define RADIUS 2
+#define WIDTH 640
+#define DIV_UP(a, b) (((a) + (b) - 1) / (b))
+__global__ void tiled(real *out, const real *in, int width, int height, float scale)
+{
+    extern __shared__ real row[];
+    int unused[UNUSED_TILE];
+    out[(blockIdx.y * TILE + threadIdx.y) * width + blockIdx.x * TILE + threadIdx.x] = in[RADIUS] * scale;
+}
+__global__ void flat(real *x, int n) { x[blockIdx.x * blockDim.x + threadIdx.x] = n; }
+template <int BLOCK, class T> __global__ void fixed(T *x, int n) { x[blockIdx.x * BLOCK + threadIdx.x] = n; }
+void start(real *out, const real *in, int w, int h, cudaStream_t stream)
+{
+    dim3 block(TILE, TILE), grid;
+    grid.x = DIV_UP(w, block.x);
+    grid.y = (int)ceil((float)h / TILE);
+    tiled<<<grid, block, TILE * sizeof(real), stream>>>(out, in, w, h, 1.0f / 4);
+}
+int main(int argc, char **argv)
+{
+    int height = 480;
+    if (argc > 1) height = atoi(argv[1]);
+    real *a, *b;
+    const size_t bytes = sizeof(real) * WIDTH * height;
+    cudaMalloc((void **)&a, bytes);
+    cudaMalloc(&b, 2 * bytes);
+    start(a, b, WIDTH, height, 0);
+    flat<<<1200, 256>>>(a, WIDTH * height);
+    fixed<64, real><<<(WIDTH + 63) / 64, 64>>>(a, WIDTH);
+}
+"""
+
+
+def test_sizes_and_launches_come_from_the_program():
+    need_module("nvcc")
+    Path("include").mkdir()
+    Path("include/shapes.h").write_text("typedef double real;\n")
+    tiled = draft("k.cu", PROGRAM, "tiled", "-I", "include")
+    specification = tiled["KernelSpecification"]
+    assert parameters_of(tiled) == {"TILE": {"Name": "TILE", "Values": [8, 16, 32], "Default": 16, "Replace": True}}
+    assert {axis["Name"]: axis["Values"] for axis in tiled["Workloads"]} == {"WIDTH_SIZE": [640], "HEIGHT": [480]}
+    assert specification["LocalSize"] == {"X": "TILE", "Y": "TILE"}
+    assert specification["GlobalSize"] == {"X": "(WIDTH_SIZE + TILE - 1) // TILE", "Y": "ceil(HEIGHT / TILE)"}
+    assert (specification["SharedMemory"], specification["Baseline"]) == ("TILE * 8", {})
+    given = [a.get("Size", a.get("FillValue")) for a in specification["Arguments"]]
+    assert given == ["WIDTH_SIZE * HEIGHT", 614400, "WIDTH_SIZE", "HEIGHT", 0.25]
+
+    flat = draft("k.cu", PROGRAM, "flat", "-I", "include")
+    assert flat["KernelSpecification"]["GlobalSize"] == {"X": "ceil(N / (block_size_x))"}
+    fixed = draft("k.cu", PROGRAM, "fixed", "-I", "include")
+    assert fixed["KernelSpecification"]["GlobalSize"] == {"X": "(N + (BLOCK - 1)) // BLOCK"}
+    assert by_name(fixed["Workloads"])["T"]["Values"] == ["double"]
+    assert "again with -I" in hone("init", "k.cu", "flat").stderr
+    assert "no such folder" in hone("init", "k.cu", "-I", "elsewhere", code=2).stderr
+
+
+def test_the_compiler_tells_which_names_are_parameters():
+    source = (
+        "#include <signal.h>\n#include <time.h>\n"
+        "void k(int *x) { *x = tileSize + CLOCKS_PER_SEC + SIGINT; }\nvoid other(int *x) { *x = ELSEWHERE; }\n"
+    )
+    problem = draft("k.c", source, "k")
+    assert set(parameters_of(problem)) == {"tileSize"}
+    assert problem["KernelSpecification"]["Defines"] == {"ELSEWHERE": 1}
+
+
+def test_with_no_compiler_spelling_decides(monkeypatch):
+    monkeypatch.setenv("CC", "/no/compiler")
+    Path("k.c").write_text("void k(int *x) { *x = TILE; }\nstatic int other(void) { return CLOCKS_PER_SEC; }\n")
+    done = hone("init", "k.c")
+    assert set(parameters_of(json.loads(done.stdout))) == {"TILE"}
+    assert "not been compiled" in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("test", "values"),
+    [
+        ("#if M == 32\n*x = 1;\n#elif M == 64\n*x = 2;\n#endif", [32, 64]),
+        ("#if M == 1\n*x = 1;\n#elif 2 == M\n*x = 2;\n#else\n*x = 3;\n#endif", [0, 1, 2]),
+        ("#if M == 1\n*x = 1;\n#elif M == 2\n*x = 2;\n#else\n#error\n#endif", [1, 2]),
+        ("#if M > 4\n*x = 1;\n#endif", [4, 5]),
+        ("#define B 7\n#define M 3\n#if M == B\n*x = 1;\n#endif", [3, 7]),
+        ("#if M\nfor (int i = 0; i < 4; i++) {\n#else\nfor (int i = 3; i >= 1; i--) {\n#endif\nx[i] = 1; }", [0, 1]),
+    ],
+)
+def test_a_tested_macro_gets_the_values_that_decide_the_tests(test, values):
+    problem = draft("k.c", f"static void helper(int *x)\n{{\n{test}\n}}\nvoid k(int *x) {{ helper(x); }}\n")
+    assert {name: p["Values"] for name, p in parameters_of(problem).items()} == {"M": values}
+
+
+def test_the_compiler_tells_types_and_what_cannot_be_stated_is_marked():
+    need_module("nvrtc")
+    Path("k.cu").write_text(
+        "struct pair { int a; float *b; };\nstruct traits { using index = unsigned short; };\n"
+        "typedef const double *input;\n"
+        "__global__ void k(float3 *x, input y, decltype(traits::index(0)) n, pair *pairs, float **rows)\n"
+        "{ x[blockIdx.x * BLOCK_Y + threadIdx.y].x = BLOCK_X; }\n"
+    )
+    notes = hone("init", "k.cu", "-o", "k.json").stderr
+    problem = json.loads(Path("k.json").read_text())
+    x, y, n, pairs, rows = problem["KernelSpecification"]["Arguments"]
+    assert (x["Type"], x["Size"], n["Type"]) == ("float", "3 * ProblemSize[0]", "uint16")
+    assert (y["Type"], y["AccessType"], pairs["TypeSize"]) == ("double", "ReadOnly", 16)
+    assert "raw bytes" in pairs["$comment"] and "holds pointers" in rows["$comment"] and rows["$comment"] in notes
+    assert max(parameters_of(problem)["BLOCK_X"]["Values"]) == 32
+    hone("check", "k.json", "--arch", "sm_90")

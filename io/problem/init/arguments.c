@@ -9,7 +9,6 @@ enum {
     MOST_EXPANSIONS = 8, /* of a macro within a macro */
     MOST_FACTORS = 4,    /* in a product of sizes */
     LEAST_SIZE = 3,      /* a smaller number is a choice rather than a size */
-    GUESSED_SIDE = 1024,
 };
 
 /* A declaration, as the compiler has corrected it. */
@@ -104,7 +103,7 @@ static const char *guessed_size(struct hone_draft *draft, const char *name, int 
 {
     if (!draft->call.caller && !draft->file->is_launcher)
         return axis && draft->grid_axes > 1 ? "ProblemSize[1]" : "ProblemSize[0]";
-    return add_size(draft, name, guesses_matrices(draft) ? GUESSED_SIDE : GUESSED_SIDE * GUESSED_SIDE);
+    return add_size(draft, name, guesses_matrices(draft) ? HONE_GUESSED_SIDE : HONE_GUESSED_SIDE * HONE_GUESSED_SIDE);
 }
 
 void hone_draft_sizes(struct hone_draft *draft)
@@ -182,7 +181,7 @@ static const char *guess_vector_size(struct hone_draft *draft, struct element el
     json_object_foreach (draft->sizes, digits, name)
         largest = HONE_MAX(largest, hone_draft_integer(digits));
     size = largest ? hone_draft_count(draft, largest) : guessed_size(draft, "N", 0);
-    if (guesses_matrices(draft) && largest <= 16 * (int64_t)GUESSED_SIDE)
+    if (guesses_matrices(draft) && largest <= 16 * (int64_t)HONE_GUESSED_SIDE)
         size = hone_arena_format(arena, "%s * %s", size, largest ? size : guessed_size(draft, "N", 1));
     return element.scalars > 1 ? hone_arena_format(arena, "%d * %s", (int)element.scalars, size) : size;
 }
@@ -194,7 +193,7 @@ static const char *scalar_value(struct hone_draft *draft, size_t number, struct 
     if (!is_count(element))
         return element.type.lanes == 1 ? today : NULL;
     if (draft->file->is_launcher && hone_is_block_name(name))
-        return hone_draft_block_parameter(draft, 0, hone_draft_integer(today));
+        return hone_draft_block_parameter(draft, 0, hone_draft_integer(today), true);
     if (!draft->call.caller && hone_is_block_name(name) && draft->block[0])
         return draft->block[0];
     if (hone_is_block_name(name) || hone_is_block_name(hone_tokens_text(draft->file, passed(draft, number))))

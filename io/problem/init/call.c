@@ -32,19 +32,31 @@ struct walk {
 static bool read_call(const struct hone_kernel_file *file, size_t at, struct hone_call *call)
 {
     *call = (struct hone_call){.caller = call->caller, .at = at++};
-    if (hone_token_is(file, at, "<") && !hone_token_is(file, at + 1, "<")) {
+    if (hone_is_at(file, at, "<") && !hone_is_at(file, at + 1, "<")) {
         call->template_arguments = hone_tokens_inside(file, at);
         at = call->template_arguments.end + 1;
     }
-    if (hone_token_is(file, at, "<")) {
+    if (hone_is_at(file, at, "<")) {
         call->launch = (struct hone_tokens){at + 3, at + 3};
-        while (*hone_kernel_file_token(file, at) && !hone_token_is(file, at, ";") &&
-               !(hone_token_is(file, at - 2, ">") && hone_token_is(file, at - 1, ">") && hone_token_is(file, at, "(")))
+        while (*hone_kernel_file_token(file, at) && !hone_is_at(file, at, ";") &&
+               !(hone_is_at(file, at - 2, ">") && hone_is_at(file, at - 1, ">") && hone_is_at(file, at, "(")))
             at++;
         call->launch.end = HONE_MAX(at - 3, call->launch.first);
     }
     call->arguments = hone_tokens_inside(file, at);
-    return hone_token_is(file, at, "(");
+    return hone_is_at(file, at, "(");
+}
+
+/* After `pointer = &kernel;`, the next call of the pointer. */
+static bool read_indirect_call(const struct hone_kernel_file *file, size_t at, struct hone_call *call)
+{
+    size_t equals = at - 1 - hone_is_at(file, at - 1, "&");
+    if (!hone_is_at(file, equals, "=") || !hone_is_at(file, at + 1, ";"))
+        return false;
+    for (size_t t = at; t < call->caller->body.end; t++)
+        if (strcmp(file->tokens[t], file->tokens[equals - 1]) == 0 && read_call(file, t, call))
+            return true;
+    return false;
 }
 
 bool hone_next_call(const struct hone_kernel_file *file, const struct hone_definition *function, struct hone_call *call)
@@ -56,7 +68,8 @@ bool hone_next_call(const struct hone_kernel_file *file, const struct hone_defin
         if (call->caller->kind != HONE_DEFINES_FUNCTION || body.first == function->body.first)
             continue;
         for (size_t t = HONE_MAX(from, body.first); t < body.end; t++)
-            if (strcmp(file->tokens[t], function->name) == 0 && read_call(file, t, call))
+            if (strcmp(file->tokens[t], function->name) == 0 &&
+                (read_call(file, t, call) || read_indirect_call(file, t, call)))
                 return true;
     }
     *call = (struct hone_call){0};
@@ -89,10 +102,10 @@ static const char *follow_allocation(struct walk *walk, struct frame frame, size
 {
     const struct hone_kernel_file *file = walk->file;
     size_t name = at;
-    while (name > frame.function->body.first && !hone_token_is(file, name, "; { }") &&
-           !(hone_has_part(file->tokens[name], "malloc") && hone_token_is(file, name + 1, "(")))
+    while (name > frame.function->body.first && !hone_is_at(file, name, "; { }") &&
+           !(hone_has_part(file->tokens[name], "malloc") && hone_is_at(file, name + 1, "(")))
         name--;
-    if (!hone_token_is(file, at - 1, "&") || !hone_has_part(file->tokens[name], "malloc"))
+    if (!hone_is_at(file, at - 1, "&") || !hone_has_part(file->tokens[name], "malloc"))
         return NULL;
     return follow(walk, frame, hone_tokens_item(file, hone_tokens_inside(file, name + 1), 1), HONE_ASPECT_X);
 }
@@ -102,23 +115,23 @@ static const char *follow_assignment(struct walk *walk, struct frame frame, size
 {
     const struct hone_kernel_file *file = walk->file;
     frame.at = at;
-    if (hone_token_is(file, at - 1, ". -> ::"))
+    if (hone_is_at(file, at - 1, ". -> ::"))
         return NULL;
-    if (hone_token_is(file, at + 1, ".") && aspect != HONE_ASPECT_BYTES &&
-        hone_token_is(file, at + 2, (const char *const[]){"x", "y", "z"}[aspect])) {
+    if (hone_is_at(file, at + 1, ".") && aspect != HONE_ASPECT_BYTES &&
+        hone_is_at(file, at + 2, (const char *const[]){"x", "y", "z"}[aspect])) {
         at += 2;
         aspect = HONE_ASPECT_X;
     }
-    if (hone_token_is(file, at + 1, "=")) {
+    if (hone_is_at(file, at + 1, "=")) {
         struct hone_tokens rest = {at + 2, file->code_count};
         return follow(walk, frame, (struct hone_tokens){rest.first, hone_tokens_find(file, rest, "; , ) }", false)},
                       aspect);
     }
     if (aspect == HONE_ASPECT_BYTES)
         return follow_allocation(walk, frame, at);
-    if (hone_token_is(file, at + 1, "( {") && hone_token_is(file, at - 1, "dim3 int size_t ,"))
+    if (hone_is_at(file, at + 1, "( {") && hone_is_at(file, at - 1, "dim3 int size_t ,"))
         return follow_dim3(walk, frame, hone_tokens_inside(file, at + 1), aspect);
-    return hone_token_is(file, at - 1, "dim3") && hone_token_is(file, at + 1, ";") ? "1" : NULL;
+    return hone_is_at(file, at - 1, "dim3") && hone_is_at(file, at + 1, ";") ? "1" : NULL;
 }
 
 /* The last assignment that can be followed counts, so a size that an option may change has its default. */
@@ -138,7 +151,7 @@ static size_t parameter_number(const struct hone_kernel_file *file, const struct
     for (size_t t = function->parameters.first; t < function->parameters.end; t++) {
         if (strcmp(file->tokens[t], name) == 0)
             return number;
-        number += hone_token_is(file, t, ",");
+        number += hone_is_at(file, t, ",");
     }
     return HONE_ABSENT;
 }
@@ -219,7 +232,7 @@ static const char *follow_inline(struct walk *walk, struct frame frame, const st
         if (value || at->kind == HONE_DEFINES_OTHER || strcmp(at->name, file->tokens[call->at]) != 0)
             continue;
         struct hone_tokens body = at->body;
-        if (at->kind == HONE_DEFINES_FUNCTION && hone_token_is(file, body.first++, "return"))
+        if (at->kind == HONE_DEFINES_FUNCTION && hone_is_at(file, body.first++, "return"))
             body.end = hone_tokens_find(file, body, ";", false);
         else if (at->kind == HONE_DEFINES_FUNCTION)
             continue;
@@ -272,29 +285,29 @@ static const char *follow_operand(struct walk *walk, struct frame frame, struct 
                                   enum hone_aspect aspect)
 {
     const struct hone_kernel_file *file = walk->file;
-    range->first += hone_token_is(file, range->first, "std") ? 2 : 0;
+    range->first += hone_is_at(file, range->first, "std") ? 2 : 0;
     size_t at = range->first++;
     const char *token = hone_kernel_file_token(file, at);
     struct hone_call call = {0};
-    if (hone_token_is(file, at, "( {")) {
+    if (hone_is_at(file, at, "( {")) {
         struct hone_tokens inside = hone_tokens_inside(file, at);
         range->first = inside.end + 1;
         if (range->first < range->end &&
-            hone_token_is(file, inside.end - 1, aspect == HONE_ASPECT_BYTES ? "*" : cast_words))
+            hone_is_at(file, inside.end - 1, aspect == HONE_ASPECT_BYTES ? "*" : cast_words))
             return follow_operand(walk, frame, range, aspect);
         return follow_dim3(walk, frame, inside, aspect);
     }
-    if (hone_token_is(file, at + 1, "( <") && !hone_token_is(file, at + 2, "<") && hone_is_identifier(token) &&
+    if (hone_is_at(file, at + 1, "( <") && !hone_is_at(file, at + 2, "<") && hone_is_identifier(token) &&
         range->first < range->end && read_call(file, at, &call)) {
         range->first = call.arguments.end + 1;
         return follow_call(walk, frame, &call, aspect);
     }
-    if (hone_token_is(file, at + 1, "::")) {
-        while (hone_token_is(file, range->first, "::"))
+    if (hone_is_at(file, at + 1, "::")) {
+        while (hone_is_at(file, range->first, "::"))
             range->first += 2;
         return ask_compiler(walk, (struct hone_tokens){at, range->first});
     }
-    if (hone_token_is(file, at + 1, ".") && hone_token_is(file, at + 2, "x y z")) {
+    if (hone_is_at(file, at + 1, ".") && hone_is_at(file, at + 2, "x y z")) {
         range->first += 2;
         const char *value = follow_name(walk, frame, token, (enum hone_aspect)(*file->tokens[at + 2] - 'x'));
         return aspect == HONE_ASPECT_X ? value : aspect == HONE_ASPECT_BYTES ? NULL : "1";
@@ -322,7 +335,7 @@ static const char *fold(struct hone_arena *arena, const char *text)
 
 static bool has_real(const struct hone_kernel_file *file, struct hone_tokens range)
 {
-    while (range.first < range.end && !hone_token_is(file, range.first, "float double"))
+    while (range.first < range.end && !hone_is_at(file, range.first, "float double"))
         range.first++;
     return range.first < range.end;
 }
@@ -334,7 +347,7 @@ static const char *follow_operations(struct walk *walk, struct frame frame, stru
     struct hone_kernel_file *file = walk->file;
     const struct hone_tokens all = range;
     const char *text = "", *sign = "";
-    if (hone_token_is(file, range.first, "-"))
+    if (hone_is_at(file, range.first, "-"))
         sign = file->tokens[range.first++];
     for (;;) {
         const char *operand = range.first < range.end ? follow_operand(walk, frame, &range, aspect) : NULL;
@@ -350,7 +363,7 @@ static const char *follow_operations(struct walk *walk, struct frame frame, stru
         if (range.first >= range.end)
             return fold(&file->arena, text);
         sign = file->tokens[range.first++];
-        if (hone_is_one_of(sign, "< >") && hone_token_is(file, range.first++, sign))
+        if (hone_is_one_of(sign, "< >") && hone_is_at(file, range.first++, sign))
             sign = *sign == '<' ? "<<" : ">>";
         if (!hone_is_one_of(sign, "+ - * / % << >>"))
             return NULL;

@@ -36,11 +36,21 @@ const char *hone_draft_follow(struct hone_draft *draft, struct hone_tokens expre
     return hone_follow(&follower, expression, aspect);
 }
 
+void hone_draft_bind(struct hone_draft *draft, const char *token, const char *parameter)
+{
+    json_object_set_new(hone_kernel_file_macro(draft->file, token) ? draft->macros : draft->locals, token,
+                        json_string(parameter));
+    if (hone_draft_integer(token) > 2) /* as in (n + 255) / 256 */
+        json_object_set_new(draft->locals,
+                            hone_arena_format(&draft->file->arena, "%lld", (long long)hone_draft_integer(token) - 1),
+                            json_sprintf("%s - 1", parameter));
+}
+
 bool hone_draft_reads(const struct hone_draft *draft, const char *name, const char *axis)
 {
     const struct hone_kernel_file *file = draft->file;
     for (size_t t = 0; t < file->text_count; t++)
-        if (draft->reached[t] && strcmp(file->tokens[t], name) == 0 && (!axis || hone_token_is(file, t + 2, axis)))
+        if (draft->reached[t] && strcmp(file->tokens[t], name) == 0 && (!axis || hone_is_at(file, t + 2, axis)))
             return true;
     return false;
 }
@@ -87,6 +97,15 @@ static void tune_an_option(struct hone_draft *draft)
                           json_string(is_cuda ? "-maxrregcount={REGISTERS}" : "-O{OPTIMIZATION}"));
 }
 
+/* If the defaults are the program as it runs today, their output is the right one. */
+static bool knows_todays_configuration(const struct hone_draft *draft)
+{
+    for (size_t p = 0; p < json_array_size(draft->parameters); p++)
+        if (!json_object_get(json_array_get(draft->parameters, p), "Default"))
+            return false;
+    return draft->call.caller && !json_object_get(draft->specification, "$comment");
+}
+
 static void drop_if_empty(json_t *object, const char *key)
 {
     if (!json_array_size(json_object_get(object, key)) && !json_object_size(json_object_get(object, key)))
@@ -118,6 +137,8 @@ json_t *hone_draft_problem(struct hone_draft *draft, const json_t *files)
     hone_draft_arguments(draft);
     if (json_array_size(draft->parameters) == 0)
         tune_an_option(draft);
+    if (knows_todays_configuration(draft))
+        json_object_set_new(draft->specification, "Baseline", json_object());
 
     json_t *problem =
         json_pack("{ss s{so so} so so}", "$comment", "A draft: check its values, sizes and fills.",

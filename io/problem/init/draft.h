@@ -5,6 +5,10 @@
 
 #include "io/problem/init/call.h"
 
+enum {
+    HONE_GUESSED_SIDE = 1024, /* of a square, where the source tells no size */
+};
+
 /* What the compiler has said. Each member is an object, keyed by source text. */
 struct hone_findings {
     json_t *missing;   /* the names that it has found undefined */
@@ -43,6 +47,9 @@ void hone_draft_mark(struct hone_draft *draft, json_t *object, const char *forma
 const char *hone_draft_follow(struct hone_draft *draft, struct hone_tokens expression, enum hone_aspect aspect,
                               bool is_symbolic, json_t *sources);
 
+/* Makes the parameter stand for a name or a number of the caller. */
+void hone_draft_bind(struct hone_draft *draft, const char *token, const char *parameter);
+
 /* Whether reached code has the token, or with `axis` ("x") its member of that name. */
 bool hone_draft_reads(const struct hone_draft *draft, const char *name, const char *axis);
 
@@ -58,8 +65,9 @@ bool hone_is_block_name(const char *name);
 void hone_draft_template(struct hone_draft *draft);
 void hone_draft_macros(struct hone_draft *draft);
 
-/* Adds a parameter that no macro stands for, for an axis of the block. `usual` may be 0. Returns its name. */
-const char *hone_draft_block_parameter(struct hone_draft *draft, int axis, int64_t usual);
+/* Adds a parameter that no macro stands for, for an axis of the block. `usual` may be 0. With `is_total` it counts all
+ * threads, whatever axes the kernel reads. Returns its name. */
+const char *hone_draft_block_parameter(struct hone_draft *draft, int axis, int64_t usual, bool is_total);
 
 /* ---- launch.c ---- */
 

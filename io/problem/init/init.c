@@ -10,7 +10,7 @@
 /* As people lay a problem out: a line for each key of a section, and for each parameter and argument. */
 static void lay_out(json_t *json, int depth, struct hone_bytes *text)
 {
-    bool is_section = json_is_object(json) && depth < 2;
+    bool is_section = json_object_size(json) && depth < 2;
     if (!is_section && !json_is_object(json_array_get(json, 0))) {
         hone_json_dump(json_incref(json), JSON_REAL_PRECISION(15), text);
         return;

@@ -116,7 +116,7 @@ bool hone_is_standard_name(const char *name);
 bool hone_is_one_of(const char *word, const char *words);
 bool hone_has_part(const char *word, const char *words);
 
-bool hone_token_is(const struct hone_kernel_file *file, size_t index, const char *words);
+bool hone_is_at(const struct hone_kernel_file *file, size_t index, const char *words);
 
 /* The first of `words` in the range that is outside all brackets, or the range's end. */
 size_t hone_tokens_find(const struct hone_kernel_file *file, struct hone_tokens range, const char *words,

@@ -5,7 +5,6 @@
 
 enum {
     MOST_THREADS = 1024,
-    GUESSED_SIDE = 1024,
 };
 
 static const char *const axis_keys[] = {"X", "Y", "Z"}, *const axis_members[] = {"x", "y", "z"};
@@ -61,20 +60,15 @@ static void free_side(struct hone_draft *draft, int axis)
             continue;
         parameter = template_parameter_for(draft, name, today);
         if (!parameter && (adapts_to_block(draft, axis) || hone_is_block_name(name)) && !hone_has_part(name, "warp")) {
-            int axes = draft->block_axes;
-            draft->block_axes = hone_draft_integer(today) > 32 || strcmp(side ? side : "", today) != 0 ? 1 : axes;
-            parameter = hone_draft_block_parameter(draft, axis, hone_draft_integer(today));
-            draft->block_axes = axes;
+            bool is_total = hone_draft_integer(today) > 32 || strcmp(side ? side : "", today) != 0;
+            parameter = hone_draft_block_parameter(draft, axis, hone_draft_integer(today), is_total);
         }
         if (parameter)
             json_object_set_new(draft->locals, name, json_string(parameter));
     }
     if (!is_fixed && !json_object_size(sources) && hone_draft_integer(side) && adapts_to_block(draft, axis)) {
-        parameter = hone_draft_block_parameter(draft, axis, hone_draft_integer(side));
-        json_object_set_new(draft->locals, side, json_string(parameter));
-        json_object_set_new(draft->locals,
-                            hone_arena_format(&draft->file->arena, "%d", (int)hone_draft_integer(side) - 1),
-                            json_sprintf("%s - 1", parameter)); /* as in (n + 255) / 256 */
+        parameter = hone_draft_block_parameter(draft, axis, hone_draft_integer(side), hone_draft_integer(side) > 32);
+        hone_draft_bind(draft, side, parameter);
     }
     json_decref(sources);
 }
@@ -84,11 +78,11 @@ static const char *stride_of_blocks(struct hone_draft *draft, int axis)
 {
     const struct hone_kernel_file *file = draft->file;
     for (size_t t = 0; t < file->code_count && !adapts_to_block(draft, axis); t++) {
-        if (!draft->reached[t] || !hone_token_is(file, t, "threadIdx") ||
-            !hone_token_is(file, t + 2, axis_members[axis]) || !hone_token_is(file, t - 1, "+") ||
-            !(hone_token_is(file, t - 6, "blockIdx") || hone_token_is(file, t - 4, "blockIdx")))
+        if (!draft->reached[t] || !hone_is_at(file, t, "threadIdx") || !hone_is_at(file, t + 2, axis_members[axis]) ||
+            !hone_is_at(file, t - 1, "+") ||
+            !(hone_is_at(file, t - 6, "blockIdx") || hone_is_at(file, t - 4, "blockIdx")))
             continue;
-        const char *name = hone_kernel_file_token(file, hone_token_is(file, t - 6, "blockIdx") ? t - 2 : t - 6);
+        const char *name = hone_kernel_file_token(file, hone_is_at(file, t - 6, "blockIdx") ? t - 2 : t - 6);
         const struct hone_macro_use *macro = hone_kernel_file_macro(file, name);
         name = macro && !hone_draft_named(draft->parameters, name) ? macro->value : name;
         if (hone_draft_named(draft->parameters, name) || hone_draft_integer(name))
@@ -102,17 +96,16 @@ static const char *guess_side(struct hone_draft *draft, int axis)
     for (size_t p = 0; p < json_array_size(draft->parameters); p++) {
         const json_t *parameter = json_array_get(draft->parameters, p);
         const char *name = json_string_value(json_object_get(parameter, "Name"));
-        if (hone_is_block_name(name) && !hone_has_part(name, "_z") &&
-            (strchr("yY", name[strlen(name) - 1]) != NULL) == axis &&
+        bool is_y = strchr("yY", name[strlen(name) - 1]) || (draft->block_axes > 1 && hone_has_part(name, "_rows"));
+        if (hone_is_block_name(name) && !hone_has_part(name, "_z") && is_y == axis &&
             json_is_integer(json_array_get(json_object_get(parameter, "Values"), 0)))
             return name;
     }
     const char *stride = stride_of_blocks(draft, axis);
-    return stride || axis >= draft->block_axes ? stride : hone_draft_block_parameter(draft, axis, 0);
+    return stride || axis >= draft->block_axes ? stride : hone_draft_block_parameter(draft, axis, 0, false);
 }
 
-/* A block that is one parameter loses the values that are too large; any other gets a condition. */
-static void bound_threads(struct hone_draft *draft)
+static const char *count_threads(struct hone_draft *draft)
 {
     const char *threads = NULL;
     for (int axis = 0; axis < 3; axis++) {
@@ -122,7 +115,14 @@ static void bound_threads(struct hone_draft *draft)
                   : side          ? side
                                   : threads;
     }
-    json_t *values = threads ? json_object_get(hone_draft_named(draft->parameters, threads), "Values") : NULL;
+    return threads;
+}
+
+/* A block that is one parameter loses the values that are too large; any other gets a condition. */
+static void bound_threads(struct hone_draft *draft)
+{
+    const char *threads = count_threads(draft);
+    json_t *values = json_object_get(hone_draft_named(draft->parameters, threads), "Values");
     for (size_t v = json_array_size(values); v-- > 1 && json_integer_value(json_array_get(values, v)) > MOST_THREADS;)
         json_array_remove(values, v);
     if (!values && has_parameter(draft, threads))
@@ -155,6 +155,9 @@ static json_t *shape(const char *const *sides)
 static const char *follow_grid(struct hone_draft *draft, int axis)
 {
     const char *grid = follow_launch(draft, 0, axis, true, NULL), *side = draft->block[axis];
+    struct hone_tokens written = hone_tokens_item(draft->file, draft->call.launch, 0);
+    if (hone_draft_integer(hone_tokens_text(draft->file, written))) /* even if it is the block's number */
+        grid = follow_launch(draft, 0, axis, false, NULL);
     int64_t threads = hone_draft_integer(grid) * hone_draft_integer(follow_launch(draft, 1, axis, false, NULL));
     const char *count = hone_draft_count(draft, threads ? threads : 1);
     if (hone_draft_integer(grid) < 2 || hone_draft_integer(count) || !has_parameter(draft, side) ||
@@ -190,8 +193,7 @@ static void draft_grid(struct hone_draft *draft)
 static bool has_dynamic_memory(const struct hone_draft *draft)
 {
     for (size_t t = 0; t < draft->file->text_count; t++)
-        if (draft->reached[t] && hone_token_is(draft->file, t, "extern") &&
-            hone_token_is(draft->file, t + 1, "__shared__"))
+        if (draft->reached[t] && hone_is_at(draft->file, t, "extern") && hone_is_at(draft->file, t + 1, "__shared__"))
             return true;
     return false;
 }
@@ -201,8 +203,8 @@ void hone_draft_launch(struct hone_draft *draft)
     json_t *specification = draft->specification;
     if (!draft->call.caller && !draft->file->is_launcher)
         json_object_set_new(specification, "ProblemSize",
-                            draft->grid_axes > 1 ? json_pack("[ii]", GUESSED_SIDE, GUESSED_SIDE)
-                                                 : json_pack("[i]", GUESSED_SIDE * GUESSED_SIDE));
+                            draft->grid_axes > 1 ? json_pack("[ii]", HONE_GUESSED_SIDE, HONE_GUESSED_SIDE)
+                                                 : json_pack("[i]", HONE_GUESSED_SIDE * HONE_GUESSED_SIDE));
     if (!draft->block[0])
         return;
     json_object_set_new(specification, "LocalSize", shape(draft->block));
@@ -214,8 +216,7 @@ void hone_draft_launch(struct hone_draft *draft)
                         "add GridDivX if a thread handles several");
     const char *bytes = follow_launch(draft, 2, HONE_ASPECT_X, true, NULL);
     if (!bytes && has_dynamic_memory(draft)) {
-        bytes = hone_arena_format(&draft->file->arena, "8 * (%s) * (%s)", draft->block[0],
-                                  draft->block[1] ? draft->block[1] : "1");
+        bytes = hone_arena_format(&draft->file->arena, "8 * %s", count_threads(draft));
         hone_draft_mark(draft, specification, "SharedMemory is a guess; set it to the bytes that the kernel needs");
     }
     if (bytes && strcmp(bytes, "0") != 0)

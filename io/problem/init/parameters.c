@@ -6,8 +6,7 @@
 #include "io/json.h"
 #include "io/problem/init/draft.h"
 
-static const char tuning_parts[] =
-    "block tile thread unroll item vec chunk step stage batch_per _per_ wg group pad coarse";
+static const char tuning_parts[] = "block tile thread unroll item vec chunk step stage _per_ wg group pad coarse";
 static const char tuning_names[] = "BM BN BK TM TN TK WM WN BS TS TPB NT";
 static const char fixed_parts[] = "warp_size warpsize wave max_ _max debug verbos print trace version time";
 
@@ -60,8 +59,8 @@ static void add_value(json_t *values, int64_t value)
 static void read_comparison(const struct hone_kernel_file *file, const struct hone_test *test, size_t at,
                             struct tested *tested)
 {
-    bool is_left = at + 2 < test->condition.end && hone_token_is(file, at + 1, "== != < <= > >=");
-    bool is_right = at >= test->condition.first + 2 && hone_token_is(file, at - 1, "== != < <= > >=");
+    bool is_left = at + 2 < test->condition.end && hone_is_at(file, at + 1, "== != < <= > >=");
+    bool is_right = at >= test->condition.first + 2 && hone_is_at(file, at - 1, "== != < <= > >=");
     if (is_right && !isdigit((unsigned char)*file->tokens[at - 2]) && hone_kernel_file_macro(file, file->tokens[at]))
         return; /* a name for one of another macro's values */
     tested->is_tested = true;
@@ -69,10 +68,10 @@ static void read_comparison(const struct hone_kernel_file *file, const struct ho
     size_t sign = is_left ? at + 1 : at - 1;
     int64_t value = is_left || is_right ? whole_number(file, file->tokens[is_left ? at + 2 : at - 2]) : -1;
     add_value(tested->values, value);
-    if (value >= 0 && hone_token_is(file, sign, "== !="))
+    if (value >= 0 && hone_is_at(file, sign, "== !="))
         tested->equalities++;
     else if (value >= 0)
-        add_value(tested->values, hone_token_is(file, sign, "> <=") == is_left ? value + 1 : value - 1);
+        add_value(tested->values, hone_is_at(file, sign, "> <=") == is_left ? value + 1 : value - 1);
 }
 
 static struct tested read_tests(const struct hone_draft *draft, const char *name, bool is_reached)
@@ -82,7 +81,7 @@ static struct tested read_tests(const struct hone_draft *draft, const char *name
     for (const struct hone_test *test = file->tests; test < file->tests + file->test_count; test++)
         for (size_t t = test->condition.first; t < test->condition.end; t++) {
             if (strcmp(file->tokens[t], name) != 0 || (is_reached && !draft->reached[t]) ||
-                hone_token_is(file, t - 1 - hone_token_is(file, t - 1, "("), "defined"))
+                hone_is_at(file, t - 1 - hone_is_at(file, t - 1, "("), "defined"))
                 continue;
             if (test->is_unroll)
                 tested.is_unrolled = true;
@@ -92,11 +91,11 @@ static struct tested read_tests(const struct hone_draft *draft, const char *name
     return tested;
 }
 
-static json_t *block_values(const struct hone_draft *draft, int64_t usual)
+static json_t *block_values(bool is_side, int64_t usual)
 {
-    json_t *values = draft->block_axes > 1 ? json_pack("[iii]", 8, 16, 32)
-                     : usual               ? json_pack("[iiiiii]", 32, 64, 128, 256, 512, 1024)
-                                           : json_pack("[iiii]", 64, 128, 256, 512);
+    json_t *values = is_side ? json_pack("[iii]", 8, 16, 32)
+                     : usual ? json_pack("[iiiiii]", 32, 64, 128, 256, 512, 1024)
+                             : json_pack("[iiii]", 64, 128, 256, 512);
     add_value(values, usual ? usual : -1);
     return values;
 }
@@ -117,7 +116,7 @@ static json_t *whole_values(struct hone_draft *draft, const char *name, int64_t 
     } else if (usual > 1) {
         more = json_pack("[II]", (json_int_t)usual / 2, (json_int_t)usual * 2);
     } else if (usual < 0 && hone_is_block_name(name) && !hone_language_is_host(draft->file->language)) {
-        more = block_values(draft, 0);
+        more = block_values(draft->block_axes > 1, 0);
     } else if (tested->is_unrolled && !hone_draft_reads(draft, name, NULL)) {
         more = json_pack("[iiii]", 0, 1, 2, 4);
     } else {
@@ -151,17 +150,18 @@ static json_t *make_parameter(struct hone_draft *draft, const char *name, bool i
     return json_pack("{ss so so*}", "Name", name, "Values", values, "Default", own);
 }
 
-const char *hone_draft_block_parameter(struct hone_draft *draft, int axis, int64_t usual)
+const char *hone_draft_block_parameter(struct hone_draft *draft, int axis, int64_t usual, bool is_total)
 {
+    bool is_side = !is_total && draft->block_axes > 1;
     const char *name = hone_size_macros[axis];
     for (size_t t = 0; t < draft->file->token_count && name == hone_size_macros[axis]; t++)
         if (strcmp(draft->file->tokens[t], name) == 0) /* a size macro would break the source's own use of the name */
             name = hone_arena_format(&draft->file->arena, "THREADS_%c", 'X' + axis);
     while (hone_draft_named(draft->parameters, name))
         name = hone_arena_format(&draft->file->arena, "%s_2", name);
-    usual = usual || !draft->call.caller ? usual : draft->block_axes > 1 ? 16 : 256;
+    usual = usual || !draft->call.caller ? usual : is_side ? 16 : 256;
     json_array_append_new(draft->parameters,
-                          json_pack("{ss so so* sb}", "Name", name, "Values", block_values(draft, usual), "Default",
+                          json_pack("{ss so so* sb}", "Name", name, "Values", block_values(is_side, usual), "Default",
                                     usual ? json_integer(usual) : NULL, "Macro", false));
     return name;
 }
@@ -203,8 +203,7 @@ static void add_template_value(struct hone_draft *draft, size_t number)
     json_decref(none.values);
     json_array_append_new(draft->parameters, parameter);
     if (hone_is_identifier(text) || hone_draft_integer(text) > 1)
-        json_object_set_new(hone_kernel_file_macro(file, text) ? draft->macros : draft->locals, text,
-                            json_string(declaration->name));
+        hone_draft_bind(draft, text, declaration->name);
     for (struct hone_call call = {0}; !is_flag && today && hone_next_call(file, &file->function, &call);)
         add_value(json_object_get(parameter, "Values"),
                   whole_number(file, hone_tokens_text(file, template_argument(draft, &call, number))));

@@ -26,7 +26,7 @@ const char *hone_kernel_file_token(const struct hone_kernel_file *file, size_t i
     return index < file->token_count ? file->tokens[index] : "";
 }
 
-bool hone_token_is(const struct hone_kernel_file *file, size_t index, const char *words)
+bool hone_is_at(const struct hone_kernel_file *file, size_t index, const char *words)
 {
     return hone_is_one_of(hone_kernel_file_token(file, index), words);
 }
@@ -35,17 +35,17 @@ size_t hone_tokens_find(const struct hone_kernel_file *file, struct hone_tokens 
                         bool counts_angles)
 {
     for (int depth = 0; range.first < range.end; range.first++) {
-        if (depth == 0 && hone_token_is(file, range.first, words))
+        if (depth == 0 && hone_is_at(file, range.first, words))
             break;
-        depth += hone_token_is(file, range.first, counts_angles ? "( [ { <" : "( [ {");
-        depth -= depth > 0 && hone_token_is(file, range.first, counts_angles ? ") ] } >" : ") ] }");
+        depth += hone_is_at(file, range.first, counts_angles ? "( [ { <" : "( [ {");
+        depth -= depth > 0 && hone_is_at(file, range.first, counts_angles ? ") ] } >" : ") ] }");
     }
     return HONE_MIN(range.first, range.end);
 }
 
 struct hone_tokens hone_tokens_inside(const struct hone_kernel_file *file, size_t open)
 {
-    bool is_angle = hone_token_is(file, open, "<");
+    bool is_angle = hone_is_at(file, open, "<");
     struct hone_tokens rest = {open + 1, file->token_count};
     return (struct hone_tokens){rest.first, hone_tokens_find(file, rest, is_angle ? "> ;" : ") ] }", is_angle)};
 }

@@ -44,14 +44,13 @@ static bool contains(const struct hone_kernel_file *file, struct hone_tokens ran
 static struct hone_tokens find_alias(const struct hone_kernel_file *file, const char *name)
 {
     for (size_t t = 0; t < file->code_count; t++) {
-        if (!hone_token_is(file, t, "typedef using"))
+        if (!hone_is_at(file, t, "typedef using"))
             continue;
         size_t end = hone_tokens_find(file, (struct hone_tokens){t, file->code_count}, ";", false);
         struct hone_tokens target = {t + 1, end - 1};
-        if (hone_token_is(file, t, "using") && hone_token_is(file, t + 1, name) && hone_token_is(file, t + 2, "="))
+        if (hone_is_at(file, t, "using") && hone_is_at(file, t + 1, name) && hone_is_at(file, t + 2, "="))
             return (struct hone_tokens){t + 3, end};
-        if (hone_token_is(file, t, "typedef") && hone_token_is(file, end - 1, name) &&
-            !contains(file, target, "{ struct"))
+        if (hone_is_at(file, t, "typedef") && hone_is_at(file, end - 1, name) && !contains(file, target, "{ struct"))
             return target;
     }
     return (struct hone_tokens){0, 0};
@@ -80,9 +79,8 @@ static const char *resolve_type(struct hone_kernel_file *file, const char *name,
 static const char *read_type(struct hone_kernel_file *file, struct hone_tokens range, int aliases)
 {
     const char *name = "int"; /* as after a bare `unsigned` */
-    for (size_t t = range.first; t < range.end && !hone_token_is(file, t, "<"); t++)
-        if (hone_is_identifier(file->tokens[t]) && !hone_token_is(file, t, qualifiers) &&
-            !hone_token_is(file, t, "int"))
+    for (size_t t = range.first; t < range.end && !hone_is_at(file, t, "<"); t++)
+        if (hone_is_identifier(file->tokens[t]) && !hone_is_at(file, t, qualifiers) && !hone_is_at(file, t, "int"))
             name = file->tokens[t];
     struct hone_type type;
     name = resolve_type(file, name, aliases);
@@ -109,11 +107,11 @@ static struct hone_declaration read_declaration(struct hone_kernel_file *file, s
         declaration.value = hone_tokens_text(file, (struct hone_tokens){bracket, range.end});
     declaration.indirections = bracket < range.end;
     for (size_t t = star; t < bracket; t++)
-        declaration.indirections += hone_token_is(file, t, "*");
+        declaration.indirections += hone_is_at(file, t, "*");
     range.end = bracket;
     if (range.end > range.first + 1 && hone_is_identifier(file->tokens[range.end - 1]) &&
-        !hone_token_is(file, range.end - 1, qualifiers) &&
-        !hone_token_is(file, range.end - 1, "int long float double char short"))
+        !hone_is_at(file, range.end - 1, qualifiers) &&
+        !hone_is_at(file, range.end - 1, "int long float double char short"))
         declaration.name = file->tokens[--range.end];
     range.end = HONE_MIN(range.end, star);
     declaration.is_const = contains(file, range, "const __constant constant");
@@ -124,7 +122,7 @@ static struct hone_declaration read_declaration(struct hone_kernel_file *file, s
 
 static void read_declarations(struct hone_kernel_file *file, struct hone_tokens range, struct hone_declarations *list)
 {
-    if (range.end == range.first + 1 && hone_token_is(file, range.first, "void"))
+    if (range.end == range.first + 1 && hone_is_at(file, range.first, "void"))
         return;
     while (range.first < range.end) {
         size_t comma = hone_tokens_find(file, range, ",", true);
@@ -149,7 +147,7 @@ static bool read_function(struct hone_kernel_file *file, struct hone_tokens head
     struct hone_tokens rest = {template_parameters_of(file, head).end, head.end};
     for (size_t open; (open = hone_tokens_find(file, rest, "(", false)) < rest.end;) {
         size_t close = hone_tokens_find(file, (struct hone_tokens){open + 1, rest.end}, ")", false);
-        if (hone_is_identifier(hone_kernel_file_token(file, open - 1)) && !hone_token_is(file, open - 1, attributes))
+        if (hone_is_identifier(hone_kernel_file_token(file, open - 1)) && !hone_is_at(file, open - 1, attributes))
             *function = (struct function){hone_arena_format(&file->arena, "%s%s", scope, file->tokens[open - 1]),
                                           head,
                                           {open + 1, close},
@@ -172,7 +170,7 @@ static bool is_kernel(const struct hone_kernel_file *file, const struct function
 static bool calls(const struct hone_kernel_file *file, const struct function *caller, const char *name)
 {
     for (size_t t = caller->body.first; t < caller->body.end; t++)
-        if (hone_token_is(file, t, name))
+        if (hone_is_at(file, t, name))
             return true;
     return false;
 }
@@ -207,12 +205,12 @@ static void define_others(struct hone_kernel_file *file, struct hone_tokens all)
 {
     bool is_enum = contains(file, all, "enum");
     for (size_t t = template_parameters_of(file, all).end; t < all.end; t++) {
-        if (hone_is_identifier(file->tokens[t]) && hone_token_is(file, t + 1, "= ; [ , { : < ( }"))
+        if (hone_is_identifier(file->tokens[t]) && hone_is_at(file, t + 1, "= ; [ , { : < ( }"))
             *HONE_APPEND(file->definitions, file->definition_count, file->definition_capacity) =
                 (struct hone_definition){.kind = HONE_DEFINES_OTHER, .name = file->tokens[t], .all = all, .body = all};
-        if (hone_token_is(file, t, is_enum ? "( [" : "( [ { <"))
+        if (hone_is_at(file, t, is_enum ? "( [" : "( [ { <"))
             t = hone_tokens_inside(file, t).end;
-        else if (hone_token_is(file, t, "="))
+        else if (hone_is_at(file, t, "="))
             t = hone_tokens_find(file, (struct hone_tokens){t, all.end}, ", }", false);
     }
 }
@@ -236,7 +234,7 @@ static void walk_scope(struct hone_kernel_file *file, struct hone_tokens range, 
         struct hone_tokens head = {range.first, hone_tokens_find(file, range, "; {", false)},
                            body = {head.end + 1, head.end};
         bool is_c = has_c_linkage || contains(file, head, "\"C\"");
-        if (hone_token_is(file, head.end, "{"))
+        if (hone_is_at(file, head.end, "{"))
             body.end = hone_tokens_find(file, (struct hone_tokens){body.first, range.end}, "}", false);
         struct function function = {.body = body};
         size_t keyword = hone_tokens_find(file, head, "namespace", false);
@@ -252,7 +250,7 @@ static void walk_scope(struct hone_kernel_file *file, struct hone_tokens range, 
             const char *name = hone_tokens_text(file, (struct hone_tokens){keyword + 1, head.end});
             walk_scope(file, body, hone_arena_format(&file->arena, "%s%s%s", scope, name, *name ? "::" : ""),
                        has_c_linkage, depth + 1, wanted, chosen);
-        } else if (hone_token_is(file, head.end - 1, "\"C\"")) {
+        } else if (hone_is_at(file, head.end - 1, "\"C\"")) {
             walk_scope(file, body, scope, true, depth + 1, wanted, chosen);
         } else if (body.end > head.end &&
                    read_function(file, head, hone_language_is_host(file->language) ? "" : scope, &function)) {

@@ -106,9 +106,9 @@ static void close_branch(struct hone_kernel_file *file, struct branch *branch, c
 {
     int depth = 0;
     for (size_t t = branch->first_token; branch->follows_code && t < file->token_count; t++)
-        depth += hone_token_is(file, t, "{") - hone_token_is(file, t, "}");
+        depth += hone_is_at(file, t, "{") - hone_is_at(file, t, "}");
     for (size_t t = branch->first_token; depth && t < file->token_count; t++)
-        file->tokens[t] = hone_token_is(file, t, "{ }") ? ";" : file->tokens[t];
+        file->tokens[t] = hone_is_at(file, t, "{ }") ? ";" : file->tokens[t];
     branch->follows_code |= file->token_count > branch->first_token;
     for (struct hone_test *test = file->tests + branch->first_test; test < file->tests + file->test_count; test++) {
         if (test->code.end)

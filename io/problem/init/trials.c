@@ -1,5 +1,5 @@
 /* A round compiles, side by side: the draft's defaults; the source with a probe for the types of the arguments, and one
- * for constants; and the defaults with each other value of each macro that the source could do without. */
+ * for constants; and the defaults with other values of each macro that the source could do without. */
 #include "io/problem/init/trials.h"
 
 #include <stdlib.h>
@@ -94,16 +94,30 @@ static void add_probes(struct round *round, const hone_choice *point)
                                     json_object_size(round->findings->constants), list));
 }
 
-/* The drafted parameter of a macro that has a value without the draft, if only the 0 of an undefined name in #if. */
-static const json_t *optional_macro(const struct round *round, uint32_t dimension)
+static bool is_switch(const struct round *round, uint32_t dimension)
+{
+    for (const struct hone_test *test = round->file->tests; test < round->file->tests + round->file->test_count; test++)
+        if (!test->is_unroll && hone_has_word(test->text, round->problem->layout.dimensions[dimension].name))
+            return true;
+    return false;
+}
+
+/* Whether the draft can do without a parameter that changes no code. One that matters only beside another value of a
+ * switch looks the same, so it stays if there is a switch. */
+static bool can_be_idle(const struct round *round, uint32_t dimension)
 {
     const json_t *list = json_object_get(json_object_get(round->draft, "ConfigurationSpace"), "TuningParameters");
-    const char *name = round->problem->layout.dimensions[dimension].name;
-    bool is_tested = false;
-    for (const struct hone_test *test = round->file->tests; test < round->file->tests + round->file->test_count; test++)
-        is_tested |= !test->is_unroll && hone_has_word(test->text, name);
-    const json_t *parameter = json_array_get(list, dimension);
-    return is_tested || json_object_get(parameter, "Replace") ? parameter : NULL;
+    json_t *block = json_object_get(json_object_get(round->draft, "KernelSpecification"), "LocalSize"), *side;
+    const struct hone_layout *layout = &round->problem->layout;
+    const char *axis;
+    json_object_foreach (block, axis, side)
+        if (json_is_string(side) && hone_has_word(json_string_value(side), layout->dimensions[dimension].name))
+            return false;
+    for (uint32_t d = 0; d < layout->parameter_count; d++)
+        if (d != dimension && is_switch(round, d))
+            return false;
+    return layout->dimensions[dimension].count > 1 &&
+           (is_switch(round, dimension) || json_object_get(json_array_get(list, dimension), "Replace"));
 }
 
 static bool add_trials(struct round *round)
@@ -120,9 +134,11 @@ static bool add_trials(struct round *round)
     add_probes(round, point);
     for (uint32_t d = 0; d < layout->parameter_count; d++) {
         hone_choice usual = point[d];
-        for (point[d] = 0; optional_macro(round, d) && point[d] < layout->dimensions[d].count; point[d]++)
+        uint32_t left =
+            is_switch(round, d) ? UINT32_MAX : can_be_idle(round, d); /* one value tells if a size is idle */
+        for (point[d] = layout->dimensions[d].count; left && point[d]-- > 0;)
             if (point[d] != usual)
-                add_trial(round, (struct trial){FOR_VALUE, &layout->dimensions[d], point[d]}, point);
+                left -= add_trial(round, (struct trial){FOR_VALUE, &layout->dimensions[d], point[d]}, point);
         point[d] = usual;
     }
     return true;
@@ -182,21 +198,6 @@ static void read_constants(struct round *round, const struct hone_binary *binary
     for (void *at = json_object_iter(constants); at && read_answer(binary, FOR_CONSTANTS, index++, &answer);
          at = json_object_iter_next(constants, at))
         json_object_iter_set_new(constants, at, json_sprintf("%lld", (long long)answer));
-}
-
-/* A macro that only matters beside another value of a second switch looks idle, so switches are judged only alone. */
-static bool can_be_idle(const struct round *round, uint32_t dimension)
-{
-    const json_t *launch = json_object_get(json_object_get(round->draft, "KernelSpecification"), "LocalSize");
-    const char *name = round->problem->layout.dimensions[dimension].name, *axis;
-    json_t *side;
-    json_object_foreach ((json_t *)launch, axis, side)
-        if (json_is_string(side) && hone_has_word(json_string_value(side), name))
-            return false;
-    for (uint32_t d = 0; d < round->problem->layout.parameter_count; d++)
-        if (d != dimension && optional_macro(round, d) && !json_object_get(optional_macro(round, d), "Replace"))
-            return false;
-    return optional_macro(round, dimension) && round->problem->layout.dimensions[dimension].count > 1;
 }
 
 static void read_values(struct round *round, uint32_t d)

@@ -107,9 +107,9 @@ void hone_kernel_file_unknowns(struct hone_kernel_file *file)
     /* A tuner defines a parameter for every value, so a name that is only asked `defined` is none. */
     for (const struct hone_test *test = file->tests; test < file->tests + file->test_count; test++)
         for (size_t t = test->condition.first; t < test->condition.end && !strstr(test->text, "__has_"); t++)
-            if (hone_is_identifier(file->tokens[t]) && !hone_token_is(file, t, "defined") &&
-                !hone_token_is(file, t - 1 - hone_token_is(file, t - 1, "("), "defined") &&
-                (t + 1 == test->condition.end || !hone_token_is(file, t + 1, "(")))
+            if (hone_is_identifier(file->tokens[t]) && !hone_is_at(file, t, "defined") &&
+                !hone_is_at(file, t - 1 - hone_is_at(file, t - 1, "("), "defined") &&
+                (t + 1 == test->condition.end || !hone_is_at(file, t + 1, "(")))
                 add_unknown(file, &settled, (struct hone_unknown){file->tokens[t], false, true});
     hone_keyset_clear(&settled);
 }
