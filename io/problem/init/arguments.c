@@ -20,7 +20,7 @@ struct element {
     bool is_const, is_sized;
 };
 
-static struct element element_of(struct hone_draft *draft, const struct hone_declaration *declaration,
+static struct element element_of(struct hone_problem_draft *draft, const struct hone_declaration *declaration,
                                  const json_t *found)
 {
     struct element element = {
@@ -52,7 +52,7 @@ static struct element element_of(struct hone_draft *draft, const struct hone_dec
                             element.is_const, bytes || draft->is_for_compiler};
 }
 
-static struct element element_of_parameter(struct hone_draft *draft, size_t number)
+static struct element element_of_parameter(struct hone_problem_draft *draft, size_t number)
 {
     return element_of(draft, &draft->file->parameters.items[number],
                       json_object_get(draft->findings->types, hone_arena_format(&draft->file->arena, "%zu", number)));
@@ -64,13 +64,13 @@ static bool is_count(struct element element)
            !hone_type_traits[element.type.kind].is_float && hone_type_bytes(element.type) >= 4;
 }
 
-static struct hone_tokens passed(const struct hone_draft *draft, size_t number)
+static struct hone_tokens passed(const struct hone_problem_draft *draft, size_t number)
 {
     return hone_tokens_item(draft->file, draft->call.arguments, number);
 }
 
 /* Sizes of one value share an axis, since nothing tells which of them a vector's length comes from. */
-static const char *add_size(struct hone_draft *draft, const char *name, int64_t value)
+static const char *add_size(struct hone_problem_draft *draft, const char *name, int64_t value)
 {
     struct hone_arena *arena = &draft->file->arena;
     const char *digits = hone_arena_format(arena, "%lld", (long long)value);
@@ -89,7 +89,7 @@ static const char *add_size(struct hone_draft *draft, const char *name, int64_t 
 }
 
 /* With several counts, the vectors are taken for matrices. */
-static bool guesses_matrices(struct hone_draft *draft)
+static bool guesses_matrices(struct hone_problem_draft *draft)
 {
     size_t counts = 0;
     for (size_t p = 0; p < draft->file->parameters.count; p++)
@@ -99,14 +99,14 @@ static bool guesses_matrices(struct hone_draft *draft)
 }
 
 /* Side `axis` of the guessed problem. */
-static const char *guessed_size(struct hone_draft *draft, const char *name, int axis)
+static const char *guessed_size(struct hone_problem_draft *draft, const char *name, int axis)
 {
     if (!draft->call.caller && !draft->file->is_launcher)
         return axis && draft->grid_axes > 1 ? "ProblemSize[1]" : "ProblemSize[0]";
     return add_size(draft, name, guesses_matrices(draft) ? HONE_GUESSED_SIDE : HONE_GUESSED_SIDE * HONE_GUESSED_SIDE);
 }
 
-void hone_draft_sizes(struct hone_draft *draft)
+void hone_draft_sizes(struct hone_problem_draft *draft)
 {
     for (size_t p = 0; draft->call.caller && p < draft->file->parameters.count; p++) {
         struct element element = element_of_parameter(draft, p);
@@ -124,7 +124,7 @@ void hone_draft_sizes(struct hone_draft *draft)
     }
 }
 
-static const char *product_of_sizes(struct hone_draft *draft, int64_t count, int factors)
+static const char *product_of_sizes(struct hone_problem_draft *draft, int64_t count, int factors)
 {
     const char *digits, *rest;
     json_t *name;
@@ -138,7 +138,7 @@ static const char *product_of_sizes(struct hone_draft *draft, int64_t count, int
     return NULL;
 }
 
-const char *hone_draft_count(struct hone_draft *draft, int64_t count)
+const char *hone_draft_count(struct hone_problem_draft *draft, int64_t count)
 {
     const char *product = NULL;
     for (int factors = 1; !product && factors <= MOST_FACTORS; factors++)
@@ -146,7 +146,7 @@ const char *hone_draft_count(struct hone_draft *draft, int64_t count)
     return product ? product : hone_arena_format(&draft->file->arena, "%lld", (long long)count);
 }
 
-static json_t *start_argument(struct hone_draft *draft, const struct hone_declaration *declaration,
+static json_t *start_argument(struct hone_problem_draft *draft, const struct hone_declaration *declaration,
                               struct element element)
 {
     const char *name = *declaration->name ? declaration->name : "an argument";
@@ -165,14 +165,14 @@ static json_t *start_argument(struct hone_draft *draft, const struct hone_declar
     return argument;
 }
 
-static const char *vector_size(struct hone_draft *draft, size_t number, struct element element)
+static const char *vector_size(struct hone_problem_draft *draft, size_t number, struct element element)
 {
     const char *bytes = hone_draft_follow(draft, passed(draft, number), HONE_ASPECT_BYTES, false, NULL);
     int64_t count = hone_draft_integer(bytes) / hone_type_bytes(element.type);
     return count > 0 ? hone_draft_count(draft, count) : NULL;
 }
 
-static const char *guess_vector_size(struct hone_draft *draft, struct element element)
+static const char *guess_vector_size(struct hone_problem_draft *draft, struct element element)
 {
     struct hone_arena *arena = &draft->file->arena;
     int64_t largest = 0;
@@ -186,7 +186,7 @@ static const char *guess_vector_size(struct hone_draft *draft, struct element el
     return element.scalars > 1 ? hone_arena_format(arena, "%d * %s", (int)element.scalars, size) : size;
 }
 
-static const char *scalar_value(struct hone_draft *draft, size_t number, struct element element)
+static const char *scalar_value(struct hone_problem_draft *draft, size_t number, struct element element)
 {
     const char *name = draft->file->parameters.items[number].name;
     const char *today = hone_draft_follow(draft, passed(draft, number), HONE_ASPECT_X, false, NULL);
@@ -201,7 +201,7 @@ static const char *scalar_value(struct hone_draft *draft, size_t number, struct 
     return hone_draft_integer(today) >= LEAST_SIZE ? hone_draft_count(draft, hone_draft_integer(today)) : today;
 }
 
-static json_t *draft_passed(struct hone_draft *draft, size_t number, struct hone_bytes *guessed)
+static json_t *draft_passed(struct hone_problem_draft *draft, size_t number, struct hone_bytes *guessed)
 {
     const struct hone_declaration *parameter = &draft->file->parameters.items[number];
     struct element element = element_of_parameter(draft, number);
@@ -249,7 +249,8 @@ static bool write_length(struct hone_kernel_file *file, const char *text, int de
     return true;
 }
 
-static json_t *draft_symbol(struct hone_draft *draft, const struct hone_declaration *symbol, struct element element)
+static json_t *draft_symbol(struct hone_problem_draft *draft, const struct hone_declaration *symbol,
+                            struct element element)
 {
     struct hone_bytes text = {0};
     struct hone_error ignored;
@@ -261,12 +262,12 @@ static json_t *draft_symbol(struct hone_draft *draft, const struct hone_declarat
     if (!length || !hone_expr_integer(length, NULL, &size, &ignored))
         hone_draft_mark(draft, argument, "set the Size of %s, which is declared as %s", symbol->name, symbol->value);
     json_object_update_new(argument, json_pack("{ss sI ss}", "MemoryType", "Symbol", "Size",
-                                               (json_int_t)(size * element.scalars), "FillType", "Random"));
+                                               (json_int_t)size * element.scalars, "FillType", "Random"));
     hone_bytes_free(&text);
     return argument;
 }
 
-void hone_draft_arguments(struct hone_draft *draft)
+void hone_draft_arguments(struct hone_problem_draft *draft)
 {
     const struct hone_kernel_file *file = draft->file;
     struct hone_bytes guessed = {0};

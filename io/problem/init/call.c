@@ -182,7 +182,7 @@ static const char *follow_name(struct walk *walk, struct frame frame, const char
     const struct hone_follower *follower = walk->follower;
     const struct hone_macro_use *macro = hone_kernel_file_macro(walk->file, name);
     size_t number = parameter_number(walk->file, frame.function, name);
-    if (frame.function->kind == HONE_DEFINES_MACRO)
+    if (frame.outer && frame.function->kind == HONE_DEFINES_MACRO)
         return number == HONE_ABSENT ? follow_name(walk, *frame.outer, name, aspect)
                                      : follow_parameter(walk, frame, number, aspect);
     const char *value = is_in_caller(walk, frame) ? look_up(follower->locals, name) : NULL;

@@ -7,7 +7,7 @@
 
 #include "io/json.h"
 
-void hone_draft_mark(struct hone_draft *draft, json_t *object, const char *format, ...)
+void hone_draft_mark(struct hone_problem_draft *draft, json_t *object, const char *format, ...)
 {
     char text[1024];
     va_list values;
@@ -21,7 +21,7 @@ void hone_draft_mark(struct hone_draft *draft, json_t *object, const char *forma
         hone_json_text(earlier ? hone_arena_format(&draft->file->arena, "%s. Also, %s", earlier, text) : text));
 }
 
-const char *hone_draft_follow(struct hone_draft *draft, struct hone_tokens expression, enum hone_aspect aspect,
+const char *hone_draft_follow(struct hone_problem_draft *draft, struct hone_tokens expression, enum hone_aspect aspect,
                               bool is_symbolic, json_t *sources)
 {
     struct hone_follower follower = {
@@ -36,7 +36,7 @@ const char *hone_draft_follow(struct hone_draft *draft, struct hone_tokens expre
     return hone_follow(&follower, expression, aspect);
 }
 
-void hone_draft_bind(struct hone_draft *draft, const char *token, const char *parameter)
+void hone_draft_bind(struct hone_problem_draft *draft, const char *token, const char *parameter)
 {
     json_object_set_new(hone_kernel_file_macro(draft->file, token) ? draft->macros : draft->locals, token,
                         json_string(parameter));
@@ -46,7 +46,7 @@ void hone_draft_bind(struct hone_draft *draft, const char *token, const char *pa
                             json_sprintf("%s - 1", parameter));
 }
 
-bool hone_draft_reads(const struct hone_draft *draft, const char *name, const char *axis)
+bool hone_draft_reads(const struct hone_problem_draft *draft, const char *name, const char *axis)
 {
     const struct hone_kernel_file *file = draft->file;
     for (size_t t = 0; t < file->text_count; t++)
@@ -74,7 +74,7 @@ int64_t hone_draft_integer(const char *text)
     return text && !text[strspn(text, "0123456789")] ? strtoll(text, NULL, 10) : 0;
 }
 
-static void count_axes(struct hone_draft *draft)
+static void count_axes(struct hone_problem_draft *draft)
 {
     bool is_2d = hone_draft_reads(draft, "blockIdx", "y") || hone_draft_reads(draft, "get_global_id", "1") ||
                  hone_draft_reads(draft, "get_group_id", "1");
@@ -85,7 +85,7 @@ static void count_axes(struct hone_draft *draft)
 }
 
 /* A problem needs a parameter, and every kernel has its compiler's options. */
-static void tune_an_option(struct hone_draft *draft)
+static void tune_an_option(struct hone_problem_draft *draft)
 {
     bool is_cuda = draft->file->language == HONE_LANGUAGE_CUDA;
     json_t *parameter = is_cuda ? json_pack("{ss s[iiii]}", "Name", "REGISTERS", "Values", 255, 128, 64, 32)
@@ -98,7 +98,7 @@ static void tune_an_option(struct hone_draft *draft)
 }
 
 /* If the defaults are the program as it runs today, their output is the right one. */
-static bool knows_todays_configuration(const struct hone_draft *draft)
+static bool knows_todays_configuration(const struct hone_problem_draft *draft)
 {
     for (size_t p = 0; p < json_array_size(draft->parameters); p++)
         if (!json_object_get(json_array_get(draft->parameters, p), "Default"))
@@ -112,7 +112,7 @@ static void drop_if_empty(json_t *object, const char *key)
         json_object_del(object, key);
 }
 
-json_t *hone_draft_problem(struct hone_draft *draft, const json_t *files)
+json_t *hone_draft_problem(struct hone_problem_draft *draft, const json_t *files)
 {
     json_t **lists[] = {&draft->parameters, &draft->conditions, &draft->workloads};
     json_t **maps[] = {&draft->defines, &draft->locals, &draft->macros, &draft->sizes, &draft->size_sources};

@@ -20,7 +20,7 @@ struct hone_findings {
 };
 
 /* Start with the first four members. */
-struct hone_draft {
+struct hone_problem_draft {
     struct hone_kernel_file *file;
     const struct hone_findings *findings;
     const bool *reached;  /* for each token */
@@ -36,22 +36,22 @@ struct hone_draft {
 };
 
 /* Gives the problem, and fills `notes`, which the caller frees. `files` has the KernelFile and its CompilerOptions. */
-json_t *hone_draft_problem(struct hone_draft *draft, const json_t *files);
+json_t *hone_draft_problem(struct hone_problem_draft *draft, const json_t *files);
 
 /* ---- draft.c ---- */
 
 /* Says what cannot be known, in the notes and in the object's $comment. */
-void hone_draft_mark(struct hone_draft *draft, json_t *object, const char *format, ...) HONE_PRINTF(3);
+void hone_draft_mark(struct hone_problem_draft *draft, json_t *object, const char *format, ...) HONE_PRINTF(3);
 
 /* Follows an expression of the call: with the parameters and the sizes by their names, or else as it is today. */
-const char *hone_draft_follow(struct hone_draft *draft, struct hone_tokens expression, enum hone_aspect aspect,
+const char *hone_draft_follow(struct hone_problem_draft *draft, struct hone_tokens expression, enum hone_aspect aspect,
                               bool is_symbolic, json_t *sources);
 
 /* Makes the parameter stand for a name or a number of the caller. */
-void hone_draft_bind(struct hone_draft *draft, const char *token, const char *parameter);
+void hone_draft_bind(struct hone_problem_draft *draft, const char *token, const char *parameter);
 
 /* Whether reached code has the token, or with `axis` ("x") its member of that name. */
-bool hone_draft_reads(const struct hone_draft *draft, const char *name, const char *axis);
+bool hone_draft_reads(const struct hone_problem_draft *draft, const char *name, const char *axis);
 
 json_t *hone_draft_named(const json_t *list, const char *name); /* NULL if no item has that Name */
 json_t *hone_draft_expression(const char *text);                /* a JSON number if it is one */
@@ -62,26 +62,26 @@ int64_t hone_draft_integer(const char *text);                   /* 0 unless it i
 bool hone_is_block_name(const char *name);
 
 /* Adds the parameters and axes of the template, and sets the kernel's name. */
-void hone_draft_template(struct hone_draft *draft);
-void hone_draft_macros(struct hone_draft *draft);
+void hone_draft_template(struct hone_problem_draft *draft);
+void hone_draft_macros(struct hone_problem_draft *draft);
 
 /* Adds a parameter that no macro stands for, for an axis of the block. `usual` may be 0. With `is_total` it counts all
  * threads, whatever axes the kernel reads. Returns its name. */
-const char *hone_draft_block_parameter(struct hone_draft *draft, int axis, int64_t usual, bool is_total);
+const char *hone_draft_block_parameter(struct hone_problem_draft *draft, int axis, int64_t usual, bool is_total);
 
 /* ---- launch.c ---- */
 
 /* The first sets `block`, and the second writes the keys for sizes. */
-void hone_draft_block(struct hone_draft *draft);
-void hone_draft_launch(struct hone_draft *draft);
+void hone_draft_block(struct hone_problem_draft *draft);
+void hone_draft_launch(struct hone_problem_draft *draft);
 
 /* ---- arguments.c ---- */
 
 /* Adds a Runtime axis for each size that the program passes. */
-void hone_draft_sizes(struct hone_draft *draft);
-void hone_draft_arguments(struct hone_draft *draft);
+void hone_draft_sizes(struct hone_problem_draft *draft);
+void hone_draft_arguments(struct hone_problem_draft *draft);
 
 /* The count as a product of the sizes, if it is one. */
-const char *hone_draft_count(struct hone_draft *draft, int64_t count);
+const char *hone_draft_count(struct hone_problem_draft *draft, int64_t count);
 
 #endif

@@ -76,7 +76,7 @@ static void write_draft(const struct hone_init_request *request, struct hone_ker
                         struct hone_bytes *problem, struct hone_bytes *notes)
 {
     struct hone_findings findings = {json_object(), json_object(), json_object(), json_object(), json_object(), false};
-    struct hone_draft draft = {
+    struct hone_problem_draft draft = {
         .file = file, .findings = &findings, .reached = hone_kernel_file_reach(file, file->function.all)};
     hone_init_try(request, &draft, files, &findings, notes);
     json_t *document = hone_draft_problem(&draft, files);

@@ -9,13 +9,14 @@ enum {
 
 static const char *const axis_keys[] = {"X", "Y", "Z"}, *const axis_members[] = {"x", "y", "z"};
 
-static const char *follow_launch(struct hone_draft *draft, size_t item, int axis, bool is_symbolic, json_t *sources)
+static const char *follow_launch(struct hone_problem_draft *draft, size_t item, int axis, bool is_symbolic,
+                                 json_t *sources)
 {
     return hone_draft_follow(draft, hone_tokens_item(draft->file, draft->call.launch, item), (enum hone_aspect)axis,
                              is_symbolic, sources);
 }
 
-static bool has_parameter(const struct hone_draft *draft, const char *expression)
+static bool has_parameter(const struct hone_problem_draft *draft, const char *expression)
 {
     for (size_t p = 0; expression && p < json_array_size(draft->parameters); p++)
         if (hone_has_word(expression, json_string_value(json_object_get(json_array_get(draft->parameters, p), "Name"))))
@@ -24,7 +25,7 @@ static bool has_parameter(const struct hone_draft *draft, const char *expression
 }
 
 /* The parameter of the template that has the variable's name, or was given its value in some call. */
-static const char *template_parameter_for(struct hone_draft *draft, const char *variable, const char *value)
+static const char *template_parameter_for(struct hone_problem_draft *draft, const char *variable, const char *value)
 {
     const struct hone_declarations *list = &draft->file->template_parameters;
     const char *bound = json_string_value(json_object_get(draft->locals, value));
@@ -41,14 +42,14 @@ static const char *template_parameter_for(struct hone_draft *draft, const char *
     return bound && hone_draft_named(draft->parameters, bound) ? bound : NULL;
 }
 
-static bool adapts_to_block(const struct hone_draft *draft, int axis)
+static bool adapts_to_block(const struct hone_problem_draft *draft, int axis)
 {
     return hone_draft_reads(draft, "blockDim", axis_members[axis]) ||
            hone_draft_reads(draft, "this_thread_block", NULL) || hone_draft_reads(draft, "this_grid", NULL);
 }
 
 /* Makes a parameter of the variable or the number that one side of the block comes from. */
-static void free_side(struct hone_draft *draft, int axis)
+static void free_side(struct hone_problem_draft *draft, int axis)
 {
     json_t *sources = json_object(), *value;
     const char *side = follow_launch(draft, 1, axis, true, sources), *name, *parameter = NULL;
@@ -74,7 +75,7 @@ static void free_side(struct hone_draft *draft, int axis)
 }
 
 /* The NAME of `blockIdx.x * NAME + threadIdx.x`, if it is a parameter or a number. */
-static const char *stride_of_blocks(struct hone_draft *draft, int axis)
+static const char *stride_of_blocks(struct hone_problem_draft *draft, int axis)
 {
     const struct hone_kernel_file *file = draft->file;
     for (size_t t = 0; t < file->code_count && !adapts_to_block(draft, axis); t++) {
@@ -91,7 +92,7 @@ static const char *stride_of_blocks(struct hone_draft *draft, int axis)
     return NULL;
 }
 
-static const char *guess_side(struct hone_draft *draft, int axis)
+static const char *guess_side(struct hone_problem_draft *draft, int axis)
 {
     for (size_t p = 0; p < json_array_size(draft->parameters); p++) {
         const json_t *parameter = json_array_get(draft->parameters, p);
@@ -105,7 +106,7 @@ static const char *guess_side(struct hone_draft *draft, int axis)
     return stride || axis >= draft->block_axes ? stride : hone_draft_block_parameter(draft, axis, 0, false);
 }
 
-static const char *count_threads(struct hone_draft *draft)
+static const char *count_threads(struct hone_problem_draft *draft)
 {
     const char *threads = NULL;
     for (int axis = 0; axis < 3; axis++) {
@@ -119,7 +120,7 @@ static const char *count_threads(struct hone_draft *draft)
 }
 
 /* A block that is one parameter loses the values that are too large; any other gets a condition. */
-static void bound_threads(struct hone_draft *draft)
+static void bound_threads(struct hone_problem_draft *draft)
 {
     const char *threads = count_threads(draft);
     json_t *values = json_object_get(hone_draft_named(draft->parameters, threads), "Values");
@@ -129,7 +130,7 @@ static void bound_threads(struct hone_draft *draft)
         json_array_append_new(draft->conditions, json_sprintf("1 <= %s <= %d", threads, MOST_THREADS));
 }
 
-void hone_draft_block(struct hone_draft *draft)
+void hone_draft_block(struct hone_problem_draft *draft)
 {
     for (int axis = 0; axis < 3; axis++) {
         if (draft->call.caller)
@@ -152,7 +153,7 @@ static json_t *shape(const char *const *sides)
 }
 
 /* A grid that is written as a number still has to cover the same size when the block changes. */
-static const char *follow_grid(struct hone_draft *draft, int axis)
+static const char *follow_grid(struct hone_problem_draft *draft, int axis)
 {
     const char *grid = follow_launch(draft, 0, axis, true, NULL), *side = draft->block[axis];
     struct hone_tokens written = hone_tokens_item(draft->file, draft->call.launch, 0);
@@ -166,7 +167,7 @@ static const char *follow_grid(struct hone_draft *draft, int axis)
     return hone_arena_format(&draft->file->arena, "ceil(%s / (%s))", count, side);
 }
 
-static const char *guess_grid(struct hone_draft *draft, int axis)
+static const char *guess_grid(struct hone_problem_draft *draft, int axis)
 {
     void *first = json_object_iter(draft->sizes);
     const char *size = first ? json_string_value(json_object_iter_value(first)) : "1024";
@@ -175,7 +176,7 @@ static const char *guess_grid(struct hone_draft *draft, int axis)
                                                         draft->block[axis] ? draft->block[axis] : "1");
 }
 
-static void draft_grid(struct hone_draft *draft)
+static void draft_grid(struct hone_problem_draft *draft)
 {
     const char *grid[3];
     bool is_guessed = false;
@@ -190,7 +191,7 @@ static void draft_grid(struct hone_draft *draft)
                         draft->call.caller->name);
 }
 
-static bool has_dynamic_memory(const struct hone_draft *draft)
+static bool has_dynamic_memory(const struct hone_problem_draft *draft)
 {
     for (size_t t = 0; t < draft->file->text_count; t++)
         if (draft->reached[t] && hone_is_at(draft->file, t, "extern") && hone_is_at(draft->file, t + 1, "__shared__"))
@@ -198,7 +199,7 @@ static bool has_dynamic_memory(const struct hone_draft *draft)
     return false;
 }
 
-void hone_draft_launch(struct hone_draft *draft)
+void hone_draft_launch(struct hone_problem_draft *draft)
 {
     json_t *specification = draft->specification;
     if (!draft->call.caller && !draft->file->is_launcher)

@@ -74,7 +74,7 @@ static void read_comparison(const struct hone_kernel_file *file, const struct ho
         add_value(tested->values, hone_is_at(file, sign, "> <=") == is_left ? value + 1 : value - 1);
 }
 
-static struct tested read_tests(const struct hone_draft *draft, const char *name, bool is_reached)
+static struct tested read_tests(const struct hone_problem_draft *draft, const char *name, bool is_reached)
 {
     const struct hone_kernel_file *file = draft->file;
     struct tested tested = {.values = json_array()};
@@ -100,7 +100,8 @@ static json_t *block_values(bool is_side, int64_t usual)
     return values;
 }
 
-static json_t *whole_values(struct hone_draft *draft, const char *name, int64_t usual, const struct tested *tested)
+static json_t *whole_values(struct hone_problem_draft *draft, const char *name, int64_t usual,
+                            const struct tested *tested)
 {
     json_t *values = json_copy(tested->values), *more = NULL;
     bool is_switch = tested->equalities > 1 || (tested->is_tested && !hone_draft_reads(draft, name, NULL));
@@ -129,7 +130,7 @@ static json_t *whole_values(struct hone_draft *draft, const char *name, int64_t 
 }
 
 /* `given` is the source's own value, or NULL. */
-static json_t *make_parameter(struct hone_draft *draft, const char *name, bool is_flag, const char *given,
+static json_t *make_parameter(struct hone_problem_draft *draft, const char *name, bool is_flag, const char *given,
                               const struct tested *tested)
 {
     int64_t usual = whole_number(draft->file, given);
@@ -150,7 +151,7 @@ static json_t *make_parameter(struct hone_draft *draft, const char *name, bool i
     return json_pack("{ss so so*}", "Name", name, "Values", values, "Default", own);
 }
 
-const char *hone_draft_block_parameter(struct hone_draft *draft, int axis, int64_t usual, bool is_total)
+const char *hone_draft_block_parameter(struct hone_problem_draft *draft, int axis, int64_t usual, bool is_total)
 {
     bool is_side = !is_total && draft->block_axes > 1;
     const char *name = hone_size_macros[axis];
@@ -167,7 +168,7 @@ const char *hone_draft_block_parameter(struct hone_draft *draft, int axis, int64
 }
 
 /* A type parameter that is called, as in `Op{}(a, b)`, and that no argument has, is an operation. */
-static void add_axis(struct hone_draft *draft, const char *name, const char *given)
+static void add_axis(struct hone_problem_draft *draft, const char *name, const char *given)
 {
     struct hone_type type;
     bool is_operation = hone_has_part(name, "op func");
@@ -180,7 +181,8 @@ static void add_axis(struct hone_draft *draft, const char *name, const char *giv
 }
 
 /* Argument `number` of the template in a call; empty if it is left out. */
-static struct hone_tokens template_argument(const struct hone_draft *draft, const struct hone_call *call, size_t number)
+static struct hone_tokens template_argument(const struct hone_problem_draft *draft, const struct hone_call *call,
+                                            size_t number)
 {
     struct hone_tokens list = call->template_arguments;
     for (; number > 0; number--)
@@ -189,7 +191,7 @@ static struct hone_tokens template_argument(const struct hone_draft *draft, cons
 }
 
 /* Whatever the caller passes for it stands for the parameter in the launch too. */
-static void add_template_value(struct hone_draft *draft, size_t number)
+static void add_template_value(struct hone_problem_draft *draft, size_t number)
 {
     struct hone_kernel_file *file = draft->file;
     const struct hone_declaration *declaration = &file->template_parameters.items[number];
@@ -209,7 +211,7 @@ static void add_template_value(struct hone_draft *draft, size_t number)
                   whole_number(file, hone_tokens_text(file, template_argument(draft, &call, number))));
 }
 
-void hone_draft_template(struct hone_draft *draft)
+void hone_draft_template(struct hone_problem_draft *draft)
 {
     struct hone_kernel_file *file = draft->file;
     struct hone_bytes name = {0};
@@ -232,7 +234,7 @@ void hone_draft_template(struct hone_draft *draft)
 }
 
 /* Whether the types of the arguments depend on the macro's tests. */
-static bool decides_types(struct hone_draft *draft, const char *name)
+static bool decides_types(struct hone_problem_draft *draft, const char *name)
 {
     struct hone_kernel_file *file = draft->file;
     const bool *reached = hone_kernel_file_reach(file, file->function.parameters);
@@ -243,7 +245,7 @@ static bool decides_types(struct hone_draft *draft, const char *name)
 }
 
 /* Takes the parameter. */
-static void add_macro(struct hone_draft *draft, json_t *parameter, const struct tested *tested)
+static void add_macro(struct hone_problem_draft *draft, json_t *parameter, const struct tested *tested)
 {
     const char *name = json_string_value(json_object_get(parameter, "Name"));
     json_t *usual = json_object_get(parameter, "Default");
@@ -257,7 +259,7 @@ static void add_macro(struct hone_draft *draft, json_t *parameter, const struct 
 }
 
 /* A name that the kernel does not reach gets a value only if the rest of the file cannot do without. */
-static void add_unknown(struct hone_draft *draft, const struct hone_unknown *unknown)
+static void add_unknown(struct hone_problem_draft *draft, const struct hone_unknown *unknown)
 {
     const struct hone_findings *findings = draft->findings;
     const struct hone_macro_use *macro = hone_kernel_file_macro(draft->file, unknown->name);
@@ -288,8 +290,8 @@ static void add_unknown(struct hone_draft *draft, const struct hone_unknown *unk
 }
 
 /* A plain #define of a number is tuned if it is a switch, sizes the block, or is named as tuning parameters are. */
-static void add_constant(struct hone_draft *draft, const struct hone_macro_use *macro, const json_t *block_sources,
-                         struct hone_bytes *left)
+static void add_constant(struct hone_problem_draft *draft, const struct hone_macro_use *macro,
+                         const json_t *block_sources, struct hone_bytes *left)
 {
     const char *name = macro->name;
     struct tested tested = read_tests(draft, name, true);
@@ -311,7 +313,7 @@ static void add_constant(struct hone_draft *draft, const struct hone_macro_use *
     json_decref(tested.values);
 }
 
-void hone_draft_macros(struct hone_draft *draft)
+void hone_draft_macros(struct hone_problem_draft *draft)
 {
     struct hone_kernel_file *file = draft->file;
     for (size_t u = 0; u < file->unknown_count; u++)

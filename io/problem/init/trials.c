@@ -229,7 +229,7 @@ static void read_findings(struct round *round)
         read_values(round, d);
 }
 
-static bool compile_draft(struct round *round, struct hone_draft draft, const json_t *files)
+static bool compile_draft(struct round *round, struct hone_problem_draft draft, const json_t *files)
 {
     const struct hone_init_request *request = round->request;
     struct hone_bytes text = {0};
@@ -257,7 +257,7 @@ static void end_round(struct round *round)
     json_decref(round->draft);
 }
 
-void hone_init_try(const struct hone_init_request *request, const struct hone_draft *blank, const json_t *files,
+void hone_init_try(const struct hone_init_request *request, const struct hone_problem_draft *blank, const json_t *files,
                    struct hone_findings *findings, struct hone_bytes *notes)
 {
     for (int rounds = 1, is_over = false; !is_over; rounds++) {

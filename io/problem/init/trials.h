@@ -7,7 +7,7 @@
 
 /* Adds to `findings`, which are those of `blank`, a draft that is yet to be made. Appends a line to `notes` unless the
  * last draft compiled. */
-void hone_init_try(const struct hone_init_request *request, const struct hone_draft *blank, const json_t *files,
+void hone_init_try(const struct hone_init_request *request, const struct hone_problem_draft *blank, const json_t *files,
                    struct hone_findings *findings, struct hone_bytes *notes);
 
 #endif
