@@ -4,11 +4,39 @@
 #include <string.h>
 
 #include "core/problem/compiler_log.h"
+#include "core/problem/dependency.h"
 
 /* Patterns for a first error. Both compilers would give those of the first kind. */
 static const char final_error[] = "@(*" HONE_REFUSAL "*|ptxas*@(too much|too many|exceeds)*|*exceeds limit*)";
 static const char missing_error[] =
     "*@(open source file|not found|undefined|undeclared|unknown type|no @(member|template|type)|Unresolved|RTC)*";
+static const char header_error[] = "@(*open source file*|*file not found*|/*/include/*)";
+
+static bool first_error_is(const char *pattern, const struct hone_binary *binary)
+{
+    struct hone_arena arena = {0};
+    bool matches = fnmatch(pattern, hone_first_error(hone_bytes_text(&binary->log), &arena), FNM_EXTMATCH) == 0;
+    hone_arena_clear(&arena);
+    return matches;
+}
+
+static struct hone_digest digest_text(const struct hone_source *source)
+{
+    struct hone_digest text = {0};
+    hone_digest_add_text(&text, source->text);
+    return text;
+}
+
+static struct hone_digest digest_headers(const struct hone_binary *binary)
+{
+    struct hone_digest paths = {0};
+    for (struct hone_reader reader = {binary->dependencies.data, binary->dependencies.size, false}; reader.left;) {
+        struct hone_dependency dependency = hone_dependency_decode(&reader);
+        if (dependency.is_source)
+            hone_digest_add_text(&paths, dependency.name);
+    }
+    return paths;
+}
 
 const struct hone_compiler_ops *hone_first_compiler(const struct hone_backend *backend, enum hone_compiler_kind kind,
                                                     struct hone_error *error)
@@ -21,18 +49,12 @@ bool hone_choice_hands_on(struct hone_compiler_choice *choice, const struct hone
 {
     if (!backend->offline_module || source->compiler != HONE_COMPILER_ANY)
         return false;
-    struct hone_digest text = {0};
-    hone_digest_add_text(&text, source->text);
     if (binary->compiled) {
-        choice->compiled_text = text;
+        choice->compiled_text = digest_text(source);
         return false;
     }
-    struct hone_arena arena = {0};
-    const char *first = hone_first_error(hone_bytes_text(&binary->log), &arena);
-    bool hands_on = hone_digest_equal(text, choice->compiled_text) ? fnmatch(missing_error, first, FNM_EXTMATCH) == 0
-                                                                   : fnmatch(final_error, first, FNM_EXTMATCH) != 0;
-    hone_arena_clear(&arena);
-    return hands_on;
+    return hone_digest_equal(digest_text(source), choice->compiled_text) ? first_error_is(missing_error, binary)
+                                                                         : !first_error_is(final_error, binary);
 }
 
 static void swap_bytes(struct hone_bytes *a, struct hone_bytes *b)
@@ -60,13 +82,18 @@ static void take_better(const struct hone_source *source, struct hone_binary *fi
     hone_arena_clear(&arena);
 }
 
-bool hone_choice_compile_offline(const struct hone_backend *backend, hone_compile_function *compile, void *context,
-                                 const struct hone_source *source, struct hone_binary *binary, struct hone_error *error)
+bool hone_choice_compile_offline(struct hone_compiler_choice *choice, const struct hone_backend *backend,
+                                 hone_compile_function *compile, void *context, const struct hone_source *source,
+                                 struct hone_binary *binary, struct hone_error *error)
 {
     struct hone_binary second = {0};
     struct hone_error failure;
     const struct hone_compiler_ops *compiler = hone_backend_offline_compiler(backend, &failure);
     bool done = compiler && compile(context, compiler, source, &second, &failure);
+    if (done && second.compiled && first_error_is(header_error, binary)) {
+        choice->stopped_text = digest_text(source);
+        choice->headers = digest_headers(&second);
+    }
     if (done)
         take_better(source, binary, &second);
     else if (failure.fault == HONE_FAULT_UNAVAILABLE)
@@ -74,4 +101,21 @@ bool hone_choice_compile_offline(const struct hone_backend *backend, hone_compil
                           backend->offline_module, failure.message);
     hone_binary_free(&second);
     return done || failure.fault == HONE_FAULT_UNAVAILABLE || hone_fail(error, failure.fault, "%s", failure.message);
+}
+
+/* A fault is left for the usual way to meet again. */
+bool hone_choice_skip_ahead(const struct hone_compiler_choice *choice, const struct hone_backend *backend,
+                            hone_compile_function *compile, void *context, const struct hone_source *source,
+                            struct hone_binary *binary)
+{
+    if (source->compiler != HONE_COMPILER_ANY || hone_digest_is_empty(choice->stopped_text) ||
+        hone_digest_equal(choice->stopped_text, choice->compiled_text) ||
+        !hone_digest_equal(choice->stopped_text, digest_text(source)))
+        return false;
+    const struct hone_compiler_ops *compiler = hone_backend_offline_compiler(backend, NULL);
+    bool stands = compiler && compile(context, compiler, source, binary, &(struct hone_error){0}) &&
+                  hone_digest_equal(choice->headers, digest_headers(binary));
+    if (!stands)
+        hone_binary_free(binary);
+    return stands;
 }

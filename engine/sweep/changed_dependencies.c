@@ -16,41 +16,39 @@ struct samples {
     struct hone_arena arena;
 };
 
-/* A run-time compiler need not go on past the source. Another has later steps that read files too. */
-static void choose_samples(struct hone_recompiler *recompiler, const struct hone_sweep *old, uint32_t model,
+static void choose_samples(struct hone_recompiler *recompiler, const struct hone_program *program,
+                           const struct hone_sweep *old, uint32_t model, const struct hone_keyset *found,
                            struct samples *samples)
 {
-    struct hone_program program = recompiler->problem->program;
-    if (!hone_language_is_host(program.language) &&
-        !hone_offline_compiler_of(&old->dependencies, &old->models[model])) {
-        program = hone_recompiler_mark_end(recompiler, program);
-        program.compiler = HONE_COMPILER_RUN_TIME;
-    }
     for (const struct hone_row *row = old->rows; row < old->rows + old->row_count; row++) {
         const uint64_t *set = &row->result.dependency_set;
         if (row->model != model || !*set || hone_keyset_find(&samples->sets, set) != HONE_ABSENT ||
-            !hone_recompiler_can_spell(recompiler, row->point))
+            hone_keyset_find(found, set) != HONE_ABSENT || !hone_recompiler_can_spell(recompiler, row->point))
             continue;
         size_t next = samples->sets.count;
         samples->compilations =
             hone_reserve(samples->compilations, &samples->capacity, next + 1, sizeof *samples->compilations);
-        if (hone_recompiler_plan(recompiler, &program, row->point, &samples->arena, &samples->compilations[next]))
+        if (hone_recompiler_plan(recompiler, program, row->point, &samples->arena, &samples->compilations[next]))
             hone_keyset_add(&samples->sets, set, NULL);
     }
 }
 
-/* Returns whether each sample still has its set. The watch learns what they depend on now. */
-static bool compile_samples(struct hone_recompiler *recompiler, const struct hone_sweep *old, uint32_t model,
+/* Returns whether each sample still has its set, which then joins `found`. The watch learns what they depend on now. */
+static bool compile_samples(struct hone_recompiler *recompiler, const struct hone_program *program,
+                            const struct hone_sweep *old, uint32_t model, struct hone_keyset *found,
                             struct hone_dependency_watch *watch)
 {
     struct samples samples = {.sets.key_bytes = sizeof(uint64_t)};
-    choose_samples(recompiler, old, model, &samples);
+    choose_samples(recompiler, program, old, model, found, &samples);
     bool same = hone_recompiler_compile(recompiler, samples.compilations, samples.sets.count);
     for (size_t s = 0; s < samples.sets.count; s++) {
         struct hone_binary *binary = &samples.compilations[s].binary;
         struct hone_dependency_set set;
-        same &= hone_dependency_watch_take(watch, binary, true, &set, &recompiler->error) &&
-                hone_keyset_find(&samples.sets, &set.digest) == s;
+        if (hone_dependency_watch_take(watch, binary, true, &set, &recompiler->error) &&
+            hone_keyset_find(&samples.sets, &set.digest) == s)
+            hone_keyset_add(found, &set.digest, NULL);
+        else
+            same = false;
         if (!binary->compiled && hone_language_is_host(samples.compilations[s].source.language))
             hone_fail(&recompiler->error, HONE_FAULT_INPUT, "%s",
                       hone_first_error(hone_bytes_text(&binary->log), &samples.arena));
@@ -59,6 +57,27 @@ static bool compile_samples(struct hone_recompiler *recompiler, const struct hon
     free(samples.compilations);
     hone_keyset_clear(&samples.sets);
     hone_arena_clear(&samples.arena);
+    return same;
+}
+
+/* A run-time compiler need not go on past the source. Another has later steps that read files too. A row does not tell
+ * which of a GPU's two it is from, so the offline one gets the sets that the first does not give. */
+static bool sets_hold(struct hone_recompiler *recompiler, const struct hone_sweep *old, uint32_t model,
+                      struct hone_dependency_watch *watch)
+{
+    struct hone_keyset found = {.key_bytes = sizeof(uint64_t)};
+    struct hone_program program = recompiler->problem->program, first = program;
+    if (!hone_language_is_host(program.language) && program.compiler != HONE_COMPILER_OFFLINE) {
+        first = hone_recompiler_mark_end(recompiler, program);
+        first.compiler = HONE_COMPILER_RUN_TIME;
+    }
+    bool same = compile_samples(recompiler, &first, old, model, &found, watch);
+    if (!same && first.compiler == HONE_COMPILER_RUN_TIME &&
+        hone_offline_compiler_of(&old->dependencies, &old->models[model])) {
+        program.compiler = HONE_COMPILER_OFFLINE;
+        same = compile_samples(recompiler, &program, old, model, &found, watch);
+    }
+    hone_keyset_clear(&found);
     return same;
 }
 
@@ -109,7 +128,7 @@ bool hone_rows_survive_dependencies(const struct hone_sweep *sweep, const struct
         hone_dependency_watch_start(&watch, recompiler.problem, name.text);
         bool is_here = hone_recompiler_use_model(&recompiler, &old->models[m]);
         recompiler.error.fault = HONE_FAULT_NONE;
-        bool same = !is_here || compile_samples(&recompiler, old, m, &watch);
+        bool same = !is_here || sets_hold(&recompiler, old, m, &watch);
         holds = (same || hone_dependencies_agree(&old->dependencies, &watch.known, change)) &&
                 files_hold(&watch, old, is_here, change) &&
                 (same || name_other_files(&watch.known, old, &recompiler.error, change));

@@ -23,9 +23,10 @@ static bool compile_source(const struct hone_in_process *in_process, const struc
         return false;
     struct hone_target target = {in_process->setup.device->arch, in_process->setup.device->index, scratch.path, debug,
                                  NULL};
+    struct hone_compiler_choice choice = {0};
     bool done = compile_for(&target, compiler, source, binary, error) &&
-                (!hone_choice_hands_on(&(struct hone_compiler_choice){0}, backend, source, binary) ||
-                 hone_choice_compile_offline(backend, compile_for, &target, source, binary, error));
+                (!hone_choice_hands_on(&choice, backend, source, binary) ||
+                 hone_choice_compile_offline(&choice, backend, compile_for, &target, source, binary, error));
     hone_folder_leave(&scratch);
     return done;
 }

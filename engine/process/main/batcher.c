@@ -24,10 +24,7 @@ struct batch {
 static bool compile(const struct hone_compile_call *call, const struct hone_source *source, struct hone_binary *binary,
                     struct hone_error *error)
 {
-    hone_opened_files_begin(source, call->target.scratch);
-    bool done = call->compiler->compile(source, &call->target, binary, error);
-    hone_opened_files_end(binary);
-    return done;
+    return hone_compile_noting_files(call->compiler, source, &call->target, binary, error);
 }
 
 static bool compile_alone(struct hone_batcher *batcher, struct hone_compile_call *call,

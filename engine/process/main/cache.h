@@ -17,7 +17,7 @@ bool hone_cache_find(struct hone_cache *cache, const struct hone_compiler_ops *c
                      struct hone_binary *binary);
 
 /* Keeps what the compiler has just made of the source, and sets `is_kept`. It passes over a binary whose inputs cannot
- * be tracked, and a rejection that may not repeat. Call it after hone_opened_files_end. */
+ * be tracked, and a rejection that may not repeat. Call it after hone_compile_noting_files. */
 void hone_cache_keep(struct hone_cache *cache, const struct hone_compiler_ops *compiler,
                      const struct hone_source *source, const struct hone_target *target, struct hone_binary *binary);
 

@@ -8,6 +8,7 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include "engine/process/main/opened_files.h"
 #include "engine/process/main/serve.h"
 
 enum {
@@ -182,11 +183,26 @@ static bool compile_offline(void *context, const struct hone_compiler_ops *compi
     const struct hone_target *target = &offer->call.target;
     if (hone_cache_find(offer->cache, compiler, source, target, true, binary))
         return true;
-    if (!compiler->compile(source, target, binary, error) || !hone_binary_check_refusal(binary, error))
+    if (!hone_compile_noting_files(compiler, source, target, binary, error) ||
+        !hone_binary_check_refusal(binary, error))
         return false;
     hone_compiler_digest(compiler, binary);
     hone_cache_keep(offer->cache, compiler, source, target, binary);
     return true;
+}
+
+/* Takes the call's source out of it, if the first compiler need not see that. */
+static void skip_ahead(struct hone_server *server, struct offer *offer)
+{
+    struct hone_compile_call *call = &offer->call;
+    if (!call->count || call->mode >= HONE_COMPILE_PROBE ||
+        !hone_choice_skip_ahead(&server->choice, offer->backend, compile_offline, offer, &call->sources[0]->source,
+                                &call->sources[0]->binary))
+        return;
+    call->sources[0]->fate = HONE_SOURCE_DONE;
+    call->sources[0]->source.compiler = HONE_COMPILER_OFFLINE;
+    call->report = HONE_REPORT_UNFIT;
+    call->count = 0;
 }
 
 /* The time limit of a probe or a batch has no room for the offline compiler, so there the source is sent again. */
@@ -200,7 +216,8 @@ static bool hand_on(struct hone_server *server, struct offer *offer, struct hone
         offered->fate = HONE_SOURCE_APART;
         return true;
     }
-    if (!hone_choice_compile_offline(offer->backend, compile_offline, offer, &offered->source, &offered->binary, error))
+    if (!hone_choice_compile_offline(&server->choice, offer->backend, compile_offline, offer, &offered->source,
+                                     &offered->binary, error))
         return false;
     offer->call.report = offered->binary.compiled ? HONE_REPORT_UNFIT : offer->call.report;
     return true;
@@ -219,6 +236,7 @@ bool hone_serve_compile(struct hone_server *server, struct hone_reader *request,
         return false;
 
     double began_s = hone_turns_clock_s(&server->turns);
+    skip_ahead(server, &offer);
     bool done = !call->count || hone_batcher_compile(&server->batcher, call, error);
     for (uint32_t i = 0; done && i < call->count; i++)
         if (call->sources[i]->fate == HONE_SOURCE_DONE)

@@ -26,7 +26,7 @@ static struct {
     struct hone_dependencies others; /* of all compiles so far */
 } notes = {.mutex = PTHREAD_MUTEX_INITIALIZER};
 
-void hone_opened_files_begin(const struct hone_source *source, const char *scratch)
+static void begin_notes(const struct hone_source *source, const char *scratch)
 {
     pthread_mutex_lock(&notes.mutex);
     notes.scratch = scratch;
@@ -44,7 +44,7 @@ void hone_opened_files_begin(const struct hone_source *source, const char *scrat
     pthread_mutex_unlock(&notes.mutex);
 }
 
-void hone_opened_files_end(struct hone_binary *binary)
+static void end_notes(struct hone_binary *binary)
 {
     pthread_mutex_lock(&notes.mutex);
     hone_bytes_append(&binary->dependencies, notes.files.data, notes.files.size);
@@ -53,6 +53,15 @@ void hone_opened_files_end(struct hone_binary *binary)
     notes.folder_count = 0;
     notes.is_compiling = false;
     pthread_mutex_unlock(&notes.mutex);
+}
+
+bool hone_compile_noting_files(const struct hone_compiler_ops *compiler, const struct hone_source *source,
+                               const struct hone_target *target, struct hone_binary *binary, struct hone_error *error)
+{
+    begin_notes(source, target->scratch);
+    bool done = compiler->compile(source, target, binary, error);
+    end_notes(binary);
+    return done;
 }
 
 uint64_t hone_opened_files_of_compilers(struct hone_bytes *dependencies)

@@ -3,12 +3,12 @@
 #ifndef HONE_ENGINE_PROCESS_MAIN_OPENED_FILES_H
 #define HONE_ENGINE_PROCESS_MAIN_OPENED_FILES_H
 
-#include "core/problem/source.h"
+#include "backends/compiler.h"
 
-/* In between, each file that is opened in a folder that the source's options name joins the binary's dependencies. A
- * compiler's own files, such as its built-in libraries, go with its version. */
-void hone_opened_files_begin(const struct hone_source *source, const char *scratch);
-void hone_opened_files_end(struct hone_binary *binary);
+/* Calls the compiler. Each file that is opened meanwhile in a folder that the source's options name joins the binary's
+ * dependencies. A compiler's own files, such as its built-in libraries, go with its version. */
+bool hone_compile_noting_files(const struct hone_compiler_ops *compiler, const struct hone_source *source,
+                               const struct hone_target *target, struct hone_binary *binary, struct hone_error *error);
 
 /* Appends, as dependencies, the other files that were opened in any compile so far, such as a toolkit's headers. A
  * compiler may remember one, and not open it again. Returns the number of compiles. */
