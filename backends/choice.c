@@ -27,6 +27,20 @@ static struct hone_digest digest_text(const struct hone_source *source)
     return text;
 }
 
+static struct hone_digest digest_failure(const struct hone_source *source, const struct hone_binary *binary)
+{
+    struct hone_arena arena = {0};
+    struct hone_digest failure = digest_text(source);
+    hone_digest_add_text(&failure, hone_first_error(hone_bytes_text(&binary->log), &arena));
+    hone_arena_clear(&arena);
+    return failure;
+}
+
+static struct hone_digest *place_of(struct hone_compiler_choice *choice, struct hone_digest failure)
+{
+    return &choice->agreed[failure.low % HONE_COUNT_OF(choice->agreed)];
+}
+
 static struct hone_digest digest_headers(const struct hone_binary *binary)
 {
     struct hone_digest paths = {0};
@@ -53,8 +67,10 @@ bool hone_choice_hands_on(struct hone_compiler_choice *choice, const struct hone
         choice->compiled_text = digest_text(source);
         return false;
     }
-    return hone_digest_equal(digest_text(source), choice->compiled_text) ? first_error_is(missing_error, binary)
-                                                                         : !first_error_is(final_error, binary);
+    struct hone_digest failure = digest_failure(source, binary);
+    bool is_trusted = hone_digest_equal(digest_text(source), choice->compiled_text) ||
+                      hone_digest_equal(failure, *place_of(choice, failure));
+    return is_trusted ? first_error_is(missing_error, binary) : !first_error_is(final_error, binary);
 }
 
 static void swap_bytes(struct hone_bytes *a, struct hone_bytes *b)
@@ -66,17 +82,25 @@ static void swap_bytes(struct hone_bytes *a, struct hone_bytes *b)
 
 /* A file that is written for the run-time compiler can have further errors under the other. So if both reject it, the
  * first log stays unless the second has got past its error. */
-static void take_better(const struct hone_source *source, struct hone_binary *first, struct hone_binary *second)
+static void take_better(struct hone_compiler_choice *choice, const struct hone_source *source,
+                        struct hone_binary *first, struct hone_binary *second)
 {
     struct hone_arena arena = {0};
     const char *reason = hone_first_error(hone_bytes_text(&first->log), &arena);
     if (second->compiled) {
+        if (first_error_is(header_error, first)) {
+            choice->stopped_text = digest_text(source);
+            choice->headers = digest_headers(second);
+        }
         hone_binary_free(first);
         hone_binary_copy(second, first);
         hone_bytes_truncate(&first->log, 0);
         hone_bytes_printf(&first->log, "%s: note: %s compiles it, as the quicker run-time compiler cannot:\n    %s\n%s",
                           source->path, second->compiler, reason, hone_bytes_text(&second->log));
-    } else if (!hone_log_repeats(hone_bytes_text(&second->log), reason)) {
+    } else if (hone_log_repeats(hone_bytes_text(&second->log), reason)) {
+        struct hone_digest failure = digest_failure(source, first);
+        *place_of(choice, failure) = failure;
+    } else {
         swap_bytes(&first->log, &second->log);
     }
     hone_arena_clear(&arena);
@@ -90,12 +114,8 @@ bool hone_choice_compile_offline(struct hone_compiler_choice *choice, const stru
     struct hone_error failure;
     const struct hone_compiler_ops *compiler = hone_backend_offline_compiler(backend, &failure);
     bool done = compiler && compile(context, compiler, source, &second, &failure);
-    if (done && second.compiled && first_error_is(header_error, binary)) {
-        choice->stopped_text = digest_text(source);
-        choice->headers = digest_headers(&second);
-    }
     if (done)
-        take_better(source, binary, &second);
+        take_better(choice, source, binary, &second);
     else if (failure.fault == HONE_FAULT_UNAVAILABLE)
         hone_bytes_printf(&binary->log, "%s: note: a file with host code needs %s, but %s\n", source->path,
                           backend->offline_module, failure.message);

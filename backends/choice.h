@@ -3,6 +3,7 @@
  *
  * Many configurations of a space may be rejected rightly, and those must not pay for a second compile. So once the
  * run-time compiler has compiled a file, it hands on only the configurations for which it misses a header or a name.
+ * Until then, it keeps back those with an error that the offline compiler has given too.
  *
  * Nor must each configuration of a whole program pay for a failure that is foreseen. So once a header has stopped the
  * run-time compiler, the offline one comes first, and its result stands if it has read the same headers again. */
@@ -16,6 +17,7 @@ struct hone_compiler_choice {
     struct hone_digest compiled_text; /* the last that the run-time compiler has compiled */
     struct hone_digest stopped_text;  /* the last in which a header has stopped it, and not the offline compiler */
     struct hone_digest headers;       /* the paths of those that the offline compiler read then */
+    struct hone_digest agreed[64];    /* of a text and a first error that both have given, each at its remainder */
 };
 
 /* Fails as hone_backend_compiler. */

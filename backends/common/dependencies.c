@@ -16,7 +16,10 @@
 static const char node_library[] =
     "@(ld-*|@(libc|libc_nonshared|libm|libmvec|libdl|librt|libpthread|libcuda)?(-[0-9]*)|crt?).@(so*|a|o)";
 
-static const char threaded_library[] = "lib@(gomp|omp|iomp5|nvomp|*blas*|blis*|mkl*)[-.]*";
+static const char threaded_library[] = "lib@(gomp|omp|iomp5|nvomp|!(cu*|hip*|roc*)blas*|blis*|mkl*)[-.]*";
+
+/* The linker is offered these for every launcher, and they take a gigabyte. The loader lists those that are used. */
+static const char offered_library[] = "lib@(cu|hip|roc)@(blas*|fft|rand|solver|sparse).so";
 
 /* Not those that name cores, which rightly differ between the ranks of a node. */
 static const char *const thread_variables[] = {
@@ -64,6 +67,8 @@ static void add_prerequisites(struct hone_binary *binary, char *line, const stru
 static void add_linked(struct hone_binary *binary, char *line, const struct hone_target *target)
 {
     line += hone_starts_with(line, "trace: ") ? strlen("trace: ") : 0;
+    if (is_named(line, offered_library))
+        return;
     add_file(binary, line, false, target);
     char *open = strrchr(line, '('), *close = open ? strchr(open, ')') : NULL;
     if (close) {

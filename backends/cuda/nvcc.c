@@ -46,18 +46,42 @@ const char *hone_offline_ask_release(const char *compiler, const struct hone_tar
     return mark ? mark + strlen(", V") : NULL;
 }
 
-static const char *in_toolkit(const char *compiler, const char *name, struct hone_arena *arena)
+/* Asked of nvcc once, as the program that is run may be a script far from the toolkit. */
+static struct {
+    char *programs, *libraries;
+} folders;
+
+/* The lines are `#$ _HERE_=FOLDER` and `#$ LIBRARIES= "-LSTUBS" "-LFOLDER"`. */
+static void find_folders(const char *compiler, const struct hone_target *target)
 {
-    return hone_arena_format(arena, "%.*s../%s", (int)(basename(compiler) - compiler), compiler, name);
+    if (folders.programs)
+        return;
+    struct hone_program_run run = {0};
+    hone_program_run((const char *[]){compiler, "--dryrun", "-E", "-x", "cu", "/dev/null", NULL}, target, &run);
+    struct hone_arena arena = {0}; /* nvcc prints neither line if it finds no gcc, as -ccbin may still name one */
+    const char *programs = hone_arena_strndup(&arena, compiler, (size_t)(basename(compiler) - compiler));
+    const char *libraries = hone_arena_format(&arena, "%s../lib64", programs);
+    for (char *rest = run.log.data, *line; (line = strsep(&rest, "\n"));) {
+        if (hone_starts_with(line, "#$ _HERE_="))
+            programs = strchr(line, '=') + 1;
+        for (const char *at = line; hone_starts_with(line, "#$ LIBRARIES=") && (at = strstr(at, "-L/"));)
+            libraries = at += strlen("-L");
+    }
+    folders.programs = hone_strdup(programs);
+    folders.libraries = hone_format("%.*s", (int)strcspn(libraries, "\""), libraries);
+    hone_arena_clear(&arena);
+    hone_program_run_free(&run);
 }
 
 bool hone_offline_describe(const char *compiler, const struct hone_source *source, const struct hone_target *target,
                            struct hone_toolchain *toolchain)
 {
-    static const char *const parts[] = {"bin/ptxas", "nvvm/bin/cicc", "include", "include/cccl", "lib64", "lib"};
+    static const char *const parts[] = {"nvcc", "ptxas", "../nvvm/bin/cicc", "../include", "../include/cccl"};
     struct hone_words host = {0};
+    find_folders(compiler, target);
+    hone_toolchain_add_path(toolchain, folders.libraries);
     for (size_t i = 0; i < HONE_COUNT_OF(parts); i++)
-        hone_toolchain_add_path(toolchain, in_toolkit(compiler, parts[i], &host.arena));
+        hone_toolchain_add_path(toolchain, hone_arena_format(&host.arena, "%s/%s", folders.programs, parts[i]));
     hone_toolchain_add_variables(toolchain, "@(NVCC|PTXAS|CUDAFE)_*");
     hone_words_add(&host, "g++");
     struct hone_source as_host = *source;
@@ -67,6 +91,21 @@ bool hone_offline_describe(const char *compiler, const struct hone_source *sourc
         is_tracked &= fnmatch("-@(optf|-options-file)*", source->options[o], FNM_EXTMATCH) != 0;
     hone_words_free(&host);
     return is_tracked;
+}
+
+/* nvcc splits a -D at commas, takes away one level of backslashes, and gives the rest to a shell in double quotes. A
+ * comma or a quote may be escaped already, as in a makefile. */
+static const char *escape_define(const char *word, struct hone_arena *arena)
+{
+    char *escaped = hone_arena_alloc(arena, 4 * strlen(word) + 1, 1), *end = escaped;
+    for (const char *at = word; *at; at++) {
+        at += *at == '\\' && at[-1] != '\\' && (at[1] == ',' || at[1] == '"');
+        int backslashes = strchr(",\"", *at) ? 1 : strchr("$`", *at) ? 2 : *at == '\\' ? 3 : 0;
+        while (backslashes--)
+            *end++ = '\\';
+        *end++ = *at;
+    }
+    return escaped;
 }
 
 /* `own` comes before the user's options, so that those win and their libraries follow the source. */
@@ -90,7 +129,9 @@ static struct hone_words command_for(struct hone_offline_build *build, bool with
     hone_words_add_all(&command, common);
     hone_words_add_all(&command, own);
     for (size_t i = 0; i < given.count; i++)
-        if (with_files || !hone_offline_is_file(given.items[i]))
+        if (hone_starts_with(given.items[i], "-D"))
+            hone_words_add(&command, escape_define(given.items[i], &build->arena));
+        else if (with_files || !hone_offline_is_file(given.items[i]))
             hone_words_add(&command, given.items[i]);
     hone_words_add_all(&command, (const char *[]){"-I", build->target->scratch, NULL});
     if (build->target->debug)
@@ -156,13 +197,12 @@ bool hone_offline_make_kernels(struct hone_offline_build *build, struct hone_err
     return done;
 }
 
-/* The toolkit's folder of libraries. A distribution's package has them where the loader looks anyway. */
-static void add_libraries(const char *compiler, struct hone_words *command)
+static void add_libraries(const struct hone_offline_build *build, struct hone_words *command)
 {
-    const char *folder = in_toolkit(compiler, "lib64", &command->arena);
-    if (access(folder, F_OK) != 0)
-        folder = in_toolkit(compiler, "lib", &command->arena);
-    hone_words_add_all(command, (const char *[]){"-L", folder, "-Xlinker=-rpath", "-Xlinker", folder, "-lcuda", NULL});
+    find_folders(build->compiler, build->target);
+    const char *folder = folders.libraries;
+    hone_words_add_all(
+        command, (const char *[]){"-Xlinker", hone_arena_format(&command->arena, "-rpath=%s", folder), "-lcuda", NULL});
     for (size_t i = 0; i < HONE_COUNT_OF(toolkit_libraries); i++)
         if (access(hone_arena_format(&command->arena, "%s/lib%s.so", folder, toolkit_libraries[i]), F_OK) == 0)
             hone_words_add(command, hone_arena_format(&command->arena, "-l%s", toolkit_libraries[i]));
@@ -181,7 +221,8 @@ bool hone_offline_make_library(struct hone_offline_build *build, struct hone_err
                          "-Xlinker=" HONE_LIBRARY_LINKER_OPTIONS,
                          NULL};
     struct hone_words command = command_for(build, true, own);
-    add_libraries(build->compiler, &command);
+    add_libraries(build, &command);
+    hone_words_add(&command, "-Xcompiler=-fexceptions");
     if (!build->links)
         hone_words_add(&command, "--no-device-link");
     return hone_offline_run(build, &command, error);

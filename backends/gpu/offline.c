@@ -35,14 +35,21 @@ static char *look_for_compiler(void)
     return path;
 }
 
+/* A compiler finds its parts beside its real path, but ccache learns from the link's name what to run. Takes `link`. */
+static char *follow_link(char *link)
+{
+    char *path = link ? realpath(link, NULL) : NULL;
+    bool is_cache = path && strstr(basename(path), "ccache");
+    free(is_cache ? path : link);
+    return is_cache ? link : path;
+}
+
 static bool find_compiler(const struct hone_target *target, struct hone_error *error)
 {
     if (*found.version)
         return true;
     free(found.path);
-    char *link = look_for_compiler();
-    found.path = link ? realpath(link, NULL) : NULL;
-    free(link);
+    found.path = follow_link(look_for_compiler());
     struct hone_program_run run = {0};
     const char *release = found.path ? hone_offline_ask_release(found.path, target, &run) : NULL;
     if (release)
@@ -112,7 +119,7 @@ static bool write_inputs(struct hone_offline_build *build, struct hone_error *er
 {
     const struct hone_source *source = build->source;
     struct hone_bytes text = {0};
-    hone_bytes_puts(&text, source->has_launchers ? "#include <hone_launcher.hpp>\n" : "");
+    hone_bytes_puts(&text, source->has_launchers ? "#include \"hone_launcher.hpp\"\n" : "");
     hone_source_join(source, hone_offline_prelude(source->language), &text);
     if (source->has_launchers)
         write_exports(source, &text);
@@ -122,10 +129,9 @@ static bool write_inputs(struct hone_offline_build *build, struct hone_error *er
     build->input = hone_scratch_path(&build->scratch, name);
     build->output = hone_scratch_path(&build->scratch, "hone_kernel.out");
     build->stand_ins = hone_scratch_path(&build->scratch, "hone_stand_ins");
-    bool written =
-        hone_scratch_write(&build->scratch, name, text.data, error) &&
-        hone_scratch_write_headers(&build->scratch, source, error) &&
-        hone_scratch_write(&build->scratch, "hone_stand_ins/hone_launcher.hpp", hone_launcher_templates, error);
+    bool written = hone_scratch_write(&build->scratch, name, text.data, error) &&
+                   hone_scratch_write_headers(&build->scratch, source, error) &&
+                   hone_scratch_write(&build->scratch, "hone_launcher.hpp", hone_launcher_templates, error);
     for (const struct hone_header *header = hone_offline_stand_ins; written && header->name; header++)
         written = hone_scratch_write(
             &build->scratch, hone_arena_format(&build->arena, "hone_stand_ins/%s", header->name), header->text, error);

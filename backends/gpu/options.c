@@ -55,6 +55,11 @@ static const struct rule {
      {KEEP, DROP, KEEP, DROP}},
     {FLAG, {"-default-device", "--device-as-default-execution-space", "-device-int128", "--device-int128"}, {DROP}},
     {FLAG, {"-c", "-cubin", "--cubin", "-m64", "-fPIC"}, {DROP}},
+    {FLAG, {"-ptx", "--ptx", "-fatbin", "--fatbin", "-shared"}, {DROP}},
+    {FLAG, {"-keep", "--keep", "-save-temps", "--save-temps"}, {DROP}},
+    {FLAG, {"-forward-unknown-to-host-compiler", "--forward-unknown-to-host-compiler", "-MD", "-MMD", "-MP"}, {DROP}},
+    {VALUED, {"-t", "--threads"}, {DROP}},
+    {FLAG, {"-pthread"}, {DROP, DROP, KEEP, KEEP}},
     {FLAG, {"-dc", "--device-c"}, {KEEP, DROP, DROP, DROP}},
     {VALUED, {"-rdc", "--relocatable-device-code"}, {"-rdc=", DROP, "-rdc=", DROP}},
     {FLAG, {"-fgpu-rdc", "-fno-gpu-rdc", "--hip-link", "--genco", "--offload-compress"}, {DROP}},
@@ -81,6 +86,14 @@ static const struct rule *find_rule(const char *word, const char **rest)
     return NULL;
 }
 
+/* A makefile has them for the shell, as in -Xcompiler "-Wall -O3". */
+static const char *without_quotes(const char *value, struct hone_arena *arena)
+{
+    size_t length = strlen(value);
+    bool is_quoted = length > 1 && strchr("\"'", *value) && value[length - 1] == *value;
+    return is_quoted ? hone_arena_strndup(arena, value + 1, length - 2) : value;
+}
+
 void hone_translate_options(const struct hone_source *source, const struct hone_target *target,
                             enum hone_gpu_compiler compiler, struct hone_words *options,
                             struct hone_words *architectures)
@@ -93,7 +106,7 @@ void hone_translate_options(const struct hone_source *source, const struct hone_
         const char *value = rule ? rest : "";
         if (rule && rule->form != FLAG && rule->form != PREFIX) {
             if (*rest || i + 1 < given.count)
-                value = *rest ? rest + 1 : given.items[++i];
+                value = without_quotes(*rest ? rest + 1 : given.items[++i], &given.arena);
             if (rule->form == ARCHITECTURE)
                 hone_words_add(architectures, value);
         }

@@ -79,6 +79,15 @@ const char *hone_offline_compiler_of(const struct hone_dependencies *dependencie
     return setting ? setting->value : NULL;
 }
 
+const char *hone_compilers_of(const struct hone_dependencies *dependencies, const struct hone_device_info *device,
+                              struct hone_arena *arena)
+{
+    const char *offline = hone_offline_compiler_of(dependencies, device);
+    bool took_over = offline && strcmp(offline, device->compiler) != 0;
+    return hone_arena_format(arena, "%s%s%s", took_over ? offline : "", took_over ? HONE_IN_PLACE_OF : "",
+                             device->compiler);
+}
+
 uint64_t hone_dependency_identity(const struct hone_dependency *dependency)
 {
     return XXH3_64bits_withSeed(&dependency->digest, sizeof dependency->digest, digest_stem(dependency));

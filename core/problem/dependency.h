@@ -43,6 +43,11 @@ void hone_dependencies_free(struct hone_dependencies *dependencies);
 const char *hone_offline_compiler_of(const struct hone_dependencies *dependencies,
                                      const struct hone_device_info *device);
 
+/* The device's compiler, with the offline one and HONE_IN_PLACE_OF in front if that has taken over. */
+#define HONE_IN_PLACE_OF ", in place of "
+const char *hone_compilers_of(const struct hone_dependencies *dependencies, const struct hone_device_info *device,
+                              struct hone_arena *arena);
+
 /* Stands for its content and for the stem of its name, so it is the same for a file that has moved. */
 uint64_t hone_dependency_identity(const struct hone_dependency *dependency);
 

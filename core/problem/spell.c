@@ -104,7 +104,11 @@ void hone_spell_choice(const struct hone_dimension *dimension, hone_choice choic
 size_t hone_option_length(const char *text)
 {
     size_t length = strcspn(text, " \n");
-    bool has_value = *text != '-' || memchr(text, '=', length) || (length > 2 && strchr("ILD", text[1]));
+    const char *equals = memchr(text, '=', length), *quote = equals && !strchr("\"'", *text) ? equals + 1 : text;
+    const char *closing = *quote == '"' || *quote == '\'' ? memchr(quote + 1, *quote, strcspn(quote + 1, "\n")) : NULL;
+    if (closing && closing >= text + length)
+        length = (size_t)(closing - text) + strcspn(closing, " \n");
+    bool has_value = *text != '-' || equals || (length > 2 && strchr("ILD", text[1]));
     for (size_t at = length; has_value && text[at] && text[at] != '\n'; at++) {
         if (text[at] == ' ' && text[at + 1] == '-' && !strchr(" \n", text[at + 2]))
             break;

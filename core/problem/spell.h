@@ -26,7 +26,7 @@ void hone_spell_choice(const struct hone_dimension *dimension, hone_choice choic
                        struct hone_bytes *text);
 
 /* The length of the compiler option at `text`. A line may hold several, as "-O3 -g" does. A value runs to the next
- * option, so "-I/a folder" and "-DT=long long" are one each. */
+ * option, so "-I/a folder" and "-DT=long long" are one each. So is one whose value is in quotes. */
 size_t hone_option_length(const char *text);
 
 /* A name in a KernelName or a compiler option: [start, end) includes the braces of `{NAME}`. */

@@ -122,11 +122,14 @@ static json_t *logs_json(const struct hone_analysis *analysis)
 
 static json_t *devices_json(const struct hone_sweep *sweep)
 {
+    struct hone_arena arena = {0};
     json_t *devices = json_array();
     for (const struct hone_device_info *device = sweep->models; device < sweep->models + sweep->model_count; device++)
-        json_array_append_new(devices, json_pack("{so so so so}", "model", hone_json_text(device->model), "arch",
-                                                 hone_json_text(device->arch), "driver", hone_json_text(device->driver),
-                                                 "compiler", hone_json_text(device->compiler)));
+        json_array_append_new(
+            devices, json_pack("{so so so so}", "model", hone_json_text(device->model), "arch",
+                               hone_json_text(device->arch), "driver", hone_json_text(device->driver), "compiler",
+                               hone_json_text(hone_compilers_of(&sweep->dependencies, device, &arena))));
+    hone_arena_clear(&arena);
     return devices;
 }
 

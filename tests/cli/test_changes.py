@@ -244,6 +244,17 @@ def test_the_threads_count_only_for_a_kernel_that_has_them(monkeypatch):
     assert "$OMP_SCHEDULE has changed" in refusal(env={"OMP_SCHEDULE": "dynamic"})
 
 
+def test_a_gpus_library_counts_only_if_it_is_loaded_and_has_no_threads():
+    build_library("lib/libcublas.so", 1)
+    build_library("lib/libcufft.so", 1)
+    options = ["-Llib", "-Wl,--as-needed", "-lcublas", "-lcufft", f"-Wl,-rpath,{os.getcwd()}/lib"]
+    hone("tune", problem(CALLS_WORK, options), env={"OMP_NUM_THREADS": "1"})
+    build_library("lib/libcufft.so", 2)
+    assert keeps_rows(env={"OMP_NUM_THREADS": "2"})
+    build_library("lib/libcublas.so", 2)
+    assert "the file lib/libcublas.so has changed" in refusal()
+
+
 def test_the_threads_of_a_reference_do_not_count():
     place({"reference.c": OPENMP + "\nvoid reference(int *y) { *y = threads() > 0; }"})
     reference = {"KernelFile": "reference.c", "KernelName": "reference", "CompilerOptions": ["-fopenmp"]}

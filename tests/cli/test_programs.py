@@ -80,6 +80,28 @@ def test_without_nvcc_the_message_names_it():
     assert "$CUDACXX" in check(KERNEL + LAUNCHER, code=1, env=absent, Launcher="run").stderr
 
 
+@pytest.mark.parametrize("compiler", ["nvrtc", "nvcc"])
+def test_a_makefiles_options_mean_the_same_to_both_compilers(compiler):
+    defines = ["-DADD(a,b)=a+b", r'-DTEXT="$x -`\n\\"']
+    others = ["-Xcompiler \"-Wall -O3\" --compiler-options='-fPIC -g' -ptx --keep --threads 0 -MMD -pthread"]
+    source = KERNEL + "static_assert(ADD(1, 2) == 3 && sizeof TEXT == 8 && TEXT[5] == 10);"
+    check(source, Compiler=compiler, CompilerOptions=defines + others)
+    assert not list(Path().glob("hone_kernel*"))
+
+
+def test_the_toolkits_libraries_are_found_behind_a_script_and_a_cache(counted_nvcc):
+    toolkit = Path(shutil.which("nvcc")).resolve().parent.parent
+    if not any(toolkit.glob("lib*/libcufft.so")):
+        pytest.skip("the toolkit has no cuFFT")
+    Path("ccache").write_text(f'#!/bin/sh\n[ "${{0##*/}}" = nvcc ] && exec "{counted_nvcc["CUDACXX"]}" "$@"\n')
+    Path("ccache").chmod(0o755)
+    Path("links").mkdir()
+    Path("links/nvcc").symlink_to("../ccache")
+    source = "#include <cufft.h>\nint run(float *) { return cufftDestroy(0); }"
+    env = {"CUDACXX": str(Path("links/nvcc").absolute())}
+    check(source, env=env, Launcher="run", CompilerOptions=["-Xcompiler -fno-exceptions"])
+
+
 @pytest.mark.parametrize("options", [[], ["-rdc=true"]])
 def test_a_launch_from_the_device_is_linked(options):
     source = "__global__ void child(float *y) { *y *= P; }\n__global__ void k(float *y) { child<<<1, 1>>>(y); }"

@@ -171,19 +171,13 @@ static void write_suspects(struct hone_hdf *hdf, const struct hone_sweep *sweep)
                       HONE_POINTS_OF(struct hone_suspect, sweep->suspects, sweep->suspect_count));
 }
 
-/* A model's `compiler` is the one that comes first. The table puts the offline one in front, if that has taken over. */
-static const char took_over[] = ", in place of ";
-
 static void write_devices(struct hone_hdf *hdf, const struct hone_sweep *sweep)
 {
     struct hone_device_info *devices =
         hone_arena_duplicate(&hdf->scratch, sweep->models, sweep->model_count, sizeof *devices);
-    for (struct hone_device_info *device = devices; device < devices + sweep->model_count; device++) {
-        const char *offline = hone_offline_compiler_of(&sweep->dependencies, device);
-        if (offline && strcmp(offline, device->compiler) != 0)
-            hone_copy_text(device->compiler, sizeof device->compiler,
-                           hone_arena_format(&hdf->scratch, "%s%s%s", offline, took_over, device->compiler));
-    }
+    for (struct hone_device_info *device = devices; device < devices + sweep->model_count; device++)
+        hone_copy_text(device->compiler, sizeof device->compiler,
+                       hone_compilers_of(&sweep->dependencies, device, &hdf->scratch));
     hone_table_write(hdf, &device_table, devices, sweep->model_count);
 }
 
@@ -279,9 +273,9 @@ void hone_history_read(struct hone_hdf *hdf, struct hone_sweep *sweep)
     const struct hone_device_info *models = hone_table_read(hdf, &device_table, &hdf->scratch, &count);
     for (size_t i = 0; i < count; i++) {
         struct hone_device_info model = models[i];
-        const char *first = strstr(models[i].compiler, took_over);
+        const char *first = strstr(models[i].compiler, HONE_IN_PLACE_OF);
         if (first)
-            hone_copy_text(model.compiler, sizeof model.compiler, first + strlen(took_over));
+            hone_copy_text(model.compiler, sizeof model.compiler, first + strlen(HONE_IN_PLACE_OF));
         hone_sweep_add_model(sweep, &model);
     }
     const struct hone_run *runs = hone_table_read(hdf, &run_table, &hdf->scratch, &count);
