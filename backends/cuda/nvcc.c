@@ -123,7 +123,7 @@ static struct hone_words command_for(struct hone_offline_build *build, bool with
         "-Wno-deprecated-gpu-targets",
         "-isystem",
         build->stand_ins,
-        "-Xcompiler=-MD,-MT,hone,-MF," HONE_LISTING,
+        ("-Xcompiler=-MD,-MT,hone,-MF," HONE_LISTING),
         NULL,
     };
     hone_words_add_all(&command, common);
@@ -154,8 +154,8 @@ static const char *take_pointer(char *ptx, size_t index, struct hone_arena *aren
     const char *name = at + strlen(pointer);
     name += hone_starts_with(name, "generic(") ? strlen("generic(") : 0;
     name = hone_arena_strndup(arena, name, strcspn(name, ")+;"));
-    memset(at + 1, ' ', (size_t)(end - at - 1));
-    memcpy(at + 1, pointer + 1, strlen(pointer) - strlen(" = ") - 1);
+    char *equals = strchr(at, '=');
+    memset(equals, ' ', (size_t)(end - equals));
     return name;
 }
 
@@ -218,7 +218,7 @@ bool hone_offline_make_library(struct hone_offline_build *build, struct hone_err
                          "-cudart=shared",
                          "-Xcompiler=-O2,-fno-gnu-unique",
                          HONE_LIBRARY_COMPILER_OPTIONS,
-                         "-Xlinker=" HONE_LIBRARY_LINKER_OPTIONS,
+                         ("-Xlinker=" HONE_LIBRARY_LINKER_OPTIONS),
                          NULL};
     struct hone_words command = command_for(build, true, own);
     add_libraries(build, &command);
