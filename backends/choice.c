@@ -68,9 +68,10 @@ bool hone_choice_hands_on(struct hone_compiler_choice *choice, const struct hone
         return false;
     }
     struct hone_digest failure = digest_failure(source, binary);
-    bool is_trusted = hone_digest_equal(digest_text(source), choice->compiled_text) ||
-                      hone_digest_equal(failure, *place_of(choice, failure));
-    return is_trusted ? first_error_is(missing_error, binary) : !first_error_is(final_error, binary);
+    if (hone_digest_equal(failure, *place_of(choice, failure)))
+        return false;
+    return hone_digest_equal(digest_text(source), choice->compiled_text) ? first_error_is(missing_error, binary)
+                                                                         : !first_error_is(final_error, binary);
 }
 
 static void swap_bytes(struct hone_bytes *a, struct hone_bytes *b)

@@ -3,7 +3,7 @@
  *
  * Many configurations of a space may be rejected rightly, and those must not pay for a second compile. So once the
  * run-time compiler has compiled a file, it hands on only the configurations for which it misses a header or a name.
- * Until then, it keeps back those with an error that the offline compiler has given too.
+ * And it always keeps back those with an error that the offline compiler has given too.
  *
  * Nor must each configuration of a whole program pay for a failure that is foreseen. So once a header has stopped the
  * run-time compiler, the offline one comes first, and its result stands if it has read the same headers again. */

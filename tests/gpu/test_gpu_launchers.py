@@ -59,7 +59,7 @@ def test_work_on_any_stream_takes_the_time_of_the_kernel_alone():
 
 def test_each_failure_is_a_row_and_harms_no_other():
     found = tune_ways(["given_stream", *FAILING, "default_stream"], "--strategy", "exhaustive", "--timeout", "1")
-    assert found.pop("given_stream")["ok"] and found.pop("default_stream")["ok"]
+    assert [found.pop(way)["message"] for way in ("given_stream", "default_stream")] == ["", ""]
     assert {way: row["status"] for way, row in found.items()} == {way: ends[0] for way, ends in FAILING.items()}
     assert [way for way, row in found.items() if FAILING[way][1] not in row["message"]] == [], found
 

@@ -83,6 +83,9 @@ TEST(an_error_that_both_have_given_is_not_handed_on_again)
     struct hone_compiler_choice choice = {0};
     expect(&choice, (struct verdicts){failed_assertion, failed_assertion, "cmath"}, "RO");
     expect(&choice, (struct verdicts){failed_assertion, failed_assertion, "cmath"}, "R");
+    const char *undefined = "k.cu(3): error: identifier \"tile\" is undefined";
+    expect(&choice, (struct verdicts){undefined, undefined, "cmath"}, "RO");
+    expect(&choice, (struct verdicts){undefined, undefined, "cmath"}, "R");
     expect(&choice, (struct verdicts){"k.cu(9): error: a launch requires separate compilation", NULL, "cmath"}, "RO+");
 }
 
