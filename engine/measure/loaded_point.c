@@ -99,6 +99,10 @@ static bool load(struct hone_loaded_point *loaded, struct hone_error *error)
                                               &loaded->plan,
                                               loaded->entry->point,
                                               .passed = loaded->passed};
+    /* The sensors' first reading loads libraries while it holds a lock of the driver. A launcher's constructors take
+     * those two locks in the other order, so that reading must be over. */
+    if (loaded->program->has_launchers)
+        hone_sensor_thread_read(measurer->sensor_thread, &(struct hone_sensors){0}, &(struct hone_error){0});
     hone_loaded_announce(loaded, 1); /* a host library runs its constructors */
     bool opened = hone_launches_open(&loaded->launches, loaded->entry->binary, loaded->arena, error);
     struct hone_result *result = &loaded->outcome->result;
