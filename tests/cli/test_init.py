@@ -195,6 +195,16 @@ def test_sizes_and_launches_come_from_the_program():
     assert "no such folder" in hone("init", "k.cu", "-I", "elsewhere", code=2).stderr
 
 
+def test_a_size_from_the_command_line_is_one_marked_guess():
+    source = (
+        "#include <stdlib.h>\nvoid k(int *x, int n) { x[n] = 1; }\n"
+        "int main(int c, char **v) { int n = atoi(v[1]); int *x = malloc((n + 1) * sizeof(int)); k(x, n); }\n"
+    )
+    specification = draft("k.c", source)["KernelSpecification"]
+    assert [a.get("Size", a.get("FillValue")) for a in specification["Arguments"]] == ["N + 1", "N"]
+    assert "N stands for them" in specification["$comment"]
+
+
 def test_the_compiler_tells_which_names_are_parameters():
     source = (
         "#include <signal.h>\n#include <time.h>\n"

@@ -8,6 +8,7 @@
 enum {
     MOST_EXPANSIONS = 8, /* of a macro within a macro */
     MOST_FACTORS = 4,    /* in a product of sizes */
+    MOST_PADDING = 64,   /* of a length past a size */
     LEAST_SIZE = 3,      /* a smaller number is a choice rather than a size */
 };
 
@@ -98,16 +99,22 @@ static bool guesses_matrices(struct hone_problem_draft *draft)
     return draft->grid_axes > 1 || (counts > 1 && (draft->call.caller || draft->file->is_launcher));
 }
 
+static int guessed_count(struct hone_problem_draft *draft)
+{
+    return guesses_matrices(draft) ? HONE_GUESSED_SIDE : HONE_GUESSED_SIDE * HONE_GUESSED_SIDE;
+}
+
 /* Side `axis` of the guessed problem. */
 static const char *guessed_size(struct hone_problem_draft *draft, const char *name, int axis)
 {
     if (!draft->call.caller && !draft->file->is_launcher)
         return axis && draft->grid_axes > 1 ? "ProblemSize[1]" : "ProblemSize[0]";
-    return add_size(draft, name, guesses_matrices(draft) ? HONE_GUESSED_SIDE : HONE_GUESSED_SIDE * HONE_GUESSED_SIDE);
+    return add_size(draft, name, guessed_count(draft));
 }
 
 void hone_draft_sizes(struct hone_problem_draft *draft)
 {
+    draft->guessed_input = hone_arena_format(&draft->file->arena, "%d", guessed_count(draft));
     for (size_t p = 0; draft->call.caller && p < draft->file->parameters.count; p++) {
         struct element element = element_of_parameter(draft, p);
         struct hone_tokens given = passed(draft, p);
@@ -122,6 +129,10 @@ void hone_draft_sizes(struct hone_problem_draft *draft)
         else if (!value && hone_is_identifier(text))
             json_object_set_new(draft->locals, text, json_string(guessed_size(draft, name, 0)));
     }
+    if (draft->rests_on_input)
+        hone_draft_mark(draft, draft->specification,
+                        "the program reads sizes when it runs; the axis %s stands for them, and is a guess",
+                        guessed_size(draft, "N", 0));
 }
 
 static const char *product_of_sizes(struct hone_problem_draft *draft, int64_t count, int factors)
@@ -143,6 +154,9 @@ const char *hone_draft_count(struct hone_problem_draft *draft, int64_t count)
     const char *product = NULL;
     for (int factors = 1; !product && factors <= MOST_FACTORS; factors++)
         product = product_of_sizes(draft, count, factors);
+    for (int64_t more = 1; !product && more <= MOST_PADDING && count > MOST_PADDING * more; more++)
+        if ((product = product_of_sizes(draft, count - more, 1)))
+            product = hone_arena_format(&draft->file->arena, "%s + %d", product, (int)more);
     return product ? product : hone_arena_format(&draft->file->arena, "%lld", (long long)count);
 }
 

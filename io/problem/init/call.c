@@ -250,6 +250,8 @@ static const char *follow_call(struct walk *walk, struct frame frame, const stru
         return follow(walk, frame, call->arguments, aspect);
     if (hone_is_one_of(name, "dim3"))
         return follow_dim3(walk, frame, call->arguments, aspect);
+    if (hone_is_one_of(name, "atoi atol atoll strtol strtoll strtoul strtoull stoi stol stoul stoull"))
+        return aspect == HONE_ASPECT_X ? walk->follower->input : aspect == HONE_ASPECT_BYTES ? NULL : "1";
     if (hone_is_one_of(name, "sizeof"))
         return follow_sizeof(walk, call);
     if (!hone_is_one_of(name, "min max ceil ceilf floor floorf sqrt sqrtf malloc calloc aligned_alloc"))

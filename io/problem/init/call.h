@@ -31,6 +31,7 @@ struct hone_follower {
     const json_t *locals; /* the expressions that stand for names and numbers of the caller */
     const json_t *macros; /* the same for macros, anywhere */
     const json_t *sizes;  /* the names for values of variables, keyed by the value */
+    const char *input;    /* stands for a number that the program reads when it runs; may be NULL */
     json_t *constants;    /* the compiler's values of constant expressions; one that is missing is added as null */
     json_t *sources;      /* gets the macros and the caller's variables that the result came from, with their values */
 };

@@ -33,7 +33,13 @@ const char *hone_draft_follow(struct hone_problem_draft *draft, struct hone_toke
         .constants = draft->findings->constants,
         .sources = sources,
     };
-    return hone_follow(&follower, expression, aspect);
+    const char *value = hone_follow(&follower, expression, aspect);
+    if (value || !draft->guessed_input)
+        return value;
+    follower.input = draft->guessed_input;
+    value = hone_follow(&follower, expression, aspect);
+    draft->rests_on_input |= value != NULL;
+    return value;
 }
 
 void hone_draft_bind(struct hone_problem_draft *draft, const char *token, const char *parameter)

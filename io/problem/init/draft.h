@@ -32,7 +32,9 @@ struct hone_problem_draft {
     json_t *size_sources;            /* the macros and variables that the arguments depend on */
     const char *block[3];            /* expressions; NULL for 1 */
     int grid_axes, block_axes;       /* how many the kernel reads */
-    struct hone_bytes notes;         /* lines for the user */
+    const char *guessed_input;       /* for each number that the program reads when it runs */
+    bool rests_on_input;
+    struct hone_bytes notes; /* lines for the user */
 };
 
 /* Gives the problem, and fills `notes`, which the caller frees. `files` has the KernelFile and its CompilerOptions. */
@@ -81,7 +83,7 @@ void hone_draft_launch(struct hone_problem_draft *draft);
 void hone_draft_sizes(struct hone_problem_draft *draft);
 void hone_draft_arguments(struct hone_problem_draft *draft);
 
-/* The count as a product of the sizes, if it is one. */
+/* The count as a product of the sizes or as a padded size, if it is one. */
 const char *hone_draft_count(struct hone_problem_draft *draft, int64_t count);
 
 #endif

@@ -170,7 +170,7 @@ static const char *follow_grid(struct hone_problem_draft *draft, int axis)
 static const char *guess_grid(struct hone_problem_draft *draft, int axis)
 {
     void *first = json_object_iter(draft->sizes);
-    const char *size = first ? json_string_value(json_object_iter_value(first)) : "1024";
+    const char *size = first ? json_string_value(json_object_iter_value(first)) : draft->guessed_input;
     return axis >= draft->grid_axes ? NULL
                                     : hone_arena_format(&draft->file->arena, "ceil(%s / (%s))", size,
                                                         draft->block[axis] ? draft->block[axis] : "1");

@@ -160,6 +160,7 @@ const char *hone_draft_block_parameter(struct hone_problem_draft *draft, int axi
             name = hone_arena_format(&draft->file->arena, "THREADS_%c", 'X' + axis);
     while (hone_draft_named(draft->parameters, name))
         name = hone_arena_format(&draft->file->arena, "%s_2", name);
+    usual = usual < HONE_GUESSED_SIDE || (usual == HONE_GUESSED_SIDE && !draft->rests_on_input) ? usual : 0;
     usual = usual || !draft->call.caller ? usual : is_side ? 16 : 256;
     json_array_append_new(draft->parameters,
                           json_pack("{ss so so* sb}", "Name", name, "Values", block_values(is_side, usual), "Default",
