@@ -159,10 +159,10 @@ static const char *take_pointer(char *ptx, size_t index, struct hone_arena *aren
     return name;
 }
 
-/* Returns ptxas's option that leaves out the file's other kernels. */
+/* Returns ptxas's option that leaves out the file's other kernels, or NULL if the source names none. */
 static const char *take_names(struct hone_offline_build *build, char *ptx)
 {
-    const char *entries = "-Xptxas=-e,hone";
+    const char *entries = NULL;
     for (size_t i = 0; build->binary->compiled && i < build->expressions.count; i++) {
         const char *name = take_pointer(ptx, i, &build->arena);
         bool is_kernel = name && strstr(ptx, hone_arena_format(&build->arena, ".entry %s(", name));
@@ -180,10 +180,9 @@ bool hone_offline_make_kernels(struct hone_offline_build *build, struct hone_err
     struct hone_words command = command_for(build, false, (const char *[]){"-ptx", build->input, "-o", path, NULL});
     struct hone_bytes ptx = {0};
     bool done = hone_offline_run(build, &command, error);
-    const char *entries = NULL;
-    if (build->binary->compiled && hone_read_path(path, &ptx) && ptx.size)
-        entries = take_names(build, ptx.data);
-    if (done && entries && build->binary->compiled) {
+    bool has_ptx = build->binary->compiled && hone_read_path(path, &ptx) && ptx.size;
+    const char *entries = has_ptx ? take_names(build, ptx.data) : NULL;
+    if (done && has_ptx && build->binary->compiled) {
         command =
             command_for(build, build->links,
                         (const char *[]){"-cubin", path, "-o", build->output, build->links ? "-dlink" : entries, NULL});

@@ -5,12 +5,17 @@
 #include "backends/common/elf.h"
 #include "core/problem/compiler_log.h"
 
+const char *hone_names_address(const struct hone_source *source, const char *name, struct hone_arena *arena)
+{
+    return source->is_batch ? name : hone_arena_format(arena, "&%s", name);
+}
+
 void hone_names_list(const struct hone_source *source, struct hone_words *expressions)
 {
     for (uint32_t i = 0; i < source->kernel_count; i++)
         hone_words_add(expressions, source->kernels[i]);
     for (uint32_t i = 0; i < source->symbol_count; i++)
-        hone_words_add(expressions, hone_arena_format(&expressions->arena, "&%s", source->symbols[i]));
+        hone_words_add(expressions, hone_names_address(source, source->symbols[i], &expressions->arena));
 }
 
 void hone_names_write_pointers(const struct hone_words *expressions, struct hone_bytes *text)

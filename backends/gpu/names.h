@@ -10,6 +10,9 @@
 /* Starts what follows a source to name its kernels, so that an error there is known for a wrong name. */
 #define HONE_NAMES_LINE "\n#line 1 \"KernelName\"\n"
 
+/* An expression for the address of one of the source's kernels or symbols. */
+const char *hone_names_address(const struct hone_source *source, const char *name, struct hone_arena *arena);
+
 /* Adds an expression for the address of each kernel, and then of each symbol. */
 void hone_names_list(const struct hone_source *source, struct hone_words *expressions);
 void hone_names_write_pointers(const struct hone_words *expressions, struct hone_bytes *text);

@@ -98,21 +98,23 @@ void hone_offline_read_image(struct hone_offline_build *build)
         hone_binary_reject(build->binary, build->source, "the compiler made no machine code; see CompilerOptions");
 }
 
-static void write_exports(const struct hone_source *source, struct hone_bytes *text)
+static void write_exports(const struct hone_source *source, struct hone_arena *arena, struct hone_bytes *text)
 {
     hone_bytes_puts(text, HONE_NAMES_LINE);
-    for (uint32_t k = 0; k < source->kernel_count; k++)
+    for (uint32_t k = 0; k < source->kernel_count; k++) {
+        const char *launcher = hone_names_address(source, source->kernels[k], arena);
         hone_bytes_printf(text,
                           "HONE_EXPORTED const auto " HONE_PROBE_FORMALS HONE_LAUNCHER_NAME
-                          " = hone_launcher::hone_describe(&%s);\n"
+                          " = hone_launcher::hone_describe(%s);\n"
                           "HONE_EXPORTED hone_launcher_verdict " HONE_LAUNCHER_NAME
-                          "(hone_launcher_call *hone_it) { return hone_launcher::hone_call(&%s, hone_it); }\n",
-                          k, source->kernels[k], k, source->kernels[k]);
+                          "(hone_launcher_call *hone_it) { return hone_launcher::hone_call(%s, hone_it); }\n",
+                          k, launcher, k, launcher);
+    }
     for (uint32_t s = 0; s < source->symbol_count; s++)
         hone_bytes_printf(text,
                           "HONE_EXPORTED size_t " HONE_SYMBOL_NAME
-                          "(void **hone_it) { return hone_launcher::hone_locate((const void *)&%s, hone_it); }\n",
-                          s, source->symbols[s]);
+                          "(void **hone_it) { return hone_launcher::hone_locate((const void *)%s, hone_it); }\n",
+                          s, hone_names_address(source, source->symbols[s], arena));
 }
 
 static bool write_inputs(struct hone_offline_build *build, struct hone_error *error)
@@ -122,7 +124,7 @@ static bool write_inputs(struct hone_offline_build *build, struct hone_error *er
     hone_bytes_puts(&text, source->has_launchers ? "#include \"hone_launcher.hpp\"\n" : "");
     hone_source_join(source, hone_offline_prelude(source->language), &text);
     if (source->has_launchers)
-        write_exports(source, &text);
+        write_exports(source, &build->arena, &text);
     else
         hone_names_write_pointers(&build->expressions, &text);
     const char *name = hone_arena_format(&build->arena, "hone_kernel%s", hone_offline_extension);
@@ -148,6 +150,7 @@ static bool asks_for_link(const struct hone_source *source)
     return false;
 }
 
+/* A batch gets no link unasked, as some of its members may need none. */
 static bool make(bool (*attempt)(struct hone_offline_build *, struct hone_error *), struct hone_offline_build *build,
                  struct hone_error *error)
 {
@@ -155,7 +158,7 @@ static bool make(bool (*attempt)(struct hone_offline_build *, struct hone_error 
     build->links = asks_for_link(build->source);
     if (!attempt(build, error))
         return false;
-    if (build->binary->compiled || build->links ||
+    if (build->binary->compiled || build->links || build->source->is_batch ||
         fnmatch(hone_offline_needs_link, hone_bytes_text(&build->binary->log), FNM_EXTMATCH) != 0)
         return true;
     hone_binary_free(build->binary);
@@ -212,8 +215,11 @@ static bool offline_describe(const struct hone_source *source, const struct hone
     return hone_offline_describe(found.path, source, target, toolchain);
 }
 
+/* A library does not tell which kernels a launcher starts, so none has any instructions to compare. */
 static void offline_digest(struct hone_binary *binary)
 {
+    if (binary->has_launchers)
+        binary->instructions = (struct hone_digest){0};
     (binary->has_launchers ? hone_binary_digest_linked : hone_gpu_digest)(binary);
 }
 

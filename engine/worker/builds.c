@@ -81,9 +81,8 @@ struct hone_build *hone_builds_want(struct hone_builds *builds, const struct hon
         .headers = source->headers,
         .header_count = source->header_count,
         .arena = *arena,
-        .urgency = backend->takes_batches && source->compiler != HONE_COMPILER_OFFLINE
-                       ? urgency
-                       : HONE_MAX(urgency, HONE_URGENCY_ORDINARY),
+        .compiler = source->compiler,
+        .urgency = backend->takes_batches ? urgency : HONE_MAX(urgency, HONE_URGENCY_ORDINARY),
         .users = 1,
     };
     *arena = (struct hone_arena){0};

@@ -33,6 +33,7 @@ struct hone_build {
     const struct hone_backend *backend;
     enum hone_request_kind kind; /* VERSION or COMPILE */
     struct hone_bytes request;   /* the encoded language or source; this and the headers are freed when it is done */
+    enum hone_compiler_kind compiler; /* as its source */
     const struct hone_header *headers;
     uint32_t header_count;
     uint64_t headers_digest;

@@ -9,6 +9,10 @@
 
 enum {
     MOST_REPEATS = 3, /* as a wrapper of the compiler may write a header each time */
+    /* The offline compiler's work must exceed so many rounds of all compilers. With batches, one round learns the
+     * times, one makes them, and one compiles the finalists again. At first, leases show little more than two. */
+    ROUNDS_FOR_PROBE = 2,
+    ROUNDS_FOR_BATCHES = 3,
 };
 
 static const double own_timeout_s = 300;
@@ -18,6 +22,7 @@ struct compiler {
     struct hone_build *builds[HONE_MOST_BATCHED];
     uint32_t count; /* 0 while it is idle */
     enum hone_compile_mode mode;
+    bool is_handed_on; /* as the pool was when it sent the builds */
     struct hone_stopwatch watch;
     double began_s;          /* the builds, in Unix time */
     uint64_t headers_digest; /* of the headers that it was last sent */
@@ -32,6 +37,8 @@ struct hone_pool {
     struct hone_bytes target; /* encoded; it is part of every request */
     const struct hone_turns *turns;
     struct hone_batch_size batch_size;
+    /* Whether the run-time compiler, and the offline one, has compiled a BULK source that left the choice open. */
+    bool is_run_time, is_handed_on;
     struct compiler compilers[];
 };
 
@@ -137,6 +144,21 @@ static bool take_fates(const struct hone_pool *pool, const struct compiler *comp
     return true;
 }
 
+/* Batches are for the one compiler that takes the sources. What the run-time compiler has shown says nothing of the
+ * other. */
+static void note_compiler(struct hone_pool *pool, const struct hone_build *build)
+{
+    const char *offline = build->backend->offline_module;
+    if (!offline || build->compiler != HONE_COMPILER_ANY || !hone_build_has_binary(build))
+        return;
+    bool is_handed_on = hone_starts_with(build->binary.compiler, offline);
+    if (is_handed_on && !pool->is_handed_on)
+        pool->batch_size = hone_batch_size_start(pool->timeout_s);
+    *(is_handed_on ? &pool->is_handed_on : &pool->is_run_time) = true;
+    if (pool->is_handed_on && pool->is_run_time)
+        hone_batch_size_learn(&pool->batch_size, HONE_REPORT_UNFIT, 1, 0);
+}
+
 /* The time of a call goes to the builds that it finished, or else to all that the cache did not have. */
 static void account(struct hone_pool *pool, const struct compiler *compiler, enum hone_compile_report report,
                     double call_ms)
@@ -148,10 +170,13 @@ static void account(struct hone_pool *pool, const struct compiler *compiler, enu
         struct hone_build *build = compiler->builds[i];
         if (!build->binary.is_cached && (!has_finished || build->state == HONE_BUILD_DONE))
             payers[count++] = build;
+        if (compiler->mode != HONE_COMPILE_ALONE)
+            note_compiler(pool, build);
     }
     for (uint32_t i = 0; i < count; i++)
         payers[i]->unclaimed_ms += call_ms / count;
-    if (compiler->mode != HONE_COMPILE_ALONE && count)
+    bool is_outdated = compiler->mode >= HONE_COMPILE_PROBE && compiler->is_handed_on != pool->is_handed_on;
+    if (compiler->mode != HONE_COMPILE_ALONE && count && !is_outdated)
         hone_batch_size_learn(&pool->batch_size, report, count, call_ms);
 }
 
@@ -246,8 +271,10 @@ static void send_builds(const struct hone_pool *pool, struct compiler *compiler)
     struct hone_bytes request = hone_request_begin(first->kind);
     hone_put_backend(&request, first->backend);
     hone_bytes_append(&request, pool->target.data, pool->target.size);
+    compiler->is_handed_on = pool->is_handed_on;
     if (first->kind == HONE_REQUEST_COMPILE) {
         hone_put_u8(&request, (uint8_t)compiler->mode);
+        hone_put_u8(&request, compiler->is_handed_on && compiler->mode >= HONE_COMPILE_PROBE);
         hone_put_u8(&request, (uint8_t)compiler->count);
     }
     for (uint32_t i = 0; i < compiler->count; i++) {
@@ -282,6 +309,13 @@ static bool is_probing(const struct hone_pool *pool)
     return false;
 }
 
+/* A round of the offline compiler takes seconds, so a small space must not get one more. */
+static bool is_worth(const struct hone_pool *pool, const struct hone_build *next, size_t unfinished, uint32_t rounds)
+{
+    double known = pool->batch_size.alone_ms.count + pool->batch_size.batched_ms.count + (double)unfinished;
+    return (next->compiler != HONE_COMPILER_OFFLINE && !pool->is_handed_on) || known > rounds * pool->size;
+}
+
 /* Gives an idle compiler its next builds, if there are any. It takes no more than its share of the work in sight. While
  * the backlog lasts for about half a round of batches, it waits for a batch to fill. */
 static void pick_builds(const struct hone_pool *pool, struct compiler *compiler, struct hone_demand demand)
@@ -293,8 +327,9 @@ static void pick_builds(const struct hone_pool *pool, struct compiler *compiler,
     uint32_t size = hone_batch_size_next(&pool->batch_size, demand.left_s), count = 0;
     if (next->urgency == HONE_URGENCY_BULK && !next->is_apart)
         count = hone_builds_for_batch(pool->builds, size, compiler->builds, &unfinished);
-    if (!count) {
-        bool probes = unfinished > pool->size && hone_batch_size_needs_probe(&pool->batch_size) && !is_probing(pool);
+    if (!count || !is_worth(pool, next, unfinished, ROUNDS_FOR_BATCHES)) {
+        bool probes = unfinished > pool->size && hone_batch_size_needs_probe(&pool->batch_size) && !is_probing(pool) &&
+                      is_worth(pool, next, unfinished, ROUNDS_FOR_PROBE);
         compiler->mode = next->urgency != HONE_URGENCY_BULK ? HONE_COMPILE_ALONE
                          : probes                           ? HONE_COMPILE_PROBE
                                                             : HONE_COMPILE_SINGLE;

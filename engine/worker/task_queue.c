@@ -324,7 +324,9 @@ static void answer_or_doubt(struct hone_task_queue *queue, struct hone_task_list
                             const struct hone_answer *outcome)
 {
     enum hone_status status = outcome->result.status;
-    bool is_faulty = status == HONE_STATUS_WRONG_OUTPUT || status == HONE_STATUS_CRASH || status == HONE_STATUS_TIMEOUT;
+    bool is_faulty = status == HONE_STATUS_WRONG_OUTPUT || status == HONE_STATUS_CRASH ||
+                     status == HONE_STATUS_TIMEOUT ||
+                     (status == HONE_STATUS_UNSUPPORTED && task->build->binary.has_launchers);
     if (!is_faulty || !task->build->binary.is_batched || task->dropped) {
         answer(queue, list, task, outcome);
         return;

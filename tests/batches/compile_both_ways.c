@@ -64,10 +64,10 @@ static void compile(struct way *way, const char *arch, double timeout_s)
 
 static json_t *describe(const struct hone_build *build)
 {
-    return json_pack("{s:b, s:b, s:b, s:s, s:I, s:f}", "compiled", build->binary.compiled, "batched",
+    return json_pack("{s:b, s:b, s:b, s:s, s:I, s:I, s:f}", "compiled", build->binary.compiled, "batched",
                      build->binary.is_batched, "stateless", build->binary.is_stateless, "log",
                      hone_bytes_text(&build->binary.log), "instructions", (json_int_t)build->binary.instructions.low,
-                     "ms", build->unclaimed_ms);
+                     "code", (json_int_t)build->binary.code.low, "ms", build->unclaimed_ms);
 }
 
 int main(int argc, char **argv)

@@ -25,7 +25,9 @@ def both_ways(path, arch="sm_90", count=100, timeout=300):
     return pairs
 
 
-def sweep(source, files=None, name="k", values=range(1, 9), options=(), symbols=(), others=(), defines=(), **how):
+def sweep(
+    source, files=None, name="k", values=range(1, 9), options=(), symbols=(), others=(), defines=(), keys=(), **how
+):
     """P has the values, and the first is compiled alone: it is the control."""
     for path, text in {"k.cu": source, **(files or {})}.items():
         Path(path).parent.mkdir(exist_ok=True)
@@ -34,11 +36,10 @@ def sweep(source, files=None, name="k", values=range(1, 9), options=(), symbols=
     specification = {
         "Language": "CUDA",
         "KernelFile": "k.cu",
-        "KernelName": name,
+        **({} if "Launcher" in keys else {"KernelName": name, "GlobalSize": {"X": 1}, "LocalSize": {"X": 1}}),
+        **dict(keys),
         "CompilerOptions": list(options),
         "Defines": dict(defines),
-        "GlobalSize": {"X": 1},
-        "LocalSize": {"X": 1},
         "Arguments": [{"Name": "x", **vector}, *({"Name": s, "MemoryType": "Symbol", **vector} for s in symbols)],
     }
     space = {"TuningParameters": [{"Name": "P", "Values": list(values)}, *others]}
@@ -233,3 +234,37 @@ def test_only_a_kernel_that_reaches_no_variable_may_run_in_a_module_that_others_
 def test_a_library_is_read_once_and_leaves_the_instructions_as_they_are():
     source = "#include <cuda_fp16.h>\n" + KERNEL % "__hmul(__float2half(x[1]), __float2half(P))"
     assert sum(batched(sweep(source))) == 7
+
+
+TABLE = "__constant__ float table[4];\n" + KERNEL % "table[1] * P"
+MAIN = "int main() { k<<<1, P>>>(nullptr); }\n"
+LAUNCHER = "void run(float *x) { static int calls; k<<<1, ++calls>>>(x); }\n"
+OFFLINE = {
+    "a kernel": {"source": TABLE + MAIN, "keys": {"Compiler": "nvcc"}},
+    "a launcher": {"source": TABLE + LAUNCHER + MAIN, "keys": {"Launcher": "run"}},
+}
+
+
+def sweep_offline(arch="sm_90", count=3, **case):
+    need_module("nvcc" if arch == "sm_90" else "hipcc")
+    return sweep(arch=arch, values=range(1, count + 1), **case)
+
+
+@pytest.mark.parametrize("arch", ARCHITECTURES)
+@pytest.mark.parametrize("case", OFFLINE.values(), ids=OFFLINE)
+def test_the_offline_compiler_makes_batches(case, arch):
+    pairs = sweep_offline(arch, symbols=["table"], **case)
+    assert batched(pairs) == [False, True, True]
+    assert [pair["sweep"]["log"] for pair in pairs] == [""] * 3
+    assert len({pair["sweep"]["code"] for pair in pairs}) == 3
+
+
+def test_launchers_whose_constructors_would_all_run_for_each_are_compiled_alone():
+    source = TABLE + LAUNCHER + "static int status = cudaDeviceSetLimit(cudaLimitStackSize, 1024 * P);\n"
+    assert not any(batched(sweep_offline(source=source, keys={"Launcher": "run"})))
+
+
+def test_only_the_configuration_that_needs_a_device_link_gets_one():
+    source = "__global__ void child(float *x) { *x = 1; }\n"
+    source += "__global__ void k(float *x) {\n#if P == 4\n  child<<<1, 1>>>(x);\n#endif\n  x[1] = P;\n}\n"
+    assert batched(sweep_offline(source=source, count=4, keys={"Compiler": "nvcc"})) == [False, True, True, False]

@@ -57,6 +57,13 @@ def test_the_quicker_compiler_comes_first_and_the_choice_is_said():
     assert "time.h" in check(KERNEL + MAIN, code=2, Compiler="NVRTC").stderr
 
 
+def test_a_whole_program_is_batched_and_another_process_finds_that_in_the_cache(counted_nvcc):
+    assert compile_space(KERNEL + MAIN, range(1, 17), counted_nvcc)["compiled"] == 16
+    first_calls = calls()
+    assert compile_space(KERNEL + MAIN, range(1, 17), counted_nvcc)["cached"] == 16
+    assert calls() == first_calls < 16
+
+
 def test_only_configurations_that_miss_something_go_on_and_they_are_cached(counted_nvcc):
     source = KERNEL + "static_assert(P < 3 || P > 7);\n#if P == 8\n" + MAIN + "#endif\n"
     counts = compile_space(source, range(1, 9), counted_nvcc)

@@ -36,7 +36,7 @@ struct pass {
     size_t preamble_size;           /* up to the last library */
     uint32_t empty_depth;           /* the innermost open conditionals that have only conditionals in the preamble */
     size_t empty_start;             /* of the first of those */
-    bool has_code, is_unfit;
+    bool has_launchers, has_code, is_unfit;
 };
 
 /* Where a file has been copied up to, and the place that its #line directives give to that. */
@@ -140,6 +140,9 @@ static void copy(struct pass *pass, struct cursor *cursor, const char *end)
          word = hone_next_identifier(word.start + word.length, end)) {
         const char *next = word.start + word.length + strspn(word.start + word.length, " \t\r\n");
         pass->is_unfit |= hone_span_is(word, "__COUNTER__");
+        pass->is_unfit |= pass->has_launchers && /* these would run outside the marks of batch_source.c */
+                          (hone_span_is(word, "constructor") || hone_span_is(word, "init_priority"));
+        pass->form->has_main |= hone_span_is(word, "main");
         if (hone_span_is(word, "extern") && next < end && hone_starts_with(next, "\"C\"")) {
             copy_as_is(pass, cursor, next + strlen("\"C"));
             hone_bytes_puts(&pass->form->body, "++");
@@ -317,7 +320,7 @@ static void free_form(struct hone_batch_form *form)
 
 bool hone_batch_form_create(const struct hone_source *source, struct hone_batch_form *form)
 {
-    struct pass pass = {.form = form};
+    struct pass pass = {.form = form, .has_launchers = source->has_launchers};
     pass.files = hone_arena_alloc(&pass.arena, source->header_count + 1, sizeof *pass.files);
     for (uint32_t i = 0; i < source->header_count; i++) {
         const struct hone_header *header = &source->headers[i];

@@ -2,11 +2,23 @@
 
 #include <string.h>
 
+#include "backends/common/elf.h"
 #include "core/problem/withheld.h"
 #include "io/problem/source/lexer.h"
 
 #define SHARED_HEADER "hone/batch_shared.h"
 #define MEMBERS_HEADER "hone/batch_members.h"
+
+/* Only the global `main` may end without a return. */
+static const char allow_main[] = "#ifdef __NVCC__\n#pragma nv_diag_suppress 940\n#endif\n"
+                                 "#pragma GCC diagnostic ignored \"-Wreturn-type\"\n";
+
+/* A library's constructors run in the order of the source, so any of the members' lie between two such marks. */
+#define MARK(symbol)                                                                    \
+    "static struct " symbol "_mark { __attribute__((always_inline)) " symbol "_mark() " \
+    "{ asm volatile(\".set " symbol ", .\" ::: \"memory\"); } } " symbol "_marker;\n"
+#define FIRST_MARK "hone_before_members"
+#define LAST_MARK "hone_after_members"
 
 /* The macros as the libraries see them. */
 static void write_shared_macros(const struct hone_batch_form *form, const char *macros, struct hone_bytes *text)
@@ -76,20 +88,28 @@ struct hone_source hone_batch_join(const struct hone_batch_form *form, const str
     size_t name_count = 0;
     for (uint32_t m = 0; m < count; m++)
         name_count += members[m]->kernel_count + members[m]->symbol_count;
-    const char **names = hone_arena_alloc(arena, name_count, sizeof *names);
+    const char **kernels = hone_arena_alloc(arena, name_count, sizeof *kernels);
+    const char **symbols = hone_arena_alloc(arena, name_count, sizeof *symbols);
     struct hone_source joined = *members[0];
-    joined.kernels = names;
+    bool is_offline = joined.compiler == HONE_COMPILER_OFFLINE;
+    joined.is_batch = true;
+    joined.kernels = kernels;
+    joined.symbols = symbols;
     joined.kernel_count = joined.symbol_count = 0;
 
     struct hone_bytes shared = {0}, text = {0};
     write_shared(form, members[0], &shared);
     hone_bytes_puts(&text, "\n"); /* hiprtc refuses an empty header */
+    hone_bytes_puts(&text, is_offline && form->has_main ? allow_main : "");
+    hone_bytes_puts(&text, joined.has_launchers ? MARK(FIRST_MARK) : "");
     for (uint32_t m = 0; m < count; m++) {
         const char *tag = hone_arena_format(arena, HONE_MEMBER_TAG "%02u", m);
         write_member(form, members[m], tag, &text);
         for (uint32_t i = 0; i < members[m]->kernel_count + members[m]->symbol_count; i++)
-            names[joined.kernel_count++] = hone_arena_format(arena, "%s::hone_name_%u()", tag, i);
+            *(i < members[m]->kernel_count ? &kernels[joined.kernel_count++] : &symbols[joined.symbol_count++]) =
+                hone_arena_format(arena, "%s::hone_name_%u()", tag, i);
     }
+    hone_bytes_puts(&text, joined.has_launchers ? MARK(LAST_MARK) : "");
 
     struct hone_header *headers = hone_arena_alloc(arena, joined.header_count + 2, sizeof *headers);
     for (uint32_t i = 0; i < joined.header_count; i++)
@@ -99,8 +119,17 @@ struct hone_source hone_batch_join(const struct hone_batch_form *form, const str
     joined.headers = headers;
     /* NVRTC precompiles what stands before the pragma, but only if the main text has no #line. */
     joined.prologue = joined.macros = "";
-    joined.text = "#include \"" SHARED_HEADER "\"\n#pragma nv_hdrstop\n#include \"" MEMBERS_HEADER "\"\n";
+    joined.text = hone_arena_format(arena, "#include \"" SHARED_HEADER "\"\n%s#include \"" MEMBERS_HEADER "\"\n",
+                                    is_offline ? "" : "#pragma nv_hdrstop\n");
     hone_bytes_free(&shared);
     hone_bytes_free(&text);
     return joined;
+}
+
+bool hone_batch_has_constructors(const struct hone_binary *joined)
+{
+    struct hone_elf_definition first, last;
+    return joined->has_launchers &&
+           !(hone_elf_find_definition(&joined->image, FIRST_MARK, &first) &&
+             hone_elf_find_definition(&joined->image, LAST_MARK, &last) && first.entry.st_value == last.entry.st_value);
 }

@@ -22,6 +22,7 @@ struct hone_batch_form {
     struct hone_bytes body;
     struct hone_bytes note_outer, undo; /* directives: before the first member, and after each */
     struct hone_keyset tested;          /* the names whose values the preamble tests */
+    bool has_main;
 };
 
 /* Fills an empty form. False, and it stays empty, if the text is too long or has something that outlasts its member. */
@@ -31,8 +32,11 @@ bool hone_batch_form_create(const struct hone_source *source, struct hone_batch_
 struct hone_digest hone_batch_key(const struct hone_batch_form *form, const struct hone_source *source);
 
 /* Joins the first `count` of `members`. With none, the first still gives the shared header. The joined source's
- * `kernels` are the kernels and symbols of each member in turn. It points into `arena` and into the first member. */
+ * `kernels` and `symbols` are those of each member in turn. It points into `arena` and into the first member. */
 struct hone_source hone_batch_join(const struct hone_batch_form *form, const struct hone_source *const *members,
                                    uint32_t count, struct hone_arena *arena);
+
+/* Whether loading a library of joined launchers may run code of its members. All would then run for each. */
+bool hone_batch_has_constructors(const struct hone_binary *joined);
 
 #endif

@@ -27,20 +27,23 @@ static bool compile(const struct hone_compile_call *call, const struct hone_sour
     return hone_compile_noting_files(call->compiler, source, &call->target, binary, error);
 }
 
-static bool compile_alone(struct hone_batcher *batcher, struct hone_compile_call *call,
-                          struct hone_offered_source *offered, struct hone_error *error)
+static bool compile_alone(struct hone_compile_call *call, struct hone_offered_source *offered, struct hone_error *error)
 {
     call->report = HONE_REPORT_ALONE;
     offered->fate = HONE_SOURCE_DONE;
     if (!compile(call, &offered->source, &offered->binary, error))
         return false;
     hone_compiler_digest(call->compiler, &offered->binary);
-    if (call->mode != HONE_COMPILE_ALONE && offered->binary.compiled) {
-        hone_bytes_truncate(&batcher->control, 0);
-        hone_put_source(&batcher->control, &offered->source);
-        batcher->control_instructions = offered->binary.instructions;
-    }
     return hone_binary_check_refusal(&offered->binary, error);
+}
+
+void hone_batcher_offer_control(struct hone_batcher *batcher, const struct hone_offered_source *offered)
+{
+    if (offered->fate != HONE_SOURCE_DONE || !offered->binary.compiled || offered->binary.is_batched)
+        return;
+    hone_bytes_truncate(&batcher->control, 0);
+    hone_put_source(&batcher->control, &offered->source);
+    batcher->control_instructions = offered->binary.instructions;
 }
 
 /* Every core may have a compiler, and each makes a header of its own. */
@@ -101,14 +104,18 @@ static uint64_t loaded_bytes(const struct hone_bytes *image)
 static void split(const struct hone_compile_call *call, const struct batch *batch, const struct hone_binary *joined,
                   struct hone_binary *parts)
 {
-    for (uint32_t m = 0, next_name = 0; m < batch->count; m++) {
+    uint32_t next_symbol = 0;
+    for (uint32_t m = 0; m < batch->count; m++)
+        next_symbol += batch->members[m]->kernel_count;
+    for (uint32_t m = 0, next_kernel = 0; m < batch->count; m++) {
         hone_binary_copy(joined, &parts[m]);
         parts[m].is_batched = true;
         hone_bytes_truncate(&parts[m].log, 0);
         hone_bytes_truncate(&parts[m].names, 0);
         hone_bytes_truncate(&parts[m].signatures, 0);
         for (uint32_t i = 0; i < batch->members[m]->kernel_count + batch->members[m]->symbol_count; i++) {
-            const char *name = hone_binary_name(joined, next_name++);
+            const char *name =
+                hone_binary_name(joined, i < batch->members[m]->kernel_count ? next_kernel++ : next_symbol++);
             hone_bytes_append(&parts[m].names, name, strlen(name) + 1);
             const struct hone_signature *signature = hone_signatures_find(&joined->signatures, name, call->arena);
             if (signature)
@@ -125,7 +132,9 @@ static void take_success(struct hone_batcher *batcher, struct hone_compile_call 
     struct hone_binary parts[HONE_MOST_BATCHED + 1] = {0};
     split(call, batch, joined, parts);
     bool is_audit = batch->count > batch->offered_count;
-    bool differs = is_audit && !hone_digest_equal(parts[batch->count - 1].instructions, batcher->control_instructions);
+    bool differs =
+        hone_batch_has_constructors(joined) ||
+        (is_audit && !hone_digest_equal(parts[batch->count - 1].instructions, batcher->control_instructions));
     call->report = differs ? HONE_REPORT_UNFIT : HONE_REPORT_BATCH;
     for (uint32_t m = 0; m < batch->count; m++) {
         if (differs || m == batch->offered_count) {
@@ -156,7 +165,7 @@ static void take_failure(struct hone_compile_call *call, const struct batch *bat
 /* A process keeps one precompiled header. Returns whether it serves this batch, or is to be made with it. */
 static bool precompiles(struct hone_batcher *batcher, const struct hone_compile_call *call, const struct batch *batch)
 {
-    if (!batch->count)
+    if (!batch->count || batch->members[0]->compiler == HONE_COMPILER_OFFLINE)
         return false;
     if (batcher->precompiled)
         return hone_digest_equal(batch->key, batcher->precompiled_key) && access(batcher->precompiled, R_OK) == 0;
@@ -174,7 +183,7 @@ static bool compile_batch(struct hone_batcher *batcher, struct hone_compile_call
         is_audit ? gather_with_control(batcher, call) : gather(batcher, call, &call->sources[0]->source);
     call->target.precompiled = precompiles(batcher, call, &batch) ? batcher->precompiled : NULL;
     if (batch.offered_count < 2 && !call->target.precompiled)
-        return compile_alone(batcher, call, call->sources[0], error);
+        return compile_alone(call, call->sources[0], error);
 
     struct hone_source source = hone_batch_join(&batcher->form, batch.members, batch.count, call->arena);
     struct hone_binary joined = {0}, *inputs = &batcher->precompiled_inputs;
@@ -196,7 +205,7 @@ static bool compile_batch(struct hone_batcher *batcher, struct hone_compile_call
 bool hone_batcher_compile(struct hone_batcher *batcher, struct hone_compile_call *call, struct hone_error *error)
 {
     if (call->mode < HONE_COMPILE_PROBE)
-        return compile_alone(batcher, call, call->sources[0], error);
+        return compile_alone(call, call->sources[0], error);
     call->report = HONE_REPORT_UNFIT;
     if (!batcher->form.body.size && !hone_batch_form_create(&call->sources[0]->source, &batcher->form))
         return true;

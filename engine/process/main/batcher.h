@@ -6,6 +6,7 @@
  * process precompiles the shared header, if the compiler can. The first is also audited, as are the 9th, the 73rd and
  * so on: a source that has been compiled alone, the *control*, joins it last and must get the same instructions. If the
  * process has no control that fits, its call compiles one of the batch alone instead.
+ * Launchers have no instructions to compare, so their control only shows whether a failure is the batch's fault.
  *
  * A batch never decides that a source does not compile: those that its errors name are to be compiled alone. */
 #ifndef HONE_ENGINE_PROCESS_MAIN_BATCHER_H
@@ -45,5 +46,8 @@ struct hone_batcher {
 
 /* All sources that a batcher gets in a mode other than ALONE have the same text and headers. */
 bool hone_batcher_compile(struct hone_batcher *batcher, struct hone_compile_call *call, struct hone_error *error);
+
+/* Makes the source the control, if it has been compiled alone. It must be one of those that may be batched. */
+void hone_batcher_offer_control(struct hone_batcher *batcher, const struct hone_offered_source *offered);
 
 #endif

@@ -154,6 +154,7 @@ struct offer {
     struct hone_cache *cache;
     struct hone_offered_source sources[HONE_MOST_BATCHED];
     uint32_t count;
+    bool is_handed_on; /* the offline compiler has taken all of their kind so far, so it comes first */
     struct hone_compile_call call;
 };
 
@@ -165,6 +166,8 @@ static bool offer_sources(struct hone_server *server, struct hone_reader *reques
     for (struct hone_offered_source *offered = offer->sources; offered < offer->sources + offer->count; offered++) {
         offered->source = (struct hone_source){.headers = server->headers, .header_count = server->header_count};
         hone_get_source(request, &server->arena, &offered->source);
+        if (offer->is_handed_on)
+            offered->source.compiler = HONE_COMPILER_OFFLINE;
         if (!call->compiler && !(call->compiler = hone_first_compiler(offer->backend, offered->source.compiler, error)))
             return false;
         if (hone_cache_find(server->cache, call->compiler, &offered->source, &call->target,
@@ -176,18 +179,21 @@ static bool offer_sources(struct hone_server *server, struct hone_reader *reques
     return true;
 }
 
-static bool compile_offline(void *context, const struct hone_compiler_ops *compiler, const struct hone_source *source,
+/* The cache has the source under the key that a batch gives it. */
+static bool compile_offline(void *context, const struct hone_compiler_ops *compiler, const struct hone_source *given,
                             struct hone_binary *binary, struct hone_error *error)
 {
     struct offer *offer = context;
     const struct hone_target *target = &offer->call.target;
-    if (hone_cache_find(offer->cache, compiler, source, target, true, binary))
+    struct hone_source source = *given;
+    source.compiler = HONE_COMPILER_OFFLINE;
+    if (hone_cache_find(offer->cache, compiler, &source, target, offer->call.mode == HONE_COMPILE_ALONE, binary))
         return true;
-    if (!hone_compile_noting_files(compiler, source, target, binary, error) ||
+    if (!hone_compile_noting_files(compiler, &source, target, binary, error) ||
         !hone_binary_check_refusal(binary, error))
         return false;
     hone_compiler_digest(compiler, binary);
-    hone_cache_keep(offer->cache, compiler, source, target, binary);
+    hone_cache_keep(offer->cache, compiler, &source, target, binary);
     return true;
 }
 
@@ -201,26 +207,25 @@ static void skip_ahead(struct hone_server *server, struct offer *offer)
         return;
     call->sources[0]->fate = HONE_SOURCE_DONE;
     call->sources[0]->source.compiler = HONE_COMPILER_OFFLINE;
-    call->report = HONE_REPORT_UNFIT;
+    call->report = HONE_REPORT_ALONE;
     call->count = 0;
 }
 
-/* The time limit of a probe or a batch has no room for the offline compiler, so there the source is sent again. */
+/* The time limit of a probe or a batch has no room for a second compiler, so there the source is sent again. */
 static bool hand_on(struct hone_server *server, struct offer *offer, struct hone_offered_source *offered,
                     struct hone_error *error)
 {
     if (offered->fate != HONE_SOURCE_DONE ||
-        !hone_choice_hands_on(&server->choice, offer->backend, &offered->source, &offered->binary))
+        !(offer->is_handed_on
+              ? !offered->binary.compiled
+              : hone_choice_hands_on(&server->choice, offer->backend, &offered->source, &offered->binary)))
         return true;
     if (offer->call.mode >= HONE_COMPILE_PROBE) {
         offered->fate = HONE_SOURCE_APART;
         return true;
     }
-    if (!hone_choice_compile_offline(&server->choice, offer->backend, compile_offline, offer, &offered->source,
-                                     &offered->binary, error))
-        return false;
-    offer->call.report = offered->binary.compiled ? HONE_REPORT_UNFIT : offer->call.report;
-    return true;
+    return hone_choice_compile_offline(&server->choice, offer->backend, compile_offline, offer, &offered->source,
+                                       &offered->binary, error);
 }
 
 bool hone_serve_compile(struct hone_server *server, struct hone_reader *request, struct hone_bytes *reply,
@@ -230,6 +235,7 @@ bool hone_serve_compile(struct hone_server *server, struct hone_reader *request,
     struct hone_compile_call *call = &offer.call;
     offer.backend = read_target(server, request, &call->target, error);
     call->mode = hone_get_u8(request);
+    offer.is_handed_on = hone_get_u8(request);
     offer.count = hone_get_u8(request);
     offer.count = HONE_MIN(offer.count, HONE_MOST_BATCHED);
     if (!offer.backend || !offer_sources(server, request, &offer, error))
@@ -242,8 +248,11 @@ bool hone_serve_compile(struct hone_server *server, struct hone_reader *request,
         if (call->sources[i]->fate == HONE_SOURCE_DONE)
             hone_cache_keep(server->cache, call->compiler, &call->sources[i]->source, &call->target,
                             &call->sources[i]->binary);
-    for (uint32_t i = 0; done && i < offer.count; i++)
+    for (uint32_t i = 0; done && i < offer.count; i++) {
         done = hand_on(server, &offer, &offer.sources[i], error);
+        if (call->mode != HONE_COMPILE_ALONE)
+            hone_batcher_offer_control(&server->batcher, &offer.sources[i]);
+    }
     double call_ms = 1e3 * (hone_turns_clock_s(&server->turns) - began_s);
     put_call(reply, call->report, call_ms, call->count && has_grown(server, call->report));
     put_fates(reply, offer.sources, offer.count);
