@@ -24,7 +24,7 @@ from throughput import OTHER_SIZES, bayes, cached, compare, crashes, warm_up  # 
 
 EXAMPLES = ("vector_add", "gemm", "convolution")
 PARTS = {
-    **{name: functools.partial(compare, name) for name in (*EXAMPLES, "cub_scan", "cooperative_norm")},
+    **{name: functools.partial(compare, name) for name in (*EXAMPLES, "cub_scan", "cooperative_norm", "launcher")},
     **{f"cached_{name}": functools.partial(cached, name) for name in OTHER_SIZES},
     **{f"bayes_{name}": functools.partial(bayes, name) for name in EXAMPLES},
     **{part.__name__: part for part in (variation, spins, winners, crashes, leaks)},

@@ -76,29 +76,51 @@ def name_block_sizes(request: dict[str, Any]) -> list[str]:
     return names
 
 
+def describe_kernel(request: dict[str, Any], arguments: dict[str, Any]) -> dict[str, Any]:
+    kernel, source = request["kernel"], Path(request["source"])
+    symbols = {a["Name"]: arguments.pop(a["Name"]) for a in kernel["Arguments"] if a.get("MemoryType") == "Symbol"}
+    headers = Path(os.environ.get("CUDA_HOME", "/usr/local/cuda"), "include")
+    return {
+        "kernel_name": kernel["KernelName"],
+        "kernel_source": source.read_text(),
+        "arguments": list(arguments.values()),
+        "grid_div_x": kernel["GridDivX"],
+        "grid_div_y": kernel.get("GridDivY"),
+        "block_size_names": name_block_sizes(request),
+        "cmem_args": symbols or None,
+        "lang": request["backend"],
+        "compiler_options": ["--std=c++17", "--no-cache", f"-I{source.parent}", f"-I{headers}", f"-I{headers}/cccl"],
+    }
+
+
+def describe_launcher(request: dict[str, Any], arguments: dict[str, Any]) -> dict[str, Any]:
+    """The vectors are copied to the device once, and stay in `arguments`. The function gets their addresses."""
+    import cupy
+
+    source = Path(request["source"])
+    arguments.update({name: cupy.asarray(value) for name, value in arguments.items() if value.ndim})
+    return {
+        "kernel_name": "timed",
+        "kernel_source": source.read_text() + source.with_stem(f"{source.stem}_timed").read_text(),
+        "arguments": [np.uint64(value.data.ptr) if value.ndim else value for value in arguments.values()],
+        "lang": "C",
+        "compiler": "nvcc",
+        "compiler_options": ["-arch=native", "-O2"],
+    }
+
+
 def tune(request: dict[str, Any], deadline: float) -> list[dict[str, Any]]:
     # It imports PyTorch wherever that is installed, which takes seconds and which no CUDA kernel needs.
     sys.modules["torch"] = None
     from kernel_tuner import tune_kernel
 
-    kernel, source, random = request["kernel"], Path(request["source"]), np.random.default_rng(0)
+    kernel, random = request["kernel"], np.random.default_rng(0)
     arguments = {a["Name"]: make_argument(a, kernel["ProblemSize"], random) for a in kernel["Arguments"]}
-    symbols = {a["Name"]: arguments.pop(a["Name"]) for a in kernel["Arguments"] if a.get("MemoryType") == "Symbol"}
-    block_size_names = name_block_sizes(request)
-    headers = Path(os.environ.get("CUDA_HOME", "/usr/local/cuda"), "include")
     results, _ = tune_kernel(
-        kernel["KernelName"],
-        source.read_text(),
-        kernel["ProblemSize"],
-        list(arguments.values()),
-        request["values"],
-        grid_div_x=kernel["GridDivX"],
-        grid_div_y=kernel.get("GridDivY"),
+        **(describe_launcher if "Launcher" in kernel else describe_kernel)(request, arguments),
+        problem_size=kernel["ProblemSize"],
+        tune_params=request["values"],
         restrictions=request["conditions"],
-        block_size_names=block_size_names,
-        cmem_args=symbols or None,
-        lang=request["backend"],
-        compiler_options=["--std=c++17", "--no-cache", f"-I{source.parent}", f"-I{headers}", f"-I{headers}/cccl"],
         iterations=request["iterations"],
         strategy=InOrder(request["configurations"], deadline, request["lock"]),
         quiet=True,
