@@ -259,6 +259,14 @@ def test_the_offline_compiler_makes_batches(case, arch):
     assert len({pair["sweep"]["code"] for pair in pairs}) == 3
 
 
+def test_headers_with_a_prototype_or_an_overload_of_the_files_functions_are_batched():
+    files = {"a.h": "__device__ float f(float2 v);\n"}
+    files["b.h"] = "template <int N> __device__ int __attribute__((const)) g() { return N; }\n"
+    source = '#include "a.h"\n#include "b.h"\n__device__ int g(int n) { return g<2>() * n; }\n'
+    source += "__device__ float f(float2 v) { return v.x * g(P); }\n" + KERNEL % "f(make_float2(x[1], 0))"
+    assert batched(sweep_offline(source=source, files=files, keys={"Compiler": "nvcc"})) == [False, True, True]
+
+
 def test_launchers_whose_constructors_would_all_run_for_each_are_compiled_alone():
     source = TABLE + LAUNCHER + "static int status = cudaDeviceSetLimit(cudaLimitStackSize, 1024 * P);\n"
     assert not any(batched(sweep_offline(source=source, keys={"Launcher": "run"})))

@@ -30,6 +30,7 @@ struct pass {
     struct hone_arena arena;
     struct hone_keyset file_names, touched; /* `touched`: what the user's directives define or undefine */
     struct hone_keyset tuned;               /* the problem's macros, and those that are made of them */
+    struct hone_keyset functions;           /* the kernel file's global ones, if its headers must not part from them */
     struct file *files;                     /* numbered as their names */
     uint32_t searches;
     uint32_t depth, preamble_depth; /* open conditionals: now, and at the last library */
@@ -64,6 +65,34 @@ static bool names_tuned(const struct pass *pass, const char *from, const char *e
     return word.length > 0;
 }
 
+/* Finds the next function that is declared outside all brackets, from a place that is outside them. */
+static struct hone_span next_global_function(const char **at)
+{
+    struct hone_directive directive;
+    bool follows_type = false;
+    for (int depth = 0; *(*at += strspn(*at, " \t\r\n"));) {
+        const char *token = *at;
+        struct hone_span name = hone_identifier_at(token);
+        *at = *token == '#' && hone_next_directive(token, &directive) ? directive.end : hone_skip_token(token);
+        bool is_keyword = hone_span_is(name, "decltype") || hone_span_is(name, "noexcept") ||
+                          hone_span_is(name, "alignas") || hone_span_starts(name, "__");
+        if (!depth && follows_type && name.length && *hone_skip_spaces(*at) == '(' && !is_keyword)
+            return name;
+        depth += (*token == '{' || *token == '(') - (*token == '}' || *token == ')');
+        follows_type = name.length || strchr("*&>)", *token);
+    }
+    return (struct hone_span){0};
+}
+
+/* A member's function would hide the header's overload of it, and would not be the one that its prototype declares. */
+static bool shares_function(const struct pass *pass, const char *text)
+{
+    for (struct hone_span name; pass->functions.count && (name = next_global_function(&text)).length;)
+        if (hone_names_have(&pass->functions, name))
+            return true;
+    return false;
+}
+
 /* Lines that note that the compiler has reached a #define or #undef of the name. */
 static const char *touch(struct pass *pass, struct hone_span name)
 {
@@ -93,7 +122,7 @@ static struct file *included_file(struct pass *pass, const struct hone_directive
 }
 
 /* Marks the file and all that it includes with the present search, and adds up their sizes. False if one of them names
- * a tuned macro. */
+ * a tuned macro, or shares a function with the kernel's file. */
 static bool search_headers(struct pass *pass, struct file *file, size_t *bytes)
 {
     if (file->is_library || file->last_search == pass->searches)
@@ -101,7 +130,7 @@ static bool search_headers(struct pass *pass, struct file *file, size_t *bytes)
     file->last_search = pass->searches;
     const char *end = strchr(file->clean, '\0');
     *bytes += (size_t)(end - file->clean);
-    bool is_free = !names_tuned(pass, file->clean, end);
+    bool is_free = !names_tuned(pass, file->clean, end) && !shares_function(pass, file->clean);
     struct hone_directive directive = {.end = file->clean};
     while (is_free && hone_next_directive(directive.end, &directive)) {
         struct file *header = included_file(pass, &directive);
@@ -316,10 +345,16 @@ static void free_form(struct hone_batch_form *form)
     hone_bytes_free(&form->note_outer);
     hone_bytes_free(&form->undo);
     hone_keyset_clear(&form->tested);
+    *form = (struct hone_batch_form){0};
 }
 
-bool hone_batch_form_create(const struct hone_source *source, struct hone_batch_form *form)
+bool hone_batch_form_prepare(const struct hone_source *source, struct hone_batch_form *form)
 {
+    bool is_offline = source->compiler == HONE_COMPILER_OFFLINE;
+    if (form->body.size && form->is_offline == is_offline)
+        return true;
+    free_form(form);
+    form->is_offline = is_offline;
     struct pass pass = {.form = form, .has_launchers = source->has_launchers};
     pass.files = hone_arena_alloc(&pass.arena, source->header_count + 1, sizeof *pass.files);
     for (uint32_t i = 0; i < source->header_count; i++) {
@@ -332,6 +367,9 @@ bool hone_batch_form_create(const struct hone_source *source, struct hone_batch_
 
     struct file *kernel = &pass.files[source->header_count];
     *kernel = (struct file){.text = source->text, .clean = hone_blank_comments(source->text, &pass.arena)};
+    const char *at = kernel->clean;
+    for (struct hone_span name; is_offline && (name = next_global_function(&at)).length;)
+        hone_names_add(&pass.functions, name, NULL);
     visit_file(&pass, kernel);
     pass.is_unfit |= pass.depth != 0;
     if (pass.is_unfit)
@@ -341,6 +379,7 @@ bool hone_batch_form_create(const struct hone_source *source, struct hone_batch_
     hone_keyset_clear(&pass.file_names);
     hone_keyset_clear(&pass.touched);
     hone_keyset_clear(&pass.tuned);
+    hone_keyset_clear(&pass.functions);
     hone_arena_clear(&pass.arena);
     return !pass.is_unfit;
 }

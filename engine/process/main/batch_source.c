@@ -91,7 +91,6 @@ struct hone_source hone_batch_join(const struct hone_batch_form *form, const str
     const char **kernels = hone_arena_alloc(arena, name_count, sizeof *kernels);
     const char **symbols = hone_arena_alloc(arena, name_count, sizeof *symbols);
     struct hone_source joined = *members[0];
-    bool is_offline = joined.compiler == HONE_COMPILER_OFFLINE;
     joined.is_batch = true;
     joined.kernels = kernels;
     joined.symbols = symbols;
@@ -100,7 +99,7 @@ struct hone_source hone_batch_join(const struct hone_batch_form *form, const str
     struct hone_bytes shared = {0}, text = {0};
     write_shared(form, members[0], &shared);
     hone_bytes_puts(&text, "\n"); /* hiprtc refuses an empty header */
-    hone_bytes_puts(&text, is_offline && form->has_main ? allow_main : "");
+    hone_bytes_puts(&text, form->is_offline && form->has_main ? allow_main : "");
     hone_bytes_puts(&text, joined.has_launchers ? MARK(FIRST_MARK) : "");
     for (uint32_t m = 0; m < count; m++) {
         const char *tag = hone_arena_format(arena, HONE_MEMBER_TAG "%02u", m);
@@ -120,7 +119,7 @@ struct hone_source hone_batch_join(const struct hone_batch_form *form, const str
     /* NVRTC precompiles what stands before the pragma, but only if the main text has no #line. */
     joined.prologue = joined.macros = "";
     joined.text = hone_arena_format(arena, "#include \"" SHARED_HEADER "\"\n%s#include \"" MEMBERS_HEADER "\"\n",
-                                    is_offline ? "" : "#pragma nv_hdrstop\n");
+                                    form->is_offline ? "" : "#pragma nv_hdrstop\n");
     hone_bytes_free(&shared);
     hone_bytes_free(&text);
     return joined;

@@ -6,7 +6,8 @@
  *   - The shared header has the user's directives up to the last #include of a library. A macro of the problem that
  *     those test keeps its value there, so members must agree on it. Any other is an error to expand, so a library that
  *     uses one does not compile.
- *   - A header of the user's counts as a library if it names no macro of the problem and stands on its own.
+ *   - A header of the user's counts as a library if it names no macro of the problem and stands on its own. For the
+ *     offline compiler it must also declare none of the kernel file's functions, as a whole program's header may.
  *   - Each member ends by undefining what it has defined. If that was a library's macro, it does not compile.
  *
  * A namespace still changes what some names mean. The caller finds that out by comparing instructions. */
@@ -22,11 +23,12 @@ struct hone_batch_form {
     struct hone_bytes body;
     struct hone_bytes note_outer, undo; /* directives: before the first member, and after each */
     struct hone_keyset tested;          /* the names whose values the preamble tests */
-    bool has_main;
+    bool is_offline, has_main;
 };
 
-/* Fills an empty form. False, and it stays empty, if the text is too long or has something that outlasts its member. */
-bool hone_batch_form_create(const struct hone_source *source, struct hone_batch_form *form);
+/* Fills the form for the source's compiler, unless it is filled for that. False, and it is left empty, if the text is
+ * too long or has something that outlasts its member. */
+bool hone_batch_form_prepare(const struct hone_source *source, struct hone_batch_form *form);
 
 /* Sources can be joined if they have the same text, headers and key. They then have the same shared header. */
 struct hone_digest hone_batch_key(const struct hone_batch_form *form, const struct hone_source *source);

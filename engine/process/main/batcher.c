@@ -165,7 +165,7 @@ static void take_failure(struct hone_compile_call *call, const struct batch *bat
 /* A process keeps one precompiled header. Returns whether it serves this batch, or is to be made with it. */
 static bool precompiles(struct hone_batcher *batcher, const struct hone_compile_call *call, const struct batch *batch)
 {
-    if (!batch->count || batch->members[0]->compiler == HONE_COMPILER_OFFLINE)
+    if (!batch->count || batcher->form.is_offline)
         return false;
     if (batcher->precompiled)
         return hone_digest_equal(batch->key, batcher->precompiled_key) && access(batcher->precompiled, R_OK) == 0;
@@ -207,7 +207,7 @@ bool hone_batcher_compile(struct hone_batcher *batcher, struct hone_compile_call
     if (call->mode < HONE_COMPILE_PROBE)
         return compile_alone(call, call->sources[0], error);
     call->report = HONE_REPORT_UNFIT;
-    if (!batcher->form.body.size && !hone_batch_form_create(&call->sources[0]->source, &batcher->form))
+    if (!hone_batch_form_prepare(&call->sources[0]->source, &batcher->form))
         return true;
     return call->mode == HONE_COMPILE_PROBE ? probe(batcher, call, error) : compile_batch(batcher, call, error);
 }
