@@ -105,7 +105,7 @@ void hone_ranks_take_pace(struct hone_coordinator *coordinator, uint32_t number,
     model->depth -= rank->depth;
     rank->depth = HONE_MAX(pace->depth, rank->parallel);
     model->depth += rank->depth;
-    model->alone_s = pace->alone_s;
+    model->alone_s = pace->alone_s > 0 ? pace->alone_s : model->alone_s;
     hone_leases_note_room(coordinator, number);
 }
 

@@ -67,7 +67,11 @@ uint32_t hone_batch_size_next(const struct hone_batch_size *size, double left_s)
     double overhead_ms = size->overhead_ms, alone_ms = mean(size->alone_ms);
     if (size->most < 1 || !(alone_ms > 0) || overhead_ms < least_overhead * alone_ms)
         return 0;
-    double longest_s = fmin(share_of_timeout * size->timeout_s, share_of_time_left * left_s);
+    /* Batches commit the sweep to compile its finalists again, so the first needs time for both. */
+    double usable_s = share_of_time_left * (left_s - 1e-3 * alone_ms);
+    if (!(size->batched_ms.count > 0) && 1e3 * usable_s < alone_ms)
+        return 0;
+    double longest_s = fmin(share_of_timeout * size->timeout_s, usable_s);
     double aim_ms = fmin(brief_ms + brief_overheads * overhead_ms, 1e3 * longest_s);
     double each_ms =
         size->batched_ms.count > 0 ? mean(size->batched_ms) : fmax(alone_ms - overhead_ms, least_own_share * alone_ms);
@@ -80,7 +84,7 @@ double hone_batch_size_limit_s(const struct hone_batch_size *size, uint32_t coun
     return fmin(size->timeout_s, least_limit_s + 1e-3 * compiles * mean(size->alone_ms));
 }
 
-double hone_batch_size_alone_ms(const struct hone_batch_size *size)
+double hone_batch_size_finalist_ms(const struct hone_batch_size *size)
 {
-    return mean(size->alone_ms);
+    return size->batched_ms.count > 0 ? mean(size->alone_ms) : 0;
 }

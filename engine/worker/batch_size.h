@@ -34,7 +34,7 @@ uint32_t hone_batch_size_next(const struct hone_batch_size *size, double left_s)
 /* The time after which a batch of `count` is given up, so that a slow member does not hold up the others. */
 double hone_batch_size_limit_s(const struct hone_batch_size *size, uint32_t count);
 
-/* What compiling a source alone takes; 0 until one has been. */
-double hone_batch_size_alone_ms(const struct hone_batch_size *size);
+/* What compiling a finalist again, alone, takes; 0 until there has been a batch. */
+double hone_batch_size_finalist_ms(const struct hone_batch_size *size);
 
 #endif

@@ -150,8 +150,10 @@ static void report_pace(struct device_evaluator *self)
     uint32_t batch = hone_batch_size_next(size, INFINITY), least = least_depth(self);
     double reachable = longest_lease_s / self->queue.measuring_s;
     struct hone_pace pace = {(uint32_t)fmax(fmin(least * batch, reachable), least),
-                             1e-3 * hone_batch_size_alone_ms(size)};
-    if (self->pace.depth ? fabs((double)pace.depth / self->pace.depth - 1) < least_change : !batch)
+                             1e-3 * hone_batch_size_finalist_ms(size)};
+    bool has_begun_batches = pace.alone_s > 0 && !(self->pace.alone_s > 0);
+    if (!has_begun_batches &&
+        (self->pace.depth ? fabs((double)pace.depth / self->pace.depth - 1) < least_change : !batch))
         return;
     self->pace = pace;
     self->outbox.send(self->outbox.context, &(struct hone_message){HONE_MESSAGE_PACE, .pace = pace});

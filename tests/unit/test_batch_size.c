@@ -36,8 +36,19 @@ static void the_size_follows_the_share_of_the_overhead(void **state)
     struct hone_batch_size library = measured(800, 850);
     hone_batch_size_learn(&library, HONE_REPORT_BATCH, 32, 32 * 50);
     assert_int_equal(next(library), HONE_MOST_BATCHED);
-    assert_in_range(hone_batch_size_next(&library, 0.5), 2, 9);
+    assert_in_range(hone_batch_size_next(&library, 0.85 + 0.5), 2, 9);
     assert_int_equal(hone_batch_size_next(&library, -1), 1);
+}
+
+static void batches_begin_only_with_time_to_compile_the_finalists_again(void **state)
+{
+    (void)state;
+    struct hone_batch_size size = measured(13000, 14000);
+    assert_int_equal(hone_batch_size_next(&size, 26), 0);
+    assert_true(hone_batch_size_next(&size, 80) > 8);
+    assert_true(hone_batch_size_finalist_ms(&size) == 0);
+    hone_batch_size_learn(&size, HONE_REPORT_BATCH, 10, 16000);
+    assert_true(hone_batch_size_finalist_ms(&size) == 14000);
 }
 
 /* A probe that reads the headers first can take longer than the whole of a later compile. */
@@ -81,6 +92,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(there_is_no_batch_until_both_times_are_known),
+        cmocka_unit_test(batches_begin_only_with_time_to_compile_the_finalists_again),
         cmocka_unit_test(the_size_follows_the_share_of_the_overhead),
         cmocka_unit_test(the_first_batch_has_time_even_if_the_overhead_is_only_half_of_what_it_seemed),
         cmocka_unit_test(only_a_costly_failure_makes_batches_smaller),
