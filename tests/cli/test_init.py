@@ -1,6 +1,7 @@
 """hone init drafts a problem that the other commands take."""
 
 import json
+import math
 from pathlib import Path
 
 import pytest
@@ -203,6 +204,85 @@ def test_a_size_from_the_command_line_is_one_marked_guess():
     specification = draft("k.c", source)["KernelSpecification"]
     assert [a.get("Size", a.get("FillValue")) for a in specification["Arguments"]] == ["N + 1", "N"]
     assert "N stands for them" in specification["$comment"]
+
+
+@pytest.mark.parametrize(
+    ("main", "given"),
+    [
+        ("int n = 64; if (argc > 1) n = 16; ALLOCATE; k(x, n, 1);", (64, 64, 1)),
+        ("int n = argc > 1 ? atoi(argv[1]) : 64; ALLOCATE; k(x, n, 1);", (64, 64, 1)),
+        ("int n = 64; ALLOCATE; for (int n = 0; n < 3; n++) {} k(x, n, 1);", (64, 64, 1)),
+        ("int n = 1e2; float s = 1; ALLOCATE; k(x, n, s / n);", (100, 100, 0.01)),
+        ("int n = 64, b = n; b *= sizeof(float); float *x = malloc(b); k(x, n, 1);", (None, 64, 1)),
+        ("int n = 64, zero = 0; ALLOCATE; k(x, n, n / zero);", (64, 64, None)),
+        ("int n = 0; read_into(&n); ALLOCATE; k(x, n, 1);", (None, None, 1)),
+        ("int n = global; ALLOCATE; k(x, n, 1);", (None, None, 1)),
+        ("int n = BRANCHED; ALLOCATE; k(x, n, 1);", (None, None, 1)),
+    ],
+)
+def test_a_size_or_a_scalar_is_the_programs_own_or_is_marked(main, given, monkeypatch):
+    monkeypatch.setenv("CC", "/no/compiler")
+    problem = draft(
+        "k.c",
+        "#define LARGE 1\n#if LARGE\n#define BRANCHED 64\n#else\n#define BRANCHED 16\n#endif\n"
+        "int global = 0;\nstatic void set(void) { global = 64; }\ntypedef float *vector;\n"
+        "void k(const vector x, int n, float a) { x[n - 1] = a; }\n"
+        f"int main(int argc, char **argv) {{ {main.replace('ALLOCATE', 'float *x = malloc(n * sizeof(float))')} }}\n",
+    )
+    arguments = problem["KernelSpecification"]["Arguments"]
+    sizes = {axis["Name"]: axis["Values"][0] for axis in problem["Workloads"]}
+    stated = [None if "$comment" in a else a.get("Size", a.get("FillValue")) for a in arguments]
+    assert tuple(sizes.get(value, value) for value in stated) == given
+    assert arguments[0]["AccessType"] == "ReadWrite"
+
+
+@pytest.mark.parametrize(
+    ("launch", "block"),
+    [
+        ("dim3 b(16, 16), g((w + 15) / 16, (h + 15) / 16); k<<<g, b>>>(x, w, h);", (16, 16)),
+        ("dim3 b(32, 8); dim3 g(w / b.x, h / b.y); k<<<g, b>>>(x, w, h);", (32, 8)),
+        ("dim3 b, g; b.x = 64; b.y = 4; g.x = w / 64; g.y = h / 4; k<<<g, b>>>(x, w, h);", (64, 4)),
+        ("k<<<dim3(16, 48), dim3(16, 16)>>>(x, w, h);", (16, 16)),
+        ("int threads = 128; k<<<dim3((w + 127) / 128, h), threads>>>(x, w, h);", (128, 1)),
+        ("k<<<dim3(w / 16, h / 16), fixed>>>(x, w, h);", (16, 16)),
+        ("hipLaunchKernelGGL(HIP_KERNEL_NAME(k), dim3(w / 16, h / 8), dim3(16, 8), 0, 0, x, w, h);", (16, 8)),
+    ],
+)
+def test_the_launch_is_the_programs_and_every_block_covers_the_same_threads(launch, block):
+    problem = draft(
+        "k.cu",
+        '#include "absent.h"\nconst dim3 fixed(16, 16);\n__global__ void k(float *x, int w, int h)\n'
+        "{ x[(blockIdx.y * blockDim.y + threadIdx.y) * w + blockIdx.x * blockDim.x + threadIdx.x] = h; }\n"
+        f"int main() {{ int w = 1 << 8, h = 16 * 48; float *x; cudaMalloc(&x, w * h * 4); {launch} }}\n",
+    )
+    specification = problem["KernelSpecification"]
+    sides = {name: p for name, p in parameters_of(problem).items() if name != "REGISTERS"}
+    sizes = {axis["Name"]: axis["Values"][0] for axis in problem["Workloads"]}
+
+    def shape(key, values):
+        names = {"ceil": math.ceil, **sizes, **values}
+        return tuple(eval(str(specification[key].get(axis, 1)), names) for axis in "XY")
+
+    assert all(name in str(specification["LocalSize"]) for name in sides)
+    assert shape("LocalSize", {name: p["Default"] for name, p in sides.items()}) == block
+    for index in 0, 1:
+        values = {name: p["Values"][index] for name, p in sides.items()}
+        blocks, threads = shape("GlobalSize", values), shape("LocalSize", values)
+        assert (blocks[0] * threads[0], blocks[1] * threads[1]) == (256, 768)
+
+
+def test_a_number_that_sets_the_work_keeps_its_define():
+    source = (
+        "#define WIDTH 64\n#define NUM_STEPS 10\nvoid k(int *x)\n{\n#if WIDTH % TILE\n*x = 0;\n#endif\n"
+        "x[WIDTH] = NUM_STEPS + TILE; }\n"
+    )
+    assert set(parameters_of(draft("k.c", source))) == {"TILE"}
+
+
+def test_the_sources_own_block_size_is_the_parameter():
+    need_module("nvrtc")
+    problem = draft("k.cu", "__global__ void k(int *x) { x[blockIdx.x * block_size_x + threadIdx.x] = 1; }\n")
+    assert set(parameters_of(problem)) == {"block_size_x"}
 
 
 def test_the_compiler_tells_which_names_are_parameters():

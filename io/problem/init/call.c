@@ -14,6 +14,9 @@ enum {
 static const char cast_words[] = "const unsigned int long short float double size_t uint int32_t uint32_t int64_t "
                                  "uint64_t std :: static_cast";
 
+/* In place of a variable's value, where an earlier assignment is no stand-in for it. */
+static const char lost[] = "";
+
 /* A place in a function or a macro. Its parameters come from `call` in `outer`, or else from any caller. */
 struct frame {
     const struct hone_definition *function;
@@ -26,7 +29,8 @@ struct walk {
     const struct hone_follower *follower;
     struct hone_kernel_file *file;
     int depth, steps;
-    size_t variables_met;
+    size_t variables_met; /* and the sides of a dim3: a name that leads to either is no source */
+    bool is_in_size;      /* where a number is itself, even if the block has the same */
 };
 
 static bool read_call(const struct hone_kernel_file *file, size_t at, struct hone_call *call)
@@ -45,6 +49,21 @@ static bool read_call(const struct hone_kernel_file *file, size_t at, struct hon
     }
     call->arguments = hone_tokens_inside(file, at);
     return hone_is_at(file, at, "(");
+}
+
+/* As in hipLaunchKernelGGL(HIP_KERNEL_NAME(kernel<T>), grid, block, bytes, stream, arguments). */
+static bool read_hip_launch(const struct hone_kernel_file *file, size_t at, struct hone_call *call)
+{
+    size_t open = at;
+    while (hone_is_at(file, open - 1, "( HIP_KERNEL_NAME"))
+        open--;
+    if (!hone_is_at(file, open - 1, "hipLaunchKernelGGL"))
+        return false;
+    read_call(file, at, call);
+    struct hone_tokens list = hone_tokens_inside(file, open);
+    call->launch = (struct hone_tokens){hone_tokens_item(file, list, 1).first, hone_tokens_item(file, list, 4).end};
+    call->arguments = (struct hone_tokens){hone_tokens_item(file, list, 5).first, list.end};
+    return true;
 }
 
 /* After `pointer = &kernel;`, the next call of the pointer. */
@@ -69,7 +88,7 @@ bool hone_next_call(const struct hone_kernel_file *file, const struct hone_defin
             continue;
         for (size_t t = HONE_MAX(from, body.first); t < body.end; t++)
             if (strcmp(file->tokens[t], function->name) == 0 &&
-                (read_call(file, t, call) || read_indirect_call(file, t, call)))
+                (read_hip_launch(file, t, call) || read_call(file, t, call) || read_indirect_call(file, t, call)))
                 return true;
     }
     *call = (struct hone_call){0};
@@ -88,11 +107,37 @@ static bool is_in_caller(const struct walk *walk, struct frame frame)
     return frame.function == walk->follower->call->caller && !frame.outer;
 }
 
+/* Writes a number in place of an expression that has no names. NULL if it has no value, as 1 // 0 has none. */
+static const char *fold(struct hone_arena *arena, const char *text)
+{
+    struct hone_error ignored;
+    struct hone_value value;
+    const struct hone_expr *expression = hone_expr_compile(text, NULL, arena, &ignored);
+    if (!expression)
+        return text;
+    if (!hone_expr_number(expression, &(struct hone_environment){0}, &value, &ignored))
+        return NULL;
+    return value.kind == HONE_VALUE_FLOAT ? hone_arena_format(arena, "%#.9g", value.real)
+                                          : hone_arena_format(arena, "%lld", (long long)value.integer);
+}
+
+/* The value as a variable of the type at `type` holds it. Only a real number is written with a point. */
+static const char *convert(struct hone_kernel_file *file, size_t type, const char *value)
+{
+    if (!value || value[strspn(value, "0123456789.e+-")] || !hone_is_at(file, type, cast_words))
+        return value;
+    bool is_real = hone_is_at(file, type, "float double");
+    if (is_real == (strchr(value, '.') != NULL))
+        return value;
+    return fold(&file->arena, hone_arena_format(&file->arena, is_real ? "1.0 * %s" : "int(%s)", value));
+}
+
 /* One size of a dim3 with these arguments. */
 static const char *follow_dim3(struct walk *walk, struct frame frame, struct hone_tokens list, enum hone_aspect aspect)
 {
     if (hone_tokens_find(walk->file, list, ",", false) == list.end && list.first < list.end)
         return follow(walk, frame, list, aspect);
+    walk->variables_met++;
     struct hone_tokens item = hone_tokens_item(walk->file, list, aspect);
     return item.first < item.end ? follow(walk, frame, item, HONE_ASPECT_X) : "1";
 }
@@ -121,11 +166,14 @@ static const char *follow_assignment(struct walk *walk, struct frame frame, size
         hone_is_at(file, at + 2, (const char *const[]){"x", "y", "z"}[aspect])) {
         at += 2;
         aspect = HONE_ASPECT_X;
+        walk->variables_met++;
     }
-    if (hone_is_at(file, at + 1, "=")) {
-        struct hone_tokens rest = {at + 2, file->code_count};
-        return follow(walk, frame, (struct hone_tokens){rest.first, hone_tokens_find(file, rest, "; , ) }", false)},
-                      aspect);
+    if (hone_is_at(file, at + 1, "= += -= *= /=")) {
+        struct hone_tokens given = {at + 2, file->code_count};
+        given.end = hone_tokens_find(file, given, "; , ) }", false);
+        if (hone_is_at(file, at + 1, "="))
+            return convert(walk->file, at - 1, follow(walk, frame, given, aspect));
+        return hone_is_at(file, given.end, ";") ? lost : NULL; /* a loop's first turn comes before its step */
     }
     if (aspect == HONE_ASPECT_BYTES)
         return follow_allocation(walk, frame, at);
@@ -134,14 +182,31 @@ static const char *follow_assignment(struct walk *walk, struct frame frame, size
     return hone_is_at(file, at - 1, "dim3") && hone_is_at(file, at + 1, ";") ? "1" : NULL;
 }
 
-/* The last assignment that can be followed counts, so a size that an option may change has its default. */
+/* The last assignment that is sure to run and can be followed counts, so a size that an option may change has its
+ * default. A 0 or a 1 is no default: it only holds the place of what is assigned or read later. */
 static const char *follow_assignments(struct walk *walk, struct frame frame, const char *name, enum hone_aspect aspect)
 {
-    const char *value = NULL;
-    for (size_t t = frame.at; !value && t-- > frame.function->body.first;)
-        if (strcmp(walk->file->tokens[t], name) == 0)
-            value = follow_assignment(walk, frame, t, aspect);
-    return value;
+    const struct hone_kernel_file *file = walk->file;
+    const char *optional = NULL;
+    bool may_change = false;
+    int closed = 0; /* the brackets round a token that end before the place */
+    for (size_t t = frame.at; t-- > frame.function->body.first;) {
+        closed += hone_is_at(file, t, ") }") - (closed && hone_is_at(file, t, "( {"));
+        if (strcmp(file->tokens[t], name) != 0)
+            continue;
+        const char *value = follow_assignment(walk, frame, t, aspect);
+        if (!value)
+            may_change |= hone_is_at(file, t + 1, "=") || hone_is_at(file, t - 1, "& >");
+        else if (value == lost || aspect == HONE_ASPECT_BYTES)
+            return value;
+        else if (closed || hone_is_at(file, t - 1, ") else"))
+            optional = optional ? optional : value;
+        else if (optional && hone_is_one_of(value, "0 1"))
+            return optional;
+        else
+            return may_change && strcmp(value, "0") == 0 ? lost : value;
+    }
+    return optional;
 }
 
 static size_t parameter_number(const struct hone_kernel_file *file, const struct hone_definition *function,
@@ -167,6 +232,15 @@ static const char *follow_parameter(struct walk *walk, struct frame frame, size_
     return value;
 }
 
+static bool is_set_in_functions(const struct hone_kernel_file *file, const char *name)
+{
+    size_t assignments = 0;
+    for (size_t t = 0; t < file->code_count; t++)
+        assignments +=
+            strcmp(file->tokens[t], name) == 0 && (hone_is_at(file, t + 1, "=") || hone_is_at(file, t - 1, "& >"));
+    return assignments > 1;
+}
+
 static const char *follow_global(struct walk *walk, const char *name, enum hone_aspect aspect)
 {
     const struct hone_kernel_file *file = walk->file;
@@ -174,7 +248,23 @@ static const char *follow_global(struct walk *walk, const char *name, enum hone_
     for (const struct hone_definition *at = file->definitions; at < file->definitions + file->definition_count; at++)
         if (!value && at->kind == HONE_DEFINES_OTHER && strcmp(at->name, name) == 0)
             value = follow_assignments(walk, (struct frame){.function = at, .at = at->body.end}, name, aspect);
-    return value;
+    return value && strcmp(value, "0") == 0 && is_set_in_functions(file, name) ? NULL : value;
+}
+
+static const char *ask_compiler(struct walk *walk, const char *text)
+{
+    if (!json_object_get(walk->follower->constants, text))
+        json_object_set_new(walk->follower->constants, text, json_null());
+    return look_up(walk->follower->constants, text);
+}
+
+/* Of several numbers, only the compiler knows the one that counts. */
+static const char *follow_macro(struct walk *walk, struct frame frame, const struct hone_macro_use *macro,
+                                enum hone_aspect aspect)
+{
+    const char *value = follow(walk, frame, walk->file->definitions[macro->definition].body, aspect);
+    bool is_whole = value && aspect == HONE_ASPECT_X && !value[strspn(value, "0123456789")];
+    return macro->is_branched && is_whole ? ask_compiler(walk, macro->name) : value;
 }
 
 static const char *follow_name(struct walk *walk, struct frame frame, const char *name, enum hone_aspect aspect)
@@ -191,25 +281,20 @@ static const char *follow_name(struct walk *walk, struct frame frame, const char
         return aspect == HONE_ASPECT_X ? value : aspect == HONE_ASPECT_BYTES ? NULL : "1";
 
     size_t met = walk->variables_met;
-    value = macro ? follow(walk, frame, walk->file->definitions[macro->definition].body, aspect)
-                  : follow_assignments(walk, frame, name, aspect);
+    bool was_in_size = walk->is_in_size;
+    walk->is_in_size |= json_object_get(follower->size_sources, name) != NULL;
+    value = macro ? follow_macro(walk, frame, macro, aspect) : follow_assignments(walk, frame, name, aspect);
     if (!value && !macro)
         value =
             number != HONE_ABSENT ? follow_parameter(walk, frame, number, aspect) : follow_global(walk, name, aspect);
+    value = value == lost ? NULL : value;
+    walk->is_in_size = was_in_size;
     if (macro || is_in_caller(walk, frame)) {
         if (follower->sources && met == walk->variables_met)
             json_object_set_new(follower->sources, name, json_string(value ? value : ""));
         walk->variables_met++;
     }
     return look_up(follower->sizes, value) ? look_up(follower->sizes, value) : value;
-}
-
-static const char *ask_compiler(struct walk *walk, struct hone_tokens range)
-{
-    const char *text = hone_tokens_text(walk->file, range);
-    if (!json_object_get(walk->follower->constants, text))
-        json_object_set_new(walk->follower->constants, text, json_null());
-    return look_up(walk->follower->constants, text);
 }
 
 static const char *follow_sizeof(struct walk *walk, const struct hone_call *call)
@@ -219,7 +304,7 @@ static const char *follow_sizeof(struct walk *walk, const struct hone_call *call
     if (*name >= 'a' && hone_type_parse(name, &type) &&
         hone_tokens_find(walk->file, call->arguments, "* [", false) == call->arguments.end)
         return hone_arena_format(&walk->file->arena, "%u", hone_type_bytes(type));
-    return ask_compiler(walk, (struct hone_tokens){call->at, call->arguments.end + 1});
+    return ask_compiler(walk, hone_tokens_text(walk->file, (struct hone_tokens){call->at, call->arguments.end + 1}));
 }
 
 /* A macro, or a function that only returns an expression. */
@@ -274,12 +359,16 @@ static const char *follow_call(struct walk *walk, struct frame frame, const stru
 
 static const char *follow_number(struct walk *walk, struct frame frame, const char *token)
 {
-    const char *bound = is_in_caller(walk, frame) ? look_up(walk->follower->locals, token) : NULL;
+    const char *bound = is_in_caller(walk, frame) && !walk->is_in_size ? look_up(walk->follower->locals, token) : NULL;
     if (bound)
         return bound;
-    if (!strpbrk(token, "xX") && strpbrk(token, ".eE"))
-        return hone_arena_strndup(&walk->file->arena, token, strcspn(token, "fFlL"));
-    return strchr(token, '\'') ? NULL : hone_arena_format(&walk->file->arena, "%llu", strtoull(token, NULL, 0));
+    if (!strpbrk(token, "xX") && strpbrk(token, ".eE")) {
+        const char *real = hone_arena_strndup(&walk->file->arena, token, strcspn(token, "fFlL"));
+        return strchr(real, '.') ? real : fold(&walk->file->arena, real);
+    }
+    return strchr(token, '\'') || hone_starts_with(token, "0b")
+               ? NULL
+               : hone_arena_format(&walk->file->arena, "%llu", strtoull(token, NULL, 0));
 }
 
 /* Follows the operand that starts the range, and takes it off. */
@@ -296,7 +385,7 @@ static const char *follow_operand(struct walk *walk, struct frame frame, struct 
         range->first = inside.end + 1;
         if (range->first < range->end &&
             hone_is_at(file, inside.end - 1, aspect == HONE_ASPECT_BYTES ? "*" : cast_words))
-            return follow_operand(walk, frame, range, aspect);
+            return walk->steps++ < MOST_STEPS ? follow_operand(walk, frame, range, aspect) : NULL;
         return follow_dim3(walk, frame, inside, aspect);
     }
     if (hone_is_at(file, at + 1, "( <") && !hone_is_at(file, at + 2, "<") && hone_is_identifier(token) &&
@@ -307,7 +396,7 @@ static const char *follow_operand(struct walk *walk, struct frame frame, struct 
     if (hone_is_at(file, at + 1, "::")) {
         while (hone_is_at(file, range->first, "::"))
             range->first += 2;
-        return ask_compiler(walk, (struct hone_tokens){at, range->first});
+        return ask_compiler(walk, hone_tokens_text(walk->file, (struct hone_tokens){at, range->first}));
     }
     if (hone_is_at(file, at + 1, ".") && hone_is_at(file, at + 2, "x y z")) {
         range->first += 2;
@@ -321,18 +410,6 @@ static const char *follow_operand(struct walk *walk, struct frame frame, struct 
     if (!isdigit((unsigned char)token[*token == '.']) || aspect == HONE_ASPECT_BYTES)
         return NULL;
     return aspect == HONE_ASPECT_X ? follow_number(walk, frame, token) : "1";
-}
-
-/* Writes a number in place of an expression that has no names. */
-static const char *fold(struct hone_arena *arena, const char *text)
-{
-    struct hone_error ignored;
-    struct hone_value value;
-    const struct hone_expr *expression = hone_expr_compile(text, NULL, arena, &ignored);
-    if (!expression || !hone_expr_number(expression, &(struct hone_environment){0}, &value, &ignored))
-        return hone_arena_strdup(arena, text);
-    return value.kind == HONE_VALUE_FLOAT ? hone_arena_format(arena, "%#.9g", value.real)
-                                          : hone_arena_format(arena, "%lld", (long long)value.integer);
 }
 
 static bool has_real(const struct hone_kernel_file *file, struct hone_tokens range)
@@ -372,12 +449,26 @@ static const char *follow_operations(struct walk *walk, struct frame frame, stru
     }
 }
 
+/* Of `argc > 1 ? atoi(argv[1]) : 4096`, either way round. Any other choice is unknown. */
+static const char *follow_default(struct walk *walk, struct frame frame, struct hone_tokens range,
+                                  enum hone_aspect aspect)
+{
+    size_t mark = hone_tokens_find(walk->file, range, "?", false),
+           colon = hone_tokens_find(walk->file, range, ":", false);
+    if (!hone_is_at(walk->file, range.first + hone_is_at(walk->file, range.first, "("), "argc"))
+        return NULL;
+    const char *value = follow(walk, frame, (struct hone_tokens){colon + 1, range.end}, aspect);
+    return value ? value : follow(walk, frame, (struct hone_tokens){mark + 1, colon}, aspect);
+}
+
 static const char *follow(struct walk *walk, struct frame frame, struct hone_tokens range, enum hone_aspect aspect)
 {
     if (walk->depth == MOST_DEPTH || walk->steps++ > MOST_STEPS)
         return NULL;
     walk->depth++;
-    const char *value = follow_operations(walk, frame, range, aspect);
+    const char *value = hone_tokens_find(walk->file, range, "?", false) < range.end
+                            ? follow_default(walk, frame, range, aspect)
+                            : follow_operations(walk, frame, range, aspect);
     walk->depth--;
     return value;
 }

@@ -28,12 +28,13 @@ enum hone_aspect {
 struct hone_follower {
     struct hone_kernel_file *file;
     const struct hone_call *call;
-    const json_t *locals; /* the expressions that stand for names and numbers of the caller */
-    const json_t *macros; /* the same for macros, anywhere */
-    const json_t *sizes;  /* the names for values of variables, keyed by the value */
-    const char *input;    /* stands for a number that the program reads when it runs; may be NULL */
-    json_t *constants;    /* the compiler's values of constant expressions; one that is missing is added as null */
-    json_t *sources;      /* gets the macros and the caller's variables that the result came from, with their values */
+    const json_t *locals;       /* the expressions that stand for names and numbers of the caller */
+    const json_t *macros;       /* the same for macros, anywhere */
+    const json_t *sizes;        /* the names for values of variables, keyed by the value */
+    const json_t *size_sources; /* the macros and variables that the sizes come from */
+    const char *input;          /* stands for a number that the program reads when it runs; may be NULL */
+    json_t *constants; /* the compiler's values of constant expressions; one that is missing is added as null */
+    json_t *sources;   /* gets the macros and the caller's variables that the result came from, with their values */
 };
 
 /* An aspect of an expression in the call, as an expression of hone's; NULL if it is not known. */

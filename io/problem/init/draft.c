@@ -30,6 +30,7 @@ const char *hone_draft_follow(struct hone_problem_draft *draft, struct hone_toke
         .locals = is_symbolic ? draft->locals : NULL,
         .macros = is_symbolic ? draft->macros : NULL,
         .sizes = is_symbolic ? draft->sizes : NULL,
+        .size_sources = draft->size_sources,
         .constants = draft->findings->constants,
         .sources = sources,
     };

@@ -74,6 +74,20 @@ static void free_side(struct hone_problem_draft *draft, int axis)
     json_decref(sources);
 }
 
+/* Takes the parameter back if the side does not come to depend on it, as it would tune nothing. */
+static void try_to_free_side(struct hone_problem_draft *draft, int axis)
+{
+    size_t count = json_array_size(draft->parameters);
+    json_t *locals = json_copy(draft->locals);
+    free_side(draft, axis);
+    if (!has_parameter(draft, follow_launch(draft, 1, axis, true, NULL))) {
+        json_array_remove(draft->parameters, count);
+        json_object_clear(draft->locals);
+        json_object_update(draft->locals, locals);
+    }
+    json_decref(locals);
+}
+
 /* The NAME of `blockIdx.x * NAME + threadIdx.x`, if it is a parameter or a number. */
 static const char *stride_of_blocks(struct hone_problem_draft *draft, int axis)
 {
@@ -134,7 +148,7 @@ void hone_draft_block(struct hone_problem_draft *draft)
 {
     for (int axis = 0; axis < 3; axis++) {
         if (draft->call.caller)
-            free_side(draft, axis);
+            try_to_free_side(draft, axis);
         const char *side = follow_launch(draft, 1, axis, true, NULL);
         draft->block[axis] = side ? side : axis < 2 ? guess_side(draft, axis) : NULL;
         if (axis && side && strcmp(side, "1") == 0)
@@ -152,19 +166,36 @@ static json_t *shape(const char *const *sides)
     return object;
 }
 
-/* A grid that is written as a number still has to cover the same size when the block changes. */
+/* Whether the kernel has `blockIdx.x * blockDim.x`, so that a smaller block takes more blocks. */
+static bool lines_up_blocks(const struct hone_problem_draft *draft, int axis)
+{
+    const struct hone_kernel_file *file = draft->file;
+    for (size_t t = 0; t < file->text_count; t++)
+        if (draft->reached[t] && hone_is_at(file, t, "*") && hone_is_at(file, t - 3, "blockIdx blockDim") &&
+            hone_is_at(file, t + 1, "blockIdx blockDim") && hone_is_at(file, t - 1, axis_members[axis]) &&
+            hone_is_at(file, t + 3, axis_members[axis]))
+            return true;
+    return false;
+}
+
+/* A grid that does not name the block still has to cover the same size when the block changes. */
 static const char *follow_grid(struct hone_problem_draft *draft, int axis)
 {
+    struct hone_arena *arena = &draft->file->arena;
     const char *grid = follow_launch(draft, 0, axis, true, NULL), *side = draft->block[axis];
     struct hone_tokens written = hone_tokens_item(draft->file, draft->call.launch, 0);
-    if (hone_draft_integer(hone_tokens_text(draft->file, written))) /* even if it is the block's number */
+    if (hone_draft_integer(hone_tokens_text(draft->file, written)) ||
+        (grid && json_object_get(hone_draft_named(draft->parameters, grid), "Macro"))) /* it has the block's number */
         grid = follow_launch(draft, 0, axis, false, NULL);
-    int64_t threads = hone_draft_integer(grid) * hone_draft_integer(follow_launch(draft, 1, axis, false, NULL));
-    const char *count = hone_draft_count(draft, threads ? threads : 1);
-    if (hone_draft_integer(grid) < 2 || hone_draft_integer(count) || !has_parameter(draft, side) ||
-        hone_draft_reads(draft, "gridDim", NULL))
+    int64_t today = hone_draft_integer(follow_launch(draft, 1, axis, false, NULL)), blocks = hone_draft_integer(grid);
+    if (!grid || !today || today > MOST_THREADS || blocks > INT32_MAX || has_parameter(draft, grid) ||
+        !has_parameter(draft, side) || hone_draft_reads(draft, "gridDim", NULL))
         return grid;
-    return hone_arena_format(&draft->file->arena, "ceil(%s / (%s))", count, side);
+    const char *count =
+        blocks ? hone_draft_count(draft, blocks * today) : hone_arena_format(arena, "(%s) * %d", grid, (int)today);
+    bool covers_a_size = blocks > 1 && !hone_draft_integer(count);
+    return covers_a_size || lines_up_blocks(draft, axis) ? hone_arena_format(arena, "ceil(%s / (%s))", count, side)
+                                                         : grid;
 }
 
 static const char *guess_grid(struct hone_problem_draft *draft, int axis)

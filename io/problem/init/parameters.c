@@ -8,6 +8,7 @@
 
 static const char tuning_parts[] = "block tile thread unroll item vec chunk step stage _per_ wg group pad coarse";
 static const char tuning_names[] = "BM BN BK TM TN TK WM WN BS TS TPB NT";
+static const char fixed_names[] = "STEPS NSTEPS N_STEPS NUM_STEPS N_ITEMS NUM_ITEMS";
 static const char fixed_parts[] = "warp_size warpsize wave max_ _max debug verbos print trace version time";
 
 /* What the reached tests say of a macro. */
@@ -100,13 +101,18 @@ static json_t *block_values(bool is_side, int64_t usual)
     return values;
 }
 
+/* Whether the macro chooses among pieces of code, rather than being a number that a test also looks at. */
+static bool is_switch(const struct hone_problem_draft *draft, const char *name, const struct tested *tested)
+{
+    return tested->equalities > 1 || (tested->is_tested && !hone_draft_reads(draft, name, NULL));
+}
+
 static json_t *whole_values(struct hone_problem_draft *draft, const char *name, int64_t usual,
                             const struct tested *tested)
 {
     json_t *values = json_copy(tested->values), *more = NULL;
-    bool is_switch = tested->equalities > 1 || (tested->is_tested && !hone_draft_reads(draft, name, NULL));
     add_value(values, usual);
-    if (is_switch) {
+    if (is_switch(draft, name, tested)) {
         /* One more value takes the #else, or fails the only test. */
         int64_t last = json_integer_value(json_array_get(values, json_array_size(values) - 1));
         bool has_other = json_array_size(values) > tested->equalities && json_array_size(values) > 1;
@@ -268,8 +274,10 @@ static void add_unknown(struct hone_problem_draft *draft, const struct hone_unkn
     struct tested tested = read_tests(draft, name, true);
     bool is_reached = tested.is_tested || tested.is_unrolled || hone_draft_reads(draft, name, NULL);
     bool is_missing = json_object_get(findings->missing, name) != NULL;
+    bool is_side =
+        hone_is_one_of(name, "block_size_x block_size_y"); /* hone defines these, so they are never missing */
     bool is_wanted = is_reached && !json_object_get(findings->idle, name) &&
-                     (is_missing || macro || tested.is_tested || tested.is_unrolled ||
+                     (is_missing || is_side || macro || tested.is_tested || tested.is_unrolled ||
                       (findings->is_guessing && unknown->is_likely));
     if (!is_reached) {
         json_decref(tested.values);
@@ -298,12 +306,13 @@ static void add_constant(struct hone_problem_draft *draft, const struct hone_mac
     struct tested tested = read_tests(draft, name, true);
     bool is_block = json_object_get(block_sources, name) && !json_object_get(draft->macros, name);
     bool is_reached = is_block || tested.is_tested || tested.is_unrolled || hone_draft_reads(draft, name, NULL);
-    bool is_named = hone_has_part(name, tuning_parts) || hone_is_one_of(name, tuning_names);
+    bool is_named =
+        (hone_has_part(name, tuning_parts) && !hone_is_one_of(name, fixed_names)) || hone_is_one_of(name, tuning_names);
     bool is_size = json_object_get(draft->size_sources, name) != NULL;
     bool is_fixed = hone_has_part(name, fixed_parts) && !(is_block && hone_is_block_name(name));
     if (is_reached && !is_fixed && !json_object_get(draft->findings->idle, name) &&
         !hone_draft_named(draft->parameters, name)) {
-        if (is_named || tested.is_unrolled || (!is_size && (is_block || tested.is_tested))) {
+        if (is_named || tested.is_unrolled || (!is_size && (is_block || is_switch(draft, name, &tested)))) {
             json_t *parameter = make_parameter(draft, name, false, macro->value, &tested);
             json_object_set_new(parameter, "Replace", json_true());
             add_macro(draft, parameter, &tested);

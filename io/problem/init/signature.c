@@ -114,7 +114,10 @@ static struct hone_declaration read_declaration(struct hone_kernel_file *file, s
         !hone_is_at(file, range.end - 1, "int long float double char short"))
         declaration.name = file->tokens[--range.end];
     range.end = HONE_MIN(range.end, star);
-    declaration.is_const = contains(file, range, "const __constant constant");
+    struct hone_tokens alias = find_alias(file, hone_kernel_file_token(file, range.end - 1));
+    bool hides_pointer = contains(file, alias, "*"); /* then a `const` beside the name is the pointer's own */
+    declaration.indirections += hides_pointer;
+    declaration.is_const = contains(file, hides_pointer ? alias : range, "const __constant constant");
     declaration.is_local = file->language == HONE_LANGUAGE_OPENCL && contains(file, range, "__local local");
     declaration.type = read_type(file, range, 0);
     return declaration;

@@ -9,6 +9,7 @@
 
 enum {
     MOST_OPEN_BRANCHES = 256,
+    MOST_NEGATIONS = 16,
 };
 
 /* Whether the compiler reads a line, or finds a test true. `and` is the lesser of two, and `or` the greater. */
@@ -158,7 +159,7 @@ static enum certainty judge_operand(struct scan *scan, struct hone_span text)
     const char *end = text.start + text.length;
     struct hone_span name = hone_identifier_at(text.start);
     bool asks_defined = hone_span_is(name, "defined");
-    if (text.length && *text.start == '!')
+    if (text.length && *text.start == '!' && strspn(text.start, "! \t") < MOST_NEGATIONS)
         return ALWAYS - judge_operand(scan, hone_trim(text.start + 1, end));
     if (text.length && strspn(text.start, "0123456789") == text.length)
         return hone_span_is(text, "0") ? NEVER : ALWAYS;

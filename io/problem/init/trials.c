@@ -31,6 +31,7 @@ struct trial {
 
 struct round {
     const struct hone_init_request *request;
+    const struct hone_problem_draft *blank;
     struct hone_kernel_file *file;
     struct hone_findings *findings;
     json_t *draft;
@@ -134,8 +135,8 @@ static bool add_trials(struct round *round)
     add_probes(round, point);
     for (uint32_t d = 0; d < layout->parameter_count; d++) {
         hone_choice usual = point[d];
-        uint32_t left =
-            is_switch(round, d) ? UINT32_MAX : can_be_idle(round, d); /* one value tells if a size is idle */
+        bool is_only_tested = is_switch(round, d) && !hone_draft_reads(round->blank, layout->dimensions[d].name, NULL);
+        uint32_t left = is_only_tested ? UINT32_MAX : can_be_idle(round, d); /* one value tells if a size is idle */
         for (point[d] = layout->dimensions[d].count; left && point[d]-- > 0;)
             if (point[d] != usual)
                 left -= add_trial(round, (struct trial){FOR_VALUE, &layout->dimensions[d], point[d]}, point);
@@ -229,8 +230,9 @@ static void read_findings(struct round *round)
         read_values(round, d);
 }
 
-static bool compile_draft(struct round *round, struct hone_problem_draft draft, const json_t *files)
+static bool compile_draft(struct round *round, const json_t *files)
 {
+    struct hone_problem_draft draft = *round->blank;
     const struct hone_init_request *request = round->request;
     struct hone_bytes text = {0};
     draft.is_for_compiler = true;
@@ -261,8 +263,8 @@ void hone_init_try(const struct hone_init_request *request, const struct hone_pr
                    struct hone_findings *findings, struct hone_bytes *notes)
 {
     for (int rounds = 1, is_over = false; !is_over; rounds++) {
-        struct round round = {.request = request, .file = blank->file, .findings = findings};
-        bool is_asked = compile_draft(&round, *blank, files), has_news = false;
+        struct round round = {.request = request, .blank = blank, .file = blank->file, .findings = findings};
+        bool is_asked = compile_draft(&round, files), has_news = false;
         bool is_compiled = is_asked && round.binaries[0].compiled;
         for (size_t t = 0; is_asked && t < round.count; t++)
             has_news |= read_missing(&round, hone_bytes_text(&round.binaries[t].log));
