@@ -271,6 +271,16 @@ def test_the_launch_is_the_programs_and_every_block_covers_the_same_threads(laun
         assert (blocks[0] * threads[0], blocks[1] * threads[1]) == (256, 768)
 
 
+def test_a_type_that_the_call_leaves_out_is_marked_and_shortens_no_vector():
+    problem = draft(
+        "k.cu",
+        '#include "absent.h"\ntemplate <class T> __global__ void k(T *x, int n) { x[n - 1] = 1; }\n'
+        "int main() { short *x; cudaMalloc(&x, 1000 * sizeof(short)); k<<<1, 1>>>(x, 1000); }\n",
+    )
+    assert "guessed" in by_name(problem["Workloads"])["T"]["$comment"]
+    assert problem["KernelSpecification"]["Arguments"][0]["Size"] == "N"
+
+
 def test_a_number_that_sets_the_work_keeps_its_define():
     source = (
         "#define WIDTH 64\n#define NUM_STEPS 10\nvoid k(int *x)\n{\n#if WIDTH % TILE\n*x = 0;\n#endif\n"
@@ -281,8 +291,9 @@ def test_a_number_that_sets_the_work_keeps_its_define():
 
 def test_the_sources_own_block_size_is_the_parameter():
     need_module("nvrtc")
-    problem = draft("k.cu", "__global__ void k(int *x) { x[blockIdx.x * block_size_x + threadIdx.x] = 1; }\n")
-    assert set(parameters_of(problem)) == {"block_size_x"}
+    source = "__global__ void k(int *x) {\n#if block_size_x >= 64\n*x = 0;\n#endif\nx[block_size_x] = 1; }\n"
+    parameters = parameters_of(draft("k.cu", source))
+    assert {name: p["Values"] for name, p in parameters.items()} == {"block_size_x": [64, 128, 256, 512]}
 
 
 def test_the_compiler_tells_which_names_are_parameters():

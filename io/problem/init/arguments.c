@@ -179,9 +179,23 @@ static json_t *start_argument(struct hone_problem_draft *draft, const struct hon
     return argument;
 }
 
+/* The program's type may be wider or narrower than a guessed one, so a count is believed only if the sizes give it. */
+static const char *count_of_unknown_type(struct hone_problem_draft *draft, int64_t bytes)
+{
+    static const int widths[] = {4, 2, 8, 1};
+    for (size_t w = 0; w < HONE_COUNT_OF(widths) && bytes >= widths[w]; w++) {
+        const char *count = hone_draft_count(draft, bytes / widths[w]);
+        if (!hone_draft_integer(count))
+            return count;
+    }
+    return NULL;
+}
+
 static const char *vector_size(struct hone_problem_draft *draft, size_t number, struct element element)
 {
     const char *bytes = hone_draft_follow(draft, passed(draft, number), HONE_ASPECT_BYTES, false, NULL);
+    if (json_object_get(hone_draft_named(draft->workloads, element.name), "$comment"))
+        return count_of_unknown_type(draft, hone_draft_integer(bytes));
     int64_t count = hone_draft_integer(bytes) / hone_type_bytes(element.type);
     return count > 0 ? hone_draft_count(draft, count) : NULL;
 }

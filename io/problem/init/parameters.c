@@ -123,6 +123,7 @@ static json_t *whole_values(struct hone_problem_draft *draft, const char *name, 
     } else if (usual > 1) {
         more = json_pack("[II]", (json_int_t)usual / 2, (json_int_t)usual * 2);
     } else if (usual < 0 && hone_is_block_name(name) && !hone_language_is_host(draft->file->language)) {
+        json_array_clear(values); /* such as the 63 of `#if BLOCK >= 64` */
         more = block_values(draft->block_axes > 1, 0);
     } else if (tested->is_unrolled && !hone_draft_reads(draft, name, NULL)) {
         more = json_pack("[iiii]", 0, 1, 2, 4);
@@ -181,10 +182,13 @@ static void add_axis(struct hone_problem_draft *draft, const char *name, const c
     bool is_operation = hone_has_part(name, "op func");
     for (size_t p = 0; p < draft->file->parameters.count; p++)
         is_operation &= strcmp(draft->file->parameters.items[p].type, name) != 0;
-    const char *value = given && *given >= 'a' && hone_type_parse(given, &type) ? given : "float32";
-    json_array_append_new(draft->workloads,
-                          json_pack("{ss ss s[s]}", "Name", name, "Kind", is_operation ? "Operation" : "Type", "Values",
-                                    is_operation ? "plus" : value));
+    bool is_given = given && *given >= 'a' && hone_type_parse(given, &type);
+    const char *value = is_operation ? "plus" : is_given ? given : "float32";
+    json_t *axis =
+        json_pack("{ss ss s[s]}", "Name", name, "Kind", is_operation ? "Operation" : "Type", "Values", value);
+    if (!is_given && draft->call.caller)
+        hone_draft_mark(draft, axis, "%s is guessed to be %s; set it to what the program uses", name, value);
+    json_array_append_new(draft->workloads, axis);
 }
 
 /* Argument `number` of the template in a call; empty if it is left out. */
