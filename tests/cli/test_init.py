@@ -210,6 +210,8 @@ def test_a_size_from_the_command_line_is_one_marked_guess():
     ("main", "given"),
     [
         ("int n = 64; if (argc > 1) n = 16; ALLOCATE; k(x, n, 1);", (64, 64, 1)),
+        ("int n = 4096; if (n > 64) { n = 64; } ALLOCATE; k(x, n, 1);", (64, 64, 1)),
+        ("int n = 64; if (n > 4096) n = 4096; ALLOCATE; k(x, n, 1);", (64, 64, 1)),
         ("int n = argc > 1 ? atoi(argv[1]) : 64; ALLOCATE; k(x, n, 1);", (64, 64, 1)),
         ("int n = 64; ALLOCATE; for (int n = 0; n < 3; n++) {} k(x, n, 1);", (64, 64, 1)),
         ("int n = 1e2; float s = 1; ALLOCATE; k(x, n, s / n);", (100, 100, 0.01)),

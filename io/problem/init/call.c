@@ -182,29 +182,43 @@ static const char *follow_assignment(struct walk *walk, struct frame frame, size
     return hone_is_at(file, at - 1, "dim3") && hone_is_at(file, at + 1, ";") ? "1" : NULL;
 }
 
+/* Whether the assignment at `at` is the one of `if (... > LIMIT) name = LIMIT;`. */
+static bool sets_limit(const struct hone_kernel_file *file, size_t at)
+{
+    size_t test = at;
+    while (test > 0 && !hone_is_at(file, test, "if"))
+        test--;
+    size_t end = hone_tokens_inside(file, test + 1).end;
+    return hone_is_at(file, end - 2, "> >=") && hone_is_at(file, at + 3, ";") &&
+           hone_is_at(file, end - 1, hone_kernel_file_token(file, at + 2));
+}
+
 /* The last assignment that is sure to run and can be followed counts, so a size that an option may change has its
  * default. A 0 or a 1 is no default: it only holds the place of what is assigned or read later. */
 static const char *follow_assignments(struct walk *walk, struct frame frame, const char *name, enum hone_aspect aspect)
 {
     const struct hone_kernel_file *file = walk->file;
     const char *optional = NULL;
-    bool may_change = false;
+    bool may_change = false, is_limit = false;
     int closed = 0; /* the brackets round a token that end before the place */
     for (size_t t = frame.at; t-- > frame.function->body.first;) {
         closed += hone_is_at(file, t, ") }") - (closed && hone_is_at(file, t, "( {"));
         if (strcmp(file->tokens[t], name) != 0)
             continue;
         const char *value = follow_assignment(walk, frame, t, aspect);
+        bool is_sure = !closed && !hone_is_at(file, t - 1, ") else");
         if (!value)
             may_change |= hone_is_at(file, t + 1, "=") || hone_is_at(file, t - 1, "& >");
         else if (value == lost || aspect == HONE_ASPECT_BYTES)
             return value;
-        else if (closed || hone_is_at(file, t - 1, ") else"))
-            optional = optional ? optional : value;
-        else if (optional && hone_is_one_of(value, "0 1"))
+        else if (is_sure && is_limit)
+            return fold(&walk->file->arena, hone_arena_format(&walk->file->arena, "min(%s, %s)", value, optional));
+        else if (is_sure && optional && hone_is_one_of(value, "0 1"))
             return optional;
-        else
+        else if (is_sure)
             return may_change && strcmp(value, "0") == 0 ? lost : value;
+        is_limit = optional ? is_limit : value && sets_limit(file, t);
+        optional = optional ? optional : value;
     }
     return optional;
 }
