@@ -103,6 +103,12 @@ static void write_exports(const struct hone_source *source, struct hone_arena *a
     hone_bytes_puts(text, HONE_NAMES_LINE);
     for (uint32_t k = 0; k < source->kernel_count; k++) {
         const char *launcher = hone_names_address(source, source->kernels[k], arena);
+        if (!source->is_batch) /* Only a call by name makes the compiler refuse a kernel or a device function. */
+            hone_bytes_printf(text,
+                              "template <class hone_R, class... hone_T> void hone_name_%u(hone_R (*)(hone_T...)) "
+                              "{ (void)[](hone_T... hone_it) { (void)(%s)(static_cast<hone_T &&>(hone_it)...); }; }"
+                              "inline void hone_name_%u() { hone_name_%u(%s); }\n",
+                              k, source->kernels[k], k, k, launcher);
         hone_bytes_printf(text,
                           "HONE_EXPORTED const auto " HONE_PROBE_FORMALS HONE_LAUNCHER_NAME
                           " = hone_launcher::hone_describe(%s);\n"

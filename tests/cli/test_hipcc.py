@@ -62,6 +62,11 @@ def test_a_host_function_is_no_kernel():
     assert '"k" is no kernel or device variable; name a host function as a Launcher' in said
 
 
+@pytest.mark.parametrize("kind", ["__global__", "__device__"])
+def test_device_code_is_no_launcher(kind):
+    assert 'no single host function "k"' in check(write(kind + " void k(float *) {}", Launcher="k"), code=2).stderr
+
+
 def test_hiprtc_takes_a_static_symbol():
     source = "static __device__ float offset;\n__global__ void k(float *x) { *x = offset; }"
     assert "compiler: hiprtc " in check(write(source, [X, SYMBOLS[1]])).stdout
