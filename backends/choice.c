@@ -4,13 +4,11 @@
 #include <string.h>
 
 #include "core/problem/compiler_log.h"
-#include "core/problem/dependency.h"
 
 /* Patterns for a first error. Both compilers would give those of the first kind. */
 static const char final_error[] = "@(*" HONE_REFUSAL "*|ptxas*@(too much|too many|exceeds)*|*exceeds limit*)";
 static const char missing_error[] =
     "*@(open source file|not found|undefined|undeclared|unknown type|no @(member|template|type)|Unresolved|RTC)*";
-static const char header_error[] = "@(*open source file*|*file not found*|/*/include/*)";
 
 static bool first_error_is(const char *pattern, const struct hone_binary *binary)
 {
@@ -20,17 +18,11 @@ static bool first_error_is(const char *pattern, const struct hone_binary *binary
     return matches;
 }
 
-static struct hone_digest digest_text(const struct hone_source *source)
-{
-    struct hone_digest text = {0};
-    hone_digest_add_text(&text, source->text);
-    return text;
-}
-
 static struct hone_digest digest_failure(const struct hone_source *source, const struct hone_binary *binary)
 {
     struct hone_arena arena = {0};
-    struct hone_digest failure = digest_text(source);
+    struct hone_digest failure = {0};
+    hone_digest_add_text(&failure, source->text);
     hone_digest_add_text(&failure, hone_first_error(hone_bytes_text(&binary->log), &arena));
     hone_arena_clear(&arena);
     return failure;
@@ -38,18 +30,7 @@ static struct hone_digest digest_failure(const struct hone_source *source, const
 
 static struct hone_digest *place_of(struct hone_compiler_choice *choice, struct hone_digest failure)
 {
-    return &choice->agreed[failure.low % HONE_COUNT_OF(choice->agreed)];
-}
-
-static struct hone_digest digest_headers(const struct hone_binary *binary)
-{
-    struct hone_digest paths = {0};
-    for (struct hone_reader reader = {binary->dependencies.data, binary->dependencies.size, false}; reader.left;) {
-        struct hone_dependency dependency = hone_dependency_decode(&reader);
-        if (dependency.is_source)
-            hone_digest_add_text(&paths, dependency.name);
-    }
-    return paths;
+    return &choice->in_vain[failure.low % HONE_COUNT_OF(choice->in_vain)];
 }
 
 const struct hone_compiler_ops *hone_first_compiler(const struct hone_backend *backend, enum hone_compiler_kind kind,
@@ -58,63 +39,63 @@ const struct hone_compiler_ops *hone_first_compiler(const struct hone_backend *b
     return (kind == HONE_COMPILER_OFFLINE ? hone_backend_offline_compiler : hone_backend_compiler)(backend, error);
 }
 
+enum hone_compiler_kind hone_compiler_of(const struct hone_backend *backend, const struct hone_binary *binary)
+{
+    if (!backend->offline_module || !binary->compiled)
+        return HONE_COMPILER_ANY;
+    return hone_starts_with(binary->compiler, backend->offline_module) ? HONE_COMPILER_OFFLINE : HONE_COMPILER_RUN_TIME;
+}
+
 bool hone_choice_hands_on(struct hone_compiler_choice *choice, const struct hone_backend *backend,
                           const struct hone_source *source, const struct hone_binary *binary)
 {
-    if (!backend->offline_module || source->compiler != HONE_COMPILER_ANY)
+    bool is_open = source->compiler == HONE_COMPILER_ANY || choice->taker == HONE_COMPILER_OFFLINE;
+    if (!backend->offline_module || !is_open || binary->compiled)
         return false;
-    if (binary->compiled) {
-        choice->compiled_text = digest_text(source);
-        return false;
-    }
     struct hone_digest failure = digest_failure(source, binary);
     if (hone_digest_equal(failure, *place_of(choice, failure)))
         return false;
-    return hone_digest_equal(digest_text(source), choice->compiled_text) ? first_error_is(missing_error, binary)
-                                                                         : !first_error_is(final_error, binary);
+    return choice->taker == HONE_COMPILER_RUN_TIME ? first_error_is(missing_error, binary)
+                                                   : !first_error_is(final_error, binary);
 }
 
-static void swap_bytes(struct hone_bytes *a, struct hone_bytes *b)
-{
-    struct hone_bytes kept = *a;
-    *a = *b;
-    *b = kept;
-}
-
-/* A file that is written for the run-time compiler can have further errors under the other. So if both reject it, the
- * first log stays unless the second has got past its error. */
+/* If both reject it, the log is the offline compiler's. But a file that is written for the run-time compiler can have
+ * further errors under the other, so the first log stays if the second has not got past its error. */
 static void take_better(struct hone_compiler_choice *choice, const struct hone_source *source,
                         struct hone_binary *first, struct hone_binary *second)
 {
     struct hone_arena arena = {0};
     const char *reason = hone_first_error(hone_bytes_text(&first->log), &arena);
+    bool was_offline = choice->taker == HONE_COMPILER_OFFLINE;
     if (second->compiled) {
-        if (first_error_is(header_error, first)) {
-            choice->stopped_text = digest_text(source);
-            choice->headers = digest_headers(second);
-        }
         hone_binary_free(first);
         hone_binary_copy(second, first);
-        hone_bytes_truncate(&first->log, 0);
-        hone_bytes_printf(&first->log, "%s: note: %s compiles it, as the quicker run-time compiler cannot:\n    %s\n%s",
-                          source->path, second->compiler, reason, hone_bytes_text(&second->log));
-    } else if (hone_log_repeats(hone_bytes_text(&second->log), reason)) {
+        if (!was_offline) {
+            hone_bytes_truncate(&first->log, 0);
+            hone_bytes_printf(&first->log,
+                              "%s: note: %s compiles it, as the quicker run-time compiler cannot:\n    %s\n%s",
+                              source->path, second->compiler, reason, hone_bytes_text(&second->log));
+        }
+    } else if (was_offline || hone_log_repeats(hone_bytes_text(&second->log), reason)) {
         struct hone_digest failure = digest_failure(source, first);
         *place_of(choice, failure) = failure;
     } else {
-        swap_bytes(&first->log, &second->log);
+        hone_bytes_truncate(&first->log, 0);
+        hone_bytes_puts(&first->log, hone_bytes_text(&second->log));
     }
     hone_arena_clear(&arena);
 }
 
-bool hone_choice_compile_offline(struct hone_compiler_choice *choice, const struct hone_backend *backend,
-                                 hone_compile_function *compile, void *context, const struct hone_source *source,
-                                 struct hone_binary *binary, struct hone_error *error)
+bool hone_choice_hand_on(struct hone_compiler_choice *choice, const struct hone_backend *backend,
+                         hone_compile_function *compile, void *context, const struct hone_source *source,
+                         struct hone_binary *binary, struct hone_error *error)
 {
+    struct hone_source other = *source; /* as it is where that compiler comes first, so that the cache has one key */
+    other.compiler = choice->taker == HONE_COMPILER_OFFLINE ? HONE_COMPILER_ANY : HONE_COMPILER_OFFLINE;
     struct hone_binary second = {0};
     struct hone_error failure;
-    const struct hone_compiler_ops *compiler = hone_backend_offline_compiler(backend, &failure);
-    bool done = compiler && compile(context, compiler, source, &second, &failure);
+    const struct hone_compiler_ops *compiler = hone_first_compiler(backend, other.compiler, &failure);
+    bool done = compiler && compile(context, compiler, &other, &second, &failure);
     if (done)
         take_better(choice, source, binary, &second);
     else if (failure.fault == HONE_FAULT_UNAVAILABLE)
@@ -122,21 +103,4 @@ bool hone_choice_compile_offline(struct hone_compiler_choice *choice, const stru
                           backend->offline_module, failure.message);
     hone_binary_free(&second);
     return done || failure.fault == HONE_FAULT_UNAVAILABLE || hone_fail(error, failure.fault, "%s", failure.message);
-}
-
-/* A fault is left for the usual way to meet again. */
-bool hone_choice_skip_ahead(const struct hone_compiler_choice *choice, const struct hone_backend *backend,
-                            hone_compile_function *compile, void *context, const struct hone_source *source,
-                            struct hone_binary *binary)
-{
-    if (source->compiler != HONE_COMPILER_ANY || hone_digest_is_empty(choice->stopped_text) ||
-        hone_digest_equal(choice->stopped_text, choice->compiled_text) ||
-        !hone_digest_equal(choice->stopped_text, digest_text(source)))
-        return false;
-    const struct hone_compiler_ops *compiler = hone_backend_offline_compiler(backend, NULL);
-    bool stands = compiler && compile(context, compiler, source, binary, &(struct hone_error){0}) &&
-                  hone_digest_equal(choice->headers, digest_headers(binary));
-    if (!stands)
-        hone_binary_free(binary);
-    return stands;
 }

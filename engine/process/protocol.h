@@ -20,9 +20,9 @@ enum hone_request_kind {
     HONE_REQUEST_WARM_UP, /* backend; no reply */
     HONE_REQUEST_HEADERS, /* the headers of all sources until the next such request; no reply */
     HONE_REQUEST_VERSION, /* target, kind of compiler, language -> as COMPILE, with the version as the image */
-    HONE_REQUEST_COMPILE, /* target, mode, whether they go straight to the offline compiler, count, sources -> the
-                             kind of call that it made, its milliseconds, whether the process has grown too large,
-                             and each source's fate with its binary */
+    HONE_REQUEST_COMPILE, /* target, mode, taker (backends/choice.h), count, sources -> the kind of call that it
+                             made, its milliseconds, whether the process has grown too large, and each source's fate
+                             with its binary */
 
     /* To a runner. A job is a slot, whether the defaults come first, when a playoff is due, and for each entry its
      * point, its binary and the number of its reference. One that is dropped before it begins gets no outcomes. */

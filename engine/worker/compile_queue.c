@@ -136,6 +136,7 @@ static bool add(struct hone_compile_queue *queue, enum hone_compile_role role, c
                                                            : HONE_URGENCY_BULK;
     struct hone_build *build = hone_builds_want(
         &queue->builds, hone_backend_for_program(queue->request->backend, source.language), &source, &arena, urgency);
+    build->is_timed |= role < HONE_ROLE_REFERENCE_KERNEL;
     build->withheld_count = role < HONE_ROLE_REFERENCE_KERNEL ? queue->withheld.count : 0;
     queue->wanted += build->users == 1;
     *HONE_APPEND(queue->pending, queue->pending_count, queue->pending_capacity) =

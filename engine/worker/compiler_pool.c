@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "backends/choice.h"
 #include "core/base/affinity.h"
 #include "core/base/clock.h"
 #include "engine/process/stopwatch.h"
@@ -22,7 +23,7 @@ struct compiler {
     struct hone_build *builds[HONE_MOST_BATCHED];
     uint32_t count; /* 0 while it is idle */
     enum hone_compile_mode mode;
-    bool is_handed_on; /* as the pool was when it sent the builds */
+    enum hone_compiler_kind taker; /* as it was told */
     struct hone_stopwatch watch;
     double began_s;          /* the builds, in Unix time */
     uint64_t headers_digest; /* of the headers that it was last sent */
@@ -37,8 +38,8 @@ struct hone_pool {
     struct hone_bytes target; /* encoded; it is part of every request */
     const struct hone_turns *turns;
     struct hone_batch_size batch_size;
-    /* Whether the run-time compiler, and the offline one, has compiled a BULK source that left the choice open. */
-    bool is_run_time, is_handed_on;
+    enum hone_compiler_kind taker; /* of the kernel's file, if it names no compiler (backends/choice.h) */
+    uint64_t offline_singles;      /* the requests in that mode under an offline taker */
     struct compiler compilers[];
 };
 
@@ -144,19 +145,24 @@ static bool take_fates(const struct hone_pool *pool, const struct compiler *comp
     return true;
 }
 
-/* Batches are for the one compiler that takes the sources. What the run-time compiler has shown says nothing of the
- * other. */
-static void note_compiler(struct hone_pool *pool, const struct hone_build *build)
+static bool is_of_kernel(const struct compiler *compiler)
 {
-    const char *offline = build->backend->offline_module;
-    if (!offline || build->compiler != HONE_COMPILER_ANY || !hone_build_has_binary(build))
-        return;
-    bool is_handed_on = hone_starts_with(build->binary.compiler, offline);
-    if (is_handed_on && !pool->is_handed_on)
-        pool->batch_size = hone_batch_size_start(pool->timeout_s);
-    *(is_handed_on ? &pool->is_handed_on : &pool->is_run_time) = true;
-    if (pool->is_handed_on && pool->is_run_time)
-        hone_batch_size_learn(&pool->batch_size, HONE_REPORT_UNFIT, 1, 0);
+    return compiler->mode != HONE_COMPILE_ALONE || compiler->builds[0]->is_timed;
+}
+
+/* Learns from the compiler that has made a build of the kernel. Batches are sized for the taker, so the times of the
+ * other say nothing. Returns whether those of the call are the taker's. */
+static bool note_taker(struct hone_pool *pool, const struct compiler *compiler, const struct hone_build *build)
+{
+    enum hone_compiler_kind maker =
+        build->compiler == HONE_COMPILER_ANY ? hone_compiler_of(build->backend, &build->binary) : HONE_COMPILER_ANY;
+    if (maker != HONE_COMPILER_ANY && maker != pool->taker && pool->taker != HONE_COMPILER_RUN_TIME) {
+        if (maker == HONE_COMPILER_OFFLINE || pool->taker == HONE_COMPILER_OFFLINE)
+            pool->batch_size = hone_batch_size_start(pool->timeout_s);
+        pool->taker = maker;
+    }
+    bool was_offline = (maker != HONE_COMPILER_ANY ? maker : compiler->taker) == HONE_COMPILER_OFFLINE;
+    return was_offline == (pool->taker == HONE_COMPILER_OFFLINE);
 }
 
 /* The time of a call goes to the builds that it finished, or else to all that the cache did not have. */
@@ -166,17 +172,17 @@ static void account(struct hone_pool *pool, const struct compiler *compiler, enu
     struct hone_build *payers[HONE_MOST_BATCHED];
     uint32_t count = 0;
     bool has_finished = report == HONE_REPORT_ALONE || report == HONE_REPORT_BATCH;
+    bool teaches = compiler->mode != HONE_COMPILE_ALONE;
     for (uint32_t i = 0; i < compiler->count; i++) {
         struct hone_build *build = compiler->builds[i];
         if (!build->binary.is_cached && (!has_finished || build->state == HONE_BUILD_DONE))
             payers[count++] = build;
-        if (compiler->mode != HONE_COMPILE_ALONE)
-            note_compiler(pool, build);
+        if (is_of_kernel(compiler))
+            teaches &= note_taker(pool, compiler, build);
     }
     for (uint32_t i = 0; i < count; i++)
         payers[i]->unclaimed_ms += call_ms / count;
-    bool is_outdated = compiler->mode >= HONE_COMPILE_PROBE && compiler->is_handed_on != pool->is_handed_on;
-    if (compiler->mode != HONE_COMPILE_ALONE && count && !is_outdated)
+    if (teaches && count)
         hone_batch_size_learn(&pool->batch_size, report, count, call_ms);
 }
 
@@ -263,7 +269,17 @@ static void send_headers(struct compiler *compiler, const struct hone_build *bui
     compiler->headers_digest = build->headers_digest;
 }
 
-static void send_builds(const struct hone_pool *pool, struct compiler *compiler)
+/* The first configurations may be the only ones that need the offline compiler. So the run-time one still gets those
+ * that must be compiled as the user would, and the 1st, 2nd, 4th and so on of the others that are in no batch. */
+static enum hone_compiler_kind taker_for(struct hone_pool *pool, const struct compiler *compiler)
+{
+    bool doubts = pool->taker == HONE_COMPILER_OFFLINE &&
+                  (compiler->mode == HONE_COMPILE_ALONE ||
+                   (compiler->mode == HONE_COMPILE_SINGLE && __builtin_popcountll(++pool->offline_singles) == 1));
+    return doubts || !is_of_kernel(compiler) ? HONE_COMPILER_ANY : pool->taker;
+}
+
+static void send_builds(struct hone_pool *pool, struct compiler *compiler)
 {
     const struct hone_build *first = compiler->builds[0];
     if (first->headers_digest != compiler->headers_digest)
@@ -271,10 +287,10 @@ static void send_builds(const struct hone_pool *pool, struct compiler *compiler)
     struct hone_bytes request = hone_request_begin(first->kind);
     hone_put_backend(&request, first->backend);
     hone_bytes_append(&request, pool->target.data, pool->target.size);
-    compiler->is_handed_on = pool->is_handed_on;
+    compiler->taker = taker_for(pool, compiler);
     if (first->kind == HONE_REQUEST_COMPILE) {
         hone_put_u8(&request, (uint8_t)compiler->mode);
-        hone_put_u8(&request, compiler->is_handed_on && compiler->mode >= HONE_COMPILE_PROBE);
+        hone_put_u8(&request, (uint8_t)compiler->taker);
         hone_put_u8(&request, (uint8_t)compiler->count);
     }
     for (uint32_t i = 0; i < compiler->count; i++) {
@@ -313,7 +329,8 @@ static bool is_probing(const struct hone_pool *pool)
 static bool is_worth(const struct hone_pool *pool, const struct hone_build *next, size_t unfinished, uint32_t rounds)
 {
     double known = pool->batch_size.alone_ms.count + pool->batch_size.batched_ms.count + (double)unfinished;
-    return (next->compiler != HONE_COMPILER_OFFLINE && !pool->is_handed_on) || known > rounds * pool->size;
+    return (next->compiler != HONE_COMPILER_OFFLINE && pool->taker != HONE_COMPILER_OFFLINE) ||
+           known > rounds * pool->size;
 }
 
 /* Gives an idle compiler its next builds, if there are any. It takes no more than its share of the work in sight. While

@@ -72,6 +72,11 @@ def test_only_configurations_that_miss_something_go_on_and_they_are_cached(count
     assert calls() == 1
 
 
+def test_a_first_configuration_that_needs_nvcc_does_not_take_the_others_with_it(counted_nvcc):
+    source = KERNEL + "#if P == 1\n" + MAIN + "#endif\n"
+    assert (compile_space(source, range(1, 25), counted_nvcc)["compiled"], calls()) == (24, 1)
+
+
 def test_an_error_is_told_by_the_compiler_that_gets_as_far():
     log = check(KERNEL + MAIN + "int broken = nowhere;", code=2).stderr
     assert 'k.cu(4): error: identifier "nowhere"' in log and "time.h" not in log
@@ -144,6 +149,8 @@ def test_a_launcher_does_not_depend_on_the_nodes_driver():
     "keys, message",
     [
         ({"Launcher": "walk"}, 'there is no single host function "walk"'),
+        ({"Launcher": "k"}, 'there is no single host function "k"'),
+        ({"Launcher": "twice"}, 'there is no single host function "twice"'),
         ({"KernelName": "run"}, "Launcher"),
         ({"Launcher": "run", "KernelName": "k"}, "a KernelName beside a Launcher"),
         ({"Launches": [{"Launcher": "run"}, {"KernelName": "k"}]}, "a KernelName beside a Launcher"),
@@ -154,4 +161,4 @@ def test_a_launcher_does_not_depend_on_the_nodes_driver():
     ],
 )
 def test_a_mistake_is_named(keys, message):
-    assert message in check(KERNEL + LAUNCHER, code=2, **keys).stderr
+    assert message in check(KERNEL + LAUNCHER + "__device__ void twice(float *y) { *y *= 2; }", code=2, **keys).stderr

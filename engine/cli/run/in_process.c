@@ -26,7 +26,7 @@ static bool compile_source(const struct hone_in_process *in_process, const struc
     struct hone_compiler_choice choice = {0};
     bool done = compile_for(&target, compiler, source, binary, error) &&
                 (!hone_choice_hands_on(&choice, backend, source, binary) ||
-                 hone_choice_compile_offline(&choice, backend, compile_for, &target, source, binary, error));
+                 hone_choice_hand_on(&choice, backend, compile_for, &target, source, binary, error));
     hone_folder_leave(&scratch);
     return done;
 }

@@ -154,7 +154,6 @@ struct offer {
     struct hone_cache *cache;
     struct hone_offered_source sources[HONE_MOST_BATCHED];
     uint32_t count;
-    bool is_handed_on; /* the offline compiler has taken all of their kind so far, so it comes first */
     struct hone_compile_call call;
 };
 
@@ -166,7 +165,7 @@ static bool offer_sources(struct hone_server *server, struct hone_reader *reques
     for (struct hone_offered_source *offered = offer->sources; offered < offer->sources + offer->count; offered++) {
         offered->source = (struct hone_source){.headers = server->headers, .header_count = server->header_count};
         hone_get_source(request, &server->arena, &offered->source);
-        if (offer->is_handed_on)
+        if (server->choice.taker == HONE_COMPILER_OFFLINE)
             offered->source.compiler = HONE_COMPILER_OFFLINE;
         if (!call->compiler && !(call->compiler = hone_first_compiler(offer->backend, offered->source.compiler, error)))
             return false;
@@ -179,36 +178,19 @@ static bool offer_sources(struct hone_server *server, struct hone_reader *reques
     return true;
 }
 
-/* The cache has the source under the key that a batch gives it. */
-static bool compile_offline(void *context, const struct hone_compiler_ops *compiler, const struct hone_source *given,
-                            struct hone_binary *binary, struct hone_error *error)
+static bool compile_handed_on(void *context, const struct hone_compiler_ops *compiler, const struct hone_source *source,
+                              struct hone_binary *binary, struct hone_error *error)
 {
     struct offer *offer = context;
     const struct hone_target *target = &offer->call.target;
-    struct hone_source source = *given;
-    source.compiler = HONE_COMPILER_OFFLINE;
-    if (hone_cache_find(offer->cache, compiler, &source, target, offer->call.mode == HONE_COMPILE_ALONE, binary))
+    if (hone_cache_find(offer->cache, compiler, source, target, offer->call.mode == HONE_COMPILE_ALONE, binary))
         return true;
-    if (!hone_compile_noting_files(compiler, &source, target, binary, error) ||
+    if (!hone_compile_noting_files(compiler, source, target, binary, error) ||
         !hone_binary_check_refusal(binary, error))
         return false;
     hone_compiler_digest(compiler, binary);
-    hone_cache_keep(offer->cache, compiler, &source, target, binary);
+    hone_cache_keep(offer->cache, compiler, source, target, binary);
     return true;
-}
-
-/* Takes the call's source out of it, if the first compiler need not see that. */
-static void skip_ahead(struct hone_server *server, struct offer *offer)
-{
-    struct hone_compile_call *call = &offer->call;
-    if (!call->count || call->mode >= HONE_COMPILE_PROBE ||
-        !hone_choice_skip_ahead(&server->choice, offer->backend, compile_offline, offer, &call->sources[0]->source,
-                                &call->sources[0]->binary))
-        return;
-    call->sources[0]->fate = HONE_SOURCE_DONE;
-    call->sources[0]->source.compiler = HONE_COMPILER_OFFLINE;
-    call->report = HONE_REPORT_ALONE;
-    call->count = 0;
 }
 
 /* The time limit of a probe or a batch has no room for a second compiler, so there the source is sent again. */
@@ -216,16 +198,14 @@ static bool hand_on(struct hone_server *server, struct offer *offer, struct hone
                     struct hone_error *error)
 {
     if (offered->fate != HONE_SOURCE_DONE ||
-        !(offer->is_handed_on
-              ? !offered->binary.compiled
-              : hone_choice_hands_on(&server->choice, offer->backend, &offered->source, &offered->binary)))
+        !hone_choice_hands_on(&server->choice, offer->backend, &offered->source, &offered->binary))
         return true;
     if (offer->call.mode >= HONE_COMPILE_PROBE) {
         offered->fate = HONE_SOURCE_APART;
         return true;
     }
-    return hone_choice_compile_offline(&server->choice, offer->backend, compile_offline, offer, &offered->source,
-                                       &offered->binary, error);
+    return hone_choice_hand_on(&server->choice, offer->backend, compile_handed_on, offer, &offered->source,
+                               &offered->binary, error);
 }
 
 bool hone_serve_compile(struct hone_server *server, struct hone_reader *request, struct hone_bytes *reply,
@@ -235,14 +215,13 @@ bool hone_serve_compile(struct hone_server *server, struct hone_reader *request,
     struct hone_compile_call *call = &offer.call;
     offer.backend = read_target(server, request, &call->target, error);
     call->mode = hone_get_u8(request);
-    offer.is_handed_on = hone_get_u8(request);
+    server->choice.taker = hone_get_u8(request);
     offer.count = hone_get_u8(request);
     offer.count = HONE_MIN(offer.count, HONE_MOST_BATCHED);
     if (!offer.backend || !offer_sources(server, request, &offer, error))
         return false;
 
     double began_s = hone_turns_clock_s(&server->turns);
-    skip_ahead(server, &offer);
     bool done = !call->count || hone_batcher_compile(&server->batcher, call, error);
     for (uint32_t i = 0; done && i < call->count; i++)
         if (call->sources[i]->fate == HONE_SOURCE_DONE)
@@ -250,7 +229,9 @@ bool hone_serve_compile(struct hone_server *server, struct hone_reader *request,
                             &call->sources[i]->binary);
     for (uint32_t i = 0; done && i < offer.count; i++) {
         done = hand_on(server, &offer, &offer.sources[i], error);
-        if (call->mode != HONE_COMPILE_ALONE)
+        enum hone_compiler_kind taker = server->choice.taker;
+        if (call->mode != HONE_COMPILE_ALONE &&
+            (taker == HONE_COMPILER_ANY || taker == hone_compiler_of(offer.backend, &offer.sources[i].binary)))
             hone_batcher_offer_control(&server->batcher, &offer.sources[i]);
     }
     double call_ms = 1e3 * (hone_turns_clock_s(&server->turns) - began_s);
