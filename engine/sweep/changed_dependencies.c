@@ -49,7 +49,7 @@ static bool compile_samples(struct hone_recompiler *recompiler, const struct hon
             hone_keyset_add(found, &set.digest, NULL);
         else
             same = false;
-        if (!binary->compiled && hone_language_is_host(samples.compilations[s].source.language))
+        if (!binary->compiled && (hone_language_is_host(program->language) || program->has_launchers))
             hone_fail(&recompiler->error, HONE_FAULT_INPUT, "%s",
                       hone_first_error(hone_bytes_text(&binary->log), &samples.arena));
         hone_binary_free(binary);
@@ -98,9 +98,12 @@ static bool files_hold(const struct hone_dependency_watch *watch, const struct h
     return true;
 }
 
-static bool name_other_files(const struct hone_dependencies *present, const struct hone_sweep *old,
-                             const struct hone_error *error, struct hone_bytes *change)
+/* For samples that have other sets than their rows. A launcher may have fewer files alone, as a batch links the
+ * libraries of all its members. */
+static bool other_sets_hold(const struct hone_recompiler *recompiler, const struct hone_dependencies *present,
+                            const struct hone_sweep *old, struct hone_bytes *change)
 {
+    const struct hone_error *error = &recompiler->error;
     size_t i = 0;
     while (i < present->count && hone_dependencies_have_same(&old->dependencies, &present->items[i]))
         i++;
@@ -108,6 +111,8 @@ static bool name_other_files(const struct hone_dependencies *present, const stru
         hone_bytes_printf(change, "a stored configuration cannot be compiled again (%s)", error->message);
     else if (i < present->count)
         hone_bytes_printf(change, "the compiled code now depends on %s too", present->items[i].name);
+    else if (recompiler->problem->program.has_launchers)
+        return true;
     else
         hone_bytes_puts(change, "the compiler no longer finds or reads all the files that it did");
     return false;
@@ -131,7 +136,7 @@ bool hone_rows_survive_dependencies(const struct hone_sweep *sweep, const struct
         bool same = !is_here || sets_hold(&recompiler, old, m, &watch);
         holds = (same || hone_dependencies_agree(&old->dependencies, &watch.known, change)) &&
                 files_hold(&watch, old, is_here, change) &&
-                (same || name_other_files(&watch.known, old, &recompiler.error, change));
+                (same || other_sets_hold(&recompiler, &watch.known, old, change));
         hone_dependency_watch_free(&watch);
     }
     hone_problem_destroy(recompiler.problem);

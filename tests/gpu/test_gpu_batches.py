@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from harness import hone, needs_gpu, rows, write_json
+from harness import hone, hone_json, needs_gpu, rows, write_json
 from problems import expect, vector
 
 pytestmark = needs_gpu
@@ -60,6 +60,19 @@ def test_each_batched_launcher_gets_its_own_verdict_and_its_own_variables():
     expected = {P: "timeout" if P % 120 == 13 else faults.get(P % 60, "ok") for P in range(240)}
     assert {row["P"]: row["status"] for row in found} == expected
     assert len({row["compile_ms"] for row in found}) < 200
+
+
+def test_a_batch_in_which_only_some_launchers_use_a_library_resumes():
+    source = """
+        #include <curand.h>
+        __global__ void k(int *x) { x[threadIdx.x] = threadIdx.x + (threadIdx.x > 40 + P); }
+        int run(int *x) {
+            int version;
+            k<<<1, 32>>>(x);
+            return P > 150 && P % 4 == 3 ? curandGetVersion(&version) : 0;
+        }"""
+    assert all(row["ok"] for row in tune(source, 240, Launcher="run"))
+    assert hone_json("tune", "p.json", "--strategy", "exhaustive", "--timeout", 1)["evaluated"] == 0
 
 
 def test_a_variable_that_members_share_starts_afresh_for_each():
