@@ -267,6 +267,12 @@ def test_headers_with_a_prototype_or_an_overload_of_the_files_functions_are_batc
     assert batched(sweep_offline(source=source, files=files, keys={"Compiler": "nvcc"})) == [False, True, True]
 
 
+def test_members_share_no_function_that_is_optimised_for_its_callers():
+    files = {"a.h": "static __device__ __noinline__ float f(float v, int n) { while (n--) v *= v; return v; }\n"}
+    source = '#include "a.h"\n' + KERNEL % "f(x[1], P)"
+    assert batched(sweep_offline(source=source, files=files, keys={"Compiler": "nvcc"})) == [False, True, True]
+
+
 def test_launchers_whose_constructors_would_all_run_for_each_are_compiled_alone():
     source = TABLE + LAUNCHER + "static int status = cudaDeviceSetLimit(cudaLimitStackSize, 1024 * P);\n"
     assert not any(batched(sweep_offline(source=source, keys={"Launcher": "run"})))

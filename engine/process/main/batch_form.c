@@ -38,6 +38,7 @@ struct pass {
     uint32_t empty_depth;           /* the innermost open conditionals that have only conditionals in the preamble */
     size_t empty_start;             /* of the first of those */
     bool has_launchers, has_code, is_unfit;
+    bool found_noinline; /* in the present search */
 };
 
 /* Where a file has been copied up to, and the place that its #line directives give to that. */
@@ -130,6 +131,7 @@ static bool search_headers(struct pass *pass, struct file *file, size_t *bytes)
     file->last_search = pass->searches;
     const char *end = strchr(file->clean, '\0');
     *bytes += (size_t)(end - file->clean);
+    pass->found_noinline |= strstr(file->clean, "noinline") != NULL;
     bool is_free = !names_tuned(pass, file->clean, end) && !shares_function(pass, file->clean);
     struct hone_directive directive = {.end = file->clean};
     while (is_free && hone_next_directive(directive.end, &directive)) {
@@ -139,11 +141,15 @@ static bool search_headers(struct pass *pass, struct file *file, size_t *bytes)
     return is_free;
 }
 
+/* A function that is not inlined is optimised for all its callers together, and no audit would show that of a launcher.
+ */
 static bool is_library(struct pass *pass, struct file *file)
 {
     size_t bytes = 0;
     pass->searches++;
-    if (search_headers(pass, file, &bytes) && (!pass->has_code || bytes > LIBRARY_BYTES))
+    pass->found_noinline = false;
+    if (search_headers(pass, file, &bytes) &&
+        (bytes > LIBRARY_BYTES || !(pass->has_code || (pass->form->is_offline && pass->found_noinline))))
         for (size_t i = 0; i < pass->file_names.count; i++)
             pass->files[i].is_library |= pass->files[i].last_search == pass->searches;
     return file->is_library;
