@@ -24,15 +24,17 @@ template <int KIND, int BYTES> struct number {
 #define HONE_PROBE_NUMBER(T, KIND)                           \
     template <> struct traits<T> : number<KIND, sizeof(T)> { \
     }
-#define HONE_PROBE_INTEGERS(T) \
-    ;                          \
-    HONE_PROBE_NUMBER(signed T, 's') HONE_PROBE_NUMBER(unsigned T, 'u')
+#define HONE_PROBE_INTEGERS(T)        \
+    HONE_PROBE_NUMBER(signed T, 's'); \
+    HONE_PROBE_NUMBER(unsigned T, 'u')
 HONE_PROBE_INTEGERS(char);
-HONE_PROBE_INTEGERS(short) HONE_PROBE_INTEGERS(int);
+HONE_PROBE_INTEGERS(short);
+HONE_PROBE_INTEGERS(int);
 HONE_PROBE_INTEGERS(long);
 HONE_PROBE_INTEGERS(long long);
 HONE_PROBE_NUMBER(char, 's');
-HONE_PROBE_NUMBER(bool, 'b') HONE_PROBE_NUMBER(float, 'f');
+HONE_PROBE_NUMBER(bool, 'b');
+HONE_PROBE_NUMBER(float, 'f');
 HONE_PROBE_NUMBER(double, 'f');
 template <> struct traits<void> : number<'u', 1> {
 };
