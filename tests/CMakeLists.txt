@@ -22,7 +22,8 @@ set(HONE_TEST_ENVIRONMENT
     "HONE_MPIEXEC=${MPIEXEC_EXECUTABLE}"
     "HONE_SANITIZED=$<BOOL:${HONE_SANITIZE}>"
     "LSAN_OPTIONS=suppressions=${CMAKE_CURRENT_SOURCE_DIR}/support/leaks.supp:print_suppressions=0"
-    "ASAN_OPTIONS=intercept_tls_get_addr=0:quarantine_size_mb=16"
+    # Every module exports `hone_plugin`, and the fake HIP runtime makes its module global.
+    "ASAN_OPTIONS=intercept_tls_get_addr=0:quarantine_size_mb=16:detect_odr_violation=0"
     "PYTHONDONTWRITEBYTECODE=1")
 
 # Exit code 77 is a skip: what the test needs is not on this machine.
