@@ -21,11 +21,10 @@ static const char *write_prologue(const struct hone_layout *layout, const hone_c
     bool needed = false;
     for (uint32_t d = layout->parameter_count; d < layout->count; d++) {
         const struct hone_dimension *axis = &layout->dimensions[d];
-        struct hone_type type;
         needed |= axis->kind == HONE_DIMENSION_TYPE || axis->kind == HONE_DIMENSION_OPERATION;
-        if (axis->kind == HONE_DIMENSION_TYPE && hone_type_parse(axis->values[point[d]].string, &type) &&
+        if (axis->kind == HONE_DIMENSION_TYPE && axis->types[point[d]].kind != HONE_TYPE_OTHER &&
             !(axis->spellings && axis->spellings[point[d]]))
-            hone_bytes_printf(&text, "#define HONE_NEEDS_%s\n", hone_type_traits[type.kind].name);
+            hone_bytes_printf(&text, "#define HONE_NEEDS_%s\n", hone_type_name(axis->types[point[d]]));
     }
     if (needed)
         hone_bytes_puts(&text, hone_workloads_prologue);

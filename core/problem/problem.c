@@ -81,13 +81,7 @@ struct hone_type hone_argument_type(const struct hone_problem *problem, const st
                                     const hone_choice *point)
 {
     const struct hone_dimension *axis = argument->type_axis;
-    if (!axis)
-        return argument->type;
-    hone_choice choice = point[axis - problem->layout.dimensions];
-    struct hone_type type;
-    if (!hone_type_parse(axis->values[choice].string, &type) || type.kind == HONE_TYPE_OTHER)
-        type = (struct hone_type){HONE_TYPE_OTHER, axis->type_bytes[choice]};
-    return type;
+    return axis ? axis->types[point[axis - problem->layout.dimensions]] : argument->type;
 }
 
 bool hone_argument_elements(const struct hone_argument *argument, const struct hone_value *slots, uint64_t *elements,

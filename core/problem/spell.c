@@ -14,7 +14,8 @@ static const struct {
     [HONE_TYPE_UINT32] = {"unsigned", "uint"},      [HONE_TYPE_UINT64] = {"hone_uint64", "ulong"},
     [HONE_TYPE_UINT128] = {"hone_uint128", NULL},   [HONE_TYPE_HALF] = {"hone_half", "half"},
     [HONE_TYPE_BFLOAT16] = {"hone_bfloat16", NULL}, [HONE_TYPE_FLOAT32] = {"float", "float"},
-    [HONE_TYPE_FLOAT64] = {"double", "double"},
+    [HONE_TYPE_FLOAT64] = {"double", "double"},     [HONE_TYPE_E4M3] = {"hone_e4m3", NULL},
+    [HONE_TYPE_E5M2] = {"hone_e5m2", NULL},
 };
 
 static bool is_word(char c)
@@ -59,6 +60,8 @@ bool hone_layout_find_span(const struct hone_layout *layout, const char *name, s
 
 const char *hone_type_spelling(enum hone_type_kind kind, enum hone_language language)
 {
+    if (language == HONE_LANGUAGE_C && hone_is_fp8(kind))
+        return NULL;
     return language == HONE_LANGUAGE_OPENCL ? type_spellings[kind].opencl : type_spellings[kind].c;
 }
 
@@ -74,15 +77,16 @@ void hone_spell_value(struct hone_value value, struct hone_bytes *text)
     }
 }
 
-static void spell_type(const char *name, enum hone_language language, struct hone_bytes *text)
+static void spell_type(const char *name, struct hone_type type, enum hone_language language, struct hone_bytes *text)
 {
-    struct hone_type type;
-    if (!hone_type_parse(name, &type) || !hone_type_spelling(type.kind, language))
+    if (!hone_type_spelling(type.kind, language))
         hone_bytes_puts(text, name);
     else if (type.lanes == 1)
         hone_bytes_puts(text, hone_type_spelling(type.kind, language));
+    else if (type.roles == HONE_LANES_COMPLEX && language != HONE_LANGUAGE_OPENCL)
+        hone_bytes_printf(text, "hone_%s", hone_type_name(type));
     else /* CUDA, HIP and OpenCL all build a vector's name on OpenCL's name of the scalar. */
-        hone_bytes_printf(text, "%s%u", hone_type_spelling(type.kind, HONE_LANGUAGE_OPENCL), type.lanes);
+        hone_bytes_printf(text, "%s%u", hone_type_spelling(type.kind, HONE_LANGUAGE_OPENCL), hone_value_lanes(type));
 }
 
 void hone_spell_choice(const struct hone_dimension *dimension, hone_choice choice, enum hone_language language,
@@ -94,7 +98,7 @@ void hone_spell_choice(const struct hone_dimension *dimension, hone_choice choic
     if (dimension->spellings && dimension->spellings[choice])
         hone_bytes_puts(text, dimension->spellings[choice]);
     else if (dimension->kind == HONE_DIMENSION_TYPE)
-        spell_type(value.string, language, text);
+        spell_type(value.string, dimension->types[choice], language, text);
     else if (operation != HONE_OPERATION_OTHER)
         hone_bytes_printf(text, "hone_%s", hone_operation_names[operation]);
     else

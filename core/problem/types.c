@@ -5,22 +5,24 @@
 #include <strings.h>
 
 const struct hone_type_traits hone_type_traits[HONE_TYPE_KIND_COUNT] = {
-    [HONE_TYPE_BOOL] = {"bool", NULL, 1, false, false},
-    [HONE_TYPE_INT8] = {"int8", "char", 1, false, true},
-    [HONE_TYPE_INT16] = {"int16", "short", 2, false, true},
-    [HONE_TYPE_INT32] = {"int32", "int", 4, false, true},
-    [HONE_TYPE_INT64] = {"int64", "long", 8, false, true},
-    [HONE_TYPE_INT128] = {"int128", NULL, 16, false, true},
-    [HONE_TYPE_UINT8] = {"uint8", "uchar", 1, false, false},
-    [HONE_TYPE_UINT16] = {"uint16", "ushort", 2, false, false},
-    [HONE_TYPE_UINT32] = {"uint32", "uint", 4, false, false},
-    [HONE_TYPE_UINT64] = {"uint64", "ulong", 8, false, false},
-    [HONE_TYPE_UINT128] = {"uint128", NULL, 16, false, false},
-    [HONE_TYPE_HALF] = {"half", NULL, 2, true, true},
-    [HONE_TYPE_BFLOAT16] = {"bfloat16", NULL, 2, true, true},
-    [HONE_TYPE_FLOAT32] = {"float32", "float", 4, true, true},
-    [HONE_TYPE_FLOAT64] = {"float64", "double", 8, true, true},
-    [HONE_TYPE_OTHER] = {"other", "custom", 1, false, false},
+    [HONE_TYPE_BOOL] = {"bool", NULL, 1, false, false, 0},
+    [HONE_TYPE_INT8] = {"int8", "char", 1, false, true, 0},
+    [HONE_TYPE_INT16] = {"int16", "short", 2, false, true, 0},
+    [HONE_TYPE_INT32] = {"int32", "int", 4, false, true, 0},
+    [HONE_TYPE_INT64] = {"int64", "long", 8, false, true, 0},
+    [HONE_TYPE_INT128] = {"int128", NULL, 16, false, true, 0},
+    [HONE_TYPE_UINT8] = {"uint8", "uchar", 1, false, false, 0},
+    [HONE_TYPE_UINT16] = {"uint16", "ushort", 2, false, false, 0},
+    [HONE_TYPE_UINT32] = {"uint32", "uint", 4, false, false, 0},
+    [HONE_TYPE_UINT64] = {"uint64", "ulong", 8, false, false, 0},
+    [HONE_TYPE_UINT128] = {"uint128", NULL, 16, false, false, 0},
+    [HONE_TYPE_E4M3] = {"e4m3", NULL, 1, true, true, 3},
+    [HONE_TYPE_E5M2] = {"e5m2", NULL, 1, true, true, 2},
+    [HONE_TYPE_HALF] = {"half", NULL, 2, true, true, 10},
+    [HONE_TYPE_BFLOAT16] = {"bfloat16", NULL, 2, true, true, 7},
+    [HONE_TYPE_FLOAT32] = {"float32", "float", 4, true, true, 23},
+    [HONE_TYPE_FLOAT64] = {"float64", "double", 8, true, true, 52},
+    [HONE_TYPE_OTHER] = {"other", "custom", 1, false, false, 0},
 };
 
 const char *const hone_operation_names[HONE_OPERATION_KIND_COUNT] = {
@@ -36,18 +38,35 @@ _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "hone needs a little-e
 /* An integer's vector stops at four lanes, as `int8` and `int16` are scalars. */
 static uint32_t lanes_after(const char *name, const char *stem, bool is_float)
 {
-    static const char *const suffixes[] = {"2", "4", "8", "16"};
+    static const struct {
+        const char *suffix;
+        uint32_t lanes;
+    } vectors[] = {{"2", 2}, {"3", 3}, {"4", 4}, {"8", 8}, {"16", 16}};
     size_t length = strlen(stem);
     if (strncasecmp(name, stem, length) != 0)
         return 0;
-    for (uint32_t s = 0; s < (is_float ? 4 : 2); s++)
-        if (strcmp(name + length, suffixes[s]) == 0)
-            return 2U << s;
+    for (size_t v = 0; v < HONE_COUNT_OF(vectors) && (is_float || vectors[v].lanes <= 4); v++)
+        if (strcmp(name + length, vectors[v].suffix) == 0)
+            return vectors[v].lanes;
     return 0;
+}
+
+const char *hone_type_name(struct hone_type type)
+{
+    if (type.roles != HONE_LANES_COMPLEX)
+        return hone_type_traits[type.kind].name;
+    return type.kind == HONE_TYPE_FLOAT32 ? "complex64" : "complex128";
 }
 
 bool hone_type_parse(const char *name, struct hone_type *type)
 {
+    for (enum hone_type_kind kind = HONE_TYPE_FLOAT32; kind <= HONE_TYPE_FLOAT64; kind++) {
+        struct hone_type pair = {kind, 2, HONE_LANES_COMPLEX};
+        if (strcasecmp(name, hone_type_name(pair)) == 0) {
+            *type = pair;
+            return true;
+        }
+    }
     for (enum hone_type_kind kind = 0; kind < HONE_TYPE_KIND_COUNT; kind++) {
         const struct hone_type_traits *traits = &hone_type_traits[kind];
         const char *stem = kind == HONE_TYPE_HALF ? traits->name : traits->alias;
@@ -57,7 +76,7 @@ bool hone_type_parse(const char *name, struct hone_type *type)
         else if (stem && kind != HONE_TYPE_OTHER)
             lanes = lanes_after(name, stem, traits->is_float);
         if (lanes) {
-            *type = (struct hone_type){kind, lanes};
+            *type = (struct hone_type){kind, lanes, HONE_LANES_ALIKE};
             return true;
         }
     }
@@ -72,39 +91,71 @@ enum hone_operation_kind hone_operation_parse(const char *name)
     return kind;
 }
 
-/* The two 16-bit floats differ only in how they share 15 bits between exponent and fraction. */
-static int fraction_bits_of(enum hone_type_kind kind)
+static uint64_t sign_of(enum hone_type_kind kind)
 {
-    return kind == HONE_TYPE_HALF ? 10 : 7;
+    return UINT64_C(1) << (8 * hone_type_traits[kind].bytes - 1);
 }
 
-static uint16_t narrow(double real, int fraction_bits)
+/* e4m3 has no infinity: its highest exponent holds numbers too, and one NaN. */
+uint64_t hone_largest_float_bits(enum hone_type_kind kind)
 {
-    int bias = (1 << (14 - fraction_bits)) - 1;
-    uint32_t infinity = 0x7FFFU >> fraction_bits << fraction_bits, sign = signbit(real) ? 0x8000U : 0;
-    if (isnan(real))
-        return (uint16_t)(sign | infinity | 1U << (fraction_bits - 1));
-    if (isinf(real))
-        return (uint16_t)(sign | infinity);
-    int exponent = HONE_MAX(real == 0 ? -bias : ilogb(real), 1 - bias);
+    return sign_of(kind) - 1 - (kind == HONE_TYPE_E4M3 ? 1 : UINT64_C(1) << hone_type_traits[kind].mantissa_bits);
+}
+
+static int bias_of(enum hone_type_kind kind)
+{
+    return (int)(sign_of(kind) >> (hone_type_traits[kind].mantissa_bits + 1)) - 1;
+}
+
+/* The bits of a finite magnitude in a float of 8 or 16 bits, as if the exponent had no end. */
+static uint64_t narrow(enum hone_type_kind kind, double size)
+{
+    int mantissa_bits = (int)hone_type_traits[kind].mantissa_bits, bias = bias_of(kind);
+    int exponent = HONE_MAX(size == 0 ? -bias : ilogb(size), 1 - bias);
     /* The leading bit of the significand adds one to the exponent field, and so does a carry out of the rounding. */
-    uint32_t significand = (uint32_t)rint(scalbn(fabs(real), fraction_bits - exponent));
-    uint32_t bits = ((uint32_t)(exponent + bias - 1) << fraction_bits) + significand;
-    return (uint16_t)(sign | HONE_MIN(bits, infinity));
+    return ((uint64_t)(exponent + bias - 1) << mantissa_bits) + (uint64_t)rint(scalbn(size, mantissa_bits - exponent));
 }
 
-static double widen(uint16_t bits, int fraction_bits)
+static double widen(enum hone_type_kind kind, uint64_t bits)
 {
-    int bias = (1 << (14 - fraction_bits)) - 1;
-    int exponent = (bits & 0x7FFF) >> fraction_bits, fraction = bits & ((1 << fraction_bits) - 1);
+    int mantissa_bits = (int)hone_type_traits[kind].mantissa_bits, bias = bias_of(kind);
+    uint64_t size = bits & (sign_of(kind) - 1);
+    int exponent = (int)(size >> mantissa_bits), fraction = (int)size & ((1 << mantissa_bits) - 1);
     double magnitude;
-    if (exponent == 2 * bias + 1)
+    if (size > hone_largest_float_bits(kind))
         magnitude = fraction ? NAN : INFINITY;
     else if (exponent == 0)
-        magnitude = scalbn(fraction, 1 - bias - fraction_bits);
+        magnitude = scalbn(fraction, 1 - bias - mantissa_bits);
     else
-        magnitude = scalbn(fraction + (1 << fraction_bits), exponent - bias - fraction_bits);
-    return bits & 0x8000 ? -magnitude : magnitude;
+        magnitude = scalbn(fraction + (1 << mantissa_bits), exponent - bias - mantissa_bits);
+    return bits & sign_of(kind) ? -magnitude : magnitude;
+}
+
+bool hone_fp8_range(enum hone_type_kind kind, double low, double high, double *least, double *most)
+{
+    *least = INFINITY;
+    *most = -INFINITY;
+    for (uint64_t bits = 0; bits <= UINT8_MAX; bits++) {
+        double real = widen(kind, bits);
+        if (low <= real && real < high) {
+            *least = real < *least ? real : *least;
+            *most = real > *most ? real : *most;
+        }
+    }
+    return *least <= *most;
+}
+
+static bool store_short_float(enum hone_type_kind kind, double real, void *scalar)
+{
+    uint64_t largest = hone_largest_float_bits(kind), bits = isfinite(real) ? narrow(kind, fabs(real)) : largest + 1;
+    bool fits = bits <= largest || isnan(real) || (isinf(real) && kind != HONE_TYPE_E4M3);
+    if (isnan(real))
+        bits |= UINT64_C(1) << (hone_type_traits[kind].mantissa_bits - 1);
+    else if (!fits)
+        bits = hone_is_fp8(kind) ? largest : largest + 1;
+    bits |= signbit(real) ? sign_of(kind) : 0;
+    memcpy(scalar, &bits, hone_type_traits[kind].bytes);
+    return fits;
 }
 
 static bool store_float(enum hone_type_kind kind, struct hone_value number, void *scalar)
@@ -119,9 +170,7 @@ static bool store_float(enum hone_type_kind kind, struct hone_value number, void
         memcpy(scalar, &single, sizeof single);
         return !isinf(single) || isinf(real);
     }
-    uint16_t bits = narrow(real, fraction_bits_of(kind));
-    memcpy(scalar, &bits, sizeof bits);
-    return fabs(real) < 65504 || isinf(real) || !isinf(widen(bits, fraction_bits_of(kind)));
+    return store_short_float(kind, real, scalar);
 }
 
 static bool store_integer(const struct hone_type_traits *traits, struct hone_value number, void *scalar)
@@ -158,12 +207,12 @@ static struct hone_value load_float(enum hone_type_kind kind, const void *scalar
     union {
         double real;
         float single;
-        uint16_t bits;
-    } stored;
+        uint64_t bits;
+    } stored = {0};
     memcpy(&stored, scalar, hone_type_traits[kind].bytes);
     if (kind == HONE_TYPE_FLOAT64)
         return hone_float(stored.real);
-    return hone_float(kind == HONE_TYPE_FLOAT32 ? stored.single : widen(stored.bits, fraction_bits_of(kind)));
+    return hone_float(kind == HONE_TYPE_FLOAT32 ? stored.single : widen(kind, stored.bits));
 }
 
 struct hone_value hone_scalar_load(enum hone_type_kind kind, const void *scalar)

@@ -26,12 +26,13 @@ struct hone_dimension {
     enum hone_value_kind type; /* of every value; never a list */
     const struct hone_value *values;
     uint32_t count;
-    uint32_t retired_count;       /* in a store: values after the first `count`, which only older rows have */
-    hone_choice preferred;        /* the problem's Default, or else the first value */
-    const double *weights;        /* Runtime: one for each current value; NULL if all are equal */
-    const char *const *spellings; /* the user's source text for each value; the array or an entry may be NULL */
-    const uint32_t *type_bytes;   /* Type: the size of each value */
-    bool changes_output;          /* each value has its own expected output */
+    uint32_t retired_count;        /* in a store: values after the first `count`, which only older rows have */
+    hone_choice preferred;         /* the problem's Default, or else the first value */
+    const double *weights;         /* Runtime: one for each current value; NULL if all are equal */
+    const char *const *spellings;  /* the user's source text for each value; the array or an entry may be NULL */
+    const uint32_t *type_bytes;    /* Type: the size of each value */
+    const struct hone_type *types; /* Type, in a problem only: what each value is (core/problem/types.h) */
+    bool changes_output;           /* each value has its own expected output */
 };
 
 /* Parameters come first, then the axes known at compile time, then Runtime axes. */

@@ -316,7 +316,7 @@ bool hone_builtins_checksum(struct hone_builtins *builtins, struct hone_series d
                             struct hone_error *error)
 {
     struct hone_series packets = {
-        data.address, {HONE_TYPE_UINT128, 1}, (hone_series_bytes(data) + PACKET_BYTES - 1) / PACKET_BYTES};
+        data.address, {HONE_TYPE_UINT128, .lanes = 1}, (hone_series_bytes(data) + PACKET_BYTES - 1) / PACKET_BYTES};
     if (!hone_builtins_clear(builtins, HONE_SPARE_SLOT, 1, error) ||
         !hone_builtins_digest(builtins, HONE_SPARE_SLOT, packets, error) || !hone_builtins_read(builtins, error))
         return false;
@@ -365,7 +365,7 @@ bool hone_builtins_gate(struct hone_builtins *builtins, struct hone_buffer *word
 static bool prove(struct hone_builtins *builtins, struct hone_buffer *buffer, uint64_t bytes, struct hone_error *error)
 {
     const uint64_t first = bytes / 2 + 3, count = 21;
-    struct hone_series all = {{buffer, 0}, {HONE_TYPE_UINT8, 1}, bytes};
+    struct hone_series all = {{buffer, 0}, {HONE_TYPE_UINT8, .lanes = 1}, bytes};
     struct hone_content right = {.pattern = {{0x0807060504030201, 0x100F0E0D0C0B0A09}}};
     if (!hone_builtins_clear(builtins, 0, builtins->slot_count, error) ||
         !hone_builtins_write(builtins, all, &right, error) ||

@@ -73,7 +73,7 @@ static bool is_float(const struct hone_expected_values *values)
 static struct hone_series response_of(const struct hone_expected_values *values)
 {
     return (struct hone_series){
-        {values->response, 0}, {hone_response_kind(values->series.type.kind), 1}, values->series.count};
+        {values->response, 0}, {hone_response_kind(values->series.type.kind), .lanes = 1}, values->series.count};
 }
 
 static bool clear_responses(struct calibration *calibration, struct hone_error *error)

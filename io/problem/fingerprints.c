@@ -177,9 +177,8 @@ static void collect_arguments(struct collector *collector)
     settle(collector, false, "the list of arguments", "");
     for (uint32_t a = 0; a < problem->argument_count; a++) {
         const struct hone_argument *argument = &problem->arguments[a];
-        put_text(collector,
-                 argument->type_axis ? argument->type_axis->name : hone_type_traits[argument->type.kind].name);
-        put_number(collector, argument->type_axis ? 0 : argument->type.lanes);
+        put_text(collector, argument->type_axis ? argument->type_axis->name : hone_type_name(argument->type));
+        put_number(collector, argument->type_axis ? 0 : hone_value_lanes(argument->type));
         settle(collector, false, "the type of argument ", argument->name);
         put_number(collector, argument->memory);
         put_number(collector, argument->fills_symbol);
@@ -277,6 +276,8 @@ static void collect_axis(struct collector *collector, uint32_t d)
         hone_layout_format(layout, point, d, d + 1, &which);
         put_text(collector, axis->spellings ? axis->spellings[point[d]] : "");
         put_number(collector, axis->type_bytes ? axis->type_bytes[point[d]] : 0);
+        if (axis->types && hone_t1_yields_to_type_size(axis->types[point[d]]))
+            put_text(collector, hone_type_name(axis->types[point[d]]));
         settle(collector, true, "the Spelling or TypeSize of ", which.data);
         hone_bytes_free(&which);
     }

@@ -123,6 +123,10 @@ bool hone_t1_constant(struct hone_t1 *reader, const struct hone_expr *expr, stru
 /* ---- sections/ ---- */
 
 bool hone_t1_read_dimensions(struct hone_t1 *reader);
+/* As hone_type_parse, with the padding of the kernel's language. */
+bool hone_t1_parse_type(const struct hone_t1 *reader, const char *name, struct hone_type *type);
+/* Whether a TypeSize on an axis makes this type's name that of raw bytes, as it did in hone 0.1.0 and its stores. */
+bool hone_t1_yields_to_type_size(struct hone_type type);
 bool hone_t1_read_values(struct hone_t1 *reader, struct hone_node node, struct hone_dimension *dimension);
 bool hone_t1_read_conditions(struct hone_t1 *reader);
 bool hone_t1_read_goal(struct hone_t1 *reader); /* Search, Budget, Metrics and Objective */

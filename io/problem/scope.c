@@ -11,10 +11,12 @@ const struct hone_scope *hone_t1_constants(struct hone_t1 *reader)
 {
     if (reader->scope.outer)
         return reader->scope.outer;
-    struct hone_name *names = hone_arena_alloc(&reader->scratch, 2 + 2 * HONE_TYPE_KIND_COUNT, sizeof *names);
+    struct hone_name *names = hone_arena_alloc(&reader->scratch, 4 + 2 * HONE_TYPE_KIND_COUNT, sizeof *names);
     uint32_t count = 0;
     names[count++] = constant("true", hone_bool(true));
     names[count++] = constant("false", hone_bool(false));
+    names[count++] = constant("sizeof(complex64)", hone_int(8));
+    names[count++] = constant("sizeof(complex128)", hone_int(16));
     for (enum hone_type_kind kind = 0; kind < HONE_TYPE_OTHER; kind++) {
         const struct hone_type_traits *traits = &hone_type_traits[kind];
         const char *spellings[] = {traits->name, traits->alias};

@@ -24,7 +24,7 @@ static struct hone_error error;
 
 static struct hone_series series(enum hone_type_kind kind)
 {
-    return (struct hone_series){{left, 0}, {kind, 1}, COUNT};
+    return (struct hone_series){{left, 0}, {kind, .lanes = 1}, COUNT};
 }
 
 static void put(struct hone_buffer *buffer, enum hone_type_kind kind, uint64_t index, double value)
@@ -116,7 +116,7 @@ TEST(random_data_of_every_kind_covers_its_range_and_sorts)
         bool is_float = hone_type_traits[kind].is_float;
         int64_t low = is_float || hone_type_traits[kind].is_signed ? -20 : 3;
         draw(kind, hone_int(low), hone_int(low + 50));
-        hone_sort(scalars, COUNT, (struct hone_type){kind, 1});
+        hone_sort(scalars, COUNT, (struct hone_type){kind, .lanes = 1});
         for (uint64_t i = 1; i < COUNT; i++)
             assert_true(scalar_at(kind, i - 1) <= scalar_at(kind, i));
         assert_near(scalar_at(kind, 0), (double)low + 0.1, 0.1001);
@@ -202,7 +202,7 @@ TEST(neighbours_give_a_response_but_markers_do_not)
     }
     put(left, HONE_TYPE_FLOAT32, 2001, 1e10);
     put(right, HONE_TYPE_FLOAT32, 2001, 1e10);
-    struct hone_series expected = {{right, 0}, {HONE_TYPE_FLOAT32, 1}, COUNT};
+    struct hone_series expected = {{right, 0}, {HONE_TYPE_FLOAT32, .lanes = 1}, COUNT};
     assert_true(hone_builtins_neighbours(&builtins, expected, response, 0.01, 1000, &error));
     assert_int_equal(count_beyond_response(HONE_TYPE_FLOAT32), 1);
 }
@@ -267,7 +267,7 @@ TEST(a_nudge_shrinks_positive_integers_unless_whole_numbers_stay)
 TEST(a_digest_ignores_the_order_of_elements_only)
 {
     for (uint32_t lanes = 1; lanes <= 8; lanes++) {
-        struct hone_series data = {{left, 0}, {HONE_TYPE_UINT16, lanes}, UINT64_C(1000) * lanes};
+        struct hone_series data = {{left, 0}, {HONE_TYPE_UINT16, .lanes = lanes}, UINT64_C(1000) * lanes};
         draw(HONE_TYPE_UINT16, hone_int(0), hone_int(1000));
         uint64_t digest = found(hone_builtins_digest(&builtins, 1, data, &error)).total;
         assert_true(hone_sort_series(&builtins, data, &error));

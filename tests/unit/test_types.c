@@ -24,7 +24,7 @@ TEST(names_are_read_in_any_case)
     assert_type("int4", HONE_TYPE_INT32, 16);
     assert_type("custom", HONE_TYPE_OTHER, 1);
     struct hone_type type;
-    assert_false(hone_type_parse("float3", &type));
+    assert_false(hone_type_parse("float5", &type));
     assert_false(hone_type_parse("custom2", &type));
     assert_false(hone_type_parse("", &type));
     assert_int_equal(hone_operation_parse("Max"), HONE_OPERATION_MAX);

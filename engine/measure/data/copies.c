@@ -60,7 +60,7 @@ struct hone_buffer *hone_copies_allocate(struct hone_buffers *buffers, const voi
     }
     if (buffer)
         add_record(buffers, owner,
-                   (struct hone_copy){.bytes = {{buffer, 0}, {HONE_TYPE_UINT8, 1}, bytes},
+                   (struct hone_copy){.bytes = {{buffer, 0}, {HONE_TYPE_UINT8, .lanes = 1}, bytes},
                                       .owner_count = hone_alloc(1, sizeof(uint32_t)),
                                       .is_on_host = is_on_host});
     return buffer;

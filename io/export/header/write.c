@@ -48,6 +48,13 @@ static const char *class_name(const char *family, const char *kind, struct hone_
     return name;
 }
 
+/* Headers of all releases share one list of classes, and a program may include them in any order. So the list never
+ * grows, and further types are told apart by their names. */
+static bool has_class(enum hone_type_kind kind)
+{
+    return !hone_is_fp8(kind);
+}
+
 static const char *key_literal(const struct hone_dimension *axis, hone_choice choice, struct hone_arena *arena)
 {
     const char *name = axis->values[choice].string, *spelling = axis->spellings[choice];
@@ -58,7 +65,7 @@ static const char *key_literal(const struct hone_dimension *axis, hone_choice ch
             arena, "{%s, %s}", class_name("OPERATION", hone_operation_names[hone_operation_parse(name)], arena), names);
     struct hone_type type;
     bool is_known = hone_type_parse(name, &type);
-    enum hone_type_kind kind = is_known && type.lanes == 1 ? type.kind : HONE_TYPE_OTHER;
+    enum hone_type_kind kind = is_known && type.lanes == 1 && has_class(type.kind) ? type.kind : HONE_TYPE_OTHER;
     return hone_arena_format(arena, "{%s, %u, %s}", class_name("TYPE", hone_type_traits[kind].name, arena),
                              axis->type_bytes[choice], names);
 }
@@ -246,6 +253,8 @@ static void write_common(struct hone_arena *arena, struct hone_bytes *text)
 {
     const char *types = "", *bytes = "", *operations = "";
     for (int kind = 0; kind < HONE_TYPE_KIND_COUNT; kind++) {
+        if (!has_class(kind))
+            continue;
         types = hone_arena_format(arena, "%s%s    %s", types, kind ? ",\n" : "",
                                   class_name("TYPE", hone_type_traits[kind].name, arena));
         bytes = hone_arena_format(arena, "%s%s%u", bytes, kind ? ", " : "",

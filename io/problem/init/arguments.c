@@ -25,7 +25,7 @@ static struct element element_of(struct hone_problem_draft *draft, const struct 
                                  const json_t *found)
 {
     struct element element = {
-        declaration->type, {HONE_TYPE_FLOAT32, 1}, declaration->indirections, 1, declaration->is_const, true};
+        declaration->type, {HONE_TYPE_FLOAT32, .lanes = 1}, declaration->indirections, 1, declaration->is_const, true};
     const char *number = NULL;
     int bytes = 0, is_const = element.is_const;
     json_unpack((json_t *)found, "{s?s si si si}", "Type", &number, "bytes", &bytes, "indirections",
@@ -49,8 +49,12 @@ static struct element element_of(struct hone_problem_draft *draft, const struct 
         return (struct element){number, type, element.indirections, element.scalars, element.is_const, true};
     if (is_known)
         return element;
-    return (struct element){"custom",         {HONE_TYPE_OTHER, HONE_MAX(bytes, 1)}, element.indirections, 1,
-                            element.is_const, bytes || draft->is_for_compiler};
+    return (struct element){"custom",
+                            {HONE_TYPE_OTHER, .lanes = HONE_MAX(bytes, 1)},
+                            element.indirections,
+                            1,
+                            element.is_const,
+                            bytes || draft->is_for_compiler};
 }
 
 static struct element element_of_parameter(struct hone_problem_draft *draft, size_t number)

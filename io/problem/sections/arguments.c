@@ -67,6 +67,8 @@ static bool fail_unknown_type(struct hone_t1 *reader, struct hone_node node, con
         if (hone_type_traits[kind].alias)
             hone_spelling_offer(&spelling, hone_type_traits[kind].alias);
     }
+    hone_spelling_offer(&spelling, "complex64");
+    hone_spelling_offer(&spelling, "complex128");
     return hone_t1_fail(reader, node,
                         "hone does not know the type \"%.200s\"; the nearest is %s, and a struct is \"custom\" with a "
                         "TypeSize",
@@ -88,7 +90,7 @@ static bool read_type(struct hone_t1 *reader, struct hone_node node, struct hone
         argument->type = hone_argument_type(reader->problem, argument, first);
         return !size.json || hone_t1_fail(reader, size, "the size is that of %s; remove this", name);
     }
-    if (!hone_type_parse(name, &argument->type))
+    if (!hone_t1_parse_type(reader, name, &argument->type))
         return fail_unknown_type(reader, type, name);
     if (argument->type.kind == HONE_TYPE_OTHER) {
         argument->type.lanes = (uint32_t)bytes;

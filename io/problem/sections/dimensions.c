@@ -1,7 +1,9 @@
 /* TuningParameters and Workloads. */
 #include <string.h>
+#include <strings.h>
 
 #include "io/problem/reader.h"
+#include "io/problem/source/lexer.h"
 
 static const char *const kind_names[] = {
     [HONE_DIMENSION_TYPE] = "Type",
@@ -73,7 +75,32 @@ static bool read_spellings(struct hone_t1 *reader, struct hone_node map, struct 
     return true;
 }
 
-static bool read_type_sizes(struct hone_t1 *reader, struct hone_node node, struct hone_dimension *axis)
+/* Sizes are needed before the program is read, and also where it is not. */
+static bool is_opencl(const struct hone_t1 *reader)
+{
+    const char *name = json_string_value(json_object_get(reader->specification.json, "Language"));
+    const char *path = json_string_value(json_object_get(reader->specification.json, "KernelFile"));
+    enum hone_language language;
+    return name ? strcasecmp(name, hone_language_names[HONE_LANGUAGE_OPENCL]) == 0
+                : path && hone_language_of_path(path, &language) && language == HONE_LANGUAGE_OPENCL;
+}
+
+bool hone_t1_parse_type(const struct hone_t1 *reader, const char *name, struct hone_type *type)
+{
+    if (!hone_type_parse(name, type))
+        return false;
+    if (type->lanes == 3 && is_opencl(reader))
+        *type = (struct hone_type){type->kind, 4, HONE_LANES_PADDED};
+    return true;
+}
+
+bool hone_t1_yields_to_type_size(struct hone_type type)
+{
+    return hone_is_fp8(type.kind) || type.roles == HONE_LANES_COMPLEX ||
+           (type.kind != HONE_TYPE_OTHER && hone_value_lanes(type) == 3);
+}
+
+static bool read_types(struct hone_t1 *reader, struct hone_node node, struct hone_dimension *axis)
 {
     struct hone_node map = hone_t1_member(reader, node, "TypeSize"), values = hone_t1_member(reader, node, "Values");
     if (!hone_t1_object(reader, map, NULL))
@@ -82,36 +109,38 @@ static bool read_type_sizes(struct hone_t1 *reader, struct hone_node node, struc
         return hone_t1_fail(reader, values, "it has %u types, and the limit is %d; split the problem", axis->count,
                             HONE_MAX_TYPES);
     uint32_t *sizes = hone_arena_alloc(reader->arena, axis->count, sizeof *sizes);
+    struct hone_type *types = hone_arena_alloc(reader->arena, axis->count, sizeof *types);
     axis->type_bytes = sizes;
+    axis->types = types;
     for (hone_choice c = 0; c < axis->count; c++) {
         const char *name = axis->values[c].string;
-        struct hone_type type;
+        struct hone_node given = hone_t1_member(reader, map, name);
         int64_t size = 0;
         if (strpbrk(name, "'\\") || !*name)
             return hone_t1_fail(reader, values, "\"%.200s\" cannot name a type; give it a plain name and a Spelling",
                                 name);
-        if (hone_type_parse(name, &type) && type.kind != HONE_TYPE_OTHER)
-            size = hone_type_bytes(type);
-        else if (!hone_t1_whole(reader, hone_t1_member(reader, map, name), 1, HONE_MAX_TYPE_BYTES, &size))
-            return false;
-        if (size == 0)
+        if (!hone_t1_parse_type(reader, name, &types[c]) || types[c].kind == HONE_TYPE_OTHER ||
+            (given.json && hone_t1_yields_to_type_size(types[c]))) {
+            if (!hone_t1_whole(reader, given, 1, HONE_MAX_TYPE_BYTES, &size))
+                return false;
+            types[c] = (struct hone_type){HONE_TYPE_OTHER, .lanes = (uint32_t)size};
+        }
+        sizes[c] = hone_type_bytes(types[c]);
+        if (sizes[c] == 0)
             return hone_t1_fail(reader, values,
                                 "hone does not know the type %.200s; use one such as int32 or float32, or give its "
                                 "bytes, as in \"TypeSize\": {\"%.200s\": 16}",
                                 name, name);
-        sizes[c] = (uint32_t)size;
     }
     return true;
 }
 
 /* Two names of one type or operation would be two entries for one key of an exported selector. */
-static bool mean_the_same(const struct hone_dimension *axis, const char *a, const char *b)
+static bool mean_the_same(const struct hone_dimension *axis, hone_choice a, hone_choice b)
 {
-    struct hone_type first, second;
     if (axis->kind == HONE_DIMENSION_OPERATION)
-        return hone_operation_parse(a) == hone_operation_parse(b) && hone_operation_parse(a) != HONE_OPERATION_OTHER;
-    return hone_type_parse(a, &first) && hone_type_parse(b, &second) && first.kind != HONE_TYPE_OTHER &&
-           first.kind == second.kind && first.lanes == second.lanes;
+        return hone_operation_parse(axis->values[a].string) == hone_operation_parse(axis->values[b].string);
+    return axis->types[a].kind != HONE_TYPE_OTHER && hone_type_equal(axis->types[a], axis->types[b]);
 }
 
 static bool read_classified(struct hone_t1 *reader, struct hone_node node, struct hone_dimension *axis)
@@ -121,12 +150,12 @@ static bool read_classified(struct hone_t1 *reader, struct hone_node node, struc
     if (axis->type != HONE_VALUE_STRING)
         return hone_t1_fail(reader, values, "these are no names; write some such as %s",
                             is_type ? "[\"int32\", \"float32\"]" : "[\"plus\", \"max\"]");
-    if (is_type && !read_type_sizes(reader, node, axis))
+    if (is_type && !read_types(reader, node, axis))
         return false;
     for (hone_choice a = 0; a < axis->count; a++) {
         const char *name = axis->values[a].string;
         for (hone_choice b = 0; b < a && (is_type || hone_operation_parse(name) != HONE_OPERATION_OTHER); b++)
-            if (mean_the_same(axis, name, axis->values[b].string))
+            if (mean_the_same(axis, a, b))
                 return hone_t1_fail(reader, values, "%s and %s are the same; remove one", axis->values[b].string, name);
     }
     return true;

@@ -230,7 +230,7 @@ static bool read_swap(struct hone_t1 *reader, struct hone_node pair, struct hone
     if (!can_swap(a) || !can_swap(b))
         return hone_t1_fail(reader, pair, "%s cannot be swapped; swap only vectors that are not ReadOnly",
                             can_swap(a) ? b->name : a->name);
-    return (a->type_axis == b->type_axis && a->type.kind == b->type.kind && a->type.lanes == b->type.lanes) ||
+    return (a->type_axis == b->type_axis && hone_type_equal(a->type, b->type)) ||
            hone_t1_fail(reader, pair, "%s and %s differ in Type; give them the same", a->name, b->name);
 }
 

@@ -84,9 +84,9 @@ static bool check_types(struct hone_t1 *reader, const struct hone_program *progr
     for (uint32_t d = 0; d < reader->problem->layout.count; d++) {
         const struct hone_dimension *axis = &reader->dimensions[d];
         for (hone_choice c = 0; axis->kind == HONE_DIMENSION_TYPE && c < axis->count; c++) {
-            struct hone_type type;
-            if (hone_type_parse(axis->values[c].string, &type) && type.kind != HONE_TYPE_OTHER &&
-                !hone_type_spelling(type.kind, program->language) && !(axis->spellings && axis->spellings[c]))
+            enum hone_type_kind kind = axis->types[c].kind;
+            if (kind != HONE_TYPE_OTHER && !hone_type_spelling(kind, program->language) &&
+                !(axis->spellings && axis->spellings[c]))
                 return hone_t1_fail(reader, reader->dimension_nodes[d],
                                     "%s has no %s; remove it, or give it a Spelling",
                                     hone_language_names[program->language], axis->values[c].string);

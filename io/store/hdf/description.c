@@ -106,7 +106,8 @@ static const char *classify(const struct hone_dimension *dimension, const char *
         return hone_operation_names[hone_operation_parse(value)];
     if (dimension->kind != HONE_DIMENSION_TYPE)
         return "";
-    return hone_type_traits[hone_type_parse(value, &type) && type.lanes == 1 ? type.kind : HONE_TYPE_OTHER].name;
+    bool is_number = hone_type_parse(value, &type) && (type.lanes == 1 || type.roles == HONE_LANES_COMPLEX);
+    return is_number ? hone_type_name(type) : hone_type_traits[HONE_TYPE_OTHER].name;
 }
 
 static struct value_record describe_value(const struct hone_dimension *dimension, hone_choice c,
