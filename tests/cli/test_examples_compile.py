@@ -1,19 +1,24 @@
-"""Every GPU example compiles for NVIDIA and for AMD, with no GPU."""
+"""The GPU examples compile for NVIDIA and for AMD, with no GPU."""
 
 import json
+import os
 
 import pytest
 from harness import EXAMPLES, hone, need_module
 
-GPU_EXAMPLES = [
+AMD = os.environ.get("HONE_TEST_AMD_ARCH", "gfx90a")
+
+# Launchers call NVIDIA's libraries and are slow to compile, so tests/gpu has the examples with one.
+PORTABLE = [
     path
     for path in sorted(EXAMPLES.rglob("*.json"))
     if json.loads(path.read_text())["KernelSpecification"]["Language"] in ("CUDA", "HIP")
+    and '"Launcher"' not in path.read_text()
 ]
 
 
-@pytest.mark.parametrize("problem", GPU_EXAMPLES, ids=lambda path: path.stem)
-@pytest.mark.parametrize(("module", "arch"), [("nvrtc", "sm_90"), ("hiprtc", "gfx90a")])
+@pytest.mark.parametrize("problem", PORTABLE, ids=lambda path: path.stem)
+@pytest.mark.parametrize(("module", "arch"), [("nvrtc", "sm_90"), ("hiprtc", AMD)])
 def test_the_defaults_compile(problem, module, arch):
     need_module(module)
     done = hone("check", problem, "--arch", arch)
