@@ -8,6 +8,7 @@
 
 #include "core/problem/shape.h"
 #include "core/problem/source.h"
+#include "core/problem/tensor_map.h"
 
 struct hone_device;
 struct hone_buffer;
@@ -83,6 +84,12 @@ struct hone_device_ops {
                      struct hone_error *error);
     bool (*copy)(struct hone_device *device, struct hone_address to, struct hone_address from, uint64_t bytes,
                  struct hone_error *error);
+
+    /* An address as a kernel holds it. NULL in OpenCL, where no problem has a pointer in a struct. */
+    uint64_t (*pointer)(struct hone_address address);
+    /* Writes HONE_TENSOR_MAP_BYTES, or fails with HONE_FAULT_REFUSED. NULL in a backend without tensor maps. */
+    bool (*encode_tensor_map)(struct hone_device *device, const struct hone_tensor_map *map,
+                              struct hone_address address, void *encoded, struct hone_error *error);
 
     /* An image that the device cannot take, or a name that is not in it, is HONE_FAULT_REFUSED. A kernel is wholly
      * loaded when `kernel` returns, and lives as long as its module. */

@@ -191,7 +191,7 @@ bool hone_vendor_opt_in(struct hone_device *device, struct hone_kernel *kernel, 
 bool hone_vendor_launch(struct hone_device *device, struct hone_kernel *kernel, const struct hone_shape *shape,
                         void **values, struct hone_error *error)
 {
-    CUlaunchAttribute attributes[2];
+    CUlaunchAttribute attributes[3];
     CUlaunchConfig configuration = configure(shape);
     configuration.hStream = device->stream;
     configuration.attrs = attributes;
@@ -204,6 +204,11 @@ bool hone_vendor_launch(struct hone_device *device, struct hone_kernel *kernel, 
     if (shape->cooperative)
         attributes[configuration.numAttrs++] =
             (CUlaunchAttribute){.id = CU_LAUNCH_ATTRIBUTE_COOPERATIVE, .value.cooperative = 1};
+    if (shape->dependent)
+        attributes[configuration.numAttrs++] = (CUlaunchAttribute){
+            .id = CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION,
+            .value.programmaticStreamSerializationAllowed = 1,
+        };
     return hone_gpu_check(device, cuLaunchKernelEx(&configuration, kernel->handle, values, NULL), HONE_FAULT_REFUSED,
                           "launch the kernel", error);
 }

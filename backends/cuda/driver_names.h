@@ -43,6 +43,10 @@ typedef CUmemAccessDesc gpu_access;
 #define GPU_OCCUPANCY cuOccupancyMaxActiveBlocksPerMultiprocessor
 #define GPU_EXPORTS_VARIABLES false /* a CUBIN has no dynamic symbols */
 #define GPU_SENSE hone_cuda_sense
+#define GPU_ENCODE_TENSOR_MAP hone_cuda_encode_tensor_map
+
+bool hone_cuda_encode_tensor_map(struct hone_device *device, const struct hone_tensor_map *map,
+                                 struct hone_address address, void *encoded, struct hone_error *error);
 
 /* sensors.c. The first call on a device loads NVML, which is slow. */
 struct hone_vendor_sensors;

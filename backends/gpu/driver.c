@@ -228,6 +228,11 @@ static gpu_pointer pointer_to(struct hone_address address)
     return GPU_POINTER_ADD(address.buffer->pointer, address.offset);
 }
 
+static uint64_t gpu_pointer_bits(struct hone_address address)
+{
+    return (uint64_t)pointer_to(address);
+}
+
 static bool copied(struct hone_device *device, gpu_result result, struct hone_error *error)
 {
     return hone_gpu_check(device, result, HONE_FAULT_SYSTEM, "copy on the GPU", error);
@@ -436,6 +441,8 @@ static const struct hone_device_ops gpu_ops = {
     .upload = gpu_upload,
     .download = gpu_download,
     .copy = gpu_copy,
+    .pointer = gpu_pointer_bits,
+    .encode_tensor_map = GPU_ENCODE_TENSOR_MAP,
     .load = gpu_load,
     .unload = gpu_unload,
     .kernel = gpu_kernel,

@@ -52,5 +52,6 @@ typedef hipMemAccessDesc gpu_access;
 #define GPU_OCCUPANCY hipModuleOccupancyMaxActiveBlocksPerMultiprocessor
 #define GPU_EXPORTS_VARIABLES true
 #define GPU_SENSE NULL
+#define GPU_ENCODE_TENSOR_MAP NULL
 
 #endif

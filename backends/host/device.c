@@ -141,13 +141,18 @@ static bool check_operands(const struct hone_kernel *kernel, const struct hone_o
     return true;
 }
 
+static uint64_t host_pointer(struct hone_address address)
+{
+    return (uintptr_t)(address.buffer->pages.data + address.offset);
+}
+
 static void *aligned_value(const struct hone_operand *operand, struct hone_arena *arena)
 {
     char *value = hone_arena_alloc(arena, passed_bytes(operand) + VALUE_ALIGNMENT, 1);
     value += -(uintptr_t)value % VALUE_ALIGNMENT;
     if (operand->kind != HONE_OPERAND_BUFFER)
         return memcpy(value, operand->value, operand->bytes);
-    char *pointer = operand->address.buffer->pages.data + operand->address.offset;
+    uint64_t pointer = host_pointer(operand->address);
     return memcpy(value, &pointer, sizeof pointer);
 }
 
@@ -303,6 +308,7 @@ static const struct hone_device_ops host_ops = {
     .upload = host_upload,
     .download = host_download,
     .copy = host_copy,
+    .pointer = host_pointer,
     .load = host_load,
     .unload = host_unload,
     .kernel = host_kernel,

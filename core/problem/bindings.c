@@ -11,6 +11,8 @@ enum hone_operand_kind hone_binding_kind(const struct hone_problem *problem, con
                                          const hone_choice *point)
 {
     const struct hone_argument *argument = &problem->arguments[binding->argument];
+    if (hone_argument_is_tensor_map(argument))
+        return HONE_OPERAND_BYTES;
     if (argument->memory != HONE_MEMORY_SCALAR)
         return argument->memory == HONE_MEMORY_LOCAL ? HONE_OPERAND_LOCAL : HONE_OPERAND_BUFFER;
     struct hone_type type = hone_argument_type(problem, argument, point);
@@ -46,14 +48,20 @@ static bool refuse_count(const struct hone_problem *problem, const struct hone_l
                          uint32_t formal_count, struct hone_error *error)
 {
     struct hone_bytes names = {0};
+    bool has_views = false;
+    for (uint32_t a = 0; a < problem->argument_count; a++)
+        has_views |= problem->arguments[a].memory == HONE_MEMORY_VIEW;
     for (uint32_t i = 0; i < launch->binding_count; i++)
         hone_bytes_printf(&names, "%s%s", i ? ", " : " (", problem->arguments[launch->bindings[i].argument].name);
     hone_fail(error, HONE_FAULT_INPUT,
               "%s: KernelSpecification.Arguments: %s takes %" PRIu32 " argument%s and is given %" PRIu32
-              "%s%s; %s argument %" PRIu32 " of the kernel's signature",
+              "%s%s; %s argument %" PRIu32 " of the kernel's signature%s",
               problem->path, kernel, formal_count, formal_count == 1 ? "" : "s", launch->binding_count,
               hone_bytes_text(&names), names.size ? ")" : "",
-              formal_count > launch->binding_count ? "list them all, up to" : "list none after", formal_count);
+              formal_count > launch->binding_count ? "list them all, up to" : "list none after", formal_count,
+              has_views && formal_count < launch->binding_count
+                  ? ", or give a vector that only a view reaches \"Passed\": false"
+                  : "");
     hone_bytes_free(&names);
     return false;
 }
@@ -66,7 +74,7 @@ static bool fit_launch(const struct hone_problem *problem, const hone_choice *po
     for (uint32_t i = 0; i < launch->binding_count; i++) {
         const struct hone_binding *binding = &launch->bindings[i];
         struct hone_formal formal = signature->formals[i], given = {.kind = hone_binding_kind(problem, binding, point)};
-        given.bytes = given.kind == HONE_OPERAND_BUFFER ? sizeof(void *) : (uint32_t)binding->bytes;
+        given.bytes = (uint32_t)binding->packed.bytes;
         if (suits(formal, given))
             continue;
         const struct hone_argument *argument = &problem->arguments[binding->argument];

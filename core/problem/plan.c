@@ -5,7 +5,6 @@
 #include <string.h>
 
 #include "core/problem/conditions.h"
-#include "core/problem/scalar.h"
 #include "core/problem/spell.h"
 #include "core/problem/step.h"
 
@@ -22,6 +21,8 @@ struct planner {
 
     struct hone_value *slots;
     struct hone_extent *extents;
+    struct hone_packer packer;
+    struct hone_packed *stored;
     struct hone_launch *launches;
     size_t launch_count, launch_capacity;
     const char **kernels;
@@ -95,22 +96,18 @@ static bool bind_arguments(struct planner *planner, const struct hone_step *step
     for (uint32_t i = 0; i < step->argument_count; i++) {
         uint32_t a = step->arguments[i];
         const struct hone_argument *argument = &planner->problem->arguments[a];
-        struct hone_type type = hone_argument_type(planner->problem, argument, planner->point);
-        struct hone_binding binding = {.argument = planner->extents[a].holder};
-        if (argument->memory == HONE_MEMORY_SCALAR) {
-            binding.bytes = hone_type_bytes(type);
-            binding.value = hone_scalar_argument(argument, type, planner->slots, planner->arena, planner->error);
-            if (!binding.value)
-                return false;
-        } else if (argument->memory == HONE_MEMORY_LOCAL) {
-            binding.bytes = planner->extents[a].elements * hone_type_bytes(type);
+        struct hone_binding binding = {.argument = a};
+        if (argument->memory == HONE_MEMORY_LOCAL) {
+            uint64_t each = hone_type_bytes(hone_argument_type(planner->problem, argument, planner->point));
             if (planner->program->language != HONE_LANGUAGE_OPENCL) {
-                launch->shape.shared_bytes += binding.bytes;
+                launch->shape.shared_bytes += planner->extents[a].elements * each;
                 continue;
             }
             /* OpenCL takes no local argument of 0 bytes. */
-            binding.bytes = HONE_MAX(binding.bytes, hone_type_bytes(type));
-            *local_bytes += binding.bytes;
+            binding.packed.bytes = HONE_MAX(planner->extents[a].elements, 1) * each;
+            *local_bytes += binding.packed.bytes;
+        } else if (!hone_pack_passed(&planner->packer, a, &binding.packed)) {
+            return false;
         }
         bindings[launch->binding_count++] = binding;
     }
@@ -132,6 +129,8 @@ static bool plan_launch(struct planner *planner, const struct hone_step *step)
             hone_fail_at(planner->error, "%s", planner->kernels[launch.kernel]);
         return false;
     }
+    /* What precedes the first launch is hone's own work, which it must not overlap. */
+    launch.shape.dependent &= planner->launch_count > 0;
     *HONE_APPEND(planner->launches, planner->launch_count, planner->launch_capacity) = launch;
     return true;
 }
@@ -192,6 +191,12 @@ static bool plan_program(struct planner *planner)
     for (uint32_t a = 0; a < planner->problem->argument_count; a++)
         if (!check_type(planner, &planner->problem->arguments[a]) || !measure_argument(planner, a))
             return false;
+    for (uint32_t a = 0; a < planner->problem->argument_count; a++) {
+        const struct hone_argument *argument = &planner->problem->arguments[a];
+        if (argument->field_count && hone_argument_has_buffer(argument) &&
+            !hone_pack_stored(&planner->packer, a, &planner->stored[a]))
+            return false;
+    }
     list_kernels(planner, program->steps, program->step_count);
     return plan_steps(planner, program->steps, program->step_count, 0) &&
            (planner->launch_count > 0 ||
@@ -212,7 +217,9 @@ bool hone_plan_create(const struct hone_problem *problem, const struct hone_prog
         .error = &failure,
         .slots = hone_alloc(problem->slot_count, sizeof *planner.slots),
         .extents = hone_arena_alloc(arena, problem->argument_count, sizeof *planner.extents),
+        .stored = hone_arena_alloc(arena, problem->argument_count, sizeof *planner.stored),
     };
+    planner.packer = (struct hone_packer){problem, point, planner.slots, planner.extents, arena, &failure};
     hone_problem_bind(problem, point, device, planner.slots);
     bool planned = plan_program(&planner);
     if (planned) {
@@ -222,6 +229,7 @@ bool hone_plan_create(const struct hone_problem *problem, const struct hone_prog
             .kernels = hone_arena_duplicate(arena, planner.kernels, planner.kernel_count, sizeof *planner.kernels),
             .kernel_count = (uint32_t)planner.kernel_count,
             .extents = planner.extents,
+            .stored = planner.stored,
         };
     } else if (failure.fault == HONE_FAULT_INPUT && problem->layout.count > 0) {
         struct hone_bytes where = {0};

@@ -2,7 +2,7 @@
 #ifndef HONE_CORE_PROBLEM_PLAN_H
 #define HONE_CORE_PROBLEM_PLAN_H
 
-#include "core/problem/problem.h"
+#include "core/problem/packing.h"
 #include "core/problem/shape.h"
 #include "core/problem/withheld.h"
 
@@ -12,9 +12,8 @@ enum {
 
 /* An argument of one launch. */
 struct hone_binding {
-    uint32_t argument; /* in the problem's list; for a vector, the one whose buffer is passed, after swaps */
-    const void *value; /* a scalar's bytes; else NULL */
-    uint64_t bytes;    /* of a scalar or of local memory */
+    uint32_t argument;         /* in the problem's list */
+    struct hone_packed packed; /* local memory has only its `bytes` */
 };
 
 struct hone_launch {
@@ -22,13 +21,6 @@ struct hone_launch {
     struct hone_shape shape;
     const struct hone_binding *bindings;
     uint32_t binding_count;
-};
-
-/* What the point makes of an argument. */
-struct hone_extent {
-    uint64_t elements;
-    uint64_t checked_elements; /* Check's Count, or else all */
-    uint32_t holder; /* the argument whose buffer goes by this name at the end: a Swap follows every repetition */
 };
 
 /* Groups are unrolled, and launches whose When is false are left out. A kernel that only another value of a Runtime
@@ -40,6 +32,7 @@ struct hone_plan {
     const char *const *kernels; /* each once, with parameters replaced; the same list as the source's */
     uint32_t kernel_count;
     const struct hone_extent *extents; /* for each of the problem's arguments */
+    const struct hone_packed *stored;  /* likewise: its structs in device memory, or no bytes */
 };
 
 /* Plans `program`, the problem's own or its reference, in `arena`. `device` may be NULL: then no limit is applied.

@@ -5,6 +5,11 @@
 #include <string.h>
 
 #include "core/problem/architecture.h"
+#include "core/problem/struct_layout.h"
+
+const char *const hone_view_keys[HONE_VIEW_KEY_COUNT] = {
+    "Offset", "Sizes", "Strides", "Box", "ElementStrides", "Swizzle", "Interleave", "L2Promotion", "NanFill",
+};
 
 const char *const hone_size_macros[HONE_SIZE_MACRO_COUNT] = {
     "block_size_x", "block_size_y", "block_size_z", "grid_size_x", "grid_size_y", "grid_size_z",
@@ -81,7 +86,13 @@ struct hone_type hone_argument_type(const struct hone_problem *problem, const st
                                     const hone_choice *point)
 {
     const struct hone_dimension *axis = argument->type_axis;
-    return axis ? axis->types[point[axis - problem->layout.dimensions]] : argument->type;
+    if (argument->field_count)
+        return (struct hone_type){.kind = HONE_TYPE_OTHER,
+                                  .lanes = (uint32_t)hone_struct_footprint(problem, argument, point).bytes};
+    if (axis)
+        return axis->types[point[axis - problem->layout.dimensions]];
+    return argument->type.lanes ? argument->type
+                                : hone_argument_type(problem, &problem->arguments[argument->viewed], point);
 }
 
 bool hone_argument_elements(const struct hone_argument *argument, const struct hone_value *slots, uint64_t *elements,

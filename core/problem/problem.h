@@ -49,7 +49,24 @@ enum hone_memory {
     HONE_MEMORY_VECTOR,
     HONE_MEMORY_LOCAL,
     HONE_MEMORY_SYMBOL, /* fills the device symbol of its name, and is not passed */
+    HONE_MEMORY_VIEW,   /* a pointer into a vector, or a tensor map of it */
 };
+
+/* The expressions of a view. From SIZES on they are those of its TensorMap, and the first four of those are lists. */
+enum hone_view_key {
+    HONE_VIEW_OFFSET,
+    HONE_VIEW_SIZES,
+    HONE_VIEW_STRIDES,
+    HONE_VIEW_BOX,
+    HONE_VIEW_ELEMENT_STRIDES,
+    HONE_VIEW_SWIZZLE,
+    HONE_VIEW_INTERLEAVE,
+    HONE_VIEW_L2_PROMOTION,
+    HONE_VIEW_NAN_FILL,
+    HONE_VIEW_KEY_COUNT,
+};
+
+extern const char *const hone_view_keys[HONE_VIEW_KEY_COUNT];
 
 enum hone_access {
     HONE_ACCESS_READ_WRITE,
@@ -57,10 +74,11 @@ enum hone_access {
     HONE_ACCESS_WRITE_ONLY,
 };
 
+/* The fields of a struct are arguments too, and follow it in the problem's list. */
 struct hone_argument {
-    const char *name;  /* "argument 3" if the file gives none */
-    const char *place; /* for messages: "gemm.json: KernelSpecification.Arguments[2]" */
-    struct hone_type type;
+    const char *name;                       /* "argument 3" if the file gives none */
+    const char *place;                      /* for messages: "gemm.json: KernelSpecification.Arguments[2]" */
+    struct hone_type type;                  /* no lanes for a struct, and for a view that has its vector's type */
     const struct hone_dimension *type_axis; /* if not NULL, the type is this axis's value: see hone_argument_type */
     enum hone_memory memory;
     bool fills_symbol; /* a vector that also fills the symbol of its name, if there is one */
@@ -68,7 +86,27 @@ struct hone_argument {
     const struct hone_expr *size; /* elements; NULL for a scalar, and for a symbol of one element */
     struct hone_fill fill;
     struct hone_check check;
+    bool is_passed; /* to a launch that names no Arguments */
+
+    const uint32_t *fields; /* of a struct, whatever its memory */
+    uint32_t field_count;
+    uint32_t stated_bytes; /* a struct's TypeSize, or 0 */
+    int64_t field_offset;  /* a field's FieldOffset, or -1 */
+    uint32_t array_length; /* of a scalar or struct that is an array inside a struct; else 0 */
+
+    uint32_t viewed;
+    const struct hone_expr *view[HONE_VIEW_KEY_COUNT]; /* NULL where it is left out */
 };
+
+static inline bool hone_argument_is_tensor_map(const struct hone_argument *argument)
+{
+    return argument->view[HONE_VIEW_SIZES] != NULL;
+}
+
+static inline bool hone_argument_has_buffer(const struct hone_argument *argument)
+{
+    return argument->memory == HONE_MEMORY_VECTOR || argument->memory == HONE_MEMORY_SYMBOL;
+}
 
 struct hone_step; /* a launch, or a repeated group of steps: core/problem/step.h */
 
@@ -193,7 +231,7 @@ struct hone_problem {
     uint32_t warning_count;
 
     uint32_t slot_count;   /* of the environment of its expressions; slot d is dimension d */
-    uint32_t element_slot; /* a generator's `i` */
+    uint32_t element_slot; /* `i`, of a generator or of an array of structs */
     uint32_t runtime_slot; /* the first Runtime axis, or layout.count if there is none */
     uint32_t limit_slot;   /* the first of HONE_LIMIT_COUNT */
     uint32_t index_slot;   /* the first of HONE_MAX_NESTING: the Index of a group at each depth */
@@ -231,6 +269,7 @@ static inline const struct hone_program *hone_problem_reference_program(const st
 /* Whether any output is compared. */
 bool hone_problem_has_checks(const struct hone_problem *problem);
 
+/* The type of one element. A struct is so many raw bytes. */
 struct hone_type hone_argument_type(const struct hone_problem *problem, const struct hone_argument *argument,
                                     const hone_choice *point);
 

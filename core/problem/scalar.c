@@ -51,15 +51,22 @@ static bool evaluate_lanes(const struct hone_fill *fill, struct hone_type type,
     return true;
 }
 
-const void *hone_scalar_argument(const struct hone_argument *argument, struct hone_type type,
-                                 const struct hone_value *slots, struct hone_arena *arena, struct hone_error *error)
+struct hone_type hone_scalar_type(const struct hone_problem *problem, const struct hone_argument *argument,
+                                  const hone_choice *point)
+{
+    struct hone_type type = hone_argument_type(problem, argument, point);
+    type.lanes *= HONE_MAX(argument->array_length, 1);
+    return type;
+}
+
+bool hone_scalar_argument(const struct hone_argument *argument, struct hone_type type, const struct hone_value *slots,
+                          void *bytes, struct hone_error *error)
 {
     const struct hone_fill *fill = &argument->fill;
     struct hone_environment environment = {.slots = slots, .random_seed = fill->seed};
-    char *bytes = hone_arena_alloc(arena, 1, hone_type_bytes(type));
-    if (fill->kind == HONE_FILL_RANDOM ? draw_lanes(fill, type, &environment, bytes, error)
-                                       : evaluate_lanes(fill, type, &environment, arena, bytes, error))
-        return bytes;
-    hone_fail_at(error, "%s (%s)", argument->place, argument->name);
-    return NULL;
+    struct hone_arena arena = {0};
+    bool written = fill->kind == HONE_FILL_RANDOM ? draw_lanes(fill, type, &environment, bytes, error)
+                                                  : evaluate_lanes(fill, type, &environment, &arena, bytes, error);
+    hone_arena_clear(&arena);
+    return written || hone_fail_at(error, "%s (%s)", argument->place, argument->name);
 }

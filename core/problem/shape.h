@@ -11,6 +11,7 @@ struct hone_shape {
     uint64_t cluster[3];   /* blocks; all 0 for a launch without clusters */
     uint64_t shared_bytes; /* dynamic */
     bool cooperative;
+    bool dependent; /* it may start before the launch in front of it has ended */
 };
 
 /* The product of a shape's three sizes, or UINT64_MAX if that is more. */

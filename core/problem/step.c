@@ -50,6 +50,8 @@ bool hone_step_shape(const struct hone_step *step, const struct hone_value *slot
         return false;
     if (geometry->cooperative && !hone_expr_truth(geometry->cooperative, slots, &shape->cooperative, error))
         return hone_fail_at(error, "%s: Cooperative", step->place);
+    if (geometry->dependent && !hone_expr_truth(geometry->dependent, slots, &shape->dependent, error))
+        return hone_fail_at(error, "%s: Dependent", step->place);
 
     /* A cluster of one block is a plain launch, which every device can make. */
     if (hone_volume(shape->cluster) <= 1)
@@ -84,5 +86,6 @@ bool hone_shape_fits(const struct hone_shape *shape, uint64_t local_bytes, const
     return within(shape->shared_bytes + local_bytes, "bytes of shared memory",
                   has_opt_in ? HONE_LIMIT_SHARED_OPT_IN_BYTES : HONE_LIMIT_SHARED_BYTES, device, error) &&
            within(hone_volume(shape->cluster), "blocks in a cluster", HONE_LIMIT_MAX_CLUSTER_BLOCKS, device, error) &&
-           within(shape->cooperative, NULL, HONE_LIMIT_COOPERATIVE, device, error);
+           within(shape->cooperative, NULL, HONE_LIMIT_COOPERATIVE, device, error) &&
+           within(shape->dependent, NULL, HONE_LIMIT_DEPENDENT_LAUNCH, device, error);
 }

@@ -6,10 +6,10 @@
 #include "core/problem/shape.h"
 
 /* Along each axis the grid is `extent` over `divisor`, rounded up. An expression that is NULL is 1, except that
- * `shared_bytes` and `cooperative` are then 0 and a divisor is the block if `counts_threads`. */
+ * `shared_bytes` and the flags are then 0 and a divisor is the block if `counts_threads`. */
 struct hone_geometry {
     const struct hone_expr *block[3], *extent[3], *divisor[3], *cluster[3];
-    const struct hone_expr *shared_bytes, *cooperative;
+    const struct hone_expr *shared_bytes, *cooperative, *dependent;
     bool counts_threads;
     const char *extent_key; /* for messages: "ProblemSize" or "GlobalSize" */
 };

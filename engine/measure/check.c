@@ -124,7 +124,8 @@ bool hone_check_last_run(struct hone_loaded_point *loaded, const char *when, str
                                   : hone_builtins_read(builtins, error));
     if (done)
         hone_loaded_rest(loaded);
-    done = done && hone_buffers_explain_damage(loaded->buffers, &damage, error);
+    done = done && hone_buffers_explain_damage(loaded->buffers, &damage, error) &&
+           hone_operands_explain_damage(&loaded->launches.operands, &damage, error);
     if (done && damage.size)
         done = reject(loaded, true, when, damage.data, error);
     else if (done && loaded->expected)

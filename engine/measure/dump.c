@@ -7,6 +7,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "core/problem/scalar.h"
 #include "engine/measure/data/files.h"
 #include "engine/measure/state.h"
 
@@ -106,11 +107,15 @@ static bool put_scalar_argument(const struct dump *dump, const struct hone_plan 
                                 uint32_t a)
 {
     const struct hone_argument *argument = &dump->measurer->problem->arguments[a];
-    struct hone_type type = hone_argument_type(dump->measurer->problem, argument, point);
+    struct hone_type type = hone_scalar_type(dump->measurer->problem, argument, point);
     for (const struct hone_launch *launch = plan->launches; launch < plan->launches + plan->launch_count; launch++)
-        for (uint32_t i = 0; i < launch->binding_count; i++)
-            if (launch->bindings[i].argument == a && launch->bindings[i].value)
-                return put_scalars(dump, "inputs", argument->name, type, type.lanes, launch->bindings[i].value);
+        for (uint32_t i = 0; i < launch->binding_count; i++) {
+            const struct hone_packed *packed = &launch->bindings[i].packed;
+            for (size_t p = 0; p < packed->part_count; p++)
+                if (packed->parts[p].argument == a && !packed->parts[p].is_address)
+                    return put_scalars(dump, "inputs", argument->name, type, type.lanes,
+                                       (const char *)packed->value + packed->parts[p].at);
+        }
     return true;
 }
 
@@ -125,7 +130,7 @@ static bool put_arguments(const struct dump *dump, const struct hone_plan *plan,
         const struct hone_array *array = &buffers->arrays[a];
         const struct hone_extent *extent = &plan->extents[a];
         const char *name = problem->arguments[a].name;
-        if (!array->live) {
+        if (!array->live || problem->arguments[a].field_count) {
             done = put_scalar_argument(dump, plan, point, a);
             continue;
         }

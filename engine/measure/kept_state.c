@@ -31,8 +31,7 @@ static bool run_decoy(const struct hone_loaded_point *loaded, const struct hone_
     copy.experiment = loaded->decoy;
     hone_inputs_shrink(loaded->buffers, loaded->entry->point, loaded->decoy == HONE_EXPERIMENT_DECOY_FRACTIONS, inputs);
     hone_loaded_use_unchecked(&copy, (struct hone_start){inputs, expected->poisoned, HONE_BANDS_HIGH});
-    hone_loaded_rebind(&copy, inputs);
-    return hone_check_run(&copy, "", error);
+    return hone_loaded_rebind(&copy, inputs, error) && hone_check_run(&copy, "", error);
 }
 
 bool hone_kept_state_forget(struct hone_loaded_point *loaded, const struct hone_expected *expected,

@@ -1,10 +1,8 @@
 #include "engine/measure/launches.h"
 
 #include <inttypes.h>
-#include <math.h>
 #include <string.h>
 
-#include "core/base/random.h"
 #include "core/problem/bindings.h"
 
 /* What is known of one of the plan's kernels while its launches are examined. */
@@ -13,48 +11,6 @@ struct examined {
     const struct hone_shape *prepared; /* the last shape that it was prepared for */
     struct hone_residency residency;
 };
-
-static struct hone_operand operand_of(const struct hone_launches *launches, const struct hone_binding *binding)
-{
-    enum hone_operand_kind kind = hone_binding_kind(launches->buffers->problem, binding, launches->point);
-    if (kind == HONE_OPERAND_BUFFER)
-        return (struct hone_operand){
-            kind, {launches->passed[binding->argument], HONE_BAND_BYTES}, .bytes = sizeof(void *)};
-    return (struct hone_operand){kind, .value = binding->value, .bytes = binding->bytes};
-}
-
-/* A whole number may well be a count or a flag. */
-static const void *nudge_scalar(const struct hone_launches *launches, const struct hone_binding *binding,
-                                const struct hone_nudge *nudge, struct hone_arena *arena)
-{
-    const struct hone_problem *problem = launches->buffers->problem;
-    double value =
-        hone_scalar_load(hone_argument_type(problem, &problem->arguments[binding->argument], launches->point).kind,
-                         binding->value)
-            .real;
-    uint64_t bits = 0;
-    memcpy(&bits, binding->value, binding->bytes);
-    if (isnormal(value) && value != floor(value))
-        bits += (uint64_t)nudge->least + hone_mix(hone_mix(nudge->seed) + binding->argument) % nudge->span;
-    return hone_arena_duplicate(arena, &bits, 1, sizeof bits);
-}
-
-void hone_launches_bind(struct hone_launches *launches, const struct hone_content *inputs, struct hone_arena *arena)
-{
-    const struct hone_plan *plan = launches->plan;
-    launches->operands = hone_arena_alloc(arena, plan->launch_count, sizeof(struct hone_operand *));
-    for (uint32_t l = 0; l < plan->launch_count; l++) {
-        const struct hone_launch *launch = &plan->launches[l];
-        struct hone_operand *operands = hone_arena_alloc(arena, launch->binding_count, sizeof *operands);
-        for (uint32_t i = 0; i < launch->binding_count; i++) {
-            const struct hone_binding *binding = &launch->bindings[i];
-            operands[i] = operand_of(launches, binding);
-            if (operands[i].kind == HONE_OPERAND_FLOAT && inputs && inputs[binding->argument].nudge.span)
-                operands[i].value = nudge_scalar(launches, binding, &inputs[binding->argument].nudge, arena);
-        }
-        launches->operands[l] = operands;
-    }
-}
 
 static bool is_prepared_for(const struct hone_shape *a, const struct hone_shape *b)
 {
@@ -99,7 +55,9 @@ static bool fit_limits(struct hone_launches *launches, uint32_t l, struct examin
     const struct hone_kernel_info *info = &kernel->info;
     uint64_t threads = hone_volume(launch->shape.block), dynamic = launch->shape.shared_bytes;
     for (uint32_t i = 0; i < launch->binding_count; i++)
-        dynamic += launches->operands[l][i].kind == HONE_OPERAND_LOCAL ? launches->operands[l][i].bytes : 0;
+        dynamic += launches->operands.of_launch[l][i].kind == HONE_OPERAND_LOCAL
+                       ? launches->operands.of_launch[l][i].bytes
+                       : 0;
     launches->registers = HONE_MAX(launches->registers, info->registers);
     launches->local_bytes = HONE_MAX(launches->local_bytes, info->local_bytes);
     launches->shared_bytes = HONE_MAX(launches->shared_bytes, info->shared_bytes + dynamic);
@@ -175,9 +133,9 @@ bool hone_launches_open(struct hone_launches *launches, const struct hone_binary
     const struct hone_plan *plan = launches->plan;
     struct examined *kernels = hone_arena_alloc(arena, plan->kernel_count, sizeof *kernels);
     launches->kernels = hone_arena_alloc(arena, plan->kernel_count, sizeof(struct hone_kernel *));
-    hone_launches_bind(launches, NULL, arena);
     launches->symbols = hone_arena_alloc(arena, launches->buffers->problem->argument_count, sizeof *launches->symbols);
-    if (!hone_bindings_fit(launches->buffers->problem, plan, launches->point, binary, error))
+    if (!hone_bindings_fit(launches->buffers->problem, plan, launches->operands.point, binary, error) ||
+        !hone_operands_bind(&launches->operands, NULL, arena, error))
         return false;
     launches->module = handle->ops->load(handle->device, binary, error);
     if (!launches->module)
@@ -196,13 +154,14 @@ void hone_launches_close(struct hone_launches *launches)
     if (launches->module)
         launches->handle->ops->unload(launches->handle->device, launches->module);
     launches->module = NULL;
+    hone_operands_release(&launches->operands);
 }
 
 static bool copy_symbol(const struct hone_launches *launches, const struct hone_symbol *symbol, bool into,
                         struct hone_error *error)
 {
     struct hone_address variable = {symbol->buffer, 0};
-    struct hone_address argument = {launches->passed[symbol->argument], HONE_BAND_BYTES};
+    struct hone_address argument = {launches->operands.passed[symbol->argument], HONE_BAND_BYTES};
     return launches->handle->ops->copy(launches->handle->device, into ? variable : argument, into ? argument : variable,
                                        symbol->bytes, error);
 }
@@ -219,7 +178,7 @@ bool hone_launches_queue(const struct hone_launches *launches, uint32_t launch, 
 {
     const struct hone_launch *planned = &launches->plan->launches[launch];
     return launches->handle->ops->launch(launches->handle->device, launches->kernels[planned->kernel], &planned->shape,
-                                         launches->operands[launch], planned->binding_count, error) ||
+                                         launches->operands.of_launch[launch], planned->binding_count, error) ||
            name_kernel(launches, planned->kernel, error);
 }
 

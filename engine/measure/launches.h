@@ -2,7 +2,7 @@
 #ifndef HONE_ENGINE_MEASURE_LAUNCHES_H
 #define HONE_ENGINE_MEASURE_LAUNCHES_H
 
-#include "engine/measure/data/buffers.h"
+#include "engine/measure/operands.h"
 
 /* A variable of the module that an argument fills. */
 struct hone_symbol {
@@ -17,12 +17,10 @@ struct hone_launches {
     const struct hone_buffers *buffers;
     const struct hone_program *program;
     const struct hone_plan *plan;
-    const hone_choice *point;
-    struct hone_buffer *const *passed; /* on the handle, for each argument, laid out as the buffers's live ones */
+    struct hone_operands operands; /* likewise, as far as its own comment says */
 
     struct hone_module *module;
     struct hone_kernel **kernels;
-    const struct hone_operand **operands; /* for each launch */
     struct hone_symbol *symbols;
     uint32_t symbol_count;
     uint64_t registers, shared_bytes, local_bytes; /* the most of any launch */
@@ -33,10 +31,6 @@ struct hone_launches {
 bool hone_launches_open(struct hone_launches *launches, const struct hone_binary *binary, struct hone_arena *arena,
                         struct hone_error *error);
 void hone_launches_close(struct hone_launches *launches);
-
-/* Takes up a change of `passed`. `inputs`, which may be NULL, has a nudge for each argument, which float scalars get.
- */
-void hone_launches_bind(struct hone_launches *launches, const struct hone_content *inputs, struct hone_arena *arena);
 
 /* Queued: copies arguments into their symbols before a run; makes one launch; copies back symbols that are outputs. */
 bool hone_launches_fill_symbols(const struct hone_launches *launches, struct hone_error *error);

@@ -77,12 +77,12 @@ static void pass_live_buffers(struct hone_loaded_point *loaded)
         loaded->passed[a] = loaded->buffers->arrays[a].live;
 }
 
-void hone_loaded_rebind(struct hone_loaded_point *loaded, const struct hone_content *inputs)
+bool hone_loaded_rebind(struct hone_loaded_point *loaded, const struct hone_content *inputs, struct hone_error *error)
 {
     if (!hone_loaded_is_ok(loaded))
-        return;
+        return true;
     pass_live_buffers(loaded);
-    hone_launches_bind(&loaded->launches, inputs, loaded->arena);
+    return hone_operands_bind(&loaded->launches.operands, inputs, loaded->arena, error);
 }
 
 static bool load(struct hone_loaded_point *loaded, struct hone_error *error)
@@ -93,12 +93,10 @@ static bool load(struct hone_loaded_point *loaded, struct hone_error *error)
     if (backend != measurer->backend && !open_host(loaded, backend, error))
         return false;
     pass_live_buffers(loaded);
-    loaded->launches = (struct hone_launches){loaded->host.device ? &loaded->host : &measurer->builtins.handle,
-                                              loaded->buffers,
-                                              loaded->program,
-                                              &loaded->plan,
-                                              loaded->entry->point,
-                                              .passed = loaded->passed};
+    const struct hone_device_handle *handle = loaded->host.device ? &loaded->host : &measurer->builtins.handle;
+    loaded->launches = (struct hone_launches){
+        handle, loaded->buffers, loaded->program, &loaded->plan,
+        .operands = {handle, measurer->problem, &loaded->plan, loaded->entry->point, .passed = loaded->passed}};
     /* The sensors' first reading loads libraries while it holds a lock of the driver. A launcher's constructors take
      * those two locks in the other order, so that reading must be over. */
     if (loaded->program->has_launchers)
@@ -217,6 +215,7 @@ bool hone_loaded_prepare(struct hone_loaded_point *loaded, bool cold, struct hon
 {
     return hone_buffers_reset(loaded->buffers, loaded->plan.extents, &loaded->start, error) &&
            (!loaded->host.device || copy_arguments(loaded, true, error)) &&
+           hone_operands_store(&loaded->launches.operands, error) &&
            hone_launches_fill_symbols(&loaded->launches, error) &&
            (!cold || loaded->measurer->settings.warm_cache || flush(loaded, error));
 }

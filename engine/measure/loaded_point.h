@@ -55,8 +55,8 @@ void hone_loaded_use_unchecked(struct hone_loaded_point *loaded, struct hone_sta
 bool hone_loaded_use_new_inputs(struct hone_loaded_point *loaded, const struct hone_expected *expected, uint64_t draw,
                                 enum hone_bands bands);
 
-/* As hone_launches_bind, with the live buffers as they are now. */
-void hone_loaded_rebind(struct hone_loaded_point *loaded, const struct hone_content *inputs);
+/* As hone_operands_bind, with the live buffers as they are now. */
+bool hone_loaded_rebind(struct hone_loaded_point *loaded, const struct hone_content *inputs, struct hone_error *error);
 
 /* Queues one run with no gate, between events 0 and 1. */
 bool hone_loaded_run(struct hone_loaded_point *loaded, struct hone_error *error);

@@ -152,7 +152,8 @@ static bool renew_addresses_and_inputs(struct playoff *playoff, struct hone_erro
     if (!hone_buffers_move(playoff->entrants->loaded.buffers, error))
         return hone_measurer_explain_memory(measurer, error);
     for (struct entrant *entrant = playoff->entrants; entrant < playoff->entrants + playoff->count; entrant++)
-        hone_loaded_rebind(&entrant->loaded, NULL);
+        if (!hone_loaded_rebind(&entrant->loaded, NULL, error))
+            return false;
     for (struct entrant *entrant = playoff->entrants; entrant < playoff->entrants + playoff->count; entrant++)
         if (!renew_inputs(playoff, entrant, error))
             return false;

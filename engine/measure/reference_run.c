@@ -83,9 +83,8 @@ bool hone_reference_evaluate(struct hone_reference_run *run, const struct hone_c
     bool done = true;
     if (expected->reference && hone_loaded_is_ok(&run->loaded)) {
         hone_loaded_use_unchecked(&run->loaded, (struct hone_start){inputs, expected->poisoned, HONE_REFERENCE_BANDS});
-        hone_loaded_rebind(&run->loaded, inputs);
-        done = hone_loaded_run(&run->loaded, error) && hone_loaded_fetch(&run->loaded, error) &&
-               handle->ops->finish(handle->device, error);
+        done = hone_loaded_rebind(&run->loaded, inputs, error) && hone_loaded_run(&run->loaded, error) &&
+               hone_loaded_fetch(&run->loaded, error) && handle->ops->finish(handle->device, error);
         hone_buffers_distrust(expected->buffers);
         if (done)
             hone_loaded_rest(&run->loaded);

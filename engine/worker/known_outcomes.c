@@ -8,6 +8,18 @@ enum {
     MOST_BYTES = 16 << 20,
 };
 
+static void put_packed(struct hone_bytes *bytes, const struct hone_packed *packed)
+{
+    hone_put_u64(bytes, packed->bytes);
+    hone_put_blob(bytes, packed->value, packed->value ? packed->bytes : 0);
+    for (size_t p = 0; p < packed->part_count; p++) {
+        const struct hone_packed_part *part = &packed->parts[p];
+        hone_put_u32(bytes, part->target);
+        hone_put_u64(bytes, part->offset);
+        hone_put_blob(bytes, part->tensor_map, part->tensor_map ? sizeof *part->tensor_map : 0);
+    }
+}
+
 static void put_launch(struct hone_bytes *bytes, const struct hone_launch *launch)
 {
     hone_put_u32(bytes, launch->kernel);
@@ -18,13 +30,10 @@ static void put_launch(struct hone_bytes *bytes, const struct hone_launch *launc
     }
     hone_put_u64(bytes, launch->shape.shared_bytes);
     hone_put_u8(bytes, launch->shape.cooperative);
+    hone_put_u8(bytes, launch->shape.dependent);
     hone_put_u32(bytes, launch->binding_count);
-    for (const struct hone_binding *bound = launch->bindings; bound < launch->bindings + launch->binding_count;
-         bound++) {
-        hone_put_u32(bytes, bound->argument);
-        hone_put_u64(bytes, bound->bytes);
-        hone_put_blob(bytes, bound->value, bound->value ? bound->bytes : 0);
-    }
+    for (uint32_t i = 0; i < launch->binding_count; i++)
+        put_packed(bytes, &launch->bindings[i].packed);
 }
 
 static void put_plan(struct hone_bytes *bytes, const struct hone_problem *problem, const struct hone_plan *plan)
@@ -33,6 +42,7 @@ static void put_plan(struct hone_bytes *bytes, const struct hone_problem *proble
         hone_put_u64(bytes, plan->extents[a].elements);
         hone_put_u64(bytes, plan->extents[a].checked_elements);
         hone_put_u32(bytes, plan->extents[a].holder);
+        put_packed(bytes, &plan->stored[a]);
     }
     for (uint32_t l = 0; l < plan->launch_count; l++)
         put_launch(bytes, &plan->launches[l]);

@@ -169,6 +169,23 @@ static void collect_check(struct collector *collector, const struct hone_argumen
     settle(collector, false, "the expected output of argument ", argument->name);
 }
 
+/* A plain argument adds nothing. */
+static void put_composition(struct collector *collector, const struct hone_argument *argument)
+{
+    if (argument->memory == HONE_MEMORY_VIEW) {
+        put_number(collector, argument->viewed);
+        put_expr_or(collector, argument->view[HONE_VIEW_OFFSET], 0);
+        for (enum hone_view_key key = HONE_VIEW_SIZES; key < HONE_VIEW_KEY_COUNT; key++)
+            put_expr_or(collector, argument->view[key], 0);
+    }
+    if (argument->field_count || argument->array_length || argument->field_offset >= 0) {
+        put_number(collector, argument->field_count);
+        put_number(collector, argument->stated_bytes);
+        put_number(collector, (uint64_t)argument->field_offset);
+        put_number(collector, argument->array_length);
+    }
+}
+
 static void collect_arguments(struct collector *collector)
 {
     const struct hone_problem *problem = collector->problem;
@@ -186,6 +203,7 @@ static void collect_arguments(struct collector *collector)
         settle(collector, false, "the memory or access type of argument ", argument->name);
         collect_size(collector, argument);
         put_fill(collector, &argument->fill);
+        put_composition(collector, argument);
         settle(collector, false, "the value of argument ", argument->name);
         if (argument->access != HONE_ACCESS_READ_ONLY)
             collect_check(collector, argument);
@@ -203,6 +221,8 @@ static void put_geometry(struct collector *collector, const struct hone_geometry
     put_number(collector, geometry->counts_threads);
     put_expr_or(collector, geometry->shared_bytes, 0);
     put_expr_or(collector, geometry->cooperative, 0);
+    if (geometry->dependent) /* stored digests from before that key stay right */
+        put_expr(collector, geometry->dependent);
 }
 
 static void put_steps(struct collector *collector, const struct hone_step *steps, uint32_t count, bool sizes)

@@ -2,7 +2,7 @@
 
 #define SIZE_KEYS                                                                                                   \
     "LocalSize", "GlobalSize", "GlobalSizeType", "ProblemSize", "GridDivX", "GridDivY", "GridDivZ", "SharedMemory", \
-        "ClusterSize", "Cooperative"
+        "ClusterSize", "Cooperative", "Dependent"
 #define PROGRAM_KEYS                                                                                                  \
     "Language", "KernelFile", "KernelName", "Launcher", "KernelTypeNames", "Compiler", "CompilerOptions", "Launches", \
         "Arguments"
@@ -39,8 +39,12 @@ const char *const hone_keys_launch[] = {"KernelName", "Launcher", "KernelTypeNam
 const char *const hone_keys_group[] = {"Launches", "Repeat", "Index", "Swap", "When", NULL};
 const char *const hone_launch_size_keys[] = {SIZE_KEYS, NULL};
 const char *const hone_keys_sizes[] = {"X", "Y", "Z", NULL};
-const char *const hone_keys_argument[] = {"Name",       "Type",   "TypeSize", "Size",    "MemoryType", "MemType",
-                                          "AccessType", "Output", "Check",    FILL_KEYS, NULL};
+const char *const hone_keys_argument[] = {"Name",       "Type",   "TypeSize",  "Size",    "MemoryType", "MemType",
+                                          "AccessType", "Output", "Check",     "Passed",  "Fields",     "FieldOffset",
+                                          "View",       "Offset", "TensorMap", FILL_KEYS, NULL};
+const char *const hone_fill_keys[] = {FILL_KEYS, NULL};
+const char *const hone_keys_tensor_map[] = {"Sizes",       "Strides", "Box", "ElementStrides", "Swizzle", "Interleave",
+                                            "L2Promotion", "NanFill", NULL};
 const char *const hone_keys_check[] = {"Relative", "Absolute", "MaxMismatches", "Count", "Reduce", NULL};
 const char *const hone_keys_expected[] = {"Name",    "TargetName", "ValidationMethod", "ValidationThreshold",
                                           FILL_KEYS, NULL};

@@ -40,6 +40,7 @@ struct hone_t1 {
     struct hone_node *dimension_nodes;
     bool replaces[HONE_MAX_DIMENSIONS]; /* its Replace is true */
     struct hone_argument *arguments;
+    struct hone_node *argument_nodes;
     struct hone_scope scope;              /* dimensions, limits, sizeof and ProblemSize */
     struct hone_name *names;              /* those of `scope`, with room for ProblemSize */
     const struct hone_expr *problem_size; /* as a list; may be NULL */
@@ -104,9 +105,9 @@ extern const char *const hone_keys_problem[], *const hone_keys_space[], *const h
 extern const char *const hone_keys_condition[], *const hone_keys_workload[], *const hone_keys_search[];
 extern const char *const hone_keys_attribute[], *const hone_keys_budget[], *const hone_keys_objective[];
 extern const char *const hone_keys_specification[], *const hone_keys_reference[], *const hone_keys_launch[];
-extern const char *const hone_launch_size_keys[];
+extern const char *const hone_launch_size_keys[], *const hone_fill_keys[];
 extern const char *const hone_keys_group[], *const hone_keys_sizes[], *const hone_keys_argument[];
-extern const char *const hone_keys_check[], *const hone_keys_expected[];
+extern const char *const hone_keys_check[], *const hone_keys_expected[], *const hone_keys_tensor_map[];
 
 /* ---- scope.c ---- */
 
@@ -137,6 +138,11 @@ bool hone_t1_read_programs(struct hone_t1 *reader);
 
 /* Fails for a name that is no argument, naming the nearest. */
 bool hone_t1_find_argument(struct hone_t1 *reader, struct hone_node node, uint32_t *index);
+
+/* The names in the expressions of a scalar or view, which are evaluated for each launch. */
+struct hone_scope hone_t1_passed_scope(struct hone_t1 *reader, uint32_t index);
+
+bool hone_t1_read_view(struct hone_t1 *reader, uint32_t index);
 
 /* The fill of argument `index`, or with `expected` that of its expected output. */
 bool hone_t1_read_fill(struct hone_t1 *reader, struct hone_node node, uint32_t index, bool expected,

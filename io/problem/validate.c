@@ -121,7 +121,7 @@ static bool validate_argument(struct validation *validation, uint32_t a)
     if (argument->memory == HONE_MEMORY_SCALAR && argument->fill.kind == HONE_FILL_RANDOM)
         return validate_range(validation, &argument->fill, type) ||
                hone_fail_at(validation->error, "%s", argument->place);
-    if (argument->memory != HONE_MEMORY_VECTOR && argument->memory != HONE_MEMORY_SYMBOL)
+    if (!hone_argument_has_buffer(argument))
         return true;
     if (!hone_argument_capacity(problem, argument, validation->point, NULL, elements, validation->error))
         return false;

@@ -60,7 +60,7 @@ def test_the_schema_has_the_readers_keys():
 
 
 def test_the_manual_has_every_key():
-    manual = (SOURCE / "docs" / "problem.md").read_text()
+    manual = "".join((SOURCE / "docs" / page).read_text() for page in ("problem.md", "structs.md"))
     assert [key for item in OBJECTS.values() for key in item["properties"] if f"`{key}`" not in manual] == []
 
 

@@ -144,13 +144,13 @@ TEST(scalars_become_bytes)
                           "{'Type': 'int32', 'FillRange': [7, 8]}]",
                           "");
     const struct hone_binding *bindings = plan_of(problem, POINT(0)).launches->bindings;
-    assert_int_equal(*(const int8_t *)bindings[0].value, -64);
-    assert_memory_equal(bindings[1].value, ((float[]){0.5F, 64}), 8);
-    assert_memory_equal(bindings[2].value, ((double[]){3, 3}), 16);
-    assert_int_equal(bindings[2].bytes, 16);
-    assert_int_equal(*(const uint16_t *)bindings[3].value, 0x3C00);
-    assert_memory_equal(bindings[4].value, "hone", 4);
-    assert_int_equal(*(const int32_t *)bindings[5].value, 7);
+    assert_int_equal(*(const int8_t *)bindings[0].packed.value, -64);
+    assert_memory_equal(bindings[1].packed.value, ((float[]){0.5F, 64}), 8);
+    assert_memory_equal(bindings[2].packed.value, ((double[]){3, 3}), 16);
+    assert_int_equal(bindings[2].packed.bytes, 16);
+    assert_int_equal(*(const uint16_t *)bindings[3].packed.value, 0x3C00);
+    assert_memory_equal(bindings[4].packed.value, "hone", 4);
+    assert_int_equal(*(const int32_t *)bindings[5].packed.value, 7);
     assert_contains(failure_of(problem, POINT(1), HONE_FAULT_INPUT),
                     "Arguments[0] (argument 1): -2048 does not fit in int8");
     assert_contains(error.message, "(at B=2048)");
@@ -166,7 +166,7 @@ TEST(local_memory_is_bound_in_opencl_and_shared_in_cuda)
     const struct hone_problem *problem =
         read_test_problem("{'Name': 'B', 'Values': [64, 20000]}",
                           "'Language': 'OpenCL', 'KernelName': 'k', 'LocalSize': 1, 'GlobalSize': 1" LOCAL, "");
-    assert_int_equal(plan_of(problem, POINT(0)).launches->bindings->bytes, 512);
+    assert_int_equal(plan_of(problem, POINT(0)).launches->bindings->packed.bytes, 512);
     assert_contains(failure_of(problem, POINT(1), HONE_FAULT_REFUSED), "160000 bytes");
 }
 
@@ -185,13 +185,13 @@ TEST(groups_unroll_and_swap)
     assert_int_equal(plan.launch_count, 4);
     assert_string_equal(plan.kernels[0], "step<3>");
     for (uint32_t t = 0; t < 3; t++) {
-        assert_int_equal(plan.launches[t].bindings[1].argument, t % 2);
-        assert_int_equal(*(const int32_t *)plan.launches[t].bindings[2].value, 10 * t);
+        assert_int_equal(plan.launches[t].bindings[1].packed.parts->target, t % 2);
+        assert_int_equal(*(const int32_t *)plan.launches[t].bindings[2].packed.value, 10 * t);
         assert_int_equal(plan.launches[t].shape.grid[0], t + 1);
     }
     assert_int_equal(plan.launches[3].kernel, 1);
     assert_int_equal(plan.launches[3].shape.grid[0], 20);
-    assert_int_equal(plan.launches[3].bindings->argument, 1);
+    assert_int_equal(plan.launches[3].bindings->packed.parts->target, 1);
     assert_int_equal(plan.extents[0].holder, 1);
 
     plan = plan_of(problem, POINT(1));

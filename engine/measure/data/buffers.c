@@ -65,7 +65,7 @@ static bool size_array(struct hone_buffers *buffers, uint32_t a, const hone_choi
     const struct hone_device_info *device = &buffers->builtins->handle.info;
     struct hone_array *array = &buffers->arrays[a];
     array->type = hone_argument_type(buffers->problem, argument, point);
-    array->is_writable = argument->access != HONE_ACCESS_READ_ONLY;
+    array->is_writable = argument->access != HONE_ACCESS_READ_ONLY || argument->field_count;
     if (!hone_argument_capacity(buffers->problem, argument, point, device, &array->capacity, error))
         return false;
     /* A host grants more memory than it has, and then ends some process for using it. */
@@ -93,8 +93,7 @@ struct hone_buffers *hone_buffers_create(const struct hone_problem *problem, str
                                      .arrays = hone_alloc(problem->argument_count, sizeof *buffers->arrays),
                                      .timed = hone_alloc(problem->argument_count, sizeof *buffers->timed)};
     for (uint32_t a = 0; a < problem->argument_count; a++) {
-        enum hone_memory memory = problem->arguments[a].memory;
-        if ((memory == HONE_MEMORY_VECTOR || memory == HONE_MEMORY_SYMBOL) && !size_array(buffers, a, point, error)) {
+        if (hone_argument_has_buffer(&problem->arguments[a]) && !size_array(buffers, a, point, error)) {
             hone_buffers_destroy(buffers);
             return NULL;
         }

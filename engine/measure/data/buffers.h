@@ -31,7 +31,7 @@ struct hone_array {
     uint64_t capacity;        /* elements */
     struct hone_buffer *live; /* a band, `elements` elements, and a band up to `span_bytes` */
     uint64_t span_bytes;
-    bool is_writable; /* not ReadOnly, or swapped with another */
+    bool is_writable; /* not ReadOnly, swapped with another, or written by hone_operands_store */
 
     /* As the last reset left it. */
     bool is_laid_out; /* the bands, and an input's elements, are still so */

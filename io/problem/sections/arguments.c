@@ -48,7 +48,8 @@ static bool read_name(struct hone_t1 *reader, struct hone_node node, uint32_t in
         return hone_t1_fail(reader, name, "write one line of up to %d bytes, with no slash", HONE_MAX_NAME_BYTES);
     for (uint32_t a = 0; a < index; a++)
         if (strcmp(reader->arguments[a].name, argument->name) == 0)
-            return hone_t1_fail(reader, name, "%s is also the name of Arguments[%u]; rename one", argument->name, a);
+            return hone_t1_fail(reader, name, "%s is also the name of %s; rename one", argument->name,
+                                strchr(reader->argument_nodes[a].path, '.') + 1);
     return true;
 }
 
@@ -101,7 +102,7 @@ static bool read_type(struct hone_t1 *reader, struct hone_node node, struct hone
                         hone_type_bytes(argument->type), bytes == 2 ? " (the 16-bit float is \"half\")" : "");
 }
 
-static bool read_memory(struct hone_t1 *reader, struct hone_node node, struct hone_argument *argument)
+static bool read_memory(struct hone_t1 *reader, struct hone_node node, bool is_field, struct hone_argument *argument)
 {
     struct hone_node size = hone_t1_member(reader, node, "Size"), placement = hone_t1_member(reader, node, "MemType");
     int memory = size.json ? HONE_MEMORY_VECTOR : HONE_MEMORY_SCALAR, constant = 0;
@@ -112,6 +113,9 @@ static bool read_memory(struct hone_t1 *reader, struct hone_node node, struct ho
         return false;
     argument->memory = memory;
     argument->fills_symbol = constant && memory == HONE_MEMORY_VECTOR;
+    if ((is_field && memory > HONE_MEMORY_VECTOR) || (argument->field_count && memory == HONE_MEMORY_LOCAL))
+        return hone_t1_fail(reader, node, "a %s cannot be %s; make it a Scalar or a Vector",
+                            is_field ? "field" : "struct with Fields", memory_names[memory]);
     if (memory == HONE_MEMORY_SYMBOL)
         return hone_t1_need(reader, node, "Name", "\"the symbol's name in the kernel\"");
     if (memory != HONE_MEMORY_SCALAR)
@@ -120,6 +124,12 @@ static bool read_memory(struct hone_t1 *reader, struct hone_node node, struct ho
     struct hone_value value;
     bool is_one = hone_t1_constant(reader, argument->size, &value) && hone_value_equal(value, hone_int(1));
     argument->size = NULL;
+    if (is_field) {
+        int64_t length = 0;
+        bool read = hone_t1_whole(reader, size, 1, HONE_MAX_TYPE_BYTES, &length);
+        argument->array_length = (uint32_t)length;
+        return read;
+    }
     return !size.json || is_one || hone_t1_fail(reader, size, "a Scalar has no Size; remove it, or make this a Vector");
 }
 
@@ -132,7 +142,7 @@ static bool read_access(struct hone_t1 *reader, struct hone_node node, struct ho
                         &access) ||
         !hone_t1_flag(reader, mark, &is_output))
         return false;
-    if (argument->memory != HONE_MEMORY_VECTOR && argument->memory != HONE_MEMORY_SYMBOL) {
+    if (!hone_argument_has_buffer(argument)) {
         argument->access = HONE_ACCESS_READ_ONLY;
         return !is_output || hone_t1_fail(reader, mark, "only a vector can be an output; give it a Size");
     }
@@ -141,26 +151,132 @@ static bool read_access(struct hone_t1 *reader, struct hone_node node, struct ho
     return true;
 }
 
+/* A key that has no meaning there would be lost without a word. */
+static bool refuse_keys(struct hone_t1 *reader, struct hone_node node, const char *const *keys, const char *reason)
+{
+    for (; *keys; keys++)
+        if (hone_t1_member(reader, node, *keys).json)
+            return hone_t1_fail(reader, hone_t1_member(reader, node, *keys), "%s", reason);
+    return true;
+}
+
+#define KEYS(...) ((const char *const[]){__VA_ARGS__, NULL})
+
+static bool read_view_form(struct hone_t1 *reader, struct hone_node node, struct hone_argument *argument)
+{
+    static const char reason[] = "a view only points into its vector; move this there, or remove it";
+    argument->memory = HONE_MEMORY_VIEW;
+    argument->access = HONE_ACCESS_READ_ONLY;
+    return refuse_keys(reader, node, KEYS("Size", "Fields"),
+                       "a view is one pointer; for a table, make it one of the Fields of an argument with a Size") &&
+           refuse_keys(reader, node, KEYS("MemoryType", "MemType", "AccessType", "Output", "Check"), reason) &&
+           refuse_keys(reader, node, hone_fill_keys, reason) &&
+           (!hone_t1_member(reader, node, "Type").json || read_type(reader, node, argument));
+}
+
+static bool read_argument(struct hone_t1 *reader, struct hone_node node, bool is_field);
+
+/* Its bytes hold addresses, which differ from run to run, so it is never an output. */
+static bool read_struct_access(struct hone_t1 *reader, struct hone_node node, struct hone_argument *argument)
+{
+    struct hone_node check = hone_t1_member(reader, node, "Check");
+    bool is_compared = !check.json;
+    if (!read_access(reader, node, argument))
+        return false;
+    if (!check.json && !hone_t1_member(reader, node, "AccessType").json)
+        argument->access = HONE_ACCESS_READ_ONLY;
+    if (!hone_t1_flag(reader, check, &is_compared) || (is_compared && argument->access != HONE_ACCESS_READ_ONLY))
+        return hone_t1_fail(reader, node,
+                            "a struct with Fields is not compared, only the vectors that it points to; if the kernel "
+                            "writes to the struct itself, give it \"Check\": false");
+    return true;
+}
+
+static bool read_struct(struct hone_t1 *reader, struct hone_node node, bool is_field, struct hone_argument *argument)
+{
+    static const char reason[] = "a struct consists of its Fields; move this to a field, or remove it";
+    struct hone_node list = hone_t1_member(reader, node, "Fields");
+    int64_t bytes = 0;
+    if (!hone_t1_list(reader, list, HONE_MAX_ARGUMENTS, &argument->field_count))
+        return false;
+    if (!argument->field_count)
+        return hone_t1_fail(reader, list, "it is empty; list the struct's members");
+    if (!refuse_keys(reader, node, KEYS("Type", "Output"), reason) ||
+        !refuse_keys(reader, node, hone_fill_keys, reason) ||
+        !hone_t1_whole(reader, hone_t1_member(reader, node, "TypeSize"), 1, HONE_MAX_TYPE_BYTES, &bytes) ||
+        !read_memory(reader, node, is_field, argument) || !read_struct_access(reader, node, argument))
+        return false;
+    uint32_t *fields = hone_arena_alloc(reader->arena, argument->field_count, sizeof *fields);
+    argument->type.kind = HONE_TYPE_OTHER;
+    argument->stated_bytes = (uint32_t)bytes;
+    argument->fields = fields;
+    for (uint32_t f = 0; f < argument->field_count; f++) {
+        fields[f] = reader->problem->argument_count;
+        if (!read_argument(reader, hone_t1_item(reader, list, f), true))
+            return false;
+    }
+    return true;
+}
+
+static bool read_form(struct hone_t1 *reader, struct hone_node node, bool is_field, struct hone_argument *argument)
+{
+    if (hone_t1_member(reader, node, "View").json)
+        return read_view_form(reader, node, argument);
+    if (!refuse_keys(reader, node, KEYS("Offset", "TensorMap"),
+                     "only a view has this; add an argument whose \"View\" names the vector. A field's place in its "
+                     "struct is its FieldOffset"))
+        return false;
+    if (hone_t1_member(reader, node, "Fields").json)
+        return read_struct(reader, node, is_field, argument);
+    return read_type(reader, node, argument) && read_memory(reader, node, is_field, argument) &&
+           read_access(reader, node, argument);
+}
+
+static bool read_argument(struct hone_t1 *reader, struct hone_node node, bool is_field)
+{
+    uint32_t a = reader->problem->argument_count;
+    if (a == HONE_MAX_ARGUMENTS)
+        return hone_t1_fail(reader, node, "there are more than %d arguments and fields; use an array of structs",
+                            HONE_MAX_ARGUMENTS);
+    struct hone_argument *argument = &reader->arguments[reader->problem->argument_count++];
+    *argument = (struct hone_argument){.place = hone_t1_place(reader, node), .is_passed = true, .field_offset = -1};
+    reader->argument_nodes[a] = node;
+    if (!hone_t1_object(reader, node, hone_keys_argument) || !read_name(reader, node, a) ||
+        !refuse_keys(reader, node, is_field ? KEYS("Passed") : KEYS("FieldOffset"),
+                     is_field ? "a field goes with its struct; remove this" : "only a field has this; remove it") ||
+        !hone_t1_flag(reader, hone_t1_member(reader, node, "Passed"), &argument->is_passed) ||
+        !hone_t1_whole(reader, hone_t1_member(reader, node, "FieldOffset"), 0, HONE_MAX_TYPE_BYTES,
+                       &argument->field_offset) ||
+        !read_form(reader, node, is_field, argument))
+        return false;
+    argument->is_passed &= !is_field && argument->memory != HONE_MEMORY_SYMBOL;
+    return true;
+}
+
+static size_t count_with_fields(json_t *list)
+{
+    size_t count = json_array_size(list);
+    for (size_t i = 0; i < json_array_size(list); i++)
+        count += count_with_fields(json_object_get(json_array_get(list, i), "Fields"));
+    return count;
+}
+
 bool hone_t1_read_arguments(struct hone_t1 *reader)
 {
     struct hone_node list = hone_t1_member(reader, reader->specification, "Arguments");
+    size_t room = HONE_MIN(count_with_fields(list.json), HONE_MAX_ARGUMENTS);
     uint32_t count;
     if (!hone_t1_list(reader, list, HONE_MAX_ARGUMENTS, &count))
         return false;
-    reader->arguments = hone_arena_alloc(reader->arena, count, sizeof *reader->arguments);
+    reader->arguments = hone_arena_alloc(reader->arena, room, sizeof *reader->arguments);
+    reader->argument_nodes = hone_arena_alloc(&reader->scratch, room, sizeof *reader->argument_nodes);
     reader->problem->arguments = reader->arguments;
-    for (uint32_t a = 0; a < count; a++) {
-        struct hone_node node = hone_t1_item(reader, list, a);
-        struct hone_argument *argument = &reader->arguments[a];
-        argument->place = hone_t1_place(reader, node);
-        if (!hone_t1_object(reader, node, hone_keys_argument) || !read_name(reader, node, a) ||
-            !read_type(reader, node, argument) || !read_memory(reader, node, argument) ||
-            !read_access(reader, node, argument))
+    for (uint32_t i = 0; i < count; i++)
+        if (!read_argument(reader, hone_t1_item(reader, list, i), false))
             return false;
-    }
-    reader->problem->argument_count = count;
-    for (uint32_t a = 0; a < count; a++)
-        if (!hone_t1_read_fill(reader, hone_t1_item(reader, list, a), a, false, &reader->arguments[a].fill))
+    for (uint32_t a = 0; a < reader->problem->argument_count; a++)
+        if (!hone_t1_read_fill(reader, reader->argument_nodes[a], a, false, &reader->arguments[a].fill) ||
+            (reader->arguments[a].memory == HONE_MEMORY_VIEW && !hone_t1_read_view(reader, a)))
             return false;
     return true;
 }

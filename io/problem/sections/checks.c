@@ -17,7 +17,7 @@ static const char *const reduce_names[] = {
     [HONE_REDUCE_SORTED] = "sorted",
 };
 
-/* Scalars and local memory count as ReadOnly. */
+/* Scalars, views and local memory count as ReadOnly. */
 static bool is_output(const struct hone_argument *argument)
 {
     return argument->access != HONE_ACCESS_READ_ONLY;
@@ -96,11 +96,9 @@ static bool read_expected(struct hone_t1 *reader, struct hone_node node)
 bool hone_t1_read_checks(struct hone_t1 *reader)
 {
     struct hone_problem *problem = reader->problem;
-    struct hone_node arguments = hone_t1_member(reader, reader->specification, "Arguments");
     struct hone_node list = hone_t1_member(reader, reader->specification, "ReferenceArguments");
     for (uint32_t a = 0; a < problem->argument_count; a++)
-        if (!read_check(reader, hone_t1_member(reader, hone_t1_item(reader, arguments, a), "Check"),
-                        &reader->arguments[a]))
+        if (!read_check(reader, hone_t1_member(reader, reader->argument_nodes[a], "Check"), &reader->arguments[a]))
             return false;
     uint32_t count;
     if (!hone_t1_list(reader, list, HONE_MAX_ARGUMENTS, &count))

@@ -25,29 +25,44 @@ static bool is_scalar(const struct filling *filling)
 }
 
 /* The Index of a group is one slot for each depth, so a name means the same wherever it is declared. */
-static void declare_indices(struct filling *filling, json_t *launches, uint32_t depth, struct hone_name *names)
+static void declare_indices(const struct hone_problem *problem, json_t *launches, uint32_t depth,
+                            struct hone_name *names, uint32_t *count)
 {
-    struct hone_t1 *reader = filling->reader;
     for (size_t i = 0; depth < HONE_MAX_NESTING && i < json_array_size(launches); i++) {
         json_t *group = json_array_get(launches, i);
         const char *index = json_string_value(json_object_get(group, "Index"));
-        bool is_new = index && filling->scope.name_count < HONE_MAX_DIMENSIONS;
-        for (uint32_t n = 0; is_new && n < filling->scope.name_count; n++)
+        bool is_new = index && *count < HONE_MAX_DIMENSIONS;
+        for (uint32_t n = 0; is_new && n < *count; n++)
             is_new = strcmp(names[n].name, index) != 0;
         if (is_new)
-            names[filling->scope.name_count++] = (struct hone_name){index, .slot = reader->problem->index_slot + depth};
-        declare_indices(filling, json_object_get(group, "Launches"), depth + 1, names);
+            names[(*count)++] = (struct hone_name){index, .slot = problem->index_slot + depth};
+        declare_indices(problem, json_object_get(group, "Launches"), depth + 1, names, count);
     }
 }
 
-static void open_scalar_scope(struct filling *filling)
+struct hone_scope hone_t1_passed_scope(struct hone_t1 *reader, uint32_t index)
 {
-    struct hone_t1 *reader = filling->reader;
+    const struct hone_problem *problem = reader->problem;
     struct hone_name *names = hone_arena_alloc(&reader->scratch, HONE_MAX_DIMENSIONS, sizeof *names);
     json_t *reference = json_object_get(reader->specification.json, "ReferenceKernel");
-    filling->scope.names = names;
-    declare_indices(filling, json_object_get(reader->specification.json, "Launches"), 0, names);
-    declare_indices(filling, json_object_get(reference, "Launches"), 0, names);
+    bool is_stored = false, is_repeated = false;
+    /* A struct comes before its fields, so going backwards meets each that is round the argument. */
+    for (uint32_t a = index, inner = index; a--;) {
+        const struct hone_argument *outer = &reader->arguments[a];
+        if (outer->field_count && outer->fields[outer->field_count - 1] >= inner) {
+            is_stored |= hone_argument_has_buffer(outer);
+            is_repeated |= outer->array_length > 0;
+            inner = a;
+        }
+    }
+    uint32_t count = 0;
+    if (is_stored || is_repeated)
+        names[count++] = (struct hone_name){"i", .slot = problem->element_slot};
+    if (!is_stored) { /* device memory is filled once, before the first launch */
+        declare_indices(problem, json_object_get(reader->specification.json, "Launches"), 0, names, &count);
+        declare_indices(problem, json_object_get(reference, "Launches"), 0, names, &count);
+    }
+    return (struct hone_scope){.names = names, .name_count = count, .outer = &reader->scope};
 }
 
 static void open_generator_scope(struct filling *filling)
@@ -59,12 +74,13 @@ static void open_generator_scope(struct filling *filling)
     names[count++] = (struct hone_name){"i", .slot = problem->element_slot};
     for (uint32_t a = 0; a < (filling->expected ? problem->argument_count : filling->index); a++) {
         const struct hone_argument *other = &problem->arguments[a];
-        if (strcmp(other->name, "i") == 0 || hone_layout_find(&problem->layout, other->name, &d))
+        if (other->field_count || strcmp(other->name, "i") == 0 || hone_layout_find(&problem->layout, other->name, &d))
             continue;
-        if (other->memory == HONE_MEMORY_VECTOR || other->memory == HONE_MEMORY_SYMBOL)
+        if (hone_argument_has_buffer(other))
             names[count++] = (struct hone_name){other->name, HONE_NAME_ARRAY, .slot = a};
         else if (other->memory == HONE_MEMORY_SCALAR && other->fill.kind == HONE_FILL_CONSTANT &&
-                 !hone_expr_uses(other->fill.value, problem->index_slot, HONE_MAX_NESTING))
+                 !hone_expr_uses(other->fill.value, problem->index_slot, HONE_MAX_NESTING) &&
+                 !hone_expr_uses(other->fill.value, problem->element_slot, 1))
             names[count++] = (struct hone_name){other->name, HONE_NAME_ALIAS, .alias = other->fill.value};
     }
     filling->scope = (struct hone_scope){names, count, &reader->scope, .has_random = true};
@@ -204,7 +220,9 @@ bool hone_t1_read_fill(struct hone_t1 *reader, struct hone_node node, uint32_t i
         .scope = {.outer = &reader->scope},
         .fill = fill,
     };
-    if (filling.argument->memory == HONE_MEMORY_LOCAL) {
+    bool is_view = filling.argument->memory == HONE_MEMORY_VIEW;
+    if (filling.argument->memory == HONE_MEMORY_LOCAL || is_view || filling.argument->field_count) {
+        fill->is_unstated = is_view;
         fill->value = hone_expr_constant(hone_int(0), reader->arena);
         return true;
     }
@@ -213,6 +231,6 @@ bool hone_t1_read_fill(struct hone_t1 *reader, struct hone_node node, uint32_t i
         return false;
     fill->seed = hone_mix(hone_mix((uint64_t)seed) + index + 1);
     if (is_scalar(&filling))
-        open_scalar_scope(&filling);
+        filling.scope = hone_t1_passed_scope(reader, index);
     return read_kind(&filling);
 }

@@ -110,7 +110,8 @@ static bool read_geometry(const struct context *context, const struct level *lev
            read_sizes(context, inherit(reader, level, "ClusterSize", NULL), geometry->cluster) &&
            hone_t1_expr(reader, inherit(reader, level, "SharedMemory", NULL), context->scope,
                         &geometry->shared_bytes) &&
-           hone_t1_expr(reader, inherit(reader, level, "Cooperative", NULL), context->scope, &geometry->cooperative);
+           hone_t1_expr(reader, inherit(reader, level, "Cooperative", NULL), context->scope, &geometry->cooperative) &&
+           hone_t1_expr(reader, inherit(reader, level, "Dependent", NULL), context->scope, &geometry->dependent);
 }
 
 static bool is_in_scope(const struct context *context, uint32_t slot)
@@ -119,6 +120,16 @@ static bool is_in_scope(const struct context *context, uint32_t slot)
         if (scope->names->slot == slot)
             return true;
     return false;
+}
+
+static bool uses_slot(const struct hone_problem *problem, const struct hone_argument *argument, uint32_t slot)
+{
+    bool uses = argument->fill.value && hone_expr_uses(argument->fill.value, slot, 1);
+    for (enum hone_view_key key = 0; key < HONE_VIEW_KEY_COUNT; key++)
+        uses |= argument->view[key] && hone_expr_uses(argument->view[key], slot, 1);
+    for (uint32_t f = 0; f < argument->field_count; f++)
+        uses |= uses_slot(problem, &problem->arguments[argument->fields[f]], slot);
+    return uses;
 }
 
 static bool check_passable(const struct context *context, struct hone_node node, const struct hone_argument *argument)
@@ -131,9 +142,9 @@ static bool check_passable(const struct context *context, struct hone_node node,
         return hone_t1_fail(reader, node,
                             "%s is Local, which a host function lacks; make it a Vector with \"Check\": false",
                             argument->name);
-    for (uint32_t depth = 0; argument->fill.value && depth < HONE_MAX_NESTING; depth++) {
+    for (uint32_t depth = 0; depth < HONE_MAX_NESTING; depth++) {
         uint32_t slot = reader->problem->index_slot + depth;
-        if (hone_expr_uses(argument->fill.value, slot, 1) && !is_in_scope(context, slot))
+        if (uses_slot(reader->problem, argument, slot) && !is_in_scope(context, slot))
             return hone_t1_fail(reader, node,
                                 "%s uses the Index of a group that this launch is not in; pass another argument",
                                 argument->name);
@@ -157,7 +168,7 @@ static bool read_passed(const struct context *context, struct hone_node node, st
         if (names.json && !hone_t1_find_argument(reader, hone_t1_item(reader, names, i), &a))
             return false;
         enum hone_memory memory = reader->arguments[a].memory;
-        if (!names.json && (memory == HONE_MEMORY_SYMBOL || (memory == HONE_MEMORY_LOCAL && skips_local)))
+        if (!names.json && (!reader->arguments[a].is_passed || (memory == HONE_MEMORY_LOCAL && skips_local)))
             continue;
         if (!check_passable(context, names.json ? names : node, &reader->arguments[a]))
             return false;
@@ -214,7 +225,8 @@ static bool read_launch(const struct context *context, const struct level *level
 
 static bool can_swap(const struct hone_argument *argument)
 {
-    return argument->memory == HONE_MEMORY_VECTOR && argument->access != HONE_ACCESS_READ_ONLY;
+    return argument->memory == HONE_MEMORY_VECTOR && argument->access != HONE_ACCESS_READ_ONLY &&
+           !argument->field_count;
 }
 
 static bool read_swap(struct hone_t1 *reader, struct hone_node pair, struct hone_swap *swap)

@@ -92,11 +92,22 @@ static bool check_types(struct hone_t1 *reader, const struct hone_program *progr
                                     hone_language_names[program->language], axis->values[c].string);
         }
     }
-    for (uint32_t a = 0; program->language == HONE_LANGUAGE_OPENCL && a < reader->problem->argument_count; a++)
-        if (reader->arguments[a].memory == HONE_MEMORY_SYMBOL)
+    return true;
+}
+
+static bool check_opencl_arguments(struct hone_t1 *reader)
+{
+    for (uint32_t a = 0; a < reader->problem->argument_count; a++) {
+        const struct hone_argument *argument = &reader->arguments[a];
+        if (argument->memory == HONE_MEMORY_SYMBOL)
             return hone_fail(reader->error, HONE_FAULT_INPUT,
-                             "%s.MemoryType: OpenCL cannot fill a Symbol; pass a ReadOnly Vector",
-                             reader->arguments[a].place);
+                             "%s.MemoryType: OpenCL cannot fill a Symbol; pass a ReadOnly Vector", argument->place);
+        for (uint32_t f = 0; f < argument->field_count; f++)
+            if (reader->arguments[argument->fields[f]].memory != HONE_MEMORY_SCALAR)
+                return hone_fail(reader->error, HONE_FAULT_INPUT,
+                                 "%s: in OpenCL a struct cannot hold a pointer; pass this as an argument of its own",
+                                 reader->arguments[argument->fields[f]].place);
+    }
     return true;
 }
 
@@ -182,6 +193,7 @@ static bool read_program(struct hone_t1 *reader, struct hone_node node, struct h
     bool shares_file = program != tuned && strcmp(hone_t1_shown(reader, kernel->name), tuned->path) == 0;
     program->has_symbols = program == tuned || shares_file;
     return hone_t1_read_steps(reader, node, program) && check_types(reader, program) &&
+           (program->language != HONE_LANGUAGE_OPENCL || check_opencl_arguments(reader)) &&
            decide_macros(reader, program, shares_file) && hone_t1_read_options(reader, options, &given) &&
            hone_t1_gather(reader, kernel, given, program);
 }
