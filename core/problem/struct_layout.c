@@ -6,13 +6,13 @@ enum {
     MOST_VECTOR_ALIGNMENT = 16,
 };
 
-static uint64_t round_up(uint64_t bytes, uint64_t alignment)
+uint64_t hone_round_up(uint64_t bytes, uint64_t alignment)
 {
     return (bytes + alignment - 1) / alignment * alignment;
 }
 
 /* A float4 is aligned as a whole, and a float3 as its scalars. */
-static struct hone_footprint type_footprint(struct hone_type type)
+struct hone_footprint hone_type_footprint(struct hone_type type)
 {
     uint32_t bytes = hone_type_bytes(type);
     bool is_whole = type.kind != HONE_TYPE_OTHER && (bytes & (bytes - 1)) == 0;
@@ -29,7 +29,7 @@ struct hone_footprint hone_passed_footprint(const struct hone_problem *problem, 
         return (struct hone_footprint){sizeof(void *), sizeof(void *)};
     struct hone_footprint footprint = argument->field_count
                                           ? hone_struct_footprint(problem, argument, point)
-                                          : type_footprint(hone_argument_type(problem, argument, point));
+                                          : hone_type_footprint(hone_argument_type(problem, argument, point));
     footprint.bytes *= HONE_MAX(argument->array_length, 1);
     return footprint;
 }
@@ -45,10 +45,10 @@ struct hone_footprint hone_struct_footprint(const struct hone_problem *problem, 
         alignment = HONE_MAX(alignment, footprint.alignment);
     }
     return (struct hone_footprint){
-        argument->stated_bytes ? argument->stated_bytes : HONE_MIN(round_up(end, alignment), UINT32_MAX), alignment};
+        argument->stated_bytes ? argument->stated_bytes : HONE_MIN(hone_round_up(end, alignment), UINT32_MAX), alignment};
 }
 
 uint64_t hone_field_start(const struct hone_argument *field, struct hone_footprint footprint, uint64_t end)
 {
-    return field->field_offset >= 0 ? (uint64_t)field->field_offset : round_up(end, footprint.alignment);
+    return field->field_offset >= 0 ? (uint64_t)field->field_offset : hone_round_up(end, footprint.alignment);
 }

@@ -107,12 +107,6 @@ def test_a_host_draft_tunes_as_it_is_from_another_folder():
     assert hone_json("tune", "problems/p.json")["counts"]["ok"] == 3
 
 
-def test_a_struct_is_left_for_the_user_to_size():
-    Path("k.c").write_text("struct pair { int a, b; };\nvoid k(struct pair *pairs) { pairs->a = STEP; }\n")
-    assert "give pairs a TypeSize" in hone("init", "k.c", "-o", "k.json").stderr
-    assert "TypeSize is missing" in hone("check", "k.json", code=2).stderr
-
-
 def test_a_problem_that_is_there_is_kept():
     Path("p.json").write_text("my work")
     hone("init", CASES / "host" / "in_place.c", "-o", "p.json", code=2)
@@ -332,19 +326,18 @@ def test_a_tested_macro_gets_the_values_that_decide_the_tests(test, values):
     assert {name: p["Values"] for name, p in parameters_of(problem).items()} == {"M": values}
 
 
-def test_the_compiler_tells_types_and_what_cannot_be_stated_is_marked():
+def test_the_compiler_tells_types():
     need_module("nvrtc")
     Path("k.cu").write_text(
-        "struct pair { int a; float *b; };\nstruct traits { using index = unsigned short; };\n"
+        "struct traits { using index = unsigned short; };\n"
         "typedef const double *input;\n"
-        "__global__ void k(float3 *x, input y, decltype(traits::index(0)) n, pair *pairs, float **rows)\n"
+        "__global__ void k(float3 *x, input y, decltype(traits::index(0)) n)\n"
         "{ x[blockIdx.x * BLOCK_Y + threadIdx.y].x = BLOCK_X; }\n"
     )
-    notes = hone("init", "k.cu", "-o", "k.json").stderr
+    hone("init", "k.cu", "-o", "k.json")
     problem = json.loads(Path("k.json").read_text())
-    x, y, n, pairs, rows = problem["KernelSpecification"]["Arguments"]
-    assert (x["Type"], x["Size"], n["Type"]) == ("float", "3 * ProblemSize[0]", "uint16")
-    assert (y["Type"], y["AccessType"], pairs["TypeSize"]) == ("double", "ReadOnly", 16)
-    assert "raw bytes" in pairs["$comment"] and "holds pointers" in rows["$comment"] and rows["$comment"] in notes
+    x, y, n = problem["KernelSpecification"]["Arguments"]
+    assert (x["Type"], x["Size"], n["Type"]) == ("float3", "ProblemSize[0]", "uint16")
+    assert (y["Type"], y["AccessType"]) == ("double", "ReadOnly")
     assert max(parameters_of(problem)["BLOCK_X"]["Values"]) == 32
     hone("check", "k.json", "--arch", "sm_90")

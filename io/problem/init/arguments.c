@@ -1,326 +1,376 @@
-/* The arguments of a draft, and the sizes that they share. */
-#include <ctype.h>
+/* The arguments of a draft. A member of a struct is drafted as an argument is, and so is an entry of a table. */
 #include <string.h>
 
-#include "core/problem/spell.h"
+#include "core/problem/struct_layout.h"
+#include "core/problem/tensor_map.h"
 #include "io/problem/init/draft.h"
 
 enum {
-    MOST_EXPANSIONS = 8, /* of a macro within a macro */
-    MOST_FACTORS = 4,    /* in a product of sizes */
-    MOST_PADDING = 64,   /* of a length past a size */
-    LEAST_SIZE = 3,      /* a smaller number is a choice rather than a size */
+    MOST_LISTED = 16, /* values of an array in a struct */
 };
 
-/* A declaration, as the compiler has corrected it. */
-struct element {
-    const char *name;      /* its Type */
-    struct hone_type type; /* float32 for a Type axis */
-    int indirections;
-    int64_t scalars; /* of `type` in one of the source's elements */
-    bool is_const, is_sized;
+struct drafting {
+    struct hone_problem_draft *draft;
+    struct hone_arena *arena;
+    json_t *names;    /* that are taken */
+    json_t *unpassed; /* the vectors that only views lead to */
+    struct hone_bytes guessed;
 };
 
-static struct element element_of(struct hone_problem_draft *draft, const struct hone_declaration *declaration,
-                                 const json_t *found)
+/* Where an element stands. */
+struct place {
+    const char *name;
+    const struct hone_selection *selection; /* of what the program gives the declaration */
+    const char *copies; /* the Size of the table or the array that it is in; NULL if there is one of it */
+};
+
+static const struct hone_footprint pointer_footprint = {sizeof(void *), sizeof(void *)};
+
+static const char *take_name(struct drafting *drafting, const char *stem, const char *ending)
 {
-    struct element element = {
-        declaration->type, {HONE_TYPE_FLOAT32, .lanes = 1}, declaration->indirections, 1, declaration->is_const, true};
-    const char *number = NULL;
-    int bytes = 0, is_const = element.is_const;
-    json_unpack((json_t *)found, "{s?s si si si}", "Type", &number, "bytes", &bytes, "indirections",
-                &element.indirections, "is_const", &is_const);
-    element.is_const = is_const;
-    const json_t *axis = hone_draft_named(draft->workloads, element.name);
-    if (axis) {
-        const char *value = json_string_value(json_array_get(json_object_get(axis, "Values"), 0));
-        hone_type_parse(value ? value : "float32", &element.type);
-        return element;
+    const char *name = hone_arena_format(drafting->arena, "%s%s", stem, ending);
+    for (int number = 2; json_object_get(drafting->names, name); number++)
+        name = hone_arena_format(drafting->arena, "%s%s_%d", stem, ending, number);
+    json_object_set_new(drafting->names, name, json_true());
+    return name;
+}
+
+/* A member whose name is also another's has its struct's name before it. */
+static const char *name_of(struct drafting *drafting, const struct hone_declaration *declaration)
+{
+    for (const struct hone_declaration *at = drafting->draft->file->arguments; declaration->whole && at;
+         at = hone_next_declaration(at))
+        if (at != declaration && strcmp(at->name, declaration->name) == 0)
+            return hone_arena_format(drafting->arena, "%s_%s", name_of(drafting, declaration->whole),
+                                     declaration->name);
+    return *declaration->name ? declaration->name : "unnamed";
+}
+
+static void set_expression(json_t *argument, const char *key, const char *text)
+{
+    json_object_set_new(argument, key, hone_draft_expression(text));
+}
+
+static void note_guess(struct drafting *drafting, json_t *argument, struct place place)
+{
+    hone_bytes_printf(&drafting->guessed, "%s%s", drafting->guessed.size ? ", " : "", place.name);
+    json_object_update_missing_new(argument, json_pack("{ss}", "$comment", "guessed"));
+}
+
+static const char *number_text(struct drafting *drafting, int64_t number)
+{
+    return hone_arena_format(drafting->arena, "%lld", (long long)number);
+}
+
+/* Gives whether it can be filled at random. */
+static bool set_type(struct drafting *drafting, json_t *argument, struct hone_element element, struct place place)
+{
+    const struct hone_declaration *declaration = element.declaration;
+    json_object_set_new(argument, "Type", json_string(element.name));
+    if (element.type.kind != HONE_TYPE_OTHER)
+        return true;
+    const char *type = *declaration->type ? declaration->type : "struct";
+    bool is_opaque = hone_may_hold_pointers(drafting->draft, element);
+    if (declaration->element_bytes)
+        json_object_set_new(argument, "TypeSize", json_integer(declaration->element_bytes));
+    else
+        hone_draft_mark(drafting->draft, argument, "give %s a TypeSize, the bytes of a %s", place.name, type);
+    if (is_opaque)
+        hone_draft_mark(
+            drafting->draft, argument,
+            "%s is all zeros, as init cannot describe its type: %s; write its Fields, or build it in a Launcher",
+            place.name, declaration->obstacle ? declaration->obstacle : "it does not know all its members");
+    else if (declaration->element_bytes > 1)
+        hone_draft_mark(drafting->draft, argument, "%s is raw bytes (%s): give it a fill", place.name, type);
+    return !is_opaque;
+}
+
+/* Each of several views has its own part of the vector, so that no two write to the same place. Takes `vector`. */
+static void set_view(struct drafting *drafting, json_t *view, struct place place, json_t *vector)
+{
+    const char *name = take_name(drafting, place.name, "_data");
+    const json_t *size = json_object_get(vector, "Size");
+    const char *each = json_is_string(size) ? hone_arena_strdup(drafting->arena, json_string_value(size))
+                                            : number_text(drafting, json_integer_value(size));
+    json_object_set_new(view, "View", json_string(name));
+    if (place.copies) {
+        set_expression(view, "Offset", hone_draft_product(drafting->draft, "i", each));
+        set_expression(vector, "Size", hone_draft_product(drafting->draft, place.copies, each));
     }
-    bool is_known = *element.name >= 'a' && hone_type_parse(element.name, &element.type);
-    is_known &= !bytes || hone_type_bytes(element.type) == (uint32_t)bytes;
-    size_t stem = strlen(element.name) - 1;
-    if (!is_known && !number && element.indirections && element.name[stem] == '3') {
-        number = hone_arena_strndup(&draft->file->arena, element.name, stem);
-        element.scalars = 3;
+    json_t *named = json_pack("{ss sb}", "Name", name, "Passed", false);
+    json_object_update_new(named, vector);
+    json_array_append_new(drafting->unpassed, named);
+}
+
+static void draft_vector(struct drafting *drafting, json_t *argument, struct hone_element element, struct place place)
+{
+    struct hone_problem_draft *draft = drafting->draft;
+    json_t *vector = place.copies ? json_object() : argument;
+    bool is_random = set_type(drafting, vector, element, place);
+    const char *size = element.declaration->is_reference && !place.selection
+                           ? number_text(drafting, element.scalars)
+                           : hone_draft_vector_size(draft, element, place.selection);
+    if (!size) {
+        size =
+            hone_draft_product(drafting->draft, number_text(drafting, element.scalars),
+                               hone_draft_guessed_elements(draft, place.copies && !hone_draft_integer(place.copies)));
+        note_guess(drafting, vector, place);
     }
-    struct hone_type type;
-    if (number && hone_type_parse(number, &type) && !(is_known && type.kind == element.type.kind))
-        return (struct element){number, type, element.indirections, element.scalars, element.is_const, true};
-    if (is_known)
-        return element;
-    return (struct element){"custom",
-                            {HONE_TYPE_OTHER, .lanes = HONE_MAX(bytes, 1)},
-                            element.indirections,
-                            1,
-                            element.is_const,
-                            bytes || draft->is_for_compiler};
+    json_object_update_new(vector, json_pack("{so ss ss}", "Size", hone_draft_expression(size), "AccessType",
+                                             element.declaration->is_const ? "ReadOnly" : "ReadWrite", "FillType",
+                                             is_random ? "Random" : "Constant"));
+    if (!is_random)
+        json_object_set_new(vector, "FillValue", json_integer(0));
+    if (place.copies)
+        set_view(drafting, argument, place, vector);
 }
 
-static struct element element_of_parameter(struct hone_problem_draft *draft, size_t number)
+static const char *guessed_value(struct hone_element element)
 {
-    return element_of(draft, &draft->file->parameters.items[number],
-                      json_object_get(draft->findings->types, hone_arena_format(&draft->file->arena, "%zu", number)));
+    return hone_type_traits[element.type.kind].is_float ? "2" : element.type.kind == HONE_TYPE_OTHER ? "0" : "1";
 }
 
-static bool is_count(struct element element)
+static void draft_scalar(struct drafting *drafting, json_t *argument, struct hone_element element, struct place place)
 {
-    return !element.indirections && element.type.lanes == 1 && element.type.kind != HONE_TYPE_OTHER &&
-           !hone_type_traits[element.type.kind].is_float && hone_type_bytes(element.type) >= 4;
-}
-
-static struct hone_tokens passed(const struct hone_problem_draft *draft, size_t number)
-{
-    return hone_tokens_item(draft->file, draft->call.arguments, number);
-}
-
-/* Sizes of one value share an axis, since nothing tells which of them a vector's length comes from. */
-static const char *add_size(struct hone_problem_draft *draft, const char *name, int64_t value)
-{
-    struct hone_arena *arena = &draft->file->arena;
-    const char *digits = hone_arena_format(arena, "%lld", (long long)value);
-    if (!json_object_get(draft->sizes, digits)) {
-        char *axis = hone_arena_strdup(arena, *name ? name : "size");
-        for (char *c = axis; *c; c++) /* no reserved word or column is in upper case */
-            *c = (char)toupper((unsigned char)*c);
-        while (hone_draft_named(draft->workloads, axis) || hone_draft_named(draft->parameters, axis) ||
-               hone_kernel_file_macro(draft->file, axis) || json_object_get(draft->findings->missing, axis))
-            axis = hone_arena_format(arena, "%s_SIZE", axis);
-        json_object_set_new(draft->sizes, digits, json_string(axis));
-        json_array_append_new(draft->workloads,
-                              json_pack("{ss ss s[I]}", "Name", axis, "Kind", "Runtime", "Values", (json_int_t)value));
+    if (element.scalars > 1) { /* only a field can be an array */
+        json_t *lanes = json_pack("{ss ss ss sI so}", "Name", take_name(drafting, place.name, "_lanes"), "Type",
+                                  element.name, "MemoryType", "Scalar", "Size", (json_int_t)element.scalars,
+                                  "FillValue", hone_draft_expression(guessed_value(element)));
+        json_object_set_new(argument, "Fields", json_pack("[o]", lanes));
+        note_guess(drafting, argument, place);
+        return;
     }
-    return json_string_value(json_object_get(draft->sizes, digits));
+    set_type(drafting, argument, element, place);
+    const char *known = hone_draft_scalar_value(drafting->draft, element, NULL);
+    set_expression(argument, "FillValue",
+                   known                    ? known
+                   : hone_is_count(element) ? hone_draft_guessed_size(drafting->draft, place.name, 0)
+                                            : guessed_value(element));
+    if (!known && element.type.kind != HONE_TYPE_OTHER)
+        note_guess(drafting, argument, place);
 }
 
-/* With several counts, the vectors are taken for matrices. */
-static bool guesses_matrices(struct hone_problem_draft *draft)
+/* The values of an array of numbers in a struct. */
+static void draft_list(struct drafting *drafting, json_t *field, struct hone_element element, struct place place,
+                       int64_t length)
 {
-    size_t counts = 0;
-    for (size_t p = 0; p < draft->file->parameters.count; p++)
-        counts +=
-            is_count(element_of_parameter(draft, p)) && !hone_is_block_name(draft->file->parameters.items[p].name);
-    return draft->grid_axes > 1 || (counts > 1 && (draft->call.caller || draft->file->is_launcher));
-}
-
-static int guessed_count(struct hone_problem_draft *draft)
-{
-    return guesses_matrices(draft) ? HONE_GUESSED_SIDE : HONE_GUESSED_SIDE * HONE_GUESSED_SIDE;
-}
-
-/* Side `axis` of the guessed problem. */
-static const char *guessed_size(struct hone_problem_draft *draft, const char *name, int axis)
-{
-    if (!draft->call.caller && !draft->file->is_launcher)
-        return axis && draft->grid_axes > 1 ? "ProblemSize[1]" : "ProblemSize[0]";
-    return add_size(draft, name, guessed_count(draft));
-}
-
-void hone_draft_sizes(struct hone_problem_draft *draft)
-{
-    draft->guessed_input = hone_arena_format(&draft->file->arena, "%d", guessed_count(draft));
-    for (size_t p = 0; draft->call.caller && p < draft->file->parameters.count; p++) {
-        struct element element = element_of_parameter(draft, p);
-        struct hone_tokens given = passed(draft, p);
-        const char *name = draft->file->parameters.items[p].name, *text = hone_tokens_text(draft->file, given);
-        if (element.indirections)
-            hone_draft_follow(draft, given, HONE_ASPECT_BYTES, false, draft->size_sources);
-        if (!is_count(element) || hone_is_block_name(name) || hone_is_block_name(text))
-            continue;
-        const char *value = hone_draft_follow(draft, given, HONE_ASPECT_X, false, draft->size_sources);
-        if (hone_draft_integer(value) >= LEAST_SIZE)
-            add_size(draft, name, hone_draft_integer(value));
-        else if (!value && hone_is_identifier(text))
-            json_object_set_new(draft->locals, text, json_string(guessed_size(draft, name, 0)));
+    json_t *values = json_array();
+    for (size_t i = 0; length <= MOST_LISTED && i < (size_t)length; i++) {
+        const char *value = hone_draft_scalar_value(drafting->draft, element, &(struct hone_selection){.number = i});
+        if (value)
+            json_array_append_new(values, hone_draft_expression(value));
     }
-    if (draft->rests_on_input)
-        hone_draft_mark(draft, draft->specification,
-                        "the program reads sizes when it runs; the axis %s stands for them, and is a guess",
-                        guessed_size(draft, "N", 0));
-}
-
-static const char *product_of_sizes(struct hone_problem_draft *draft, int64_t count, int factors)
-{
-    const char *digits, *rest;
-    json_t *name;
-    json_object_foreach (draft->sizes, digits, name) {
-        int64_t size = hone_draft_integer(digits);
-        if (factors == 1 && size == count)
-            return json_string_value(name);
-        if (factors > 1 && count % size == 0 && (rest = product_of_sizes(draft, count / size, factors - 1)))
-            return hone_arena_format(&draft->file->arena, "%s * %s", json_string_value(name), rest);
-    }
-    return NULL;
-}
-
-const char *hone_draft_count(struct hone_problem_draft *draft, int64_t count)
-{
-    const char *product = NULL;
-    for (int factors = 1; !product && factors <= MOST_FACTORS; factors++)
-        product = product_of_sizes(draft, count, factors);
-    for (int64_t more = 1; !product && more <= MOST_PADDING && count > MOST_PADDING * more; more++)
-        if ((product = product_of_sizes(draft, count - more, 1)))
-            product = hone_arena_format(&draft->file->arena, "%s + %d", product, (int)more);
-    return product ? product : hone_arena_format(&draft->file->arena, "%lld", (long long)count);
-}
-
-static json_t *start_argument(struct hone_problem_draft *draft, const struct hone_declaration *declaration,
-                              struct element element)
-{
-    const char *name = *declaration->name ? declaration->name : "an argument";
-    json_t *argument =
-        json_pack("{ss* ss}", "Name", *declaration->name ? declaration->name : NULL, "Type", element.name);
-    if (element.type.kind == HONE_TYPE_OTHER && element.is_sized)
-        json_object_set_new(argument, "TypeSize", json_integer(element.type.lanes));
-    if (element.indirections > 1)
-        hone_draft_mark(draft, argument, "%s holds pointers, which a problem cannot state; build them in a Launcher",
-                        name);
-    else if (!element.is_sized)
-        hone_draft_mark(draft, argument, "give %s a TypeSize, the bytes of a %s", name, declaration->type);
-    else if (element.type.kind == HONE_TYPE_OTHER)
-        hone_draft_mark(draft, argument, "%s is raw bytes (%s): give it a fill; pointers in it cannot be stated", name,
-                        declaration->type);
-    return argument;
-}
-
-/* The program's type may be wider or narrower than a guessed one, so a count is believed only if the sizes give it. */
-static const char *count_of_unknown_type(struct hone_problem_draft *draft, int64_t bytes)
-{
-    static const int widths[] = {4, 2, 8, 1};
-    for (size_t w = 0; w < HONE_COUNT_OF(widths) && bytes >= widths[w]; w++) {
-        const char *count = hone_draft_count(draft, bytes / widths[w]);
-        if (!hone_draft_integer(count))
-            return count;
-    }
-    return NULL;
-}
-
-static const char *vector_size(struct hone_problem_draft *draft, size_t number, struct element element)
-{
-    const char *bytes = hone_draft_follow(draft, passed(draft, number), HONE_ASPECT_BYTES, false, NULL);
-    if (json_object_get(hone_draft_named(draft->workloads, element.name), "$comment"))
-        return count_of_unknown_type(draft, hone_draft_integer(bytes));
-    int64_t count = hone_draft_integer(bytes) / hone_type_bytes(element.type);
-    return count > 0 ? hone_draft_count(draft, count) : NULL;
-}
-
-static const char *guess_vector_size(struct hone_problem_draft *draft, struct element element)
-{
-    struct hone_arena *arena = &draft->file->arena;
-    int64_t largest = 0;
-    const char *digits, *size;
-    json_t *name;
-    json_object_foreach (draft->sizes, digits, name)
-        largest = HONE_MAX(largest, hone_draft_integer(digits));
-    size = largest ? hone_draft_count(draft, largest) : guessed_size(draft, "N", 0);
-    if (guesses_matrices(draft) && largest <= 16 * (int64_t)HONE_GUESSED_SIDE)
-        size = hone_arena_format(arena, "%s * %s", size, largest ? size : guessed_size(draft, "N", 1));
-    return element.scalars > 1 ? hone_arena_format(arena, "%d * %s", (int)element.scalars, size) : size;
-}
-
-static const char *scalar_value(struct hone_problem_draft *draft, size_t number, struct element element)
-{
-    const char *name = draft->file->parameters.items[number].name;
-    const char *today = hone_draft_follow(draft, passed(draft, number), HONE_ASPECT_X, false, NULL);
-    if (!is_count(element))
-        return element.type.lanes == 1 ? today : NULL;
-    if (draft->file->is_launcher && hone_is_block_name(name))
-        return hone_draft_block_parameter(draft, 0, hone_draft_integer(today), true);
-    if (!draft->call.caller && hone_is_block_name(name) && draft->block[0])
-        return draft->block[0];
-    if (hone_is_block_name(name) || hone_is_block_name(hone_tokens_text(draft->file, passed(draft, number))))
-        return hone_draft_follow(draft, passed(draft, number), HONE_ASPECT_X, true, NULL);
-    return hone_draft_integer(today) >= LEAST_SIZE ? hone_draft_count(draft, hone_draft_integer(today)) : today;
-}
-
-static json_t *draft_passed(struct hone_problem_draft *draft, size_t number, struct hone_bytes *guessed)
-{
-    const struct hone_declaration *parameter = &draft->file->parameters.items[number];
-    struct element element = element_of_parameter(draft, number);
-    json_t *argument = start_argument(draft, parameter, element), *rest;
-    const char *known = parameter->is_local    ? NULL
-                        : element.indirections ? vector_size(draft, number, element)
-                                               : scalar_value(draft, number, element);
-    if (parameter->is_local) {
-        rest = json_pack("{ss so}", "MemoryType", "Local", "Size", hone_draft_expression(draft->block[0]));
-    } else if (element.indirections) {
-        rest = json_pack("{so ss ss}", "Size", hone_draft_expression(known ? known : guess_vector_size(draft, element)),
-                         "AccessType", element.is_const ? "ReadOnly" : "ReadWrite", "FillType", "Random");
+    if (length && json_array_size(values) == (size_t)length) {
+        json_object_set(field, "FillValue", values);
     } else {
-        const char *guess = hone_type_traits[element.type.kind].is_float ? "2"
-                            : element.type.kind == HONE_TYPE_OTHER       ? "0"
-                                                                         : "1";
-        guess = !known && is_count(element) ? guessed_size(draft, parameter->name, 0) : guess;
-        rest = json_pack("{so}", "FillValue", hone_draft_expression(known ? known : guess));
+        set_expression(field, "FillValue", guessed_value(element));
+        note_guess(drafting, field, place);
     }
-    if (!known) {
-        hone_bytes_printf(guessed, "%s%s", guessed->size ? ", " : "", *parameter->name ? parameter->name : "(unnamed)");
-        json_object_update_missing_new(argument, json_pack("{ss}", "$comment", "guessed"));
-    }
-    json_object_update_new(argument, rest);
-    return argument;
+    json_decref(values);
 }
 
-/* Appends the product of an array's lengths, with the source's macros written out. False if it has another name. */
-static bool write_length(struct hone_kernel_file *file, const char *text, int depth, struct hone_bytes *size)
+static struct hone_footprint draft_member(struct drafting *drafting, json_t *field,
+                                          const struct hone_declaration *member, const char *copies);
+
+/* States the compiler's layout where it is not the plain one. Gives what hone makes of the result. */
+static struct hone_footprint draft_struct(struct drafting *drafting, json_t *argument, struct hone_element element,
+                                          struct place place)
 {
-    for (const char *next; *text; text = next) {
-        next = hone_skip_token(text);
-        const char *token = hone_arena_strndup(&file->arena, text, (size_t)(next - text));
-        const struct hone_macro_use *macro = hone_kernel_file_macro(file, token);
-        if (hone_is_identifier(token)) {
-            hone_bytes_puts(size, "(");
-            if (!macro || depth == MOST_EXPANSIONS || !write_length(file, macro->value, depth + 1, size))
-                return false;
-            token = ")";
+    const struct hone_declaration *whole = element.declaration;
+    json_t *fields = json_array();
+    uint64_t end = 0, alignment = 1, gap = 0;
+    json_object_set_new(argument, "Fields", fields);
+    for (const struct hone_declaration *member = element.members; member; member = member->next) {
+        json_t *field = json_object();
+        struct hone_footprint footprint = draft_member(drafting, field, member, place.copies);
+        json_array_append_new(fields, field);
+        if (member->bytes && (uint64_t)member->offset != hone_round_up(end, footprint.alignment))
+            json_object_set_new(field, "FieldOffset", json_integer(member->offset));
+        gap = HONE_MAX(gap, (uint64_t)member->offset - HONE_MIN(end, (uint64_t)member->offset));
+        end = (uint64_t)(member->offset + member->bytes);
+        alignment = HONE_MAX(alignment, footprint.alignment);
+    }
+    uint64_t bytes = (uint64_t)whole->element_bytes;
+    if (end && bytes != hone_round_up(end, alignment))
+        json_object_set_new(argument, "TypeSize", json_integer(whole->element_bytes));
+    if (end && HONE_MAX(gap, bytes - end) >= (uint64_t)whole->element_alignment)
+        hone_draft_mark(drafting->draft, argument,
+                        "%s has members that init has not found; they are zeros until you add them to its Fields",
+                        place.name);
+    return (struct hone_footprint){bytes, alignment};
+}
+
+static struct hone_footprint draft_element(struct drafting *drafting, json_t *argument, struct hone_element element,
+                                           struct place place);
+
+/* The Fields of a table or an array with that Size. What is no struct is the only field. */
+static struct hone_footprint draft_entries(struct drafting *drafting, json_t *argument, struct hone_element entry,
+                                           struct place place, const char *size)
+{
+    set_expression(argument, "Size", size);
+    place.copies = strcmp(size, "1") == 0 ? NULL : size;
+    if (entry.members && !entry.indirections)
+        return draft_struct(drafting, argument, entry, place);
+    place.selection = &(struct hone_selection){.inner = place.selection};
+    json_t *field = json_pack("{ss}", "Name", take_name(drafting, place.name, "_entry"));
+    json_object_set_new(argument, "Fields", json_pack("[o]", field));
+    return draft_element(drafting, field, entry, place);
+}
+
+static void draft_table(struct drafting *drafting, json_t *argument, struct hone_element element, struct place place)
+{
+    struct hone_problem_draft *draft = drafting->draft;
+    struct hone_element entry = element, bytes = element;
+    entry.indirections--;
+    bytes.name = "custom";
+    bytes.type = (struct hone_type){HONE_TYPE_OTHER, .lanes = entry.indirections ? sizeof(void *) : element.type.lanes};
+    int64_t used = hone_draft_used_length(draft, element);
+    const char *size = hone_draft_vector_size(draft, bytes, place.selection);
+    if (!size && !used)
+        note_guess(drafting, argument, place);
+    draft_entries(drafting, argument, entry, place,
+                  size   ? size
+                  : used ? number_text(drafting, used)
+                         : hone_draft_guessed_elements(draft, true));
+    if (!entry.indirections && entry.members && !element.declaration->is_const)
+        json_object_set_new(argument, "Check", json_false());
+}
+
+static struct hone_footprint draft_element(struct drafting *drafting, json_t *argument, struct hone_element element,
+                                           struct place place)
+{
+    const struct hone_declaration *declaration = element.declaration;
+    if (declaration->is_local) {
+        set_type(drafting, argument, element, place);
+        json_object_set_new(argument, "MemoryType", json_string("Local"));
+        set_expression(argument, "Size", drafting->draft->block[0]);
+        note_guess(drafting, argument, place);
+    } else if (hone_is_table(drafting->draft, element)) {
+        draft_table(drafting, argument, element, place);
+    } else if (declaration->is_link || (element.indirections && declaration->bytes && !declaration->element_bytes)) {
+        json_object_update_new(argument, json_pack("{ss si}", "Type", "uint64", "FillValue", 0));
+        hone_draft_mark(drafting->draft, argument, "%s is a null pointer, as %s", place.name,
+                        declaration->is_link ? "it links to more of its kind"
+                                             : "the source does not define what it points to");
+    } else if (element.indirections) {
+        draft_vector(drafting, argument, hone_draft_flatten(drafting->draft, element), place);
+    } else if (hone_is_tensor_map(declaration)) {
+        json_t *vector = json_object();
+        bool is_guessed = false;
+        json_t *map = hone_draft_tensor_map(drafting->draft, declaration, place.selection, vector, &is_guessed);
+        set_view(drafting, argument, place, vector);
+        json_object_set_new(argument, "TensorMap", map);
+        if (is_guessed)
+            note_guess(drafting, argument, place);
+        return (struct hone_footprint){HONE_TENSOR_MAP_BYTES, HONE_TENSOR_MAP_BYTES};
+    } else if (element.members) {
+        return draft_struct(drafting, argument, element, place);
+    } else {
+        draft_scalar(drafting, argument, element, place);
+        return hone_type_footprint(element.type);
+    }
+    return pointer_footprint;
+}
+
+/* The length of an array in a struct, or of a symbol. */
+static const char *array_length(struct drafting *drafting, json_t *argument, struct hone_element element,
+                                struct place place)
+{
+    int64_t length = hone_draft_length(drafting->draft, element.declaration);
+    if (!length)
+        hone_draft_mark(drafting->draft, argument, "set the Size of %s, which is declared as %s", place.name,
+                        hone_tokens_text(drafting->draft->file, element.declaration->lengths));
+    return number_text(drafting, HONE_MAX(length, 1) * (element.indirections ? 1 : element.scalars));
+}
+
+static bool has_fields(struct hone_element element)
+{
+    return element.indirections || element.members || hone_is_tensor_map(element.declaration);
+}
+
+static struct hone_footprint draft_member(struct drafting *drafting, json_t *field,
+                                          const struct hone_declaration *member, const char *copies)
+{
+    struct hone_element element = hone_draft_element(drafting->draft, member);
+    struct place place = {take_name(drafting, name_of(drafting, member), ""), .copies = copies};
+    json_object_set_new(field, "Name", json_string(place.name));
+    if (!member->rank)
+        return draft_element(drafting, field, element, place);
+    if (!has_fields(element))
+        set_type(drafting, field, element, place);
+    json_object_set_new(field, "MemoryType", json_string("Scalar"));
+    const char *length = array_length(drafting, field, element, place);
+    if (has_fields(element))
+        return draft_entries(drafting, field, element, place, length);
+    set_expression(field, "Size", length);
+    draft_list(drafting, field, element, place, hone_draft_integer(length));
+    return hone_type_footprint(element.type);
+}
+
+/* An array of structs of numbers is data, as it is behind a pointer. */
+static void draft_symbol(struct drafting *drafting, json_t *argument, struct hone_element element, struct place place)
+{
+    bool is_plain = !has_fields(element) || (element.declaration->rank && !element.indirections &&
+                                             !hone_may_hold_pointers(drafting->draft, element));
+    element = is_plain ? hone_draft_flatten(drafting->draft, element) : element;
+    bool is_random = is_plain && set_type(drafting, argument, element, place);
+    json_object_set_new(argument, "MemoryType", json_string("Symbol"));
+    const char *length = array_length(drafting, argument, element, place);
+    if (!is_plain) {
+        draft_entries(drafting, argument, element, place, length);
+        return;
+    }
+    set_expression(argument, "Size", length);
+    json_object_set_new(argument, is_random ? "FillType" : "FillValue",
+                        is_random ? json_string("Random") : json_integer(0));
+}
+
+/* Fields and a comment read best at the end of their line. */
+static void order_keys(json_t *list)
+{
+    static const char *const last_keys[] = {"$comment", "Fields"};
+    for (size_t a = 0; a < json_array_size(list); a++) {
+        json_t *argument = json_array_get(list, a);
+        for (size_t k = 0; k < HONE_COUNT_OF(last_keys); k++) {
+            json_t *value = json_incref(json_object_get(argument, last_keys[k]));
+            if (json_object_del(argument, last_keys[k]) == 0)
+                json_object_set_new(argument, last_keys[k], value);
         }
-        if (*token == '[')
-            token = size->size ? " * (" : "(";
-        hone_bytes_puts(size, *token == '/' ? "//" : *token == ']' ? ")" : token);
+        order_keys(json_object_get(argument, "Fields"));
     }
-    return true;
-}
-
-static json_t *draft_symbol(struct hone_problem_draft *draft, const struct hone_declaration *symbol,
-                            struct element element)
-{
-    struct hone_bytes text = {0};
-    struct hone_error ignored;
-    json_t *argument = start_argument(draft, symbol, element);
-    const struct hone_expr *length = NULL;
-    int64_t size = 1;
-    if (write_length(draft->file, symbol->value ? symbol->value : "1", 0, &text))
-        length = hone_expr_compile(hone_bytes_text(&text), NULL, &draft->file->arena, &ignored);
-    if (!length || !hone_expr_integer(length, NULL, &size, &ignored))
-        hone_draft_mark(draft, argument, "set the Size of %s, which is declared as %s", symbol->name, symbol->value);
-    json_object_update_new(argument, json_pack("{ss sI ss}", "MemoryType", "Symbol", "Size",
-                                               (json_int_t)size * element.scalars, "FillType", "Random"));
-    hone_bytes_free(&text);
-    return argument;
 }
 
 void hone_draft_arguments(struct hone_problem_draft *draft)
 {
-    const struct hone_kernel_file *file = draft->file;
-    struct hone_bytes guessed = {0};
-    json_t *arguments = json_array(), *argument;
-    for (size_t p = 0; p < file->parameters.count; p++)
-        json_array_append_new(arguments, draft_passed(draft, p, &guessed));
-    for (const struct hone_declaration *symbol = file->symbols.items;
-         !file->is_launcher && symbol < file->symbols.items + file->symbols.count; symbol++) {
-        struct element element = element_of(draft, symbol, NULL);
-        if (element.type.kind != HONE_TYPE_OTHER || hone_draft_reads(draft, symbol->name, NULL))
-            json_array_append_new(arguments, draft_symbol(draft, symbol, element));
+    struct hone_kernel_file *file = draft->file;
+    struct drafting drafting = {draft, &file->arena, json_object(), json_array(), {0}};
+    json_t *arguments = json_array();
+    for (const struct hone_declaration *at = file->arguments; at; at = at->next)
+        json_object_set_new(drafting.names, at->name, json_true());
+    for (const struct hone_declaration *at = file->arguments; at; at = at->next) {
+        struct hone_element element = hone_draft_element(draft, at);
+        bool is_passed = at->number < file->parameters.count;
+        if (!is_passed && element.type.kind == HONE_TYPE_OTHER &&
+            !hone_draft_reads(draft, file->tokens[at->before_name.end], NULL))
+            continue;
+        json_t *argument = json_pack("{ss*}", "Name", *at->name ? at->name : NULL);
+        struct place place = {.name = name_of(&drafting, at)};
+        if (is_passed)
+            draft_element(&drafting, argument, element, place);
+        else
+            draft_symbol(&drafting, argument, element, place);
+        if (file->is_launcher && at->is_reference)
+            hone_draft_mark(draft, argument,
+                            "%s is a reference, which would lead to device memory; make the launcher take it by value",
+                            place.name);
+        json_array_append_new(arguments, argument);
     }
-    size_t a;
-    json_array_foreach (arguments, a, argument) { /* a comment reads best at the end of its line */
-        json_t *comment = json_incref(json_object_get(argument, "$comment"));
-        if (json_object_del(argument, "$comment") == 0)
-            json_object_set_new(argument, "$comment", comment);
-    }
+    json_array_extend(arguments, drafting.unpassed);
+    order_keys(arguments);
     json_object_set_new(draft->specification, "Arguments", arguments);
-    if (guessed.size)
+    if (drafting.guessed.size)
         hone_bytes_printf(&draft->notes, "the source does not tell the size or value of %s; correct the guesses\n",
-                          guessed.data);
-    hone_bytes_free(&guessed);
+                          drafting.guessed.data);
+    hone_bytes_free(&drafting.guessed);
+    json_decref(json_pack("[oo]", drafting.names, drafting.unpassed));
 }

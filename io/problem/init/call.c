@@ -12,7 +12,7 @@ enum {
 };
 
 static const char cast_words[] = "const unsigned int long short float double size_t uint int32_t uint32_t int64_t "
-                                 "uint64_t std :: static_cast";
+                                 "uint64_t cuuint32_t cuuint64_t std :: static_cast";
 
 /* In place of a variable's value, where an earlier assignment is no stand-in for it. */
 static const char lost[] = "";
@@ -28,6 +28,7 @@ struct frame {
 struct walk {
     const struct hone_follower *follower;
     struct hone_kernel_file *file;
+    const struct hone_selection *selection; /* what is wanted of the expression in hand */
     int depth, steps;
     size_t variables_met; /* and the sides of a dim3: a name that leads to either is no source */
     bool is_in_size;      /* where a number is itself, even if the block has the same */
@@ -97,6 +98,8 @@ bool hone_next_call(const struct hone_kernel_file *file, const struct hone_defin
 
 static const char *follow(struct walk *walk, struct frame frame, struct hone_tokens range, enum hone_aspect aspect);
 
+static const char *follow_name(struct walk *walk, struct frame frame, const char *name, enum hone_aspect aspect);
+
 static const char *look_up(const json_t *object, const char *key)
 {
     return key ? json_string_value(json_object_get(object, key)) : NULL;
@@ -150,18 +153,81 @@ static const char *follow_allocation(struct walk *walk, struct frame frame, size
     while (name > frame.function->body.first && !hone_is_at(file, name, "; { }") &&
            !(hone_has_part(file->tokens[name], "malloc") && hone_is_at(file, name + 1, "(")))
         name--;
-    if (!hone_is_at(file, at - 1, "&") || !hone_has_part(file->tokens[name], "malloc"))
+    if (!hone_is_at(file, at - 1 - hone_is_at(file, at - 1, "("), "&") || !hone_has_part(file->tokens[name], "malloc"))
         return NULL;
     return follow(walk, frame, hone_tokens_item(file, hone_tokens_inside(file, name + 1), 1), HONE_ASPECT_X);
 }
 
-/* What the statement gives the name at `at`, if it gives it anything. */
-static const char *follow_assignment(struct walk *walk, struct frame frame, size_t at, enum hone_aspect aspect)
+/* The selected part of a value that a list gives, as `{a, b}` or `{.n = b}` does. */
+static const char *follow_item(struct walk *walk, struct frame frame, struct hone_tokens list, enum hone_aspect aspect)
 {
     const struct hone_kernel_file *file = walk->file;
-    frame.at = at;
-    if (hone_is_at(file, at - 1, ". -> ::"))
+    const struct hone_selection *selection = walk->selection;
+    struct hone_tokens item = hone_tokens_item(file, list, selection->number);
+    if (hone_is_at(file, list.first, ".")) {
+        size_t i = 0;
+        do
+            item = hone_tokens_item(file, list, i++);
+        while (item.first < item.end && !(selection->member && hone_is_at(file, item.first + 1, selection->member)));
+        item.first += 3;
+    }
+    walk->selection = selection->inner;
+    const char *value = follow(walk, frame, item, aspect);
+    walk->selection = selection;
+    return value;
+}
+
+/* The selected part, if the name at `at` is an argument of a call that fills it. */
+static const char *follow_filling(struct walk *walk, struct frame frame, size_t at, enum hone_aspect aspect)
+{
+    struct hone_kernel_file *file = walk->file;
+    size_t open = at, number = 0;
+    while (!hone_is_at(file, --open, "; { }") && open > frame.function->body.first &&
+           !(hone_is_at(file, open, "(") && hone_tokens_inside(file, open).end > at))
+        continue;
+    struct hone_call call = {0};
+    if (!read_call(file, open - 1, &call))
         return NULL;
+    while (hone_tokens_item(file, call.arguments, number).end < HONE_MIN(at, call.arguments.end))
+        number++;
+    if (number == 0 && hone_has_part(file->tokens[call.at], "memcpy"))
+        return follow(walk, frame, hone_tokens_item(file, call.arguments, 1), aspect);
+    for (const struct hone_definition *callee = file->definitions; callee < file->definitions + file->definition_count;
+         callee++)
+        if (callee->kind == HONE_DEFINES_FUNCTION && hone_is_at(file, call.at, callee->name)) {
+            size_t name = hone_template_item(file, callee->parameters, number).end - 1;
+            return follow(walk, (struct frame){callee, callee->body.end, &call, &frame},
+                          (struct hone_tokens){name, name + 1}, aspect);
+        }
+    return number == 0 && hone_has_part(file->tokens[call.at], "encode")
+               ? follow_item(walk, frame, call.arguments, aspect)
+               : NULL;
+}
+
+/* Moves `at` over the members and subscripts after a name, and takes them off the selection. False if they lead
+ * elsewhere. A subscript that is no number stands for every element. */
+static bool select_parts(struct walk *walk, size_t *at)
+{
+    struct hone_kernel_file *file = walk->file;
+    while (walk->selection && hone_is_at(file, *at + 1, "[ . ->")) {
+        const struct hone_selection *selection = walk->selection;
+        bool is_subscript = hone_is_at(file, *at + 1, "[");
+        const char *text = hone_kernel_file_token(file, *at + 2);
+        *at = is_subscript ? hone_tokens_inside(file, *at + 1).end : *at + 2;
+        if (is_subscript && (selection->member || hone_is_at(file, *at + 1 + hone_is_at(file, *at + 1, "="), "{")))
+            continue; /* the length in a declaration */
+        if (is_subscript ? isdigit((unsigned char)*text) && strtoull(text, NULL, 0) != selection->number
+                         : !selection->member || strcmp(text, selection->member) != 0)
+            return false;
+        walk->selection = selection->inner;
+    }
+    return true;
+}
+
+/* What the statement gives the name at `frame.at`, with its members up to `at`, if it gives it anything. */
+static const char *follow_statement(struct walk *walk, struct frame frame, size_t at, enum hone_aspect aspect)
+{
+    const struct hone_kernel_file *file = walk->file;
     if (hone_is_at(file, at + 1, ".") && aspect != HONE_ASPECT_BYTES &&
         hone_is_at(file, at + 2, (const char *const[]){"x", "y", "z"}[aspect])) {
         at += 2;
@@ -175,11 +241,25 @@ static const char *follow_assignment(struct walk *walk, struct frame frame, size
             return convert(walk->file, at - 1, follow(walk, frame, given, aspect));
         return hone_is_at(file, given.end, ";") ? lost : NULL; /* a loop's first turn comes before its step */
     }
+    if (walk->selection)
+        return hone_is_at(file, at + 1, "{") ? follow_item(walk, frame, hone_tokens_inside(file, at + 1), aspect)
+                                             : follow_filling(walk, frame, frame.at, aspect);
     if (aspect == HONE_ASPECT_BYTES)
-        return follow_allocation(walk, frame, at);
+        return follow_allocation(walk, frame, frame.at);
     if (hone_is_at(file, at + 1, "( {") && hone_is_at(file, at - 1, "dim3 int size_t ,"))
         return follow_dim3(walk, frame, hone_tokens_inside(file, at + 1), aspect);
     return hone_is_at(file, at - 1, "dim3") && hone_is_at(file, at + 1, ";") ? "1" : NULL;
+}
+
+static const char *follow_assignment(struct walk *walk, struct frame frame, size_t at, enum hone_aspect aspect)
+{
+    const struct hone_selection *selection = walk->selection;
+    frame.at = at;
+    const char *value = !hone_is_at(walk->file, at - 1, ". -> ::") && select_parts(walk, &at)
+                            ? follow_statement(walk, frame, at, aspect)
+                            : NULL;
+    walk->selection = selection;
+    return value;
 }
 
 /* Whether the assignment at `at` is the one of `if (... > LIMIT) name = LIMIT;`. */
@@ -304,7 +384,7 @@ static const char *follow_name(struct walk *walk, struct frame frame, const char
     value = value == lost ? NULL : value;
     walk->is_in_size = was_in_size;
     if (macro || is_in_caller(walk, frame)) {
-        if (follower->sources && met == walk->variables_met)
+        if (follower->sources && !walk->selection && met == walk->variables_met)
             json_object_set_new(follower->sources, name, json_string(value ? value : ""));
         walk->variables_met++;
     }
@@ -315,13 +395,12 @@ static const char *follow_sizeof(struct walk *walk, const struct hone_call *call
 {
     struct hone_type type;
     const char *name = hone_kernel_file_type(walk->file, call->arguments);
-    if (*name >= 'a' && hone_type_parse(name, &type) &&
-        hone_tokens_find(walk->file, call->arguments, "* [", false) == call->arguments.end)
+    if (hone_is_number_type(name, &type) && !hone_tokens_have(walk->file, call->arguments, "* ["))
         return hone_arena_format(&walk->file->arena, "%u", hone_type_bytes(type));
     return ask_compiler(walk, hone_tokens_text(walk->file, (struct hone_tokens){call->at, call->arguments.end + 1}));
 }
 
-/* A macro, or a function that only returns an expression. */
+/* A macro, a function that only returns an expression, or one that builds a struct and returns it at its end. */
 static const char *follow_inline(struct walk *walk, struct frame frame, const struct hone_call *call,
                                  enum hone_aspect aspect)
 {
@@ -331,11 +410,13 @@ static const char *follow_inline(struct walk *walk, struct frame frame, const st
         if (value || at->kind == HONE_DEFINES_OTHER || strcmp(at->name, file->tokens[call->at]) != 0)
             continue;
         struct hone_tokens body = at->body;
+        for (size_t t = body.first; walk->selection && t < body.end; t++)
+            body.first = hone_is_at(file, t, "return") ? t : body.first;
         if (at->kind == HONE_DEFINES_FUNCTION && hone_is_at(file, body.first++, "return"))
             body.end = hone_tokens_find(file, body, ";", false);
         else if (at->kind == HONE_DEFINES_FUNCTION)
             continue;
-        value = follow(walk, (struct frame){at, at->body.first, call, &frame}, body, aspect);
+        value = follow(walk, (struct frame){at, body.first, call, &frame}, body, aspect);
     }
     return value;
 }
@@ -385,6 +466,29 @@ static const char *follow_number(struct walk *walk, struct frame frame, const ch
                : hone_arena_format(&walk->file->arena, "%llu", strtoull(token, NULL, 0));
 }
 
+/* Follows `name` with the members and subscripts that start the range, and takes those off. */
+static const char *follow_parts(struct walk *walk, struct frame frame, const char *name, struct hone_tokens *range,
+                                enum hone_aspect aspect)
+{
+    struct hone_kernel_file *file = walk->file;
+    const struct hone_selection *wanted = walk->selection, **end = &walk->selection;
+    while (range->first < range->end && hone_is_at(file, range->first, "[ . ->")) {
+        struct hone_selection *part = hone_arena_alloc(&file->arena, 1, sizeof *part);
+        const char *text = hone_kernel_file_token(file, range->first + 1);
+        bool is_subscript = hone_is_at(file, range->first, "[");
+        *part = (struct hone_selection){is_subscript ? NULL : text,
+                                        is_subscript ? strtoull(text, NULL, 0) : file->token_count, wanted};
+        for (const struct hone_declaration *at = file->arguments; at && !is_subscript; at = hone_next_declaration(at))
+            part->number = at->whole && strcmp(at->name, text) == 0 ? at->number : part->number;
+        range->first = 1 + (is_subscript ? hone_tokens_inside(file, range->first).end : range->first + 1);
+        *end = part;
+        end = &part->inner;
+    }
+    const char *value = follow_name(walk, frame, name, aspect);
+    walk->selection = wanted;
+    return value;
+}
+
 /* Follows the operand that starts the range, and takes it off. */
 static const char *follow_operand(struct walk *walk, struct frame frame, struct hone_tokens *range,
                                   enum hone_aspect aspect)
@@ -398,7 +502,7 @@ static const char *follow_operand(struct walk *walk, struct frame frame, struct 
         struct hone_tokens inside = hone_tokens_inside(file, at);
         range->first = inside.end + 1;
         if (range->first < range->end &&
-            hone_is_at(file, inside.end - 1, aspect == HONE_ASPECT_BYTES ? "*" : cast_words))
+            hone_is_at(file, inside.end - 1, aspect == HONE_ASPECT_BYTES || walk->selection ? "*" : cast_words))
             return walk->steps++ < MOST_STEPS ? follow_operand(walk, frame, range, aspect) : NULL;
         return follow_dim3(walk, frame, inside, aspect);
     }
@@ -407,11 +511,12 @@ static const char *follow_operand(struct walk *walk, struct frame frame, struct 
         range->first = call.arguments.end + 1;
         return follow_call(walk, frame, &call, aspect);
     }
-    if (hone_is_at(file, at + 1, "::")) {
-        while (hone_is_at(file, range->first, "::"))
-            range->first += 2;
+    while (hone_is_at(file, range->first, "::"))
+        range->first += 2;
+    if (hone_starts_with(hone_kernel_file_token(file, range->first - 1), "CU_TENSOR_MAP_"))
+        return file->tokens[range->first - 1];
+    if (range->first > at + 1)
         return ask_compiler(walk, hone_tokens_text(walk->file, (struct hone_tokens){at, range->first}));
-    }
     if (hone_is_at(file, at + 1, ".") && hone_is_at(file, at + 2, "x y z")) {
         range->first += 2;
         const char *value = follow_name(walk, frame, token, (enum hone_aspect)(*file->tokens[at + 2] - 'x'));
@@ -420,7 +525,7 @@ static const char *follow_operand(struct walk *walk, struct frame frame, struct 
     if (hone_is_one_of(token, "true false"))
         return *token == 't' ? "1" : "0";
     if (hone_is_identifier(token))
-        return follow_name(walk, frame, token, aspect);
+        return follow_parts(walk, frame, token, range, aspect);
     if (!isdigit((unsigned char)token[*token == '.']) || aspect == HONE_ASPECT_BYTES)
         return NULL;
     return aspect == HONE_ASPECT_X ? follow_number(walk, frame, token) : "1";
@@ -480,9 +585,11 @@ static const char *follow(struct walk *walk, struct frame frame, struct hone_tok
     if (walk->depth == MOST_DEPTH || walk->steps++ > MOST_STEPS)
         return NULL;
     walk->depth++;
-    const char *value = hone_tokens_find(walk->file, range, "?", false) < range.end
-                            ? follow_default(walk, frame, range, aspect)
-                            : follow_operations(walk, frame, range, aspect);
+    range.first += walk->selection && hone_is_at(walk->file, range.first, "& *");
+    size_t list = walk->selection ? hone_tokens_find(walk->file, range, "{", false) : range.end;
+    const char *value = list < range.end ? follow_item(walk, frame, hone_tokens_inside(walk->file, list), aspect)
+                        : hone_tokens_have(walk->file, range, "?") ? follow_default(walk, frame, range, aspect)
+                                                                   : follow_operations(walk, frame, range, aspect);
     walk->depth--;
     return value;
 }
@@ -490,7 +597,7 @@ static const char *follow(struct walk *walk, struct frame frame, struct hone_tok
 const char *hone_follow(const struct hone_follower *follower, struct hone_tokens expression, enum hone_aspect aspect)
 {
     const struct hone_call *call = follower->call;
-    struct walk walk = {.follower = follower, .file = follower->file};
+    struct walk walk = {.follower = follower, .file = follower->file, .selection = follower->selection};
     const char *value =
         call->caller ? follow(&walk, (struct frame){.function = call->caller, .at = call->at}, expression, aspect)
                      : NULL;

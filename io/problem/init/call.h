@@ -24,15 +24,24 @@ enum hone_aspect {
     HONE_ASPECT_BYTES, /* that were allocated for a pointer */
 };
 
+/* A part of a value: a member of a struct or an element of an array, and then perhaps a part of that. The parts of a
+ * tensor map are the arguments of cuTensorMapEncodeTiled. */
+struct hone_selection {
+    const char *member; /* NULL for an element */
+    size_t number;
+    const struct hone_selection *inner;
+};
+
 /* The JSON members are objects, keyed by source text. Those that are only read may be NULL. */
 struct hone_follower {
     struct hone_kernel_file *file;
     const struct hone_call *call;
-    const json_t *locals;       /* the expressions that stand for names and numbers of the caller */
-    const json_t *macros;       /* the same for macros, anywhere */
-    const json_t *sizes;        /* the names for values of variables, keyed by the value */
-    const json_t *size_sources; /* the macros and variables that the sizes come from */
-    const char *input;          /* stands for a number that the program reads when it runs; may be NULL */
+    const struct hone_selection *selection; /* of the expression; NULL for all of it */
+    const json_t *locals;                   /* the expressions that stand for names and numbers of the caller */
+    const json_t *macros;                   /* the same for macros, anywhere */
+    const json_t *sizes;                    /* the names for values of variables, keyed by the value */
+    const json_t *size_sources;             /* the macros and variables that the sizes come from */
+    const char *input;                      /* stands for a number that the program reads when it runs; may be NULL */
     json_t *constants; /* the compiler's values of constant expressions; one that is missing is added as null */
     json_t *sources;   /* gets the macros and the caller's variables that the result came from, with their values */
 };

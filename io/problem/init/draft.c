@@ -21,12 +21,14 @@ void hone_draft_mark(struct hone_problem_draft *draft, json_t *object, const cha
         hone_json_text(earlier ? hone_arena_format(&draft->file->arena, "%s. Also, %s", earlier, text) : text));
 }
 
-const char *hone_draft_follow(struct hone_problem_draft *draft, struct hone_tokens expression, enum hone_aspect aspect,
-                              bool is_symbolic, json_t *sources)
+static const char *follow_selected(struct hone_problem_draft *draft, struct hone_tokens expression,
+                                   const struct hone_selection *selection, enum hone_aspect aspect, bool is_symbolic,
+                                   json_t *sources)
 {
     struct hone_follower follower = {
         .file = draft->file,
         .call = &draft->call,
+        .selection = selection,
         .locals = is_symbolic ? draft->locals : NULL,
         .macros = is_symbolic ? draft->macros : NULL,
         .sizes = is_symbolic ? draft->sizes : NULL,
@@ -41,6 +43,35 @@ const char *hone_draft_follow(struct hone_problem_draft *draft, struct hone_toke
     value = hone_follow(&follower, expression, aspect);
     draft->rests_on_input |= value != NULL;
     return value;
+}
+
+const char *hone_draft_follow(struct hone_problem_draft *draft, struct hone_tokens expression, enum hone_aspect aspect,
+                              bool is_symbolic, json_t *sources)
+{
+    return follow_selected(draft, expression, NULL, aspect, is_symbolic, sources);
+}
+
+struct hone_tokens hone_draft_given(const struct hone_problem_draft *draft, const struct hone_declaration *declaration)
+{
+    if (declaration->whole)
+        return (struct hone_tokens){0, 0};
+    if (declaration->number < draft->file->parameters.count)
+        return hone_tokens_item(draft->file, draft->call.arguments, declaration->number);
+    return (struct hone_tokens){declaration->before_name.end, declaration->before_name.end + 1};
+}
+
+const char *hone_draft_follow_argument(struct hone_problem_draft *draft, const struct hone_declaration *declaration,
+                                       const struct hone_selection *selection, enum hone_aspect aspect,
+                                       bool is_symbolic, json_t *sources)
+{
+    if (!declaration->whole)
+        return follow_selected(draft, hone_draft_given(draft, declaration), selection, aspect, is_symbolic, sources);
+    const struct hone_selection member = {declaration->name, declaration->number, selection},
+                                element = {NULL, 0, &member};
+    const char *value = hone_draft_follow_argument(draft, declaration->whole, &member, aspect, is_symbolic, sources);
+    return value || !(declaration->whole->rank || declaration->whole->indirections)
+               ? value
+               : hone_draft_follow_argument(draft, declaration->whole, &element, aspect, is_symbolic, sources);
 }
 
 void hone_draft_bind(struct hone_problem_draft *draft, const char *token, const char *parameter)
@@ -74,6 +105,18 @@ json_t *hone_draft_expression(const char *text)
 {
     json_t *number = json_loads(text, JSON_DECODE_ANY, NULL);
     return number ? number : hone_json_text(text);
+}
+
+static const char *factor(struct hone_problem_draft *draft, const char *text)
+{
+    return strpbrk(text, "+-/%<>") ? hone_arena_format(&draft->file->arena, "(%s)", text) : text;
+}
+
+const char *hone_draft_product(struct hone_problem_draft *draft, const char *a, const char *b)
+{
+    if (strcmp(a, "1") == 0 || strcmp(b, "1") == 0)
+        return strcmp(a, "1") == 0 ? b : a;
+    return hone_arena_format(&draft->file->arena, "%s * %s", factor(draft, a), factor(draft, b));
 }
 
 int64_t hone_draft_integer(const char *text)

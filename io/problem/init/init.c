@@ -7,23 +7,28 @@
 #include "io/json.h"
 #include "io/problem/init/trials.h"
 
-/* As people lay a problem out: a line for each key of a section, and for each parameter and argument. */
+/* As people lay a problem out: a line for each key of a section, and for each parameter, argument and field. */
 static void lay_out(json_t *json, int depth, struct hone_bytes *text)
 {
-    bool is_section = json_object_size(json) && depth < 2;
-    if (!is_section && !json_is_object(json_array_get(json, 0))) {
+    bool is_section = json_object_size(json) && depth < 2, is_struct = json_object_get(json, "Fields");
+    if (!is_section && !is_struct && !json_is_object(json_array_get(json, 0))) {
         hone_json_dump(json_incref(json), JSON_REAL_PRECISION(15), text);
         return;
     }
-    hone_bytes_puts(text, is_section ? "{" : "[");
+    hone_bytes_puts(text, json_is_object(json) ? "{" : "[");
     void *at = json_object_iter(json);
     for (size_t i = 0; at || i < json_array_size(json); i++, at = json_object_iter_next(json, at)) {
-        hone_bytes_printf(text, "%s\n%*s", i ? "," : "", 2 * depth + 2, "");
+        if (is_struct)
+            hone_bytes_puts(text, i ? ", " : "");
+        else
+            hone_bytes_printf(text, "%s\n%*s", i ? "," : "", 2 * depth + 2, "");
         if (at)
             hone_bytes_printf(text, "\"%s\": ", json_object_iter_key(at));
-        lay_out(at ? json_object_iter_value(at) : json_array_get(json, i), depth + 1, text);
+        lay_out(at ? json_object_iter_value(at) : json_array_get(json, i), depth + !is_struct, text);
     }
-    hone_bytes_printf(text, "\n%*s%s", 2 * depth, "", is_section ? "}" : "]");
+    if (!is_struct)
+        hone_bytes_printf(text, "\n%*s", 2 * depth, "");
+    hone_bytes_puts(text, json_is_object(json) ? "}" : "]");
 }
 
 /* The real path of a folder, ending in a slash. */
@@ -75,7 +80,7 @@ static bool locate_files(const struct hone_init_request *request, struct hone_ar
 static void write_draft(const struct hone_init_request *request, struct hone_kernel_file *file, const json_t *files,
                         struct hone_bytes *problem, struct hone_bytes *notes)
 {
-    struct hone_findings findings = {json_object(), json_object(), json_object(), json_object(), json_object(), false};
+    struct hone_findings findings = {json_object(), json_object(), json_object(), json_object(), false};
     struct hone_problem_draft draft = {
         .file = file, .findings = &findings, .reached = hone_kernel_file_reach(file, file->function.all)};
     hone_init_try(request, &draft, files, &findings, notes);
@@ -84,8 +89,7 @@ static void write_draft(const struct hone_init_request *request, struct hone_ker
     hone_bytes_puts(problem, "\n");
     hone_bytes_puts(notes, hone_bytes_text(&draft.notes));
     hone_bytes_free(&draft.notes);
-    json_decref(json_pack("[oooooo]", document, findings.missing, findings.idle, findings.rejected, findings.constants,
-                          findings.types));
+    json_decref(json_pack("[ooooo]", document, findings.missing, findings.idle, findings.rejected, findings.constants));
 }
 
 bool hone_init_write(const struct hone_init_request *request, struct hone_bytes *problem, struct hone_bytes *notes,

@@ -3,7 +3,12 @@
 #ifndef HONE_IO_PROBLEM_INIT_KERNEL_FILE_H
 #define HONE_IO_PROBLEM_INIT_KERNEL_FILE_H
 
+#include "core/problem/types.h"
 #include "io/problem/source/lexer.h"
+
+enum {
+    HONE_MOST_ALIASES = 8, /* between a type's name and what it stands for */
+};
 
 /* Tokens [first, end). */
 struct hone_tokens {
@@ -41,13 +46,28 @@ struct hone_macro_use {
     bool is_branched; /* it has several values */
 };
 
-/* A parameter of a kernel or of its template, or a variable in constant memory. */
+/* A parameter of a kernel or of its template, a variable in constant memory, or a member of a struct. Its element is
+ * what is left without pointers and arrays. */
 struct hone_declaration {
-    const char *name;  /* "" if it has none */
-    const char *type;  /* hone's name for it, or else the source's */
-    const char *value; /* a template parameter's default, or the length of an array; may be NULL */
-    int indirections;
-    bool is_const, is_local;
+    const char *name;                         /* "" if it has none */
+    const char *type;                         /* hone's name for the element, or else the source's */
+    const char *value;                        /* a template parameter's default; may be NULL */
+    struct hone_tokens before_name, spelling; /* the second is of the element */
+    struct hone_tokens lengths;               /* of an array, with the brackets */
+    int rank, indirections;
+    int scalars; /* of `type` in an element */
+    bool is_const, is_local, is_enum, is_reference;
+    bool is_link; /* it points to a struct that it is in */
+
+    struct hone_declaration *members; /* the first, if the element is a struct that they describe */
+    const char *obstacle;             /* or else, perhaps, why they cannot */
+    struct hone_declaration *whole, *next;
+    size_t number; /* among the members of `whole`, or among the arguments */
+
+    /* From the compiler, which also corrects `indirections`, `is_const` and `is_enum`. All are 0 until it has spoken.
+     */
+    const char *number_type;
+    int64_t element_bytes, element_alignment, bytes, offset;
 };
 
 struct hone_declarations {
@@ -85,6 +105,8 @@ struct hone_kernel_file {
     bool is_launcher;
     struct hone_bytes other_kernels;
     struct hone_declarations template_parameters, parameters, symbols;
+    struct hone_declaration *arguments; /* the first of the parameters and symbols, which `next` joins */
+    size_t member_count;
 
     struct hone_unknown *unknowns;
     size_t unknown_count, unknown_capacity;
@@ -106,9 +128,6 @@ const char *hone_kernel_file_token(const struct hone_kernel_file *file, size_t i
 /* NULL if the source does not define it. */
 struct hone_macro_use *hone_kernel_file_macro(const struct hone_kernel_file *file, const char *name);
 
-/* hone's name for the type that the tokens spell, or else the source's. */
-const char *hone_kernel_file_type(struct hone_kernel_file *file, struct hone_tokens range);
-
 /* Whether the name is a compiler's or a standard header's. */
 bool hone_is_standard_name(const char *name);
 
@@ -121,13 +140,52 @@ bool hone_is_at(const struct hone_kernel_file *file, size_t index, const char *w
 /* The first of `words` in the range that is outside all brackets, or the range's end. */
 size_t hone_tokens_find(const struct hone_kernel_file *file, struct hone_tokens range, const char *words,
                         bool counts_angles);
+bool hone_tokens_have(const struct hone_kernel_file *file, struct hone_tokens range, const char *words);
 
 /* What stands between the bracket at `open` and its match. */
 struct hone_tokens hone_tokens_inside(const struct hone_kernel_file *file, size_t open);
 
 /* Item `index` of a list with commas; empty beyond the last. */
 struct hone_tokens hone_tokens_item(const struct hone_kernel_file *file, struct hone_tokens list, size_t index);
+struct hone_tokens hone_template_item(const struct hone_kernel_file *file, struct hone_tokens list, size_t index);
+
+/* Empty if the head of a function or a struct has no template. */
+struct hone_tokens hone_template_parameters(const struct hone_kernel_file *file, struct hone_tokens head);
 
 const char *hone_tokens_text(struct hone_kernel_file *file, struct hone_tokens range);
+
+/* ---- declarations.c ---- */
+
+extern const char hone_attribute_words[]; /* a parenthesis after one starts no parameters */
+
+/* With `first`, the range is a later name of the same statement, as `*b` in `float a, *b`. */
+struct hone_declaration hone_read_declaration(struct hone_kernel_file *file, struct hone_tokens range,
+                                              const struct hone_declaration *first);
+
+/* Gives the declaration the type that the tokens spell, and adds their pointers. */
+void hone_declaration_spell(struct hone_kernel_file *file, struct hone_declaration *declaration,
+                            struct hone_tokens spelling);
+
+/* hone's name for the type that the tokens spell, or else the source's. */
+const char *hone_kernel_file_type(struct hone_kernel_file *file, struct hone_tokens range);
+
+/* Whether it is such a name of hone's. One that starts in upper case is the source's. */
+bool hone_is_number_type(const char *name, struct hone_type *type);
+
+/* The last name that is no qualifier, outside all brackets; HONE_ABSENT for `int`. */
+size_t hone_find_type_name(const struct hone_kernel_file *file, struct hone_tokens range);
+
+/* What a typedef or a `using` gives the name; empty if there is none. */
+struct hone_tokens hone_find_alias(const struct hone_kernel_file *file, const char *name);
+
+/* ---- members.c ---- */
+
+/* Sets `arguments`, and the members of each. */
+void hone_kernel_file_members(struct hone_kernel_file *file);
+
+/* From `arguments` on, this meets each argument, followed by its members and theirs. NULL after the last. */
+struct hone_declaration *hone_next_declaration(const struct hone_declaration *declaration);
+
+bool hone_is_tensor_map(const struct hone_declaration *declaration);
 
 #endif

@@ -122,14 +122,9 @@ static const char *guess_side(struct hone_problem_draft *draft, int axis)
 
 static const char *count_threads(struct hone_problem_draft *draft)
 {
-    const char *threads = NULL;
-    for (int axis = 0; axis < 3; axis++) {
-        const char *side = draft->block[axis];
-        side = side && strchr(side, ' ') ? hone_arena_format(&draft->file->arena, "(%s)", side) : side;
-        threads = side && threads ? hone_arena_format(&draft->file->arena, "%s * %s", threads, side)
-                  : side          ? side
-                                  : threads;
-    }
+    const char *threads = "1";
+    for (int axis = 0; axis < 3; axis++)
+        threads = draft->block[axis] ? hone_draft_product(draft, threads, draft->block[axis]) : threads;
     return threads;
 }
 
@@ -236,16 +231,17 @@ void hone_draft_launch(struct hone_problem_draft *draft)
     if (!draft->call.caller && !draft->file->is_launcher)
         json_object_set_new(specification, "ProblemSize",
                             draft->grid_axes > 1 ? json_pack("[ii]", HONE_GUESSED_SIDE, HONE_GUESSED_SIDE)
-                                                 : json_pack("[i]", HONE_GUESSED_SIDE * HONE_GUESSED_SIDE));
+                                                 : json_pack("[o]", hone_draft_expression(draft->guessed_input)));
     if (!draft->block[0])
         return;
     json_object_set_new(specification, "LocalSize", shape(draft->block));
     if (draft->call.caller)
         draft_grid(draft);
     else
-        hone_draft_mark(draft, specification,
-                        "the source has no launch, so the grid is a guess: a thread for each element of ProblemSize; "
-                        "add GridDivX if a thread handles several");
+        hone_draft_mark(draft, specification, "the source has no launch, so the grid is a guess: %s",
+                        hone_draft_reads(draft, "CUtensorMap", NULL)
+                            ? "a block for each box of the tensor map"
+                            : "a thread for each element of ProblemSize; add GridDivX if a thread handles several");
     const char *bytes = follow_launch(draft, 2, HONE_ASPECT_X, true, NULL);
     if (!bytes && has_dynamic_memory(draft)) {
         bytes = hone_arena_format(&draft->file->arena, "8 * %s", count_threads(draft));

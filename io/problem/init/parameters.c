@@ -180,9 +180,9 @@ static void add_axis(struct hone_problem_draft *draft, const char *name, const c
 {
     struct hone_type type;
     bool is_operation = hone_has_part(name, "op func");
-    for (size_t p = 0; p < draft->file->parameters.count; p++)
-        is_operation &= strcmp(draft->file->parameters.items[p].type, name) != 0;
-    bool is_given = given && *given >= 'a' && hone_type_parse(given, &type);
+    for (const struct hone_declaration *at = draft->file->arguments; at; at = hone_next_declaration(at))
+        is_operation &= strcmp(at->type, name) != 0;
+    bool is_given = given && hone_is_number_type(given, &type);
     const char *value = is_operation ? "plus" : is_given ? given : "float32";
     json_t *axis =
         json_pack("{ss ss s[s]}", "Name", name, "Kind", is_operation ? "Operation" : "Type", "Values", value);
@@ -191,14 +191,31 @@ static void add_axis(struct hone_problem_draft *draft, const char *name, const c
     json_array_append_new(draft->workloads, axis);
 }
 
-/* Argument `number` of the template in a call; empty if it is left out. */
-static struct hone_tokens template_argument(const struct hone_problem_draft *draft, const struct hone_call *call,
-                                            size_t number)
+/* Whether `start` leads to the name, among the tokens from `first` on. */
+static bool leads_to(struct hone_kernel_file *file, struct hone_tokens start, const char *name, size_t first)
 {
-    struct hone_tokens list = call->template_arguments;
-    for (; number > 0; number--)
-        list.first = HONE_MIN(hone_tokens_find(draft->file, list, ",", true) + 1, list.end);
-    return (struct hone_tokens){list.first, hone_tokens_find(draft->file, list, ",", true)};
+    const bool *reached = hone_kernel_file_reach(file, start);
+    for (size_t t = first; t < file->token_count; t++)
+        if (reached[t] && strcmp(file->tokens[t], name) == 0)
+            return true;
+    return false;
+}
+
+/* Takes the parameter. It keeps one value if its tests choose the type of an argument, or it sizes an array in one. */
+static void add_parameter(struct hone_problem_draft *draft, json_t *parameter, bool is_tested)
+{
+    struct hone_kernel_file *file = draft->file;
+    const char *name = json_string_value(json_object_get(parameter, "Name"));
+    json_t *usual = json_object_get(parameter, "Default");
+    bool decides_types = is_tested && leads_to(file, file->function.parameters, name, file->text_count);
+    for (const struct hone_declaration *at = file->arguments; at; at = hone_next_declaration(at))
+        decides_types |= at->whole && at->rank && leads_to(file, at->lengths, name, 0);
+    if (decides_types) {
+        usual = usual ? usual : json_array_get(json_object_get(parameter, "Values"), 0);
+        json_object_set_new(parameter, "Values", json_pack("[O]", usual));
+        hone_draft_mark(draft, parameter, "%s decides the types of arguments, so it has one value", name);
+    }
+    json_array_append_new(draft->parameters, parameter);
 }
 
 /* Whatever the caller passes for it stands for the parameter in the launch too. */
@@ -206,7 +223,7 @@ static void add_template_value(struct hone_problem_draft *draft, size_t number)
 {
     struct hone_kernel_file *file = draft->file;
     const struct hone_declaration *declaration = &file->template_parameters.items[number];
-    struct hone_tokens given = template_argument(draft, &draft->call, number);
+    struct hone_tokens given = hone_template_item(file, draft->call.template_arguments, number);
     const char *today = hone_draft_follow(draft, given, HONE_ASPECT_X, false, NULL),
                *text = hone_tokens_text(file, given);
     bool is_flag = strcmp(declaration->type, "bool") == 0;
@@ -214,12 +231,13 @@ static void add_template_value(struct hone_problem_draft *draft, size_t number)
     struct tested none = {.values = json_array()};
     json_t *parameter = make_parameter(draft, declaration->name, is_flag, today ? today : declaration->value, &none);
     json_decref(none.values);
-    json_array_append_new(draft->parameters, parameter);
     if (hone_is_identifier(text) || hone_draft_integer(text) > 1)
         hone_draft_bind(draft, text, declaration->name);
     for (struct hone_call call = {0}; !is_flag && today && hone_next_call(file, &file->function, &call);)
-        add_value(json_object_get(parameter, "Values"),
-                  whole_number(file, hone_tokens_text(file, template_argument(draft, &call, number))));
+        add_value(
+            json_object_get(parameter, "Values"),
+            whole_number(file, hone_tokens_text(file, hone_template_item(file, call.template_arguments, number))));
+    add_parameter(draft, parameter, false);
 }
 
 void hone_draft_template(struct hone_problem_draft *draft)
@@ -229,7 +247,7 @@ void hone_draft_template(struct hone_problem_draft *draft)
     hone_bytes_puts(&name, file->kernel);
     for (size_t i = 0; i < file->template_parameters.count; i++) {
         const struct hone_declaration *parameter = &file->template_parameters.items[i];
-        struct hone_tokens given = template_argument(draft, &draft->call, i);
+        struct hone_tokens given = hone_template_item(file, draft->call.template_arguments, i);
         if (!*parameter->name)
             break;
         hone_bytes_printf(&name, "%s%s", i ? ", " : "<", parameter->name);
@@ -244,29 +262,11 @@ void hone_draft_template(struct hone_problem_draft *draft)
                         hone_json_take_text(&name));
 }
 
-/* Whether the types of the arguments depend on the macro's tests. */
-static bool decides_types(struct hone_problem_draft *draft, const char *name)
-{
-    struct hone_kernel_file *file = draft->file;
-    const bool *reached = hone_kernel_file_reach(file, file->function.parameters);
-    for (size_t t = file->text_count; t < file->token_count; t++)
-        if (reached[t] && strcmp(file->tokens[t], name) == 0)
-            return true;
-    return false;
-}
-
-/* Takes the parameter. */
 static void add_macro(struct hone_problem_draft *draft, json_t *parameter, const struct tested *tested)
 {
-    const char *name = json_string_value(json_object_get(parameter, "Name"));
-    json_t *usual = json_object_get(parameter, "Default");
-    if (tested->is_tested && decides_types(draft, name)) {
-        usual = usual ? usual : json_array_get(json_object_get(parameter, "Values"), 0);
-        json_object_set_new(parameter, "Values", json_pack("[O]", usual));
-        hone_draft_mark(draft, parameter, "%s decides the types of arguments, so it has one value", name);
-    }
-    json_object_set_new(draft->macros, name, json_string(name));
-    json_array_append_new(draft->parameters, parameter);
+    json_t *name = json_object_get(parameter, "Name");
+    json_object_set(draft->macros, json_string_value(name), name);
+    add_parameter(draft, parameter, tested->is_tested);
 }
 
 /* A name that the kernel does not reach gets a value only if the rest of the file cannot do without. */

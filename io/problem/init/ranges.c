@@ -43,6 +43,11 @@ size_t hone_tokens_find(const struct hone_kernel_file *file, struct hone_tokens 
     return HONE_MIN(range.first, range.end);
 }
 
+bool hone_tokens_have(const struct hone_kernel_file *file, struct hone_tokens range, const char *words)
+{
+    return hone_tokens_find(file, range, words, false) < range.end;
+}
+
 struct hone_tokens hone_tokens_inside(const struct hone_kernel_file *file, size_t open)
 {
     bool is_angle = hone_is_at(file, open, "<");
@@ -50,11 +55,22 @@ struct hone_tokens hone_tokens_inside(const struct hone_kernel_file *file, size_
     return (struct hone_tokens){rest.first, hone_tokens_find(file, rest, is_angle ? "> ;" : ") ] }", is_angle)};
 }
 
-struct hone_tokens hone_tokens_item(const struct hone_kernel_file *file, struct hone_tokens list, size_t index)
+static struct hone_tokens item_of(const struct hone_kernel_file *file, struct hone_tokens list, size_t index,
+                                  bool counts_angles)
 {
     for (; index > 0; index--)
-        list.first = HONE_MIN(hone_tokens_find(file, list, ",", false) + 1, list.end);
-    return (struct hone_tokens){list.first, hone_tokens_find(file, list, ",", false)};
+        list.first = HONE_MIN(hone_tokens_find(file, list, ",", counts_angles) + 1, list.end);
+    return (struct hone_tokens){list.first, hone_tokens_find(file, list, ",", counts_angles)};
+}
+
+struct hone_tokens hone_tokens_item(const struct hone_kernel_file *file, struct hone_tokens list, size_t index)
+{
+    return item_of(file, list, index, false);
+}
+
+struct hone_tokens hone_template_item(const struct hone_kernel_file *file, struct hone_tokens list, size_t index)
+{
+    return item_of(file, list, index, true);
 }
 
 const char *hone_tokens_text(struct hone_kernel_file *file, struct hone_tokens range)

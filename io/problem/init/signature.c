@@ -1,33 +1,10 @@
 /* Lists what the source defines, finds the kernel among that, and reads its parameters. */
 #include <string.h>
 
-#include "core/problem/spell.h"
 #include "io/problem/init/kernel_file.h"
 
 enum {
-    MOST_ALIASES = 8, /* between a type's name and what it stands for */
     MOST_SCOPES = 64,
-};
-
-static const char qualifiers[] =
-    "const volatile restrict __restrict __restrict__ HONE_RESTRICT __global global __local "
-    "local __constant constant __private private __constant__ __device__ __grid_constant__ "
-    "static extern struct signed unsigned std register constexpr";
-static const char attributes[] = "__launch_bounds__ HONE_LAUNCH_BOUNDS __attribute__ __cluster_dims__ __maxnreg__ "
-                                 "noexcept alignas __align__ requires decltype";
-
-static const struct {
-    const char *names, *type;
-} synonyms[] = {
-    {"size_t uintptr_t", "uint64"},
-    {"ptrdiff_t ssize_t intptr_t", "int64"},
-    {"_Bool", "bool"},
-    {"__half _Float16", "half"},
-    {"__half2", "half2"},
-    {"__nv_bfloat16 nv_bfloat16 hip_bfloat16 __hip_bfloat16 __bf16", "bfloat16"},
-    {"__int128 __int128_t", "int128"},
-    {"__uint128_t", "uint128"},
-    {"void", "uint8"},
 };
 
 struct function {
@@ -35,107 +12,22 @@ struct function {
     struct hone_tokens head, parameters, body;
 };
 
-static bool contains(const struct hone_kernel_file *file, struct hone_tokens range, const char *words)
-{
-    return hone_tokens_find(file, range, words, false) < range.end;
-}
-
-/* What a typedef or a `using` gives the name; empty if there is none. */
-static struct hone_tokens find_alias(const struct hone_kernel_file *file, const char *name)
-{
-    for (size_t t = 0; t < file->code_count; t++) {
-        if (!hone_is_at(file, t, "typedef using"))
-            continue;
-        size_t end = hone_tokens_find(file, (struct hone_tokens){t, file->code_count}, ";", false);
-        struct hone_tokens target = {t + 1, end - 1};
-        if (hone_is_at(file, t, "using") && hone_is_at(file, t + 1, name) && hone_is_at(file, t + 2, "="))
-            return (struct hone_tokens){t + 3, end};
-        if (hone_is_at(file, t, "typedef") && hone_is_at(file, end - 1, name) && !contains(file, target, "{ struct"))
-            return target;
-    }
-    return (struct hone_tokens){0, 0};
-}
-
-static const char *read_type(struct hone_kernel_file *file, struct hone_tokens range, int aliases);
-
-static const char *resolve_type(struct hone_kernel_file *file, const char *name, int aliases)
-{
-    struct hone_type type;
-    for (size_t s = 0; s < HONE_COUNT_OF(synonyms); s++)
-        if (hone_is_one_of(name, synonyms[s].names))
-            return synonyms[s].type;
-    size_t length = strlen(name);
-    const char *stem =
-        length > 2 && strcmp(name + length - 2, "_t") == 0 ? hone_arena_strndup(&file->arena, name, length - 2) : name;
-    if (*stem >= 'a' && hone_type_parse(stem, &type) && type.kind != HONE_TYPE_OTHER)
-        return stem;
-    const struct hone_macro_use *macro = hone_kernel_file_macro(file, name);
-    struct hone_tokens alias = find_alias(file, name);
-    if (aliases < MOST_ALIASES && macro && !macro->is_default && hone_is_identifier(macro->value))
-        return resolve_type(file, macro->value, aliases + 1);
-    return aliases < MOST_ALIASES && alias.first < alias.end ? read_type(file, alias, aliases + 1) : name;
-}
-
-static const char *read_type(struct hone_kernel_file *file, struct hone_tokens range, int aliases)
-{
-    const char *name = "int"; /* as after a bare `unsigned` */
-    for (size_t t = range.first; t < range.end && !hone_is_at(file, t, "<"); t++)
-        if (hone_is_identifier(file->tokens[t]) && !hone_is_at(file, t, qualifiers) && !hone_is_at(file, t, "int"))
-            name = file->tokens[t];
-    struct hone_type type;
-    name = resolve_type(file, name, aliases);
-    if (*name < 'a' || !hone_type_parse(name, &type) || type.lanes > 1 || hone_type_traits[type.kind].is_float)
-        return name;
-    const char *sign = contains(file, range, "unsigned") && hone_type_traits[type.kind].is_signed ? "u" : "";
-    return hone_arena_format(&file->arena, "%s%s", sign, hone_type_traits[type.kind].name);
-}
-
-const char *hone_kernel_file_type(struct hone_kernel_file *file, struct hone_tokens range)
-{
-    return read_type(file, range, 0);
-}
-
-static struct hone_declaration read_declaration(struct hone_kernel_file *file, struct hone_tokens range)
-{
-    struct hone_declaration declaration = {.name = ""};
-    size_t equals = hone_tokens_find(file, range, "=", true);
-    if (equals < range.end)
-        declaration.value = hone_tokens_text(file, (struct hone_tokens){equals + 1, range.end});
-    range.end = equals;
-    size_t bracket = hone_tokens_find(file, range, "[", true), star = hone_tokens_find(file, range, "* &", true);
-    if (bracket < range.end)
-        declaration.value = hone_tokens_text(file, (struct hone_tokens){bracket, range.end});
-    declaration.indirections = bracket < range.end;
-    for (size_t t = star; t < bracket; t++)
-        declaration.indirections += hone_is_at(file, t, "*");
-    range.end = bracket;
-    if (range.end > range.first + 1 && hone_is_identifier(file->tokens[range.end - 1]) &&
-        !hone_is_at(file, range.end - 1, qualifiers) &&
-        !hone_is_at(file, range.end - 1, "int long float double char short"))
-        declaration.name = file->tokens[--range.end];
-    range.end = HONE_MIN(range.end, star);
-    struct hone_tokens alias = find_alias(file, hone_kernel_file_token(file, range.end - 1));
-    bool hides_pointer = contains(file, alias, "*"); /* then a `const` beside the name is the pointer's own */
-    declaration.indirections += hides_pointer;
-    declaration.is_const = contains(file, hides_pointer ? alias : range, "const __constant constant");
-    declaration.is_local = file->language == HONE_LANGUAGE_OPENCL && contains(file, range, "__local local");
-    declaration.type = read_type(file, range, 0);
-    return declaration;
-}
-
-static void read_declarations(struct hone_kernel_file *file, struct hone_tokens range, struct hone_declarations *list)
+static void read_declarations(struct hone_kernel_file *file, struct hone_tokens range, struct hone_declarations *list,
+                              bool shares_type)
 {
     if (range.end == range.first + 1 && hone_is_at(file, range.first, "void"))
         return;
-    while (range.first < range.end) {
+    for (size_t first = list->count; range.first < range.end;) {
         size_t comma = hone_tokens_find(file, range, ",", true);
-        struct hone_declaration declaration = read_declaration(file, (struct hone_tokens){range.first, comma});
+        struct hone_declaration declaration =
+            hone_read_declaration(file, (struct hone_tokens){range.first, comma},
+                                  shares_type && list->count > first ? &list->items[first] : NULL);
         *HONE_APPEND(list->items, list->count, list->capacity) = declaration;
         range.first = comma + 1;
     }
 }
 
-static struct hone_tokens template_parameters_of(const struct hone_kernel_file *file, struct hone_tokens head)
+struct hone_tokens hone_template_parameters(const struct hone_kernel_file *file, struct hone_tokens head)
 {
     size_t open = hone_tokens_find(file, head, "template", false) + 2;
     if (open > head.end)
@@ -147,10 +39,11 @@ static struct hone_tokens template_parameters_of(const struct hone_kernel_file *
 static bool read_function(struct hone_kernel_file *file, struct hone_tokens head, const char *scope,
                           struct function *function)
 {
-    struct hone_tokens rest = {template_parameters_of(file, head).end, head.end};
+    struct hone_tokens rest = {hone_template_parameters(file, head).end, head.end};
     for (size_t open; (open = hone_tokens_find(file, rest, "(", false)) < rest.end;) {
         size_t close = hone_tokens_find(file, (struct hone_tokens){open + 1, rest.end}, ")", false);
-        if (hone_is_identifier(hone_kernel_file_token(file, open - 1)) && !hone_is_at(file, open - 1, attributes))
+        if (hone_is_identifier(hone_kernel_file_token(file, open - 1)) &&
+            !hone_is_at(file, open - 1, hone_attribute_words))
             *function = (struct function){hone_arena_format(&file->arena, "%s%s", scope, file->tokens[open - 1]),
                                           head,
                                           {open + 1, close},
@@ -163,11 +56,11 @@ static bool read_function(struct hone_kernel_file *file, struct hone_tokens head
 static bool is_kernel(const struct hone_kernel_file *file, const struct function *function, bool has_c_linkage)
 {
     if (file->language == HONE_LANGUAGE_OPENCL)
-        return contains(file, function->head, "__kernel kernel");
+        return hone_tokens_have(file, function->head, "__kernel kernel");
     if (!hone_language_is_host(file->language))
-        return contains(file, function->head, "__global__ HONE_KERNEL");
+        return hone_tokens_have(file, function->head, "__global__ HONE_KERNEL");
     return (has_c_linkage || file->language == HONE_LANGUAGE_C) && strcmp(function->name, "main") != 0 &&
-           !contains(file, function->head, "static inline");
+           !hone_tokens_have(file, function->head, "static inline");
 }
 
 static bool calls(const struct hone_kernel_file *file, const struct function *caller, const char *name)
@@ -191,7 +84,8 @@ static bool is_named(const struct function *function, const char *wanted)
 static bool is_launcher(const struct hone_kernel_file *file, const struct function *function, const char *wanted)
 {
     return (file->language == HONE_LANGUAGE_CUDA || file->language == HONE_LANGUAGE_HIP) && wanted &&
-           is_named(function, wanted) && strcmp(wanted, "main") != 0 && !contains(file, function->head, "__device__");
+           is_named(function, wanted) && strcmp(wanted, "main") != 0 &&
+           !hone_tokens_have(file, function->head, "__device__");
 }
 
 static struct hone_definition definition_of(const struct function *function)
@@ -206,8 +100,8 @@ static struct hone_definition definition_of(const struct function *function)
 /* Adds each name that a declaration of types, variables or enumerators introduces. */
 static void define_others(struct hone_kernel_file *file, struct hone_tokens all)
 {
-    bool is_enum = contains(file, all, "enum");
-    for (size_t t = template_parameters_of(file, all).end; t < all.end; t++) {
+    bool is_enum = hone_tokens_have(file, all, "enum");
+    for (size_t t = hone_template_parameters(file, all).end; t < all.end; t++) {
         if (hone_is_identifier(file->tokens[t]) && hone_is_at(file, t + 1, "= ; [ , { : < ( }"))
             *HONE_APPEND(file->definitions, file->definition_count, file->definition_capacity) =
                 (struct hone_definition){.kind = HONE_DEFINES_OTHER, .name = file->tokens[t], .all = all, .body = all};
@@ -236,17 +130,17 @@ static void walk_scope(struct hone_kernel_file *file, struct hone_tokens range, 
     while (range.first < range.end && depth < MOST_SCOPES) {
         struct hone_tokens head = {range.first, hone_tokens_find(file, range, "; {", false)},
                            body = {head.end + 1, head.end};
-        bool is_c = has_c_linkage || contains(file, head, "\"C\"");
+        bool is_c = has_c_linkage || hone_tokens_have(file, head, "\"C\"");
         if (hone_is_at(file, head.end, "{"))
             body.end = hone_tokens_find(file, (struct hone_tokens){body.first, range.end}, "}", false);
         struct function function = {.body = body};
         size_t keyword = hone_tokens_find(file, head, "namespace", false);
-        if (contains(file, head, "__constant__")) {
+        if (hone_tokens_have(file, head, "__constant__")) {
             size_t s = file->symbols.count;
-            read_declarations(file, head, &file->symbols);
+            read_declarations(file, head, &file->symbols, true);
             for (struct hone_declaration *symbols = file->symbols.items; s < file->symbols.count; s++)
                 symbols[s].name = hone_arena_format(&file->arena, "%s%s", scope, symbols[s].name);
-            if (contains(file, head, "=")) /* an initialised variable needs no argument */
+            if (hone_tokens_have(file, head, "=")) /* an initialised variable needs no argument */
                 file->symbols.count--;
             define_others(file, head);
         } else if (keyword < head.end) {
@@ -262,7 +156,7 @@ static void walk_scope(struct hone_kernel_file *file, struct hone_tokens range, 
             if (is_kernel(file, &function, is_c) || is_launcher(file, &function, wanted))
                 offer(file, &function, wanted, chosen);
         } else {
-            if (contains(file, head, "typedef")) /* its name may follow the braces */
+            if (hone_tokens_have(file, head, "typedef")) /* its name may follow the braces */
                 body.end = hone_tokens_find(file, (struct hone_tokens){head.end, range.end}, ";", false);
             define_others(file, (struct hone_tokens){head.first, body.end});
         }
@@ -288,11 +182,12 @@ bool hone_kernel_file_kernel(struct hone_kernel_file *file, const char *path, co
     file->kernel = chosen.name;
     file->function = definition_of(&chosen);
     file->is_launcher = !is_kernel(file, &chosen, true);
-    read_declarations(file, template_parameters_of(file, chosen.head), &file->template_parameters);
-    read_declarations(file, chosen.parameters, &file->parameters);
+    read_declarations(file, hone_template_parameters(file, chosen.head), &file->template_parameters, false);
+    read_declarations(file, chosen.parameters, &file->parameters, false);
     struct hone_declarations *list = &file->parameters;
     if (file->is_launcher && list->count &&
         hone_is_one_of(list->items[list->count - 1].type, "cudaStream_t hipStream_t CUstream"))
         list->count--;
+    hone_kernel_file_members(file);
     return true;
 }

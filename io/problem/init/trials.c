@@ -1,5 +1,6 @@
-/* A round compiles, side by side: the draft's defaults; the source with a probe for the types of the arguments, and one
- * for constants; and the defaults with other values of each macro that the source could do without. */
+/* A round compiles, side by side: the draft's defaults; the source with probes, for the types of the arguments, for the
+ * members of each struct and for constants; and the defaults with other values of each macro that the source could do
+ * without. A probe that does not compile costs only its own answers. */
 #include "io/problem/init/trials.h"
 
 #include <stdlib.h>
@@ -16,6 +17,18 @@ enum {
     MOST_ROUNDS = 6,
 };
 
+/* For each declaration, in the order of probe.inc. */
+enum answer {
+    ANSWER_KIND,
+    ANSWER_ELEMENT_BYTES,
+    ANSWER_ELEMENT_ALIGNMENT,
+    ANSWER_INDIRECTIONS,
+    ANSWER_IS_CONST,
+    ANSWER_BYTES,
+    ANSWER_OFFSET,
+    ANSWER_COUNT,
+};
+
 enum purpose {
     FOR_DEFAULTS,
     FOR_TYPES,
@@ -27,6 +40,7 @@ struct trial {
     enum purpose purpose;
     const struct hone_dimension *dimension; /* FOR_VALUE */
     hone_choice choice;
+    struct hone_declaration *whole; /* FOR_TYPES: an argument with its members, or NULL for all parameters alone */
 };
 
 struct round {
@@ -44,10 +58,7 @@ struct round {
 };
 
 /* Stands before a probe's answers in the binary. */
-static int64_t mark_of(enum purpose purpose)
-{
-    return 0x686f6e6570726f00 + purpose;
-}
+static const int64_t mark = 0x686f6e6570726f62;
 
 static bool add_trial(struct round *round, struct trial trial, const hone_choice *point)
 {
@@ -61,38 +72,88 @@ static bool add_trial(struct round *round, struct trial trial, const hone_choice
     return true;
 }
 
-/* `answers` is an expression of the type hone_probe::answers. */
-static void add_probe(struct round *round, enum purpose purpose, const hone_choice *point, const char *answers)
+/* `answers` are constant expressions, each after a comma, which may use `types`. */
+static void add_probe(struct round *round, struct trial trial, const hone_choice *point, const char *types,
+                      const char *answers)
 {
     static const char *const symbols[] = {"hone_probe_answers"};
-    if (!add_trial(round, (struct trial){.purpose = purpose}, point))
+    if (!*answers || !add_trial(round, trial, point))
         return;
     struct hone_source *source = &round->sources[round->count - 1];
     bool is_on_host = source->has_launchers || hone_language_is_host(source->language);
     source->text = hone_arena_format(
-        &round->file->arena, "%s\n#define HONE_PROBE_MARK %lldLL\n#define HONE_PROBE_FUNCTION %s\n%s%s auto %s = %s;\n",
-        source->text, (long long)mark_of(purpose), is_on_host ? "" : "__host__ __device__", hone_init_probe,
-        is_on_host ? "__attribute__((used))" : "__device__", symbols[0], answers);
+        &round->file->arena, "%s\n#define HONE_PROBE_FUNCTION %s\n%s%s%s long long %s[] = {%lldLL%s};\n", source->text,
+        is_on_host ? "" : "__host__ __device__", hone_init_probe, types,
+        is_on_host ? "__attribute__((used))" : "__device__", symbols[0], (long long)mark, answers);
     source->symbols = is_on_host ? NULL : symbols;
     source->symbol_count = !is_on_host;
 }
 
-static void add_probes(struct round *round, const hone_choice *point)
+/* What a probe for types asks about after `at`, or first if that is NULL. */
+static struct hone_declaration *next_probed(const struct round *round, struct trial trial,
+                                            const struct hone_declaration *at)
+{
+    if (trial.whole)
+        return !at ? trial.whole : hone_next_declaration(at) == trial.whole->next ? NULL : hone_next_declaration(at);
+    size_t number = at ? at->number + 1 : 0;
+    return number < round->file->parameters.count ? &round->file->parameters.items[number] : NULL;
+}
+
+static const char *probe_name(struct hone_arena *arena, const struct hone_declaration *declaration)
+{
+    return hone_arena_format(arena, "%s_%zu", declaration->whole ? probe_name(arena, declaration->whole) : "hone_type",
+                             declaration->number);
+}
+
+/* An expression of the declared type. C cannot name the type of a function's parameter, so it is spelled again. */
+static const char *probed_value(struct round *round, const struct hone_declaration *at)
 {
     struct hone_arena *arena = &round->file->arena;
-    if (round->file->language == HONE_LANGUAGE_C || round->file->language == HONE_LANGUAGE_OPENCL)
+    if (at->whole)
+        return hone_arena_format(arena, "((%s_element *)0)->%s", probe_name(arena, at->whole), at->name);
+    if (at->number >= round->file->parameters.count)
+        return at->name;
+    if (round->file->language == HONE_LANGUAGE_C)
+        return hone_arena_format(arena, "%s%s", hone_tokens_text(round->file, at->before_name), at->rank ? "*" : "");
+    return hone_arena_format(arena, "hone_probe::argument_of_<%zu>((decltype(&%s))0)", at->number,
+                             round->sources[0].kernels[0]);
+}
+
+static void probe_types(struct round *round, struct hone_declaration *whole, const hone_choice *point)
+{
+    struct trial trial = {FOR_TYPES, .whole = whole};
+    struct hone_bytes types = {0}, answers = {0};
+    for (const struct hone_declaration *at = NULL; (at = next_probed(round, trial, at));) {
+        const char *name = probe_name(&round->file->arena, at), *value = probed_value(round, at);
+        hone_bytes_printf(&types, "typedef HONE_PROBE_TYPE_OF(%s) %s;\ntypedef HONE_PROBE_ELEMENT(%s, ", value, name,
+                          name);
+        for (int level = at->indirections + (at->whole ? at->rank : 0); level > 0; level--)
+            hone_bytes_puts(&types, "[0]");
+        hone_bytes_printf(&types, ") %s_element;\n", name);
+        hone_bytes_printf(&answers, ",\nHONE_PROBE_ANSWERS(%s, %s_element, %d, %d), (long long)%s%s", name, name,
+                          at->indirections, at->is_const, at->whole ? "&" : "0", at->whole ? value : "");
+    }
+    add_probe(round, trial, point, hone_bytes_text(&types), hone_bytes_text(&answers));
+    hone_bytes_free(&types);
+    hone_bytes_free(&answers);
+}
+
+static void add_probes(struct round *round, const hone_choice *point)
+{
+    bool is_c = round->file->language == HONE_LANGUAGE_C;
+    struct hone_type type;
+    if (round->file->language == HONE_LANGUAGE_OPENCL)
         return;
-    if (!json_object_size(round->findings->types) && round->file->parameters.count)
-        add_probe(round, FOR_TYPES, point,
-                  hone_arena_format(arena, "hone_probe::of_arguments((decltype(&%s))0)", round->sources[0].kernels[0]));
+    if (!is_c)
+        probe_types(round, NULL, point);
+    for (struct hone_declaration *argument = round->file->arguments; argument; argument = argument->next)
+        if (argument->members || (is_c && !hone_is_number_type(argument->type, &type)))
+            probe_types(round, argument, point);
     const char *list = "", *text;
     json_t *value;
     json_object_foreach (round->findings->constants, text, value)
-        list = hone_arena_format(arena, "%s, (long long)(%s)", list, text);
-    if (*list)
-        add_probe(round, FOR_CONSTANTS, point,
-                  hone_arena_format(arena, "hone_probe::answers<%zu>{{HONE_PROBE_MARK%s}}",
-                                    json_object_size(round->findings->constants), list));
+        list = hone_arena_format(&round->file->arena, "%s, (long long)(%s)", list, text);
+    add_probe(round, (struct trial){.purpose = FOR_CONSTANTS}, point, "", list);
 }
 
 static bool is_switch(const struct round *round, uint32_t dimension)
@@ -139,7 +200,7 @@ static bool add_trials(struct round *round)
         uint32_t left = is_only_tested ? UINT32_MAX : can_be_idle(round, d); /* one value tells if a size is idle */
         for (point[d] = layout->dimensions[d].count; left && point[d]-- > 0;)
             if (point[d] != usual)
-                left -= add_trial(round, (struct trial){FOR_VALUE, &layout->dimensions[d], point[d]}, point);
+                left -= add_trial(round, (struct trial){FOR_VALUE, &layout->dimensions[d], point[d], NULL}, point);
         point[d] = usual;
     }
     return true;
@@ -165,29 +226,41 @@ static bool read_missing(struct round *round, const char *log)
     return json_object_size(round->findings->missing) > before;
 }
 
-/* Answer `index` of a probe; false if there is none. */
-static bool read_answer(const struct hone_binary *binary, enum purpose purpose, size_t index, int64_t *answer)
+/* Answers `index` and on of a probe; false if there are none. */
+static bool read_answers(const struct hone_binary *binary, size_t index, size_t count, int64_t *answers)
 {
-    int64_t mark = mark_of(purpose);
     const char *at = binary->compiled ? memmem(binary->image.data, binary->image.size, &mark, sizeof mark) : NULL;
-    if (!at || (size_t)(at - binary->image.data) + (index + 2) * sizeof mark > binary->image.size)
+    if (!at || (size_t)(at - binary->image.data) + (1 + index + count) * sizeof mark > binary->image.size)
         return false;
-    memcpy(answer, at + (index + 1) * sizeof mark, sizeof mark);
+    memcpy(answers, at + (1 + index) * sizeof mark, count * sizeof mark);
     return true;
 }
 
-static void read_types(struct round *round, const struct hone_binary *binary)
+static const char *number_type(struct hone_arena *arena, int64_t kind, int64_t bytes)
 {
-    int64_t answer;
-    for (size_t p = 0; p < round->file->parameters.count && read_answer(binary, FOR_TYPES, p, &answer); p++) {
-        int bytes = (int)(answer >> 24), kind = (int)(answer >> 16 & 0xff);
-        const char *type = kind == 'b' ? "bool"
-                           : kind == 'f'
-                               ? (bytes == 4 ? "float" : "double")
-                               : hone_arena_format(&round->file->arena, "%sint%d", kind == 'u' ? "u" : "", 8 * bytes);
-        json_object_set_new(round->findings->types, hone_arena_format(&round->file->arena, "%zu", p),
-                            json_pack("{ss* si si si}", "Type", kind ? type : NULL, "bytes", bytes, "indirections",
-                                      (int)(answer >> 8 & 0xff), "is_const", (int)(answer & 1)));
+    if (kind == 's' || kind == 'u' || kind == 'e')
+        return hone_arena_format(arena, "%sint%d", kind == 'u' ? "u" : "", 8 * (int)bytes);
+    return kind == 'b' ? "bool" : kind != 'f' ? NULL : bytes == 4 ? "float" : "double";
+}
+
+static void read_types(struct round *round, struct trial trial, const struct hone_binary *binary)
+{
+    int64_t answers[ANSWER_COUNT];
+    struct hone_declaration *at = NULL;
+    for (size_t i = 0; (at = next_probed(round, trial, at)) && read_answers(binary, i, ANSWER_COUNT, answers);
+         i += ANSWER_COUNT) {
+        at->number_type = number_type(&round->file->arena, answers[ANSWER_KIND], answers[ANSWER_ELEMENT_BYTES]);
+        at->is_enum |= answers[ANSWER_KIND] == 'e';
+        at->element_bytes = answers[ANSWER_ELEMENT_BYTES];
+        at->element_alignment = answers[ANSWER_ELEMENT_ALIGNMENT];
+        at->indirections = (int)answers[ANSWER_INDIRECTIONS];
+        at->is_const = answers[ANSWER_IS_CONST];
+        at->bytes = answers[ANSWER_BYTES];
+        at->offset = answers[ANSWER_OFFSET];
+    }
+    if (at && trial.whole && trial.whole->members) {
+        trial.whole->members = NULL;
+        trial.whole->obstacle = "the compiler does not confirm its members";
     }
 }
 
@@ -196,7 +269,7 @@ static void read_constants(struct round *round, const struct hone_binary *binary
     json_t *constants = round->findings->constants;
     int64_t answer;
     size_t index = 0;
-    for (void *at = json_object_iter(constants); at && read_answer(binary, FOR_CONSTANTS, index++, &answer);
+    for (void *at = json_object_iter(constants); at && read_answers(binary, index++, 1, &answer);
          at = json_object_iter_next(constants, at))
         json_object_iter_set_new(constants, at, json_sprintf("%lld", (long long)answer));
 }
@@ -223,7 +296,7 @@ static void read_findings(struct round *round)
 {
     for (size_t t = 0; t < round->count; t++)
         if (round->trials[t].purpose == FOR_TYPES)
-            read_types(round, &round->binaries[t]);
+            read_types(round, round->trials[t], &round->binaries[t]);
         else if (round->trials[t].purpose == FOR_CONSTANTS)
             read_constants(round, &round->binaries[t]);
     for (uint32_t d = 0; d < round->problem->layout.parameter_count; d++)
@@ -235,8 +308,8 @@ static bool compile_draft(struct round *round, const json_t *files)
     struct hone_problem_draft draft = *round->blank;
     const struct hone_init_request *request = round->request;
     struct hone_bytes text = {0};
-    draft.is_for_compiler = true;
     round->draft = hone_draft_problem(&draft, files);
+    json_object_del(json_object_get(round->draft, "KernelSpecification"), "Arguments"); /* they may lack sizes as yet */
     hone_json_dump(json_incref(round->draft), 0, &text);
     round->problem = hone_problem_read_text(request->output ? request->output : "the draft", text.data, &round->error);
     hone_bytes_free(&text);

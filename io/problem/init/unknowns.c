@@ -96,10 +96,10 @@ void hone_kernel_file_unknowns(struct hone_kernel_file *file)
 {
     struct hone_keyset settled = {0};
     settle_explained(file, &settled);
-    for (size_t p = 0; p < file->parameters.count; p++) {
-        const char *type = file->parameters.items[p].type;
+    for (const struct hone_declaration *at = file->arguments; at; at = hone_next_declaration(at)) {
+        const char *type = at->type;
         const struct hone_macro_use *macro = hone_kernel_file_macro(file, type);
-        if (is_upper_case(type) || (macro && macro->is_default))
+        if ((*type && is_upper_case(type)) || (macro && macro->is_default))
             add_unknown(file, &settled, (struct hone_unknown){type, true, true});
     }
     add_from_code(file, &settled, true);

@@ -1,0 +1,193 @@
+/* A draft's TensorMap: from the program's call of cuTensorMapEncodeTiled, or else from the kernel's tile. */
+#include <ctype.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "core/problem/tensor_map.h"
+#include "io/problem/init/draft.h"
+
+/* The arguments of cuTensorMapEncodeTiled. */
+enum part {
+    PART_TYPE = 1,
+    PART_RANK,
+    PART_ADDRESS,
+    PART_SIZES,
+    PART_STRIDES,
+    PART_BOX,
+    PART_ELEMENT_STRIDES,
+    PART_INTERLEAVE,
+    PART_SWIZZLE,
+    PART_L2_PROMOTION,
+    PART_FILL,
+};
+
+struct encoding {
+    struct hone_problem_draft *draft;
+    const struct hone_declaration *declaration;
+    bool is_entry; /* of a table or an array */
+    bool is_guessed;
+};
+
+/* `axis` is negative for a part that is no list. */
+static const char *follow_part(const struct encoding *encoding, enum part part, int axis, bool is_symbolic)
+{
+    const struct hone_selection element = {.number = (size_t)axis}, argument = {"", part, axis < 0 ? NULL : &element};
+    const char *value =
+        hone_draft_follow_argument(encoding->draft, encoding->declaration, &argument, HONE_ASPECT_X, is_symbolic, NULL);
+    return value || !encoding->is_entry ? value
+                                        : hone_draft_follow_argument(encoding->draft, encoding->declaration,
+                                                                     &(struct hone_selection){.inner = &argument},
+                                                                     HONE_ASPECT_X, is_symbolic, NULL);
+}
+
+static const char *or_guess(struct encoding *encoding, const char *known, const char *guess)
+{
+    encoding->is_guessed |= !known;
+    return known ? known : guess;
+}
+
+/* The kernel's first array in shared memory that has that many axes; else one of rank 0. */
+static struct hone_declaration find_tile(struct hone_problem_draft *draft, int least_rank)
+{
+    struct hone_kernel_file *file = draft->file;
+    for (size_t t = file->function.body.first; t < file->function.body.end; t++) {
+        if (!hone_is_at(file, t, "__shared__"))
+            continue;
+        struct hone_tokens range = {
+            t + 1, hone_tokens_find(file, (struct hone_tokens){t, file->function.body.end}, "; ,", true)};
+        struct hone_declaration tile = hone_read_declaration(file, range, NULL);
+        if (tile.rank >= least_rank)
+            return tile;
+    }
+    return (struct hone_declaration){.type = "float", .scalars = 1};
+}
+
+/* Its last length is that of axis 0. NULL if it is not known. */
+static const char *tile_side(const struct hone_problem_draft *draft, const struct hone_declaration *tile, int axis)
+{
+    struct hone_problem_draft inside = *draft;
+    struct hone_tokens length = {0, tile->lengths.first - 1};
+    for (int skipped = axis; skipped < tile->rank; skipped++)
+        length = hone_tokens_inside(draft->file, length.end + 1);
+    const char *text = hone_tokens_text(draft->file, length);
+    inside.call = (struct hone_call){.caller = &draft->file->function, .at = length.first};
+    inside.locals = inside.sizes = NULL;
+    return hone_draft_named(draft->parameters, text) ? text
+                                                     : hone_draft_follow(&inside, length, HONE_ASPECT_X, true, NULL);
+}
+
+/* As the name of the kernel's instruction or function for the copy says: cp.async.bulk.tensor.3d. */
+static const char *guess_rank(const struct hone_problem_draft *draft)
+{
+    for (size_t t = 0; t < draft->file->text_count; t++) {
+        const char *word = draft->reached[t] ? strstr(draft->file->tokens[t], "tensor") : NULL;
+        if (word && strspn(word += strlen("tensor"), "._") == 1 && isdigit((unsigned char)word[1]) && word[2] == 'd')
+            return hone_arena_strndup(&draft->file->arena, word + 1, 1);
+    }
+    return "2";
+}
+
+/* Whether a statement that names the map copies to global memory. */
+static bool is_written(const struct hone_problem_draft *draft, const char *name)
+{
+    const struct hone_kernel_file *file = draft->file;
+    bool stores = false;
+    for (size_t t = file->function.body.first; t < file->function.body.end; t++) {
+        stores = !hone_is_at(file, t, "; { }") &&
+                 (stores || hone_has_part(file->tokens[t], "store shared_to_global .global.shared s2g"));
+        if (stores && strcmp(file->tokens[t], name) == 0)
+            return true;
+    }
+    return false;
+}
+
+/* The word after the last underscore of CU_TENSOR_MAP_DATA_TYPE_FLOAT16, as hone has it. */
+static const char *follow_type(const struct encoding *encoding, struct hone_type *type)
+{
+    const char *name = follow_part(encoding, PART_TYPE, -1, false);
+    name = name ? strrchr(name, '_') : NULL;
+    if (!name)
+        return NULL;
+    name = hone_is_one_of(++name, "TFLOAT32 FTZ") ? "float32" : hone_is_one_of(name, "FLOAT16") ? "half" : name;
+    return hone_type_parse(name, type) ? hone_type_name(*type) : NULL;
+}
+
+/* Sets the bytes in a name such as CU_TENSOR_MAP_SWIZZLE_128B, unless it has none. */
+static void set_mode(struct encoding *encoding, json_t *map, const char *key, enum part part)
+{
+    const char *name = or_guess(encoding, follow_part(encoding, part, -1, false), "");
+    for (; (name = strchr(name, '_')); name++)
+        if (isdigit((unsigned char)name[1]) && !json_object_get(map, key))
+            json_object_set_new(map, key, json_integer(strtol(name + 1, NULL, 10)));
+}
+
+/* With no launch to go by, a block takes one box. */
+static void divide_grid(struct hone_problem_draft *draft, const json_t *box)
+{
+    static const char *const keys[] = {"GridDivX", "GridDivY"};
+    for (size_t axis = 0; !draft->call.caller && !draft->file->is_launcher && axis < (size_t)draft->grid_axes &&
+                          axis < json_array_size(box);
+         axis++)
+        json_object_update_missing_new(draft->specification,
+                                       json_pack("{s[O]}", keys[axis], json_array_get(box, axis)));
+}
+
+json_t *hone_draft_tensor_map(struct hone_problem_draft *draft, const struct hone_declaration *declaration,
+                              const struct hone_selection *selection, json_t *vector, bool *is_guessed)
+{
+    struct encoding encoding = {draft, declaration, selection != NULL, false};
+    int rank = (int)HONE_MIN(
+        hone_draft_integer(or_guess(&encoding, follow_part(&encoding, PART_RANK, -1, false), guess_rank(draft))),
+        HONE_MAX_TENSOR_AXES);
+    struct hone_declaration tile = find_tile(draft, rank);
+    struct hone_element element = hone_draft_element(draft, &tile);
+    struct hone_type type;
+    const char *type_name = follow_type(&encoding, &type);
+    bool is_tile_typed = tile.rank && element.type.kind != HONE_TYPE_OTHER;
+    if (!type_name || (is_tile_typed && hone_is_fp8(element.type.kind) && type.kind == HONE_TYPE_UINT8)) {
+        encoding.is_guessed |= !type_name;
+        type_name = is_tile_typed ? element.name : "float";
+        type = is_tile_typed ? element.type : (struct hone_type){HONE_TYPE_FLOAT32, .lanes = 1};
+    }
+    json_t *sizes = json_array(), *strides = json_array(), *box = json_array(), *steps = json_array();
+    const char *elements = "1"; /* of the axes so far */
+    bool is_dense = true, has_steps = false;
+    for (int axis = 0; axis < rank; axis++) {
+        int64_t today = hone_draft_integer(follow_part(&encoding, PART_SIZES, axis, false));
+        int64_t stride =
+            axis ? hone_draft_integer(follow_part(&encoding, PART_STRIDES, axis - 1, false)) / hone_type_bytes(type)
+                 : 0;
+        const char *side = axis < tile.rank ? tile_side(draft, &tile, axis) : NULL;
+        side = or_guess(&encoding, follow_part(&encoding, PART_BOX, axis, true), side ? side : axis < 2 ? "32" : "1");
+        const char *size = or_guess(&encoding, today ? hone_draft_count(draft, today) : NULL,
+                                    axis >= 2                           ? side
+                                    : rank > 1 && draft->grid_axes == 1 ? "1024"
+                                                                        : hone_draft_guessed_size(draft, "N", axis));
+        const char *step = follow_part(&encoding, PART_ELEMENT_STRIDES, axis, true);
+        is_dense &= !stride || strcmp(elements, hone_draft_count(draft, stride)) == 0;
+        has_steps |= step && strcmp(step, "1") != 0;
+        elements = stride ? hone_draft_count(draft, stride) : elements;
+        if (axis)
+            json_array_append_new(strides, hone_draft_expression(elements));
+        json_array_append_new(sizes, hone_draft_expression(size));
+        json_array_append_new(box, hone_draft_expression(side));
+        json_array_append_new(steps, hone_draft_expression(step ? step : "1"));
+        elements = hone_draft_product(draft, elements, size);
+    }
+    json_t *map = json_pack("{so so so so}", "Sizes", sizes, "Strides", strides, "Box", box, "ElementStrides", steps);
+    if (is_dense)
+        json_object_del(map, "Strides");
+    if (!has_steps)
+        json_object_del(map, "ElementStrides");
+    set_mode(&encoding, map, "Interleave", PART_INTERLEAVE);
+    set_mode(&encoding, map, "Swizzle", PART_SWIZZLE);
+    set_mode(&encoding, map, "L2Promotion", PART_L2_PROMOTION);
+    if (strstr(or_guess(&encoding, follow_part(&encoding, PART_FILL, -1, false), ""), "NAN"))
+        json_object_set_new(map, "NanFill", json_true());
+    divide_grid(draft, box);
+    json_object_update_new(
+        vector, json_pack("{ss so ss ss}", "Type", type_name, "Size", hone_draft_expression(elements), "AccessType",
+                          is_written(draft, declaration->name) ? "ReadWrite" : "ReadOnly", "FillType", "Random"));
+    *is_guessed = encoding.is_guessed;
+    return map;
+}
