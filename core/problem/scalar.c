@@ -24,31 +24,43 @@ static bool draw_lanes(const struct hone_fill *fill, struct hone_type type, cons
         (fill->high && !hone_expr_number(fill->high, environment, &high, error)))
         return false;
     struct hone_random random = {fill->seed};
-    for (size_t lane = 0; lane < type.lanes; lane++) {
+    for (size_t lane = 0; lane < hone_value_lanes(type); lane++) {
         double real = hone_value_real(low) + hone_random_unit(&random) * (hone_value_real(high) - hone_value_real(low));
         if (!hone_scalar_store_exactly(type.kind, hone_float(traits->is_float ? real : floor(real)),
-                                       bytes + lane * traits->bytes, error))
+                                       bytes + hone_scalar_of_value(type, lane) * traits->bytes, error))
             return false;
     }
     return true;
 }
 
-static bool evaluate_lanes(const struct hone_fill *fill, struct hone_type type,
-                           const struct hone_environment *environment, struct hone_arena *arena, char *bytes,
-                           struct hone_error *error)
+static bool store_lanes(struct hone_type type, struct hone_value value, char *bytes, struct hone_error *error)
 {
-    struct hone_value value;
-    if (!hone_expr_evaluate(fill->value, environment, arena, &value, error))
-        return false;
     bool is_list = value.kind == HONE_VALUE_LIST;
-    if (is_list && value.count != type.lanes)
+    if (is_list && value.count != hone_value_lanes(type))
         return hone_fail(error, HONE_FAULT_INPUT, "the value has %u %s and the type has %u; give as many", value.count,
-                         type.kind == HONE_TYPE_OTHER ? "bytes" : "numbers", type.lanes);
-    for (size_t lane = 0; lane < type.lanes; lane++)
-        if (!hone_scalar_store_exactly(type.kind, is_list ? value.items[lane] : value,
-                                       bytes + lane * hone_type_traits[type.kind].bytes, error))
+                         type.kind == HONE_TYPE_OTHER ? "bytes" : "numbers", hone_value_lanes(type));
+    for (size_t lane = 0; lane < hone_value_lanes(type); lane++) {
+        bool is_imaginary = lane % 2 && type.roles == HONE_LANES_COMPLEX;
+        if (!hone_scalar_store_exactly(type.kind,
+                                       is_list        ? value.items[lane]
+                                       : is_imaginary ? hone_int(0)
+                                                      : value,
+                                       bytes + hone_scalar_of_value(type, lane) * hone_type_traits[type.kind].bytes,
+                                       error))
             return false;
+    }
     return true;
+}
+
+bool hone_element_evaluate(const struct hone_expr *expr, struct hone_type type,
+                           const struct hone_environment *environment, void *element, struct hone_error *error)
+{
+    struct hone_arena arena = {0};
+    struct hone_value value;
+    bool done =
+        hone_expr_evaluate(expr, environment, &arena, &value, error) && store_lanes(type, value, element, error);
+    hone_arena_clear(&arena);
+    return done;
 }
 
 struct hone_type hone_scalar_type(const struct hone_problem *problem, const struct hone_argument *argument,
@@ -64,9 +76,8 @@ bool hone_scalar_argument(const struct hone_argument *argument, struct hone_type
 {
     const struct hone_fill *fill = &argument->fill;
     struct hone_environment environment = {.slots = slots, .random_seed = fill->seed};
-    struct hone_arena arena = {0};
-    bool written = fill->kind == HONE_FILL_RANDOM ? draw_lanes(fill, type, &environment, bytes, error)
-                                                  : evaluate_lanes(fill, type, &environment, &arena, bytes, error);
-    hone_arena_clear(&arena);
+    bool written = fill->kind == HONE_FILL_RANDOM
+                       ? draw_lanes(fill, type, &environment, bytes, error)
+                       : hone_element_evaluate(fill->value, type, &environment, bytes, error);
     return written || hone_fail_at(error, "%s (%s)", argument->place, argument->name);
 }

@@ -11,6 +11,17 @@ struct hone_type hone_scalar_type(const struct hone_problem *problem, const stru
 bool hone_scalar_argument(const struct hone_argument *argument, struct hone_type type, const struct hone_value *slots,
                           void *bytes, struct hone_error *error);
 
+/* Stores one element from a list of its lanes, or from a number for all of them. Of a complex element, a number is the
+ * real part. Fails as hone_scalar_store_exactly does. */
+bool hone_element_evaluate(const struct hone_expr *expr, struct hone_type type,
+                           const struct hone_environment *environment, void *element, struct hone_error *error);
+
+/* What the FillValue of a vector gives: one complex number, or else one scalar. */
+static inline struct hone_type hone_constant_unit(struct hone_type type)
+{
+    return type.roles == HONE_LANES_COMPLEX ? type : (struct hone_type){type.kind, .lanes = 1};
+}
+
 /* Stores one scalar, or fails with HONE_FAULT_INPUT saying why the type cannot hold it. */
 bool hone_scalar_store_exactly(enum hone_type_kind kind, struct hone_value value, void *scalar,
                                struct hone_error *error);

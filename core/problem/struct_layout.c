@@ -27,9 +27,12 @@ struct hone_footprint hone_passed_footprint(const struct hone_problem *problem, 
         return (struct hone_footprint){HONE_TENSOR_MAP_BYTES, HONE_TENSOR_MAP_BYTES};
     if (argument->memory != HONE_MEMORY_SCALAR)
         return (struct hone_footprint){sizeof(void *), sizeof(void *)};
-    struct hone_footprint footprint = argument->field_count
-                                          ? hone_struct_footprint(problem, argument, point)
-                                          : hone_type_footprint(hone_argument_type(problem, argument, point));
+    struct hone_type type = hone_argument_type(problem, argument, point);
+    struct hone_footprint footprint =
+        argument->field_count ? hone_struct_footprint(problem, argument, point) : hone_type_footprint(type);
+    /* C and C++ align a complex number as its parts, and the GPU libraries as a whole. */
+    if (type.roles == HONE_LANES_COMPLEX && hone_language_is_host(problem->program.language))
+        footprint.alignment /= 2;
     footprint.bytes *= HONE_MAX(argument->array_length, 1);
     return footprint;
 }

@@ -64,12 +64,6 @@ static inline bool hone_type_equal(struct hone_type a, struct hone_type b)
     return a.kind == b.kind && a.lanes == b.lanes && a.roles == b.roles;
 }
 
-/* The lanes that hold values. */
-static inline uint32_t hone_value_lanes(struct hone_type type)
-{
-    return type.lanes - (type.roles == HONE_LANES_PADDED);
-}
-
 /* The number of the scalar that holds value number `value` of an array. */
 static inline uint64_t hone_scalar_of_value(struct hone_type type, uint64_t value)
 {
@@ -80,6 +74,12 @@ static inline uint64_t hone_scalar_of_value(struct hone_type type, uint64_t valu
 static inline uint64_t hone_value_count(struct hone_type type, uint64_t scalars)
 {
     return type.roles == HONE_LANES_PADDED ? scalars - scalars / 4 : scalars;
+}
+
+/* The lanes that hold values. */
+static inline uint32_t hone_value_lanes(struct hone_type type)
+{
+    return (uint32_t)hone_value_count(type, type.lanes);
 }
 
 /* Reads a type's name in any letter case: a kind, its alias, a complex type, or a vector such as `float4`. A vector of

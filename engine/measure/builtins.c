@@ -10,7 +10,7 @@ enum {
     BLOCKS_PER_UNIT = 8,
     CPU_THREAD_ITEMS = 16384, /* less is not worth waking another core for */
     MOST_BUFFERS = 4,
-    MOST_NUMBERS = 11,
+    MOST_NUMBERS = 13,
 };
 
 /* Every kernel takes its buffers first, and then 64-bit integers. */
@@ -73,13 +73,6 @@ static uint64_t real_bits(const struct hone_builtins *builtins, double real)
     return builtins->handle.info.lacks_doubles ? float_bits(real) : double_bits(real);
 }
 
-uint32_t hone_mantissa_bits(enum hone_type_kind kind)
-{
-    static const uint8_t bits[HONE_TYPE_KIND_COUNT] = {
-        [HONE_TYPE_HALF] = 10, [HONE_TYPE_BFLOAT16] = 7, [HONE_TYPE_FLOAT32] = 23, [HONE_TYPE_FLOAT64] = 52};
-    return bits[kind];
-}
-
 struct hone_buffer *hone_builtins_allocate(struct hone_builtins *builtins, uint64_t bytes, struct hone_error *error)
 {
     return builtins->handle.ops->allocate(builtins->handle.device, hone_whole_packets(bytes), error);
@@ -135,9 +128,21 @@ bool hone_builtins_fill(struct hone_builtins *builtins, struct hone_address to, 
     return begin == end || launch(builtins, &call, error);
 }
 
+bool hone_builtins_pad(struct hone_builtins *builtins, struct hone_series data, uint64_t bits, struct hone_error *error)
+{
+    uint64_t elements = data.type.roles == HONE_LANES_PADDED ? data.count / data.type.lanes : 0;
+    struct call call = {builtins->untyped[HONE_BUILTIN_PAD], elements, .buffers = {data.address},
+                        NUMBERS(elements, hone_scalar_bytes(data.type), bits)};
+    return !elements || launch(builtins, &call, error);
+}
+
 static enum hone_form form_of(enum hone_type_kind kind)
 {
     switch (kind) {
+    case HONE_TYPE_E4M3:
+        return HONE_FORM_E4M3;
+    case HONE_TYPE_E5M2:
+        return HONE_FORM_E5M2;
     case HONE_TYPE_HALF:
         return HONE_FORM_HALF;
     case HONE_TYPE_BFLOAT16:
@@ -167,9 +172,13 @@ struct hone_draw hone_draw_of(enum hone_type_kind kind, uint64_t seed, struct ho
     if (kind == HONE_TYPE_FLOAT64)
         return (struct hone_draw){hone_mix(seed), double_bits(from), double_bits(until - from),
                                   double_bits(nextafter(until, from)), octaves};
+    double most = nextafterf((float)until, (float)from);
+    /* Rounding toward zero would take these far out of a range that does not span zero. */
+    if (hone_is_fp8(kind))
+        hone_fp8_range(kind, from, until, &from, &most);
     if (hone_type_traits[kind].is_float)
-        return (struct hone_draw){hone_mix(seed), float_bits(from), float_bits(until - from),
-                                  float_bits(nextafterf((float)until, (float)from)), octaves};
+        return (struct hone_draw){hone_mix(seed), float_bits(from), float_bits(until - from), float_bits(most),
+                                  octaves};
     return (struct hone_draw){hone_mix(seed), whole_bound(low), whole_bound(high) - whole_bound(low), 0, octaves};
 }
 
@@ -188,8 +197,9 @@ static bool launch_nudge(struct hone_builtins *builtins, struct hone_series data
                          struct hone_error *error)
 {
     struct call call = {builtins->untyped[HONE_BUILTIN_NUDGE], data.count, .buffers = {data.address},
-                        NUMBERS(data.count, hone_scalar_bytes(data.type), hone_mantissa_bits(data.type.kind),
-                                hone_mix(nudge->seed), (uint64_t)nudge->least, nudge->span, nudge->keeps_whole)};
+                        NUMBERS(data.count, hone_scalar_bytes(data.type),
+                                hone_type_traits[data.type.kind].mantissa_bits, hone_mix(nudge->seed),
+                                (uint64_t)nudge->least, nudge->span, nudge->keeps_whole)};
     return launch(builtins, &call, error);
 }
 
@@ -277,7 +287,8 @@ bool hone_builtins_compare(struct hone_builtins *builtins, uint32_t slot, struct
                 real_bits(builtins, response ? tolerance->gain : 0), real_bits(builtins, tolerance->outlier_factor),
                 real_bits(builtins, tolerance->outlier_floor), real_bits(builtins, tolerance->typical),
                 real_bits(builtins, tolerance->unit), real_bits(builtins, tolerance->ceiling),
-                real_bits(builtins, tolerance->jump))};
+                real_bits(builtins, tolerance->jump), real_bits(builtins, tolerance->step),
+                actual.type.roles == HONE_LANES_COMPLEX)};
     return launch(builtins, &call, error);
 }
 
@@ -288,7 +299,7 @@ bool hone_builtins_respond(struct hone_builtins *builtins, uint32_t slot, struct
     struct call call = {builtins->typed[moved.type.kind][HONE_BUILTIN_RESPOND], moved.count,
                         .buffers = {moved.address, {expected, 0}, {response, 0}, {builtins->report, 0}},
                         NUMBERS(slot, moved.count, real_bits(builtins, gain), real_bits(builtins, typical),
-                                real_bits(builtins, share))};
+                                real_bits(builtins, share), moved.type.roles == HONE_LANES_COMPLEX)};
     return launch(builtins, &call, error);
 }
 
@@ -327,9 +338,10 @@ bool hone_builtins_checksum(struct hone_builtins *builtins, struct hone_series d
 bool hone_builtins_classify(struct hone_builtins *builtins, struct hone_series data, struct hone_found *found,
                             struct hone_error *error)
 {
-    struct call call = {
-        builtins->untyped[HONE_BUILTIN_CLASSIFY], data.count, .buffers = {data.address, {builtins->report, 0}},
-        NUMBERS(HONE_SPARE_SLOT, data.count, hone_scalar_bytes(data.type), hone_mantissa_bits(data.type.kind))};
+    uint64_t largest = hone_type_traits[data.type.kind].is_float ? hone_largest_float_bits(data.type.kind) : 0;
+    struct call call = {builtins->untyped[HONE_BUILTIN_CLASSIFY], data.count,
+                        .buffers = {data.address, {builtins->report, 0}},
+                        NUMBERS(HONE_SPARE_SLOT, data.count, hone_scalar_bytes(data.type), largest)};
     if (!hone_builtins_clear(builtins, HONE_SPARE_SLOT, 1, error) || !launch(builtins, &call, error) ||
         !hone_builtins_read(builtins, error))
         return false;

@@ -10,6 +10,7 @@
 /* X(constant, name) */
 #define HONE_UNTYPED_BUILTINS(X) \
     X(FILL, "hone_fill")         \
+    X(PAD, "hone_pad")           \
     X(DIFFER, "hone_differ")     \
     X(DIGEST, "hone_digest")     \
     X(RANDOM, "hone_random")     \
@@ -89,11 +90,12 @@ struct hone_series {
 };
 
 /* A scalar's bound is absolute + relative * |expected| + gain * response. An error beyond both outlier_factor times
- * that and outlier_floor is an outlier. */
+ * that and outlier_floor, by more than step * |expected|, is an outlier. Both parts of a complex number have its
+ * magnitude as |expected|, and the larger of their responses. */
 struct hone_tolerance {
     double absolute, relative, gain;
     struct hone_buffer *response; /* of hone_response_kind, for each scalar; NULL for zeros */
-    double outlier_factor, outlier_floor;
+    double outlier_factor, outlier_floor, step;
     double typical; /* an error is relative to |expected| + this */
     double unit;    /* in which the errors are summed; 0 for no sum */
     double ceiling; /* a relative error above this is an outlier whatever its bound; 0 for no ceiling */
@@ -145,9 +147,6 @@ static inline enum hone_type_kind hone_response_kind(enum hone_type_kind kind)
     return kind == HONE_TYPE_FLOAT32 || hone_type_traits[kind].bytes < 4 ? HONE_TYPE_FLOAT32 : HONE_TYPE_FLOAT64;
 }
 
-/* 0 for an integer. */
-uint32_t hone_mantissa_bits(enum hone_type_kind kind);
-
 /* Whether scalars of that kind can be compared as numbers, and not only bit for bit; and whether this check does so. */
 bool hone_is_number(enum hone_type_kind kind);
 bool hone_is_tolerant(enum hone_type_kind kind, const struct hone_check *check);
@@ -183,6 +182,10 @@ struct hone_draw hone_draw_of(enum hone_type_kind kind, uint64_t seed, struct ho
 /* Writes a pattern to bytes [begin, end) from `to` on. */
 bool hone_builtins_fill(struct hone_builtins *builtins, struct hone_address to, uint64_t begin, uint64_t end,
                         struct hone_pattern pattern, struct hone_error *error);
+
+/* Writes `bits` to each lane that is padding, if the type has any. */
+bool hone_builtins_pad(struct hone_builtins *builtins, struct hone_series data, uint64_t bits,
+                       struct hone_error *error);
 
 bool hone_builtins_write(struct hone_builtins *builtins, struct hone_series to, const struct hone_content *content,
                          struct hone_error *error);

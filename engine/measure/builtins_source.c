@@ -17,7 +17,9 @@ static const struct {
     [HONE_TYPE_UINT16] = {"u16", "float", "(float)(x)"},
     [HONE_TYPE_UINT32] = {"u32", "widest", "(widest)(x)"},
     [HONE_TYPE_UINT64] = {"u64", "widest", "(widest)(x)"},
-    [HONE_TYPE_HALF] = {"u16", "float", "float_of_half(x)"},
+    [HONE_TYPE_E4M3] = {"u8", "float", "float_of_short(x, HONE_FORM_E4M3)"},
+    [HONE_TYPE_E5M2] = {"u8", "float", "float_of_short(x, HONE_FORM_E5M2)"},
+    [HONE_TYPE_HALF] = {"u16", "float", "float_of_short(x, HONE_FORM_HALF)"},
     [HONE_TYPE_BFLOAT16] = {"u16", "float", "float_of((u32)(x) << 16)"},
     [HONE_TYPE_FLOAT32] = {"float", "float", "(x)"},
     [HONE_TYPE_FLOAT64] = {"widest", "widest", "(x)"}, /* without doubles it only has to compile */

@@ -23,9 +23,12 @@ enum {
 static const double covered_chain = 128;
 
 /* A reference in doubt gets nudges this much larger, and their effect is scaled back. So what differs from run to run
- * adds next to nothing to the bounds, and a race cannot excuse itself. The 16-bit types have no room for that. */
+ * adds next to nothing to the bounds, and a race cannot excuse itself. The 16-bit types have no room for that. The
+ * least nudge of an 8-bit float is always too large, and is scaled back too. */
 static double coarseness(const struct hone_expected *expected, enum hone_type_kind kind)
 {
+    if (hone_is_fp8(kind))
+        return 1 / hone_precisions[kind].nudge;
     return expected->is_in_doubt && hone_precisions[kind].epsilon <= FLT_EPSILON ? 256 : 1;
 }
 
@@ -137,6 +140,8 @@ static bool observe(struct calibration *calibration, uint32_t a, enum hone_type_
     const struct hone_precision *precision = &hone_precisions[kind];
     struct hone_series moved = hone_output_of(calibration->expected->buffers, a, calibration->run.extents);
     moved.count = values->series.count;
+    if (!hone_builtins_pad(builtins, moved, 0, error))
+        return false;
     double gain = precision->gain;
     if (precision->epsilon <= FLT_EPSILON)
         gain *= fmax(hone_chain_length(calibration->expected, a) / covered_chain, 1);
@@ -186,16 +191,21 @@ static bool probe(struct calibration *calibration, enum hone_type_kind kind, uin
     int64_t ulps =
         (int64_t)fmin(precision->nudge * coarseness(expected, kind) * (calibration->seeks_chaos ? larger_nudge : 1),
                       largest_nudge / precision->epsilon);
+    /* Such a nudge makes any output jump, and tips integers that no rounding would. And large values are all whole. */
+    bool is_coarse = hone_is_fp8(kind);
     struct hone_content *inputs =
         hone_arena_duplicate(&calibration->run.arena, expected->inputs, count, sizeof *inputs);
-    if (!nudge_inputs(expected, kind, (struct hone_nudge){-ulps, (uint64_t)(2 * ulps + 1), number * count, keeps_whole},
+    if (!nudge_inputs(expected, kind,
+                      (struct hone_nudge){-ulps, (uint64_t)(2 * ulps + 1), number * count, keeps_whole && !is_coarse},
                       inputs))
         return true;
-    bool done = hone_reference_evaluate(&calibration->run, inputs, error);
-    calibration->is_upset |= !hone_loaded_is_ok(&calibration->run.loaded);
+    bool was_upset = calibration->is_upset, done = hone_reference_evaluate(&calibration->run, inputs, error);
     for (uint32_t a = 0; done && hone_loaded_is_ok(&calibration->run.loaded) && a < count; a++)
-        if (calibration->seeks_chaos ? may_be_chaotic(&expected->values[a]) : learns_from_probes(expected, a))
+        if ((calibration->seeks_chaos ? may_be_chaotic(&expected->values[a]) : learns_from_probes(expected, a)) &&
+            (is_float(&expected->values[a]) || !is_coarse))
             done = observe(calibration, a, kind, error);
+    calibration->is_upset =
+        (is_coarse ? was_upset : calibration->is_upset) || !hone_loaded_is_ok(&calibration->run.loaded);
     return done;
 }
 
@@ -213,12 +223,12 @@ static bool probe_all(struct calibration *calibration, enum hone_experiment expe
         return true;
     bool done =
         hone_reference_open(&calibration->run, calibration->measurer, calibration->expected, 0, experiment, error);
-    for (enum hone_type_kind kind = HONE_TYPE_HALF; kind <= HONE_TYPE_FLOAT64; kind++)
+    for (enum hone_type_kind kind = HONE_TYPE_E4M3; kind <= HONE_TYPE_FLOAT64; kind++)
         for (uint64_t number = 0; done && number < probes && (keeps_whole || !calibration->is_upset); number++)
             done = probe(calibration, kind, number, keeps_whole, error);
     for (uint32_t a = 0; (keeps_whole || !calibration->is_upset) && a < calibration->problem->argument_count; a++)
         calibration->seeks_chaos |= may_be_chaotic(&calibration->expected->values[a]);
-    for (enum hone_type_kind kind = HONE_TYPE_HALF; done && calibration->seeks_chaos && kind <= HONE_TYPE_FLOAT64;
+    for (enum hone_type_kind kind = HONE_TYPE_E4M3; done && calibration->seeks_chaos && kind <= HONE_TYPE_FLOAT64;
          kind++)
         done = probe(calibration, kind, probes, keeps_whole, error);
     calibration->seeks_chaos = false;

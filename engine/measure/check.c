@@ -224,7 +224,9 @@ static bool count_poison(struct hone_loaded_point *loaded, const bool *poisoned,
             continue;
         struct hone_series output = hone_output_of(loaded->buffers, a, loaded->plan.extents);
         struct hone_content poison = hone_poison(loaded->buffers, loaded->plan.extents[a].holder);
-        if (!hone_builtins_clear(builtins, HONE_SPARE_SLOT, 1, error) ||
+        /* Padding counts as unwritten, whatever a kernel does with it. */
+        if (!hone_builtins_pad(builtins, output, poison.pattern.words[0], error) ||
+            !hone_builtins_clear(builtins, HONE_SPARE_SLOT, 1, error) ||
             !hone_builtins_differ(builtins, HONE_SPARE_SLOT, output, 0, &poison, error) ||
             !hone_builtins_read(builtins, error))
             return false;

@@ -66,26 +66,57 @@ static bool put_attribute(const struct dump *dump, const char *name, const char 
     return written || fail_writing(dump);
 }
 
-/* NumPy has neither bfloat16 nor 128-bit integers: the first is widened, and the others are saved as their bytes. */
-static bool put_scalars(const struct dump *dump, const char *group, const char *name, struct hone_type type,
-                        uint64_t count, const void *scalars)
+/* As h5py saves one. */
+static hid_t complex_type(enum hone_type_kind kind)
 {
-    hsize_t sizes[2] = {count / type.lanes, type.lanes};
+    size_t width = hone_type_traits[kind].bytes;
+    hid_t part = hone_scalar_hdf_type(kind), type = H5Tcreate(H5T_COMPOUND, 2 * width);
+    H5Tinsert(type, "r", 0, part);
+    H5Tinsert(type, "i", width, part);
+    H5Tclose(part);
+    return type;
+}
+
+/* NumPy has no 128-bit integers, so they are saved as their bytes. Padding is left out. */
+static bool put_elements(const struct dump *dump, const char *path, struct hone_type type, uint64_t count,
+                         const void *elements)
+{
     if (hone_scalar_bytes(type) > sizeof(uint64_t))
-        sizes[1] = hone_type_bytes(type), type.kind = HONE_TYPE_OTHER;
-    char *path = hone_format("%s/%s", group, name);
-    hid_t links = H5Pcreate(H5P_LINK_CREATE), space = H5Screate_simple(sizes[1] > 1 ? 2 : 1, sizes, NULL);
-    hid_t memory_type = hone_scalar_hdf_type(type.kind);
+        type = (struct hone_type){HONE_TYPE_OTHER, .lanes = hone_type_bytes(type)};
+    bool is_complex = type.roles == HONE_LANES_COMPLEX;
+    hsize_t sizes[2] = {count, hone_value_lanes(type)};
+    int rank = type.lanes > 1 && !is_complex ? 2 : 1;
+    hid_t links = H5Pcreate(H5P_LINK_CREATE), space = H5Screate_simple(rank, sizes, NULL);
+    hid_t memory = H5Screate_simple(rank, (hsize_t[]){count, type.lanes}, NULL);
+    hid_t item = is_complex ? complex_type(type.kind) : hone_scalar_hdf_type(type.kind);
+    H5Sselect_hyperslab(memory, H5S_SELECT_SET, (hsize_t[]){0, 0}, NULL, sizes, NULL);
     H5Pset_create_intermediate_group(links, true);
-    hid_t dataset = H5Dcreate2(dump->file, path, type.kind == HONE_TYPE_BFLOAT16 ? H5T_NATIVE_FLOAT : memory_type,
-                               space, links, H5P_DEFAULT, H5P_DEFAULT);
-    bool written = dataset >= 0 && H5Dwrite(dataset, memory_type, H5S_ALL, H5S_ALL, H5P_DEFAULT, scalars) >= 0;
+    hid_t dataset = H5Dcreate2(dump->file, path, item, space, links, H5P_DEFAULT, H5P_DEFAULT);
+    bool written = dataset >= 0 && H5Dwrite(dataset, item, memory, H5S_ALL, H5P_DEFAULT, elements) >= 0;
     written &= H5Dclose(dataset) >= 0;
-    H5Tclose(memory_type);
+    H5Tclose(item);
+    H5Sclose(memory);
     H5Sclose(space);
     H5Pclose(links);
-    free(path);
     return written || fail_writing(dump);
+}
+
+/* The floats that NumPy lacks are widened. */
+static bool put_scalars(const struct dump *dump, const char *group, const char *name, struct hone_type type,
+                        uint64_t count, const char *scalars)
+{
+    float *widened = NULL;
+    if (hone_is_fp8(type.kind) || type.kind == HONE_TYPE_BFLOAT16) {
+        widened = hone_alloc(count, sizeof *widened);
+        for (uint64_t i = 0; i < count; i++)
+            widened[i] = (float)hone_scalar_load(type.kind, scalars + i * hone_scalar_bytes(type)).real;
+        type.kind = HONE_TYPE_FLOAT32;
+    }
+    char *path = hone_format("%s/%s", group, name);
+    bool written = put_elements(dump, path, type, count / type.lanes, widened ? (const void *)widened : scalars);
+    free(path);
+    free(widened);
+    return written;
 }
 
 /* Saves a series, or as many scalars of `content` if that is not NULL. */

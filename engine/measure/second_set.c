@@ -26,6 +26,8 @@ struct widening {
 static double overflow_limit(enum hone_type_kind kind)
 {
     const struct hone_type_traits *traits = &hone_type_traits[kind];
+    if (hone_is_fp8(kind))
+        return kind == HONE_TYPE_E4M3 ? 0x1p8 : 0x1p15;
     if (traits->is_float)
         return kind == HONE_TYPE_HALF ? 0x1p13 : 0x1p100;
     return traits->bytes < 4 ? INFINITY : ldexp(1, (int)(8 * traits->bytes - 2));

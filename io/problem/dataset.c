@@ -1,7 +1,5 @@
 #include "io/problem/dataset.h"
 
-#include <hdf5.h>
-
 enum {
     MOST_NAMES_SHOWN = 8,
 };
@@ -19,17 +17,51 @@ static bool fail_missing(hid_t file, const struct hone_fill *fill, struct hone_e
     return false;
 }
 
-static bool measure(hid_t dataset, const struct hone_fill *fill, enum hone_type_kind kind, uint64_t *scalars,
+static bool is_numeric(H5T_class_t class)
+{
+    return class == H5T_INTEGER || class == H5T_FLOAT || class == H5T_ENUM;
+}
+
+/* NumPy has no 8-bit floats and no bfloat16. It holds the first as bytes, and h5py saves those of ml_dtypes as opaque.
+ */
+bool hone_dataset_has_bits(hid_t stored, enum hone_type_kind kind)
+{
+    H5T_class_t class = H5Tget_class(stored);
+    return kind == HONE_TYPE_OTHER ||
+           (H5Tget_size(stored) == hone_type_traits[kind].bytes &&
+            (class == H5T_OPAQUE || kind == HONE_TYPE_BOOL || (hone_is_fp8(kind) && class == H5T_INTEGER)));
+}
+
+/* The numbers in an item of a data set, or 0 if they cannot fill that type. A record, such as h5py's complex number,
+ * has one for each lane. */
+static uint64_t numbers_in(hid_t stored, struct hone_type type)
+{
+    if (hone_dataset_has_bits(stored, type.kind))
+        return H5Tdetect_class(stored, H5T_VLEN) > 0 || H5Tis_variable_str(stored) > 0
+                   ? 0
+                   : H5Tget_size(stored) / hone_type_traits[type.kind].bytes;
+    if (H5Tget_class(stored) != H5T_COMPOUND)
+        return is_numeric(H5Tget_class(stored));
+    uint32_t members = (uint32_t)H5Tget_nmembers(stored);
+    bool fits = members == type.lanes || members == hone_value_lanes(type);
+    for (uint32_t m = 0; m < members; m++)
+        fits &= is_numeric(H5Tget_member_class(stored, m));
+    return fits ? members : 0;
+}
+
+static bool measure(hid_t dataset, const struct hone_fill *fill, struct hone_type type, uint64_t *values,
                     struct hone_error *error)
 {
-    hid_t space = H5Dget_space(dataset), type = H5Dget_type(dataset);
-    H5T_class_t class = H5Tget_class(type);
-    bool is_numeric = class == H5T_INTEGER || class == H5T_FLOAT || class == H5T_ENUM;
-    bool is_plain = H5Tdetect_class(type, H5T_VLEN) <= 0 && H5Tis_variable_str(type) <= 0;
-    *scalars = (uint64_t)H5Sget_simple_extent_npoints(space) * (kind == HONE_TYPE_OTHER ? H5Tget_size(type) : 1);
-    H5Tclose(type);
+    hid_t space = H5Dget_space(dataset), stored = H5Dget_type(dataset);
+    hsize_t sizes[H5S_MAX_RANK];
+    int rank = H5Sget_simple_extent_dims(space, sizes, NULL);
+    uint64_t numbers = numbers_in(stored, type), innermost = numbers == 1 && rank > 0 ? sizes[rank - 1] : numbers;
+    *values = (uint64_t)H5Sget_simple_extent_npoints(space) * numbers;
+    if (innermost == type.lanes)
+        *values = hone_value_count(type, *values);
+    H5Tclose(stored);
     H5Sclose(space);
-    return (kind == HONE_TYPE_OTHER ? is_plain : is_numeric) ||
+    return numbers ||
            hone_fail(
                error, HONE_FAULT_INPUT,
                "the data set \"%s\" of %s does not hold plain numbers; save it as such, or for records of a fixed "
@@ -37,8 +69,8 @@ static bool measure(hid_t dataset, const struct hone_fill *fill, enum hone_type_
                fill->dataset, fill->file->name);
 }
 
-bool hone_dataset_scalars(const struct hone_fill *fill, enum hone_type_kind kind, uint64_t *scalars,
-                          struct hone_error *error)
+bool hone_dataset_values(const struct hone_fill *fill, struct hone_type type, uint64_t *values,
+                         struct hone_error *error)
 {
     H5Eset_auto2(H5E_DEFAULT, NULL, NULL);
     hid_t access = H5Pcreate(H5P_FILE_ACCESS);
@@ -49,7 +81,7 @@ bool hone_dataset_scalars(const struct hone_fill *fill, enum hone_type_kind kind
         return hone_fail(error, HONE_FAULT_INPUT, "%s is no HDF5 file; for plain bytes use the FillType BinaryRaw",
                          fill->file->name);
     hid_t dataset = H5Dopen2(file, fill->dataset, H5P_DEFAULT);
-    bool measured = dataset < 0 ? fail_missing(file, fill, error) : measure(dataset, fill, kind, scalars, error);
+    bool measured = dataset < 0 ? fail_missing(file, fill, error) : measure(dataset, fill, type, values, error);
     if (dataset >= 0)
         H5Dclose(dataset);
     H5Fclose(file);

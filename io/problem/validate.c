@@ -32,7 +32,9 @@ static bool validate_range(struct validation *validation, const struct hone_fill
         return false;
     double least = hone_value_real(low), end = hone_value_real(high);
     bool is_float = hone_type_traits[type.kind].is_float;
-    if (!isfinite(end - least) || !(is_float ? least < end : ceil(least) < end))
+    bool has_numbers = hone_is_fp8(type.kind) ? hone_fp8_range(type.kind, least, end, &(double){0}, &(double){0})
+                                              : (is_float ? least : ceil(least)) < end;
+    if (!isfinite(end - least) || !has_numbers)
         return hone_fail(validation->error, HONE_FAULT_INPUT,
                          "no %s can be drawn from %g up to but not including %g; give a FillRange such as [0, 10]",
                          hone_type_traits[type.kind].name, least, end);
@@ -68,8 +70,8 @@ static bool validate_file(struct validation *validation, const struct hone_fill 
                           uint64_t elements, uint64_t compared)
 {
     bool in_bytes = fill->kind == HONE_FILL_RAW || type.kind == HONE_TYPE_OTHER;
-    uint64_t found = fill->file->size, each = in_bytes ? hone_type_bytes(type) : type.lanes;
-    if (fill->kind == HONE_FILL_HDF && !hone_dataset_scalars(fill, type.kind, &found, validation->error))
+    uint64_t found = fill->file->size, each = in_bytes ? hone_type_bytes(type) : hone_value_lanes(type);
+    if (fill->kind == HONE_FILL_HDF && !hone_dataset_values(fill, type, &found, validation->error))
         return false;
     return !elements || found == elements * each || found == compared * each ||
            hone_fail(validation->error, HONE_FAULT_INPUT,
@@ -81,18 +83,16 @@ static bool validate_file(struct validation *validation, const struct hone_fill 
 static bool validate_fill(struct validation *validation, const struct hone_fill *fill, struct hone_type type,
                           uint64_t elements, uint64_t compared)
 {
-    struct hone_value number;
-    char scalar[16];
+    char unit[16];
     switch (fill->kind) {
     case HONE_FILL_CONSTANT:
-        return hone_expr_number(fill->value, &(struct hone_environment){.slots = validation->slots}, &number,
-                                validation->error) &&
-               hone_scalar_store_exactly(type.kind, number, scalar, validation->error);
+        return hone_element_evaluate(fill->value, hone_constant_unit(type),
+                                     &(struct hone_environment){.slots = validation->slots}, unit, validation->error);
     case HONE_FILL_RANDOM:
     case HONE_FILL_SORTED:
         return validate_range(validation, fill, type);
     case HONE_FILL_GENERATOR:
-        return validate_generator(validation, fill, compared * type.lanes);
+        return validate_generator(validation, fill, compared * hone_value_lanes(type));
     case HONE_FILL_RAW:
     case HONE_FILL_HDF:
         break;

@@ -113,6 +113,8 @@ TEST(random_data_is_the_same_as_the_host_would_draw)
 TEST(random_data_of_every_kind_covers_its_range_and_sorts)
 {
     for (enum hone_type_kind kind = HONE_TYPE_INT8; kind < HONE_TYPE_OTHER; kind++) {
+        if (hone_is_fp8(kind))
+            continue;
         bool is_float = hone_type_traits[kind].is_float;
         int64_t low = is_float || hone_type_traits[kind].is_signed ? -20 : 3;
         draw(kind, hone_int(low), hone_int(low + 50));
@@ -124,6 +126,77 @@ TEST(random_data_of_every_kind_covers_its_range_and_sorts)
         assert_near(scalar_at(kind, COUNT - 1), (double)low + 49.499, 0.501);
         assert_true(scalar_at(kind, COUNT - 1) < (double)low + 50);
     }
+}
+
+TEST(random_8_bit_floats_are_those_of_the_hosts_draw_rounded_toward_zero)
+{
+    const double ranges[][2] = {{-448, 448}, {0.001, 0.03}, {0.3, 0.9}, {-0.9, -0.3}, {-1, 0}};
+    for (enum hone_type_kind kind = HONE_TYPE_E4M3; kind <= HONE_TYPE_E5M2; kind++)
+        for (size_t r = 0; r < HONE_COUNT_OF(ranges); r++) {
+            double low = ranges[r][0], high = ranges[r][1], least, most;
+            struct hone_random random = {hone_mix(7)};
+            assert_true(hone_fp8_range(kind, low, high, &least, &most));
+            draw(kind, hone_float(low), hone_float(high));
+            for (uint64_t i = 0; i < 10000; i++) {
+                double drawn = scalar_at(kind, i), next = hone_scalar_load(kind, &(char){(char)(scalars[i] + 1)}).real;
+                float unit = (float)(hone_random_bits(&random) >> 40) * 0x1p-24F;
+                double wanted = fabs(fmin(fmaf(unit, (float)(high - least), (float)least), most));
+                assert_true(low <= drawn && drawn < high && fabs(drawn) <= wanted && !(wanted >= fabs(next)));
+            }
+        }
+}
+
+TEST(the_device_reads_every_8_bit_float_as_the_host_does)
+{
+    for (enum hone_type_kind kind = HONE_TYPE_E4M3; kind <= HONE_TYPE_E5M2; kind++) {
+        uint8_t all[UINT8_MAX + 1];
+        float sizes[HONE_COUNT_OF(all)];
+        struct hone_series data = {{left, 0}, {kind, .lanes = 1}, sizeof all};
+        struct hone_found classes;
+        for (size_t bits = 0; bits < sizeof all; bits++)
+            all[bits] = (uint8_t)bits;
+        fill_both(kind, 0);
+        assert_true(hone_builtins_upload(&builtins, data.address, all, sizeof all, &error) &&
+                    hone_builtins_fill(&builtins, (struct hone_address){response, 0}, 0, sizeof sizes,
+                                       (struct hone_pattern){0}, &error));
+        found(hone_builtins_respond(&builtins, 1, data, right, response, 1, 0, 0, &error));
+        assert_true(
+            hone_builtins_download(&builtins, sizes, (struct hone_address){response, 0}, sizeof sizes, &error) &&
+            hone_builtins_classify(&builtins, data, &classes, &error));
+        for (size_t bits = 0; bits < sizeof all; bits++) {
+            double real = hone_scalar_load(kind, &all[bits]).real;
+            assert_near(sizes[bits], isfinite(real) ? fabs(real) : 0, 0);
+        }
+        assert_int_equal(classes.count, kind == HONE_TYPE_E4M3 ? 2 : 8);
+    }
+}
+
+TEST(a_part_of_a_complex_number_is_held_to_the_numbers_magnitude)
+{
+    for (enum hone_type_kind kind = HONE_TYPE_FLOAT32; kind <= HONE_TYPE_FLOAT64; kind++) {
+        const double pairs[][2] = {{3e30, 3e30}, {4.49e30, 4e30},      {-0.9, 0}, {10, 10}, {3, 3},
+                                   {4.51, 4},    {INFINITY, INFINITY}, {2, 1}};
+        for (size_t p = 0; p < HONE_COUNT_OF(pairs); p++) {
+            put(left, kind, p, pairs[p][0]);
+            put(right, kind, p, pairs[p][1]);
+        }
+        struct hone_series data = {{left, 0}, {kind, 2, HONE_LANES_COMPLEX}, HONE_COUNT_OF(pairs)};
+        struct hone_tolerance tolerance = {.relative = 0.1, .outlier_factor = 1};
+        struct hone_found wrong = found(hone_builtins_compare(&builtins, 1, data, right, &tolerance, &error));
+        assert_int_equal(wrong.count, 2);
+        assert_int_equal(wrong.first, 5);
+    }
+}
+
+TEST(padding_is_written_and_nothing_else)
+{
+    struct hone_series data = {{left, 0}, {HONE_TYPE_INT16, 4, HONE_LANES_PADDED}, 4000};
+    fill_both(HONE_TYPE_INT16, 5);
+    assert_true(hone_builtins_pad(&builtins, data, 0, &error));
+    struct hone_found changed = found(hone_builtins_differ(&builtins, 1, series(HONE_TYPE_INT16), 0,
+                                                           &(struct hone_content){.buffer = right}, &error));
+    assert_int_equal(changed.count, 1000);
+    assert_int_equal(changed.first, 3);
 }
 
 TEST(floats_are_held_to_their_tolerance)
@@ -237,7 +310,7 @@ TEST(a_nudge_leaves_zeros_infinities_and_if_asked_whole_numbers)
     for (size_t k = 0; k < HONE_COUNT_OF(floats); k++)
         for (uint64_t keeps_whole = 0; keeps_whole < 2; keeps_whole++) {
             enum hone_type_kind kind = floats[k];
-            double ulp = ldexp(1, -(int)hone_mantissa_bits(kind));
+            double ulp = ldexp(1, -(int)hone_type_traits[kind].mantissa_bits);
             fill_both(kind, 1.5);
             for (size_t v = 0; v < HONE_COUNT_OF(values); v++)
                 put(right, kind, v, values[v]);
@@ -284,6 +357,10 @@ static int test_device(const struct hone_problem *problem, const struct hone_bin
         cmocka_unit_test(scalars_of_every_width_are_counted_once),
         cmocka_unit_test(random_data_is_the_same_as_the_host_would_draw),
         cmocka_unit_test(random_data_of_every_kind_covers_its_range_and_sorts),
+        cmocka_unit_test(random_8_bit_floats_are_those_of_the_hosts_draw_rounded_toward_zero),
+        cmocka_unit_test(the_device_reads_every_8_bit_float_as_the_host_does),
+        cmocka_unit_test(a_part_of_a_complex_number_is_held_to_the_numbers_magnitude),
+        cmocka_unit_test(padding_is_written_and_nothing_else),
         cmocka_unit_test(floats_are_held_to_their_tolerance),
         cmocka_unit_test(a_response_widens_the_bound_of_its_own_scalar_only),
         cmocka_unit_test(neighbours_give_a_response_but_markers_do_not),

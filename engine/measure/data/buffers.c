@@ -10,7 +10,8 @@
 #include "engine/measure/data/explain.h"
 
 enum {
-    PAYLOADS = 62,          /* as many as the mantissa of a signalling NaN has room for in every type */
+    PAYLOADS = 62,          /* as many as the mantissa of a signalling NaN has room for of 16 bits */
+    FP8_PAYLOADS = 16,      /* an 8-bit float has one of its highest numbers instead */
     HIGHEST_EXPONENT = 100, /* of a band, which leaves room for sums of it */
 };
 
@@ -26,7 +27,12 @@ static hone_wide band_scalar(enum hone_type_kind kind, uint32_t argument, enum h
                : bands == HONE_BANDS_HIGH ? ~(lowest + payload)
                                           : lowest + payload;
     }
-    uint32_t mantissa_bits = hone_mantissa_bits(kind);
+    /* Conversions give a positive NaN, so arithmetic changes this one too. */
+    if (hone_is_fp8(kind))
+        return bands == HONE_BANDS_NAN
+                   ? UINT8_MAX
+                   : (bands == HONE_BANDS_LOW ? sign : 0) | (hone_largest_float_bits(kind) - argument % FP8_PAYLOADS);
+    uint32_t mantissa_bits = traits->mantissa_bits;
     hone_wide top = (sign - 1) >> mantissa_bits;
     hone_wide exponent = bands == HONE_BANDS_NAN ? top : HONE_MIN(top / 2 + HIGHEST_EXPONENT, top - 1);
     return (bands == HONE_BANDS_LOW ? sign : 0) | exponent << mantissa_bits | payload;

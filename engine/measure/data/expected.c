@@ -91,7 +91,7 @@ struct hone_sum *hone_sum_lanes(struct hone_builtins *builtins, struct hone_seri
 bool hone_total_of(struct hone_builtins *builtins, struct hone_series series, hone_wide *total,
                    struct hone_error *error)
 {
-    series.type.lanes = 1;
+    series.type = (struct hone_type){series.type.kind, .lanes = 1};
     struct hone_sum *sum = hone_sum_lanes(builtins, series, error);
     *total = 0;
     if (sum)
@@ -115,6 +115,8 @@ static bool describe_values(struct hone_expected *expected, uint32_t a, struct h
     struct hone_builtins *builtins = expected->buffers->builtins;
     struct hone_expected_values *values = &expected->values[a];
     enum hone_reduce reduce = expected->buffers->problem->arguments[a].check.reduce;
+    if (!hone_builtins_pad(builtins, values->series, 0, error))
+        return false;
     if (reduce == HONE_REDUCE_SUM && !(values->sums = hone_sum_lanes(builtins, values->series, error)))
         return false;
     if (reduce == HONE_REDUCE_SORTED) {

@@ -30,14 +30,16 @@ bool hone_explain_difference(struct hone_builtins *builtins, const char *name, s
         !hone_builtins_download_content(builtins, &should, right, actual.type, found.first, 1, error))
         return false;
     hone_bytes_printf(message, "%s[%" PRIu64 "]", name, found.first / lanes);
-    if (lanes > 1)
+    if (actual.type.roles == HONE_LANES_COMPLEX)
+        hone_bytes_puts(message, found.first % lanes ? ".imag" : ".real");
+    else if (lanes > 1)
         hone_bytes_printf(message, " %s %" PRIu64, actual.type.kind == HONE_TYPE_OTHER ? "byte" : "lane",
                           found.first % lanes);
     hone_bytes_puts(message, " is ");
     hone_scalar_format(actual.type.kind, &is, message);
     hone_bytes_printf(message, ", %s ", verb);
     hone_scalar_format(actual.type.kind, &should, message);
-    hone_bytes_printf(message, "; %" PRIu64 " of %" PRIu64 " values differ%s", found.count, actual.count,
-                      found.count == 1 ? "s" : "");
+    hone_bytes_printf(message, "; %" PRIu64 " of %" PRIu64 " values differ%s", found.count,
+                      hone_value_count(actual.type, actual.count), found.count == 1 ? "s" : "");
     return true;
 }

@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <xxhash.h>
 
 #include "engine/measure/data/fill.h"
@@ -75,41 +76,80 @@ static bool read_raw(const struct hone_filling *filling, struct hone_address to,
     return done;
 }
 
-/* Numbers are converted. Structs, and booleans as h5py writes them, are taken as they lie in the file. */
-static bool read_dataset(hid_t dataset, struct hone_series to, void *scalars)
+/* HDF5 converts a record's members by their names. */
+static hid_t item_type(hid_t stored, enum hone_type_kind kind)
+{
+    hid_t scalar = hone_scalar_hdf_type(kind);
+    if (H5Tget_class(stored) != H5T_COMPOUND)
+        return scalar;
+    size_t members = (size_t)H5Tget_nmembers(stored), width = hone_type_traits[kind].bytes;
+    hid_t record = H5Tcreate(H5T_COMPOUND, members * width);
+    for (unsigned m = 0; m < members; m++) {
+        char *name = H5Tget_member_name(stored, m);
+        H5Tinsert(record, name, m * width, scalar);
+        H5free_memory(name);
+    }
+    H5Tclose(scalar);
+    return record;
+}
+
+/* Makes the scalars of `to` from values of another kind, or from values with no padding between them. */
+static void *lay_out(const char *values, enum hone_type_kind kind, struct hone_series to)
+{
+    uint64_t width = hone_scalar_bytes(to.type);
+    char *scalars = hone_alloc(to.count, width);
+    for (uint64_t v = 0; v < hone_value_count(to.type, to.count); v++, values += hone_type_traits[kind].bytes) {
+        char *scalar = scalars + hone_scalar_of_value(to.type, v) * width;
+        if (kind == to.type.kind)
+            memcpy(scalar, values, width);
+        else
+            hone_scalar_store(to.type.kind, hone_scalar_load(kind, values), scalar);
+    }
+    return scalars;
+}
+
+/* The scalars of `to`, or NULL. HDF5 cannot describe e4m3, so numbers become 8-bit floats by way of wider ones. */
+static void *read_dataset(hid_t dataset, struct hone_series to)
 {
     hid_t space = H5Dget_space(dataset), stored = H5Dget_type(dataset);
-    bool converts = to.type.kind != HONE_TYPE_OTHER && !(to.type.kind == HONE_TYPE_BOOL && H5Tget_size(stored) == 1);
-    hid_t type = converts ? hone_scalar_hdf_type(to.type.kind) : H5Tcopy(stored);
-    bool done =
-        (uint64_t)H5Sget_simple_extent_npoints(space) * H5Tget_size(type) == to.count * hone_scalar_bytes(to.type) &&
-        H5Dread(dataset, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, scalars) >= 0;
+    enum hone_type_kind kind = to.type.kind;
+    bool has_bits = hone_dataset_has_bits(stored, kind);
+    if (!has_bits && hone_is_fp8(kind))
+        kind = H5Tget_size(stored) > sizeof(float) ? HONE_TYPE_FLOAT64 : HONE_TYPE_FLOAT32;
+    hid_t type = has_bits ? H5Tcopy(stored) : item_type(stored, kind);
+    uint64_t width = hone_type_traits[kind].bytes;
+    uint64_t count = (uint64_t)H5Sget_simple_extent_npoints(space) * H5Tget_size(type) / width;
+    void *values = count == to.count || count == hone_value_count(to.type, to.count) ? hone_alloc(count, width) : NULL;
+    void *scalars = NULL;
+    if (values && H5Dread(dataset, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, values) >= 0)
+        scalars = count == to.count && kind == to.type.kind ? values : lay_out(values, kind, to);
+    if (scalars != values)
+        free(values);
     H5Tclose(type);
     H5Tclose(stored);
     H5Sclose(space);
-    return done;
+    return scalars;
 }
 
 static bool read_hdf(const struct hone_filling *filling, struct hone_series to, struct hone_error *error)
 {
     const struct hone_fill *fill = filling->fill;
     uint64_t bytes = to.count * hone_scalar_bytes(to.type);
-    void *scalars = hone_alloc(bytes, 1);
     H5Eset_auto2(H5E_DEFAULT, NULL, NULL);
     hid_t access = H5Pcreate(H5P_FILE_ACCESS);
     H5Pset_file_locking(access, false, true);
     hid_t file = H5Fopen(fill->file->path, H5F_ACC_RDONLY, access);
     hid_t dataset = H5Dopen2(file, fill->dataset, H5P_DEFAULT);
-    bool done = dataset >= 0 && read_dataset(dataset, to, scalars);
+    void *scalars = dataset >= 0 ? read_dataset(dataset, to) : NULL;
     H5Dclose(dataset);
     H5Fclose(file);
     H5Pclose(access);
-    done = done ? hone_builtins_upload(filling->buffers->builtins, to.address, scalars, bytes, error)
-                : hone_fail(error, HONE_FAULT_INPUT,
-                            "%s: the data set %s of %s cannot be read as %" PRIu64
-                            " values of %s; give it that many numbers, or change Type and Size",
-                            filling->place, fill->dataset, fill->file->name, to.count,
-                            hone_type_traits[to.type.kind].name);
+    bool done = scalars ? hone_builtins_upload(filling->buffers->builtins, to.address, scalars, bytes, error)
+                        : hone_fail(error, HONE_FAULT_INPUT,
+                                    "%s: the data set %s of %s cannot be read as %" PRIu64
+                                    " values of %s; give it that many numbers, or change Type and Size",
+                                    filling->place, fill->dataset, fill->file->name,
+                                    hone_value_count(to.type, to.count), hone_type_traits[to.type.kind].name);
     free(scalars);
     return done;
 }
@@ -117,12 +157,13 @@ static bool read_hdf(const struct hone_filling *filling, struct hone_series to, 
 bool hone_fill_elements(const struct hone_fill *fill, struct hone_type type, uint64_t usual, uint64_t *elements,
                         struct hone_error *error)
 {
-    uint64_t scalars = usual * type.lanes;
-    if (fill->kind == HONE_FILL_RAW)
-        scalars = fill->file->size / hone_scalar_bytes(type);
-    if (fill->kind == HONE_FILL_HDF && !hone_dataset_scalars(fill, type.kind, &scalars, error))
+    uint64_t values;
+    *elements = fill->kind == HONE_FILL_RAW ? fill->file->size / hone_type_bytes(type) : usual;
+    if (fill->kind != HONE_FILL_HDF)
+        return true;
+    if (!hone_dataset_values(fill, type, &values, error))
         return false;
-    *elements = scalars / type.lanes;
+    *elements = values / hone_value_lanes(type);
     return true;
 }
 

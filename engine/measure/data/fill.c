@@ -3,6 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "core/problem/scalar.h"
 #include "engine/measure/data/sort.h"
 
 enum {
@@ -28,16 +29,17 @@ static bool evaluate(const struct hone_filling *filling, const struct hone_expr 
     return known || hone_fail_at(error, "%s", filling->place);
 }
 
-bool hone_fill_pattern(const struct hone_filling *filling, enum hone_type_kind kind, struct hone_pattern *pattern,
+bool hone_fill_pattern(const struct hone_filling *filling, struct hone_type type, struct hone_pattern *pattern,
                        struct hone_error *error)
 {
-    struct hone_value value = hone_int(0);
-    struct hone_pattern scalar;
-    if (!evaluate(filling, filling->fill->value, &value, error))
-        return false;
-    hone_scalar_store(kind, value, &scalar);
-    *pattern = hone_pattern_of(&scalar, hone_type_traits[kind].bytes);
-    return true;
+    struct hone_value *slots = bind(filling);
+    struct hone_environment environment = {.slots = slots, .random_seed = filling->fill->seed};
+    struct hone_type unit = hone_constant_unit(type);
+    struct hone_pattern bytes = {0};
+    bool known = hone_element_evaluate(filling->fill->value, unit, &environment, &bytes, error);
+    free(slots);
+    *pattern = hone_pattern_of(&bytes, hone_type_bytes(unit));
+    return known || hone_fail_at(error, "%s", filling->place);
 }
 
 static struct hone_value usual_end(enum hone_type_kind kind)
@@ -83,11 +85,11 @@ bool hone_fill_series(const struct hone_filling *filling, struct hone_series to,
     struct hone_content content = {0};
     switch (filling->fill->kind) {
     case HONE_FILL_CONSTANT:
-        return hone_fill_pattern(filling, to.type.kind, &content.pattern, error) &&
+        return hone_fill_pattern(filling, to.type, &content.pattern, error) &&
                hone_builtins_write(builtins, to, &content, error);
     case HONE_FILL_RANDOM:
     case HONE_FILL_SORTED:
-        to.type.lanes = 1;
+        to.type = (struct hone_type){to.type.kind, .lanes = 1};
         return hone_fill_draw(filling, to.type.kind, &content.draw, error) &&
                hone_builtins_write(builtins, to, &content, error) &&
                (filling->fill->kind != HONE_FILL_SORTED || hone_sort_series(builtins, to, error));

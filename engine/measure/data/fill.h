@@ -13,7 +13,7 @@ struct hone_filling {
 };
 
 /* A fill of HONE_FILL_CONSTANT, and the draw of a random or sorted one. Neither needs memory. */
-bool hone_fill_pattern(const struct hone_filling *filling, enum hone_type_kind kind, struct hone_pattern *pattern,
+bool hone_fill_pattern(const struct hone_filling *filling, struct hone_type type, struct hone_pattern *pattern,
                        struct hone_error *error);
 bool hone_fill_draw(const struct hone_filling *filling, enum hone_type_kind kind, struct hone_draw *draw,
                     struct hone_error *error);

@@ -1,4 +1,4 @@
-/* Evaluates a generator for each scalar, a chunk at a time, on all the cores that the process may use. */
+/* Evaluates a generator for each value, a chunk at a time, on all the cores that the process may use. */
 #include <inttypes.h>
 #include <pthread.h>
 #include <stdlib.h>
@@ -15,8 +15,8 @@ enum {
 
 /* An argument that the generator reads, on the host. */
 struct earlier {
-    enum hone_type_kind kind;
-    uint64_t count;
+    struct hone_type type;
+    uint64_t count; /* of scalars */
     char *scalars;
 };
 
@@ -24,7 +24,7 @@ struct share {
     const struct hone_filling *filling;
     const struct hone_value *slots;
     const struct earlier *earlier;
-    enum hone_type_kind kind;
+    struct hone_type type;
     uint64_t first, end;
     char *to; /* for scalar number `first` */
     pthread_t thread;
@@ -35,10 +35,10 @@ struct share {
 static bool read_earlier(const void *arrays, uint32_t array, int64_t index, struct hone_value *value)
 {
     const struct earlier *earlier = (const struct earlier *)arrays + array;
-    if (index < 0 || (uint64_t)index >= earlier->count)
+    if (index < 0 || (uint64_t)index >= hone_value_count(earlier->type, earlier->count))
         return false;
-    *value =
-        hone_scalar_load(earlier->kind, earlier->scalars + (uint64_t)index * hone_type_traits[earlier->kind].bytes);
+    uint64_t at = hone_scalar_of_value(earlier->type, (uint64_t)index);
+    *value = hone_scalar_load(earlier->type.kind, earlier->scalars + at * hone_scalar_bytes(earlier->type));
     return true;
 }
 
@@ -50,7 +50,7 @@ static bool fetch_earlier(const struct hone_filling *filling, struct earlier *ea
         if (!hone_expr_uses_array(filling->fill->value, a))
             continue;
         uint64_t bytes = array->capacity * hone_type_bytes(array->type);
-        earlier[a] = (struct earlier){array->type.kind, array->capacity * array->type.lanes, hone_alloc(bytes, 1)};
+        earlier[a] = (struct earlier){array->type, array->capacity * array->type.lanes, hone_alloc(bytes, 1)};
         if (!hone_builtins_download_content(buffers->builtins, earlier[a].scalars, &filling->inputs[a], array->type, 0,
                                             earlier[a].count, error))
             return false;
@@ -65,15 +65,17 @@ static void *generate_share(void *context)
     const struct hone_fill *fill = share->filling->fill;
     struct hone_value *slots = hone_duplicate(share->slots, problem->slot_count, sizeof *slots), number;
     struct hone_environment environment = {.slots = slots, .element = read_earlier, .arrays = share->earlier};
-    uint64_t width = hone_type_traits[share->kind].bytes, stream = hone_mix(fill->seed);
-    for (uint64_t i = share->first; i < share->end; i++) {
+    uint64_t width = hone_scalar_bytes(share->type), stream = hone_mix(fill->seed);
+    uint64_t end = hone_value_count(share->type, share->end);
+    for (uint64_t i = hone_value_count(share->type, share->first); i < end; i++) {
         slots[problem->element_slot] = hone_int((int64_t)i);
         environment.random_seed = hone_mix(stream + i);
         if (!hone_expr_number(fill->value, &environment, &number, &share->error)) {
             hone_fail_at(&share->error, "%s, at i = %" PRIu64, share->filling->place, i);
             break;
         }
-        hone_scalar_store(share->kind, number, share->to + (i - share->first) * width);
+        hone_scalar_store(share->type.kind, number,
+                          share->to + (hone_scalar_of_value(share->type, i) - share->first) * width);
     }
     free(slots);
     return NULL;
@@ -93,7 +95,7 @@ static bool generate_chunk(const struct share *chunk, struct hone_error *error)
         shares[t] = *chunk;
         shares[t].first = chunk->first + scalars * t / count;
         shares[t].end = chunk->first + scalars * (t + 1) / count;
-        shares[t].to += (shares[t].first - chunk->first) * hone_type_traits[chunk->kind].bytes;
+        shares[t].to += (shares[t].first - chunk->first) * hone_scalar_bytes(chunk->type);
         shares[t].has_thread = t > 0 && pthread_create(&shares[t].thread, NULL, generate_share, &shares[t]) == 0;
     }
     bool done = true;
@@ -115,8 +117,7 @@ bool hone_fill_generate(const struct hone_filling *filling, const struct hone_va
     const struct hone_buffers *buffers = filling->buffers;
     uint64_t width = hone_scalar_bytes(to.type);
     struct earlier *earlier = hone_alloc(buffers->problem->argument_count, sizeof *earlier);
-    struct share chunk = {filling, slots, earlier, to.type.kind,
-                          .to = hone_alloc(HONE_MIN(to.count, CHUNK_SCALARS), width)};
+    struct share chunk = {filling, slots, earlier, to.type, .to = hone_alloc(HONE_MIN(to.count, CHUNK_SCALARS), width)};
     bool done = fetch_earlier(filling, earlier, error);
     for (; done && chunk.first < to.count; chunk.first = chunk.end) {
         chunk.end = HONE_MIN(chunk.first + CHUNK_SCALARS, to.count);

@@ -15,6 +15,9 @@ enum {
      * their bound, if none is an outlier. */
     BEYOND_DIVISOR = 32,
     UNSTABLE_DIVISOR = 16, /* likewise, of the integers that changed */
+    /* An 8-bit float is beyond its bound if it rounds the other way. Honest arithmetic does that to a few percent, and
+     * truncation to half of them. */
+    FP8_DIVISOR = 8,
     SIGNATURE_SCALARS = 64,
 };
 
@@ -123,28 +126,44 @@ static void advise(const struct grading *grading, double error, double bound, do
         return;
     }
 
-    bool is_rounding = largest_relative < narrower_error && hone_type_traits[grading->output.type.kind].is_float;
-    hone_bytes_printf(
-        grading->message, "%s \"Check\": {\"Relative\": %g, \"Absolute\": %g}",
-        is_rounding ? "A kernel that rounds so much more than the reference, as in a narrower type such as TF32, needs"
-                    : "To allow it, add",
-        relative, typical > 0 ? round_up(largest_relative * typical) : 0);
+    const char *cure = "To allow it, add";
+    if (largest_relative <= grading->tolerance.step)
+        cure = "Only a few 8-bit floats may round the other way. A kernel that truncates or rounds at random needs";
+    else if (largest_relative < narrower_error && hone_type_traits[grading->output.type.kind].is_float)
+        cure = "A kernel that rounds so much more than the reference, as in a narrower type such as TF32, needs";
+    hone_bytes_printf(grading->message, "%s \"Check\": {\"Relative\": %g, \"Absolute\": %g}", cure, relative,
+                      typical > 0 ? round_up(largest_relative * typical) : 0);
+}
+
+/* The bound that the device has held one scalar to. */
+static bool find_bound(const struct grading *grading, uint64_t at, double *bound, struct hone_error *error)
+{
+    const struct hone_tolerance *tolerance = &grading->tolerance;
+    enum hone_type_kind kind = grading->output.type.kind;
+    uint64_t parts = grading->output.type.roles == HONE_LANES_COMPLEX ? 2 : 1, first = at - at % parts;
+    double right[2] = {0}, responses[2] = {0};
+    if (!download_reals(grading->builtins, grading->values->series.address, kind, first, parts, right, error) ||
+        (tolerance->response && !download_reals(grading->builtins, (struct hone_address){tolerance->response, 0},
+                                                hone_response_kind(kind), first, parts, responses, error)))
+        return false;
+    double size = hypot(right[0], right[1]);
+    *bound = fmin(tolerance->absolute + tolerance->relative * size + tolerance->gain * fmax(responses[0], responses[1]),
+                  tolerance->ceiling > 0 ? tolerance->ceiling * (size + tolerance->typical) : INFINITY);
+    return true;
 }
 
 static bool explain_mismatch(const struct grading *grading, struct hone_found found, double largest_relative,
                              struct hone_error *error)
 {
-    const struct hone_tolerance *tolerance = &grading->tolerance;
     struct hone_address right = grading->values->series.address;
     enum hone_type_kind kind = grading->output.type.kind;
-    double actual[SIGNATURE_SCALARS] = {0}, expected[SIGNATURE_SCALARS] = {0}, response = 0;
+    double actual[SIGNATURE_SCALARS] = {0}, expected[SIGNATURE_SCALARS] = {0}, bound;
     uint64_t count = HONE_MIN(grading->output.count - found.first, SIGNATURE_SCALARS);
     if (grading->argument->check.reduce == HONE_REDUCE_SORTED)
         hone_bytes_puts(grading->message, "after sorting, ");
     if (!download_reals(grading->builtins, grading->output.address, kind, found.first, count, actual, error) ||
         !download_reals(grading->builtins, right, kind, found.first, count, expected, error) ||
-        (tolerance->response && !download_reals(grading->builtins, (struct hone_address){tolerance->response, 0},
-                                                hone_response_kind(kind), found.first, 1, &response, error)) ||
+        !find_bound(grading, found.first, &bound, error) ||
         !hone_explain_difference(grading->builtins, grading->argument->name, grading->output,
                                  &(struct hone_content){.buffer = right.buffer}, "expected", found, grading->message,
                                  error))
@@ -160,10 +179,7 @@ static bool explain_mismatch(const struct grading *grading, struct hone_found fo
         hone_bytes_puts(grading->message, " where the rounding of the inputs does not explain it; \"Check\": "
                                           "{\"MaxMismatches\": N} allows any N to differ");
     else if (grading->is_tolerant)
-        advise(grading, fabs(*actual - *expected),
-               fmin(tolerance->absolute + tolerance->relative * fabs(*expected) + tolerance->gain * response,
-                    tolerance->ceiling > 0 ? tolerance->ceiling * (fabs(*expected) + tolerance->typical) : INFINITY),
-               largest_relative);
+        advise(grading, fabs(*actual - *expected), bound, largest_relative);
     else
         hone_bytes_printf(grading->message, "; %" PRIu64 " may, and \"Check\": {\"MaxMismatches\": N} allows more",
                           grading->argument->check.max_mismatches);
@@ -187,6 +203,16 @@ static bool grade_total(const struct grading *grading, struct hone_error *error)
     return true;
 }
 
+static uint64_t allowed_beyond(const struct grading *grading)
+{
+    const struct hone_expected_values *values = grading->values;
+    if (values->unstable)
+        return values->unstable / UNSTABLE_DIVISOR;
+    if (grading->tolerance.step > 0)
+        return 1 + HONE_MIN(values->nonzero, grading->output.count) / FP8_DIVISOR;
+    return hone_value_count(grading->output.type, grading->output.count) / BEYOND_DIVISOR;
+}
+
 static bool grade_in_order(const struct grading *grading, struct hone_error *error)
 {
     const struct hone_check *check = &grading->argument->check;
@@ -195,11 +221,12 @@ static bool grade_in_order(const struct grading *grading, struct hone_error *err
                                    ? hone_builtins_found(grading->builtins, hone_slot(grading->index, HONE_PART_BEYOND))
                                    : outliers;
     uint64_t count = grading->output.count, unstable = grading->values->unstable;
-    *grading->grade = (struct hone_grade){.mismatches = beyond.count,
-                                          .right_share = 1 - (double)beyond.count / (double)HONE_MAX(count, 1),
-                                          .max_error = !grading->is_tolerant && beyond.count ? NAN : outliers.largest,
-                                          .max_relative_error = outliers.largest_relative};
-    if (beyond.count > check->max_mismatches + (unstable ? unstable / UNSTABLE_DIVISOR : count / BEYOND_DIVISOR))
+    *grading->grade = (struct hone_grade){
+        .mismatches = beyond.count,
+        .right_share = 1 - (double)beyond.count / (double)HONE_MAX(hone_value_count(grading->output.type, count), 1),
+        .max_error = !grading->is_tolerant && beyond.count ? NAN : outliers.largest,
+        .max_relative_error = outliers.largest_relative};
+    if (beyond.count > check->max_mismatches + allowed_beyond(grading))
         return explain_mismatch(grading, beyond, outliers.largest_relative, error);
     if (outliers.count > check->max_mismatches)
         return explain_mismatch(grading, outliers, outliers.largest_relative, error);
@@ -247,9 +274,13 @@ static void grade_lane(const struct grading *grading, uint32_t lane, const struc
     if (hone_type_traits[type.kind].is_float ? actual == expected || (isnan(actual) && isnan(expected))
                                              : memcmp(&sum->wrapped, &right->wrapped, hone_scalar_bytes(type)) == 0)
         return;
+    struct hone_sum other = type.roles == HONE_LANES_COMPLEX ? grading->values->sums[lane ^ 1] : (struct hone_sum){0};
+    double size = hypot(expected, (double)other.real);
     /* Where partial sums cancel, their rounding is that of their own size. */
-    double size = tolerance->gain > 0 ? fmax(fabs(expected), (double)fmaxl(sum->norm, right->norm)) : fabs(expected);
-    double bound = tolerance->absolute + tolerance->relative * size + tolerance->gain * right->response;
+    if (tolerance->gain > 0)
+        size = fmax(size, (double)fmaxl(sum->norm, hypotl(right->norm, other.norm)));
+    double bound = tolerance->absolute + (tolerance->relative + tolerance->step) * size +
+                   tolerance->gain * fmax(right->response, other.response);
     if (grading->is_tolerant && isfinite(error))
         grading->grade->max_error = fmax(grading->grade->max_error, error);
     if (grading->is_tolerant && isfinite(error) && error <= bound)
@@ -257,7 +288,9 @@ static void grade_lane(const struct grading *grading, uint32_t lane, const struc
     grading->grade->passed = false;
     grading->grade->right_share = 0;
     grading->grade->signature = signature_of(grading, lane, &actual, &expected, 1);
-    if (type.lanes > 1)
+    if (type.roles == HONE_LANES_COMPLEX)
+        hone_bytes_puts(grading->message, lane ? "in the imaginary part, " : "in the real part, ");
+    else if (type.lanes > 1)
         hone_bytes_printf(grading->message, "in lane %" PRIu32 ", ", lane);
     hone_bytes_printf(grading->message, "the sum of the %" PRIu64 " elements of %s is ",
                       grading->output.count / type.lanes, grading->argument->name);
@@ -286,10 +319,11 @@ bool hone_grade_outputs(const struct hone_expected *expected, const struct hone_
     bool done = true;
     for (uint32_t a = 0; done && a < problem->argument_count; a++) {
         enum hone_reduce reduce = problem->arguments[a].check.reduce;
-        if (!expected->values[a].series.address.buffer || reduce == HONE_REDUCE_SUM)
+        if (!expected->values[a].series.address.buffer)
             continue;
         struct grading grading = begin(expected, a, extents);
-        done = queue_comparison(&grading, reduce == HONE_REDUCE_SORTED, error);
+        done = hone_builtins_pad(grading.builtins, grading.output, 0, error) &&
+               (reduce == HONE_REDUCE_SUM || queue_comparison(&grading, reduce == HONE_REDUCE_SORTED, error));
     }
     done = done && hone_builtins_read(expected->buffers->builtins, error);
 

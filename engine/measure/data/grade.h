@@ -15,7 +15,8 @@ struct hone_grade {
 };
 
 /* Waits, which also reads the rest of the report, and writes a grade for each argument. `message` becomes the reason
- * why the first to fail did, or empty. An output that may be in any order may be left sorted. */
+ * why the first to fail did, or empty. An output that may be in any order may be left sorted, and padding is
+ * left zero. */
 bool hone_grade_outputs(const struct hone_expected *expected, const struct hone_extent *extents,
                         struct hone_grade *grades, struct hone_bytes *message, struct hone_error *error);
 

@@ -55,12 +55,12 @@ enum hone_range hone_widest_range(const struct hone_buffers *buffers, uint32_t a
     return is_chosen && kind != HONE_TYPE_BOOL && kind != HONE_TYPE_OTHER ? HONE_RANGE_WIDE : HONE_RANGE_USUAL;
 }
 
-/* Wide floats reach past 88, where expf overflows, unless they have 16 bits. */
+/* Wide floats reach past 88, where expf overflows, unless they have 8 or 16 bits. */
 static struct hone_draw float_draw(enum hone_type_kind kind, enum hone_range range, uint64_t seed)
 {
     if (range == HONE_RANGE_NEGATIVE)
         return hone_draw_of(kind, seed, hone_float(-1), hone_float(-ldexp(1, LEAST_EXPONENT)), 1);
-    bool is_short = hone_type_traits[kind].bytes == 2;
+    bool is_short = hone_type_traits[kind].bytes <= 2;
     int top = range == HONE_RANGE_SMALL ? 0 : range == HONE_RANGE_MEDIUM ? (is_short ? 1 : 3) : (is_short ? 3 : 7);
     return hone_draw_of(kind, seed, hone_float(range == HONE_RANGE_POSITIVE ? 0 : -ldexp(1, top)),
                         hone_float(ldexp(1, top)), top ? (uint32_t)(top - LEAST_EXPONENT + 1) : 1);
@@ -149,7 +149,7 @@ static bool make_drawn(const struct making *making, uint32_t a, enum hone_range 
     struct hone_series copy = hone_buffers_series(making->buffers, a, array->capacity);
     making->inputs[a].buffer = hone_copies_allocate(making->buffers, making->owner, hone_series_bytes(copy), error);
     copy.address = (struct hone_address){making->inputs[a].buffer, 0};
-    copy.type.lanes = 1;
+    copy.type = (struct hone_type){copy.type.kind, .lanes = 1};
     return copy.address.buffer && hone_builtins_write(builtins, copy, &drawn, error) &&
            (!is_sorted || hone_sort_series(builtins, copy, error));
 }
@@ -161,7 +161,7 @@ static bool make_stated(const struct making *making, uint32_t a, struct hone_err
     if (is_drawn(&argument->fill))
         return make_drawn(making, a, HONE_RANGE_USUAL, error);
     if (argument->fill.kind == HONE_FILL_CONSTANT)
-        return hone_fill_pattern(&filling, making->buffers->arrays[a].type.kind, &making->inputs[a].pattern, error);
+        return hone_fill_pattern(&filling, making->buffers->arrays[a].type, &making->inputs[a].pattern, error);
     struct hone_series copy = hone_buffers_series(making->buffers, a, making->buffers->arrays[a].capacity);
     bool done = hone_copies_fill(making->buffers, making->owner, &filling, false, &copy, error);
     making->inputs[a].buffer = copy.address.buffer;
@@ -219,15 +219,16 @@ bool hone_inputs_redraw(const struct hone_buffers *buffers, uint64_t draw, struc
     return any;
 }
 
-/* A float loses an eighth of a power of two. */
+/* A float loses an eighth of a power of two, or one step if that is more. */
 static struct hone_nudge shrinking(const struct hone_buffers *buffers, uint32_t a, const hone_choice *point,
                                    bool keeps_whole)
 {
     const struct hone_argument *argument = &buffers->problem->arguments[a];
-    uint32_t mantissa_bits = hone_mantissa_bits(hone_argument_type(buffers->problem, argument, point).kind);
+    uint32_t mantissa_bits = hone_type_traits[hone_argument_type(buffers->problem, argument, point).kind].mantissa_bits;
     bool is_input = argument->access != HONE_ACCESS_WRITE_ONLY && !argument->fill.is_unstated &&
                     (buffers->arrays[a].live || mantissa_bits);
-    return (struct hone_nudge){-(INT64_C(1) << mantissa_bits) / 8, .span = is_input, .keeps_whole = keeps_whole};
+    return (struct hone_nudge){-HONE_MAX((INT64_C(1) << mantissa_bits) / 8, 1), .span = is_input,
+                               .keeps_whole = keeps_whole};
 }
 
 bool hone_inputs_has_fixed(const struct hone_buffers *buffers, const hone_choice *point)

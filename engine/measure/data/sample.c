@@ -12,7 +12,7 @@ enum {
 };
 
 /* The typical magnitude is the upper quartile. One that occurs twice may be a marker, such as 1e10 for "unreached",
- * and must widen no tolerance. */
+ * and must widen no tolerance. 8-bit floats are so few that most occur twice, and each counts once. */
 static void find_magnitudes(struct hone_expected_values *values)
 {
     double sizes[HONE_SAMPLE_SCALARS], single[HONE_SAMPLE_SCALARS];
@@ -24,7 +24,8 @@ static void find_magnitudes(struct hone_expected_values *values)
         return;
     qsort(sizes, count, sizeof *sizes, hone_compare_doubles);
     for (size_t i = 0; i < count; i++)
-        if ((i == 0 || sizes[i - 1] != sizes[i]) && (i + 1 == count || sizes[i + 1] != sizes[i]))
+        if ((i == 0 || sizes[i - 1] != sizes[i]) &&
+            (i + 1 == count || sizes[i + 1] != sizes[i] || hone_is_fp8(values->series.type.kind)))
             single[single_count++] = sizes[i];
     values->largest = sizes[count - 1];
     values->typical = single_count ? single[(single_count - 1) * 3 / 4] : fmin(sizes[0], 1);
@@ -90,7 +91,8 @@ static bool output_agrees(const struct hone_expected *expected, uint32_t a, stru
     uint64_t mismatches = 0;
     for (uint32_t i = 0; i < stored_count(values); i++) {
         double value = stored_value(values, i), before = hone_get_f64(stored);
-        double bound = tolerance.outlier_factor * (tolerance.absolute + tolerance.relative * (fabs(before) + scale));
+        double bound = tolerance.outlier_factor *
+                       (tolerance.absolute + (tolerance.relative + tolerance.step) * (fabs(before) + scale));
         bool is_near =
             value == before || (isnan(value) && isnan(before)) || (isfinite(before) && fabs(value - before) <= bound);
         if (!is_near && ++mismatches > argument->check.max_mismatches) {

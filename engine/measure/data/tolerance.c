@@ -6,8 +6,11 @@
 #include "engine/measure/data/inputs.h"
 
 /* A float's bound lies well between the errors of reordered or fast float arithmetic and those of TF32. The 16-bit
- * types have little room between their rounding and a real error, and a double has much. */
+ * types have little room between their rounding and a real error, and a double has much. No kernel
+ * computes in 8 bits: as an input such a float counts as a half, and as an output it may only round the other way. */
 const struct hone_precision hone_precisions[HONE_TYPE_KIND_COUNT] = {
+    [HONE_TYPE_E4M3] = {0x1p-3, 0x1p-6, 4, 0, 0x1p-7, 1.5, 0x1p-3, 1e-2, 0},
+    [HONE_TYPE_E5M2] = {0x1p-2, 0x1p-7, 4, 0, 0x1p-8, 1.5, 0x1p-4, 1e-2, 0},
     [HONE_TYPE_HALF] = {0x1p-10, 2, 4, 16, 1, 1.5, 24, 1e-2, 0x1p-23},
     [HONE_TYPE_BFLOAT16] = {0x1p-7, 2, 1.5, 2, 0.25, 1.5, 3, 2e-2, FLT_MIN},
     [HONE_TYPE_FLOAT32] = {FLT_EPSILON, 16, 24, 128, 16, 8, 128, 1e-4, FLT_MIN},
@@ -81,7 +84,7 @@ static void add_ceiling(const struct hone_expected_values *values, double chain_
     if (change_share * values->change > rounding && values->change < small_change)
         tolerance->ceiling = change_share * values->change;
     else if (values->is_swamped)
-        tolerance->ceiling = small_change;
+        tolerance->ceiling = fmax(small_change, tolerance->step);
     tolerance->jump = values->is_swamped ? INFINITY : 2 * precision->gain * tolerance->ceiling;
 }
 
@@ -107,6 +110,11 @@ static struct hone_tolerance default_tolerance(const struct hone_expected *expec
         tolerance.relative = fmax(tolerance.relative, precision->neighbourly);
     if (has_random_input(expected, false) || precision->epsilon > FLT_EPSILON)
         tolerance.outlier_floor = precision->outlier_floor * unit;
+    if (hone_is_fp8(values->series.type.kind)) {
+        double least_step = hone_scalar_load(values->series.type.kind, &(uint8_t){1}).real;
+        tolerance.outlier_floor = fmax(tolerance.outlier_floor, least_step);
+        tolerance.step = precision->epsilon;
+    }
     add_ceiling(values, chain_length, &tolerance);
     return tolerance;
 }

@@ -19,6 +19,7 @@ typedef long long i64;
 #define ATOMIC_MAX atomicMax
 #define FMA_FLOAT fmaf
 #define FMA_DOUBLE fma
+#define SQRT_FLOAT sqrtf
 #define HAS_DOUBLE
 #elif defined(HONE_OPENCL)
 typedef ulong u64;
@@ -34,6 +35,7 @@ typedef long i64;
 #define ATOMIC_MAX atomic_max
 #define FMA_FLOAT fma
 #define FMA_DOUBLE fma
+#define SQRT_FLOAT sqrt
 #ifdef cl_khr_fp64
 #pragma OPENCL EXTENSION cl_khr_fp64 : enable
 #define HAS_DOUBLE
@@ -52,6 +54,7 @@ typedef long long i64;
 #define ATOMIC_MAX(word, n) (*(word) = *(word) > (n) ? *(word) : (n))
 #define FMA_FLOAT __builtin_fmaf
 #define FMA_DOUBLE __builtin_fma
+#define SQRT_FLOAT __builtin_sqrtf
 #define HAS_DOUBLE
 #endif
 
@@ -117,21 +120,37 @@ FUNCTION widest widest_of(u64 bits)
 #endif
 }
 
-FUNCTION float float_of_half(u32 bits)
+/* A float of 8 or 16 bits with a shorter exponent than a `float`. `largest` is the bits of its largest finite number.
+ */
+typedef struct {
+    u32 sign, mantissa_bits, bias, largest;
+} short_format;
+
+FUNCTION short_format format_of(u64 form)
 {
-    u32 size = bits & 0x7FFF;
-    float real = size < 0x400    ? (float)size / 16777216.0f
-                 : size < 0x7C00 ? float_of((size + (112 << 10)) << 13)
-                                 : float_of(size << 13 | 0x7F800000);
-    return bits & 0x8000 ? -real : real;
+    short_format e4m3 = {0x80, 3, 7, 0x7E}, e5m2 = {0x80, 2, 15, 0x7B}, binary16 = {0x8000, 10, 15, 0x7BFF};
+    return form == HONE_FORM_E4M3 ? e4m3 : form == HONE_FORM_E5M2 ? e5m2 : binary16;
+}
+
+FUNCTION float float_of_short(u32 bits, u64 form)
+{
+    const short_format format = format_of(form);
+    u32 size = bits & (format.sign - 1), aligned = size << (23 - format.mantissa_bits);
+    float real = aligned < 1 << 23        ? (float)size * float_of((128 - format.bias - format.mantissa_bits) << 23)
+                 : size <= format.largest ? float_of(aligned + ((127 - format.bias) << 23))
+                                          : float_of(aligned | 0x7F800000);
+    return bits & format.sign ? -real : real;
 }
 
 /* Rounds toward zero. */
-FUNCTION u16 half_of(float real)
+FUNCTION u32 short_of(float real, u64 form)
 {
+    const short_format format = format_of(form);
     u32 size = bits_of(real) & 0x7FFFFFFF;
-    u32 bits = size < 113 << 23 ? (u32)(float_of(size) * 16777216.0f) : LESSER((size >> 13) - (112 << 10), 0x7BFF);
-    return (u16)(bits | (bits_of(real) >> 16 & 0x8000));
+    u32 bits = size < (128 - format.bias) << 23
+                   ? (u32)(float_of(size) * float_of((126 + format.bias + format.mantissa_bits) << 23))
+                   : LESSER((size - ((127 - format.bias) << 23)) >> (23 - format.mantissa_bits), format.largest);
+    return bits | (bits_of(real) >> 31 ? format.sign : 0);
 }
 
 FUNCTION void add_wide(GLOBAL struct hone_wide_sum *sum, u64 amount)

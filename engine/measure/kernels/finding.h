@@ -27,6 +27,8 @@ struct hone_finding {
 enum hone_form {
     HONE_FORM_UNSIGNED,
     HONE_FORM_SIGNED,
+    HONE_FORM_E4M3,
+    HONE_FORM_E5M2,
     HONE_FORM_HALF,
     HONE_FORM_BFLOAT16,
     HONE_FORM_FLOAT32,

@@ -6,16 +6,27 @@
 #define NEIGHBOURS 8 /* on each side */
 #define REACH 4096   /* how far they are looked for among zeros */
 
+/* The magnitude of a scalar, or of the complex number that it is a part of. */
+FUNCTION REAL JOIN(magnitude, KIND)(GLOBAL const STORED *data, u64 at, u64 is_complex)
+{
+    REAL own = VALUE(data[at]), other = is_complex ? VALUE(data[at ^ 1]) : 0;
+    own = MAGNITUDE(own), other = MAGNITUDE(other);
+    if (!(other > 0 && other - other == 0))
+        return own;
+    float ratio = (float)(LESSER(own, other) / GREATER(own, other));
+    return GREATER(own, other) * SQRT_FLOAT(1 + ratio * ratio);
+}
+
 /* Outliers are counted in `slot`, and all that are beyond their bound in the next. */
 KERNEL JOIN(hone_compare, KIND)(GLOBAL const STORED *actual, GLOBAL const STORED *expected, GLOBAL const REAL *response,
                                 GLOBAL struct hone_finding *findings, u64 slot, u64 count, u64 absolute_bits,
                                 u64 relative_bits, u64 gain_bits, u64 factor_bits, u64 floor_bits, u64 typical_bits,
-                                u64 unit_bits, u64 ceiling_bits, u64 jump_bits)
+                                u64 unit_bits, u64 ceiling_bits, u64 jump_bits, u64 step_bits, u64 is_complex)
 {
     const u64 per_packet = 16 / sizeof(STORED);
     const REAL absolute = widest_of(absolute_bits), relative = widest_of(relative_bits), gain = widest_of(gain_bits);
     const REAL factor = widest_of(factor_bits), least = widest_of(floor_bits), typical = widest_of(typical_bits);
-    const REAL ceiling = widest_of(ceiling_bits), jump = widest_of(jump_bits);
+    const REAL ceiling = widest_of(ceiling_bits), jump = widest_of(jump_bits), step = widest_of(step_bits);
     hits beyond = {0, 0}, outliers = {0, 0};
     REAL worst = 0, worst_relative = 0;
     widest total = 0;
@@ -28,13 +39,14 @@ KERNEL JOIN(hone_compare, KIND)(GLOBAL const STORED *actual, GLOBAL const STORED
             REAL a = VALUE(actual[at]), e = VALUE(expected[at]), error = MAGNITUDE(a - e);
             if (a == e || (a != a && e != e))
                 continue;
-            REAL size = MAGNITUDE(e) + typical, moves = gain > 0 ? response[at] : 0;
-            REAL bound = absolute + relative * MAGNITUDE(e) + gain * moves;
+            REAL magnitude = JOIN(magnitude, KIND)(expected, at, is_complex), size = magnitude + typical;
+            REAL moves = gain > 0 ? GREATER(response[at], response[at ^ is_complex]) : 0;
+            REAL bound = absolute + relative * magnitude + gain * moves;
             int is_finite = error - error == 0;
             int is_gross = !is_finite || (ceiling > 0 && error > ceiling * size && !(moves > jump * size));
             if (is_gross || error > bound)
                 hit(&beyond, at);
-            if (is_gross || error > GREATER(factor * bound, least))
+            if (is_gross || error > GREATER(factor * bound, least) + step * magnitude)
                 hit(&outliers, at);
             if (!is_finite)
                 continue;
@@ -55,20 +67,21 @@ KERNEL JOIN(hone_compare, KIND)(GLOBAL const STORED *actual, GLOBAL const STORED
 
 KERNEL JOIN(hone_respond, KIND)(GLOBAL const STORED *moved, GLOBAL const STORED *expected, GLOBAL REAL *response,
                                 GLOBAL struct hone_finding *findings, u64 slot, u64 count, u64 gain_bits,
-                                u64 typical_bits, u64 share_bits)
+                                u64 typical_bits, u64 share_bits, u64 is_complex)
 {
     const REAL gain = widest_of(gain_bits), typical = widest_of(typical_bits), share = widest_of(share_bits);
     hits jumps = {0, 0};
     u64 above_share = 0;
     REAL furthest = 0;
     FOR_SHARE (i, count) {
-        REAL e = VALUE(expected[i]), move = MAGNITUDE(VALUE(moved[i]) - e);
+        REAL move = MAGNITUDE(VALUE(moved[i]) - VALUE(expected[i]));
         if (move - move != 0)
             continue;
         response[i] = GREATER(response[i], gain * move);
         furthest = GREATER(furthest, move);
-        above_share += gain * move > share * GREATER(MAGNITUDE(e), typical);
-        if (4 * move > GREATER(MAGNITUDE(e), typical))
+        REAL magnitude = JOIN(magnitude, KIND)(expected, i, is_complex), size = GREATER(magnitude, typical);
+        above_share += gain * move > share * size;
+        if (4 * move > size)
             hit(&jumps, i);
     }
     report_hits(&findings[slot], jumps);

@@ -87,6 +87,12 @@ FUNCTION void store_scalar(GLOBAL u8 *data, u64 i, u64 width, u64 bits)
         *(GLOBAL u64 *)at = bits;
 }
 
+KERNEL hone_pad(GLOBAL u8 *data, u64 elements, u64 width, u64 bits)
+{
+    FOR_SHARE (i, elements)
+        store_scalar(data, 4 * i + 3, width, bits);
+}
+
 FUNCTION u64 random_bits(u64 seed, u64 i)
 {
     return mix(seed + (i + 1) * HONE_DRAW_STEP);
@@ -111,7 +117,7 @@ FUNCTION u64 random_scalar(u64 bits, u64 form, u64 least, u64 span, u64 most, u6
 #endif
     float real = FMA_FLOAT((float)(u32)(bits >> 40) / 16777216.0f, float_of((u32)span), float_of((u32)least));
     real = LESSER(real, float_of((u32)most)) * scale;
-    return form == HONE_FORM_HALF ? half_of(real) : form == HONE_FORM_BFLOAT16 ? bits_of(real) >> 16 : bits_of(real);
+    return form <= HONE_FORM_HALF ? short_of(real, form) : bits_of(real) >> (form == HONE_FORM_BFLOAT16 ? 16 : 0);
 }
 
 /* The commonest draw, a packet at a time. Returns how many scalars it has dealt with. */
@@ -189,16 +195,16 @@ KERNEL hone_nudge(GLOBAL u8 *data, u64 count, u64 width, u64 mantissa_bits, u64 
     }
 }
 
-/* Integers have no mantissa. */
+/* `largest` is the bits of the largest finite float, and 0 for integers. */
 KERNEL hone_classify(GLOBAL const u8 *data, GLOBAL struct hone_finding *findings, u64 slot, u64 count, u64 width,
-                     u64 mantissa_bits)
+                     u64 largest)
 {
-    const u64 magnitude_mask = mantissa_bits ? ((u64)1 << (8 * width - 1)) - 1 : ~(u64)0;
+    const u64 magnitude_mask = largest ? ((u64)1 << (8 * width - 1)) - 1 : ~(u64)0;
     hits not_finite = {0, 0};
     u64 others = 0;
     FOR_SHARE (i, count) {
         u64 magnitude = load_scalar(data, i, width) & magnitude_mask;
-        if (mantissa_bits && magnitude >> mantissa_bits == magnitude_mask >> mantissa_bits)
+        if (largest && magnitude > largest)
             hit(&not_finite, i);
         else
             others += magnitude != 0;

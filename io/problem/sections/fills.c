@@ -90,9 +90,10 @@ static void open_generator_scope(struct filling *filling)
 static bool read_expr(struct filling *filling, struct hone_node node, const struct hone_expr **expr)
 {
     struct hone_t1 *reader = filling->reader;
-    if (is_scalar(filling) && json_is_array(node.json) && hone_t1_length(node))
-        return hone_t1_expr_list(reader, node, &filling->scope, expr);
-    if (!hone_t1_expr(reader, node, &filling->scope, expr))
+    bool has_lanes = is_scalar(filling) ||
+                     (filling->fill->kind == HONE_FILL_CONSTANT && filling->argument->type.roles == HONE_LANES_COMPLEX);
+    bool is_list = has_lanes && json_is_array(node.json) && hone_t1_length(node);
+    if (!(is_list ? hone_t1_expr_list : hone_t1_expr)(reader, node, &filling->scope, expr))
         return false;
     for (uint32_t d = 0; node.json && !is_scalar(filling) && d < reader->problem->layout.parameter_count; d++) {
         const struct hone_dimension *parameter = &reader->dimensions[d];
