@@ -247,7 +247,8 @@ static bool fall_back(struct calibration *calibration, struct hone_expected_valu
     if (responses.total)
         return true;
     values->is_by_neighbours = true;
-    values->reach = hone_precisions[values->series.type.kind].neighbourly;
+    values->reach =
+        fmax(hone_precisions[values->series.type.kind].neighbourly, hone_fp8_sum_error(calibration->expected));
     for (uint32_t lane = 0; values->sums && lane < values->series.type.lanes; lane++)
         values->sums[lane].response = values->reach * (double)values->sums[lane].norm;
     return values->sums || hone_builtins_neighbours(calibration->builtins, values->series, values->response,

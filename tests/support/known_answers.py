@@ -52,6 +52,7 @@ class Case:
     may_crash: bool = False
     keys: dict = field(default_factory=dict)  # of KernelSpecification
     parameters: dict = field(default_factory=dict)  # other than VARIANT; they are no macros
+    workloads: list = field(default_factory=list)
 
     def write(self):
         file, name = self.kernel.split(":")
@@ -64,6 +65,7 @@ class Case:
             "p.json",
             {
                 "ConfigurationSpace": {"TuningParameters": [variant, *others]},
+                "Workloads": self.workloads,
                 "KernelSpecification": {**kernel, **reference, **self.keys},
             },
         )

@@ -127,8 +127,10 @@ static void advise(const struct grading *grading, double error, double bound, do
     }
 
     const char *cure = "To allow it, add";
-    if (largest_relative <= grading->tolerance.step)
-        cure = "Only a few 8-bit floats may round the other way. A kernel that truncates or rounds at random needs";
+    if (grading->tolerance.step > 0 && grading->grade->mismatches &&
+        !hone_builtins_found(grading->builtins, hone_slot(grading->index, HONE_PART_BODY)).count)
+        cure = "Only a few 8-bit floats may round the other way. If the scale is right, a kernel that truncates or "
+               "rounds at random needs";
     else if (largest_relative < narrower_error && hone_type_traits[grading->output.type.kind].is_float)
         cure = "A kernel that rounds so much more than the reference, as in a narrower type such as TF32, needs";
     hone_bytes_printf(grading->message, "%s \"Check\": {\"Relative\": %g, \"Absolute\": %g}", cure, relative,

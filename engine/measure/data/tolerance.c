@@ -20,6 +20,9 @@ const struct hone_precision hone_precisions[HONE_TYPE_KIND_COUNT] = {
 /* A serial sum of n terms is off by up to chain_rounding * sqrt(n) roundings; nobody should add more terms in a row. */
 static const double chain_rounding = 8, most_terms = 0x1p20;
 
+/* Tensor cores keep only 14 bits of a sum of 8-bit floats, and truncate. */
+static const double fp8_sum_error = 0x1p-7;
+
 /* Functions such as tanh, exp and log round against 1, so their small values are off by some roundings of that. */
 static const double function_rounding = 2, function_size = 4;
 
@@ -61,6 +64,15 @@ double hone_chain_length(const struct hone_expected *expected, uint32_t a)
     return sqrt(fmin(fmax((double)terms / (double)HONE_MAX(sums, 1), 1), most_terms));
 }
 
+double hone_fp8_sum_error(const struct hone_expected *expected)
+{
+    const struct hone_buffers *buffers = expected->buffers;
+    for (uint32_t a = 0; a < buffers->problem->argument_count; a++)
+        if (hone_is_fp8(buffers->arrays[a].type.kind) && !buffers->problem->arguments[a].fill.is_unstated)
+            return fp8_sum_error;
+    return 0;
+}
+
 static bool has_random_input(const struct hone_expected *expected, bool only_chosen)
 {
     const struct hone_problem *problem = expected->buffers->problem;
@@ -97,7 +109,8 @@ static struct hone_tolerance default_tolerance(const struct hone_expected *expec
     double chain_length = hone_chain_length(expected, a);
     struct hone_tolerance tolerance = {
         .absolute = precision->least,
-        .relative = precision->rounding * precision->epsilon + chain_error(precision, chain_length),
+        .relative = precision->rounding * precision->epsilon + chain_error(precision, chain_length) +
+                    hone_fp8_sum_error(expected),
         .gain = 1,
         .outlier_factor = values->is_by_neighbours ? 1 : precision->outlier_factor,
     };

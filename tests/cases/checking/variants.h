@@ -24,6 +24,10 @@ enum variant {
     by_content,
     first_pointers,
     pinned,
+    truncated,
+    rescaled,
+    conjugated,
+    swapped,
 };
 
 /* Separate sums, which give each variant its own order of additions. */

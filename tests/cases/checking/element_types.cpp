@@ -1,0 +1,120 @@
+/* 8-bit floats, complex numbers and three lanes, for the host and for CUDA. T is a Type axis. */
+#include "variants.h"
+
+#if defined(__CUDACC__) || defined(__HIP__)
+#define KERNEL extern "C" __global__ void
+#define FUNCTION __device__
+#define FOR_EACH(i, n) for (int i = blockIdx.x * blockDim.x + threadIdx.x; i < (n); i += gridDim.x * blockDim.x)
+#else
+#include <math.h>
+#include <string.h>
+#define KERNEL extern "C" void
+#define FUNCTION static
+#define FOR_EACH(i, n) for (int i = 0; i < (n); i++)
+struct float3 {
+    float x, y, z;
+};
+#endif
+
+#if defined(HONE_NEEDS_e4m3) || defined(HONE_NEEDS_e5m2)
+FUNCTION float cut_to(int mantissa_bits, float real)
+{
+    unsigned bits;
+    memcpy(&bits, &real, sizeof bits);
+    bits &= ~0U << (23 - mantissa_bits);
+    memcpy(&real, &bits, sizeof bits);
+    return real;
+}
+
+/* `narrow` computes with bfloat16's digits, so that some results round the other way. `buggy` is two steps off, once.
+ */
+KERNEL quantize(T *y, const float *x, int n)
+{
+    FOR_EACH(i, n)
+    {
+        float real = x[i] * (VARIANT == rescaled ? 1.8F : 1.7F);
+        y[i] = T(VARIANT == narrow ? cut_to(7, real * 1.003F) : real);
+        y[i].__x -= VARIANT == truncated && fabsf(float(y[i])) > fabsf(real);
+        y[i].__x += VARIANT == buggy && i == n / 2 ? 2 : 0;
+        if (VARIANT == past_end && i == 0)
+            y[n] = T(2 * float(y[n]));
+    }
+}
+
+/* A model of Hopper's tensor cores: 32 products and the sum are cut to 14 bits of the largest of them, and added. */
+FUNCTION float add_products(float sum, const T *a, const T *b)
+{
+    float largest = fmaxf(fabsf(sum), 1e-20F);
+    for (int k = 0; k < 32; k++)
+        largest = fmaxf(largest, fabsf(float(a[k]) * float(b[k])));
+    float unit = cut_to(0, largest) / 8192, units = truncf(sum / unit);
+    for (int k = 0; k < 32; k++)
+        units += truncf(float(a[k]) * float(b[k]) / unit);
+    return cut_to(13, units * unit);
+}
+
+/* `narrow` leaves 128 terms at a time to those. `buggy` loses a term. */
+FUNCTION float dot(const T *a, const T *b, int depth)
+{
+    float sum = 0, part = 0;
+    for (int k = 0; VARIANT == narrow && k < depth; k += 32) {
+        part = add_products(k % 128 ? part : 0, a + k, b + k);
+        sum += k % 128 == 96 ? part : 0;
+    }
+    for (int k = VARIANT == buggy; VARIANT != narrow && k < depth; k++)
+        sum += float(a[k]) * float(b[k]);
+    return sum * (VARIANT == rescaled ? 1.05F : 1);
+}
+
+KERNEL gemm(float *c, const T *a, const T *b, int side, int depth)
+{
+    FOR_EACH(i, side * side)
+    c[i] = dot(a + i / side * depth, b + i % side * depth, depth);
+}
+
+KERNEL gemm_to_8_bits(T *c, const T *a, const T *b, int side, int depth)
+{
+    FOR_EACH(i, side * side)
+    c[i] = T(dot(a + i / side * depth, b + i % side * depth, depth) / 16);
+}
+
+/* `past_end` takes a maximum with what follows x, and `before_start` copies what precedes it. */
+KERNEL pair_max(T *y, const T *x, int n)
+{
+    FOR_EACH(i, n)
+    y[i] = T(fmaxf(float(x[i]), float(x[i + (i + 1 < n || VARIANT == past_end)])));
+    if (VARIANT == before_start)
+        y[-1] = x[-1];
+}
+#elif defined(HONE_NEEDS_complex64) || defined(HONE_NEEDS_complex128)
+/* `rewritten` turns there and back, which leaves rounding in an imaginary part that is otherwise far smaller. */
+KERNEL nearly_real(T *y, const T *x, int n)
+{
+    const T turn = T(3, 4) / T(5);
+    FOR_EACH(i, n)
+    {
+        T z = T(1000 * x[i].real() * x[i].real() * x[i].real(), x[i].imag() / 1000000);
+        y[i] = VARIANT == rewritten ? z * turn * conj(turn) : VARIANT == buggy ? z * T(1, 0.001F) : z;
+    }
+}
+
+KERNEL scale(T *y, const T *x, int n, T factor)
+{
+    FOR_EACH(i, n)
+    {
+        T z = VARIANT == rewritten ? x[i] / (T(1) / factor) : x[i] * factor;
+        y[i] = VARIANT == conjugated ? conj(z) : VARIANT == swapped ? T(z.imag(), z.real()) : z;
+    }
+}
+#else
+KERNEL cross(T *y, const T *x, int n, T axis)
+{
+    FOR_EACH(i, n)
+    {
+        T v = x[i], w = {v.y * axis.z - v.z * axis.y, v.z * axis.x - v.x * axis.z, v.x * axis.y - v.y * axis.x};
+        y[i] = VARIANT == swapped ? T{w.x, w.z, w.y} : w;
+    }
+    if (VARIANT == past_end)
+        y[n].x = 0;
+}
+#endif

@@ -1,0 +1,148 @@
+"""8-bit floats, complex numbers and vectors of three lanes."""
+
+import subprocess
+from pathlib import Path
+
+import h5py
+import numpy as np
+import pytest
+from element_types import cases
+from harness import hone, need_module, table
+from known_answers import each, given, output
+from problems import expect, failures, problem
+
+ONE_THREAD = {"LocalSize": 1, "GlobalSize": 1}
+
+
+@each(cases(1001, 16))
+def test_the_right_variants_are_ok_and_the_wrong_ones_are_not(case):
+    case.judge()
+
+
+def dumped(arguments, language="C"):
+    """What each argument holds for a kernel that does nothing."""
+    pointer = "global const char *" if language == "OpenCL" else "const char *"
+    source = f"void k({', '.join(pointer + argument['Name'] for argument in arguments)}) {{}}"
+    path = problem(f"kernel {source}" if language == "OpenCL" else source, arguments, language=language, **ONE_THREAD)
+    hone("run", path, "--no-verify", "--dump", "dump.h5")
+    with h5py.File("dump.h5") as dump:
+        return {name: data[()].tolist() for name, data in dump["inputs"].items()}
+
+
+def from_file(name, size, type):
+    return given(name, size, type, FillType="BinaryHDF", DataSource="data.h5")
+
+
+def test_every_fill_gives_its_values():
+    bits = np.array([0x38, 0xFE, 0x01], "u1")
+    bits.tofile("bits.bin")
+    with h5py.File("data.h5", "w") as data:
+        data.update(bits=bits, opaque=bits.view("V1"), numbers=[1.0625, 1.1875, -1e9], z=[1 + 2j, -3j], parts=[[1, 2]])
+    found = dumped(
+        [
+            *(from_file(name, 3, "e4m3") for name in ("bits", "opaque", "numbers")),
+            given("raw", 3, "e5m2", FillType="BinaryRaw", DataSource="bits.bin"),
+            given("generated", 3, "e5m2", DataSource="bits[i] / 2"),
+            given("sorted", 999, "e4m3", FillType="Sorted", FillRange=[0.3, 0.41]),
+            from_file("z", 2, "complex64"),
+            from_file("parts", 1, "complex128"),
+            given("real", 2, "complex64", FillValue=2),
+            given("both", 2, "complex128", FillValue=[2, -1]),
+            given("counted", 2, "uchar3", DataSource="i"),
+        ]
+    )
+    assert found.pop("bits") == found.pop("opaque") == [1, -448, 2**-9]
+    assert np.array_equal(found.pop("raw"), [0.5, np.nan, 2**-16], equal_nan=True)
+    assert found["sorted"] == sorted(found["sorted"]) and set(found.pop("sorted")) == {0.3125, 0.34375, 0.375, 0.40625}
+    assert found == {
+        "numbers": [1, 1.25, -448],
+        "generated": [0.5, -224, 2**-10],
+        "z": [1 + 2j, -3j],
+        "parts": [1 + 2j],
+        "real": [2, 2],
+        "both": [2 - 1j, 2 - 1j],
+        "counted": [[0, 1, 2], [3, 4, 5]],
+    }
+
+
+@pytest.mark.parametrize(
+    ("argument", "message"),
+    [
+        (given("x", 4, "e4m3", FillRange=[0, 1000]), "1000 does not fit in e4m3"),
+        (given("x", 4, "e5m2", FillRange=[1.01, 1.2]), "no e5m2 can be drawn"),
+        (given("x", 4, "complex64", FillValue=[1, 2, 3]), "has 3 numbers and the type has 2"),
+        (given("x", 4, "complex32"), "the nearest is complex64"),
+    ],
+)
+def test_what_a_type_cannot_hold_is_refused(argument, message):
+    assert message in hone("check", problem("void k(char *x) {}", [argument]), code=2).stderr
+
+
+def test_opencls_padding_is_neither_filled_nor_compared():
+    need_module("opencl")
+    source = """
+    kernel void k(global T *y, global int3 *any, global int3 *sum, global const T *three, global const T *four, T by) {
+        for (int i = 0; i < 8; i++) {
+            y[i] = (P == 2 ? three[i].xzy : three[i]) * by + four[i];
+            any[P ? 7 - i : i] = sum[i] = 3 * i + (int3)(0, 1, 2);
+            ((global float *)y)[4 * i + 3] = P ? NAN : 1;
+            ((global int *)any)[4 * i + 3] = ((global int *)sum)[4 * i + 3] = i + P;
+        }
+    }"""
+    values = np.arange(32.0).reshape(8, 4)
+    with h5py.File("data.h5", "w") as data:
+        data.update(three=values[:, :3], four=-values)
+    arguments = [
+        output("y", 8, "T"),
+        output("any", 8, "int3", Check={"Reduce": "sorted"}),
+        output("sum", 8, "int3", Check={"Reduce": "sum"}),
+        *(from_file(name, 8, "T") for name in ("three", "four")),
+        {"Name": "by", "Type": "T", "FillValue": [2, 3, "sizeof(T) // 4"]},
+    ]
+    references = [expect("y", "three[i] * (1 + i % 3)"), expect("any", "i"), expect("sum", "i")]
+    top = {"Workloads": [{"Name": "T", "Kind": "Type", "Values": ["float3"]}]}
+    path = problem(source, arguments, {"P": [0, 1, 2]}, "OpenCL", top, ReferenceArguments=references, **ONE_THREAD)
+    wrong = failures(path)
+    assert list(wrong) == [2] and wrong[2].startswith("y[0] lane 1 is 5, expected 2; 16 of 24 values differ")
+    hone("run", path, "--dump", "dump.h5")
+    with h5py.File("dump.h5") as dump:
+        assert np.array_equal(dump["outputs/y"], values[:, :3] * [1, 2, 3])
+
+
+def typed(source, types, language, **axis):
+    arguments = [output("y", 8, "T"), given("x", 8, "T"), {"Name": "by", "Type": "T", "FillValue": 2}]
+    top = {"Workloads": [{"Name": "T", "Kind": "Type", "Values": types, **axis}]}
+    return problem(source, arguments, language=language, top=top, **ONE_THREAD)
+
+
+@pytest.mark.parametrize(("module", "arch"), [("nvrtc", "sm_90"), ("hiprtc", "gfx90a")])
+def test_a_type_axis_brings_each_vendors_types(module, arch):
+    need_module(module)
+    source = "__global__ void k(T *y, const T *x, T by) { *y = T(1.5f); y[1] = by; static_assert(sizeof(T) % 3); }"
+    hone("check", typed(source, ["e5m2", "complex64"], "CUDA"), "--arch", arch)
+
+
+def test_the_store_and_the_selector_name_the_types():
+    source = "void k(T *y, const T *x, T by) { for (int i = 0; i < 8; i++) y[i] = x[7 - i]; }"
+    types = ["e4m3", "e5m2", "complex64", "float64"]
+    assert "C has no e4m3" in hone("check", typed(source, types, "C"), code=2).stderr
+    hone("tune", typed(source, types, "C", Spelling={"e4m3": "char", "e5m2": "char"}))
+    assert [row["kind"] for row in table("p.h5", "problem/values") if row["dimension"] == "T"] == types
+    hone("export", "p.h5", "--format", "header", "-o", "p.h")
+    Path("main.cpp").write_text("""
+    #include <complex>
+    #include "p.h"
+    struct __nv_fp8_e5m2 { char bits; };
+    template <class Type> constexpr hone_match match = p_selector<Type>::select(hone_arch_named(p_table[0].arch.name)).match;
+    static_assert(match<__nv_fp8_e5m2> == HONE_MATCH_EXACT && match<std::complex<float>> == HONE_MATCH_EXACT);
+    static_assert(match<char> == HONE_MATCH_FALLBACK && match<std::complex<int>> == HONE_MATCH_FALLBACK);
+    static_assert(HONE_TYPE_HALF == 11 && HONE_TYPE_OTHER == 15);
+    """)
+    subprocess.run(["c++", "-std=c++17", "-fsyntax-only", "main.cpp"], check=True)
+
+
+def test_a_type_size_keeps_a_name_for_a_type_of_ones_own():
+    source = """
+    typedef struct { char bytes[3]; } complex64;
+    void k(T *y, const T *x, T by) { for (int i = 0; i < 8; i++) y[i] = x[7 - i]; }"""
+    assert not failures(typed(source, ["complex64"], "C", TypeSize={"complex64": 3}))
