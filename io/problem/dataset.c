@@ -27,9 +27,9 @@ static bool is_numeric(H5T_class_t class)
 bool hone_dataset_has_bits(hid_t stored, enum hone_type_kind kind)
 {
     H5T_class_t class = H5Tget_class(stored);
-    return kind == HONE_TYPE_OTHER ||
-           (H5Tget_size(stored) == hone_type_traits[kind].bytes &&
-            (class == H5T_OPAQUE || kind == HONE_TYPE_BOOL || (hone_is_fp8(kind) && class == H5T_INTEGER)));
+    return kind == HONE_TYPE_OTHER || (H5Tget_size(stored) == hone_type_traits[kind].bytes &&
+                                       (class == H5T_OPAQUE || (kind == HONE_TYPE_BOOL && is_numeric(class)) ||
+                                        (hone_is_fp8(kind) && class == H5T_INTEGER)));
 }
 
 /* The numbers in an item of a data set, or 0 if they cannot fill that type. A record, such as h5py's complex number,
