@@ -42,6 +42,7 @@ struct hone_check {
     const struct hone_expr *count; /* NULL for all elements */
     enum hone_reduce reduce;
     const struct hone_fill *reference_fill; /* from ReferenceArguments; may be NULL */
+    const struct hone_fill *captured_fill;  /* from CapturedOutputs; may be NULL */
 };
 
 enum hone_memory {
@@ -211,6 +212,7 @@ struct hone_problem {
     const struct hone_program *reference_kernel; /* NULL without a ReferenceKernel */
     const hone_choice *baseline;                 /* a configuration; NULL without a Baseline */
     enum hone_reference_kind reference_kind;
+    bool is_captured;         /* it has CapturedOutputs, which its reference kernel or baseline must give */
     const bool *is_macro;     /* for each dimension */
     const bool *seems_unused; /* for each parameter: it is a macro that neither the kernel nor its headers name */
     const struct hone_define *defines;

@@ -235,25 +235,32 @@ static bool count_poison(struct hone_loaded_point *loaded, const bool *poisoned,
     return true;
 }
 
-bool hone_check_unwritten(struct hone_loaded_point *loaded, const struct hone_content *inputs, enum hone_bands bands,
-                          uint64_t *unwritten, bool *ran, struct hone_error *error)
+bool hone_check_poisoned(struct hone_loaded_point *loaded, struct hone_start start, uint32_t experiment,
+                         uint64_t *unwritten, bool *ran, struct hone_error *error)
 {
-    const struct hone_problem *problem = loaded->measurer->problem;
-    bool *poisoned = hone_arena_alloc(loaded->arena, problem->argument_count, sizeof *poisoned);
-    *ran = false;
-    for (uint32_t a = 0; a < problem->argument_count; a++)
-        *ran |= poisoned[a] =
-            problem->arguments[a].access == HONE_ACCESS_WRITE_ONLY && hone_needs_reference(&problem->arguments[a]);
-    *ran &= hone_measurer_may_try(loaded->measurer, HONE_EXPERIMENT_POISON);
+    *ran = memchr(start.poisoned, true, loaded->measurer->problem->argument_count) &&
+           hone_measurer_may_try(loaded->measurer, experiment);
     if (!*ran)
         return true;
     struct hone_loaded_point copy = *loaded;
     struct hone_outcome outcome = *loaded->outcome;
     copy.outcome = &outcome;
-    copy.experiment = HONE_EXPERIMENT_POISON;
-    hone_loaded_use_unchecked(&copy, (struct hone_start){inputs, poisoned, bands});
+    copy.experiment = experiment;
+    hone_loaded_use_unchecked(&copy, start);
     if (!hone_check_run(&copy, "", error))
         return false;
     *ran = hone_loaded_is_ok(&copy);
-    return !*ran || count_poison(&copy, poisoned, unwritten, error);
+    return !*ran || count_poison(&copy, start.poisoned, unwritten, error);
+}
+
+bool hone_check_unwritten(struct hone_loaded_point *loaded, const struct hone_content *inputs, enum hone_bands bands,
+                          uint64_t *unwritten, bool *ran, struct hone_error *error)
+{
+    const struct hone_problem *problem = loaded->measurer->problem;
+    bool *poisoned = hone_arena_alloc(loaded->arena, problem->argument_count, sizeof *poisoned);
+    for (uint32_t a = 0; a < problem->argument_count; a++)
+        poisoned[a] =
+            problem->arguments[a].access == HONE_ACCESS_WRITE_ONLY && hone_needs_reference(&problem->arguments[a]);
+    return hone_check_poisoned(loaded, (struct hone_start){inputs, poisoned, bands}, HONE_EXPERIMENT_POISON, unwritten,
+                               ran, error);
 }

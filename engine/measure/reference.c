@@ -5,6 +5,7 @@
 
 #include "core/base/clock.h"
 #include "core/problem/bindings.h"
+#include "engine/measure/captured.h"
 #include "engine/measure/check.h"
 #include "engine/measure/data/sample.h"
 #include "engine/measure/data/tolerance.h"
@@ -170,6 +171,22 @@ static bool make_timed_set(struct hone_measurer *measurer, struct hone_expected 
     return done;
 }
 
+/* This may change the set's inputs, so it works on a set of its own. A reference that fails is left to the real one. */
+static bool confirm_capture(struct hone_measurer *measurer, struct hone_expected *expected, uint32_t index,
+                            struct hone_error *error)
+{
+    if (!measurer->problem->is_captured)
+        return true;
+    struct hone_expected *trial = hone_expected_create(expected->buffers, expected->point, expected->reference->point,
+                                                       &expected->reference->binary);
+    struct hone_reference_run run;
+    bool done = hone_reference_open(&run, measurer, trial, index, 0, error) && hone_reference_complete(&run, error) &&
+                (!hone_loaded_is_ok(&run.loaded) || hone_captured_confirm(&run, expected->inputs, error));
+    hone_reference_close(&run, done || error->fault != HONE_FAULT_DEVICE);
+    hone_expected_destroy(trial);
+    return done;
+}
+
 static bool is_never_written(const struct hone_expected *expected, uint32_t a)
 {
     const struct hone_expected_values *values = &expected->values[a];
@@ -195,6 +212,11 @@ static bool require_evidence(const struct hone_expected *expected, struct hone_e
     }
     if (!output || !expected->is_blind || expected->second)
         return true;
+    if (problem->is_captured)
+        return hone_fail(error, HONE_FAULT_INPUT,
+                         "%s: the captured launch leaves every output as it was, or zero, and so would a kernel that "
+                         "does nothing; capture a launch that does more, with --launch",
+                         problem->path);
     if (has_only_trivial_outputs(expected))
         return hone_fail(error, HONE_FAULT_INPUT,
                          "%s: every expected value of %s is zero, infinite or nan, which a kernel can write without "
@@ -216,7 +238,8 @@ bool hone_reference_adopt(struct hone_measurer *measurer, const hone_choice *poi
     do {
         struct hone_expected *expected = hone_expected_create(buffers, point, reference ? reference->point : NULL,
                                                               reference ? reference->binary : NULL);
-        if (make_timed_set(measurer, expected, index, sample, error) &&
+        if (confirm_capture(measurer, expected, index, error) &&
+            make_timed_set(measurer, expected, index, sample, error) &&
             hone_second_set_make(measurer, expected, 1, error) && require_evidence(expected, error)) {
             hone_measurer_keep_expected(measurer, expected);
             return true;

@@ -85,10 +85,8 @@ static bool make_set(const struct widening *widening, uint32_t experiment, struc
 /* Keeps that set as the second one if there is one. `attempt` numbers the ranges. */
 static bool try_ranges(struct widening *widening, uint32_t attempt, bool *works, struct hone_error *error)
 {
-    uint32_t experiment =
-        HONE_EXPERIMENT_FIRST_RANGES + attempt % (HONE_EXPERIMENT_COUNT - HONE_EXPERIMENT_FIRST_RANGES);
     struct hone_expected *second;
-    bool done = make_set(widening, experiment, &second, error);
+    bool done = make_set(widening, hone_numbered_experiment(attempt), &second, error);
     *works = second != NULL;
     if (second) {
         hone_expected_destroy(widening->timed->second);

@@ -31,8 +31,14 @@ enum hone_experiment {
     HONE_EXPERIMENT_DECOY_FRACTIONS,
     HONE_EXPERIMENT_NEGATIVE,
     HONE_EXPERIMENT_NONZERO,
-    HONE_EXPERIMENT_FIRST_RANGES, /* the rest are the ranges that are tried for a second set */
+    HONE_EXPERIMENT_FIRST_NUMBERED,
 };
+
+/* One of a series, such as the ranges that are tried for a second set. */
+static inline uint32_t hone_numbered_experiment(uint32_t number)
+{
+    return HONE_EXPERIMENT_FIRST_NUMBERED + number % (HONE_EXPERIMENT_COUNT - HONE_EXPERIMENT_FIRST_NUMBERED);
+}
 
 static inline bool hone_measurer_may_try(const struct hone_measurer *measurer, uint32_t experiment)
 {

@@ -166,6 +166,8 @@ static void collect_check(struct collector *collector, const struct hone_argumen
     settle(collector, false, "the check of argument ", argument->name);
     if (check->reference_fill)
         put_fill(collector, check->reference_fill);
+    if (check->captured_fill)
+        put_fill(collector, check->captured_fill);
     settle(collector, false, "the expected output of argument ", argument->name);
 }
 

@@ -132,6 +132,10 @@ static bool validate_argument(struct validation *validation, uint32_t a)
         *elements = 0;
     if (!validate_fill(validation, &argument->fill, type, *elements, *elements))
         return hone_fail_at(validation->error, "%s (%s)", argument->place, argument->name);
+    if (argument->check.captured_fill &&
+        !validate_fill(validation, argument->check.captured_fill, type, *elements, *elements))
+        return hone_fail_at(validation->error, "%s: KernelSpecification.CapturedOutputs (%s)", problem->path,
+                            argument->name);
     return !argument->check.reference_fill ||
            validate_fill(validation, argument->check.reference_fill, type, *elements,
                          count_compared(validation, &argument->check, *elements)) ||

@@ -1,4 +1,4 @@
-/* Check and ReferenceArguments, and with them where the expected output comes from. */
+/* Check, ReferenceArguments and CapturedOutputs, and with them where the expected output comes from. */
 #include <math.h>
 
 #include "io/problem/reader.h"
@@ -74,7 +74,7 @@ static bool read_validation(struct hone_t1 *reader, struct hone_node node, struc
     return true;
 }
 
-static bool read_expected(struct hone_t1 *reader, struct hone_node node)
+static bool read_expected(struct hone_t1 *reader, struct hone_node node, bool is_captured)
 {
     struct hone_node target = hone_t1_member(reader, node, "TargetName");
     uint32_t a;
@@ -86,26 +86,35 @@ static bool read_expected(struct hone_t1 *reader, struct hone_node node)
         return hone_t1_fail(reader, target, "%s is not compared; %s", argument->name,
                             is_output(argument) ? "give it \"Check\": true, or remove this entry"
                                                 : "name a vector that is not ReadOnly");
-    if (argument->check.reference_fill)
+    if (argument->check.reference_fill || argument->check.captured_fill)
         return hone_t1_fail(reader, target, "%s has two expected values; remove one", argument->name);
     struct hone_fill *fill = hone_arena_alloc(reader->arena, 1, sizeof *fill);
-    argument->check.reference_fill = fill;
+    *(is_captured ? &argument->check.captured_fill : &argument->check.reference_fill) = fill;
     return hone_t1_read_fill(reader, node, a, true, fill) && read_validation(reader, node, &argument->check);
+}
+
+static bool read_expected_list(struct hone_t1 *reader, struct hone_node list, bool is_captured)
+{
+    uint32_t count;
+    bool is_read = hone_t1_list(reader, list, HONE_MAX_ARGUMENTS, &count);
+    for (uint32_t r = 0; is_read && r < count; r++)
+        is_read = read_expected(reader, hone_t1_item(reader, list, r), is_captured);
+    return is_read;
 }
 
 bool hone_t1_read_checks(struct hone_t1 *reader)
 {
     struct hone_problem *problem = reader->problem;
-    struct hone_node list = hone_t1_member(reader, reader->specification, "ReferenceArguments");
+    struct hone_node captured = hone_t1_member(reader, reader->specification, "CapturedOutputs");
     for (uint32_t a = 0; a < problem->argument_count; a++)
         if (!read_check(reader, hone_t1_member(reader, reader->argument_nodes[a], "Check"), &reader->arguments[a]))
             return false;
-    uint32_t count;
-    if (!hone_t1_list(reader, list, HONE_MAX_ARGUMENTS, &count))
+    if (!read_expected_list(reader, hone_t1_member(reader, reader->specification, "ReferenceArguments"), false) ||
+        !read_expected_list(reader, captured, true))
         return false;
-    for (uint32_t r = 0; r < count; r++)
-        if (!read_expected(reader, hone_t1_item(reader, list, r)))
-            return false;
+    problem->is_captured = json_array_size(captured.json) > 0;
+    if (problem->is_captured && !problem->baseline && !problem->reference_kernel)
+        return hone_t1_fail(reader, captured, "they confirm a reference, and there is none; add \"Baseline\": {}");
 
     enum hone_reference_kind kind = problem->baseline ? HONE_REFERENCE_BASELINE : HONE_REFERENCE_VOTE;
     for (uint32_t a = 0; a < problem->argument_count; a++)
