@@ -549,6 +549,10 @@ static const char *follow_operations(struct walk *walk, struct frame frame, stru
         sign = file->tokens[range.first++];
     for (;;) {
         const char *operand = range.first < range.end ? follow_operand(walk, frame, &range, aspect) : NULL;
+        if (!operand && walk->follower->unknown && aspect == HONE_ASPECT_X) {
+            operand = walk->follower->unknown;
+            range.first = hone_tokens_find(file, range, "+ - * / % < >", false);
+        }
         if (!operand || (!*sign && range.first >= range.end))
             return operand;
         if (aspect != HONE_ASPECT_X)

@@ -6,7 +6,7 @@
 
 static const char qualifiers[] =
     "const volatile restrict __restrict __restrict__ HONE_RESTRICT __global global __local "
-    "local __constant constant __private private __constant__ __device__ __grid_constant__ "
+    "local __constant constant __private private __constant__ __device__ __managed__ __grid_constant__ "
     "static extern mutable struct signed unsigned std register constexpr";
 static const char complex_words[] = "complex _Complex __complex__";
 
@@ -44,6 +44,14 @@ static const struct {
     {"__nv_fp8x4_e5m2 __hip_fp8x4_e5m2", "e5m2", 4},
 };
 
+const char *hone_type_synonym(const char *name)
+{
+    for (size_t s = 0; s < HONE_COUNT_OF(synonyms); s++)
+        if (hone_is_one_of(name, synonyms[s].names))
+            return synonyms[s].type;
+    return name;
+}
+
 bool hone_is_number_type(const char *name, struct hone_type *type)
 {
     return *name >= 'a' && hone_type_parse(name, type) && type->kind != HONE_TYPE_OTHER;
@@ -80,9 +88,8 @@ static const char *read_type(struct hone_kernel_file *file, struct hone_tokens r
 static const char *resolve_type(struct hone_kernel_file *file, const char *name, int aliases, int *scalars)
 {
     struct hone_type type;
-    for (size_t s = 0; s < HONE_COUNT_OF(synonyms); s++)
-        if (hone_is_one_of(name, synonyms[s].names))
-            return synonyms[s].type;
+    if (hone_type_synonym(name) != name)
+        return hone_type_synonym(name);
     for (size_t p = 0; p < HONE_COUNT_OF(packs); p++)
         if (hone_is_one_of(name, packs[p].names)) {
             *scalars = packs[p].scalars;

@@ -7,18 +7,23 @@
 
 #include "io/json.h"
 
-void hone_draft_mark(struct hone_problem_draft *draft, json_t *object, const char *format, ...)
+void hone_comment(json_t *object, struct hone_bytes *notes, const char *format, va_list values)
 {
     char text[1024];
+    vsnprintf(text, sizeof text, format, values);
+    hone_bytes_printf(notes, "%s\n", text);
+    const char *earlier = json_string_value(json_object_get(object, "$comment"));
+    struct hone_bytes comment = {0};
+    hone_bytes_printf(&comment, "%s%s%s", earlier ? earlier : "", earlier ? ". Also, " : "", text);
+    json_object_set_new(object, "$comment", hone_json_take_text(&comment));
+}
+
+void hone_draft_mark(struct hone_problem_draft *draft, json_t *object, const char *format, ...)
+{
     va_list values;
     va_start(values, format);
-    vsnprintf(text, sizeof text, format, values);
+    hone_comment(object, &draft->notes, format, values);
     va_end(values);
-    hone_bytes_printf(&draft->notes, "%s\n", text);
-    const char *earlier = json_string_value(json_object_get(object, "$comment"));
-    json_object_set_new(
-        object, "$comment",
-        hone_json_text(earlier ? hone_arena_format(&draft->file->arena, "%s. Also, %s", earlier, text) : text));
 }
 
 static const char *follow_selected(struct hone_problem_draft *draft, struct hone_tokens expression,
@@ -35,6 +40,7 @@ static const char *follow_selected(struct hone_problem_draft *draft, struct hone
         .size_sources = draft->size_sources,
         .constants = draft->findings->constants,
         .sources = sources,
+        .unknown = draft->unknown_operand,
     };
     const char *value = hone_follow(&follower, expression, aspect);
     if (value || !draft->guessed_input)

@@ -3,6 +3,8 @@
 #ifndef HONE_IO_PROBLEM_INIT_DRAFT_H
 #define HONE_IO_PROBLEM_INIT_DRAFT_H
 
+#include <stdarg.h>
+
 #include "io/problem/init/call.h"
 
 enum {
@@ -18,11 +20,13 @@ struct hone_findings {
     bool is_guessing;  /* it cannot tell which names are missing, so their spelling decides */
 };
 
-/* Start with the first three members. */
+/* Start with the first five members. */
 struct hone_problem_draft {
     struct hone_kernel_file *file;
     const struct hone_findings *findings;
-    const bool *reached; /* for each token */
+    const bool *reached;        /* for each token */
+    const json_t *given_macros; /* the text of each that the program is built with */
+    const json_t *captured;     /* the template arguments of a captured launch (init.h); or NULL */
 
     struct hone_call call; /* the program's first; `caller` is NULL if it has none */
     json_t *parameters, *conditions, *workloads, *defines, *specification;
@@ -32,7 +36,8 @@ struct hone_problem_draft {
     int grid_axes, block_axes;       /* how many the kernel reads */
     const char *guessed_input;       /* for each number that the program reads when it runs */
     bool rests_on_input;
-    struct hone_bytes notes; /* lines for the user */
+    const char *unknown_operand; /* see hone_follower */
+    struct hone_bytes notes;     /* lines for the user */
 };
 
 /* Gives the problem, and fills `notes`, which the caller frees. `files` has the KernelFile and its CompilerOptions. */
@@ -42,6 +47,10 @@ json_t *hone_draft_problem(struct hone_problem_draft *draft, const json_t *files
 
 /* Says what cannot be known, in the notes and in the object's $comment. */
 void hone_draft_mark(struct hone_problem_draft *draft, json_t *object, const char *format, ...) HONE_PRINTF(3);
+
+/* The same for any notes. */
+void hone_comment(json_t *object, struct hone_bytes *notes, const char *format, va_list values)
+    __attribute__((format(printf, 3, 0)));
 
 /* Follows an expression of the call: with the parameters and the sizes by their names, or else as it is today. */
 const char *hone_draft_follow(struct hone_problem_draft *draft, struct hone_tokens expression, enum hone_aspect aspect,
@@ -69,6 +78,12 @@ int64_t hone_draft_integer(const char *text);                   /* 0 unless it i
 /* ---- parameters.c ---- */
 
 bool hone_is_block_name(const char *name);
+
+/* Keeps the list sorted, with no value twice. */
+void hone_draft_add_value(json_t *values, int64_t value);
+
+/* For the threads of a block, or for one side of it. `usual` may be 0. */
+json_t *hone_draft_block_values(bool is_side, int64_t usual);
 
 /* Adds the parameters and axes of the template, and sets the kernel's name. */
 void hone_draft_template(struct hone_problem_draft *draft);

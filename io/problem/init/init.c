@@ -31,6 +31,12 @@ static void lay_out(json_t *json, int depth, struct hone_bytes *text)
     hone_bytes_puts(text, json_is_object(json) ? "}" : "]");
 }
 
+void hone_init_lay_out(json_t *problem, struct hone_bytes *text)
+{
+    lay_out(problem, 0, text);
+    hone_bytes_puts(text, "\n");
+}
+
 /* The real path of a folder, ending in a slash. */
 static const char *real_folder(const char *folder, struct hone_arena *arena)
 {
@@ -52,9 +58,8 @@ static const char *way_between(const char *from, const char *to, struct hone_are
     return path;
 }
 
-/* Sets the keys that name files, as seen from the problem's folder. */
-static bool locate_files(const struct hone_init_request *request, struct hone_arena *arena, json_t *files,
-                         struct hone_error *error)
+bool hone_init_locate_files(const struct hone_init_request *request, struct hone_arena *arena, json_t *files,
+                            struct hone_error *error)
 {
     const char *folder = dirname(hone_arena_strdup(arena, request->output ? request->output : "problem"));
     const char *home = real_folder(folder, arena), *slash = strrchr(request->source, '/');
@@ -77,41 +82,66 @@ static bool locate_files(const struct hone_init_request *request, struct hone_ar
     return true;
 }
 
-static void write_draft(const struct hone_init_request *request, struct hone_kernel_file *file, const json_t *files,
-                        struct hone_bytes *problem, struct hone_bytes *notes)
+static json_t *read_defines(const struct hone_init_request *request)
+{
+    json_t *defines = json_object();
+    for (size_t d = 0; d < request->define_count; d++) {
+        const char *text = request->defines[d], *equals = strchrnul(text, '=');
+        json_object_setn_new(defines, text, (size_t)(equals - text), hone_json_text(*equals ? equals + 1 : "1"));
+    }
+    return defines;
+}
+
+static json_t *make_draft(const struct hone_init_request *request, struct hone_kernel_file *file, const json_t *files,
+                          const json_t *captured, struct hone_bytes *notes)
 {
     struct hone_findings findings = {json_object(), json_object(), json_object(), json_object(), false};
-    struct hone_problem_draft draft = {
-        .file = file, .findings = &findings, .reached = hone_kernel_file_reach(file, file->function.all)};
+    json_t *defines = read_defines(request);
+    struct hone_problem_draft draft = {.file = file,
+                                       .findings = &findings,
+                                       .reached = hone_kernel_file_reach(file, file->function.all),
+                                       
+                                       .given_macros = defines,
+                                       .captured = captured};
     hone_init_try(request, &draft, files, &findings, notes);
     json_t *document = hone_draft_problem(&draft, files);
-    lay_out(document, 0, problem);
-    hone_bytes_puts(problem, "\n");
-    hone_bytes_puts(notes, hone_bytes_text(&draft.notes));
+    if (!captured)
+        hone_bytes_puts(notes, hone_bytes_text(&draft.notes));
     hone_bytes_free(&draft.notes);
-    json_decref(json_pack("[ooooo]", document, findings.missing, findings.idle, findings.rejected, findings.constants));
+    json_decref(json_pack("[ooooo]", defines, findings.missing, findings.idle, findings.rejected, findings.constants));
+    return document;
+}
+
+json_t *hone_init_draft(const struct hone_init_request *request, const struct hone_captured_names *captured,
+                        struct hone_bytes *notes, struct hone_error *error)
+{
+    struct hone_kernel_file file = {.folders = request->folders, .folder_count = request->folder_count, .variables = captured ? captured->variables : NULL};
+    if (!hone_language_of_path(request->source, &file.language)) {
+        hone_fail(error, HONE_FAULT_INPUT,
+                  "%s: its extension names no language; give a .cu, .hip, .cl, .c or .cpp file", request->source);
+        return NULL;
+    }
+    json_t *files = json_object(), *document = NULL;
+    if (hone_kernel_file_tokens(&file, request->source, error) &&
+        hone_init_locate_files(request, &file.arena, files, error) &&
+        hone_kernel_file_kernel(&file, request->source, request->kernel, error)) {
+        if (file.other_kernels.size && !request->kernel)
+            hone_bytes_printf(notes, "this is for %s; for another, put its name after the file: %s\n", file.kernel,
+                              file.other_kernels.data);
+        hone_kernel_file_unknowns(&file);
+        document = make_draft(request, &file, files, captured ? captured->template_arguments : NULL, notes);
+    }
+    json_decref(files);
+    hone_kernel_file_free(&file);
+    return document;
 }
 
 bool hone_init_write(const struct hone_init_request *request, struct hone_bytes *problem, struct hone_bytes *notes,
                      struct hone_error *error)
 {
-    struct hone_kernel_file file = {.folders = request->folders, .folder_count = request->folder_count};
-    if (!hone_language_of_path(request->source, &file.language))
-        return hone_fail(error, HONE_FAULT_INPUT,
-                         "%s: its extension names no language; give a .cu, .hip, .cl, .c or .cpp file",
-                         request->source);
-    json_t *files = json_object();
-    bool is_read = hone_kernel_file_tokens(&file, request->source, error) &&
-                   locate_files(request, &file.arena, files, error) &&
-                   hone_kernel_file_kernel(&file, request->source, request->kernel, error);
-    if (is_read) {
-        if (file.other_kernels.size && !request->kernel)
-            hone_bytes_printf(notes, "this is for %s; for another, put its name after the file: %s\n", file.kernel,
-                              file.other_kernels.data);
-        hone_kernel_file_unknowns(&file);
-        write_draft(request, &file, files, problem, notes);
-    }
-    json_decref(files);
-    hone_kernel_file_free(&file);
-    return is_read;
+    json_t *document = hone_init_draft(request, NULL, notes, error);
+    if (document)
+        hone_init_lay_out(document, problem);
+    json_decref(document);
+    return document != NULL;
 }

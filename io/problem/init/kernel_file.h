@@ -87,6 +87,7 @@ struct hone_kernel_file {
     enum hone_language language;
     const char *const *folders; /* to search for headers */
     size_t folder_count;
+    const char *variables; /* names of device variables that are symbols too, with spaces between; may be NULL */
     struct hone_arena arena;
 
     /* The code, with the user's headers in place, up to `code_count`; then macros, up to `text_count`; then tests. */
@@ -127,6 +128,9 @@ const char *hone_kernel_file_token(const struct hone_kernel_file *file, size_t i
 
 /* NULL if the source does not define it. */
 struct hone_macro_use *hone_kernel_file_macro(const struct hone_kernel_file *file, const char *name);
+
+/* hone's name for a type of CUDA's or the C library's; else `name` itself. */
+const char *hone_type_synonym(const char *name);
 
 /* Whether the name is a compiler's or a standard header's. */
 bool hone_is_standard_name(const char *name);

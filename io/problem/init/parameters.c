@@ -47,8 +47,7 @@ static int64_t whole_number(const struct hone_kernel_file *file, const char *tex
     return number;
 }
 
-/* Keeps the list sorted, with no value twice. */
-static void add_value(json_t *values, int64_t value)
+void hone_draft_add_value(json_t *values, int64_t value)
 {
     size_t at = 0;
     while (at < json_array_size(values) && json_integer_value(json_array_get(values, at)) < value)
@@ -68,11 +67,11 @@ static void read_comparison(const struct hone_kernel_file *file, const struct ho
     tested->has_else |= test->has_else;
     size_t sign = is_left ? at + 1 : at - 1;
     int64_t value = is_left || is_right ? whole_number(file, file->tokens[is_left ? at + 2 : at - 2]) : -1;
-    add_value(tested->values, value);
+    hone_draft_add_value(tested->values, value);
     if (value >= 0 && hone_is_at(file, sign, "== !="))
         tested->equalities++;
     else if (value >= 0)
-        add_value(tested->values, hone_is_at(file, sign, "> <=") == is_left ? value + 1 : value - 1);
+        hone_draft_add_value(tested->values, hone_is_at(file, sign, "> <=") == is_left ? value + 1 : value - 1);
 }
 
 static struct tested read_tests(const struct hone_problem_draft *draft, const char *name, bool is_reached)
@@ -92,12 +91,12 @@ static struct tested read_tests(const struct hone_problem_draft *draft, const ch
     return tested;
 }
 
-static json_t *block_values(bool is_side, int64_t usual)
+json_t *hone_draft_block_values(bool is_side, int64_t usual)
 {
     json_t *values = is_side ? json_pack("[iii]", 8, 16, 32)
                      : usual ? json_pack("[iiiiii]", 32, 64, 128, 256, 512, 1024)
                              : json_pack("[iiii]", 64, 128, 256, 512);
-    add_value(values, usual ? usual : -1);
+    hone_draft_add_value(values, usual ? usual : -1);
     return values;
 }
 
@@ -111,27 +110,27 @@ static json_t *whole_values(struct hone_problem_draft *draft, const char *name, 
                             const struct tested *tested)
 {
     json_t *values = json_copy(tested->values), *more = NULL;
-    add_value(values, usual);
+    hone_draft_add_value(values, usual);
     if (is_switch(draft, name, tested)) {
         /* One more value takes the #else, or fails the only test. */
         int64_t last = json_integer_value(json_array_get(values, json_array_size(values) - 1));
         bool has_other = json_array_size(values) > tested->equalities && json_array_size(values) > 1;
         if (!has_other && (tested->has_else || json_array_size(values) < 2))
-            add_value(values, json_integer_value(json_array_get(values, 0)) > 0 ? 0 : last + 1);
+            hone_draft_add_value(values, json_integer_value(json_array_get(values, 0)) > 0 ? 0 : last + 1);
         if (json_array_size(values) < 2)
-            add_value(values, 0);
+            hone_draft_add_value(values, 0);
     } else if (usual > 1) {
         more = json_pack("[II]", (json_int_t)usual / 2, (json_int_t)usual * 2);
     } else if (usual < 0 && hone_is_block_name(name) && !hone_language_is_host(draft->file->language)) {
         json_array_clear(values); /* such as the 63 of `#if BLOCK >= 64` */
-        more = block_values(draft->block_axes > 1, 0);
+        more = hone_draft_block_values(draft->block_axes > 1, 0);
     } else if (tested->is_unrolled && !hone_draft_reads(draft, name, NULL)) {
         more = json_pack("[iiii]", 0, 1, 2, 4);
     } else {
         more = usual == 0 ? json_pack("[i]", 1) : json_pack("[iiii]", 1, 2, 4, 8);
     }
     for (size_t i = 0; i < json_array_size(more); i++)
-        add_value(values, json_integer_value(json_array_get(more, i)));
+        hone_draft_add_value(values, json_integer_value(json_array_get(more, i)));
     json_decref(more);
     return values;
 }
@@ -170,8 +169,8 @@ const char *hone_draft_block_parameter(struct hone_problem_draft *draft, int axi
     usual = usual < HONE_GUESSED_SIDE || (usual == HONE_GUESSED_SIDE && !draft->rests_on_input) ? usual : 0;
     usual = usual || !draft->call.caller ? usual : is_side ? 16 : 256;
     json_array_append_new(draft->parameters,
-                          json_pack("{ss so so* sb}", "Name", name, "Values", block_values(is_side, usual), "Default",
-                                    usual ? json_integer(usual) : NULL, "Macro", false));
+                          json_pack("{ss so so* sb}", "Name", name, "Values", hone_draft_block_values(is_side, usual),
+                                    "Default", usual ? json_integer(usual) : NULL, "Macro", false));
     return name;
 }
 
@@ -219,12 +218,12 @@ static void add_parameter(struct hone_problem_draft *draft, json_t *parameter, b
 }
 
 /* Whatever the caller passes for it stands for the parameter in the launch too. */
-static void add_template_value(struct hone_problem_draft *draft, size_t number)
+static void add_template_value(struct hone_problem_draft *draft, size_t number, const char *captured)
 {
     struct hone_kernel_file *file = draft->file;
     const struct hone_declaration *declaration = &file->template_parameters.items[number];
     struct hone_tokens given = hone_template_item(file, draft->call.template_arguments, number);
-    const char *today = hone_draft_follow(draft, given, HONE_ASPECT_X, false, NULL),
+    const char *today = captured ? captured : hone_draft_follow(draft, given, HONE_ASPECT_X, false, NULL),
                *text = hone_tokens_text(file, given);
     bool is_flag = strcmp(declaration->type, "bool") == 0;
     today = is_flag && today ? (hone_draft_integer(today) ? "true" : "false") : today;
@@ -234,7 +233,7 @@ static void add_template_value(struct hone_problem_draft *draft, size_t number)
     if (hone_is_identifier(text) || hone_draft_integer(text) > 1)
         hone_draft_bind(draft, text, declaration->name);
     for (struct hone_call call = {0}; !is_flag && today && hone_next_call(file, &file->function, &call);)
-        add_value(
+        hone_draft_add_value(
             json_object_get(parameter, "Values"),
             whole_number(file, hone_tokens_text(file, hone_template_item(file, call.template_arguments, number))));
     add_parameter(draft, parameter, false);
@@ -245,17 +244,25 @@ void hone_draft_template(struct hone_problem_draft *draft)
     struct hone_kernel_file *file = draft->file;
     struct hone_bytes name = {0};
     hone_bytes_puts(&name, file->kernel);
-    for (size_t i = 0; i < file->template_parameters.count; i++) {
-        const struct hone_declaration *parameter = &file->template_parameters.items[i];
+    size_t declared = file->template_parameters.count;
+    for (size_t i = 0; i < (draft->captured ? json_array_size(draft->captured) : declared); i++) {
+        const struct hone_declaration *parameter = i < declared ? &file->template_parameters.items[i] : NULL;
         struct hone_tokens given = hone_template_item(file, draft->call.template_arguments, i);
-        if (!*parameter->name)
+        const char *written = NULL, *captured = NULL;
+        json_unpack(json_array_get(draft->captured, i), "[ss]", &written, &captured);
+        bool is_named = parameter && *parameter->name && (captured || !written);
+        if (!is_named && !written)
             break;
-        hone_bytes_printf(&name, "%s%s", i ? ", " : "<", parameter->name);
+        hone_bytes_printf(&name, "%s%s", i ? ", " : "<", is_named ? parameter->name : written);
+        if (!is_named)
+            continue;
         if (hone_is_one_of(parameter->type, "typename class"))
             add_axis(draft, parameter->name,
-                     given.first < given.end ? hone_kernel_file_type(file, given) : parameter->value);
+                     captured                  ? captured
+                     : given.first < given.end ? hone_kernel_file_type(file, given)
+                                               : parameter->value);
         else
-            add_template_value(draft, i);
+            add_template_value(draft, i, captured);
     }
     hone_bytes_puts(&name, strchr(name.data, '<') ? ">" : "");
     json_object_set_new(draft->specification, file->is_launcher ? "Launcher" : "KernelName",
@@ -274,10 +281,11 @@ static void add_unknown(struct hone_problem_draft *draft, const struct hone_unkn
 {
     const struct hone_findings *findings = draft->findings;
     const struct hone_macro_use *macro = hone_kernel_file_macro(draft->file, unknown->name);
-    const char *name = unknown->name, *given = macro ? macro->value : NULL;
+    const char *name = unknown->name, *built = json_string_value(json_object_get(draft->given_macros, name));
+    const char *given = built ? built : macro ? macro->value : NULL;
     struct tested tested = read_tests(draft, name, true);
     bool is_reached = tested.is_tested || tested.is_unrolled || hone_draft_reads(draft, name, NULL);
-    bool is_missing = json_object_get(findings->missing, name) != NULL;
+    bool is_missing = built || json_object_get(findings->missing, name);
     bool is_side =
         hone_is_one_of(name, "block_size_x block_size_y"); /* hone defines these, so they are never missing */
     bool is_wanted = is_reached && !json_object_get(findings->idle, name) &&
@@ -327,11 +335,24 @@ static void add_constant(struct hone_problem_draft *draft, const struct hone_mac
     json_decref(tested.values);
 }
 
+/* Those that the draft does not define itself. */
+static void pass_given_macros(struct hone_problem_draft *draft)
+{
+    const char *name;
+    json_t *value;
+    json_object_foreach ((json_t *)draft->given_macros, name, value)
+        if (!hone_draft_named(draft->parameters, name) && !hone_draft_named(draft->workloads, name) &&
+            !json_object_get(draft->defines, name))
+            json_array_append_new(json_object_get(draft->specification, "CompilerOptions"),
+                                  json_sprintf("-D%s=%s", name, json_string_value(value)));
+}
+
 void hone_draft_macros(struct hone_problem_draft *draft)
 {
     struct hone_kernel_file *file = draft->file;
     for (size_t u = 0; u < file->unknown_count; u++)
         add_unknown(draft, &file->unknowns[u]);
+    pass_given_macros(draft);
     json_t *block_sources = json_object();
     for (enum hone_aspect axis = HONE_ASPECT_X; axis <= HONE_ASPECT_Z; axis++)
         hone_draft_follow(draft, hone_tokens_item(file, draft->call.launch, 1), axis, false, block_sources);

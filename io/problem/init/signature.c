@@ -135,12 +135,14 @@ static void walk_scope(struct hone_kernel_file *file, struct hone_tokens range, 
             body.end = hone_tokens_find(file, (struct hone_tokens){body.first, range.end}, "}", false);
         struct function function = {.body = body};
         size_t keyword = hone_tokens_find(file, head, "namespace", false);
-        if (hone_tokens_have(file, head, "__constant__")) {
+        bool is_wanted = file->variables && hone_tokens_have(file, head, "__constant__ __device__ __managed__") &&
+                         hone_tokens_have(file, head, file->variables);
+        if (is_wanted || hone_tokens_have(file, head, "__constant__")) {
             size_t s = file->symbols.count;
             read_declarations(file, head, &file->symbols, true);
             for (struct hone_declaration *symbols = file->symbols.items; s < file->symbols.count; s++)
                 symbols[s].name = hone_arena_format(&file->arena, "%s%s", scope, symbols[s].name);
-            if (hone_tokens_have(file, head, "=")) /* an initialised variable needs no argument */
+            if (!is_wanted && hone_tokens_have(file, head, "=")) /* an initialised variable needs no argument */
                 file->symbols.count--;
             define_others(file, head);
         } else if (keyword < head.end) {

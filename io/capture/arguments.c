@@ -1,0 +1,492 @@
+/* Writes the bytes of parameters, structs and variables as arguments. The forms say where numbers and pointers lie, and
+ * where they are silent, the pointers that the recorder has found do. */
+#include <ctype.h>
+#include <inttypes.h>
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "io/capture/parts.h"
+#include "io/json.h"
+#include "io/problem/init/kernel_file.h"
+
+enum {
+    POINTER_BYTES = 8,
+    MOST_DEPTH = 8,         /* of pointers to structs that hold such pointers */
+    MOST_VALUES = 1 << 18,  /* that are read, which is far more than a problem can state */
+    MOST_GAP_BYTES = 512,   /* between the pointers of one table, unless they are zero */
+    MOST_TAIL_BYTES = 4096, /* after a table's last pointer; more is the rest of a pool */
+};
+
+/* Where a value lies. */
+struct place {
+    const struct hone_region *region;
+    uint64_t at;
+    int depth;
+    bool is_in_array;
+};
+
+struct walk {
+    struct hone_capture *capture;
+    size_t values;
+};
+
+static json_t *describe(struct walk *walk, const struct hone_form *form, struct place place);
+
+static struct place moved(struct place place, uint64_t bytes)
+{
+    place.at += bytes;
+    return place;
+}
+
+/* The first at or after a position, or NULL. Each item of the list starts with a hone_record_pointer. */
+static const void *first_from(const void *list, size_t count, size_t item_bytes, uint64_t position)
+{
+    size_t low = 0;
+    for (size_t high = count; low < high;) {
+        size_t middle = (low + high) / 2;
+        const struct hone_record_pointer *pointer = (const void *)((const char *)list + middle * item_bytes);
+        if (pointer->position < position)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low < count ? (const char *)list + low * item_bytes : NULL;
+}
+
+/* A pointer or a tensor map, with its bytes. `at` is UINT64_MAX if there is none. */
+struct link {
+    uint64_t at, bytes;
+    const struct hone_record_pointer *pointer;
+    const struct hone_record_map *map;
+};
+
+static struct link next_link(const struct hone_region *region, uint64_t from)
+{
+    const struct hone_record_pointer *pointer =
+        first_from(region->pointers, region->pointer_count, sizeof *pointer, from);
+    const struct hone_record_map *map = first_from(region->maps, region->map_count, sizeof *map, from);
+    if (map && (!pointer || map->pointer.position <= pointer->position))
+        return (struct link){map->pointer.position, HONE_RECORD_MAP_BYTES, &map->pointer, map};
+    return (struct link){pointer ? pointer->position : UINT64_MAX, POINTER_BYTES, pointer, NULL};
+}
+
+static bool is_zero(const unsigned char *bytes, uint64_t count)
+{
+    return !count || (!*bytes && memcmp(bytes, bytes + 1, count - 1) == 0);
+}
+
+/* The fewest digits that give the same bits; NULL if no number does. A file's numbers have 15, so more are text. */
+static json_t *scalar_value(enum hone_type_kind kind, const unsigned char *bytes)
+{
+    struct hone_value value = hone_scalar_load(kind, bytes);
+    if (!hone_type_traits[kind].is_float)
+        return value.kind == HONE_VALUE_FLOAT ? NULL : json_integer(value.integer);
+    for (int digits = 1; isfinite(value.real) && digits <= 17; digits++) {
+        char text[32], stored[sizeof(double)];
+        snprintf(text, sizeof text, "%.*g", digits, value.real);
+        double real = strtod(text, NULL);
+        if (hone_scalar_store(kind, hone_float(real), stored) &&
+            memcmp(stored, bytes, hone_type_traits[kind].bytes) == 0)
+            return digits > 15 ? json_string(text) : json_real(real);
+    }
+    return NULL;
+}
+
+/* One number, or a list; NULL if some scalar has no number. */
+static json_t *scalar_values(enum hone_type_kind kind, const unsigned char *bytes, uint64_t count)
+{
+    if (count == 1 || is_zero(bytes, count * hone_type_traits[kind].bytes))
+        return scalar_value(kind, bytes);
+    json_t *list = json_array();
+    for (uint64_t i = 0; i < count; i++)
+        if (json_array_append_new(list, scalar_value(kind, bytes + i * hone_type_traits[kind].bytes)) != 0) {
+            json_decref(list);
+            return NULL;
+        }
+    return list;
+}
+
+static json_t *describe_bytes(const char *name, struct place place, uint64_t bytes)
+{
+    return json_pack("{ss ss sI so}", "Name", name, "Type", "custom", "TypeSize", (json_int_t)bytes, "FillValue",
+                     scalar_values(HONE_TYPE_UINT8, place.region->before + place.at, bytes));
+}
+
+static json_t *describe_numbers(const struct hone_form *form, struct place place)
+{
+    uint64_t count = HONE_MAX(form->length, 1);
+    json_t *value = scalar_values(form->type.kind, place.region->before + place.at, count * form->type.lanes);
+    if (!value)
+        return describe_bytes(form->name, place, count * form->bytes);
+    return json_pack("{ss ss ss* so* so}", "Name", form->name, "Type", form->type_name, "MemoryType",
+                     form->length ? "Scalar" : NULL, "Size", form->length ? json_integer((json_int_t)count) : NULL,
+                     "FillValue", value);
+}
+
+static struct hone_form number_form(const char *name, enum hone_type_kind kind)
+{
+    const struct hone_type_traits *traits = &hone_type_traits[kind];
+    return (struct hone_form){HONE_FORM_NUMBER, name, traits->bytes, .type = {.kind = kind, .lanes = 1},
+                              .type_name = kind == HONE_TYPE_FLOAT32 || kind == HONE_TYPE_FLOAT64 ? traits->alias
+                                                                                                  : traits->name};
+}
+
+/* The one kind of number that fills it, or HONE_TYPE_OTHER. */
+static enum hone_type_kind only_kind(const struct hone_form *form)
+{
+    if (form->kind != HONE_FORM_STRUCT)
+        return form->kind == HONE_FORM_NUMBER ? form->type.kind : HONE_TYPE_OTHER;
+    enum hone_type_kind kind = only_kind(&form->fields[0]);
+    uint64_t bytes = 0;
+    for (const struct hone_form *field = form->fields; field < form->fields + form->field_count; field++)
+        bytes += only_kind(field) == kind ? field->bytes * HONE_MAX(field->length, 1) : 0;
+    return bytes == form->bytes ? kind : HONE_TYPE_OTHER;
+}
+
+struct hone_form hone_data_element(const struct hone_form *form, uint64_t bytes)
+{
+    enum hone_type_kind kind = only_kind(form);
+    bool is_whole = form->bytes && bytes % form->bytes == 0;
+    struct hone_form element = {.name = form->name, .bytes = is_whole ? form->bytes : 1, .type_name = "custom"};
+    element.type = (struct hone_type){.kind = HONE_TYPE_OTHER, .lanes = (uint32_t)element.bytes};
+    if (form->kind == HONE_FORM_NUMBER && is_whole)
+        element = *form;
+    else if (kind != HONE_TYPE_OTHER && bytes % hone_type_traits[kind].bytes == 0)
+        element = number_form(form->name, kind);
+    element.is_const = form->is_const;
+    return element;
+}
+
+static json_t *start_view(struct walk *walk, const char *name, const struct hone_form *element, uint32_t target,
+                          uint64_t offset, struct place place)
+{
+    struct hone_capture *capture = walk->capture;
+    const struct hone_region *region = &capture->record->regions[target];
+    if (*region->refusal) {
+        hone_fail(capture->error, HONE_FAULT_INPUT, "%s: %s", name, region->refusal);
+        return NULL;
+    }
+    json_t *view = json_pack("{ss}", "Name", name);
+    *HONE_APPEND(capture->uses, capture->use_count, capture->use_capacity) = (struct hone_use){
+        target, offset, hone_data_element(element, element->bytes), json_incref(view), place.is_in_array};
+    return view;
+}
+
+static json_t *describe_map(struct walk *walk, const char *name, const struct hone_record_map *map, struct place place)
+{
+    /* By CUtensorMapDataType, up to the first that changes the numbers as it copies them. */
+    static const enum hone_type_kind kinds[] = {
+        HONE_TYPE_UINT8, HONE_TYPE_UINT16, HONE_TYPE_UINT32,  HONE_TYPE_INT32,   HONE_TYPE_UINT64,
+        HONE_TYPE_INT64, HONE_TYPE_HALF,   HONE_TYPE_FLOAT32, HONE_TYPE_FLOAT64, HONE_TYPE_BFLOAT16};
+    enum {
+        WIDEST_SWIZZLE = 3
+    };
+    if (map->data_type >= HONE_COUNT_OF(kinds) || map->swizzle > WIDEST_SWIZZLE) {
+        hone_fail(walk->capture->error, HONE_FAULT_INPUT,
+                  "%s is a tensor map with the data type %u and the swizzle %u, which a problem cannot state; build "
+                  "it in a Launcher",
+                  name, map->data_type, map->swizzle);
+        return NULL;
+    }
+    struct hone_form element = number_form(name, kinds[map->data_type]);
+    json_t *sizes = json_array(), *strides = json_array(), *box = json_array(), *steps = json_array();
+    for (uint32_t axis = 0; axis < map->rank; axis++) {
+        json_array_append_new(sizes, json_integer((json_int_t)map->sizes[axis]));
+        json_array_append_new(box, json_integer(map->box[axis]));
+        json_array_append_new(steps, json_integer(map->element_strides[axis]));
+        if (axis)
+            json_array_append_new(strides, json_integer((json_int_t)(map->stride_bytes[axis - 1] / element.bytes)));
+    }
+    json_t *keys =
+        json_pack("{so so so so si si si sb}", "Sizes", sizes, "Strides", strides, "Box", box, "ElementStrides", steps,
+                  "Swizzle", map->swizzle ? 16 << map->swizzle : 0, "Interleave", 16 * (int)map->interleave,
+                  "L2Promotion", map->l2_promotion ? 32 << map->l2_promotion : 0, "NanFill", map->fill != 0);
+    if (map->rank == 1)
+        json_object_del(keys, "Strides");
+    json_t *view = start_view(walk, name, &element, map->pointer.target, map->pointer.offset, place);
+    json_object_set_new(view, "TensorMap", keys);
+    return view;
+}
+
+/* Takes `field`, and is false if that is NULL. */
+static bool add_field(json_t *fields, json_t *field, uint64_t offset, bool needs_offset)
+{
+    if (field && needs_offset)
+        json_object_set_new(field, "FieldOffset", json_integer((json_int_t)offset));
+    return json_array_append_new(fields, field) == 0;
+}
+
+/* Takes `fields`. NULL unless they are all there. */
+static json_t *struct_of(const char *name, uint64_t bytes, const char *key, json_t *fields, bool is_whole)
+{
+    json_t *whole = is_whole ? json_pack("{ss sI sO}", "Name", name, "TypeSize", (json_int_t)bytes, key, fields) : NULL;
+    json_decref(fields);
+    return whole;
+}
+
+static json_t *describe_struct(struct walk *walk, const struct hone_form *form, struct place place)
+{
+    json_t *fields = json_array();
+    bool is_whole = true;
+    uint64_t end = 0;
+    for (const struct hone_form *field = form->fields; is_whole && field < form->fields + form->field_count; field++) {
+        is_whole = add_field(fields, describe(walk, field, moved(place, field->offset)), field->offset,
+                             field->offset != end || json_object_get(field->drafted, "FieldOffset") ||
+                                 field->kind == HONE_FORM_UNKNOWN);
+        end = field->offset + field->bytes * HONE_MAX(field->length, 1);
+    }
+    return struct_of(form->name, form->bytes, "Fields", fields, is_whole);
+}
+
+/* Each element becomes a struct of its own, for tables.c to fold. */
+static json_t *describe_array(struct walk *walk, const struct hone_form *form, struct place place, uint64_t count)
+{
+    struct hone_form one = *form,
+                     holder = {HONE_FORM_STRUCT, form->name, form->bytes, .fields = &one, .field_count = 1};
+    one.length = one.offset = 0;
+    one.drafted = NULL;
+    json_t *elements = json_array();
+    bool is_whole = true;
+    place.is_in_array |= count > 1;
+    for (uint64_t i = 0; is_whole && i < count; i++)
+        is_whole = add_field(elements,
+                             describe(walk, one.kind == HONE_FORM_STRUCT ? &one : &holder, moved(place, i * one.bytes)),
+                             0, false);
+    return struct_of(form->name, form->bytes, HONE_ELEMENTS_KEY, elements, is_whole);
+}
+
+/* Bytes that hold no link are shown as integers if they can be, as they may well be sizes. */
+static json_t *describe_gap(const char *name, struct place place, uint64_t bytes)
+{
+    struct hone_form words = number_form(name, HONE_TYPE_INT32);
+    words.length = bytes > words.bytes ? bytes / words.bytes : 0;
+    return bytes % words.bytes || place.at % words.bytes ? describe_bytes(name, place, bytes)
+                                                         : describe_numbers(&words, place);
+}
+
+static json_t *describe_pointer(struct walk *walk, const struct hone_form *form, struct place place);
+
+static json_t *describe_link(struct walk *walk, const char *name, struct link link, struct place place)
+{
+    struct hone_form target = {.name = name};
+    return link.map ? describe_map(walk, name, link.map, place)
+                    : describe_pointer(walk, &(struct hone_form){.name = name, .target = &target}, place);
+}
+
+static json_t *describe_unknown(struct walk *walk, const struct hone_form *form, struct place place)
+{
+    struct link link = next_link(place.region, place.at);
+    if (link.at == place.at && link.bytes == form->bytes)
+        return describe_link(walk, form->name, link, place);
+    json_t *fields = json_array();
+    bool is_whole = true;
+    for (uint64_t at = 0, bytes; is_whole && at < form->bytes; at += bytes) {
+        const char *name = hone_arena_format(&walk->capture->arena, "%s_at_%" PRIu64, form->name, at);
+        link = next_link(place.region, place.at + at);
+        bool is_link = link.at == place.at + at && link.bytes <= form->bytes - at;
+        bytes = is_link || link.at == place.at + at ? HONE_MIN(link.bytes, form->bytes - at)
+                                                    : HONE_MIN(link.at - place.at, form->bytes) - at;
+        json_t *field =
+            is_link ? describe_link(walk, name, link, moved(place, at)) : describe_gap(name, moved(place, at), bytes);
+        is_whole = add_field(fields, field, at, is_link);
+    }
+    return struct_of(form->name, form->bytes, "Fields", fields, is_whole);
+}
+
+static bool is_address_sized(const struct hone_form *form)
+{
+    return form->kind == HONE_FORM_NUMBER && form->type.lanes == 1 && form->bytes == POINTER_BYTES &&
+           !hone_type_traits[form->type.kind].is_float;
+}
+
+static bool has_pointer(const struct hone_form *form)
+{
+    bool found = form->kind == HONE_FORM_POINTER;
+    for (uint32_t f = 0; f < form->field_count; f++)
+        found |= has_pointer(&form->fields[f]);
+    return found;
+}
+
+/* The bytes from there on that belong to structs with links; 0 if it is plain data. A pool may hold the pointers of
+ * others, and stale ones, so what is not declared to have pointers must start with one and stay as it is. */
+static uint64_t linked_bytes(const struct hone_form *form, struct place place)
+{
+    const struct hone_region *region = place.region;
+    bool is_declared = has_pointer(form), is_unknown = form->kind == HONE_FORM_UNKNOWN;
+    if (!is_declared && !is_unknown && !is_address_sized(form))
+        return 0;
+    uint64_t stride = HONE_MAX(form->bytes, 1), end = place.at;
+    for (struct link link; (link = next_link(region, end)).pointer; end = link.at + link.bytes) {
+        uint64_t gap = link.at - end;
+        bool may_skip = is_declared || end > place.at;
+        if (gap >= HONE_MAX(stride, may_skip || is_unknown ? MOST_GAP_BYTES : 0) &&
+            !(may_skip && is_zero(region->before + end, gap)))
+            break;
+    }
+    if (end == place.at || (!is_declared && !is_unknown && region->after &&
+                            memcmp(region->before + place.at, region->after + place.at, end - place.at) != 0))
+        return 0;
+    uint64_t left = region->size - place.at, tail = form->bytes ? stride - 1 : MOST_GAP_BYTES;
+    return (region->size - end <= MOST_TAIL_BYTES ? left : HONE_MIN(end - place.at + tail, left)) / stride * stride;
+}
+
+/* Structs in device memory. Unknown bytes that are nothing but pointers are a table. */
+static json_t *describe_stored(struct walk *walk, const char *name, const struct hone_form *element, struct place place,
+                               uint64_t bytes)
+{
+    struct hone_form form = *element;
+    form.name = element->kind == HONE_FORM_STRUCT ? name : hone_arena_format(&walk->capture->arena, "%s_item", name);
+    if (form.kind == HONE_FORM_UNKNOWN && form.bytes <= 1) {
+        bool is_table = bytes % POINTER_BYTES == 0;
+        for (uint64_t at = place.at; is_table && at < place.at + bytes; at += POINTER_BYTES) {
+            struct link link = next_link(place.region, at);
+            is_table = (link.at == at && !link.map) || is_zero(place.region->before + at, POINTER_BYTES);
+        }
+        form.bytes = is_table ? POINTER_BYTES : bytes;
+    }
+    if (++place.depth > MOST_DEPTH) {
+        hone_fail(
+            walk->capture->error, HONE_FAULT_INPUT,
+            "%s is in a chain of more than %d structs that point to each other, as in a list or a tree; a problem "
+            "cannot state that, so build it in a Launcher",
+            name, MOST_DEPTH);
+        return NULL;
+    }
+    json_t *stored = describe_array(walk, &form, place, bytes / form.bytes);
+    json_object_set_new(stored, "Name", json_string(name));
+    if (stored && place.region->after &&
+        memcmp(place.region->before + place.at, place.region->after + place.at, bytes) != 0) {
+        json_object_set_new(stored, "Check", json_false());
+        hone_capture_mark(walk->capture, stored, "the kernel writes to %s, which holds pointers and so is not compared",
+                          name);
+    }
+    return stored;
+}
+
+/* Where one allocation ends and the next starts, only a name such as `x_end` or `xEnd` tells which is meant. */
+static bool names_an_end(const char *name)
+{
+    const char *word = strrchr(name, '_') ? strrchr(name, '_') + 1 : name;
+    for (const char *at = word; *at; at++)
+        word = isupper((unsigned char)*at) ? at : word;
+    return hone_is_one_of(word, "end End last Last");
+}
+
+static json_t *describe_pointer(struct walk *walk, const struct hone_form *form, struct place place)
+{
+    const struct hone_region *regions = walk->capture->record->regions;
+    struct link link = next_link(place.region, place.at);
+    if (link.at != place.at) {
+        struct hone_form address = number_form(form->name, HONE_TYPE_UINT64);
+        json_t *described = describe_numbers(&address, place);
+        if (!is_zero(place.region->before + place.at, POINTER_BYTES) && !place.is_in_array)
+            hone_capture_mark(walk->capture, described,
+                              "%s points to no memory that CUDA has allocated, so the kernel must not follow it",
+                              form->name);
+        return described;
+    }
+    uint32_t target = link.pointer->target;
+    uint64_t offset = link.pointer->offset;
+    if (link.pointer->ends != HONE_NO_REGION && names_an_end(form->name)) {
+        target = link.pointer->ends;
+        offset = regions[target].size;
+    }
+    struct place pointee = {&regions[target], offset, place.depth, place.is_in_array};
+    uint64_t bytes = linked_bytes(form->target, pointee);
+    return bytes ? describe_stored(walk, form->name, form->target, pointee, bytes)
+                 : start_view(walk, form->name, form->target, target, offset, place);
+}
+
+static json_t *describe(struct walk *walk, const struct hone_form *form, struct place place)
+{
+    if (++walk->values > MOST_VALUES) {
+        hone_fail(walk->capture->error, HONE_FAULT_INPUT,
+                  "the structs and tables round %s have more than %d members, which a problem cannot state; build them "
+                  "in a Launcher",
+                  form->name, MOST_VALUES);
+        return NULL;
+    }
+    struct link link = next_link(place.region, place.at);
+    bool has_link = link.at - place.at < form->bytes * HONE_MAX(form->length, 1);
+    if (form->kind == HONE_FORM_NUMBER && !(has_link && is_address_sized(form)))
+        return describe_numbers(form, place);
+    if (form->length) {
+        json_t *array = describe_array(walk, form, place, form->length);
+        json_object_set_new(array, "MemoryType", json_string("Scalar"));
+        return array;
+    }
+    if (form->kind == HONE_FORM_POINTER)
+        return describe_pointer(walk, form, place);
+    if (form->kind == HONE_FORM_STRUCT)
+        return describe_struct(walk, form, place);
+    if (!has_link && form->bytes <= POINTER_BYTES && form->bytes != sizeof(int32_t)) {
+        struct hone_form integer = number_form(form->name, HONE_TYPE_INT64);
+        return form->bytes == integer.bytes ? describe_numbers(&integer, place)
+                                            : describe_bytes(form->name, place, form->bytes);
+    }
+    return form->bytes == sizeof(int32_t) ? describe_gap(form->name, place, form->bytes)
+                                          : describe_unknown(walk, form, place);
+}
+
+static const struct hone_form *find_variable(const struct hone_forms *forms, const char *name)
+{
+    for (uint32_t v = 0; v < forms->variable_count; v++)
+        if (strcmp(forms->variables[v].name, name) == 0)
+            return &forms->variables[v];
+    return NULL;
+}
+
+static bool is_pointed_to(const struct hone_capture *capture, const struct hone_region *region)
+{
+    for (size_t u = 0; u < capture->use_count; u++)
+        if (&capture->record->regions[capture->uses[u].region] == region)
+            return true;
+    return false;
+}
+
+/* One that holds links joins the arguments here. Any other is data, and becomes a piece. */
+static bool add_variable(struct walk *walk, const struct hone_forms *forms, const struct hone_region *region,
+                         json_t *arguments)
+{
+    struct hone_capture *capture = walk->capture;
+    const char *name = hone_kernel_name_parse(region->name, &capture->arena).kernel;
+    const struct hone_form *declared = find_variable(forms, name);
+    if (!declared && is_pointed_to(capture, region))
+        return true;
+    if (*region->refusal)
+        return hone_fail(capture->error, HONE_FAULT_INPUT, "%s: %s", name, region->refusal);
+    struct hone_form form =
+        declared && region->size % declared->bytes == 0 ? *declared : (struct hone_form){.name = name};
+    bool has_links = (region->pointer_count || region->map_count) &&
+                     (has_pointer(&form) || form.kind == HONE_FORM_UNKNOWN || is_address_sized(&form));
+    if (!has_links) {
+        form.is_const = region->kind == HONE_REGION_CONSTANT;
+        *HONE_APPEND(capture->pieces, capture->piece_count, capture->piece_capacity) =
+            (struct hone_piece){region, .end = region->size, .element = hone_data_element(&form, region->size),
+                                .is_changed = region->after != NULL, .is_symbol = true};
+        return true;
+    }
+    json_t *symbol = describe_stored(walk, name, &form, (struct place){.region = region}, region->size);
+    json_object_set_new(symbol, "MemoryType", json_string("Symbol"));
+    return json_array_append_new(arguments, symbol) == 0;
+}
+
+json_t *hone_capture_arguments(struct hone_capture *capture, const struct hone_forms *forms)
+{
+    const struct hone_record *record = capture->record;
+    struct walk walk = {.capture = capture};
+    json_t *arguments = json_array();
+    bool done = true;
+    for (uint32_t r = 0; done && r < record->region_count; r++) {
+        const struct hone_region *region = &record->regions[r];
+        if (r < record->parameter_count)
+            done = add_field(arguments, describe(&walk, &forms->parameters[r], (struct place){.region = region}), 0,
+                             false);
+        else if (hone_region_is_variable(region))
+            done = add_variable(&walk, forms, region, arguments);
+    }
+    if (!done)
+        json_decref(arguments);
+    return done ? arguments : NULL;
+}

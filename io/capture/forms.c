@@ -1,0 +1,84 @@
+/* The forms of the arguments that init has drafted. */
+#include "io/capture/forms.h"
+
+#include "core/problem/struct_layout.h"
+
+struct drafted {
+    const struct hone_problem *problem;
+    const json_t **arguments; /* for each of the problem's */
+    uint32_t count;
+    struct hone_arena *arena;
+    hone_choice point[HONE_MAX_DIMENSIONS]; /* each axis has one value */
+};
+
+static void list_arguments(struct drafted *drafted, const json_t *list)
+{
+    for (size_t i = 0; i < json_array_size(list); i++) {
+        drafted->arguments[drafted->count++] = json_array_get(list, i);
+        list_arguments(drafted, json_object_get(json_array_get(list, i), "Fields"));
+    }
+}
+
+static struct hone_form passed_form(const struct drafted *drafted, uint32_t a);
+
+/* Of one element. */
+static struct hone_form element_form(const struct drafted *drafted, uint32_t a)
+{
+    const struct hone_argument *argument = &drafted->problem->arguments[a];
+    struct hone_type type = hone_argument_type(drafted->problem, argument, drafted->point);
+    struct hone_form *fields = hone_arena_alloc(drafted->arena, argument->field_count, sizeof *fields);
+    uint64_t end = 0;
+    for (uint32_t f = 0; f < argument->field_count; f++) {
+        const struct hone_argument *field = &drafted->problem->arguments[argument->fields[f]];
+        struct hone_footprint footprint = hone_passed_footprint(drafted->problem, field, drafted->point);
+        fields[f] = passed_form(drafted, argument->fields[f]);
+        fields[f].offset = hone_field_start(field, footprint, end);
+        end = fields[f].offset + footprint.bytes;
+    }
+    return (struct hone_form){
+        .kind = argument->field_count          ? HONE_FORM_STRUCT
+                : type.kind == HONE_TYPE_OTHER ? HONE_FORM_UNKNOWN
+                                               : HONE_FORM_NUMBER,
+        .name = argument->name,
+        .bytes = hone_type_bytes(type),
+        .is_const = argument->access == HONE_ACCESS_READ_ONLY,
+        .type = type,
+        .type_name = json_string_value(json_object_get(drafted->arguments[a], "Type")),
+        .fields = fields,
+        .field_count = argument->field_count,
+    };
+}
+
+/* As a kernel or a struct gets it. */
+static struct hone_form passed_form(const struct drafted *drafted, uint32_t a)
+{
+    const struct hone_argument *argument = &drafted->problem->arguments[a];
+    struct hone_form form = {.bytes = hone_passed_footprint(drafted->problem, argument, drafted->point).bytes};
+    if (argument->memory == HONE_MEMORY_SCALAR) {
+        form = element_form(drafted, a);
+        form.length = argument->array_length;
+    } else if (!hone_argument_is_tensor_map(argument)) {
+        struct hone_form target = element_form(drafted, argument->memory == HONE_MEMORY_VIEW ? argument->viewed : a);
+        form.kind = HONE_FORM_POINTER;
+        form.target = hone_arena_duplicate(drafted->arena, &target, 1, sizeof target);
+    }
+    form.name = argument->name;
+    form.drafted = drafted->arguments[a];
+    return form;
+}
+
+struct hone_forms hone_forms_of_draft(const struct hone_problem *problem, const json_t *arguments,
+                                      struct hone_arena *arena)
+{
+    uint32_t count = problem->argument_count;
+    struct drafted drafted = {problem, hone_arena_alloc(arena, count, sizeof(json_t *)), .arena = arena};
+    struct hone_forms forms = {.parameters = hone_arena_alloc(arena, count, sizeof *forms.parameters),
+                               .variables = hone_arena_alloc(arena, count, sizeof *forms.variables)};
+    list_arguments(&drafted, arguments);
+    for (uint32_t a = 0; a < count; a++)
+        if (problem->arguments[a].is_passed)
+            forms.parameters[forms.parameter_count++] = passed_form(&drafted, a);
+        else if (problem->arguments[a].memory == HONE_MEMORY_SYMBOL)
+            forms.variables[forms.variable_count++] = element_form(&drafted, a);
+    return forms;
+}
