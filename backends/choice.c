@@ -104,3 +104,21 @@ bool hone_choice_hand_on(struct hone_compiler_choice *choice, const struct hone_
     hone_binary_free(&second);
     return done || failure.fault == HONE_FAULT_UNAVAILABLE || hone_fail(error, failure.fault, "%s", failure.message);
 }
+
+bool hone_choice_compile(struct hone_compiler_choice *choice, const struct hone_backend *backend,
+                         hone_compile_function *compile, void *context, const struct hone_source *source,
+                         struct hone_binary *binary, struct hone_error *error)
+{
+    struct hone_source file = *source;
+    struct hone_binary rest = {0};
+    file.next = NULL;
+    const struct hone_compiler_ops *compiler = hone_first_compiler(backend, file.compiler, error);
+    bool done = compiler && compile(context, compiler, &file, binary, error) &&
+                (!hone_choice_hands_on(choice, backend, &file, binary) ||
+                 hone_choice_hand_on(choice, backend, compile, context, &file, binary, error));
+    if (done && source->next) {
+        done = hone_choice_compile(choice, backend, compile, context, source->next, &rest, error);
+        hone_binary_chain(binary, &rest);
+    }
+    return done;
+}

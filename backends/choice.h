@@ -39,4 +39,9 @@ bool hone_choice_hand_on(struct hone_compiler_choice *choice, const struct hone_
                          hone_compile_function *compile, void *context, const struct hone_source *source,
                          struct hone_binary *binary, struct hone_error *error);
 
+/* Has `compile` give each file of a source to its first compiler, and to the other if need be. */
+bool hone_choice_compile(struct hone_compiler_choice *choice, const struct hone_backend *backend,
+                         hone_compile_function *compile, void *context, const struct hone_source *source,
+                         struct hone_binary *binary, struct hone_error *error);
+
 #endif

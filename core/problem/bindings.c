@@ -96,13 +96,15 @@ bool hone_bindings_fit(const struct hone_problem *problem, const struct hone_pla
 {
     struct hone_arena arena = {0};
     bool fit = true;
-    for (uint32_t k = 0; fit && k < plan->kernel_count; k++) {
-        const struct hone_signature *signature =
-            hone_signatures_find(&binary->signatures, hone_binary_name(binary, k), &arena);
-        for (uint32_t l = 0; signature && fit && l < plan->launch_count; l++)
-            if (plan->launches[l].kernel == k)
-                fit = fit_launch(problem, point, &plan->launches[l], plan->kernels[k], signature, error);
-    }
+    for (const struct hone_plan_file *file = plan->files; file < plan->files + plan->file_count;
+         file++, binary = binary->next)
+        for (uint32_t own = 0, k = file->first_kernel; fit && own < file->kernel_count; own++, k++) {
+            const struct hone_signature *signature =
+                hone_signatures_find(&binary->signatures, hone_binary_name(binary, own), &arena);
+            for (uint32_t l = 0; signature && fit && l < plan->launch_count; l++)
+                if (plan->launches[l].kernel == k)
+                    fit = fit_launch(problem, point, &plan->launches[l], plan->kernels[k], signature, error);
+        }
     hone_arena_clear(&arena);
     return fit;
 }

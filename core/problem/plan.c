@@ -27,6 +27,8 @@ struct planner {
     size_t launch_count, launch_capacity;
     const char **kernels;
     size_t kernel_count, kernel_capacity;
+    struct hone_plan_file *files; /* for each link of the program, until the unused ones are dropped */
+    uint32_t file_count;
     uint64_t repetitions;
 };
 
@@ -48,17 +50,21 @@ static bool measure_argument(struct planner *planner, uint32_t a)
     return true;
 }
 
+/* It adds one only while list_kernels is at the step's file. */
 static uint32_t number_kernel(struct planner *planner, const struct hone_step *step)
 {
     struct hone_bytes name = {0};
     hone_spell_pattern(step->kernel, true, &planner->problem->layout, planner->point, planner->program->language,
                        &name);
-    uint32_t k = 0;
-    while (k < planner->kernel_count && strcmp(planner->kernels[k], hone_bytes_text(&name)) != 0)
+    struct hone_plan_file *file = &planner->files[step->file];
+    uint32_t k = file->first_kernel, end = k + file->kernel_count;
+    while (k < end && strcmp(planner->kernels[k], hone_bytes_text(&name)) != 0)
         k++;
-    if (k == planner->kernel_count)
+    if (k == end) {
         *HONE_APPEND(planner->kernels, planner->kernel_count, planner->kernel_capacity) =
             hone_arena_strdup(planner->arena, hone_bytes_text(&name));
+        file->kernel_count++;
+    }
     hone_bytes_free(&name);
     return k;
 }
@@ -70,8 +76,8 @@ static bool is_taken(struct planner *planner, const struct hone_step *step, bool
            hone_fail_at(planner->error, "%s.When", step->place);
 }
 
-/* Lists every kernel that some value of the Runtime axes may launch. */
-static void list_kernels(struct planner *planner, const struct hone_step *steps, uint32_t count)
+/* Lists every kernel of a file that some value of the Runtime axes may launch. */
+static void list_kernels(struct planner *planner, const struct hone_step *steps, uint32_t count, uint32_t file)
 {
     const struct hone_problem *problem = planner->problem;
     for (const struct hone_step *step = steps; step < steps + count; step++) {
@@ -81,11 +87,33 @@ static void list_kernels(struct planner *planner, const struct hone_step *steps,
             !hone_expr_uses(step->when, problem->index_slot, HONE_MAX_NESTING) &&
             (!hone_expr_truth(step->when, planner->slots, &taken, &ignored) || !taken))
             continue;
-        if (step->kernel)
+        if (!step->kernel)
+            list_kernels(planner, step->steps, step->step_count, file);
+        else if (step->file == file)
             number_kernel(planner, step);
-        else
-            list_kernels(planner, step->steps, step->step_count);
     }
+}
+
+static void list_files(struct planner *planner)
+{
+    for (const struct hone_program *link = planner->program; link; link = link->next)
+        planner->file_count++;
+    planner->files = hone_arena_alloc(planner->arena, planner->file_count, sizeof *planner->files);
+    const struct hone_program *link = planner->program;
+    for (uint32_t f = 0; link; f++, link = link->next) {
+        planner->files[f] = (struct hone_plan_file){link, .first_kernel = (uint32_t)planner->kernel_count};
+        list_kernels(planner, link->steps, link->step_count, f);
+    }
+}
+
+/* Returns how many are left. */
+static uint32_t drop_unused_files(struct planner *planner)
+{
+    uint32_t kept = 0;
+    for (uint32_t f = 0; f < planner->file_count; f++)
+        if (planner->files[f].kernel_count)
+            planner->files[kept++] = planner->files[f];
+    return kept;
 }
 
 static bool bind_arguments(struct planner *planner, const struct hone_step *step, struct hone_launch *launch,
@@ -197,7 +225,7 @@ static bool plan_program(struct planner *planner)
             !hone_pack_stored(&planner->packer, a, &planner->stored[a]))
             return false;
     }
-    list_kernels(planner, program->steps, program->step_count);
+    list_files(planner);
     return plan_steps(planner, program->steps, program->step_count, 0) &&
            (planner->launch_count > 0 ||
             hone_fail(planner->error, HONE_FAULT_REFUSED, "it launches nothing: each When is false or Repeat is 0"));
@@ -228,6 +256,8 @@ bool hone_plan_create(const struct hone_problem *problem, const struct hone_prog
             .launch_count = (uint32_t)planner.launch_count,
             .kernels = hone_arena_duplicate(arena, planner.kernels, planner.kernel_count, sizeof *planner.kernels),
             .kernel_count = (uint32_t)planner.kernel_count,
+            .files = planner.files,
+            .file_count = drop_unused_files(&planner),
             .extents = planner.extents,
             .stored = planner.stored,
         };

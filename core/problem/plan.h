@@ -23,14 +23,27 @@ struct hone_launch {
     uint32_t binding_count;
 };
 
+/* A file that has some of the plan's kernels. It gets a link in the source and in the binary. */
+struct hone_plan_file {
+    const struct hone_program *program;
+    uint32_t first_kernel, kernel_count;
+};
+
+static inline bool hone_plan_file_has(const struct hone_plan_file *file, const struct hone_launch *launch)
+{
+    return launch->kernel >= file->first_kernel && launch->kernel < file->first_kernel + file->kernel_count;
+}
+
 /* Groups are unrolled, and launches whose When is false are left out. A kernel that only another value of a Runtime
  * axis launches is listed all the same, so that those points share a binary. Local arguments are bound in OpenCL; in
  * CUDA and HIP they add to the dynamic shared memory. */
 struct hone_plan {
     const struct hone_launch *launches;
     uint32_t launch_count;
-    const char *const *kernels; /* each once, with parameters replaced; the same list as the source's */
+    const char *const *kernels; /* file by file, each once, with parameters replaced */
     uint32_t kernel_count;
+    const struct hone_plan_file *files;
+    uint32_t file_count;
     const struct hone_extent *extents; /* for each of the problem's arguments */
     const struct hone_packed *stored;  /* likewise: its structs in device memory, or no bytes */
 };
@@ -43,7 +56,7 @@ bool hone_plan_create(const struct hone_problem *problem, const struct hone_prog
                       struct hone_error *error);
 
 /* Plans a point and writes its source, in `arena`. Points that differ in nothing that the source can see get the same
- * text, and so share a binary. `symbols` lists the arguments of HONE_MEMORY_SYMBOL, in order, if the program has them.
+ * text, and so share a binary. `symbols` lists the arguments that the file declares, in order.
  * Fails as hone_plan_create. */
 bool hone_plan_source(const struct hone_problem *problem, const struct hone_program *program, const hone_choice *point,
                       const struct hone_device_info *device, struct hone_arena *arena, struct hone_source *source,

@@ -68,15 +68,18 @@ static uint64_t size_of_launch(const struct hone_launch *launch, uint32_t macro)
     return macro < 3 ? launch->shape.block[macro] : launch->shape.grid[macro - 3];
 }
 
-/* A size on which the launches differ stays undefined: any one value would be wrong for some kernel. */
-static void write_sizes(const struct hone_program *program, const struct hone_plan *plan, struct hone_bytes *text)
+/* A size on which a file's launches differ stays undefined: any one value would be wrong for some kernel. */
+static void write_sizes(const struct hone_plan_file *file, const struct hone_plan *plan, struct hone_bytes *text)
 {
     for (uint32_t m = 0; m < HONE_SIZE_MACRO_COUNT; m++) {
-        bool agreed = program->wants_size[m] && plan->launch_count > 0;
-        for (uint32_t l = 1; agreed && l < plan->launch_count; l++)
-            agreed = size_of_launch(&plan->launches[l], m) == size_of_launch(&plan->launches[0], m);
-        if (agreed)
-            hone_bytes_printf(text, "#define %s %" PRIu64 "\n", hone_size_macros[m], size_of_launch(plan->launches, m));
+        uint64_t least = UINT64_MAX, most = 0;
+        for (uint32_t l = 0; file->program->wants_size[m] && l < plan->launch_count; l++)
+            if (hone_plan_file_has(file, &plan->launches[l])) {
+                least = HONE_MIN(least, size_of_launch(&plan->launches[l], m));
+                most = HONE_MAX(most, size_of_launch(&plan->launches[l], m));
+            }
+        if (least == most)
+            hone_bytes_printf(text, "#define %s %" PRIu64 "\n", hone_size_macros[m], most);
     }
 }
 
@@ -130,11 +133,12 @@ static void list_options(const struct hone_problem *problem, const struct hone_p
     free(options);
 }
 
-static void list_symbols(const struct hone_problem *problem, struct hone_arena *arena, struct hone_source *source)
+static void list_symbols(const struct hone_problem *problem, const struct hone_program *program,
+                         struct hone_arena *arena, struct hone_source *source)
 {
     const char **symbols = hone_arena_alloc(arena, problem->argument_count, sizeof *symbols);
     for (uint32_t a = 0; a < problem->argument_count; a++)
-        if (problem->arguments[a].memory == HONE_MEMORY_SYMBOL)
+        if (program->declares[a])
             symbols[source->symbol_count++] = problem->arguments[a].name;
     source->symbols = symbols;
 }
@@ -155,26 +159,35 @@ bool hone_plan_source_withholding(const struct hone_problem *problem, const stru
     struct hone_plan plan;
     if (!hone_plan_create(problem, program, point, device, arena, &plan, error))
         return false;
-    struct hone_bytes macros = {0};
-    hone_bytes_puts(&macros, "#define " HONE_TUNER_MACRO " 1\n");
-    write_sizes(program, &plan, &macros);
-    write_dimensions(&problem->layout, program, point, withheld, &macros);
-    bool written = write_defines(problem, point, device, arena, &macros, error);
-    *source = (struct hone_source){
-        .language = program->language,
-        .compiler = program->compiler,
-        .has_launchers = program->has_launchers,
-        .path = program->path,
-        .prologue = write_prologue(&problem->layout, point, arena),
-        .macros = keep(&macros, arena),
-        .text = program->text,
-        .headers = program->headers,
-        .header_count = program->header_count,
-        .kernels = plan.kernels,
-        .kernel_count = plan.kernel_count,
-    };
-    list_options(problem, program, point, arena, source);
-    if (program->has_symbols)
-        list_symbols(problem, arena, source);
-    return written;
+    for (const struct hone_plan_file *file = plan.files; file < plan.files + plan.file_count; file++) {
+        const struct hone_program *link = file->program;
+        struct hone_bytes macros = {0};
+        hone_bytes_puts(&macros, "#define " HONE_TUNER_MACRO " 1\n");
+        write_sizes(file, &plan, &macros);
+        write_dimensions(&problem->layout, link, point, withheld, &macros);
+        bool written = write_defines(problem, point, device, arena, &macros, error);
+        struct hone_source *next =
+            file + 1 < plan.files + plan.file_count ? hone_arena_alloc(arena, 1, sizeof *next) : NULL;
+        *source = (struct hone_source){
+            .language = link->language,
+            .compiler = link->compiler,
+            .has_launchers = link->has_launchers,
+            .path = link->path,
+            .prologue = write_prologue(&problem->layout, point, arena),
+            .macros = keep(&macros, arena),
+            .text = link->text,
+            .headers = link->headers,
+            .header_count = link->header_count,
+            .kernels = plan.kernels + file->first_kernel,
+            .kernel_count = file->kernel_count,
+            .has_siblings = program->next != NULL,
+            .next = next,
+        };
+        list_options(problem, link, point, arena, source);
+        list_symbols(problem, link, arena, source);
+        if (!written)
+            return false;
+        source = next;
+    }
+    return true;
 }

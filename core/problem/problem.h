@@ -124,7 +124,8 @@ enum {
 /* Kernel Tuner's macros for the block along x, y and z, then for the grid. */
 extern const char *const hone_size_macros[HONE_SIZE_MACRO_COUNT];
 
-/* Kernels from one compile, and the order in which they are launched. */
+/* The kernels of one file, and the order in which kernels are launched. Where launches have files of their own, the
+ * program is a chain with a link for each, and all links have the same steps. */
 struct hone_program {
     enum hone_language language;
     enum hone_compiler_kind compiler;
@@ -141,11 +142,12 @@ struct hone_program {
     uint32_t step_count;
     bool has_unseen_tests;   /* a macro may ask whether a header exists, which the compiler then need not read */
     bool has_further_source; /* which reads its headers from the disk, and not their copies */
-    bool has_symbols;        /* false for a reference in a file of its own, which need not declare them */
+    const bool *declares;    /* for each argument: it is a Symbol that this file must have */
     const bool *is_macro;    /* for each dimension */
     const bool *is_replaced; /* for each dimension: the source's own #define now gives its HONE_VALUE_PREFIX macro */
     const bool *is_unrolled; /* for each dimension: a pragma that named it has become its HONE_UNROLL_PREFIX macro */
     bool wants_size[HONE_SIZE_MACRO_COUNT]; /* the source mentions that macro, and nothing else defines it */
+    const struct hone_program *next;
 };
 
 /* Whether hone calls it as a host function, which takes no launch sizes and shares the memory of its caller. */

@@ -1,5 +1,6 @@
 #include "core/problem/source.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 const char *hone_source_text(const struct hone_source *source, size_t index)
@@ -40,6 +41,21 @@ bool hone_binary_check_refusal(const struct hone_binary *binary, struct hone_err
     return hone_fail(error, HONE_FAULT_INPUT, "%.*s", (int)strcspn(reason, "\"\n"), reason);
 }
 
+void hone_binary_chain(struct hone_binary *binary, struct hone_binary *next)
+{
+    binary->compiled &= next->compiled;
+    binary->is_cached &= next->is_cached;
+    binary->is_kept &= next->is_kept;
+    binary->is_untracked |= next->is_untracked;
+    hone_bytes_puts(&binary->log, hone_bytes_text(&next->log));
+    hone_bytes_append(&binary->dependencies, next->dependencies.data, next->dependencies.size);
+    hone_digest_add(&binary->code, &next->code, sizeof next->code);
+    hone_bytes_free(&next->log);
+    hone_bytes_free(&next->dependencies);
+    binary->next = hone_duplicate(next, 1, sizeof *next);
+    *next = (struct hone_binary){0};
+}
+
 void hone_binary_copy(const struct hone_binary *from, struct hone_binary *to)
 {
     *to = *from;
@@ -49,10 +65,17 @@ void hone_binary_copy(const struct hone_binary *from, struct hone_binary *to)
         *owned[i] = (struct hone_bytes){0};
         hone_bytes_append(owned[i], original.data, original.size);
     }
+    if (from->next) {
+        to->next = hone_alloc(1, sizeof *to->next);
+        hone_binary_copy(from->next, to->next);
+    }
 }
 
 void hone_binary_free(struct hone_binary *binary)
 {
+    if (binary->next)
+        hone_binary_free(binary->next);
+    free(binary->next);
     hone_bytes_free(&binary->image);
     hone_bytes_free(&binary->names);
     hone_bytes_free(&binary->signatures);

@@ -52,6 +52,10 @@ struct hone_source {
     uint32_t kernel_count;
     const char *const *symbols; /* device variables that must exist */
     uint32_t symbol_count;
+
+    /* No compiler looks at these. */
+    bool has_siblings;              /* its program has other files, though this point may use none of them */
+    const struct hone_source *next; /* of the next that it does use */
 };
 
 /* Text number `index` of all that the compiler is given: the source's parts, headers and options. NULL after the last.
@@ -79,6 +83,10 @@ struct hone_binary {
     struct hone_digest instructions;
     /* Equal only if the named kernels must behave the same, so it covers all data and functions that they can reach. */
     struct hone_digest code;
+
+    /* Of the source's `next`. The first of a chain has the log, the dependencies and the `code` of all, and is
+     * `compiled` only if all are. */
+    struct hone_binary *next;
 };
 
 /* The lowered name of kernel `index`, or of symbol `index - kernel_count`. NULL beyond the last. */
@@ -86,6 +94,9 @@ const char *hone_binary_name(const struct hone_binary *binary, uint32_t index);
 
 /* Fails with HONE_FAULT_INPUT, and the reason, if the compiler has reached a HONE_REFUSAL. */
 bool hone_binary_check_refusal(const struct hone_binary *binary, struct hone_error *error);
+
+/* Puts `next`, which is left empty, after a binary that has none. */
+void hone_binary_chain(struct hone_binary *binary, struct hone_binary *next);
 
 /* Fills an empty binary. */
 void hone_binary_copy(const struct hone_binary *from, struct hone_binary *to);

@@ -24,6 +24,7 @@ struct hone_step {
     const struct hone_expr *when; /* NULL for always */
 
     const char *kernel; /* before parameters are replaced; NULL for a group */
+    uint32_t file;      /* the link of the program that has it */
     struct hone_geometry geometry;
     const uint32_t *arguments;
     uint32_t argument_count;

@@ -97,24 +97,26 @@ static bool fit_launches(struct hone_launches *launches, struct examined *kernel
     return true;
 }
 
-static bool find_symbols(struct hone_launches *launches, const struct hone_binary *binary, struct hone_error *error)
+static bool find_symbols(struct hone_launches *launches, uint32_t f, const struct hone_binary *binary,
+                         struct hone_error *error)
 {
     const struct hone_problem *problem = launches->buffers->problem;
     const struct hone_device_handle *handle = launches->handle;
-    for (uint32_t a = 0, index = launches->plan->kernel_count; a < problem->argument_count; a++) {
+    const struct hone_plan_file *file = &launches->plan->files[f];
+    for (uint32_t a = 0, index = file->kernel_count; a < problem->argument_count; a++) {
         const struct hone_argument *argument = &problem->arguments[a];
-        bool is_symbol = argument->memory == HONE_MEMORY_SYMBOL;
+        bool is_symbol = argument->memory == HONE_MEMORY_SYMBOL, is_declared = file->program->declares[a];
         if (!is_symbol && !argument->fills_symbol)
             continue;
-        const char *lowered = is_symbol ? hone_binary_name(binary, index++) : NULL;
+        const char *lowered = is_declared ? hone_binary_name(binary, index++) : NULL;
         uint64_t room = 0;
         uint64_t bytes = launches->plan->extents[a].elements * hone_type_bytes(launches->buffers->arrays[a].type);
         struct hone_buffer *buffer =
-            handle->ops->symbol(handle->device, launches->module, lowered ? lowered : argument->name, &room);
-        if (is_symbol && !buffer && launches->program == &problem->program)
+            handle->ops->symbol(handle->device, launches->modules[f], lowered ? lowered : argument->name, &room);
+        if (is_declared && !buffer && launches->program == &problem->program)
             return hone_fail(error, HONE_FAULT_INPUT,
                              "%s: %s has no variable %s; declare it at file scope, or make the argument a Vector",
-                             argument->place, launches->program->path, argument->name);
+                             argument->place, file->program->path, argument->name);
         if (is_symbol && buffer && bytes > room)
             return hone_fail(error, HONE_FAULT_INPUT,
                              "%s: %s has %" PRIu64 " bytes, and the variable of that name %" PRIu64
@@ -126,34 +128,47 @@ static bool find_symbols(struct hone_launches *launches, const struct hone_binar
     return true;
 }
 
-bool hone_launches_open(struct hone_launches *launches, const struct hone_binary *binary, struct hone_arena *arena,
-                        struct hone_error *error)
+static bool load_file(struct hone_launches *launches, uint32_t f, const struct hone_binary *binary,
+                      struct examined *kernels, struct hone_error *error)
 {
     const struct hone_device_handle *handle = launches->handle;
-    const struct hone_plan *plan = launches->plan;
-    struct examined *kernels = hone_arena_alloc(arena, plan->kernel_count, sizeof *kernels);
-    launches->kernels = hone_arena_alloc(arena, plan->kernel_count, sizeof(struct hone_kernel *));
-    launches->symbols = hone_arena_alloc(arena, launches->buffers->problem->argument_count, sizeof *launches->symbols);
-    if (!hone_bindings_fit(launches->buffers->problem, plan, launches->operands.point, binary, error) ||
-        !hone_operands_bind(&launches->operands, NULL, arena, error))
+    const struct hone_plan_file *file = &launches->plan->files[f];
+    launches->modules[f] = handle->ops->load(handle->device, binary, error);
+    if (!launches->modules[f])
         return false;
-    launches->module = handle->ops->load(handle->device, binary, error);
-    if (!launches->module)
-        return false;
-    for (uint32_t k = 0; k < plan->kernel_count; k++) {
-        launches->kernels[k] =
-            handle->ops->kernel(handle->device, launches->module, hone_binary_name(binary, k), &kernels[k].info, error);
+    launches->module_count++;
+    for (uint32_t own = 0, k = file->first_kernel; own < file->kernel_count; own++, k++) {
+        launches->kernels[k] = handle->ops->kernel(handle->device, launches->modules[f], hone_binary_name(binary, own),
+                                                   &kernels[k].info, error);
         if (!launches->kernels[k])
             return false;
     }
-    return find_symbols(launches, binary, error) && fit_launches(launches, kernels, error);
+    return find_symbols(launches, f, binary, error);
+}
+
+bool hone_launches_open(struct hone_launches *launches, const struct hone_binary *binary, struct hone_arena *arena,
+                        struct hone_error *error)
+{
+    const struct hone_problem *problem = launches->buffers->problem;
+    const struct hone_plan *plan = launches->plan;
+    struct examined *kernels = hone_arena_alloc(arena, plan->kernel_count, sizeof *kernels);
+    launches->modules = hone_arena_alloc(arena, plan->file_count, sizeof(struct hone_module *));
+    launches->kernels = hone_arena_alloc(arena, plan->kernel_count, sizeof(struct hone_kernel *));
+    launches->symbols =
+        hone_arena_alloc(arena, (size_t)plan->file_count * problem->argument_count, sizeof *launches->symbols);
+    if (!hone_bindings_fit(problem, plan, launches->operands.point, binary, error) ||
+        !hone_operands_bind(&launches->operands, NULL, arena, error))
+        return false;
+    for (uint32_t f = 0; f < plan->file_count; f++, binary = binary->next)
+        if (!load_file(launches, f, binary, kernels, error))
+            return false;
+    return fit_launches(launches, kernels, error);
 }
 
 void hone_launches_close(struct hone_launches *launches)
 {
-    if (launches->module)
-        launches->handle->ops->unload(launches->handle->device, launches->module);
-    launches->module = NULL;
+    while (launches->module_count)
+        launches->handle->ops->unload(launches->handle->device, launches->modules[--launches->module_count]);
     hone_operands_release(&launches->operands);
 }
 

@@ -4,7 +4,7 @@
 
 #include "engine/measure/operands.h"
 
-/* A variable of the module that an argument fills. */
+/* A variable of a module that an argument fills. */
 struct hone_symbol {
     uint32_t argument;
     struct hone_buffer *buffer;
@@ -19,7 +19,8 @@ struct hone_launches {
     const struct hone_plan *plan;
     struct hone_operands operands; /* likewise, as far as its own comment says */
 
-    struct hone_module *module;
+    struct hone_module **modules; /* for each of the plan's files */
+    uint32_t module_count;
     struct hone_kernel **kernels;
     struct hone_symbol *symbols;
     uint32_t symbol_count;

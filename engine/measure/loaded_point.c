@@ -143,7 +143,7 @@ bool hone_loaded_reload(struct hone_loaded_point *loaded, struct hone_error *err
 
 void hone_loaded_close(struct hone_loaded_point *loaded, bool healthy)
 {
-    if (healthy && loaded->launches.module)
+    if (healthy && loaded->launches.module_count)
         hone_loaded_announce(loaded, 1);
     hone_launches_close(&loaded->launches);
     if (loaded->host.device) {

@@ -45,6 +45,26 @@ static const char *const *get_texts(struct hone_reader *reader, struct hone_aren
     return texts;
 }
 
+void hone_put_headers(struct hone_bytes *bytes, const struct hone_header *headers, uint32_t count)
+{
+    hone_put_u32(bytes, count);
+    for (uint32_t i = 0; i < count; i++) {
+        hone_put_text(bytes, headers[i].name);
+        hone_put_text(bytes, headers[i].text);
+    }
+}
+
+const struct hone_header *hone_get_headers(struct hone_reader *reader, struct hone_arena *arena, uint32_t *count)
+{
+    *count = hone_get_count(reader, 1);
+    struct hone_header *headers = hone_arena_alloc(arena, *count, sizeof *headers);
+    for (uint32_t i = 0; i < *count; i++) {
+        headers[i].name = hone_arena_strdup(arena, hone_get_text(reader));
+        headers[i].text = hone_arena_strdup(arena, hone_get_text(reader));
+    }
+    return headers;
+}
+
 void hone_put_source(struct hone_bytes *bytes, const struct hone_source *source)
 {
     hone_put_u8(bytes, (uint8_t)source->language);
@@ -57,6 +77,12 @@ void hone_put_source(struct hone_bytes *bytes, const struct hone_source *source)
     put_texts(bytes, source->options, source->option_count);
     put_texts(bytes, source->kernels, source->kernel_count);
     put_texts(bytes, source->symbols, source->symbol_count);
+    hone_put_u8(bytes, source->has_siblings);
+    hone_put_u8(bytes, source->next != NULL);
+    if (source->next) {
+        hone_put_headers(bytes, source->next->headers, source->next->header_count);
+        hone_put_source(bytes, source->next);
+    }
 }
 
 void hone_get_source(struct hone_reader *reader, struct hone_arena *arena, struct hone_source *source)
@@ -71,6 +97,13 @@ void hone_get_source(struct hone_reader *reader, struct hone_arena *arena, struc
     source->options = get_texts(reader, arena, &source->option_count);
     source->kernels = get_texts(reader, arena, &source->kernel_count);
     source->symbols = get_texts(reader, arena, &source->symbol_count);
+    source->has_siblings = hone_get_u8(reader);
+    struct hone_source *next = hone_get_u8(reader) ? hone_arena_alloc(arena, 1, sizeof *next) : NULL;
+    source->next = next;
+    if (next) {
+        next->headers = hone_get_headers(reader, arena, &next->header_count);
+        hone_get_source(reader, arena, next);
+    }
 }
 
 void hone_put_outcome(struct hone_bytes *bytes, const struct hone_outcome *outcome)
@@ -103,6 +136,9 @@ void hone_put_binary(struct hone_bytes *bytes, const struct hone_binary *binary)
     hone_put_blob(bytes, binary->dependencies.data, binary->dependencies.size);
     hone_bytes_append(bytes, &binary->instructions, sizeof binary->instructions);
     hone_bytes_append(bytes, &binary->code, sizeof binary->code);
+    hone_put_u8(bytes, binary->next != NULL);
+    if (binary->next)
+        hone_put_binary(bytes, binary->next);
 }
 
 void hone_get_binary(struct hone_reader *reader, struct hone_binary *binary)
@@ -121,4 +157,7 @@ void hone_get_binary(struct hone_reader *reader, struct hone_binary *binary)
     hone_get_bytes(reader, &binary->dependencies);
     hone_get_raw(reader, &binary->instructions, sizeof binary->instructions);
     hone_get_raw(reader, &binary->code, sizeof binary->code);
+    binary->next = hone_get_u8(reader) ? hone_alloc(1, sizeof *binary->next) : NULL;
+    if (binary->next)
+        hone_get_binary(reader, binary->next);
 }

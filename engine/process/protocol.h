@@ -112,7 +112,10 @@ bool hone_reply_open(struct hone_reader *reply, struct hone_error *error);
 void hone_put_backend(struct hone_bytes *bytes, const struct hone_backend *backend);
 const struct hone_backend *hone_get_backend(struct hone_reader *reader);
 
-/* What is read points into the reader's data and into `arena`. A source travels without its headers. */
+/* The headers that are read lie wholly in `arena`. */
+void hone_put_headers(struct hone_bytes *bytes, const struct hone_header *headers, uint32_t count);
+const struct hone_header *hone_get_headers(struct hone_reader *reader, struct hone_arena *arena, uint32_t *count);
+/* What is read points into the reader's data and into `arena`. The first of a chain travels without its headers. */
 void hone_put_source(struct hone_bytes *bytes, const struct hone_source *source);
 void hone_get_source(struct hone_reader *reader, struct hone_arena *arena, struct hone_source *source);
 /* An outcome is an answer without a task, so hone_get_answer reads it. */

@@ -85,13 +85,14 @@ static void set_traps(const struct hone_snapshot *present, const struct hone_sna
 static uint64_t digest_of(const struct hone_source *source, const char *tested, uint64_t seed, struct hone_arena *arena)
 {
     uint64_t digest = XXH3_64bits_withSeed(source->prologue, strlen(source->prologue), seed);
+    digest = XXH3_64bits_withSeed(source->path, strlen(source->path), digest);
     for (uint32_t o = 0; o < source->option_count; o++)
         digest = XXH3_64bits_withSeed(source->options[o], strlen(source->options[o]), digest);
     struct hone_directive line;
     for (const char *at = source->macros; hone_next_directive(at, &line); at = line.end)
         if (!tested || hone_has_word(tested, hone_arena_strndup(arena, line.rest, hone_identifier_length(line.rest))))
             digest = XXH3_64bits_withSeed(line.rest, (size_t)(line.end - line.rest), digest);
-    return digest;
+    return source->next ? digest_of(source->next, tested, digest, arena) : digest;
 }
 
 static bool compile_batch(struct inquiry *inquiry)
@@ -115,7 +116,7 @@ static bool ask(struct inquiry *inquiry, const struct hone_program *program, con
     if (!hone_recompiler_plan(&inquiry->recompiler, program, point, arena, compilation))
         return true;
     bool is_new;
-    uint64_t digest = digest_of(&compilation->source, program->tested, compiled, arena);
+    uint64_t digest = digest_of(&compilation->source, program->next ? NULL : program->tested, compiled, arena);
     hone_keyset_add(&inquiry->asked, &digest, &is_new);
     inquiry->must_reach_end[inquiry->count] = compiled;
     inquiry->count += is_new;
@@ -127,8 +128,9 @@ static bool ask_about_model(struct inquiry *inquiry, struct hone_program program
     const struct hone_sweep *old = inquiry->old;
     program = hone_recompiler_mark_end(&inquiry->recompiler, program);
     /* A further source reads no copies. Its headers are among the dependencies, which a store of 0.1.0 lacks. */
-    bool holds = !(program.has_unseen_tests && inquiry->traps.in_presence) &&
-                 !(program.has_further_source && inquiry->traps.in_old_files && !old->dependencies.count);
+    bool holds = !(program.has_further_source && inquiry->traps.in_old_files && !old->dependencies.count);
+    for (const struct hone_program *link = &program; link; link = link->next)
+        holds &= !(link->has_unseen_tests && inquiry->traps.in_presence);
     for (size_t b = 0; holds && b < old->baseline_count; b++)
         holds = old->baselines[b].model != m || ask(inquiry, &program, old->baselines[b].point, true);
     for (size_t r = 0; holds && r < old->row_count; r++) {

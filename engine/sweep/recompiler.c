@@ -76,6 +76,10 @@ struct hone_program hone_recompiler_mark_end(struct hone_recompiler *recompiler,
 {
     if (!program.has_launchers) /* an error would end the first of its two passes, for the host and the device */
         program.text = hone_arena_format(&recompiler->problem->arena, "%s#error " HONE_END_MARK "\n", program.text);
+    if (program.next) {
+        struct hone_program next = hone_recompiler_mark_end(recompiler, *program.next);
+        program.next = hone_arena_duplicate(&recompiler->problem->arena, &next, 1, sizeof next);
+    }
     return program;
 }
 

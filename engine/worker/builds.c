@@ -120,7 +120,8 @@ void hone_builds_trim(struct hone_builds *builds)
         const struct hone_build *build = builds->items[i];
         if (build->users || build->state == HONE_BUILD_COMPILING)
             continue;
-        bytes[build->contender] += build->binary.image.capacity + build->binary.log.capacity;
+        for (const struct hone_binary *link = &build->binary; link; link = link->next)
+            bytes[build->contender] += link->image.capacity + link->log.capacity;
         if (build->state == HONE_BUILD_WAITING || ++counts[build->contender] > CACHED_BUILDS / 2 ||
             bytes[build->contender] > CACHED_BYTES / 2)
             free_build(take_out(builds, i));

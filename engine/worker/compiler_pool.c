@@ -260,11 +260,7 @@ bool hone_pool_collect(struct hone_pool *pool, bool *changed, struct hone_error 
 static void send_headers(struct compiler *compiler, const struct hone_build *build)
 {
     struct hone_bytes request = hone_request_begin(HONE_REQUEST_HEADERS);
-    hone_put_u32(&request, build->header_count);
-    for (uint32_t i = 0; i < build->header_count; i++) {
-        hone_put_text(&request, build->headers[i].name);
-        hone_put_text(&request, build->headers[i].text);
-    }
+    hone_put_headers(&request, build->headers, build->header_count);
     hone_child_send(compiler->child, &request);
     compiler->headers_digest = build->headers_digest;
 }

@@ -239,6 +239,8 @@ static void put_steps(struct collector *collector, const struct hone_step *steps
             put_expr_or(collector, step->repeat, 1);
             hone_put_blob(&collector->pending, step->arguments, step->argument_count * sizeof *step->arguments);
             hone_put_blob(&collector->pending, step->swaps, step->swap_count * sizeof *step->swaps);
+            if (step->file) /* a program of one file adds nothing */
+                put_number(collector, step->file);
         }
         if (!step->kernel)
             put_steps(collector, step->steps, step->step_count, sizes);
@@ -256,8 +258,10 @@ static const char *own_name(struct collector *collector, const struct hone_progr
 
 static void collect_program(struct collector *collector, const struct hone_program *program, const char *whose)
 {
-    put_number(collector, program->language);
-    put_text(collector, own_name(collector, program));
+    for (const struct hone_program *link = program; link; link = link->next) {
+        put_number(collector, link->language);
+        put_text(collector, own_name(collector, link));
+    }
     settle(collector, false, "the Language or KernelFile", whose);
     put_number(collector, program->options_digest);
     settle(collector, false, HONE_OPTIONS_FINGERPRINT, whose);
@@ -268,10 +272,11 @@ static void collect_program(struct collector *collector, const struct hone_progr
     for (uint32_t o = 0; o < collector->problem->layout.count; o++)
         if (!program->is_macro[collector->order[o]])
             put_text(collector, collector->problem->layout.dimensions[collector->order[o]].name);
-    for (uint32_t o = 0; o < collector->problem->layout.count; o++)
-        if (program->is_replaced[collector->order[o]])
-            hone_bytes_printf(&collector->pending, "#%s",
-                              collector->problem->layout.dimensions[collector->order[o]].name);
+    for (const struct hone_program *link = program; link; link = link->next)
+        for (uint32_t o = 0; o < collector->problem->layout.count; o++)
+            if (link->is_replaced[collector->order[o]])
+                hone_bytes_printf(&collector->pending, "#%s",
+                                  collector->problem->layout.dimensions[collector->order[o]].name);
     settle(collector, false, "the choice of parameters that are macros", whose);
 }
 

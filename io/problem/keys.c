@@ -44,8 +44,8 @@ const char *const hone_keys_specification[] = {PROGRAM_KEYS,
                                                "Misc",
                                                NULL};
 const char *const hone_keys_reference[] = {PROGRAM_KEYS, SIZE_KEYS, NULL};
-const char *const hone_keys_launch[] = {"KernelName", "Launcher", "KernelTypeNames", "Arguments", "When",
-                                        SIZE_KEYS,    NULL};
+const char *const hone_keys_launch[] = {"KernelFile", "KernelName", "Launcher", "KernelTypeNames",
+                                        "Arguments",  "When",       SIZE_KEYS,  NULL};
 const char *const hone_keys_group[] = {"Launches", "Repeat", "Index", "Swap", "When", NULL};
 const char *const hone_launch_size_keys[] = {SIZE_KEYS, NULL};
 const char *const hone_keys_sizes[] = {"X", "Y", "Z", NULL};

@@ -14,6 +14,7 @@ enum {
     HONE_MAX_TYPES = 64,            /* of a Type axis */
     HONE_MAX_WORKLOADS = 16384,
     HONE_MAX_ARGUMENTS = 1024,
+    HONE_MAX_KERNEL_FILES = 64, /* of one program */
     HONE_MAX_METRICS = 256,
     HONE_MAX_NAME_BYTES = 200,
     HONE_MAX_TYPE_BYTES = 1 << 20,
@@ -125,7 +126,7 @@ bool hone_t1_constant(struct hone_t1 *reader, const struct hone_expr *expr, stru
 
 bool hone_t1_read_dimensions(struct hone_t1 *reader);
 /* As hone_type_parse, with the padding of the kernel's language. */
-bool hone_t1_parse_type(const struct hone_t1 *reader, const char *name, struct hone_type *type);
+bool hone_t1_parse_type(struct hone_t1 *reader, const char *name, struct hone_type *type);
 /* Whether a TypeSize on an axis makes this type's name that of raw bytes, as it did in hone 0.1.0 and its stores. */
 bool hone_t1_yields_to_type_size(struct hone_type type);
 bool hone_t1_read_values(struct hone_t1 *reader, struct hone_node node, struct hone_dimension *dimension);
@@ -151,8 +152,23 @@ bool hone_t1_read_fill(struct hone_t1 *reader, struct hone_node node, uint32_t i
 /* Whether the JSON of a program or group names a Launcher, at any depth. */
 bool hone_t1_has_launcher(json_t *program);
 
+/* The KernelFile of a program, or else the first that one of its launches has. It may be absent. */
+struct hone_node hone_t1_first_file(struct hone_t1 *reader, struct hone_node program);
+
+/* The files that a program's launches use, in the order of their first use. */
+struct hone_kernel_files {
+    struct hone_node usual; /* the KernelFile of a launch that has none; may be absent */
+    struct hone_file files[HONE_MAX_KERNEL_FILES];
+    uint32_t count;
+};
+
+/* Gives the number of the file that a KernelFile names, and adds it if it is new. */
+bool hone_t1_number_file(struct hone_t1 *reader, struct hone_node node, struct hone_kernel_files *files,
+                         uint32_t *number);
+
 /* The steps of a program whose language is known. `node` is the KernelSpecification or its ReferenceKernel. */
-bool hone_t1_read_steps(struct hone_t1 *reader, struct hone_node node, struct hone_program *program);
+bool hone_t1_read_steps(struct hone_t1 *reader, struct hone_node node, struct hone_program *program,
+                        struct hone_kernel_files *files);
 
 /* ---- validate.c, fingerprints.c ---- */
 

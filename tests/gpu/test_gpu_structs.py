@@ -124,3 +124,15 @@ def test_a_dependent_launch_overlaps_the_one_before_and_is_wrong_if_it_does_not_
     assert [(row["EARLY"], row["WAITS"], row["status"]) for row in rows("p.h5") if not row["ok"]] == [
         (1, 0, "wrong_output")
     ]
+
+
+def test_a_launch_from_a_whole_program_follows_one_from_a_plain_file():
+    source = """
+    static __constant__ float scale;
+    static __device__ float step(int i) { return scale * i + (P == 1); }
+    __global__ void k(float *x) { x[threadIdx.x] += step(threadIdx.x); }"""
+    Path("program.cu").write_text("#include <vector>\n" + source + "\nint main() { return std::vector<int>().size(); }")
+    launches = [{"KernelName": "k"}, {"KernelName": "k", "KernelFile": "program.cu"}]
+    arguments = [vector("x", 32), given("scale", 1, MemoryType="Symbol", FillValue=3)]
+    keys = {"LocalSize": 32, "GlobalSize": 1, "Launches": launches, "ReferenceArguments": [expect("x", "6 * i")]}
+    assert list(failures(problem(source, arguments, {"P": [0, 1]}, "CUDA", **keys))) == [1]

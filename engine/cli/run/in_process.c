@@ -17,16 +17,13 @@ static bool compile_source(const struct hone_in_process *in_process, const struc
                            const struct hone_source *source, bool debug, struct hone_binary *binary,
                            struct hone_error *error)
 {
-    const struct hone_compiler_ops *compiler = hone_first_compiler(backend, source->compiler, error);
     struct hone_folder scratch = {0};
-    if (!compiler || !hone_folder_join(&scratch, NULL, (uint64_t)getpid(), error))
+    if (!hone_folder_join(&scratch, NULL, (uint64_t)getpid(), error))
         return false;
     struct hone_target target = {in_process->setup.device->arch, in_process->setup.device->index, scratch.path, debug,
                                  NULL};
     struct hone_compiler_choice choice = {0};
-    bool done = compile_for(&target, compiler, source, binary, error) &&
-                (!hone_choice_hands_on(&choice, backend, source, binary) ||
-                 hone_choice_hand_on(&choice, backend, compile_for, &target, source, binary, error));
+    bool done = hone_choice_compile(&choice, backend, compile_for, &target, source, binary, error);
     hone_folder_leave(&scratch);
     return done;
 }

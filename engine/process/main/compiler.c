@@ -80,13 +80,7 @@ bool hone_serve_headers(struct hone_server *server, struct hone_reader *request,
 {
     (void)reply, (void)error;
     hone_arena_clear(&server->header_arena);
-    server->header_count = hone_get_count(request, 1);
-    struct hone_header *headers = hone_arena_alloc(&server->header_arena, server->header_count, sizeof *headers);
-    for (uint32_t i = 0; i < server->header_count; i++) {
-        headers[i].name = hone_arena_strdup(&server->header_arena, hone_get_text(request));
-        headers[i].text = hone_arena_strdup(&server->header_arena, hone_get_text(request));
-    }
-    server->headers = headers;
+    server->headers = hone_get_headers(request, &server->header_arena, &server->header_count);
     return true;
 }
 
@@ -165,6 +159,8 @@ static bool offer_sources(struct hone_server *server, struct hone_reader *reques
     for (struct hone_offered_source *offered = offer->sources; offered < offer->sources + offer->count; offered++) {
         offered->source = (struct hone_source){.headers = server->headers, .header_count = server->header_count};
         hone_get_source(request, &server->arena, &offered->source);
+        if (offered->source.has_siblings)
+            continue;
         if (server->choice.taker == HONE_COMPILER_OFFLINE)
             offered->source.compiler = HONE_COMPILER_OFFLINE;
         if (!call->compiler && !(call->compiler = hone_first_compiler(offer->backend, offered->source.compiler, error)))
@@ -178,8 +174,8 @@ static bool offer_sources(struct hone_server *server, struct hone_reader *reques
     return true;
 }
 
-static bool compile_handed_on(void *context, const struct hone_compiler_ops *compiler, const struct hone_source *source,
-                              struct hone_binary *binary, struct hone_error *error)
+static bool compile_cached(void *context, const struct hone_compiler_ops *compiler, const struct hone_source *source,
+                           struct hone_binary *binary, struct hone_error *error)
 {
     struct offer *offer = context;
     const struct hone_target *target = &offer->call.target;
@@ -204,8 +200,41 @@ static bool hand_on(struct hone_server *server, struct offer *offer, struct hone
         offered->fate = HONE_SOURCE_APART;
         return true;
     }
-    return hone_choice_hand_on(&server->choice, offer->backend, compile_handed_on, offer, &offered->source,
+    return hone_choice_hand_on(&server->choice, offer->backend, compile_cached, offer, &offered->source,
                                &offered->binary, error);
+}
+
+/* Each file may need another compiler, so the rank's taker says nothing, and there are no batches. */
+static bool compile_files(struct hone_server *server, struct offer *offer, struct hone_error *error)
+{
+    struct hone_offered_source *offered = offer->sources;
+    offer->call.report = HONE_REPORT_UNFIT;
+    if (offer->call.mode >= HONE_COMPILE_PROBE)
+        return true;
+    server->choice.taker = HONE_COMPILER_ANY;
+    offered->fate = HONE_SOURCE_DONE;
+    bool done = hone_choice_compile(&server->choice, offer->backend, compile_cached, offer, &offered->source,
+                                    &offered->binary, error);
+    offer->call.report = offered->binary.is_cached ? HONE_REPORT_CACHED : HONE_REPORT_ALONE;
+    return done;
+}
+
+static bool compile_offer(struct hone_server *server, struct offer *offer, struct hone_error *error)
+{
+    struct hone_compile_call *call = &offer->call;
+    bool done = !call->count || hone_batcher_compile(&server->batcher, call, error);
+    for (uint32_t i = 0; done && i < call->count; i++)
+        if (call->sources[i]->fate == HONE_SOURCE_DONE)
+            hone_cache_keep(server->cache, call->compiler, &call->sources[i]->source, &call->target,
+                            &call->sources[i]->binary);
+    for (uint32_t i = 0; done && i < offer->count; i++) {
+        done = hand_on(server, offer, &offer->sources[i], error);
+        enum hone_compiler_kind taker = server->choice.taker;
+        if (call->mode != HONE_COMPILE_ALONE &&
+            (taker == HONE_COMPILER_ANY || taker == hone_compiler_of(offer->backend, &offer->sources[i].binary)))
+            hone_batcher_offer_control(&server->batcher, &offer->sources[i]);
+    }
+    return done;
 }
 
 bool hone_serve_compile(struct hone_server *server, struct hone_reader *request, struct hone_bytes *reply,
@@ -222,20 +251,9 @@ bool hone_serve_compile(struct hone_server *server, struct hone_reader *request,
         return false;
 
     double began_s = hone_turns_clock_s(&server->turns);
-    bool done = !call->count || hone_batcher_compile(&server->batcher, call, error);
-    for (uint32_t i = 0; done && i < call->count; i++)
-        if (call->sources[i]->fate == HONE_SOURCE_DONE)
-            hone_cache_keep(server->cache, call->compiler, &call->sources[i]->source, &call->target,
-                            &call->sources[i]->binary);
-    for (uint32_t i = 0; done && i < offer.count; i++) {
-        done = hand_on(server, &offer, &offer.sources[i], error);
-        enum hone_compiler_kind taker = server->choice.taker;
-        if (call->mode != HONE_COMPILE_ALONE &&
-            (taker == HONE_COMPILER_ANY || taker == hone_compiler_of(offer.backend, &offer.sources[i].binary)))
-            hone_batcher_offer_control(&server->batcher, &offer.sources[i]);
-    }
+    bool done = (offer.sources->source.has_siblings ? compile_files : compile_offer)(server, &offer, error);
     double call_ms = 1e3 * (hone_turns_clock_s(&server->turns) - began_s);
-    put_call(reply, call->report, call_ms, call->count && has_grown(server, call->report));
+    put_call(reply, call->report, call_ms, call->report != HONE_REPORT_CACHED && has_grown(server, call->report));
     put_fates(reply, offer.sources, offer.count);
     return done;
 }

@@ -76,16 +76,16 @@ static bool read_spellings(struct hone_t1 *reader, struct hone_node map, struct 
 }
 
 /* Sizes are needed before the program is read, and also where it is not. */
-static bool is_opencl(const struct hone_t1 *reader)
+static bool is_opencl(struct hone_t1 *reader)
 {
     const char *name = json_string_value(json_object_get(reader->specification.json, "Language"));
-    const char *path = json_string_value(json_object_get(reader->specification.json, "KernelFile"));
+    const char *path = json_string_value(hone_t1_first_file(reader, reader->specification).json);
     enum hone_language language;
     return name ? strcasecmp(name, hone_language_names[HONE_LANGUAGE_OPENCL]) == 0
                 : path && hone_language_of_path(path, &language) && language == HONE_LANGUAGE_OPENCL;
 }
 
-bool hone_t1_parse_type(const struct hone_t1 *reader, const char *name, struct hone_type *type)
+bool hone_t1_parse_type(struct hone_t1 *reader, const char *name, struct hone_type *type)
 {
     if (!hone_type_parse(name, type))
         return false;

@@ -24,6 +24,7 @@ struct context {
     const struct level *level;
     const struct hone_scope *scope;
     uint32_t depth;
+    struct hone_kernel_files *files;
 };
 
 static bool has(const struct level *level, const char *key)
@@ -219,7 +220,11 @@ static bool read_launch(const struct context *context, const struct level *level
         return false;
     if (!step->kernel[strspn(step->kernel, " ")] || strpbrk(step->kernel, "\r\n"))
         return hone_t1_fail(reader, name, "write the kernel's name, on one line");
-    return (is_launcher ? refuse_sizes(reader, level) : read_geometry(context, level, &step->geometry)) &&
+    struct hone_node file =
+        has(level, "KernelFile") ? hone_t1_member(reader, level->node, "KernelFile") : context->files->usual;
+    return (file.json || hone_t1_need(reader, level->node, "KernelFile", "\"kernel.cu\"")) &&
+           hone_t1_number_file(reader, file, context->files, &step->file) &&
+           (is_launcher ? refuse_sizes(reader, level) : read_geometry(context, level, &step->geometry)) &&
            read_passed(context, level->node, names, step);
 }
 
@@ -340,14 +345,15 @@ bool hone_t1_has_launcher(json_t *program)
     return found;
 }
 
-bool hone_t1_read_steps(struct hone_t1 *reader, struct hone_node node, struct hone_program *program)
+bool hone_t1_read_steps(struct hone_t1 *reader, struct hone_node node, struct hone_program *program,
+                        struct hone_kernel_files *files)
 {
     struct level specification = {.node = reader->specification}, reference = {node, &specification, false};
     bool is_reference = node.json != reader->specification.json;
     reference.keeps_to_itself = has(&reference, "LocalSize");
     if (hone_language_is_host(program->language))
         reference.outer = NULL;
-    struct context context = {reader, program, is_reference ? &reference : &specification, &reader->scope, 0};
+    struct context context = {reader, program, is_reference ? &reference : &specification, &reader->scope, 0, files};
     struct hone_node launches = hone_t1_member(reader, node, "Launches");
     if (launches.json && names_a_function(context.level))
         return hone_t1_fail(reader, node, "it has both %s and Launches; keep one",

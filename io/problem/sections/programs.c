@@ -115,7 +115,7 @@ static bool read_language(struct hone_t1 *reader, struct hone_node node, const c
 {
     const struct hone_program *tuned = &reader->problem->program;
     struct hone_node name = hone_t1_member(reader, node, "Language");
-    bool has_own_file = hone_t1_member(reader, node, "KernelFile").json != NULL;
+    bool has_own_file = hone_t1_first_file(reader, node).json != NULL;
     if (!(has_own_file && hone_language_of_path(path, &program->language))) {
         program->language = tuned->language;
         if (program == tuned && !hone_t1_need(reader, node, "Language", "\"CUDA\""))
@@ -171,44 +171,145 @@ static const struct hone_file *load_kernel(struct hone_t1 *reader, struct hone_n
     return NULL;
 }
 
+struct hone_node hone_t1_first_file(struct hone_t1 *reader, struct hone_node program)
+{
+    struct hone_node file = hone_t1_member(reader, program, "KernelFile");
+    struct hone_node launches = hone_t1_member(reader, program, "Launches");
+    for (size_t i = 0; !file.json && i < json_array_size(launches.json); i++)
+        file = hone_t1_first_file(reader, hone_t1_item(reader, launches, i));
+    return file;
+}
+
+static enum hone_language family_of(enum hone_language language)
+{
+    return hone_language_is_host(language)          ? HONE_LANGUAGE_C
+           : hone_language_is_cuda_or_hip(language) ? HONE_LANGUAGE_CUDA
+                                                    : language;
+}
+
+bool hone_t1_number_file(struct hone_t1 *reader, struct hone_node node, struct hone_kernel_files *files,
+                         uint32_t *number)
+{
+    const char *path = "";
+    const struct hone_file *file = hone_t1_text(reader, node, &path) ? load_kernel(reader, node, path) : NULL;
+    if (!file)
+        return false;
+    for (*number = 0; *number < files->count; ++*number)
+        if (strcmp(files->files[*number].name, file->name) == 0)
+            return true;
+    if (files->count == HONE_MAX_KERNEL_FILES)
+        return hone_t1_fail(reader, node, "the launches have more than %d files; join some", HONE_MAX_KERNEL_FILES);
+    files->files[files->count++] = *file;
+    return true;
+}
+
+/* Without a Language each file goes by its extension, so C may stand beside C++, and CUDA beside HIP. */
+static bool choose_file_language(struct hone_t1 *reader, struct hone_node node, const struct hone_file *file,
+                                 struct hone_program *link)
+{
+    enum hone_language own;
+    if (hone_t1_member(reader, node, "Language").json || !hone_language_of_path(file->name, &own) ||
+        (link->has_launchers && own == HONE_LANGUAGE_CXX))
+        return true;
+    if (family_of(own) != family_of(link->language))
+        return hone_t1_fail(reader, node, "%s is %s, which cannot run among launches in %s; give the Language of all",
+                            hone_t1_shown(reader, file->name), hone_language_names[own],
+                            hone_language_names[link->language]);
+    link->language = own;
+    return true;
+}
+
+static bool is_tuned_file(struct hone_t1 *reader, const struct hone_file *file)
+{
+    for (const struct hone_program *link = &reader->problem->program; link; link = link->next)
+        if (strcmp(hone_t1_shown(reader, file->name), link->path) == 0)
+            return true;
+    return false;
+}
+
+static bool mentions(struct hone_t1 *reader, const struct hone_program *link, const char *name)
+{
+    bool found = hone_has_word(hone_blank_comments(link->text, &reader->scratch), name);
+    for (uint32_t h = 0; !found && h < link->header_count; h++)
+        found = hone_has_word(hone_blank_comments(link->headers[h].text, &reader->scratch), name);
+    return found;
+}
+
+/* A Symbol belongs to each file that has its name, or else to the first, whose compiler then says that it lacks it. A
+ * reference in a file of its own need not have it. */
+static void assign_symbols(struct hone_t1 *reader, struct hone_program **links, const bool *is_tuned, uint32_t count)
+{
+    const struct hone_problem *problem = reader->problem;
+    bool *declares = hone_arena_alloc(reader->arena, (size_t)count * problem->argument_count, sizeof *declares);
+    for (uint32_t f = 0; f < count; f++)
+        links[f]->declares = declares + (size_t)f * problem->argument_count;
+    for (uint32_t a = 0; a < problem->argument_count; a++) {
+        const char *name = problem->arguments[a].name, *colon = strrchr(name, ':');
+        bool is_placed = false;
+        for (uint32_t f = count; problem->arguments[a].memory == HONE_MEMORY_SYMBOL && f--;)
+            is_placed |= declares[(size_t)f * problem->argument_count + a] =
+                is_tuned[f] && (mentions(reader, links[f], colon ? colon + 1 : name) ||
+                                (f == 0 && !is_placed && (links[0] == &problem->program || !problem->program.next)));
+    }
+}
+
+/* The first link is `program` itself. */
+static bool gather_files(struct hone_t1 *reader, struct hone_node node, const struct hone_kernel_files *files,
+                         struct hone_compiler_options options, struct hone_program *program)
+{
+    struct hone_program common = *program, *links[HONE_MAX_KERNEL_FILES];
+    bool is_tuned[HONE_MAX_KERNEL_FILES];
+    for (uint32_t f = 0; f < files->count; f++) {
+        const struct hone_file *file = &files->files[f];
+        links[f] = f ? hone_arena_duplicate(reader->arena, &common, 1, sizeof common) : program;
+        is_tuned[f] = program == &reader->problem->program || is_tuned_file(reader, file);
+        if (f)
+            links[f - 1]->next = links[f];
+        if (files->count > 1 && !choose_file_language(reader, node, file, links[f]))
+            return false;
+        if (!decide_macros(reader, links[f], is_tuned[f] && program != &reader->problem->program) ||
+            !hone_t1_gather(reader, file, options, links[f]))
+            return false;
+    }
+    assign_symbols(reader, links, is_tuned, files->count);
+    return true;
+}
+
 static bool read_program(struct hone_t1 *reader, struct hone_node node, struct hone_program *program)
 {
     const struct hone_program *tuned = &reader->problem->program;
-    struct hone_node file = hone_t1_member(reader, node, "KernelFile");
     struct hone_node options = hone_t1_member(reader, node, "CompilerOptions");
+    struct hone_kernel_files files = {.usual = hone_t1_member(reader, node, "KernelFile")};
     const char *path = "";
-    if (!file.json)
-        file = hone_t1_member(reader, reader->specification, "KernelFile");
+    if (!files.usual.json)
+        files.usual = hone_t1_member(reader, reader->specification, "KernelFile");
     program->has_launchers = hone_t1_has_launcher(node.json);
-    if (!hone_t1_text(reader, file, &path) || !read_language(reader, node, path, program) ||
+    if (!hone_t1_text(reader, hone_t1_first_file(reader, node), &path) || !read_language(reader, node, path, program) ||
         !read_compiler(reader, node, program))
         return false;
     if (!options.json && (program->language == tuned->language || hone_language_is_cuda_or_hip(program->language)))
         options = hone_t1_member(reader, reader->specification, "CompilerOptions");
-
     struct hone_compiler_options given;
-    const struct hone_file *kernel = load_kernel(reader, file, path);
-    if (!kernel)
-        return false;
-    bool shares_file = program != tuned && strcmp(hone_t1_shown(reader, kernel->name), tuned->path) == 0;
-    program->has_symbols = program == tuned || shares_file;
-    return hone_t1_read_steps(reader, node, program) && check_types(reader, program) &&
+    return hone_t1_read_steps(reader, node, program, &files) && check_types(reader, program) &&
            (program->language != HONE_LANGUAGE_OPENCL || check_opencl_arguments(reader)) &&
-           decide_macros(reader, program, shares_file) && hone_t1_read_options(reader, options, &given) &&
-           hone_t1_gather(reader, kernel, given, program);
+           hone_t1_read_options(reader, options, &given) && gather_files(reader, node, &files, given, program);
 }
 
 /* A reference need not define the name, and then gets it like any macro. */
 static bool check_replaced(struct hone_t1 *reader)
 {
     const struct hone_program *program = &reader->problem->program;
-    for (uint32_t d = 0; d < reader->problem->layout.count; d++)
-        if (reader->replaces[d] && !program->is_replaced[d])
+    for (uint32_t d = 0; d < reader->problem->layout.count; d++) {
+        const struct hone_program *link = program;
+        while (link && !link->is_replaced[d])
+            link = link->next;
+        if (reader->replaces[d] && !link)
             return hone_t1_fail(reader, hone_t1_member(reader, reader->dimension_nodes[d], "Replace"),
                                 "neither %s nor its headers have a `#define %s VALUE` to replace; correct the name, or "
                                 "remove this key. A constant, a macro with arguments and one of a library cannot be "
                                 "replaced",
                                 program->path, reader->dimensions[d].name);
+    }
     return true;
 }
 
@@ -219,7 +320,7 @@ static bool reaches(const struct hone_program *program, const char *specificatio
         found |= strcmp(name, hone_size_macros[m]) == 0;
     for (uint32_t h = 0; !found && h < program->header_count; h++)
         found = hone_has_word(program->headers[h].text, name);
-    return found;
+    return found || (program->next && reaches(program->next, specification, d, name));
 }
 
 /* If a parameter's name is mistyped and the source has a default, all compiles and the sweep ranks noise. It is only a
@@ -254,14 +355,18 @@ static const bool *find_unused(struct hone_t1 *reader)
 {
     const struct hone_program *program = &reader->problem->program;
     bool named[HONE_MAX_DIMENSIONS] = {false};
-    mark_named_in(reader, program->text, named);
-    for (uint32_t h = 0; h < program->header_count; h++)
-        mark_named_in(reader, program->headers[h].text, named);
+    for (const struct hone_program *link = program; link; link = link->next) {
+        mark_named_in(reader, link->text, named);
+        for (uint32_t h = 0; h < link->header_count; h++)
+            mark_named_in(reader, link->headers[h].text, named);
+        for (uint32_t d = 0; d < reader->problem->layout.parameter_count; d++)
+            named[d] |= link->is_unrolled[d];
+    }
     for (uint32_t o = 0; o < program->option_count; o++)
         mark_named_in(reader, program->options[o], named);
     bool *unused = hone_arena_alloc(reader->arena, reader->problem->layout.parameter_count, sizeof *unused);
     for (uint32_t d = 0; d < reader->problem->layout.parameter_count; d++)
-        unused[d] = program->is_macro[d] && !named[d] && !program->is_unrolled[d] && reader->dimensions[d].count > 1 &&
+        unused[d] = program->is_macro[d] && !named[d] && reader->dimensions[d].count > 1 &&
                     !hone_t1_member(reader, reader->dimension_nodes[d], "Macro").json;
     return unused;
 }
@@ -270,8 +375,10 @@ bool hone_t1_read_programs(struct hone_t1 *reader)
 {
     struct hone_problem *problem = reader->problem;
     struct hone_node node = hone_t1_member(reader, reader->specification, "ReferenceKernel");
-    if (!hone_t1_need(reader, reader->specification, "KernelFile", "\"kernel.cu\"") || !read_defines(reader) ||
-        !read_program(reader, reader->specification, &problem->program) || !check_replaced(reader))
+    bool has_file = hone_t1_first_file(reader, reader->specification).json != NULL;
+    if (!(has_file || hone_t1_need(reader, reader->specification, "KernelFile", "\"kernel.cu\"")) ||
+        !read_defines(reader) || !read_program(reader, reader->specification, &problem->program) ||
+        !check_replaced(reader))
         return false;
     problem->is_macro = problem->program.is_macro;
     problem->seems_unused = find_unused(reader);
