@@ -31,7 +31,7 @@ struct walk {
     size_t values;
 };
 
-static json_t *describe(struct walk *walk, const struct hone_form *form, struct place place);
+static json_t *describe(struct walk *walk, const struct hone_data_form *form, struct place place);
 
 static struct place moved(struct place place, uint64_t bytes)
 {
@@ -113,7 +113,7 @@ static json_t *describe_bytes(const char *name, struct place place, uint64_t byt
                      scalar_values(HONE_TYPE_UINT8, place.region->before + place.at, bytes));
 }
 
-static json_t *describe_numbers(const struct hone_form *form, struct place place)
+static json_t *describe_numbers(const struct hone_data_form *form, struct place place)
 {
     uint64_t count = HONE_MAX(form->length, 1);
     json_t *value = scalar_values(form->type.kind, place.region->before + place.at, count * form->type.lanes);
@@ -124,31 +124,31 @@ static json_t *describe_numbers(const struct hone_form *form, struct place place
                      "FillValue", value);
 }
 
-static struct hone_form number_form(const char *name, enum hone_type_kind kind)
+static struct hone_data_form number_form(const char *name, enum hone_type_kind kind)
 {
     const struct hone_type_traits *traits = &hone_type_traits[kind];
-    return (struct hone_form){HONE_FORM_NUMBER, name, traits->bytes, .type = {.kind = kind, .lanes = 1},
-                              .type_name = kind == HONE_TYPE_FLOAT32 || kind == HONE_TYPE_FLOAT64 ? traits->alias
-                                                                                                  : traits->name};
+    return (struct hone_data_form){HONE_FORM_NUMBER, name, traits->bytes, .type = {.kind = kind, .lanes = 1},
+                                   .type_name = kind == HONE_TYPE_FLOAT32 || kind == HONE_TYPE_FLOAT64 ? traits->alias
+                                                                                                       : traits->name};
 }
 
 /* The one kind of number that fills it, or HONE_TYPE_OTHER. */
-static enum hone_type_kind only_kind(const struct hone_form *form)
+static enum hone_type_kind only_kind(const struct hone_data_form *form)
 {
     if (form->kind != HONE_FORM_STRUCT)
         return form->kind == HONE_FORM_NUMBER ? form->type.kind : HONE_TYPE_OTHER;
     enum hone_type_kind kind = only_kind(&form->fields[0]);
     uint64_t bytes = 0;
-    for (const struct hone_form *field = form->fields; field < form->fields + form->field_count; field++)
+    for (const struct hone_data_form *field = form->fields; field < form->fields + form->field_count; field++)
         bytes += only_kind(field) == kind ? field->bytes * HONE_MAX(field->length, 1) : 0;
     return bytes == form->bytes ? kind : HONE_TYPE_OTHER;
 }
 
-struct hone_form hone_data_element(const struct hone_form *form, uint64_t bytes)
+struct hone_data_form hone_data_element(const struct hone_data_form *form, uint64_t bytes)
 {
     enum hone_type_kind kind = only_kind(form);
     bool is_whole = form->bytes && bytes % form->bytes == 0;
-    struct hone_form element = {.name = form->name, .bytes = is_whole ? form->bytes : 1, .type_name = "custom"};
+    struct hone_data_form element = {.name = form->name, .bytes = is_whole ? form->bytes : 1, .type_name = "custom"};
     element.type = (struct hone_type){.kind = HONE_TYPE_OTHER, .lanes = (uint32_t)element.bytes};
     if (form->kind == HONE_FORM_NUMBER && is_whole)
         element = *form;
@@ -158,7 +158,7 @@ struct hone_form hone_data_element(const struct hone_form *form, uint64_t bytes)
     return element;
 }
 
-static json_t *start_view(struct walk *walk, const char *name, const struct hone_form *element, uint32_t target,
+static json_t *start_view(struct walk *walk, const char *name, const struct hone_data_form *element, uint32_t target,
                           uint64_t offset, struct place place)
 {
     struct hone_capture *capture = walk->capture;
@@ -189,7 +189,7 @@ static json_t *describe_map(struct walk *walk, const char *name, const struct ho
                   name, map->data_type, map->swizzle);
         return NULL;
     }
-    struct hone_form element = number_form(name, kinds[map->data_type]);
+    struct hone_data_form element = number_form(name, kinds[map->data_type]);
     json_t *sizes = json_array(), *strides = json_array(), *box = json_array(), *steps = json_array();
     for (uint32_t axis = 0; axis < map->rank; axis++) {
         json_array_append_new(sizes, json_integer((json_int_t)map->sizes[axis]));
@@ -225,12 +225,13 @@ static json_t *struct_of(const char *name, uint64_t bytes, const char *key, json
     return whole;
 }
 
-static json_t *describe_struct(struct walk *walk, const struct hone_form *form, struct place place)
+static json_t *describe_struct(struct walk *walk, const struct hone_data_form *form, struct place place)
 {
     json_t *fields = json_array();
     bool is_whole = true;
     uint64_t end = 0;
-    for (const struct hone_form *field = form->fields; is_whole && field < form->fields + form->field_count; field++) {
+    for (const struct hone_data_form *field = form->fields; is_whole && field < form->fields + form->field_count;
+         field++) {
         is_whole = add_field(fields, describe(walk, field, moved(place, field->offset)), field->offset,
                              field->offset != end || json_object_get(field->drafted, "FieldOffset") ||
                                  field->kind == HONE_FORM_UNKNOWN);
@@ -240,10 +241,10 @@ static json_t *describe_struct(struct walk *walk, const struct hone_form *form, 
 }
 
 /* Each element becomes a struct of its own, for tables.c to fold. */
-static json_t *describe_array(struct walk *walk, const struct hone_form *form, struct place place, uint64_t count)
+static json_t *describe_array(struct walk *walk, const struct hone_data_form *form, struct place place, uint64_t count)
 {
-    struct hone_form one = *form,
-                     holder = {HONE_FORM_STRUCT, form->name, form->bytes, .fields = &one, .field_count = 1};
+    struct hone_data_form one = *form,
+                          holder = {HONE_FORM_STRUCT, form->name, form->bytes, .fields = &one, .field_count = 1};
     one.length = one.offset = 0;
     one.drafted = NULL;
     json_t *elements = json_array();
@@ -259,22 +260,22 @@ static json_t *describe_array(struct walk *walk, const struct hone_form *form, s
 /* Bytes that hold no link are shown as integers if they can be, as they may well be sizes. */
 static json_t *describe_gap(const char *name, struct place place, uint64_t bytes)
 {
-    struct hone_form words = number_form(name, HONE_TYPE_INT32);
+    struct hone_data_form words = number_form(name, HONE_TYPE_INT32);
     words.length = bytes > words.bytes ? bytes / words.bytes : 0;
     return bytes % words.bytes || place.at % words.bytes ? describe_bytes(name, place, bytes)
                                                          : describe_numbers(&words, place);
 }
 
-static json_t *describe_pointer(struct walk *walk, const struct hone_form *form, struct place place);
+static json_t *describe_pointer(struct walk *walk, const struct hone_data_form *form, struct place place);
 
 static json_t *describe_link(struct walk *walk, const char *name, struct link link, struct place place)
 {
-    struct hone_form target = {.name = name};
+    struct hone_data_form target = {.name = name};
     return link.map ? describe_map(walk, name, link.map, place)
-                    : describe_pointer(walk, &(struct hone_form){.name = name, .target = &target}, place);
+                    : describe_pointer(walk, &(struct hone_data_form){.name = name, .target = &target}, place);
 }
 
-static json_t *describe_unknown(struct walk *walk, const struct hone_form *form, struct place place)
+static json_t *describe_unknown(struct walk *walk, const struct hone_data_form *form, struct place place)
 {
     struct link link = next_link(place.region, place.at);
     if (link.at == place.at && link.bytes == form->bytes)
@@ -294,13 +295,13 @@ static json_t *describe_unknown(struct walk *walk, const struct hone_form *form,
     return struct_of(form->name, form->bytes, "Fields", fields, is_whole);
 }
 
-static bool is_address_sized(const struct hone_form *form)
+static bool is_address_sized(const struct hone_data_form *form)
 {
     return form->kind == HONE_FORM_NUMBER && form->type.lanes == 1 && form->bytes == POINTER_BYTES &&
            !hone_type_traits[form->type.kind].is_float;
 }
 
-static bool has_pointer(const struct hone_form *form)
+static bool has_pointer(const struct hone_data_form *form)
 {
     bool found = form->kind == HONE_FORM_POINTER;
     for (uint32_t f = 0; f < form->field_count; f++)
@@ -310,7 +311,7 @@ static bool has_pointer(const struct hone_form *form)
 
 /* The bytes from there on that belong to structs with links; 0 if it is plain data. A pool may hold the pointers of
  * others, and stale ones, so what is not declared to have pointers must start with one and stay as it is. */
-static uint64_t linked_bytes(const struct hone_form *form, struct place place)
+static uint64_t linked_bytes(const struct hone_data_form *form, struct place place)
 {
     const struct hone_region *region = place.region;
     bool is_declared = has_pointer(form), is_unknown = form->kind == HONE_FORM_UNKNOWN;
@@ -332,10 +333,10 @@ static uint64_t linked_bytes(const struct hone_form *form, struct place place)
 }
 
 /* Structs in device memory. Unknown bytes that are nothing but pointers are a table. */
-static json_t *describe_stored(struct walk *walk, const char *name, const struct hone_form *element, struct place place,
-                               uint64_t bytes)
+static json_t *describe_stored(struct walk *walk, const char *name, const struct hone_data_form *element,
+                               struct place place, uint64_t bytes)
 {
-    struct hone_form form = *element;
+    struct hone_data_form form = *element;
     form.name = element->kind == HONE_FORM_STRUCT ? name : hone_arena_format(&walk->capture->arena, "%s_item", name);
     if (form.kind == HONE_FORM_UNKNOWN && form.bytes <= 1) {
         bool is_table = bytes % POINTER_BYTES == 0;
@@ -373,12 +374,12 @@ static bool names_an_end(const char *name)
     return hone_is_one_of(word, "end End last Last");
 }
 
-static json_t *describe_pointer(struct walk *walk, const struct hone_form *form, struct place place)
+static json_t *describe_pointer(struct walk *walk, const struct hone_data_form *form, struct place place)
 {
     const struct hone_region *regions = walk->capture->record->regions;
     struct link link = next_link(place.region, place.at);
     if (link.at != place.at) {
-        struct hone_form address = number_form(form->name, HONE_TYPE_UINT64);
+        struct hone_data_form address = number_form(form->name, HONE_TYPE_UINT64);
         json_t *described = describe_numbers(&address, place);
         if (!is_zero(place.region->before + place.at, POINTER_BYTES) && !place.is_in_array)
             hone_capture_mark(walk->capture, described,
@@ -398,7 +399,7 @@ static json_t *describe_pointer(struct walk *walk, const struct hone_form *form,
                  : start_view(walk, form->name, form->target, target, offset, place);
 }
 
-static json_t *describe(struct walk *walk, const struct hone_form *form, struct place place)
+static json_t *describe(struct walk *walk, const struct hone_data_form *form, struct place place)
 {
     if (++walk->values > MOST_VALUES) {
         hone_fail(walk->capture->error, HONE_FAULT_INPUT,
@@ -421,7 +422,7 @@ static json_t *describe(struct walk *walk, const struct hone_form *form, struct 
     if (form->kind == HONE_FORM_STRUCT)
         return describe_struct(walk, form, place);
     if (!has_link && form->bytes <= POINTER_BYTES && form->bytes != sizeof(int32_t)) {
-        struct hone_form integer = number_form(form->name, HONE_TYPE_INT64);
+        struct hone_data_form integer = number_form(form->name, HONE_TYPE_INT64);
         return form->bytes == integer.bytes ? describe_numbers(&integer, place)
                                             : describe_bytes(form->name, place, form->bytes);
     }
@@ -429,7 +430,7 @@ static json_t *describe(struct walk *walk, const struct hone_form *form, struct 
                                           : describe_unknown(walk, form, place);
 }
 
-static const struct hone_form *find_variable(const struct hone_forms *forms, const char *name)
+static const struct hone_data_form *find_variable(const struct hone_forms *forms, const char *name)
 {
     for (uint32_t v = 0; v < forms->variable_count; v++)
         if (strcmp(forms->variables[v].name, name) == 0)
@@ -451,13 +452,13 @@ static bool add_variable(struct walk *walk, const struct hone_forms *forms, cons
 {
     struct hone_capture *capture = walk->capture;
     const char *name = hone_kernel_name_parse(region->name, &capture->arena).kernel;
-    const struct hone_form *declared = find_variable(forms, name);
+    const struct hone_data_form *declared = find_variable(forms, name);
     if (!declared && is_pointed_to(capture, region))
         return true;
     if (*region->refusal)
         return hone_fail(capture->error, HONE_FAULT_INPUT, "%s: %s", name, region->refusal);
-    struct hone_form form =
-        declared && region->size % declared->bytes == 0 ? *declared : (struct hone_form){.name = name};
+    struct hone_data_form form =
+        declared && region->size % declared->bytes == 0 ? *declared : (struct hone_data_form){.name = name};
     bool has_links = (region->pointer_count || region->map_count) &&
                      (has_pointer(&form) || form.kind == HONE_FORM_UNKNOWN || is_address_sized(&form));
     if (!has_links) {

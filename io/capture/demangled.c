@@ -73,15 +73,15 @@ static bool strip_suffix(char *text, const char *suffix)
     return has_suffix;
 }
 
-struct hone_form hone_form_of_type(const char *type, const char *name, struct hone_arena *arena)
+struct hone_data_form hone_form_of_type(const char *type, const char *name, struct hone_arena *arena)
 {
-    struct hone_form form = {.name = name};
+    struct hone_data_form form = {.name = name};
     char *rest = hone_arena_strdup(arena, type ? type : "");
     strip_suffix(rest, " restrict");
     strip_suffix(rest, " volatile");
     form.is_const = strip_suffix(rest, " const");
     if (strip_suffix(rest, "*") || strip_suffix(rest, "&")) {
-        struct hone_form target = hone_form_of_type(rest, name, arena);
+        struct hone_data_form target = hone_form_of_type(rest, name, arena);
         form.kind = HONE_FORM_POINTER;
         form.bytes = sizeof(uint64_t);
         form.target = hone_arena_duplicate(arena, &target, 1, sizeof target);

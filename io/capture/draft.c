@@ -57,7 +57,8 @@ static struct hone_problem *draft_with_init(struct hone_capture *capture, struct
     for (uint32_t r = 0; r < capture->record->region_count; r++) {
         const char *variable = capture->record->regions[r].name, *colon = strrchr(variable, ':');
         if (*variable)
-            captured.variables = hone_arena_format(&capture->arena, "%s %s", colon ? colon + 1 : variable, captured.variables);
+            captured.variables =
+                hone_arena_format(&capture->arena, "%s %s", colon ? colon + 1 : variable, captured.variables);
     }
     struct hone_error reason;
     struct hone_bytes text = {0};
@@ -97,25 +98,25 @@ static bool draft_from_name(struct hone_capture *capture, const struct hone_init
     return true;
 }
 
-static const struct hone_form *innermost(const struct hone_form *form)
+static const struct hone_data_form *innermost(const struct hone_data_form *form)
 {
     return form->kind == HONE_FORM_POINTER ? innermost(form->target) : form;
 }
 
 /* The name is the program's own, so it wins where the source says otherwise or nothing. */
-static struct hone_form choose_form(struct hone_capture *capture, const struct hone_form *drafted, const char *type,
-                                    uint32_t number)
+static struct hone_data_form choose_form(struct hone_capture *capture, const struct hone_data_form *drafted,
+                                         const char *type, uint32_t number)
 {
     const char *name = drafted && hone_is_identifier(drafted->name)
                            ? drafted->name
                            : hone_arena_format(&capture->arena, "argument_%u", number + 1);
     uint64_t bytes = capture->record->regions[number].size;
-    struct hone_form named = hone_form_of_type(type, name, &capture->arena);
+    struct hone_data_form named = hone_form_of_type(type, name, &capture->arena);
     if (named.bytes != bytes)
-        named = (struct hone_form){.name = name, .bytes = bytes};
+        named = (struct hone_data_form){.name = name, .bytes = bytes};
     if (!drafted)
         return named;
-    const struct hone_form *told = innermost(&named), *declared = innermost(drafted);
+    const struct hone_data_form *told = innermost(&named), *declared = innermost(drafted);
     bool is_other_number = told->kind == HONE_FORM_NUMBER && declared->kind == HONE_FORM_NUMBER &&
                            (told->bytes != declared->bytes || hone_type_traits[told->type.kind].is_float !=
                                                                   hone_type_traits[declared->type.kind].is_float);
@@ -124,7 +125,7 @@ static struct hone_form choose_form(struct hone_capture *capture, const struct h
                           "warning: %s has another type in the source than in the program%s%s; capture again with the "
                           "source and each -D that the program was built with\n",
                           name, type ? ", where it is " : "", type ? type : "");
-    struct hone_form form = *drafted;
+    struct hone_data_form form = *drafted;
     form.name = name;
     bool knows_less = (told->kind == HONE_FORM_NUMBER && declared->kind == HONE_FORM_UNKNOWN) ||
                       (type && hone_starts_with(type, "void")); /* which init drafts as numbers */

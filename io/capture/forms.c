@@ -19,14 +19,14 @@ static void list_arguments(struct drafted *drafted, const json_t *list)
     }
 }
 
-static struct hone_form passed_form(const struct drafted *drafted, uint32_t a);
+static struct hone_data_form passed_form(const struct drafted *drafted, uint32_t a);
 
 /* Of one element. */
-static struct hone_form element_form(const struct drafted *drafted, uint32_t a)
+static struct hone_data_form element_form(const struct drafted *drafted, uint32_t a)
 {
     const struct hone_argument *argument = &drafted->problem->arguments[a];
     struct hone_type type = hone_argument_type(drafted->problem, argument, drafted->point);
-    struct hone_form *fields = hone_arena_alloc(drafted->arena, argument->field_count, sizeof *fields);
+    struct hone_data_form *fields = hone_arena_alloc(drafted->arena, argument->field_count, sizeof *fields);
     uint64_t end = 0;
     for (uint32_t f = 0; f < argument->field_count; f++) {
         const struct hone_argument *field = &drafted->problem->arguments[argument->fields[f]];
@@ -35,7 +35,7 @@ static struct hone_form element_form(const struct drafted *drafted, uint32_t a)
         fields[f].offset = hone_field_start(field, footprint, end);
         end = fields[f].offset + footprint.bytes;
     }
-    return (struct hone_form){
+    return (struct hone_data_form){
         .kind = argument->field_count          ? HONE_FORM_STRUCT
                 : type.kind == HONE_TYPE_OTHER ? HONE_FORM_UNKNOWN
                                                : HONE_FORM_NUMBER,
@@ -50,15 +50,16 @@ static struct hone_form element_form(const struct drafted *drafted, uint32_t a)
 }
 
 /* As a kernel or a struct gets it. */
-static struct hone_form passed_form(const struct drafted *drafted, uint32_t a)
+static struct hone_data_form passed_form(const struct drafted *drafted, uint32_t a)
 {
     const struct hone_argument *argument = &drafted->problem->arguments[a];
-    struct hone_form form = {.bytes = hone_passed_footprint(drafted->problem, argument, drafted->point).bytes};
+    struct hone_data_form form = {.bytes = hone_passed_footprint(drafted->problem, argument, drafted->point).bytes};
     if (argument->memory == HONE_MEMORY_SCALAR) {
         form = element_form(drafted, a);
         form.length = argument->array_length;
     } else if (!hone_argument_is_tensor_map(argument)) {
-        struct hone_form target = element_form(drafted, argument->memory == HONE_MEMORY_VIEW ? argument->viewed : a);
+        struct hone_data_form target =
+            element_form(drafted, argument->memory == HONE_MEMORY_VIEW ? argument->viewed : a);
         form.kind = HONE_FORM_POINTER;
         form.target = hone_arena_duplicate(drafted->arena, &target, 1, sizeof target);
     }

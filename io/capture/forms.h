@@ -13,7 +13,7 @@ enum hone_form_kind {
     HONE_FORM_STRUCT,
 };
 
-struct hone_form {
+struct hone_data_form {
     enum hone_form_kind kind;
     const char *name;
     uint64_t bytes;  /* of one; 0 if that is not known */
@@ -23,14 +23,14 @@ struct hone_form {
 
     struct hone_type type; /* of a number */
     const char *type_name;
-    const struct hone_form *target; /* of a pointer */
-    const struct hone_form *fields; /* of a struct */
+    const struct hone_data_form *target; /* of a pointer */
+    const struct hone_data_form *fields; /* of a struct */
     uint32_t field_count;
     const json_t *drafted; /* the argument in init's draft; may be NULL */
 };
 
 struct hone_forms {
-    struct hone_form *parameters, *variables; /* a variable has the form of one element */
+    struct hone_data_form *parameters, *variables; /* a variable has the form of one element */
     uint32_t parameter_count, variable_count;
 };
 
@@ -47,7 +47,7 @@ struct hone_kernel_name hone_kernel_name_parse(const char *demangled, struct hon
 const char *hone_demangled_number(const char *type, struct hone_arena *arena);
 
 /* As far as the demangled type tells, which may be NULL. */
-struct hone_form hone_form_of_type(const char *type, const char *name, struct hone_arena *arena);
+struct hone_data_form hone_form_of_type(const char *type, const char *name, struct hone_arena *arena);
 
 /* Of a draft of init's, which is both `arguments` and, when it has been read, `problem`. They point into both. */
 struct hone_forms hone_forms_of_draft(const struct hone_problem *problem, const json_t *arguments,

@@ -20,7 +20,7 @@
 struct hone_use {
     uint32_t region;
     uint64_t offset;
-    struct hone_form element; /* a number, or unknown */
+    struct hone_data_form element; /* a number, or unknown */
     json_t *view;
     bool is_in_array;
 };
@@ -30,7 +30,7 @@ struct hone_piece {
     const struct hone_region *region;
     uint64_t start, end;
     uint64_t own_start; /* what lies before is there for alignment, and any change to it is another piece's */
-    struct hone_form element;
+    struct hone_data_form element;
     bool is_changed, is_symbol;
     const char *name; /* NULL until it is placed */
     const char *dataset;
@@ -56,7 +56,7 @@ void hone_capture_mark(struct hone_capture *capture, json_t *object, const char 
 json_t *hone_capture_arguments(struct hone_capture *capture, const struct hone_forms *forms);
 
 /* Gives the element that fits `bytes` of data of that form. */
-struct hone_form hone_data_element(const struct hone_form *form, uint64_t bytes);
+struct hone_data_form hone_data_element(const struct hone_data_form *form, uint64_t bytes);
 
 void hone_capture_divide(struct hone_capture *capture);
 void hone_capture_fold(json_t *arguments);

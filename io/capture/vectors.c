@@ -76,10 +76,10 @@ static void add_piece(struct hone_capture *capture, const struct hone_use *first
     piece.start = piece.own_start / ALIGNMENT * ALIGNMENT;
     piece.is_changed = region->after && memcmp(region->before + piece.own_start, region->after + piece.own_start,
                                                piece.end - piece.own_start) != 0;
-    struct hone_form element = first->element;
+    struct hone_data_form element = first->element;
     for (const struct hone_use *use = first; use < end; use++) {
         if (use->element.type.kind != first->element.type.kind)
-            element = (struct hone_form){.name = element.name, .is_const = element.is_const};
+            element = (struct hone_data_form){.name = element.name, .is_const = element.is_const};
         element.is_const &= use->element.is_const && !piece.is_changed;
     }
     piece.element = hone_data_element(&element, piece.end - piece.start);
@@ -128,7 +128,7 @@ static json_t *fill_from(const struct hone_capture *capture, const struct hone_p
 static void state_piece(struct placing *placing, struct hone_piece *piece, json_t *argument)
 {
     struct hone_capture *capture = placing->capture;
-    const struct hone_form *element = &piece->element;
+    const struct hone_data_form *element = &piece->element;
     bool is_raw = element->type.kind == HONE_TYPE_OTHER;
     char *dataset = hone_arena_strdup(&capture->arena, json_string_value(json_object_get(argument, "Name")));
     piece->name = hone_arena_strdup(&capture->arena, dataset);
