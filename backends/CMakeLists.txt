@@ -89,6 +89,18 @@ else()
   message(STATUS "hone: backend cuda is out, as no CUDA toolkit of version 12 or later was found; set CUDAToolkit_ROOT")
 endif()
 
+if(TARGET hone_module_cuda AND TARGET CUDA::cupti AND CUDAToolkit_VERSION VERSION_GREATER_EQUAL 12.4)
+  file(GLOB capture_sources CONFIGURE_DEPENDS cuda/capture/*.c)
+  hone_module(capture ${capture_sources})
+  # The C++ library demangles names. Of the toolkit's folders only CUPTI's may be searched, as another has the driver's stub.
+  target_link_libraries(hone_module_capture PRIVATE CUDA::cupti CUDA::cuda_driver stdc++ Threads::Threads)
+  get_filename_component(cupti_folder "${CUDA_cupti_LIBRARY}" DIRECTORY)
+  set_target_properties(hone_module_capture PROPERTIES INSTALL_RPATH_USE_LINK_PATH OFF INSTALL_RPATH "${cupti_folder}")
+  message(STATUS "hone: capture is in (${CUDA_cupti_LIBRARY})")
+else()
+  message(STATUS "hone: capture is out, as it needs the backend cuda, and CUPTI from a toolkit of version 12.4 or later")
+endif()
+
 # ROCm's own CMake package needs C++. Early ROCm 5 keeps hiprtc inside the runtime's library.
 set(rocm_hints HINTS ENV ROCM_PATH ENV HIP_PATH PATHS /opt/rocm)
 find_path(HONE_HIP_INCLUDE_DIR hip/hiprtc.h ${rocm_hints} PATH_SUFFIXES include)

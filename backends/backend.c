@@ -82,7 +82,7 @@ char *hone_private_path(const char *name)
     return hone_format("%.*s/" HONE_PRIVATE_DIR "/%s", length > 0 ? (int)length : 0, program, name);
 }
 
-static const struct hone_plugin *load(const char *module, struct hone_error *error)
+char *hone_module_path(const char *module, struct hone_error *error)
 {
     const char *folder = getenv("HONE_MODULE_PATH");
     char path[PATH_MAX] = "", *own_folder = hone_private_path("");
@@ -92,11 +92,15 @@ static const struct hone_plugin *load(const char *module, struct hone_error *err
         snprintf(path, sizeof path, "%s%s.so", own_folder, module);
     free(own_folder);
 
-    if (access(path, F_OK) != 0) {
-        hone_fail(error, HONE_FAULT_UNAVAILABLE, "not built: there is no %s; build hone where its toolkit is installed",
-                  path);
-        return NULL;
-    }
+    if (access(path, F_OK) == 0)
+        return hone_strdup(path);
+    hone_fail(error, HONE_FAULT_UNAVAILABLE, "not built: there is no %s; build hone where its toolkit is installed",
+              path);
+    return NULL;
+}
+
+static const struct hone_plugin *open_plugin(const char *path, struct hone_error *error)
+{
     void *library = dlopen(path, RTLD_LAZY | RTLD_LOCAL | RTLD_NODELETE);
     if (!library) {
         hone_fail(error, HONE_FAULT_UNAVAILABLE, "%s; install that library, or add its folder to LD_LIBRARY_PATH",
@@ -109,6 +113,14 @@ static const struct hone_plugin *load(const char *module, struct hone_error *err
                   path);
         return NULL;
     }
+    return plugin;
+}
+
+static const struct hone_plugin *load(const char *module, struct hone_error *error)
+{
+    char *path = hone_module_path(module, error);
+    const struct hone_plugin *plugin = path ? open_plugin(path, error) : NULL;
+    free(path);
     return plugin;
 }
 

@@ -46,6 +46,9 @@ void hone_backends_expect_launchers(void);
 /* The path of a file in hone's private folder, `../lib/hone` from the running program. The caller frees it. */
 char *hone_private_path(const char *name);
 
+/* Where those functions find a module, for the caller to free. */
+char *hone_module_path(const char *module, struct hone_error *error);
+
 /* A module exports one of these, named `hone_plugin`. */
 struct hone_plugin {
     uint32_t abi;

@@ -27,7 +27,8 @@ static void put_choices(const char *option, const char *value, struct hone_bytes
         hone_bytes_puts(text, "*.json");
     } else if (strstr(value, "STORE")) {
         hone_bytes_puts(text, "*.h5");
-    } else if (strstr(value, "FILE") || strstr(value, "RECORD") || strstr(value, "KERNEL")) {
+    } else if (strstr(value, "FILE") || strstr(value, "RECORD") || strstr(value, "KERNEL") ||
+               strstr(value, "PROGRAM")) {
         hone_bytes_puts(text, "*");
     }
 }

@@ -89,7 +89,7 @@ static void put_command(const struct hone_command *command, const struct markup 
     struct hone_bytes line = {0};
     hone_bytes_printf(&line, "hone %s", command->name);
     put(markup->command, line.data, markup, text);
-    hone_bytes_printf(&line, " %s%s[OPTION...]", command->operands, *command->operands ? " " : "");
+    hone_describe_usage(command, &line);
     put(markup->usage, line.data, markup, text);
     put(markup->paragraph, command->summary, markup, text);
     if (*command->options)

@@ -138,6 +138,16 @@ bool hone_elf_section_at(const struct hone_bytes *image, size_t number, struct h
     return true;
 }
 
+bool hone_elf_next_relocation(struct hone_elf_section *table, Elf64_Rela *found)
+{
+    bool has_addends = table->header.sh_type == SHT_RELA;
+    if (!has_addends && table->header.sh_type != SHT_REL)
+        return false;
+    *found = (Elf64_Rela){0};
+    hone_get_raw(&table->content, found, has_addends ? sizeof(Elf64_Rela) : sizeof(Elf64_Rel));
+    return !table->content.broken;
+}
+
 struct hone_digest hone_elf_digest_loaded(const struct hone_bytes *image)
 {
     struct hone_digest digest = {0};

@@ -43,6 +43,9 @@ struct hone_elf_section {
 
 bool hone_elf_section_at(const struct hone_bytes *image, size_t number, struct hone_elf_section *found);
 
+/* Steps through a section, and uses up its content. One that is no table of relocations has none. */
+bool hone_elf_next_relocation(struct hone_elf_section *table, Elf64_Rela *found);
+
 /* Of all that a linked image has in memory, apart from its build ID, which changes with line information. */
 struct hone_digest hone_elf_digest_loaded(const struct hone_bytes *image);
 

@@ -2,27 +2,17 @@
  *
  * A kernel has sections of its own, which link to its instructions: its shared memory, its banks of constants and its
  * attributes. They include the functions that it calls. All kernels share the module's data: __constant__ variables in
- * bank 3, and __device__ variables and strings, whose addresses are in bank 4. NVIDIA does not document the
- * encoding of instructions; it is as cuobjdump shows it for sm_75 to sm_120. */
+ * bank 3, and __device__ variables and strings, whose addresses are in bank 4. */
 #include <stdlib.h>
 #include <string.h>
 
 #include "backends/common/elf.h"
 #include "backends/cuda/attributes.h"
+#include "backends/cuda/instructions.h"
 #include "backends/gpu/names.h"
 
 enum {
-    /* An instruction's first word has the operation in bits 0 to 8, and the form of its operands in bits 9 to 11. */
-    FIRST_KNOWN_ARCHITECTURE = 70,
-    LAST_KNOWN_ARCHITECTURE = 121,
-    INSTRUCTION_BYTES = 16,
     LAST_ARITHMETIC = 0xff,
-    LOAD_CONSTANT = 0xb82,
-    LOAD_CONSTANT_UNIFORM = 0x7ac,
-    LOAD_CONSTANT_UNIFORM_INDEXED = 0xabb,
-    ZERO_REGISTER = 0xff,
-    VARIABLES_BANK = 3,
-    ADDRESSES_BANK = 4,
 };
 
 /* What the relocations of a section lead to, in rising order. */
@@ -37,52 +27,34 @@ static enum reach further(enum reach a, enum reach b)
     return a > b ? a : b;
 }
 
-static uint64_t field(uint64_t word, unsigned first, unsigned count)
-{
-    return word >> first & ((UINT64_C(1) << count) - 1);
-}
-
 static uint64_t without(uint64_t word, unsigned first, unsigned count)
 {
-    return word ^ field(word, first, count) << first;
-}
-
-static bool reads_bank(uint64_t word, unsigned bank)
-{
-    return (field(word, 9, 3) == 3 || field(word, 9, 3) == 5) && field(word, 54, 5) == bank;
-}
-
-static bool indexes_variable(uint64_t word)
-{
-    uint64_t opcode = field(word, 0, 12);
-    return reads_bank(word, VARIABLES_BANK) &&
-           (opcode == LOAD_CONSTANT_UNIFORM_INDEXED ||
-            ((opcode == LOAD_CONSTANT || opcode == LOAD_CONSTANT_UNIFORM) && field(word, 24, 8) != ZERO_REGISTER));
+    return word ^ hone_bit_field(word, first, count) << first;
 }
 
 /* A bank has 64 KiB, so an address in it fits the low half of an immediate operand. */
 static bool has_short_immediate(uint64_t word)
 {
-    return (field(word, 9, 3) == 2 || field(word, 9, 3) == 4) && field(word, 0, 9) <= LAST_ARITHMETIC &&
-           !field(word, 48, 16);
+    return (hone_bit_field(word, 9, 3) == 2 || hone_bit_field(word, 9, 3) == 4) &&
+           hone_bit_field(word, 0, 9) <= LAST_ARITHMETIC && !hone_bit_field(word, 48, 16);
 }
 
 /* Only a kernel that indexes a __constant__ variable computes with its address. */
 static void add_masked(struct hone_digest *digest, struct hone_reader text)
 {
-    size_t count = text.left / INSTRUCTION_BYTES;
-    uint64_t(*instructions)[2] = hone_duplicate(text.data, count, INSTRUCTION_BYTES);
+    size_t count = text.left / HONE_INSTRUCTION_BYTES;
+    uint64_t(*instructions)[2] = hone_duplicate(text.data, count, HONE_INSTRUCTION_BYTES);
     bool computes_addresses = false;
     for (size_t i = 0; i < count; i++)
-        computes_addresses |= indexes_variable(instructions[i][0]);
+        computes_addresses |= hone_indexes_bank(instructions[i][0], HONE_VARIABLES_BANK);
     for (size_t i = 0; i < count; i++) {
         uint64_t *word = instructions[i];
-        if (reads_bank(*word, VARIABLES_BANK) || reads_bank(*word, ADDRESSES_BANK))
+        if (hone_reads_bank(*word, HONE_VARIABLES_BANK) || hone_reads_bank(*word, HONE_ADDRESSES_BANK))
             *word = without(*word, 37, 17);
         else if (computes_addresses && has_short_immediate(*word))
             *word = without(*word, 32, 16);
     }
-    hone_digest_add(digest, instructions, count * INSTRUCTION_BYTES);
+    hone_digest_add(digest, instructions, count * HONE_INSTRUCTION_BYTES);
     free(instructions);
 }
 
@@ -153,12 +125,9 @@ static enum reach add_relocations(struct hone_digest *digest, const struct hone_
     enum reach reach = REACH_ITSELF;
     struct hone_elf_section table;
     for (size_t i = 0; hone_elf_section_at(image, i, &table); i++) {
-        bool has_addends = table.header.sh_type == SHT_RELA;
-        if ((!has_addends && table.header.sh_type != SHT_REL) || table.header.sh_info != target->number)
+        if (table.header.sh_info != target->number)
             continue;
-        while (table.content.left && !table.content.broken) {
-            Elf64_Rela relocation = {0};
-            hone_get_raw(&table.content, &relocation, has_addends ? sizeof(Elf64_Rela) : sizeof(Elf64_Rel));
+        for (Elf64_Rela relocation; hone_elf_next_relocation(&table, &relocation);) {
             struct hone_elf_definition symbol;
             if (!hone_elf_definition_at(image, ELF64_R_SYM(relocation.r_info), &symbol))
                 return REACH_OTHER_CODE;
@@ -212,22 +181,13 @@ static void add_instructions(struct hone_digest *digest, const struct hone_bytes
     add_resources(digest, image, kernel->number);
 }
 
-/* The cubins of CUDA 13 have the architecture in the second byte of their flags, and earlier ones in the first. */
-static bool has_known_encoding(const struct hone_bytes *image)
-{
-    Elf64_Ehdr header;
-    hone_get_raw(&(struct hone_reader){.data = image->data, .left = image->size}, &header, sizeof header);
-    uint64_t architecture = field(header.e_flags, header.e_ident[EI_ABIVERSION] >= 8 ? 8 : 0, 8);
-    return architecture >= FIRST_KNOWN_ARCHITECTURE && architecture <= LAST_KNOWN_ARCHITECTURE;
-}
-
 /* NVRTC makes a __device__ variable of every constexpr one, so most modules have data that no kernel can reach.
  * A __constant__ variable can always be reached, through a generic address. */
 static bool may_reach_data(const struct hone_bytes *image, size_t owner)
 {
-    bool may = !has_known_encoding(image) || hone_elf_section(image, ".nv.constant3").left;
+    bool may = !hone_has_known_encoding(image) || hone_elf_section(image, ".nv.constant3").left;
     for (struct hone_reader text = own_section(image, owner, ".text.").content; !may && text.left && !text.broken;) {
-        may = reads_bank(hone_get_u64(&text), ADDRESSES_BANK);
+        may = hone_reads_bank(hone_get_u64(&text), HONE_ADDRESSES_BANK);
         hone_get_u64(&text);
     }
     return may;

@@ -14,14 +14,24 @@ enum {
 };
 
 /* Each is defined in its own file under engine/cli/commands/. */
-extern const struct hone_command hone_tune_command, hone_init_command, hone_space_command, hone_check_command,
-    hone_compile_command, hone_run_command, hone_devices_command, hone_show_command, hone_export_command,
-    hone_report_command, hone_merge_command;
+extern const struct hone_command hone_tune_command, hone_init_command, hone_capture_command, hone_space_command,
+    hone_check_command, hone_compile_command, hone_run_command, hone_devices_command, hone_show_command,
+    hone_export_command, hone_report_command, hone_merge_command;
 
 const struct hone_command *const hone_commands[] = {
-    &hone_tune_command,    &hone_init_command,   &hone_space_command,   &hone_check_command,
-    &hone_compile_command, &hone_run_command,    &hone_devices_command, &hone_show_command,
-    &hone_export_command,  &hone_report_command, &hone_merge_command,   NULL,
+    &hone_tune_command,
+    &hone_init_command,
+    &hone_capture_command,
+    &hone_space_command,
+    &hone_check_command,
+    &hone_compile_command,
+    &hone_run_command,
+    &hone_devices_command,
+    &hone_show_command,
+    &hone_export_command,
+    &hone_report_command,
+    &hone_merge_command,
+    NULL,
 };
 
 void hone_note(const char *format, ...)
@@ -32,6 +42,20 @@ void hone_note(const char *format, ...)
     vsnprintf(line, sizeof line, format, arguments);
     va_end(arguments);
     fprintf(stderr, "hone: %s\n", line);
+}
+
+void hone_note_lines(const struct hone_bytes *lines)
+{
+    for (const char *line = hone_bytes_text(lines); *line; line += strcspn(line, "\n") + 1)
+        hone_note("%.*s", (int)strcspn(line, "\n"), line);
+}
+
+void hone_describe_usage(const struct hone_command *command, struct hone_bytes *text)
+{
+    if (command->runs_program)
+        hone_bytes_printf(text, " [OPTION...] %s", command->operands);
+    else
+        hone_bytes_printf(text, " %s%s[OPTION...]", command->operands, *command->operands ? " " : "");
 }
 
 static void describe_program(struct hone_bytes *text)
@@ -59,8 +83,9 @@ static void describe_option(const struct hone_option *option, struct hone_bytes 
 
 static void describe_command(const struct hone_command *command, struct hone_bytes *text)
 {
-    hone_bytes_printf(text, "usage: hone %s %s%s[OPTION...]\n%s\n\n", command->name, command->operands,
-                      *command->operands ? " " : "", command->summary);
+    hone_bytes_printf(text, "usage: hone %s", command->name);
+    hone_describe_usage(command, text);
+    hone_bytes_printf(text, "\n%s\n\n", command->summary);
     for (const char *const *name = command->options; *name; name++)
         describe_option(hone_option_named(*name), text);
     describe_option(hone_option_named("help"), text);
@@ -79,11 +104,14 @@ static const struct hone_command *find_command(const char *name, struct hone_err
     return NULL;
 }
 
-/* All ranks of a job read the same command line, and only the first should print its errors or the help. MPI has not
- * started yet, so the launcher's variables must tell. */
-static bool is_other_rank(void)
+const char *hone_launcher_rank(void)
 {
-    const char *rank = getenv("PMIX_RANK") ? getenv("PMIX_RANK") : getenv("PMI_RANK");
+    return getenv("PMIX_RANK") ? getenv("PMIX_RANK") : getenv("PMI_RANK");
+}
+
+bool hone_is_other_rank(void)
+{
+    const char *rank = hone_launcher_rank();
     return rank && strcmp(rank, "0") != 0;
 }
 
@@ -101,7 +129,8 @@ static bool run_command(int argc, char **argv, struct hone_bytes *help, struct h
         return false;
     struct hone_options options;
     bool done = hone_options_parse(command, argc, argv, &options, error) && set_up_cache(&options, error);
-    if ((!done || options.help) && command->starts_mpi && is_other_rank())
+    /* All ranks of a job read the same command line, and only the first should print its errors or the help. */
+    if ((!done || options.help) && command->starts_mpi && hone_is_other_rank())
         done = true;
     else if (done && options.help)
         describe_command(command, help);

@@ -14,6 +14,16 @@ bool hone_command_line(int argc, char **argv, struct hone_error *error);
 /* Prints a line of progress or a warning on standard error. */
 void hone_note(const char *format, ...) HONE_PRINTF(1);
 
+/* Likewise for each line of a text that ends in a newline. */
+void hone_note_lines(const struct hone_bytes *lines);
+
+/* Appends what follows the command's name in its usage line. */
+void hone_describe_usage(const struct hone_command *command, struct hone_bytes *text);
+
+/* By the launcher's variables, which tell before MPI has started. The rank is NULL without a launcher. */
+const char *hone_launcher_rank(void);
+bool hone_is_other_rank(void);
+
 /* As hone_problem_read, and prints the warnings. */
 struct hone_problem *hone_open_problem(const char *path, enum hone_read_depth depth, struct hone_error *error);
 

@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "core/base/size.h"
 #include "core/base/spelling.h"
 #include "core/sweep/result.h"
 #include "io/output.h"
@@ -61,6 +62,12 @@ static bool parse_jobs(const char *text, void *field, struct hone_error *error)
     return parse_count(text, field, error) &&
            (*(uint64_t *)field <= MOST_JOBS ||
             hone_fail(error, HONE_FAULT_INPUT, "%s is too many; give at most %d", text, MOST_JOBS));
+}
+
+static bool parse_size(const char *text, void *field, struct hone_error *error)
+{
+    return (hone_size_parse(text, field) && *(uint64_t *)field) ||
+           hone_fail(error, HONE_FAULT_INPUT, "'%s' is no size; write one such as 500M or 20G", text);
 }
 
 static bool parse_factor(const char *text, void *field, struct hone_error *error)
@@ -156,6 +163,14 @@ static const struct hone_option table[] = {
     {"set", 0, "NAME=VALUE", "fix a parameter or workload axis at one value; may be repeated", FIELD(assignments),
      parse_repeated, false},
     {"dump", 0, "FILE", "save inputs, outputs and expected values as HDF5", FIELD(dump), parse_text, false},
+    {"kernel", 0, "NAME", "the kernel to record, such as add or 'ns::add<float>' (default: list all)", FIELD(kernel),
+     parse_text, false},
+    {"launch", 0, "N", "which launch of it, counted in each process (default: 1)", FIELD(launch), parse_count, false},
+    {"source", 0, "FILE", "the kernel's source, for names, types and parameters", FIELD(source), parse_text, false},
+    {"max-size", 0, "SIZE", "refuse a launch that reaches more memory (default: 1G)", FIELD(max_size), parse_size,
+     false},
+    {"wait", 0, "S", "limit of a wait for the GPU, before and after the launch (default: 20)", FIELD(wait_s),
+     parse_duration, false},
     {"format", 0, "FORMAT", "csv, t4, kernel-tuner or header", FIELD(format), parse_text, false},
     {"json", 0, NULL, "print the result as JSON", FIELD(json), parse_flag, false},
     {"help", 'h', NULL, "show this help", FIELD(help), parse_flag, false},
@@ -252,14 +267,15 @@ static bool count_operands(const struct hone_command *command, const struct hone
         return hone_fail(error, HONE_FAULT_INPUT, "'%s' is one word too many; write hone %s %s",
                          options->operands.items[command->most_operands], command->name, command->operands);
     return options->operands.count >= command->least_operands ||
-           hone_fail(error, HONE_FAULT_INPUT, "a file is missing; write hone %s %s", command->name, command->operands);
+           hone_fail(error, HONE_FAULT_INPUT, "a %s is missing; write hone %s %s",
+                     command->runs_program ? "program" : "file", command->name, command->operands);
 }
 
 bool hone_options_parse(const struct hone_command *command, int argc, char **argv, struct hone_options *options,
                         struct hone_error *error)
 {
     *options = (struct hone_options){.compile_timeout_s = DEFAULT_COMPILE_TIMEOUT_S};
-    struct syntax syntax = {.shorts = "-:"};
+    struct syntax syntax = {.shorts = {command->runs_program ? '+' : '-', ':'}};
     for (const char *const *name = command->options; *name; name++)
         add_to_syntax(&syntax, hone_option_named(*name));
     add_to_syntax(&syntax, hone_option_named("help"));
@@ -283,7 +299,9 @@ bool hone_options_parse(const struct hone_command *command, int argc, char **arg
     }
     record_words(words + recorded, word_count - recorded, false, options);
     for (int i = optind; i < word_count; i++)
-        if (!parse_repeated(words[i], &options->operands, error))
+        if (command->runs_program)
+            *HONE_APPEND(options->operands.items, options->operands.count, options->operands.capacity) = words[i];
+        else if (!parse_repeated(words[i], &options->operands, error))
             return hone_fail_at(error, "%s", command->operands);
     return options->help || count_operands(command, options, error);
 }

@@ -16,11 +16,11 @@ struct hone_options {
     struct hone_bytes command_line; /* all of it, quoted for a shell */
     struct hone_bytes resume_line;  /* the same without the options that must not be repeated */
 
-    const char *output, *strategy, *arch, *format, *replay, *dump;
+    const char *output, *strategy, *arch, *format, *replay, *dump, *kernel, *source;
     const struct hone_backend *backend;
     struct hone_texts warm_starts, assignments, include_folders;
-    uint64_t max_evals, seed, jobs;
-    double time_limit_s, timeout_s, replay_pace;
+    uint64_t max_evals, seed, jobs, launch, max_size;
+    double time_limit_s, timeout_s, replay_pace, wait_s;
     double compile_timeout_s; /* 300 if not given */
     uint32_t retry;           /* bit 1 << status for each */
     struct hone_shard shard;
@@ -34,6 +34,7 @@ struct hone_command {
     size_t least_operands, most_operands;
     const char *const *options; /* long names without dashes, ending in NULL */
     bool starts_mpi;
+    bool runs_program; /* all words from the first operand on are that program's */
 
     /* In an MPI job only rank 0 may fail. A failure with an empty message has been reported already. */
     bool (*run)(const struct hone_options *options, struct hone_error *error);

@@ -1,20 +1,20 @@
 #include "engine/process/cache_folder.h"
 
-#include <ctype.h>
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
 #include <limits.h>
-#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
+
 #include <xxhash.h>
 
+#include "core/base/size.h"
 #include "io/store/disk.h"
 
 #define SIZE_VARIABLE "HONE_CACHE_SIZE"
@@ -30,17 +30,11 @@ static const double usual_bytes = 4.0 * (1 << 30), filled_after_trim = 0.75;
 
 bool hone_cache_size(uint64_t *bytes, struct hone_error *error)
 {
-    static const char units[] = "KMGT";
     const char *text = getenv(SIZE_VARIABLE);
-    char *end = (char[]){""};
-    double size = text && *text ? strtod(text, &end) : usual_bytes;
-    const char *unit = *end && end != text ? strchr(units, toupper((unsigned char)*end)) : NULL;
-    size = ldexp(size, unit ? 10 * (int)(unit - units + 1) : 0);
-    if (end[unit != NULL] || !(size >= 0 && size < (double)INT64_MAX))
-        return hone_fail(error, HONE_FAULT_INPUT,
-                         "$" SIZE_VARIABLE ": '%s' is no size; write one such as 500M or 20G, or 0 for no cache", text);
-    *bytes = (uint64_t)size;
-    return true;
+    *bytes = (uint64_t)usual_bytes;
+    return !text || !*text || hone_size_parse(text, bytes) ||
+           hone_fail(error, HONE_FAULT_INPUT,
+                     "$" SIZE_VARIABLE ": '%s' is no size; write one such as 500M or 20G, or 0 for no cache", text);
 }
 
 void hone_cache_turn_off(void)
