@@ -15,6 +15,7 @@
 
 enum {
     FIRST_COMPILERS = 16, /* more may swamp one device; see `first` in struct hone_ready */
+    SEARCHED_LEASES = 8,  /* for tasks with another source */
 };
 
 /* Where the locks for turns are. It is not $TMPDIR, which may differ between two jobs that share a GPU. */
@@ -22,6 +23,7 @@ static const char turns_parent[] = "/dev/shm";
 
 static const double longest_lease_s = 5;
 static const double least_change = 0.2; /* of the depth, that is worth a message */
+static const double others_ready_s = 2; /* from a rank's start; until then it might take the share of slower ranks */
 
 struct device_evaluator {
     struct hone_evaluator evaluator;
@@ -142,18 +144,28 @@ static void send_ready(struct device_evaluator *self)
     self->outbox.send(self->outbox.context, &(struct hone_message){.type = HONE_MESSAGE_READY, .ready = ready});
 }
 
+/* Tasks can share a source, so the first lease may have too few for the compilers. With slow ones, a source that comes
+ * only after the first results costs a whole round more. */
+static bool lacks_sources(const struct device_evaluator *self)
+{
+    return self->queue.measuring_s == 0 && self->queue.measures.count &&
+           hone_now_s() > self->began_s + others_ready_s && hone_pool_has_idle_compiler(self->pool);
+}
+
 /* Batches need as many more tasks. But what a rank holds no other can take, so it asks for none that its device is far
  * from reaching. */
 static void report_pace(struct device_evaluator *self)
 {
     const struct hone_batch_size *size = hone_pool_batch_size(self->pool);
-    uint32_t batch = hone_batch_size_next(size, INFINITY), least = least_depth(self);
+    uint32_t leases = hone_batch_size_next(size, INFINITY), least = least_depth(self);
+    if (leases < SEARCHED_LEASES && lacks_sources(self))
+        leases = SEARCHED_LEASES;
     double reachable = longest_lease_s / self->queue.measuring_s;
-    struct hone_pace pace = {(uint32_t)fmax(fmin(least * batch, reachable), least),
+    struct hone_pace pace = {(uint32_t)fmax(fmin(least * leases, reachable), least),
                              1e-3 * hone_batch_size_finalist_ms(size)};
     bool has_begun_batches = pace.alone_s > 0 && !(self->pace.alone_s > 0);
     if (!has_begun_batches &&
-        (self->pace.depth ? fabs((double)pace.depth / self->pace.depth - 1) < least_change : !batch))
+        (self->pace.depth ? fabs((double)pace.depth / self->pace.depth - 1) < least_change : !leases))
         return;
     self->pace = pace;
     self->outbox.send(self->outbox.context, &(struct hone_message){HONE_MESSAGE_PACE, .pace = pace});
@@ -195,6 +207,8 @@ static bool advance(struct device_evaluator *self, struct hone_error *error)
         send_ready(self);
     report_dependencies(self);
     self->changed |= hone_supervisor_collect(self->supervisor);
+    if (self->is_ready && !self->queue.gave_up)
+        report_pace(self);
     if (!self->changed || self->queue.gave_up)
         return true;
     self->changed = false;
@@ -203,8 +217,6 @@ static bool advance(struct device_evaluator *self, struct hone_error *error)
     struct hone_message abandoned = {HONE_MESSAGE_ABANDONED, .abandoned_s = hone_pool_abandon(self->pool)};
     if (abandoned.abandoned_s > 0 && !self->queue.gave_up)
         self->outbox.send(self->outbox.context, &abandoned);
-    if (self->is_ready && !self->queue.gave_up)
-        report_pace(self);
     return hone_pool_feed(self->pool, hone_task_queue_demand(&self->queue, hone_now_s()), error);
 }
 

@@ -212,6 +212,19 @@ def test_points_with_the_same_source_share_a_binary():
     assert len(rows("p.h5")) == 6
 
 
+def test_an_idle_compiler_gets_a_source_from_beyond_the_first_lease():
+    Path("waiter").write_text(
+        f'#!/bin/sh\nif grep -qs "define RARE 1" "$TMPDIR"/*; then touch {os.getcwd()}/begun; fi\n'
+        f'while grep -qs "define RARE 0" "$TMPDIR"/* && ! [ -e {os.getcwd()}/begun ]; do sleep 0.2; done\n'
+        'exec cc "$@"\n'
+    )
+    Path("waiter").chmod(0o755)
+    rare = {"RARE": "int(UNSEEN == 21)"}
+    path = problem(1, "(void)RARE;", parameters=[{"Name": "UNSEEN", "Values": list(range(40))}], Defines=rare)
+    hone("tune", path, "-j", 2, "--compile-timeout", 20, env={**node("A"), "CC": str(Path("waiter").resolve())})
+    assert [row["status"] for row in rows("p.h5")] == ["ok"] * 40
+
+
 def test_a_compile_error_is_its_first_error_and_not_a_warning():
     top = '#warning "no error here"\n#if ID == 1\nint first = unknown_a;\nint second = unknown_b;\n#endif'
     hone("tune", problem(2, top=top), env=node("A"))
