@@ -9,6 +9,7 @@
 enum {
     RANKING_DEPTH = 6,
     LEAST_RANGE_VALUES = 3,
+    WIDEST_SWIZZLE_BYTES = 128, /* of a tensor map */
 };
 
 const char *const hone_speedup_base_names[] = {
@@ -34,7 +35,8 @@ static bool range_goes_on(const struct hone_dimension *parameter, double least, 
     if (!upward)
         return least > 1 && !(counts_threads && least == (double)device->limits[HONE_LIMIT_WARP_SIZE]);
     bool numbers_alternatives = least == 0 && greatest == parameter->count - 1;
-    return !numbers_alternatives &&
+    bool is_widest_swizzle = strcasestr(parameter->name, "swizzle") && greatest == WIDEST_SWIZZLE_BYTES;
+    return !numbers_alternatives && !is_widest_swizzle &&
            !(counts_threads && greatest == (double)device->limits[HONE_LIMIT_MAX_BLOCK_THREADS]);
 }
 

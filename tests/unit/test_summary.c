@@ -252,11 +252,12 @@ TEST(an_edge_is_named_only_where_the_range_could_go_on)
     start((struct hone_dimension[]){parameter("UP", INTS(8, 2, 4)), parameter("DOWN", INTS(2, 4, 8)),
                                     parameter("ONE", INTS(1, 2, 4)), parameter("PAIR", INTS(4, 2)),
                                     parameter("MODE", INTS(2, 1, 0)), parameter("BLOCK", INTS(1024, 512, 256)),
-                                    parameter("FLAT", INTS(64, 32, 16)), parameter("MIDDLE", INTS(4, 2, 8))},
-          8, 8);
-    put_time(POINT(0, 0, 0, 0, 0, 0, 0, 0), 1);
-    put_time(POINT(0, 0, 0, 0, 0, 0, 1, 0), 1.001);
-    put_time(POINT(1, 1, 1, 1, 1, 1, 1, 1), 2);
+                                    parameter("FLAT", INTS(64, 32, 16)), parameter("MIDDLE", INTS(4, 2, 8)),
+                                    parameter("SWIZZLE", INTS(128, 64, 0))},
+          9, 9);
+    put_time(POINT(0, 0, 0, 0, 0, 0, 0, 0, 0), 1);
+    put_time(POINT(0, 0, 0, 0, 0, 0, 1, 0, 0), 1.001);
+    put_time(POINT(1, 1, 1, 1, 1, 1, 1, 1, 1), 2);
     assert_json("best/0/edges", "{\"UP\": \"upper\", \"DOWN\": \"lower\"}");
     assert_contains(text(), "with UP=8; try larger values");
 }
