@@ -10,7 +10,7 @@
 // SWIZZLE         bytes within which TMA permutes a row, so that wgmma meets no bank conflicts
 // STAGES          slices in the ring
 // CLUSTER         blocks with tiles one above another. Each loads a part of b's slice for all
-// BAND            the clusters go down so many of their tiles before they move right, to share more in the L2 cache
+// SPARE           multiprocessors that get no block, so that the tiles may come out even. Only the launch uses it
 #include "hopper.cuh"
 
 constexpr int consumer_warps = TILE_M / 16;
@@ -38,12 +38,14 @@ struct shared_memory {
     mbarrier full[STAGES], empty[STAGES];
 };
 
-// Calls `work` with the first row and column of each of this block's tiles.
+// Calls `work` with the first row and column of each of this block's tiles. The clusters go down a band of tiles
+// before they move right, so that they share more in the L2 cache.
 template <class Work> __device__ void for_each_tile(int m, int n, Work work)
 {
+    constexpr int band = 8;
     const int down = (m - 1) / (CLUSTER * TILE_M) + 1, across = (n - 1) / TILE_N + 1;
     for (int tile = blockIdx.x / CLUSTER; tile < down * across; tile += gridDim.x / CLUSTER) {
-        const int top = tile / (BAND * across) * BAND, height = min(BAND, down - top), in_band = tile - top * across;
+        const int top = tile / (band * across) * band, height = min(band, down - top), in_band = tile - top * across;
         work(((top + in_band % height) * CLUSTER + blockIdx.x % CLUSTER) * TILE_M, in_band / height * TILE_N);
     }
 }

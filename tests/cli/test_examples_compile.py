@@ -23,3 +23,9 @@ def test_the_defaults_compile(problem, module, arch):
     need_module(module)
     done = hone("check", problem, "--arch", arch)
     assert arch in done.stdout and "warning" not in done.stderr
+
+
+def test_the_tma_gemm_compiles_with_nvrtc():
+    need_module("nvrtc")
+    done = hone("check", EXAMPLES / "tma_gemm/tma_gemm.json", "--arch", "sm_90", "--no-verify")
+    assert "compiler: NVRTC" in done.stdout and "warning" not in done.stderr
