@@ -134,6 +134,8 @@ static bool parse_shard(const char *text, void *field, struct hone_error *error)
 static const struct hone_option table[] = {
     {"output", 'o', "FILE", "the file to write", FIELD(output), parse_text, false},
     {"include", 'I', "FOLDER", "search it for headers; may be repeated", FIELD(include_folders), parse_repeated, false},
+    {"define", 'D', "NAME[=VALUE]", "a macro that the program is built with; may be repeated", FIELD(defines),
+     parse_repeated, false},
     {"strategy", 0, "NAME", "how to search (default: auto)", FIELD(strategy), parse_text, false},
     {"max-evals", 0, "N", "configurations for each search, counting stored ones", FIELD(max_evals), parse_count, false},
     {"time-limit", 0, "T", "time for the sweep, counting earlier runs: 90, 30m, 2h", FIELD(time_limit_s),
@@ -312,6 +314,7 @@ void hone_options_free(struct hone_options *options)
     free(options->warm_starts.items);
     free(options->assignments.items);
     free(options->include_folders.items);
+    free(options->defines.items);
     hone_bytes_free(&options->command_line);
     hone_bytes_free(&options->resume_line);
 }

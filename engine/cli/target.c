@@ -63,6 +63,8 @@ struct hone_init_request hone_draft_request(const char *source, const struct hon
         .output = options->output,
         .folders = options->include_folders.items,
         .folder_count = options->include_folders.count,
+        .defines = options->defines.items,
+        .define_count = options->defines.count,
         .compile = compile,
         .context = options,
     };

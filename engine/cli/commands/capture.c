@@ -193,7 +193,8 @@ const struct hone_command hone_capture_command = {
     .summary = "list a CUDA program's kernels, or record one launch as a problem with its data",
     .least_operands = 1,
     .most_operands = SIZE_MAX,
-    .options = (const char *const[]){"kernel", "launch", "source", "include", "output", "max-size", "wait", NULL},
+    .options =
+        (const char *const[]){"kernel", "launch", "source", "include", "define", "output", "max-size", "wait", NULL},
     .runs_program = true,
     .run = run_capture,
 };

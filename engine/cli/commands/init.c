@@ -26,6 +26,6 @@ const struct hone_command hone_init_command = {
     .summary = "draft a problem for a kernel or a launcher of a source file",
     .least_operands = 1,
     .most_operands = 2,
-    .options = (const char *const[]){"output", "include", "arch", NULL},
+    .options = (const char *const[]){"output", "include", "define", "arch", NULL},
     .run = run_init,
 };

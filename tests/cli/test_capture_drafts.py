@@ -1,0 +1,346 @@
+"""hone capture turns the record of a launch into a problem that reproduces it."""
+
+import json
+import math
+import resource
+import signal
+import struct
+from pathlib import Path
+
+import h5py
+import numpy as np
+import pytest
+from harness import hone, need_module, rows, write_json
+from records import CONSTANT, VARIABLE, Launch, as_bytes
+
+f32, i32 = np.float32, np.int32
+RANDOM = np.random.default_rng(1)
+
+# Runs a kernel whose threads do not work together on the host, with the sizes that the problem gives.
+ON_HOST = """
+#define __global__
+#define __device__
+#define __constant__
+static struct { unsigned x, y; } threadIdx, blockIdx, blockDim, gridDim;
+%s
+extern "C" void run(unsigned grid_x, unsigned grid_y, unsigned block_x, unsigned block_y, %s) {
+    gridDim = {grid_x, grid_y}, blockDim = {block_x, block_y};
+    for (unsigned b = 0; b < grid_x * grid_y; b++)
+        for (unsigned t = 0; t < block_x * block_y; t++) {
+            blockIdx = {b %% grid_x, b / grid_x}, threadIdx = {t %% block_x, t / block_x};
+            %s;
+        }
+}"""
+
+
+@pytest.fixture(autouse=True)
+def cuda():
+    need_module("cuda")
+
+
+def floats(count):
+    return RANDOM.uniform(1, 2, count).astype(f32)
+
+
+def with_source(launch, source, *options):
+    Path("k.cu").write_text(source)
+    return launch.capture("--source", "k.cu", *options)
+
+
+def named(items):
+    """Each argument and field by its name."""
+    found = {}
+    for item in items:
+        found |= {item["Name"]: item, **named(item.get("Fields", []))}
+    return found
+
+
+def arguments(problem):
+    return named(problem["KernelSpecification"]["Arguments"])
+
+
+def size_at(problem, key, **values):
+    defaults = {p["Name"]: p["Default"] for p in problem["ConfigurationSpace"]["TuningParameters"]}
+    sizes = problem["KernelSpecification"][key]
+    each = sizes.values() if isinstance(sizes, dict) else [sizes]
+    return [eval(str(size), {"ceil": math.ceil}, defaults | values) for size in each]
+
+
+def tune_on_host(problem, kernel, parameters, call, code=0, **values):
+    """Gives the status of each configuration, or what hone says if it stops."""
+    problem = json.loads(json.dumps(problem))
+    specification = problem["KernelSpecification"]
+    Path("host.cpp").write_text(ON_HOST % (kernel, parameters, call))
+    sizes = [specification.pop(key) for key in ("GlobalSize", "LocalSize")]
+    specification["Arguments"][:0] = [{"Type": "uint32", "FillValue": s.get(axis, 1)} for s in sizes for axis in "XY"]
+    specification.update(Language="C++", KernelFile="host.cpp", KernelName="run")
+    for parameter in problem["ConfigurationSpace"]["TuningParameters"]:
+        parameter["Values"] = values.get(parameter["Name"], [parameter["Default"]])
+    said = hone("tune", write_json("host.json", problem), "--fresh", code=code).stderr
+    return [row["status"] for row in rows("host.h5")] if code == 0 else said
+
+
+SPARSE = """
+template <class T, int ROWS>
+__global__ void product(T *y, const int *starts, const int *columns, const T *values, const T *x, int rows) {
+    int first = (blockIdx.x * blockDim.x + threadIdx.x) * ROWS;
+    for (int row = first; row < first + ROWS && row < rows; row++) {
+        y[row] = 0;
+        for (int at = starts[row]; at < starts[row + 1]; at++) y[row] += values[at] * x[columns[at]];
+    }
+}"""
+SPARSE_CALL = """
+void run(float *y, int *starts, int *columns, float *values, float *x) {
+    int rows = 5000, block = 256;
+    product<float, 4><<<(rows + 4 * block - 1) / (4 * block), block>>>(y, starts, columns, values, x, rows);
+}"""
+SPARSE_PARAMETERS = "double *y, const int *starts, const int *columns, const double *values, const double *x, int rows"
+
+
+def test_a_sparse_matrix_in_a_pool_tunes_and_another_kernel_is_refused():
+    count = 1000
+    starts = np.append(0, RANDOM.integers(1, 9, count).cumsum()).astype(i32)
+    columns = RANDOM.integers(0, count, starts[-1], i32)
+    values, x = RANDOM.uniform(-1, 1, starts[-1]), RANDOM.uniform(-1, 1, count)
+    y = np.add.reduceat(values * x[columns], starts[:-1])
+
+    def pool(result):
+        return b"".join(part.tobytes().ljust(1 << 16, b"\xff") for part in (values, starts, columns, x, result))
+
+    launch = Launch(
+        "void product<double, 2>(double*, int const*, int const*, double const*, double const*, int)", [4], [128]
+    )
+    start = launch.allocate(pool(0 * y), pool(y))
+    launch.given(*(start + (place << 16) for place in (4, 1, 2, 0, 3)), i32(count))
+    problem, said = with_source(launch, SPARSE + SPARSE_CALL)
+    assert "p.data.h5 with 0.5 MB" in said and "warning" not in said
+    assert size_at(problem, "LocalSize") == [128] and size_at(problem, "GlobalSize") == [4]
+    assert size_at(problem, "GlobalSize", ROWS=1, block_size_x=32) == [32]
+    found = arguments(problem)
+    assert found["columns"] == {"Name": "columns", "View": "starts", "Offset": 1 << 14}
+    assert found["y"] == {"Name": "y", "View": "x", "Offset": 1 << 13}
+    with h5py.File("p.data.h5") as data:
+        assert (data["before/starts"][: count + 1] == starts).all() and list(data["after"]) == ["x"]
+    hone("check", "p.json", "--arch", "sm_90")
+
+    call = "product<double, ROWS>(y, starts, columns, values, x, rows)"
+    assert tune_on_host(problem, SPARSE, SPARSE_PARAMETERS, call, block_size_x=[32, 128]) == ["ok", "ok"]
+    said = tune_on_host(problem, SPARSE.replace("+=", "-="), SPARSE_PARAMETERS, call, code=2)
+    assert "does not reproduce the captured launch" in said and "x[8192]" in said
+
+
+BLEND = """
+struct Job { const float *const *layers; float *out; float *unused; double scale; short count; int size; };
+__constant__ float weights[3];
+__device__ int runs;
+__global__ void blend(Job job, int *order) {
+    int i = blockIdx.x * blockDim.x + threadIdx.x;
+    if (i >= job.size) return;
+    float sum = 0;
+    for (int k = 0; k < job.count; k++) sum += weights[k] * job.layers[k][order[i] - 1];
+    if (!i) runs = 7;
+#if BROKEN
+    if (blockDim.x != 32)
+#endif
+    job.out[i] = sum * job.scale;
+}"""
+
+
+def test_a_repeated_launch_with_a_struct_a_table_and_variables_still_needs_its_output_written():
+    size, scale, weights = 300, 1 / 3, floats(3)
+    layers, order = floats((3, size + 1)), RANDOM.permutation(size).astype(i32)
+    out = np.append((weights @ layers[:, order] * scale).astype(f32), floats(20))
+    launch = Launch("blend(Job, int*)", [5], [64])
+    start = launch.allocate(layers)
+    table = launch.allocate(as_bytes(*(start + 4 + 4 * (size + 1) * k for k in range(3))))
+    job = as_bytes(table, launch.allocate(out), 0, np.float64(scale), np.int16([3, -1]), i32(size))
+    launch.allocate(weights, kind=CONSTANT, name="weights")
+    launch.allocate(i32(7), kind=VARIABLE, name="runs")
+    problem, _ = with_source(launch.given(job, launch.allocate(order)), BLEND, "-DBROKEN=0")
+    found = arguments(problem)
+    assert found["layers"]["Size"] == 3 and found["layers"]["Fields"][0]["Offset"] == "1 + i * 301"
+    assert float(found["scale"]["FillValue"]) == scale and found["unused"]["FillValue"] == 0
+    assert (found["runs"]["Type"], found["weights"]["AccessType"]) == ("int32", "ReadOnly")
+    assert size_at(problem, "GlobalSize", block_size_x=32) == [10]
+
+    broken = "#undef BROKEN\n#define BROKEN 1\n" + BLEND
+    statuses = tune_on_host(problem, broken, "Job job, int *order", "blend(job, order)", block_size_x=[32, 64])
+    assert sorted(statuses) == ["ok", "wrong_output"]
+
+
+SCALE = """
+#ifndef BLOCK
+#define BLOCK 256
+#endif
+#ifndef ITEMS
+#define ITEMS 2
+#endif
+#ifndef UNROLL
+#define UNROLL 4
+#endif
+#ifdef PRECISE
+typedef double real;
+#else
+typedef float real;
+#endif
+__global__ void scale(real *x, real floor, int n) {
+    extern __shared__ real kept[];
+#pragma unroll UNROLL
+    for (int k = 0, i = blockIdx.x * BLOCK * ITEMS + threadIdx.x; k < ITEMS && i < n; k++, i += BLOCK)
+        x[i] = kept[threadIdx.x] = x[i] > floor ? 2 * x[i] : 0;
+}
+void run(real *x, int n) { scale<<<(n + BLOCK * ITEMS - 1) / (BLOCK * ITEMS), BLOCK, BLOCK * sizeof(real)>>>(x, 0, n); }
+"""
+
+
+def test_the_macros_of_the_build_come_from_the_launch_or_from_the_user():
+    launch = Launch("scale(double*, double, int)", [15], [96], 96 * 8)
+    x = RANDOM.uniform(1, 2, 10000)
+    launch.given(launch.allocate(x, 2 * x), np.float64(-np.inf), i32(x.size))
+    problem, said = with_source(launch, SCALE)
+    defaults = {name: p["Default"] for name, p in named(problem["ConfigurationSpace"]["TuningParameters"]).items()}
+    assert defaults == {"BLOCK": 96, "ITEMS": 7, "UNROLL": 4} and "whether the program has UNROLL=4" in said
+    assert "x has another type in the source than in the program, where it is double*" in said
+    assert size_at(problem, "SharedMemory") == [768]
+
+    problem, said = with_source(launch, SCALE, "-DPRECISE", "-DUNROLL=8")
+    assert named(problem["ConfigurationSpace"]["TuningParameters"])["UNROLL"]["Default"] == 8
+    assert "warning" not in said and "whether" not in said
+    assert problem["KernelSpecification"]["CompilerOptions"] == ["-DPRECISE=1"]
+    assert size_at(problem, "SharedMemory", BLOCK=32) == [256] and size_at(problem, "GlobalSize", ITEMS=1) == [105]
+    assert bytes(arguments(problem)["floor"]["FillValue"]) == struct.pack("<d", -np.inf)
+
+
+def doubling(name="lib::twice(float*, float const*, int)", grid=(4,), block=(256,), shared_bytes=0):
+    launch, x = Launch(name, list(grid), list(block), shared_bytes), floats(1000)
+    return launch.given(launch.allocate(0 * x, 2 * x), launch.allocate(x), i32(x.size))
+
+
+def test_without_a_source_the_name_tells_the_types_and_the_user_fills_in_the_rest():
+    name = "void (anonymous namespace)::twice<(Mode)1, lib::pair<int, 2> >(float*, float const*, unsigned int)"
+    problem, said = doubling(name, shared_bytes=1024).capture()
+    specification = problem["KernelSpecification"]
+    assert specification["KernelName"] == "twice<(Mode)1, lib::pair<int, 2>>" and "set KernelFile" in said
+    assert [(a["Type"], a.get("AccessType")) for a in specification["Arguments"]] == [
+        ("float", "ReadWrite"),
+        ("float", "ReadOnly"),
+        ("uint32", None),
+    ]
+    assert size_at(problem, "GlobalSize", block_size_x=64) == [16]
+    assert [size_at(problem, "SharedMemory", block_size_x=threads) for threads in (64, 512)] == [[1024], [2048]]
+    assert "FILL_IN.cu" in hone("check", "p.json", code=2).stderr
+
+    problem, _ = doubling(grid=[132]).capture()
+    assert problem["ConfigurationSpace"]["TuningParameters"][0]["Values"] == [256]
+    assert size_at(problem, "GlobalSize") == [132]
+
+
+def test_raw_bytes_can_be_given_a_type_afterwards():
+    problem, said = doubling("twice").capture()
+    assert "argument_1 is compared byte for byte" in said
+    for vector in problem["KernelSpecification"]["Arguments"][:2]:
+        vector.update(Type="float", TypeSize=None, Size=1000)
+    call = "if (int i = blockIdx.x * blockDim.x + threadIdx.x; i < n) y[i] = 2 * x[i]"
+    assert tune_on_host(problem, "", "float *y, float *x, int n", call) == ["ok"]
+
+
+def test_pointers_keep_their_relations_in_bytes_of_no_known_type():
+    launch, x = Launch("k(Job, float**, float*, float*)", [1], [32]), floats(256)
+    one, other = launch.allocate(x, 2 * x), launch.allocate(x)
+    table = launch.allocate(as_bytes(other, 0, one + 8, 0))
+    problem, _ = launch.given(as_bytes(i32([5, 6]), table, np.int8([1] * 8)), table, one, one + 1024).capture()
+    found = arguments(problem)
+    assert found["argument_1_at_0"]["FillValue"] == [5, 6] and found["argument_1_at_8"]["TypeSize"] == 32
+    first, third = found["argument_2"]["Fields"]
+    assert (third["View"], third["Offset"], third["FieldOffset"]) == ("argument_3", 8, 16)
+    assert found[first["View"]]["Size"] == 1024 and found["argument_4"]["Offset"] == 1024
+
+
+def test_a_tensor_map_keeps_its_shape():
+    launch, x = Launch("k(CUtensorMap_st)", [1], [32]), np.ones(64 * 16 + 8, np.float16)
+    start = launch.allocate(x, 2 * x)
+    launch.given(bytes(128)).cluster = [1, 1, 1]
+    shape = struct.pack("<9Q16I", 60, 16, 0, 0, 0, 128, 0, 0, 0, 32, 8, 0, 0, 0, *[1] * 5, 6, 2, 0, 2, 2, 0)
+    launch.parameters[0].maps.append(launch.pointer(0, start + 16) + shape)
+    view, vector = launch.capture()[0]["KernelSpecification"]["Arguments"]
+    assert (view["Offset"], vector["Type"], vector["Passed"]) == (8, "half", False)
+    expected = {"Sizes": [60, 16], "Strides": [64], "Box": [32, 8], "Swizzle": 64, "L2Promotion": 128}
+    assert expected.items() <= view["TensorMap"].items()
+
+
+def test_a_piece_of_a_pool_keeps_its_alignment_and_none_of_its_neighbour():
+    launch = Launch("k(int*, float*)", [1], [32])
+    start = launch.allocate(np.zeros(200, i32), np.ones(200, i32))
+    found = arguments(launch.given(start, start + 400).capture()[0])
+    assert found["argument_1"]["Size"] == 100 and found["argument_2"]["Offset"] == 36
+    with h5py.File("p.data.h5") as data:
+        assert data["after/argument_2_memory"][:].view(i32).tolist() == [0] * 36 + [1] * 100
+
+
+def test_an_output_that_a_repeated_launch_shares_with_its_input_is_set_apart():
+    launch = Launch("k(float*, float const*)", [1], [32])
+    start = launch.allocate(floats(256))
+    found = arguments(launch.given(start + 512, start).capture()[0])
+    assert [(a["Size"], a["AccessType"]) for a in found.values()] == [(128, "ReadWrite"), (128, "ReadOnly")]
+
+
+def linked_list():
+    launch = Launch("k(Node*)", [1], [32])
+    return launch.given(launch.allocate(as_bytes(0x7F0000000000)))
+
+
+def long_table():
+    launch = Launch("k(float**)", [1], [32])
+    return launch.given(launch.allocate(as_bytes(*(launch.allocate(f32(1)) for _ in range(1100)))))
+
+
+def over_the_limit():
+    launch = Launch("k(float*)", [1], [32])
+    return launch.given(launch.allocate(f32(1), refusal="it is over the limit"))
+
+
+def only_inputs():
+    launch = Launch("k(float const*)", [1], [32])
+    return launch.given(launch.allocate(f32(1)))
+
+
+@pytest.mark.parametrize(
+    ("make", "reason"),
+    [
+        (linked_list, "as in a list or a tree"),
+        (long_table, "a problem may have 1024"),
+        (over_the_limit, "argument_1: it is over the limit"),
+        (only_inputs, "no output that hone could compare"),
+    ],
+)
+def test_what_no_problem_can_state_is_refused_with_no_file(make, reason):
+    assert reason in make().capture(code=2)[1]
+    assert not list(Path().glob("p.*"))
+
+
+def test_only_an_unedited_capture_is_replaced():
+    launch = doubling()
+    launch.capture()
+    data = Path("p.data.h5").read_bytes()
+    launch.capture()
+    assert Path("p.data.h5").read_bytes() == data
+
+    edited = Path("p.json").read_text() + "\n"
+    Path("p.json").write_text(edited)
+    assert "p.json: this is not a file as a capture left it" in doubling().capture(code=2)[1]
+    assert Path("p.json").read_text() == edited and Path("p.data.h5").read_bytes() == data
+
+    h5py.File("q.data.h5", "w").close()
+    assert "q.data.h5: this is not" in launch.capture(output="q.json", code=2)[1]
+    assert not Path("q.json").exists()
+
+
+def test_a_full_disk_leaves_the_earlier_capture():
+    def fill_disk():
+        signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
+        resource.setrlimit(resource.RLIMIT_FSIZE, (10000, 10000))
+
+    doubling().capture()
+    before = {path: path.read_bytes() for path in Path().glob("p.*")}
+    assert "p.data.h5: cannot write" in doubling().capture(code=1, preexec_fn=fill_disk)[1]
+    assert {path: path.read_bytes() for path in Path().glob("p.*")} == before
