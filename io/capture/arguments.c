@@ -167,7 +167,7 @@ static json_t *start_view(struct walk *walk, const char *name, const struct hone
         hone_fail(capture->error, HONE_FAULT_INPUT, "%s: %s", name, region->refusal);
         return NULL;
     }
-    json_t *view = json_pack("{ss}", "Name", name);
+    json_t *view = json_pack("{ss sn sn}", "Name", name, "View", "Offset");
     *HONE_APPEND(capture->uses, capture->use_count, capture->use_capacity) = (struct hone_use){
         target, offset, hone_data_element(element, element->bytes), json_incref(view), place.is_in_array};
     return view;
@@ -225,6 +225,18 @@ static json_t *struct_of(const char *name, uint64_t bytes, const char *key, json
     return whole;
 }
 
+/* For the bytes [start, end) of a struct. If init remarks on one, it has not found all members, and these may be some.
+ */
+static bool add_unlisted(struct walk *walk, const struct hone_data_form *form, struct place place, uint64_t start,
+                         uint64_t end, json_t *fields)
+{
+    if (start == end || !json_object_get(form->drafted, "$comment"))
+        return true;
+    struct hone_data_form rest = {.name = hone_arena_format(&walk->capture->arena, "%s_rest", form->name),
+                                  .bytes = end - start};
+    return add_field(fields, describe(walk, &rest, moved(place, start)), start, true);
+}
+
 static json_t *describe_struct(struct walk *walk, const struct hone_data_form *form, struct place place)
 {
     json_t *fields = json_array();
@@ -232,11 +244,14 @@ static json_t *describe_struct(struct walk *walk, const struct hone_data_form *f
     uint64_t end = 0;
     for (const struct hone_data_form *field = form->fields; is_whole && field < form->fields + form->field_count;
          field++) {
-        is_whole = add_field(fields, describe(walk, field, moved(place, field->offset)), field->offset,
-                             field->offset != end || json_object_get(field->drafted, "FieldOffset") ||
-                                 field->kind == HONE_FORM_UNKNOWN);
+        bool is_plain =
+            field->offset == end && field->kind != HONE_FORM_UNKNOWN && !json_object_get(field->drafted, "FieldOffset");
+        is_whole = add_unlisted(walk, form, place, end, field->offset, fields) &&
+                   add_field(fields, describe(walk, field, moved(place, field->offset)), field->offset,
+                             field->offset && !is_plain);
         end = field->offset + field->bytes * HONE_MAX(field->length, 1);
     }
+    is_whole = is_whole && add_unlisted(walk, form, place, end, form->bytes, fields);
     return struct_of(form->name, form->bytes, "Fields", fields, is_whole);
 }
 
@@ -246,7 +261,6 @@ static json_t *describe_array(struct walk *walk, const struct hone_data_form *fo
     struct hone_data_form one = *form,
                           holder = {HONE_FORM_STRUCT, form->name, form->bytes, .fields = &one, .field_count = 1};
     one.length = one.offset = 0;
-    one.drafted = NULL;
     json_t *elements = json_array();
     bool is_whole = true;
     place.is_in_array |= count > 1;
@@ -453,7 +467,7 @@ static bool add_variable(struct walk *walk, const struct hone_forms *forms, cons
     struct hone_capture *capture = walk->capture;
     const char *name = hone_kernel_name_parse(region->name, &capture->arena).kernel;
     const struct hone_data_form *declared = find_variable(forms, name);
-    if (!declared && is_pointed_to(capture, region))
+    if ((!declared || region->after) && is_pointed_to(capture, region)) /* it is a vector already */
         return true;
     if (*region->refusal)
         return hone_fail(capture->error, HONE_FAULT_INPUT, "%s: %s", name, region->refusal);

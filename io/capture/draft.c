@@ -184,6 +184,7 @@ static bool complete(struct hone_capture *capture, const struct hone_init_reques
         hone_capture_launch(capture, drafted, arguments, settled);
     }
     bool done = arguments && hone_capture_place(capture, arguments);
+    hone_draft_order_keys(arguments);
     json_decref(json_pack("[o?o?o]", drafted, arguments, settled));
     return done;
 }

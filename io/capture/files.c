@@ -1,7 +1,6 @@
 /* The two files of a capture. The data file has /before/NAME for each vector and symbol, and /after/NAME for each that
  * the launch has changed. It also has a digest of the problem's text, by which hone knows a problem that nobody has
  * edited, and which a new capture may therefore replace. */
-#include <errno.h>
 #include <fcntl.h>
 #include <hdf5.h>
 #include <inttypes.h>
@@ -11,6 +10,7 @@
 #include <unistd.h>
 #include <xxhash.h>
 
+#include "core/base/size.h"
 #include "io/capture/parts.h"
 #include "io/problem/init/init.h"
 #include "io/store/disk.h"
@@ -24,8 +24,10 @@ char *hone_capture_data_path(const char *problem_path)
     return hone_format("%.*s.data.h5", (int)stem, problem_path);
 }
 
-static hid_t without_locks(void)
+/* Gives the access for a file. At exit the library would crash on one that it could not close, as on a full disk. */
+static hid_t start_hdf(void)
 {
+    H5dont_atexit();
     H5Eset_auto2(H5E_DEFAULT, NULL, NULL);
     hid_t access = H5Pcreate(H5P_FILE_ACCESS);
     H5Pset_file_locking(access, false, true);
@@ -35,7 +37,7 @@ static hid_t without_locks(void)
 /* False if it is no capture's data. */
 static bool read_digest(const char *data_path, uint64_t *digest)
 {
-    hid_t access = without_locks(), file = H5Fopen(data_path, H5F_ACC_RDONLY, access);
+    hid_t access = start_hdf(), file = H5Fopen(data_path, H5F_ACC_RDONLY, access);
     hid_t attribute = H5Aopen(file, digest_attribute, H5P_DEFAULT), space = H5Aget_space(attribute);
     bool found = H5Sget_simple_extent_npoints(space) == 1 && H5Aread(attribute, H5T_NATIVE_UINT64, digest) >= 0;
     H5Sclose(space);
@@ -104,25 +106,36 @@ static hid_t stored_type(enum hone_type_kind kind)
     return type;
 }
 
-/* Gives the data set its room in the file, and returns where that is. */
-static haddr_t add_dataset(hid_t file, const char *group, const struct hone_piece *piece)
+static bool put_dataset(hid_t file, const char *group, const struct hone_piece *piece, const unsigned char *bytes)
 {
     hsize_t count = (piece->end - piece->start) / hone_type_traits[piece->element.type.kind].bytes;
     char *path = hone_format("%s/%s", group, piece->dataset);
-    hid_t links = H5Pcreate(H5P_LINK_CREATE), layout = H5Pcreate(H5P_DATASET_CREATE);
+    hid_t links = H5Pcreate(H5P_LINK_CREATE), creation = H5Pcreate(H5P_DATASET_CREATE);
     hid_t space = H5Screate_simple(1, &count, NULL), type = stored_type(piece->element.type.kind);
     H5Pset_create_intermediate_group(links, true);
-    H5Pset_alloc_time(layout, H5D_ALLOC_TIME_EARLY);
-    H5Pset_obj_track_times(layout, false); /* so the same data give the same file, and a sweep on it resumes */
-    hid_t dataset = H5Dcreate2(file, path, type, space, links, layout, H5P_DEFAULT);
-    haddr_t address = H5Dget_offset(dataset);
-    H5Dclose(dataset);
+    H5Pset_obj_track_times(creation, false); /* so the same data give the same file, and a sweep on it resumes */
+    hid_t dataset = H5Dcreate2(file, path, type, space, links, creation, H5P_DEFAULT);
+    bool written = H5Dwrite(dataset, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, bytes) >= 0;
+    written &= H5Dclose(dataset) >= 0;
     H5Tclose(type);
     H5Sclose(space);
-    H5Pclose(layout);
+    H5Pclose(creation);
     H5Pclose(links);
     free(path);
-    return address;
+    return written;
+}
+
+static bool put_piece(hid_t file, const struct hone_piece *piece)
+{
+    const unsigned char *before = piece->region->before + piece->start;
+    bool written = put_dataset(file, "before", piece, before);
+    if (written && piece->is_changed) {
+        unsigned char *after = hone_duplicate(piece->region->after + piece->start, piece->end - piece->start, 1);
+        memcpy(after, before, piece->own_start - piece->start);
+        written = put_dataset(file, "after", piece, after);
+        free(after);
+    }
+    return written;
 }
 
 static bool put_digest(hid_t file, uint64_t digest)
@@ -135,54 +148,22 @@ static bool put_digest(hid_t file, uint64_t digest)
     return written;
 }
 
-/* Writes the file with room for the data. `addresses` gets two for each piece. */
-static bool lay_out_file(const struct hone_capture *capture, const char *path, uint64_t digest, haddr_t *addresses)
-{
-    hid_t access = without_locks(), creation = H5Pcreate(H5P_FILE_CREATE);
-    H5Pset_obj_track_times(creation, false);
-    hid_t file = H5Fcreate(path, H5F_ACC_TRUNC, creation, access);
-    bool done = put_digest(file, digest);
-    for (size_t p = 0; done && p < capture->piece_count; p++) {
-        const struct hone_piece *piece = &capture->pieces[p];
-        addresses[2 * p] = add_dataset(file, "before", piece);
-        addresses[2 * p + 1] = piece->is_changed ? add_dataset(file, "after", piece) : 0;
-        done = addresses[2 * p] != HADDR_UNDEF && addresses[2 * p + 1] != HADDR_UNDEF;
-    }
-    done &= H5Fclose(file) >= 0;
-    H5Pclose(creation);
-    H5Pclose(access);
-    return done;
-}
-
-static bool put_bytes(int file, haddr_t address, const unsigned char *bytes, uint64_t count)
-{
-    ssize_t written = 0;
-    for (uint64_t done = 0; done < count && written >= 0; done += (uint64_t)written)
-        written = TEMP_FAILURE_RETRY(pwrite(file, bytes + done, count - done, (off_t)(address + done)));
-    return written >= 0;
-}
-
-/* The data go past the library, which cannot close a file that has filled the disk. */
 static bool write_data(struct hone_capture *capture, const char *draft, const char *path, uint64_t digest)
 {
-    int file = hone_disk_draft(draft, path, &(struct hone_bytes){0}, capture->error);
-    if (file < 0)
+    int descriptor = hone_disk_draft(draft, path, &(struct hone_bytes){0}, capture->error);
+    if (descriptor < 0)
         return false;
-    haddr_t *addresses = hone_arena_alloc(&capture->arena, 2 * capture->piece_count, sizeof *addresses);
-    bool done = lay_out_file(capture, draft, digest, addresses);
-    for (size_t p = 0; done && p < capture->piece_count; p++) {
-        const struct hone_piece *piece = &capture->pieces[p];
-        const unsigned char *before = piece->region->before + piece->start;
-        uint64_t lead = piece->own_start - piece->start;
-        done =
-            put_bytes(file, addresses[2 * p], before, piece->end - piece->start) &&
-            (!piece->is_changed || (put_bytes(file, addresses[2 * p + 1], before, lead) &&
-                                    put_bytes(file, addresses[2 * p + 1] + lead,
-                                              piece->region->after + piece->own_start, piece->end - piece->own_start)));
-    }
-    done = (done && fsync(file) == 0) || hone_fail_errno(capture->error, HONE_FAULT_SYSTEM, "%s: cannot write", path);
-    close(file);
-    return done;
+    hid_t access = start_hdf(), creation = H5Pcreate(H5P_FILE_CREATE);
+    H5Pset_obj_track_times(creation, false);
+    hid_t file = H5Fcreate(draft, H5F_ACC_TRUNC, creation, access);
+    bool done = put_digest(file, digest);
+    for (size_t p = 0; done && p < capture->piece_count; p++)
+        done = put_piece(file, &capture->pieces[p]);
+    done &= H5Fclose(file) >= 0 && fsync(descriptor) == 0;
+    H5Pclose(creation);
+    H5Pclose(access);
+    close(descriptor);
+    return done || hone_fail(capture->error, HONE_FAULT_SYSTEM, "%s: cannot write; is the disk full?", path);
 }
 
 static bool write_text(const char *draft, const char *path, const struct hone_bytes *text, struct hone_error *error)
@@ -205,8 +186,8 @@ bool hone_capture_write(struct hone_capture *capture, const char *problem_path)
                 write_text(draft, problem_path, &text, error) && hone_capture_may_write(problem_path, error) &&
                 hone_disk_rename(data_draft, data_path, error) && hone_disk_rename(draft, problem_path, error);
     if (done && stat(data_path, &status) == 0)
-        hone_bytes_printf(capture->notes, "wrote %s, and %s with %.1f MB of the program's data\n", problem_path,
-                          data_path, (double)status.st_size / 1e6);
+        hone_bytes_printf(capture->notes, "wrote %s, and %s with %s of the program's data\n", problem_path, data_path,
+                          hone_size_label((uint64_t)status.st_size).text);
     unlink(data_draft);
     unlink(draft);
     free(data_path);

@@ -46,6 +46,7 @@ static struct hone_data_form element_form(const struct drafted *drafted, uint32_
         .type_name = json_string_value(json_object_get(drafted->arguments[a], "Type")),
         .fields = fields,
         .field_count = argument->field_count,
+        .drafted = drafted->arguments[a],
     };
 }
 

@@ -42,6 +42,11 @@ static const char *digits_of(struct fitting *fitting, int64_t number)
     return hone_arena_format(&fitting->capture->arena, "%lld", (long long)number);
 }
 
+static const char *factor(const struct fitting *fitting, const char *text)
+{
+    return strchr(text, ' ') ? hone_arena_format(&fitting->capture->arena, "(%s)", text) : text;
+}
+
 /* With each token that is a key of `values` replaced. */
 static const char *with_values(struct fitting *fitting, const char *text, const json_t *values)
 {
@@ -186,7 +191,7 @@ static const char *divisor(const struct fitting *fitting, int axis, size_t numbe
 {
     const json_t *parameter = json_array_get(fitting->parameters, number - 1);
     if (!number)
-        return fitting->block[axis];
+        return factor(fitting, fitting->block[axis]);
     bool is_in_block = false;
     for (int other = 0; other < 3; other++)
         is_in_block |= hone_has_word(fitting->block[other], name_of(parameter));
@@ -202,11 +207,10 @@ static const char *fit_quotient(struct fitting *fitting, int axis, int64_t wante
     for (size_t distance = 0; !fitted && distance < count; distance++)
         for (size_t first = 0; !fitted && first + distance < count; first++) {
             const char *one = divisor(fitting, axis, first), *other = divisor(fitting, axis, first + distance);
-            const char *text =
-                distance ? hone_arena_format(arena, "ceil(SIZE / (%s * %s))", one ? one : "", other ? other : "")
-                : one && strchr(one, ' ') ? hone_arena_format(arena, "ceil(SIZE / (%s))", one)
-                                          : hone_arena_format(arena, "ceil(SIZE / %s)", one ? one : "");
-            fitted = one && other ? fit_count(fitting, text, "SIZE", wanted) : NULL;
+            if (!one || !other)
+                continue;
+            const char *each = distance ? hone_arena_format(arena, "(%s * %s)", one, other) : one;
+            fitted = fit_count(fitting, hone_arena_format(arena, "ceil(SIZE / %s)", each), "SIZE", wanted);
         }
     return fitted;
 }
@@ -234,25 +238,28 @@ static const char *fit_grid(struct fitting *fitting, int axis, const char *text)
     return fitted;
 }
 
-/* Too much shared memory does less harm than too little, so a guess never gives less than the launch had. */
+/* NULL for none. Too much shared memory does less harm than too little, so a guess never gives less than the launch
+ * had. */
 static const char *fit_shared_memory(struct fitting *fitting, const char *text)
 {
     struct hone_arena *arena = &fitting->capture->arena;
     int64_t wanted = (int64_t)fitting->capture->record->shape.shared_bytes;
-    const char *bytes = digits_of(fitting, wanted), *fitted = NULL;
-    if (!wanted || (text && !has_parameter(fitting, text)))
-        return bytes;
-    if (text && evaluate(fitting, text) != wanted)
-        fitted = fit_count(fitting, text, size_in(fitting, text), wanted);
-    if (text && (fitted || evaluate(fitting, text) == wanted))
-        return fitted ? fitted : text;
-    if (!text || evaluate(fitting, text) <= 0)
-        text = hone_arena_format(arena, "(%s) * (%s) * (%s)", fitting->block[0], fitting->block[1], fitting->block[2]);
+    const char *bytes = digits_of(fitting, wanted);
+    if (!wanted || (text && evaluate(fitting, text) == wanted))
+        return wanted ? text : NULL;
+    bool is_followed = text && has_parameter(fitting, text) && evaluate(fitting, text) > 0;
+    const char *fitted = is_followed ? fit_size(fitting, text, size_in(fitting, text), wanted) : NULL;
+    if (fitted)
+        return fitted;
+    for (int axis = 0; !is_followed && axis < 3; axis++)
+        if (!axis || strcmp(fitting->block[axis], "1") != 0)
+            text = hone_arena_format(arena, "%s%s%s", axis ? text : "", axis ? " * " : "",
+                                     factor(fitting, fitting->block[axis]));
     if (!has_parameter(fitting, text))
         return bytes;
     hone_capture_mark(fitting->capture, fitting->capture->specification,
                       "SharedMemory gives the captured bytes, but how it follows the parameters is a guess");
-    return hone_arena_format(arena, "max(%s, %s * (%s) // %lld)", bytes, bytes, text,
+    return hone_arena_format(arena, "max(%s, %s * %s // %lld)", bytes, bytes, factor(fitting, text),
                              (long long)evaluate(fitting, text));
 }
 
@@ -368,20 +375,20 @@ static void fit_sizes(struct fitting *fitting)
     }
     for (int axis = 0; axis < 3; axis++) {
         bool is_guessed = json_array_get(json_object_get(specification, "ProblemSize"), (size_t)axis);
-        grid[axis] = fit_grid(
-            fitting, axis,
-            is_guessed ? hone_arena_format(&fitting->capture->arena, "ceil(%d / (%s))", INT32_MAX, fitting->block[axis])
-                       : drafted_side(fitting, "GlobalSize", axis));
+        grid[axis] = fit_grid(fitting, axis,
+                              is_guessed ? hone_arena_format(&fitting->capture->arena, "ceil(%d / %s)", INT32_MAX,
+                                                             factor(fitting, fitting->block[axis]))
+                                         : drafted_side(fitting, "GlobalSize", axis));
         cluster[axis] = digits_of(fitting, (int64_t)shape->cluster[axis]);
     }
     const char *bytes = fit_shared_memory(fitting, text_of(fitting, json_object_get(specification, "SharedMemory")));
     json_object_del(specification, "ProblemSize");
     json_object_del(specification, "SharedMemory");
-    json_object_update_new(specification, json_pack("{so so so* so* so*}", "LocalSize", sizes_of(fitting->block),
-                                                    "GlobalSize", sizes_of(grid), "SharedMemory",
-                                                    shape->shared_bytes ? hone_draft_expression(bytes) : NULL,
-                                                    "ClusterSize", shape->cluster[0] ? sizes_of(cluster) : NULL,
-                                                    "Cooperative", shape->cooperative ? json_true() : NULL));
+    json_object_update_new(specification,
+                           json_pack("{so so so* so* so*}", "LocalSize", sizes_of(fitting->block), "GlobalSize",
+                                     sizes_of(grid), "SharedMemory", bytes ? hone_draft_expression(bytes) : NULL,
+                                     "ClusterSize", shape->cluster[0] ? sizes_of(cluster) : NULL, "Cooperative",
+                                     shape->cooperative ? json_true() : NULL));
 }
 
 /* The output cannot tell either, if a macro only changes the speed. */

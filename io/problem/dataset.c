@@ -22,14 +22,21 @@ static bool is_numeric(H5T_class_t class)
     return class == H5T_INTEGER || class == H5T_FLOAT || class == H5T_ENUM;
 }
 
+/* As a capture writes data of no known type. */
+static bool is_plain_byte(hid_t stored)
+{
+    return H5Tget_class(stored) == H5T_OPAQUE && H5Tget_size(stored) == 1;
+}
+
 /* NumPy has no 8-bit floats and no bfloat16. It holds the first as bytes, and h5py saves those of ml_dtypes as opaque.
  */
 bool hone_dataset_has_bits(hid_t stored, enum hone_type_kind kind)
 {
     H5T_class_t class = H5Tget_class(stored);
-    return kind == HONE_TYPE_OTHER || (H5Tget_size(stored) == hone_type_traits[kind].bytes &&
-                                       (class == H5T_OPAQUE || (kind == HONE_TYPE_BOOL && is_numeric(class)) ||
-                                        (hone_is_fp8(kind) && class == H5T_INTEGER)));
+    return kind == HONE_TYPE_OTHER || is_plain_byte(stored) ||
+           (H5Tget_size(stored) == hone_type_traits[kind].bytes &&
+            (class == H5T_OPAQUE || (kind == HONE_TYPE_BOOL && is_numeric(class)) ||
+             (hone_is_fp8(kind) && class == H5T_INTEGER)));
 }
 
 /* The numbers in an item of a data set, or 0 if they cannot fill that type. A record, such as h5py's complex number,
@@ -39,7 +46,7 @@ static uint64_t numbers_in(hid_t stored, struct hone_type type)
     if (hone_dataset_has_bits(stored, type.kind))
         return H5Tdetect_class(stored, H5T_VLEN) > 0 || H5Tis_variable_str(stored) > 0
                    ? 0
-                   : H5Tget_size(stored) / hone_type_traits[type.kind].bytes;
+                   : HONE_MAX(H5Tget_size(stored) / hone_type_traits[type.kind].bytes, 1);
     if (H5Tget_class(stored) != H5T_COMPOUND)
         return is_numeric(H5Tget_class(stored));
     uint32_t members = (uint32_t)H5Tget_nmembers(stored);
@@ -57,6 +64,8 @@ static bool measure(hid_t dataset, const struct hone_fill *fill, struct hone_typ
     int rank = H5Sget_simple_extent_dims(space, sizes, NULL);
     uint64_t numbers = numbers_in(stored, type), innermost = numbers == 1 && rank > 0 ? sizes[rank - 1] : numbers;
     *values = (uint64_t)H5Sget_simple_extent_npoints(space) * numbers;
+    if (is_plain_byte(stored))
+        *values /= hone_type_traits[type.kind].bytes;
     if (innermost == type.lanes)
         *values = hone_value_count(type, *values);
     H5Tclose(stored);

@@ -70,12 +70,14 @@ def tune_on_host(problem, kernel, parameters, call, code=0, **values):
     """Gives the status of each configuration, or what hone says if it stops."""
     problem = json.loads(json.dumps(problem))
     specification = problem["KernelSpecification"]
+    for axis in problem.get("Workloads", []):
+        axis["Macro"] = False
     Path("host.cpp").write_text(ON_HOST % (kernel, parameters, call))
     sizes = [specification.pop(key) for key in ("GlobalSize", "LocalSize")]
     specification["Arguments"][:0] = [{"Type": "uint32", "FillValue": s.get(axis, 1)} for s in sizes for axis in "XY"]
     specification.update(Language="C++", KernelFile="host.cpp", KernelName="run")
     for parameter in problem["ConfigurationSpace"]["TuningParameters"]:
-        parameter["Values"] = values.get(parameter["Name"], [parameter["Default"]])
+        parameter.update(Values=values.get(parameter["Name"], [parameter["Default"]]), Macro=False)
     said = hone("tune", write_json("host.json", problem), "--fresh", code=code).stderr
     return [row["status"] for row in rows("host.h5")] if code == 0 else said
 
@@ -113,7 +115,7 @@ def test_a_sparse_matrix_in_a_pool_tunes_and_another_kernel_is_refused():
     start = launch.allocate(pool(0 * y), pool(y))
     launch.given(*(start + (place << 16) for place in (4, 1, 2, 0, 3)), i32(count))
     problem, said = with_source(launch, SPARSE + SPARSE_CALL)
-    assert "p.data.h5 with 0.5 MB" in said and "warning" not in said
+    assert "p.data.h5 with 45" in said and "warning" not in said
     assert size_at(problem, "LocalSize") == [128] and size_at(problem, "GlobalSize") == [4]
     assert size_at(problem, "GlobalSize", ROWS=1, block_size_x=32) == [32]
     found = arguments(problem)
@@ -123,7 +125,7 @@ def test_a_sparse_matrix_in_a_pool_tunes_and_another_kernel_is_refused():
         assert (data["before/starts"][: count + 1] == starts).all() and list(data["after"]) == ["x"]
     hone("check", "p.json", "--arch", "sm_90")
 
-    call = "product<double, ROWS>(y, starts, columns, values, x, rows)"
+    call = "product<double, 2>(y, starts, columns, values, x, rows)"
     assert tune_on_host(problem, SPARSE, SPARSE_PARAMETERS, call, block_size_x=[32, 128]) == ["ok", "ok"]
     said = tune_on_host(problem, SPARSE.replace("+=", "-="), SPARSE_PARAMETERS, call, code=2)
     assert "does not reproduce the captured launch" in said and "x[8192]" in said
@@ -139,9 +141,6 @@ __global__ void blend(Job job, int *order) {
     float sum = 0;
     for (int k = 0; k < job.count; k++) sum += weights[k] * job.layers[k][order[i] - 1];
     if (!i) runs = 7;
-#if BROKEN
-    if (blockDim.x != 32)
-#endif
     job.out[i] = sum * job.scale;
 }"""
 
@@ -156,14 +155,14 @@ def test_a_repeated_launch_with_a_struct_a_table_and_variables_still_needs_its_o
     job = as_bytes(table, launch.allocate(out), 0, np.float64(scale), np.int16([3, -1]), i32(size))
     launch.allocate(weights, kind=CONSTANT, name="weights")
     launch.allocate(i32(7), kind=VARIABLE, name="runs")
-    problem, _ = with_source(launch.given(job, launch.allocate(order)), BLEND, "-DBROKEN=0")
+    problem, _ = with_source(launch.given(job, launch.allocate(order)), BLEND)
     found = arguments(problem)
     assert found["layers"]["Size"] == 3 and found["layers"]["Fields"][0]["Offset"] == "1 + i * 301"
     assert float(found["scale"]["FillValue"]) == scale and found["unused"]["FillValue"] == 0
     assert (found["runs"]["Type"], found["weights"]["AccessType"]) == ("int32", "ReadOnly")
     assert size_at(problem, "GlobalSize", block_size_x=32) == [10]
 
-    broken = "#undef BROKEN\n#define BROKEN 1\n" + BLEND
+    broken = BLEND.replace("job.out[i] =", "if (blockDim.x != 32) job.out[i] =")
     statuses = tune_on_host(problem, broken, "Job job, int *order", "blend(job, order)", block_size_x=[32, 64])
     assert sorted(statuses) == ["ok", "wrong_output"]
 

@@ -107,7 +107,7 @@ static void draft_vector(struct drafting *drafting, json_t *argument, struct hon
     struct hone_problem_draft *draft = drafting->draft;
     json_t *vector = place.copies ? json_object() : argument;
     bool is_random = set_type(drafting, vector, element, place);
-    const char *size = element.declaration->is_reference && !place.selection
+    const char *size = draft->captured || (element.declaration->is_reference && !place.selection)
                            ? number_text(drafting, element.scalars)
                            : hone_draft_vector_size(draft, element, place.selection);
     if (!size) {
@@ -325,8 +325,7 @@ static void draft_symbol(struct drafting *drafting, json_t *argument, struct hon
                         is_random ? json_string("Random") : json_integer(0));
 }
 
-/* Fields and a comment read best at the end of their line. */
-static void order_keys(json_t *list)
+void hone_draft_order_keys(json_t *list)
 {
     static const char *const last_keys[] = {"$comment", "Fields"};
     for (size_t a = 0; a < json_array_size(list); a++) {
@@ -336,7 +335,7 @@ static void order_keys(json_t *list)
             if (json_object_del(argument, last_keys[k]) == 0)
                 json_object_set_new(argument, last_keys[k], value);
         }
-        order_keys(json_object_get(argument, "Fields"));
+        hone_draft_order_keys(json_object_get(argument, "Fields"));
     }
 }
 
@@ -366,7 +365,7 @@ void hone_draft_arguments(struct hone_problem_draft *draft)
         json_array_append_new(arguments, argument);
     }
     json_array_extend(arguments, drafting.unpassed);
-    order_keys(arguments);
+    hone_draft_order_keys(arguments);
     json_object_set_new(draft->specification, "Arguments", arguments);
     if (drafting.guessed.size)
         hone_bytes_printf(&draft->notes, "the source does not tell the size or value of %s; correct the guesses\n",

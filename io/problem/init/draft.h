@@ -164,4 +164,7 @@ json_t *hone_draft_tensor_map(struct hone_problem_draft *draft, const struct hon
 
 void hone_draft_arguments(struct hone_problem_draft *draft);
 
+/* Fields and a comment read best at the end of their line. */
+void hone_draft_order_keys(json_t *list);
+
 #endif

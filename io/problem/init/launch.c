@@ -235,7 +235,7 @@ void hone_draft_launch(struct hone_problem_draft *draft)
     if (!draft->block[0])
         return;
     json_object_set_new(specification, "LocalSize", shape(draft->block));
-    draft->unknown_operand = draft->captured ? "1000003" : NULL; /* a capture needs only the grid's form */
+    draft->unknown_operand = draft->captured ? "1000003" : NULL; /* a capture needs only the form */
     if (draft->call.caller)
         draft_grid(draft);
     else
@@ -243,9 +243,9 @@ void hone_draft_launch(struct hone_problem_draft *draft)
                         hone_draft_reads(draft, "CUtensorMap", NULL)
                             ? "a block for each box of the tensor map"
                             : "a thread for each element of ProblemSize; add GridDivX if a thread handles several");
-    draft->unknown_operand = NULL;
     const char *bytes = follow_launch(draft, 2, HONE_ASPECT_X, true, NULL);
-    if (!bytes && has_dynamic_memory(draft)) {
+    draft->unknown_operand = NULL;
+    if (!bytes && !draft->captured && has_dynamic_memory(draft)) {
         bytes = hone_arena_format(&draft->file->arena, "8 * %s", count_threads(draft));
         hone_draft_mark(draft, specification, "SharedMemory is a guess; set it to the bytes that the kernel needs");
     }
