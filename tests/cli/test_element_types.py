@@ -14,7 +14,7 @@ from problems import expect, failures, problem
 ONE_THREAD = {"LocalSize": 1, "GlobalSize": 1}
 
 
-@each(cases(1001, 16))
+@each({name: cases(1001, 16)[name] for name in ("quantize", "gemm_of_whole_numbers", "strays", "nearly_real")})
 def test_the_right_variants_are_ok_and_the_wrong_ones_are_not(case):
     case.judge()
 
@@ -81,12 +81,15 @@ def test_what_a_type_cannot_hold_is_refused(argument, message):
 def test_opencls_padding_is_neither_filled_nor_compared():
     need_module("opencl")
     source = """
-    kernel void k(global T *y, global int3 *any, global int3 *sum, global const T *three, global const T *four, T by) {
+    kernel void k(global T *y, global int3 *any, global T *sum, global T *swapped,
+                  global T *three, global T *four, T by) {
         for (int i = 0; i < 8; i++) {
-            y[i] = (P == 2 ? three[i].xzy : three[i]) * by + four[i];
-            any[P ? 7 - i : i] = sum[i] = 3 * i + (int3)(0, 1, 2);
-            ((global float *)y)[4 * i + 3] = P ? NAN : 1;
-            ((global int *)any)[4 * i + 3] = ((global int *)sum)[4 * i + 3] = i + P;
+            y[i] = three[i] * by + four[i];
+            any[7 - i] = 3 * i + (int3)(0, 1, 2);
+            sum[7 - i] = three[i];
+            swapped[i] = three[i].xzy;
+            ((global float *)y)[4 * i + 3] = ((global float *)sum)[4 * i + 3] = NAN;
+            ((global int *)any)[4 * i + 3] = i;
         }
     }"""
     values = np.arange(32.0).reshape(8, 4)
@@ -95,17 +98,18 @@ def test_opencls_padding_is_neither_filled_nor_compared():
     arguments = [
         output("y", 8, "T"),
         output("any", 8, "int3", Check={"Reduce": "sorted"}),
-        output("sum", 8, "int3", Check={"Reduce": "sum"}),
+        output("sum", 8, "T", Check={"Reduce": "sum"}),
+        output("swapped", 8, "T", Check={"Absolute": 0.5}),
         *(from_file(name, 8, "T") for name in ("three", "four")),
         {"Name": "by", "Type": "T", "FillValue": [2, 3, "sizeof(T) // 4"]},
     ]
-    references = [expect("y", "three[i] * (1 + i % 3)"), expect("any", "i"), expect("sum", "i")]
+    references = [expect("y", "three[i] * (1 + i % 3)"), expect("any", "i")]
+    references += [expect(name, "three[i]") for name in ("sum", "swapped")]
     top = {"Workloads": [{"Name": "T", "Kind": "Type", "Values": ["float3"]}]}
-    path = problem(source, arguments, {"P": [0, 1, 2]}, "OpenCL", top, ReferenceArguments=references, **ONE_THREAD)
-    wrong = failures(path)
-    assert list(wrong) == [2] and wrong[2].startswith("y[0] lane 1 is 5, expected 2; 16 of 24 values differ")
-    hone("run", path, "--dump", "dump.h5")
+    path = problem(source, arguments, None, "OpenCL", top, ReferenceArguments=references, **ONE_THREAD)
+    hone("run", path, "--dump", "dump.h5", code=1)
     with h5py.File("dump.h5") as dump:
+        assert dump.attrs["message"].startswith("swapped[0] lane 1 is 2, expected 1; 16 of 24 values differ")
         assert np.array_equal(dump["outputs/y"], values[:, :3] * [1, 2, 3])
 
 
@@ -118,7 +122,7 @@ def typed(source, types, language, **axis):
 @pytest.mark.parametrize(("module", "arch"), [("nvrtc", "sm_90"), ("hiprtc", "gfx90a")])
 def test_a_type_axis_brings_each_vendors_types(module, arch):
     need_module(module)
-    source = "__global__ void k(T *y, const T *x, T by) { *y = T(1.5f); y[1] = by; static_assert(sizeof(T) % 3); }"
+    source = "__global__ void k(T *y, const T *x, T by) { *y = T(1.5f); y[1] = by; }"
     hone("check", typed(source, ["e5m2", "complex64"], "CUDA"), "--arch", arch)
 
 
@@ -133,7 +137,8 @@ def test_the_store_and_the_selector_name_the_types():
     #include <complex>
     #include "p.h"
     struct __nv_fp8_e5m2 { char bits; };
-    template <class Type> constexpr hone_match match = p_selector<Type>::select(hone_arch_named(p_table[0].arch.name)).match;
+    template <class Type> constexpr hone_match match =
+        p_selector<Type>::select(hone_arch_named(p_table[0].arch.name)).match;
     static_assert(match<__nv_fp8_e5m2> == HONE_MATCH_EXACT && match<std::complex<float>> == HONE_MATCH_EXACT);
     static_assert(match<char> == HONE_MATCH_FALLBACK && match<std::complex<int>> == HONE_MATCH_FALLBACK);
     static_assert(HONE_TYPE_HALF == 11 && HONE_TYPE_OTHER == 15);

@@ -1,4 +1,4 @@
-"""The known answers of tests/cases/checking/element_types.cpp, which run on the host and on a GPU."""
+"""The known answers of tests/cases/checking/element_types.cpp, for a GPU; some run on the host too."""
 
 from known_answers import Case, given, mapping, output, scalars
 

@@ -58,7 +58,9 @@ typedef __bf16 hone_bfloat16;
 #endif
 
 #if defined(HONE_NEEDS_e4m3) || defined(HONE_NEEDS_e5m2)
-#if defined(__HIP__) && HIP_VERSION_MAJOR * 100 + HIP_VERSION_MINOR >= 603
+/* On gfx942 ROCm's types are for the host only. With hipcc the host's and the device's code must agree on a type. */
+#if defined(__HIP__) && HIP_VERSION_MAJOR * 100 + HIP_VERSION_MINOR >= 603 && \
+    !(defined(__gfx942__) && defined(__HIPCC_RTC__))
 #include <hip/hip_fp8.h>
 typedef __hip_fp8_e4m3 hone_e4m3;
 typedef __hip_fp8_e5m2 hone_e5m2;
