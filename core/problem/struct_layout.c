@@ -32,7 +32,7 @@ struct hone_footprint hone_passed_footprint(const struct hone_problem *problem, 
         argument->field_count ? hone_struct_footprint(problem, argument, point) : hone_type_footprint(type);
     /* C and C++ align a complex number as its parts, and the GPU libraries as a whole. */
     if (type.roles == HONE_LANES_COMPLEX && hone_language_is_host(problem->program.language))
-        footprint.alignment /= 2;
+        footprint.alignment = hone_type_traits[type.kind].bytes;
     footprint.bytes *= HONE_MAX(argument->array_length, 1);
     return footprint;
 }
@@ -47,8 +47,9 @@ struct hone_footprint hone_struct_footprint(const struct hone_problem *problem, 
         end = hone_field_start(field, footprint, end) + footprint.bytes;
         alignment = HONE_MAX(alignment, footprint.alignment);
     }
-    return (struct hone_footprint){
-        argument->stated_bytes ? argument->stated_bytes : HONE_MIN(hone_round_up(end, alignment), UINT32_MAX), alignment};
+    return (struct hone_footprint){argument->stated_bytes ? argument->stated_bytes
+                                                          : HONE_MIN(hone_round_up(end, alignment), UINT32_MAX),
+                                   alignment};
 }
 
 uint64_t hone_field_start(const struct hone_argument *field, struct hone_footprint footprint, uint64_t end)

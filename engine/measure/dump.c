@@ -105,6 +105,7 @@ static bool put_elements(const struct dump *dump, const char *path, struct hone_
 static bool put_scalars(const struct dump *dump, const char *group, const char *name, struct hone_type type,
                         uint64_t count, const char *scalars)
 {
+    uint64_t elements = count / type.lanes;
     float *widened = NULL;
     if (hone_is_fp8(type.kind) || type.kind == HONE_TYPE_BFLOAT16) {
         widened = hone_alloc(count, sizeof *widened);
@@ -113,7 +114,7 @@ static bool put_scalars(const struct dump *dump, const char *group, const char *
         type.kind = HONE_TYPE_FLOAT32;
     }
     char *path = hone_format("%s/%s", group, name);
-    bool written = put_elements(dump, path, type, count / type.lanes, widened ? (const void *)widened : scalars);
+    bool written = put_elements(dump, path, type, elements, widened ? (const void *)widened : scalars);
     free(path);
     free(widened);
     return written;

@@ -4,13 +4,13 @@
 #if defined(__CUDACC__) || defined(__HIP__)
 #define KERNEL extern "C" __global__ void
 #define FUNCTION __device__
-#define FOR_EACH(i, n) for (int i = blockIdx.x * blockDim.x + threadIdx.x; i < (n); i += gridDim.x * blockDim.x)
+#define FOR_EACH_I(n) for (int i = blockIdx.x * blockDim.x + threadIdx.x; i < (n); i += gridDim.x * blockDim.x)
 #else
 #include <math.h>
 #include <string.h>
 #define KERNEL extern "C" void
 #define FUNCTION static
-#define FOR_EACH(i, n) for (int i = 0; i < (n); i++)
+#define FOR_EACH_I(n) for (int i = 0; i < (n); i++)
 struct float3 {
     float x, y, z;
 };
@@ -26,12 +26,10 @@ FUNCTION float cut_to(int mantissa_bits, float real)
     return real;
 }
 
-/* `narrow` computes with bfloat16's digits, so that some results round the other way. `buggy` is two steps off, once.
- */
+/* `narrow` computes with bfloat16's digits, so some results round the other way. `buggy` is two steps off, once. */
 KERNEL quantize(T *y, const float *x, int n)
 {
-    FOR_EACH(i, n)
-    {
+    FOR_EACH_I (n) {
         float real = x[i] * (VARIANT == rescaled ? 1.8F : 1.7F);
         y[i] = T(VARIANT == narrow ? cut_to(7, real * 1.003F) : real);
         y[i].__x -= VARIANT == truncated && fabsf(float(y[i])) > fabsf(real);
@@ -68,21 +66,21 @@ FUNCTION float dot(const T *a, const T *b, int depth)
 
 KERNEL gemm(float *c, const T *a, const T *b, int side, int depth)
 {
-    FOR_EACH(i, side * side)
-    c[i] = dot(a + i / side * depth, b + i % side * depth, depth);
+    FOR_EACH_I (side *side)
+        c[i] = dot(a + i / side * depth, b + i % side * depth, depth);
 }
 
 KERNEL gemm_to_8_bits(T *c, const T *a, const T *b, int side, int depth)
 {
-    FOR_EACH(i, side * side)
-    c[i] = T(dot(a + i / side * depth, b + i % side * depth, depth) / 16);
+    FOR_EACH_I (side *side)
+        c[i] = T(dot(a + i / side * depth, b + i % side * depth, depth) / 16);
 }
 
 /* `past_end` takes a maximum with what follows x, and `before_start` copies what precedes it. */
 KERNEL pair_max(T *y, const T *x, int n)
 {
-    FOR_EACH(i, n)
-    y[i] = T(fmaxf(float(x[i]), float(x[i + (i + 1 < n || VARIANT == past_end)])));
+    FOR_EACH_I (n)
+        y[i] = T(fmaxf(float(x[i]), float(x[i + (i + 1 < n || VARIANT == past_end)])));
     if (VARIANT == before_start)
         y[-1] = x[-1];
 }
@@ -91,8 +89,7 @@ KERNEL pair_max(T *y, const T *x, int n)
 KERNEL nearly_real(T *y, const T *x, int n)
 {
     const T turn = T(3, 4) / T(5);
-    FOR_EACH(i, n)
-    {
+    FOR_EACH_I (n) {
         T z = T(1000 * x[i].real() * x[i].real() * x[i].real(), x[i].imag() / 1000000);
         y[i] = VARIANT == rewritten ? z * turn * conj(turn) : VARIANT == buggy ? z * T(1, 0.001F) : z;
     }
@@ -100,8 +97,7 @@ KERNEL nearly_real(T *y, const T *x, int n)
 
 KERNEL scale(T *y, const T *x, int n, T factor)
 {
-    FOR_EACH(i, n)
-    {
+    FOR_EACH_I (n) {
         T z = VARIANT == rewritten ? x[i] / (T(1) / factor) : x[i] * factor;
         y[i] = VARIANT == conjugated ? conj(z) : VARIANT == swapped ? T(z.imag(), z.real()) : z;
     }
@@ -109,8 +105,7 @@ KERNEL scale(T *y, const T *x, int n, T factor)
 #else
 KERNEL cross(T *y, const T *x, int n, T axis)
 {
-    FOR_EACH(i, n)
-    {
+    FOR_EACH_I (n) {
         T v = x[i], w = {v.y * axis.z - v.z * axis.y, v.z * axis.x - v.x * axis.z, v.x * axis.y - v.y * axis.x};
         y[i] = VARIANT == swapped ? T{w.x, w.z, w.y} : w;
     }
