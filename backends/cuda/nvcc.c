@@ -2,7 +2,6 @@
 #include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "backends/common/dependencies.h"
 #include "backends/common/program.h"
@@ -24,8 +23,7 @@ const struct hone_header hone_offline_stand_ins[] = {
     {NULL, NULL},
 };
 
-/* The linker keeps only those that a launcher's file uses. */
-static const char *const toolkit_libraries[] = {"cublas", "cublasLt", "cufft", "curand", "cusolver", "cusparse"};
+static const char *const toolkit_libraries[] = {"cublas", "cublasLt", "cufft", "curand", "cusolver", "cusparse", NULL};
 
 const char *hone_offline_prelude(enum hone_language language)
 {
@@ -84,12 +82,9 @@ bool hone_offline_describe(const char *compiler, const struct hone_source *sourc
         hone_toolchain_add_path(toolchain, hone_arena_format(&host.arena, "%s/%s", folders.programs, parts[i]));
     hone_toolchain_add_variables(toolchain, "@(NVCC|PTXAS|CUDAFE)_*");
     hone_words_add(&host, "g++");
-    struct hone_source as_host = *source;
-    as_host.language = HONE_LANGUAGE_CXX;
-    bool is_tracked = hone_describe_toolchain(&host, &as_host, target, toolchain);
+    bool is_tracked = hone_offline_describe_host(&host, source, target, toolchain);
     for (uint32_t o = 0; o < source->option_count; o++)
         is_tracked &= fnmatch("-@(optf|-options-file)*", source->options[o], FNM_EXTMATCH) != 0;
-    hone_words_free(&host);
     return is_tracked;
 }
 
@@ -166,8 +161,8 @@ static const char *take_names(struct hone_offline_build *build, char *ptx)
     for (size_t i = 0; build->binary->compiled && i < build->expressions.count; i++) {
         const char *name = take_pointer(ptx, i, &build->arena);
         bool is_kernel = name && strstr(ptx, hone_arena_format(&build->arena, ".entry %s(", name));
-        hone_names_add(build->source, build->expressions.items[i],
-                       is_kernel || i >= build->source->kernel_count ? name : NULL, build->binary);
+        hone_names_take(build->source, build->expressions.items[i],
+                        is_kernel || i >= build->source->kernel_count ? name : NULL, build->binary);
         if (is_kernel)
             entries = hone_arena_format(&build->arena, "%s -e %s", i ? entries : "-Xptxas=", name);
     }
@@ -202,9 +197,7 @@ static void add_libraries(const struct hone_offline_build *build, struct hone_wo
     const char *folder = folders.libraries;
     hone_words_add_all(
         command, (const char *[]){"-Xlinker", hone_arena_format(&command->arena, "-rpath=%s", folder), "-lcuda", NULL});
-    for (size_t i = 0; i < HONE_COUNT_OF(toolkit_libraries); i++)
-        if (access(hone_arena_format(&command->arena, "%s/lib%s.so", folder, toolkit_libraries[i]), F_OK) == 0)
-            hone_words_add(command, hone_arena_format(&command->arena, "-l%s", toolkit_libraries[i]));
+    hone_offline_offer_libraries(folder, toolkit_libraries, command);
 }
 
 /* All launchers share one runtime, as starting one takes long. */

@@ -15,11 +15,12 @@ const char *hone_names_address(const struct hone_source *source, const char *nam
 
 /* Adds an expression for the address of each kernel, and then of each symbol. */
 void hone_names_list(const struct hone_source *source, struct hone_words *expressions);
-void hone_names_write_pointers(const struct hone_words *expressions, struct hone_bytes *text);
+void hone_names_write_pointers(const struct hone_source *source, const struct hone_words *expressions,
+                               struct hone_bytes *text);
 
 /* Adds what the compiler has made of an expression, or rejects the source if that is NULL. */
-void hone_names_add(const struct hone_source *source, const char *expression, const char *lowered_name,
-                    struct hone_binary *binary);
+void hone_names_take(const struct hone_source *source, const char *expression, const char *lowered_name,
+                     struct hone_binary *binary);
 
 /* Likewise for all, from the pointers in a linked image. */
 void hone_names_follow_pointers(const struct hone_source *source, const struct hone_words *expressions,

@@ -9,6 +9,7 @@
 #include "backends/common/dependencies.h"
 #include "backends/common/formals_table.h"
 #include "backends/common/program.h"
+#include "backends/common/toolchain.h"
 #include "backends/gpu/launcher_call.h"
 #include "core/problem/dependency.h"
 
@@ -69,6 +70,23 @@ static bool offline_version(enum hone_language language, const struct hone_targe
         return false;
     hone_bytes_puts(text, found.version);
     return true;
+}
+
+bool hone_offline_describe_host(struct hone_words *command, const struct hone_source *source,
+                                const struct hone_target *target, struct hone_toolchain *toolchain)
+{
+    struct hone_source as_host = *source;
+    as_host.language = HONE_LANGUAGE_CXX;
+    bool is_tracked = hone_describe_toolchain(command, &as_host, target, toolchain);
+    hone_words_free(command);
+    return is_tracked;
+}
+
+void hone_offline_offer_libraries(const char *folder, const char *const *names, struct hone_words *command)
+{
+    for (; *names; names++)
+        if (access(hone_arena_format(&command->arena, "%s/lib%s.so", folder, *names), F_OK) == 0)
+            hone_words_add(command, hone_arena_format(&command->arena, "-l%s", *names));
 }
 
 bool hone_offline_is_file(const char *word)
@@ -132,7 +150,7 @@ static bool write_inputs(struct hone_offline_build *build, struct hone_error *er
     if (source->has_launchers)
         write_exports(source, &build->arena, &text);
     else
-        hone_names_write_pointers(&build->expressions, &text);
+        hone_names_write_pointers(build->source, &build->expressions, &text);
     const char *name = hone_arena_format(&build->arena, "hone_kernel%s", hone_offline_extension);
     build->input = hone_scratch_path(&build->scratch, name);
     build->output = hone_scratch_path(&build->scratch, "hone_kernel.out");

@@ -29,6 +29,13 @@ struct hone_offline_build {
     "--gc-sections,-Bsymbolic,--no-undefined,--as-needed,--trace,--wrap=cudaSetDevice,--wrap=hipSetDevice," \
     "--wrap=cuCtxCreate_v2,--wrap=cuCtxCreate_v3,--wrap=cuCtxCreate_v4,--wrap=cuCtxDestroy_v2"
 
+/* Describes the C++ compiler that a command runs, as hone_describe_toolchain does, and frees the command. */
+bool hone_offline_describe_host(struct hone_words *command, const struct hone_source *source,
+                                const struct hone_target *target, struct hone_toolchain *toolchain);
+
+/* Adds those of the libraries, up to NULL, that `folder` has. The linker keeps only those that a launcher uses. */
+void hone_offline_offer_libraries(const char *folder, const char *const *names, struct hone_words *command);
+
 /* Whether an option is a file: a further source, an object or a library. */
 bool hone_offline_is_file(const char *word);
 

@@ -99,7 +99,7 @@ static RTC(Result) create(const struct hone_source *source, struct hone_words *e
     if (RTC_LOWERS_NAMES)
         hone_bytes_puts(&text, "\n");
     else
-        hone_names_write_pointers(expressions, &text);
+        hone_names_write_pointers(source, expressions, &text);
     struct header_list headers =
         needs_disk(source) ? (struct header_list){0} : list_headers(source, &expressions->arena);
     RTC(Result)
@@ -132,7 +132,7 @@ static void read_binary(RTC(Program) program, const struct hone_source *source, 
     for (size_t i = 0; RTC_LOWERS_NAMES && binary->compiled && i < expressions->count; i++) {
         const char *lowered = NULL;
         (void)RTC(GetLoweredName)(program, expressions->items[i], &lowered);
-        hone_names_add(source, expressions->items[i], lowered, binary);
+        hone_names_take(source, expressions->items[i], lowered, binary);
     }
     struct hone_elf_definition needed;
     for (size_t i = 0; binary->compiled && hone_elf_definition_at(&binary->image, i, &needed); i++)

@@ -25,9 +25,8 @@ const struct hone_header hone_offline_stand_ins[] = {
     {NULL, NULL},
 };
 
-/* The linker keeps only those that a launcher's file uses. */
 static const char *const rocm_libraries[] = {"hipblas", "hipblaslt", "hipfft",  "hiprand",   "hipsolver", "hipsparse",
-                                             "rocblas", "rocfft",    "rocrand", "rocsolver", "rocsparse"};
+                                             "rocblas", "rocfft",    "rocrand", "rocsolver", "rocsparse", NULL};
 
 const char *hone_offline_prelude(enum hone_language language)
 {
@@ -82,11 +81,7 @@ bool hone_offline_describe(const char *compiler, const struct hone_source *sourc
     hone_toolchain_add_path(toolchain, HONE_ROCM_INCLUDE);
     hone_toolchain_add_path(toolchain, libraries_folder(&command.arena));
     hone_toolchain_add_variables(toolchain, "@(HIPCC_*|HIP_*PATH|HIP_CLANG_*|HIP_ROCCLR_HOME|@(DEVICE_LIB|ROCM)_PATH)");
-    struct hone_source as_host = *source;
-    as_host.language = HONE_LANGUAGE_CXX;
-    bool is_tracked = hone_describe_toolchain(&command, &as_host, target, toolchain);
-    hone_words_free(&command);
-    return is_tracked;
+    return hone_offline_describe_host(&command, source, target, toolchain);
 }
 
 static struct hone_words command_for(const struct hone_offline_build *build, const char *const *own)
@@ -173,9 +168,7 @@ static bool make_shared(struct hone_offline_build *build, const char *linker_opt
     }
     const char *folder = libraries_folder(&build->arena);
     hone_words_add_all(&link, (const char *[]){"-L", folder, "-Xlinker", "-rpath", "-Xlinker", folder, NULL});
-    for (size_t i = 0; i < HONE_COUNT_OF(rocm_libraries); i++)
-        if (access(hone_arena_format(&build->arena, "%s/lib%s.so", folder, rocm_libraries[i]), F_OK) == 0)
-            hone_words_add(&link, hone_arena_format(&build->arena, "-l%s", rocm_libraries[i]));
+    hone_offline_offer_libraries(folder, rocm_libraries, &link);
     done = done && (!build->binary->compiled || run_step(build, &link, error));
     hone_words_free(&link);
     hone_words_free(&given);
