@@ -109,7 +109,8 @@ const char *hone_launcher_rank(void)
     return getenv("PMIX_RANK") ? getenv("PMIX_RANK") : getenv("PMI_RANK");
 }
 
-bool hone_is_other_rank(void)
+/* All ranks of a job read the same command line, and only the first should print its errors or the help. */
+static bool is_other_rank(void)
 {
     const char *rank = hone_launcher_rank();
     return rank && strcmp(rank, "0") != 0;
@@ -129,8 +130,7 @@ static bool run_command(int argc, char **argv, struct hone_bytes *help, struct h
         return false;
     struct hone_options options;
     bool done = hone_options_parse(command, argc, argv, &options, error) && set_up_cache(&options, error);
-    /* All ranks of a job read the same command line, and only the first should print its errors or the help. */
-    if ((!done || options.help) && command->starts_mpi && hone_is_other_rank())
+    if ((!done || options.help) && command->starts_mpi && is_other_rank())
         done = true;
     else if (done && options.help)
         describe_command(command, help);

@@ -20,9 +20,8 @@ void hone_note_lines(const struct hone_bytes *lines);
 /* Appends what follows the command's name in its usage line. */
 void hone_describe_usage(const struct hone_command *command, struct hone_bytes *text);
 
-/* By the launcher's variables, which tell before MPI has started. The rank is NULL without a launcher. */
+/* By the launcher's variables, which tell before MPI has started; NULL without a launcher. */
 const char *hone_launcher_rank(void);
-bool hone_is_other_rank(void);
 
 /* As hone_problem_read, and prints the warnings. */
 struct hone_problem *hone_open_problem(const char *path, enum hone_read_depth depth, struct hone_error *error);

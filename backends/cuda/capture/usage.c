@@ -7,8 +7,9 @@
 
 enum {
     ADDRESS_SLOTS = 65536 / sizeof(uint64_t),
-    CUDA_OBJECT = 13, /* a type of symbol that some toolkits give variables */
-    FIRST_TEXTURE_OPERATION = 0x15e,
+    CUDA_OBJECT = 13,              /* a type of symbol that some toolkits give variables */
+    CALL_THROUGH_REGISTER = 0x343, /* of code outside the kernel's section */
+    FIRST_TEXTURE_OPERATION = 0x160,
     LAST_TEXTURE_OPERATION = 0x170,
     FIRST_SURFACE_OPERATION = 0x194,
     LAST_SURFACE_OPERATION = 0x1a0,
@@ -19,6 +20,7 @@ struct walk {
     struct hone_kernel_usage *usage;
     bool *reached; /* for each symbol */
     size_t symbol_count;
+    bool reaches_all;
 };
 
 static bool is_texture_instruction(uint64_t word)
@@ -42,11 +44,12 @@ static void follow_relocations(struct walk *walk, size_t section, const bool *sl
 
 static void follow_code(struct walk *walk, struct hone_elf_section code)
 {
-    bool *slots = hone_alloc(ADDRESS_SLOTS, sizeof *slots), reads_any_slot = !hone_has_known_encoding(walk->cubin);
+    bool *slots = hone_alloc(ADDRESS_SLOTS, sizeof *slots);
     for (; code.content.left && !code.content.broken; hone_get_u64(&code.content)) {
         uint64_t word = hone_get_u64(&code.content);
         walk->usage->has_textures |= is_texture_instruction(word);
-        reads_any_slot |= hone_indexes_bank(word, HONE_ADDRESSES_BANK);
+        walk->reaches_all |=
+            hone_indexes_bank(word, HONE_ADDRESSES_BANK) || hone_bit_field(word, 0, 12) == CALL_THROUGH_REGISTER;
         if (!hone_reads_bank(word, HONE_ADDRESSES_BANK))
             continue;
         /* A load may be two slots wide. */
@@ -58,7 +61,7 @@ static void follow_code(struct walk *walk, struct hone_elf_section code)
     struct hone_elf_section bank;
     for (size_t i = 0; hone_elf_section_at(walk->cubin, i, &bank); i++)
         if (strcmp(bank.name, ".nv.constant4") == 0)
-            follow_relocations(walk, i, reads_any_slot ? NULL : slots);
+            follow_relocations(walk, i, slots);
     follow_relocations(walk, code.number, NULL);
     free(slots);
 }
@@ -77,7 +80,7 @@ static void reach(struct walk *walk, size_t symbol_number)
         follow_code(walk, home);
 }
 
-/* The address of a function is another in each build. */
+/* With separate compilation the loader writes a function's address, which is another in each process. */
 static bool holds_function(const struct hone_bytes *cubin, const Elf64_Sym *variable)
 {
     struct hone_elf_section table;
@@ -105,7 +108,8 @@ static void add_variable(const struct walk *walk, const struct hone_elf_definiti
     if ((type != STT_OBJECT && type != CUDA_OBJECT) || !symbol->entry.st_size || !is_users(symbol->name) ||
         !hone_elf_section_at(walk->cubin, symbol->entry.st_shndx, &home))
         return;
-    bool is_constant = strcmp(home.name, ".nv.constant3") == 0, is_used = is_constant || walk->reached[symbol->number];
+    bool is_constant = strcmp(home.name, ".nv.constant3") == 0,
+         is_used = is_constant || walk->reaches_all || walk->reached[symbol->number];
     if (is_constant || hone_starts_with(home.name, ".nv.global"))
         *HONE_APPEND(usage->variables, usage->variable_count, usage->capacity) = (struct hone_module_variable){
             symbol->name, is_constant, is_used, is_used && holds_function(walk->cubin, &symbol->entry)};
@@ -117,7 +121,8 @@ bool hone_kernel_usage_read(const struct hone_bytes *cubin, const char *mangled,
     struct hone_elf_definition symbol;
     if (!hone_elf_find_definition(cubin, mangled, &symbol))
         return false;
-    struct walk walk = {cubin, usage, NULL, hone_elf_section(cubin, ".symtab").left / sizeof(Elf64_Sym)};
+    struct walk walk = {cubin, usage, NULL, hone_elf_section(cubin, ".symtab").left / sizeof(Elf64_Sym),
+                        !hone_has_known_encoding(cubin)};
     walk.reached = hone_alloc(walk.symbol_count, sizeof *walk.reached);
     reach(&walk, symbol.number);
     for (size_t i = 0; i < walk.symbol_count && hone_elf_definition_at(cubin, i, &symbol); i++)

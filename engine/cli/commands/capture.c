@@ -30,6 +30,13 @@ struct capture {
     struct hone_bytes notes, names; /* the second follows a failure's message */
 };
 
+/* Of a job that runs a hone on each rank, with or without MPI; otherwise NULL. */
+static const char *own_rank(void)
+{
+    const char *rank = hone_launcher_rank(), *tasks = getenv("SLURM_STEP_NUM_TASKS");
+    return rank || !tasks || strcmp(tasks, "1") == 0 ? rank : getenv("SLURM_PROCID");
+}
+
 static bool check_options(const struct hone_options *options, struct hone_error *error)
 {
     const char *injected = getenv(INJECTION_VARIABLE);
@@ -92,8 +99,6 @@ static void explain_failure(const struct capture *capture, const struct hone_cen
         hone_note("%s was ended by a signal: %s", capture->words[0], strsignal(WTERMSIG(capture->status)));
     else if (capture->status)
         hone_note("%s ended with exit code %d", capture->words[0], WEXITSTATUS(capture->status));
-    if (hone_launcher_rank())
-        hone_note("only rank 0 is watched; to watch all, put `hone capture` before mpirun or srun");
     if (!census->processes)
         explain_silence(capture);
 }
@@ -102,7 +107,7 @@ static void list(const struct capture *capture, const struct hone_census *census
 {
     if (!census->count) {
         explain_failure(capture, census);
-        hone_note("no kernel was launched");
+        hone_note("no kernel was seen");
         return;
     }
     struct hone_bytes table = {0};
@@ -132,6 +137,8 @@ static bool conclude(struct capture *capture, struct hone_error *error)
 {
     if (!hone_capture_check_failure(capture->folder_path, error))
         return false;
+    if (own_rank())
+        hone_note("only rank 0 was watched; to watch all, put `hone capture` before mpirun or srun");
     struct hone_census census;
     hone_census_read(capture->folder_path, !capture->options.kernel, &census);
     if (!capture->options.kernel)
@@ -167,7 +174,8 @@ static bool run_capture(const struct hone_options *options, struct hone_error *e
     };
     memcpy(capture.words, options->operands.items, options->operands.count * sizeof(char *));
     /* With a hone on each rank, there must still be one capture. */
-    bool done = hone_is_other_rank() ? hone_program_become(capture.words, error) : watch(&capture, error);
+    const char *rank = own_rank();
+    bool done = rank && strcmp(rank, "0") != 0 ? hone_program_become(capture.words, error) : watch(&capture, error);
     hone_folder_leave(&capture.folder);
     if (done) {
         hone_note_lines(&capture.notes);

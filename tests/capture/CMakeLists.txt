@@ -1,0 +1,8 @@
+if(TARGET hone_module_capture)
+  hone_test_program(test_kernel_usage test_kernel_usage.c "${PROJECT_SOURCE_DIR}/backends/cuda/capture/usage.c")
+  find_package(CUDAToolkit QUIET)
+  target_include_directories(test_kernel_usage SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
+  target_link_libraries(test_kernel_usage PRIVATE hone_module_common "${CUDA_nvrtc_LIBRARY}")
+  hone_embed(test_kernel_usage hone_usage_source usage.cu)
+  hone_add_test(unit.kernel_usage unit test_kernel_usage)
+endif()
