@@ -8,6 +8,7 @@
 static void join_mappings(CUdeviceptr reserved, size_t reserved_bytes, CUdeviceptr *start, size_t *size)
 {
     CUmemGenericAllocationHandle handle;
+    // NOLINTNEXTLINE(performance-no-int-to-ptr): this one function takes a device address as a pointer
     if (*size >= reserved_bytes || cuMemRetainAllocationHandle(&handle, (void *)*start) != CUDA_SUCCESS)
         return;
     cuMemRelease(handle);

@@ -37,6 +37,7 @@ static bool refuse_waiting(const struct hone_recorder *recorder, const char *wor
 static void *synchronize(void *context)
 {
     CUresult result = cuCtxSetCurrent(context);
+    // NOLINTNEXTLINE(performance-no-int-to-ptr): a thread that may be left behind has no other place for its result
     return (void *)(intptr_t)(result == CUDA_SUCCESS ? cuCtxSynchronize() : result);
 }
 

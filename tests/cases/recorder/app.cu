@@ -22,9 +22,16 @@ __global__ void add(float *x, int n)
         x[i] += 1;
 }
 
-namespace inner {
-__global__ void add(float *x) { x[0] = -1; }
-template <class T, unsigned FACTOR> __global__ void scale(T *x) { x[threadIdx.x] *= FACTOR; }
+namespace inner
+{
+__global__ void add(float *x)
+{
+    x[0] = -1;
+}
+template <class T, unsigned FACTOR> __global__ void scale(T *x)
+{
+    x[threadIdx.x] *= FACTOR;
+}
 } // namespace inner
 
 struct Span {
@@ -33,7 +40,10 @@ struct Span {
     float **rows;
 };
 
-__global__ void gather(Span span, unsigned long long) { span.first[0] = span.rows[1][0] + span.last[-1]; }
+__global__ void gather(Span span, unsigned long long)
+{
+    span.first[0] = span.rows[1][0] + span.last[-1];
+}
 
 __constant__ float weights[4];
 __device__ float *source;
@@ -41,9 +51,18 @@ static __device__ int calls;
 __managed__ int total;
 __device__ int unused[64], passed[8];
 
-__global__ void with_variables(int *out) { out[0] = total += ++calls + weights[threadIdx.x] * source[2]; }
-__global__ void with_map(int, const __grid_constant__ CUtensorMap map, int *out) { *out = map.opaque[1]; }
-__global__ void with_texture(float *x, cudaTextureObject_t texture) { x[0] = tex1Dfetch<float>(texture, 1); }
+__global__ void with_variables(int *out)
+{
+    out[0] = total += ++calls + weights[threadIdx.x] * source[2];
+}
+__global__ void with_map(int, const __grid_constant__ CUtensorMap map, int *out)
+{
+    *out = map.opaque[1];
+}
+__global__ void with_texture(float *x, cudaTextureObject_t texture)
+{
+    x[0] = tex1Dfetch<float>(texture, 1);
+}
 
 __global__ void spin(volatile int *flag)
 {
@@ -76,7 +95,10 @@ static cudaStream_t new_stream()
     return stream;
 }
 
-static void launch(float *x, cudaStream_t stream = 0) { add<<<4, 256, 16, stream>>>(x, N); }
+static void launch(float *x, cudaStream_t stream = 0)
+{
+    add<<<4, 256, 16, stream>>>(x, N);
+}
 
 static CUfunction function()
 {
@@ -96,7 +118,8 @@ static float *map_memory()
 {
     const size_t granule = 2 << 20;
     CUdeviceptr start;
-    CUmemAllocationProp kind = {CU_MEM_ALLOCATION_TYPE_PINNED, CU_MEM_HANDLE_TYPE_NONE, {CU_MEM_LOCATION_TYPE_DEVICE, 0}};
+    CUmemAllocationProp kind = {
+        CU_MEM_ALLOCATION_TYPE_PINNED, CU_MEM_HANDLE_TYPE_NONE, {CU_MEM_LOCATION_TYPE_DEVICE, 0}};
     CUmemAccessDesc access = {kind.location, CU_MEM_ACCESS_FLAGS_PROT_READWRITE};
     MUST(cuMemAddressReserve(&start, 8 * granule, 0, 0, 0));
     for (size_t i = 1; i <= 2; i++) {
@@ -147,26 +170,31 @@ static void through_graph(float *x)
 static const std::map<std::string, void (*)(float *)> ways = {
     {"plain", [](float *x) { launch(x); }},
     {"thrice", [](float *x) { launch(x), launch(x), launch(x); }},
-    {"driver", [](float *x) {
+    {"driver",
+     [](float *x) {
          int n = N;
          void *values[] = {&x, &n};
          MUST(cuLaunchKernel(function(), 4, 1, 1, 256, 1, 1, 16, 0, values, nullptr));
      }},
-    {"extra", [](float *x) {
+    {"extra",
+     [](float *x) {
          struct {
              float *x;
              int n;
          } values = {x, N};
          size_t bytes = 12;
-         void *extra[] = {CU_LAUNCH_PARAM_BUFFER_SIZE, &bytes, CU_LAUNCH_PARAM_BUFFER_POINTER, &values, CU_LAUNCH_PARAM_END};
+         void *extra[] = {CU_LAUNCH_PARAM_BUFFER_SIZE, &bytes, CU_LAUNCH_PARAM_BUFFER_POINTER, &values,
+                          CU_LAUNCH_PARAM_END};
          MUST(cuLaunchKernel(function(), 4, 1, 1, 256, 1, 1, 16, 0, nullptr, extra));
      }},
-    {"cooperative", [](float *x) {
+    {"cooperative",
+     [](float *x) {
          int n = N;
          void *values[] = {&x, &n};
          MUST(cudaLaunchCooperativeKernel((void *)add, 4, 256, values, 16));
      }},
-    {"cluster", [](float *x) {
+    {"cluster",
+     [](float *x) {
          cudaLaunchAttribute attribute = {cudaLaunchAttributeClusterDimension};
          attribute.val.clusterDim = {2, 1, 1};
          launch_with(x, attribute);
@@ -174,7 +202,8 @@ static const std::map<std::string, void (*)(float *)> ways = {
     {"crash", [](float *x) { launch(x), abort(); }},
     {"sleep", [](float *x) { launch(x), usleep(500000), _exit(0); }},
     {"reset", [](float *x) { launch(x), cudaDeviceReset(), exit(0); }},
-    {"threads", [](float *x) {
+    {"threads",
+     [](float *x) {
          // Each thread has its own half, so only a launch that comes between the two copies changes the other.
          std::atomic<bool> done(false);
          std::thread other([&] {
@@ -188,18 +217,21 @@ static const std::map<std::string, void (*)(float *)> ways = {
          done = true;
          other.join();
      }},
-    {"names", [](float *x) {
+    {"names",
+     [](float *x) {
          inner::add<<<1, 1>>>(x);
          inner::scale<float, 2><<<1, 32>>>(x);
          inner::scale<float, 3><<<1, 32>>>(x);
          launch(x);
      }},
-    {"struct", [](float *x) {
+    {"struct",
+     [](float *x) {
          float *own = allocate(100), *rows[] = {own + 10, x + 5}, **table = allocate<float *>(2);
          MUST(cudaMemcpy(table, rows, sizeof rows, cudaMemcpyDefault));
          gather<<<1, 1>>>({7, own + 1, own + 100, table}, 1ULL << 40);
      }},
-    {"variables", [](float *x) {
+    {"variables",
+     [](float *x) {
          const float values[4] = {2, 3, 4, 5};
          int *out;
          MUST(cudaMemcpyToSymbol(weights, values, sizeof values));
@@ -207,7 +239,8 @@ static const std::map<std::string, void (*)(float *)> ways = {
          MUST(cudaGetSymbolAddress((void **)&out, passed));
          with_variables<<<1, 1>>>(out + 1);
      }},
-    {"map", [](float *x) {
+    {"map",
+     [](float *x) {
          CUtensorMap map;
          const cuuint64_t sizes[] = {32, 16}, strides[] = {128};
          const cuuint32_t box[] = {16, 8}, steps[] = {1, 1};
@@ -217,7 +250,8 @@ static const std::map<std::string, void (*)(float *)> ways = {
          MUST(cuTensorMapReplaceAddress(&map, x + 64));
          with_map<<<1, 1>>>(1, map, allocate<int>(1));
      }},
-    {"texture", [](float *x) {
+    {"texture",
+     [](float *x) {
          cudaResourceDesc memory = {cudaResourceTypeLinear};
          memory.res.linear = {x, cudaCreateChannelDesc<float>(), N * sizeof(float)};
          cudaTextureDesc sampling = {};
@@ -227,7 +261,8 @@ static const std::map<std::string, void (*)(float *)> ways = {
          launch(x);
      }},
     {"graph", [](float *x) { through_graph(x), launch(x); }},
-    {"node", [](float *x) {
+    {"node",
+     [](float *x) {
          int n = N;
          void *values[] = {&x, &n};
          cudaKernelNodeParams kernel = {(void *)add, 4, 256, 0, values};
@@ -237,14 +272,16 @@ static const std::map<std::string, void (*)(float *)> ways = {
          MUST(cudaGraphAddKernelNode(&node, graph, nullptr, 0, &kernel));
          run_graph(graph);
      }},
-    {"beside_graph", [](float *x) {
+    {"beside_graph",
+     [](float *x) {
          cudaStream_t stream = new_stream(), other = new_stream();
          cudaGraph_t graph;
          MUST(cudaStreamBeginCapture(other, cudaStreamCaptureModeGlobal));
          launch(x, stream);
          MUST(cudaStreamEndCapture(other, &graph));
      }},
-    {"beside_spinner", [](float *x) {
+    {"beside_spinner",
+     [](float *x) {
          int *flag;
          function();
          MUST(cudaMallocHost(&flag, sizeof *flag));
