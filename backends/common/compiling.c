@@ -52,11 +52,22 @@ void hone_words_add_options(struct hone_words *words, const struct hone_source *
     }
 }
 
+/* A library's kernel stands in a header, and compilers warn of a #pragma once in the main file; GCC has no option
+ * against that. One that follows the start of a raw string may be data, and stays. */
+static void blank_pragma_once(char *text)
+{
+    static const char line[] = "\n#pragma once";
+    char *at = strstr(text, line);
+    if (at && !memmem(text, (size_t)(at - text), "R\"", 2))
+        memset(at + 1, ' ', strlen(line) - 1);
+}
+
 void hone_source_join(const struct hone_source *source, const char *prelude, struct hone_bytes *text)
 {
     const char *parts[] = {prelude, source->prologue, source->macros, source->text};
     for (size_t i = 0; i < HONE_COUNT_OF(parts); i++)
         hone_bytes_puts(text, parts[i] ? parts[i] : "");
+    blank_pragma_once(text->data);
 }
 
 void hone_binary_reject(struct hone_binary *binary, const struct hone_source *source, const char *format, ...)

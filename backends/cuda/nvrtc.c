@@ -166,8 +166,14 @@ static void add_toolkit_includes(struct hone_words *options)
         for (size_t j = 0; roots[i] && *roots[i] && j < HONE_COUNT_OF(layouts); j++)
             hone_words_add(&folders, hone_arena_format(&folders.arena, "%s/%s", roots[i], layouts[j]));
     add_include(&folders, "cuda_fp16.h", options);
-    add_include(&folders, "cuda/std/type_traits", options);
+    struct hone_words for_cccl = {0}; /* under nvcc too, a CCCL in $CPATH comes before that folder */
+    const char *cpath = getenv("CPATH");
+    for (char *rest = hone_arena_strdup(&for_cccl.arena, cpath ? cpath : ""), *folder; (folder = strsep(&rest, ":"));)
+        hone_words_add(&for_cccl, folder);
+    hone_words_add_all(&for_cccl, folders.items);
+    add_include(&for_cccl, "cuda/std/type_traits", options);
     free(library);
+    hone_words_free(&for_cccl);
     hone_words_free(&folders);
 }
 

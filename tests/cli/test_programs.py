@@ -57,6 +57,14 @@ def test_the_quicker_compiler_comes_first_and_the_choice_is_said():
     assert "time.h" in check(KERNEL + MAIN, code=2, Compiler="NVRTC").stderr
 
 
+@pytest.mark.parametrize("compiler", ["nvrtc", "nvcc"])
+def test_a_header_is_a_kernel_file_and_gets_the_cccl_in_cpath(compiler):
+    Path("cccl/cuda/std").mkdir(parents=True)
+    Path("cccl/cuda/std/type_traits").write_text("constexpr bool is_newer = true;\n")
+    source = "#pragma once\n#include <cuda/std/type_traits>\nstatic_assert(is_newer);\n" + KERNEL
+    assert check(source, env={"CPATH": f"absent:{Path.cwd()}/cccl"}, Compiler=compiler).stderr == ""
+
+
 def test_a_whole_program_is_batched_and_another_process_finds_that_in_the_cache(counted_nvcc):
     assert compile_space(KERNEL + MAIN, range(1, 17), counted_nvcc)["compiled"] == 16
     first_calls = calls()
