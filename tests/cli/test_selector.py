@@ -369,6 +369,22 @@ def test_users_text_stays_text():
         assert run("./main") == "|".join(texts) + "|"
 
 
+def test_strings_that_are_names_give_a_librarys_own_enumerators():
+    parameters = {"LOAD": ["lib::fast", "lib::io::slow", "plain"], "STORE": ["lib::fast"], "ODD": ["a", "b::", "c;"]}
+    axes = [{"Name": "K", "Kind": "Constant", "Values": [0, 1, 2]}]
+    time = "2 - (LOAD == ('lib::fast' if K == 0 else 'lib::io::slow' if K == 1 else 'plain'))"
+    export(store("s.h5", problem("p.json", parameters, Workloads=axes), ("GPU", "sm_90", time)), "-o", "s.h")
+    Path("main.cpp").write_text("""#include "s.h"
+namespace lib { enum class how {}; constexpr how fast{7}; namespace io { constexpr how slow{8}; } }
+constexpr lib::how plain{9};
+template <int K> constexpr p_policy policy = p_selector<K>{}(hone_arch_sm(90));
+static_assert(p_LOAD_named(policy<0>.LOAD) == lib::fast && p_LOAD_named(policy<1>.LOAD) == lib::io::slow);
+static_assert(p_LOAD_named(policy<2>.LOAD) == plain && p_STORE_named(policy<2>.STORE) == lib::fast);
+""")
+    run(*CXX17, "-fsyntax-only", "main.cpp")
+    assert "p_ODD_named" not in Path("s.h").read_text()
+
+
 def test_an_unfinished_sweep_is_exported_with_a_warning():
     path = store("p.h5", problem("p.json", {"x": [1, 2, 3]}), ("A", "sm_90", "2.5 - x"), state="interrupted")
     result = export(path)

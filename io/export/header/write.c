@@ -4,6 +4,7 @@
 #include <string.h>
 #include <xxhash.h>
 
+#include "core/problem/spell.h"
 #include "core/problem/types.h"
 #include "io/export/header/table.h"
 #include "io/export/header/text.h"
@@ -98,6 +99,29 @@ static const char *add_global(struct writer *writer, const char *stem, const cha
                                 &writer->arena);
 }
 
+/* Such as cub::BLOCK_LOAD_DIRECT. No other text of a user's stands bare in the header. */
+static bool is_qualified_name(const char *text)
+{
+    size_t length = hone_identifier_length(text);
+    return length && (!text[length] || (hone_starts_with(text + length, "::") && is_qualified_name(text + length + 2)));
+}
+
+/* From an enumerator to what its string names. It is a macro, as the header must compile where those are unknown. */
+static void define_named(struct writer *writer, const struct hone_dimension *dimension, const char *name,
+                         const char *const *literals)
+{
+    for (hone_choice c = 0; c < dimension->count; c++)
+        if (!is_qualified_name(hone_value_text(dimension->values[c], &writer->arena)))
+            return;
+    struct hone_bytes *text = &writer->parts.enums;
+    hone_bytes_printf(text, "#define %s(hone_value) (", add_global(writer, name, "named"));
+    for (hone_choice c = 0; c + 1 < dimension->count; c++)
+        hone_bytes_printf(text, " \\\n    (hone_value) == %s ? %s :", literals[c],
+                          hone_value_text(dimension->values[c], &writer->arena));
+    hone_bytes_printf(text, " \\\n    %s)\n\n",
+                      hone_value_text(dimension->values[dimension->count - 1], &writer->arena));
+}
+
 static void enumerate(struct writer *writer, const struct hone_dimension *dimension, struct column *column)
 {
     struct hone_arena *arena = &writer->arena;
@@ -114,6 +138,7 @@ static void enumerate(struct writer *writer, const struct hone_dimension *dimens
         hone_bytes_printf(text, "%s\"%s\"", c ? ", " : "",
                           hone_c_escape(hone_value_text(dimension->values[c], arena), arena));
     hone_bytes_puts(text, "};\n\n");
+    define_named(writer, dimension, name, column->literals);
 }
 
 /* No string can be a template argument, and in C++17 no float: so strings and an axis's floats become enums. */
