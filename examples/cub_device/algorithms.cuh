@@ -1,9 +1,9 @@
-// Two of CUB's device-wide algorithms, called with a policy selector or with none. hone and main.cu both call these.
+// Two of CUB's device-wide algorithms, called with a policy selector or with none. hone and the programs call these.
 #pragma once
 
 #include <cub/version.cuh>
 #if CUB_VERSION < 300500
-#error "This example needs CCCL 3.5 or later. Name its include folder in CPATH, as examples/README.md shows."
+#error "This example needs CCCL 3.5 or later. Name its include folder in CPATH, as docs/libraries.md shows."
 #endif
 
 #include <cub/device/device_adjacent_difference.cuh>

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 from example_copies import OPENCL_HAZARDS, copy_example, nvcc, only_failure, plant
-from harness import CASES, HONE, hone, hone_json, need_module, needs_gpu, rows
+from harness import CASES, EXAMPLES, HONE, hone, hone_json, need_module, needs_gpu, rows
 
 pytestmark = needs_gpu
 
@@ -53,6 +53,25 @@ def test_a_library_is_tuned_exported_compiled_and_run(name, values, checks):
     hone("export", problem.with_suffix(".h5"), "--format", "header", "-o", f"{problem.stem}_tuning.h")
     nvcc("-arch=native", "main.cu", "-o", "main")
     assert subprocess.check_output("./main", text=True).count(": right\n") == checks
+
+
+@pytest.mark.parametrize(
+    ("name", "values"),
+    [
+        ("sort", {"THREADS": [256], "ITEMS": [20, 21], "MODIFIER": ["cub::LOAD_CG"], "T": ["int8", "int64"]}),
+        ("difference", {"THREADS": [128], "T": ["uint8"]}),
+    ],
+)
+def test_cub_takes_an_exported_selector(name, values):
+    preprocess = ["nvcc", "-E", "-x", "cu", EXAMPLES / "cub_device/algorithms.cuh"]
+    if not shutil.which("nvcc") or b"needs CCCL" in subprocess.run(preprocess, capture_output=True, check=False).stderr:
+        pytest.skip("nvcc has no CCCL 3.5; name its folder in $CPATH")
+    problem = copy_example(f"cub_device/{name}", N=[1000003], **values)
+    hone("tune", problem)
+    assert {row["status"] for row in rows(f"{name}.h5")} == {"ok"}
+    hone("export", f"{name}.h5", "--format", "header", "-o", f"{name}_tuning.h")
+    nvcc("-O2", "-arch=native", f"{name}.cu", "-o", name)
+    assert subprocess.check_output(f"./{name}", text=True).count(": right,") == 8
 
 
 @pytest.fixture
