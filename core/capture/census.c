@@ -83,8 +83,8 @@ static void add_log(struct hone_reader log, bool add_up, struct hone_keyset *nam
         kernel->later_launch = HONE_MAX(kernel->later_launch, entry.later_launch);
         kernel->in_graph |= entry.in_graph;
     }
+    census->processes += own_launches != NULL;
     free(own_launches);
-    census->processes++;
 }
 
 static int by_time(const void *first, const void *second)

@@ -20,7 +20,8 @@ bool hone_census_log(const char *log, const struct hone_kernel_count *count, str
 
 struct hone_census {
     struct hone_kernel_count *kernels; /* the longest time first, and then by name */
-    size_t count, capacity, processes;
+    size_t count, capacity;
+    size_t processes; /* that launched any */
     struct hone_arena arena;
 };
 

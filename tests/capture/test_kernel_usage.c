@@ -43,6 +43,9 @@ static void check(const char *arch, const char *linking)
     assert_true(uses(&cubin, "plain", "weights"));
     assert_true(uses(&cubin, "direct", "first"));
     assert_false(uses(&cubin, "direct", "after"));
+    assert_true(uses(&cubin, "prints", "first"));
+    assert_false(uses(&cubin, "prints", "before"));
+    assert_true(uses(&cubin, "picks", "before") && uses(&cubin, "picks", "between") && uses(&cubin, "picks", "after"));
     assert_true(uses(&cubin, "calls", "second"));
     assert_false(uses(&cubin, "calls", "before"));
     assert_true(uses(&cubin, "dispatches", "chosen"));
@@ -54,6 +57,7 @@ static void check(const char *arch, const char *linking)
     struct hone_kernel_usage usage;
     assert_false(hone_kernel_usage_read(&cubin, "absent", &usage));
     assert_true(hone_kernel_usage_read(&cubin, "dispatches", &usage));
+    assert_int_equal(usage.variable_count, 7);
     for (const struct hone_module_variable *v = usage.variables; v < usage.variables + usage.variable_count; v++)
         assert_int_equal(v->holds_function, strcmp(v->mangled, "chosen") == 0 && strcmp(linking, "-rdc=true") == 0);
     free(usage.variables);

@@ -8,6 +8,16 @@ __device__ __noinline__ int read_second()
 __device__ int (*chosen)() = read_second;
 
 extern "C" {
+__global__ void prints(int *x)
+{
+    static int count;
+    assert(x);
+    printf("%d", first + count++);
+}
+__global__ void picks(int *x)
+{
+    *x = (*x == 1 ? before : *x == 2 ? between : after)[x[1]];
+}
 __global__ void plain(float *x)
 {
     atomicAdd(x, __shfl_down_sync(~0U, x[1], 1));

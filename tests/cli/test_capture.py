@@ -121,7 +121,7 @@ def test_a_name_that_fits_none_or_several_gives_the_names_and_no_file(kernel, wo
         ({"launches": 3}, None, 1, "ended while it was being recorded"),
         ({"launches": 0, "in_graph": True}, None, 2, "only inside a CUDA graph; run the program without graphs"),
         ({"launches": 3, "in_graph": True, "later": 6}, "it is in a graph", 2, "launch 6 is outside a graph"),
-        ({"launches": 3}, "it uses a texture", 2, "launch 3 of add() cannot be captured: it uses a texture"),
+        ({"launches": 3}, "it uses a texture", 2, "launch 3 of add cannot be captured: it uses a texture"),
     ],
 )
 def test_a_launch_with_no_record_is_explained(counts, refusal, code, words):

@@ -24,6 +24,10 @@ char *hone_cuda_demangle(const char *mangled)
 {
     mangled = skip_file_prefix(mangled);
     char *name = hone_starts_with(mangled, "_Z") ? demangle(mangled, NULL, NULL, &(int){0}) : NULL;
+    /* nvcc also puts a namespace of its own round static names. */
+    const char *inner = name && hone_starts_with(name, "_INTERNAL_") ? strstr(name, "::") : NULL;
+    if (inner)
+        memmove(name, inner + 2, strlen(inner + 2) + 1);
     return name ? name : hone_strdup(mangled);
 }
 

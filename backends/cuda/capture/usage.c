@@ -45,12 +45,13 @@ static void follow_relocations(struct walk *walk, size_t section, const bool *sl
 static void follow_code(struct walk *walk, struct hone_elf_section code)
 {
     bool *slots = hone_alloc(ADDRESS_SLOTS, sizeof *slots);
+    size_t indexed_reads = 0, register_calls = 0;
     for (; code.content.left && !code.content.broken; hone_get_u64(&code.content)) {
         uint64_t word = hone_get_u64(&code.content);
         walk->usage->has_textures |= is_texture_instruction(word);
-        walk->reaches_all |=
-            hone_indexes_bank(word, HONE_ADDRESSES_BANK) || hone_bit_field(word, 0, 12) == CALL_THROUGH_REGISTER;
-        if (!hone_reads_bank(word, HONE_ADDRESSES_BANK))
+        indexed_reads += hone_indexes_bank(word, HONE_ADDRESSES_BANK);
+        register_calls += hone_bit_field(word, 0, 12) == CALL_THROUGH_REGISTER;
+        if (!hone_reads_bank(word, HONE_ADDRESSES_BANK) || hone_indexes_bank(word, HONE_ADDRESSES_BANK))
             continue;
         /* A load may be two slots wide. */
         uint64_t slot = hone_bank_offset(word) / sizeof(uint64_t) % ADDRESS_SLOTS;
@@ -58,6 +59,8 @@ static void follow_code(struct walk *walk, struct hone_elf_section code)
         if (hone_bit_field(word, 0, 12) == HONE_LOAD_CONSTANT_UNIFORM && slot % 2 == 0)
             slots[slot + 1] = true;
     }
+    /* The two together call a function of the driver's, such as printf. Either alone may lead anywhere. */
+    walk->reaches_all |= indexed_reads > register_calls || (register_calls && !indexed_reads);
     struct hone_elf_section bank;
     for (size_t i = 0; hone_elf_section_at(walk->cubin, i, &bank); i++)
         if (strcmp(bank.name, ".nv.constant4") == 0)
@@ -94,9 +97,11 @@ static bool holds_function(const struct hone_bytes *cubin, const Elf64_Sym *vari
     return false;
 }
 
+/* The others are the compiler's, a library's, or inside a function (_ZZ), where no problem can name them. */
 static bool is_users(const char *name)
 {
-    return *name != '$' && *name != '.' && (!hone_starts_with(name, "__") || hone_starts_with(name, "__nv_static_"));
+    return *name != '$' && *name != '.' && (!hone_starts_with(name, "__") || hone_starts_with(name, "__nv_static_")) &&
+           !strstr(name, "_ZZ") && !strstr(name, "4cuda3std") && !strstr(name, "6thrust");
 }
 
 /* A __constant__ variable can always be reached, through a generic address. */

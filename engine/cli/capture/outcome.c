@@ -60,7 +60,7 @@ static bool refuse_unknown(const struct hone_census *census, const char *typed, 
         hone_fail(error, HONE_FAULT_INPUT,
                   "no kernel '%s' was launched; the nearest is '%s', and these were seen:", typed, spelling.nearest);
     else
-        hone_fail(error, HONE_FAULT_INPUT, "no kernel '%s' was launched, nor any other", typed);
+        hone_fail(error, HONE_FAULT_INPUT, "no kernel '%s' was launched, and no other was seen", typed);
     hone_arena_clear(&stems);
     return false;
 }
@@ -105,7 +105,8 @@ static bool check_recorded(const char *folder, const struct hone_kernel_count *k
                      kernel->launches, kernel->launches == 1 ? "" : "s");
 }
 
-static void explain_refusal(const struct hone_kernel_count *kernel, uint64_t launch, struct hone_error *error)
+static void explain_refusal(const struct hone_kernel_count *kernel, const struct hone_capture_request *request,
+                            struct hone_error *error)
 {
     if (kernel->in_graph && kernel->later_launch)
         hone_fail(error, error->fault, "%s; launch %" PRIu64 " is outside a graph", error->message,
@@ -113,7 +114,7 @@ static void explain_refusal(const struct hone_kernel_count *kernel, uint64_t lau
     else if (kernel->in_graph && strstr(error->message, "graph"))
         hone_fail(error, error->fault,
                   "%s; run the program without graphs, or choose a launch outside one with --launch", error->message);
-    hone_fail_at(error, "launch %" PRIu64 " of %.300s cannot be captured", launch, kernel->name);
+    hone_fail_at(error, "launch %" PRIu64 " of %.300s cannot be captured", request->launch, request->kernel);
 }
 
 static void describe(const struct hone_record *record, uint64_t launch, struct hone_bytes *notes)
@@ -150,7 +151,7 @@ struct hone_record *hone_capture_choose(const char *folder, const struct hone_ca
     if (check_recorded(place, kernel, request->launch, error))
         record = hone_record_read(place, error);
     else
-        explain_refusal(kernel, request->launch, error);
+        explain_refusal(kernel, request, error);
     free(place);
     if (record)
         describe(record, request->launch, notes);

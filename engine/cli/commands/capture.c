@@ -87,8 +87,8 @@ static bool run_program(struct capture *capture, struct hone_error *error)
 /* The driver says nothing if it cannot load the recorder. */
 static void explain_silence(const struct capture *capture)
 {
-    hone_note("no process started CUDA with hone's recorder. On other nodes it needs the variables " INJECTION_VARIABLE
-              " and " HONE_CAPTURE_VARIABLE " (mpirun -x passes them on), and a shared working directory");
+    hone_note("a process is watched only if it has the variables " INJECTION_VARIABLE " and " HONE_CAPTURE_VARIABLE
+              "; on other nodes it needs mpirun -x for both, and a shared working directory");
     if (!dlopen(capture->recorder, RTLD_LAZY | RTLD_LOCAL))
         hone_note("here the recorder cannot be loaded: %s", dlerror());
 }
@@ -99,7 +99,7 @@ static void explain_failure(const struct capture *capture, const struct hone_cen
         hone_note("%s was ended by a signal: %s", capture->words[0], strsignal(WTERMSIG(capture->status)));
     else if (capture->status)
         hone_note("%s ended with exit code %d", capture->words[0], WEXITSTATUS(capture->status));
-    if (!census->processes)
+    if (!census->count)
         explain_silence(capture);
 }
 
