@@ -140,24 +140,30 @@ __global__ void k(const __grid_constant__ CUtensorMap a, const CUtensorMap *c, i
 {
     __shared__ alignas(128) half tile[BM][32];
     load(&a, tile, blockIdx.x, blockIdx.y);
+    asm("wgmma.fence.sync.aligned;");
     tma_store(c, tile);
 }
 """
 
-TMA_PROGRAM = """CUtensorMap make(void *address, int rows, int columns)
+TMA_PROGRAM = """namespace old { template <int ROWS> void encode_into(CUtensorMap *map, int rows, int columns) {} }
+template <int ROWS> void encode_into(CUtensorMap *map, int rows, int columns)
+{
+    uint64_t sizes[2] = {(uint64_t)columns, (uint64_t)rows}, strides[] = {4, (columns + 8) * sizeof(float)};
+    uint32_t box[2] = {16, ROWS}, steps[2] = {1, 1};
+    cuTensorMapEncodeTiled(map, CUtensorMapDataType::CU_TENSOR_MAP_DATA_TYPE_FLOAT32, 2, address, sizes, strides + 1,
+                           box, steps, CU_TENSOR_MAP_INTERLEAVE_NONE, CU_TENSOR_MAP_SWIZZLE_64B,
+                           CU_TENSOR_MAP_L2_PROMOTION_L2_128B, CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE);
+}
+CUtensorMap make(int rows, int columns)
 {
     CUtensorMap map{};
-    uint64_t sizes[2] = {(uint64_t)columns, (uint64_t)rows}, strides[] = {(columns + 8) * sizeof(float)};
-    uint32_t box[2] = {16, BM}, steps[2] = {1, 1};
-    cuTensorMapEncodeTiled(&map, CUtensorMapDataType::CU_TENSOR_MAP_DATA_TYPE_FLOAT32, 2, address,
-                           sizes, strides, box, steps, CU_TENSOR_MAP_INTERLEAVE_NONE, CU_TENSOR_MAP_SWIZZLE_64B,
-                           CU_TENSOR_MAP_L2_PROMOTION_L2_128B, CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE);
+    encode_into<BM>(&map, rows, columns);
     return map;
 }
 int main()
 {
     const int m = 2048;
-    CUtensorMap a = make(first, m, 512), c = make(second, 40, m), *stored;
+    CUtensorMap a = make(m, 512), c = make(40, m), *stored;
     cudaMemcpy(stored, &c, sizeof c, cudaMemcpyHostToDevice);
     k<<<m / BM, 128>>>(a, stored, m);
 }
@@ -181,5 +187,6 @@ def test_a_tensor_map_that_no_call_encodes_is_guessed_from_the_tile():
     arguments, notes = draft("k.cu", TMA_KERNEL)
     assert arguments["a"]["TensorMap"] == {"Sizes": ["ProblemSize[0]", "ProblemSize[1]"], "Box": [32, "BM"]}
     assert (arguments["a_data"]["Type"], arguments["a"]["$comment"]) == ("half", "guessed")
-    assert json.loads(Path("k.json").read_text())["KernelSpecification"]["GridDivY"] == ["BM"]
+    specification = json.loads(Path("k.json").read_text())["KernelSpecification"]
+    assert (specification["GridDivY"], specification["CompilerOptions"]) == (["BM"], ["-arch=sm_90a"])
     assert "a block for each box" in notes

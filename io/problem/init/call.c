@@ -67,15 +67,19 @@ static bool read_hip_launch(const struct hone_kernel_file *file, size_t at, stru
     return true;
 }
 
-/* After `pointer = &kernel;`, the next call of the pointer. */
+/* After `pointer = &kernel;` or `pointer = kernel<T>;`, the next call of the pointer. */
 static bool read_indirect_call(const struct hone_kernel_file *file, size_t at, struct hone_call *call)
 {
     size_t equals = at - 1 - hone_is_at(file, at - 1, "&");
-    if (!hone_is_at(file, equals, "=") || !hone_is_at(file, at + 1, ";"))
+    struct hone_tokens given =
+        hone_is_at(file, at + 1, "<") ? hone_tokens_inside(file, at + 1) : (struct hone_tokens){at, at};
+    if (!hone_is_at(file, equals, "=") || !hone_is_at(file, given.end + 1, ";"))
         return false;
     for (size_t t = at; t < call->caller->body.end; t++)
-        if (strcmp(file->tokens[t], file->tokens[equals - 1]) == 0 && read_call(file, t, call))
+        if (strcmp(file->tokens[t], file->tokens[equals - 1]) == 0 && read_call(file, t, call)) {
+            call->template_arguments = given;
             return true;
+        }
     return false;
 }
 
@@ -158,6 +162,18 @@ static const char *follow_allocation(struct walk *walk, struct frame frame, size
     return follow(walk, frame, hone_tokens_item(file, hone_tokens_inside(file, name + 1), 1), HONE_ASPECT_X);
 }
 
+/* The macro or function that a call names. Of several, it is the last before the call, as each namespace may have one.
+ */
+static const struct hone_definition *find_callee(const struct hone_kernel_file *file, const struct hone_call *call)
+{
+    const struct hone_definition *callee = NULL;
+    for (const struct hone_definition *at = file->definitions; at < file->definitions + file->definition_count; at++)
+        if (at->kind != HONE_DEFINES_OTHER && hone_is_at(file, call->at, at->name) &&
+            (!callee || at->all.first < call->at))
+            callee = at;
+    return callee;
+}
+
 /* The selected part of a value that a list gives, as `{a, b}` or `{.n = b}` does. */
 static const char *follow_item(struct walk *walk, struct frame frame, struct hone_tokens list, enum hone_aspect aspect)
 {
@@ -181,24 +197,25 @@ static const char *follow_item(struct walk *walk, struct frame frame, struct hon
 static const char *follow_filling(struct walk *walk, struct frame frame, size_t at, enum hone_aspect aspect)
 {
     struct hone_kernel_file *file = walk->file;
-    size_t open = at, number = 0;
-    while (!hone_is_at(file, --open, "; { }") && open > frame.function->body.first &&
-           !(hone_is_at(file, open, "(") && hone_tokens_inside(file, open).end > at))
-        continue;
     struct hone_call call = {0};
-    if (!read_call(file, open - 1, &call))
-        return NULL;
+    size_t name = at, number = 0;
+    do
+        if (name <= frame.function->body.first || hone_is_at(file, --name, "; { }"))
+            return NULL;
+    while (!hone_is_identifier(file->tokens[name]) || !read_call(file, name, &call) || call.arguments.end <= at);
     while (hone_tokens_item(file, call.arguments, number).end < HONE_MIN(at, call.arguments.end))
         number++;
     if (number == 0 && hone_has_part(file->tokens[call.at], "memcpy"))
         return follow(walk, frame, hone_tokens_item(file, call.arguments, 1), aspect);
-    for (const struct hone_definition *callee = file->definitions; callee < file->definitions + file->definition_count;
-         callee++)
-        if (callee->kind == HONE_DEFINES_FUNCTION && hone_is_at(file, call.at, callee->name)) {
-            size_t name = hone_template_item(file, callee->parameters, number).end - 1;
-            return follow(walk, (struct frame){callee, callee->body.end, &call, &frame},
-                          (struct hone_tokens){name, name + 1}, aspect);
-        }
+    const struct hone_definition *callee = find_callee(file, &call);
+    if (callee && callee->kind == HONE_DEFINES_FUNCTION) {
+        struct hone_tokens parameter = hone_template_item(file, callee->parameters, number);
+        size_t end = hone_tokens_find(file, parameter, "[ =", true);
+        if (call.launch.first || !hone_tokens_have(file, parameter, "* & ["))
+            return NULL;
+        return follow(walk, (struct frame){callee, callee->body.end, &call, &frame}, (struct hone_tokens){end - 1, end},
+                      aspect);
+    }
     return number == 0 && hone_has_part(file->tokens[call.at], "encode")
                ? follow_item(walk, frame, call.arguments, aspect)
                : NULL;
@@ -303,11 +320,16 @@ static const char *follow_assignments(struct walk *walk, struct frame frame, con
     return optional;
 }
 
+/* Among those of the function or of its template; HONE_ABSENT if the name is none of them. */
 static size_t parameter_number(const struct hone_kernel_file *file, const struct hone_definition *function,
-                               const char *name)
+                               const char *name, bool is_template)
 {
+    struct hone_tokens list =
+        is_template
+            ? hone_template_parameters(file, (struct hone_tokens){function->all.first, function->parameters.first})
+            : function->parameters;
     size_t number = 0;
-    for (size_t t = function->parameters.first; t < function->parameters.end; t++) {
+    for (size_t t = list.first; t < list.end; t++) {
         if (strcmp(file->tokens[t], name) == 0)
             return number;
         number += hone_is_at(file, t, ",");
@@ -315,14 +337,22 @@ static size_t parameter_number(const struct hone_kernel_file *file, const struct
     return HONE_ABSENT;
 }
 
-static const char *follow_parameter(struct walk *walk, struct frame frame, size_t number, enum hone_aspect aspect)
+static struct hone_tokens argument_of(const struct hone_kernel_file *file, const struct hone_call *call, size_t number,
+                                      bool is_template)
+{
+    return is_template ? hone_template_item(file, call->template_arguments, number)
+                       : hone_tokens_item(file, call->arguments, number);
+}
+
+static const char *follow_parameter(struct walk *walk, struct frame frame, size_t number, bool is_template,
+                                    enum hone_aspect aspect)
 {
     if (frame.outer)
-        return follow(walk, *frame.outer, hone_tokens_item(walk->file, frame.call->arguments, number), aspect);
+        return follow(walk, *frame.outer, argument_of(walk->file, frame.call, number, is_template), aspect);
     const char *value = NULL;
     for (struct hone_call call = {0}; !value && hone_next_call(walk->file, frame.function, &call);)
         value = follow(walk, (struct frame){.function = call.caller, .at = call.at},
-                       hone_tokens_item(walk->file, call.arguments, number), aspect);
+                       argument_of(walk->file, &call, number, is_template), aspect);
     return value;
 }
 
@@ -365,10 +395,11 @@ static const char *follow_name(struct walk *walk, struct frame frame, const char
 {
     const struct hone_follower *follower = walk->follower;
     const struct hone_macro_use *macro = hone_kernel_file_macro(walk->file, name);
-    size_t number = parameter_number(walk->file, frame.function, name);
+    bool is_template = parameter_number(walk->file, frame.function, name, true) != HONE_ABSENT;
+    size_t number = parameter_number(walk->file, frame.function, name, is_template);
     if (frame.outer && frame.function->kind == HONE_DEFINES_MACRO)
         return number == HONE_ABSENT ? follow_name(walk, *frame.outer, name, aspect)
-                                     : follow_parameter(walk, frame, number, aspect);
+                                     : follow_parameter(walk, frame, number, is_template, aspect);
     const char *value = is_in_caller(walk, frame) ? look_up(follower->locals, name) : NULL;
     value = value ? value : look_up(follower->macros, name);
     if (value)
@@ -379,8 +410,8 @@ static const char *follow_name(struct walk *walk, struct frame frame, const char
     walk->is_in_size |= json_object_get(follower->size_sources, name) != NULL;
     value = macro ? follow_macro(walk, frame, macro, aspect) : follow_assignments(walk, frame, name, aspect);
     if (!value && !macro)
-        value =
-            number != HONE_ABSENT ? follow_parameter(walk, frame, number, aspect) : follow_global(walk, name, aspect);
+        value = number != HONE_ABSENT ? follow_parameter(walk, frame, number, is_template, aspect)
+                                      : follow_global(walk, name, aspect);
     value = value == lost ? NULL : value;
     walk->is_in_size = was_in_size;
     if (macro || is_in_caller(walk, frame)) {
@@ -405,20 +436,18 @@ static const char *follow_inline(struct walk *walk, struct frame frame, const st
                                  enum hone_aspect aspect)
 {
     const struct hone_kernel_file *file = walk->file;
-    const char *value = NULL;
-    for (const struct hone_definition *at = file->definitions; at < file->definitions + file->definition_count; at++) {
-        if (value || at->kind == HONE_DEFINES_OTHER || strcmp(at->name, file->tokens[call->at]) != 0)
-            continue;
-        struct hone_tokens body = at->body;
+    const struct hone_definition *callee = find_callee(file, call);
+    if (!callee)
+        return NULL;
+    struct hone_tokens body = callee->body;
+    if (callee->kind == HONE_DEFINES_FUNCTION) {
         for (size_t t = body.first; walk->selection && t < body.end; t++)
             body.first = hone_is_at(file, t, "return") ? t : body.first;
-        if (at->kind == HONE_DEFINES_FUNCTION && hone_is_at(file, body.first++, "return"))
-            body.end = hone_tokens_find(file, body, ";", false);
-        else if (at->kind == HONE_DEFINES_FUNCTION)
-            continue;
-        value = follow(walk, (struct frame){at, body.first, call, &frame}, body, aspect);
+        if (!hone_is_at(file, body.first++, "return"))
+            return NULL;
+        body.end = hone_tokens_find(file, body, ";", false);
     }
-    return value;
+    return follow(walk, (struct frame){callee, body.first, call, &frame}, body, aspect);
 }
 
 static const char *follow_call(struct walk *walk, struct frame frame, const struct hone_call *call,
@@ -572,6 +601,18 @@ static const char *follow_operations(struct walk *walk, struct frame frame, stru
     }
 }
 
+/* An element of `array + 1`. */
+static const char *follow_shifted(struct walk *walk, struct frame frame, struct hone_tokens range,
+                                  enum hone_aspect aspect)
+{
+    const struct hone_selection *selection = walk->selection;
+    walk->selection = &(struct hone_selection){
+        NULL, selection->number + strtoull(walk->file->tokens[range.end - 1], NULL, 0), selection->inner};
+    const char *value = follow(walk, frame, (struct hone_tokens){range.first, range.end - 2}, aspect);
+    walk->selection = selection;
+    return value;
+}
+
 /* Of `argc > 1 ? atoi(argv[1]) : 4096`, either way round. Any other choice is unknown. */
 static const char *follow_default(struct walk *walk, struct frame frame, struct hone_tokens range,
                                   enum hone_aspect aspect)
@@ -591,9 +632,16 @@ static const char *follow(struct walk *walk, struct frame frame, struct hone_tok
     walk->depth++;
     range.first += walk->selection && hone_is_at(walk->file, range.first, "& *");
     size_t list = walk->selection ? hone_tokens_find(walk->file, range, "{", false) : range.end;
-    const char *value = list < range.end ? follow_item(walk, frame, hone_tokens_inside(walk->file, list), aspect)
-                        : hone_tokens_have(walk->file, range, "?") ? follow_default(walk, frame, range, aspect)
-                                                                   : follow_operations(walk, frame, range, aspect);
+    const char *value;
+    if (list < range.end)
+        value = follow_item(walk, frame, hone_tokens_inside(walk->file, list), aspect);
+    else if (walk->selection && !walk->selection->member && range.end == range.first + 3 &&
+             hone_is_at(walk->file, range.first + 1, "+"))
+        value = follow_shifted(walk, frame, range, aspect);
+    else if (hone_tokens_have(walk->file, range, "?"))
+        value = follow_default(walk, frame, range, aspect);
+    else
+        value = follow_operations(walk, frame, range, aspect);
     walk->depth--;
     return value;
 }

@@ -42,7 +42,7 @@ struct hone_follower {
     const json_t *sizes;                    /* the names for values of variables, keyed by the value */
     const json_t *size_sources;             /* the macros and variables that the sizes come from */
     const char *input;                      /* stands for a number that the program reads when it runs; may be NULL */
-    const char *unknown;        /* likewise, for any operand that cannot be followed */
+    const char *unknown;                    /* likewise, for any operand that cannot be followed */
     json_t *constants; /* the compiler's values of constant expressions; one that is missing is added as null */
     json_t *sources;   /* gets the macros and the caller's variables that the result came from, with their values */
 };

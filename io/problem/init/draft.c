@@ -153,6 +153,17 @@ static void tune_an_option(struct hone_problem_draft *draft)
                           json_string(is_cuda ? "-maxrregcount={REGISTERS}" : "-O{OPTIMIZATION}"));
 }
 
+/* Without its option, the compiler refuses the instructions that only Hopper has. */
+static void ask_for_hopper(struct hone_problem_draft *draft)
+{
+    for (size_t t = 0; draft->file->language == HONE_LANGUAGE_CUDA && t < draft->file->text_count; t++)
+        if (*draft->file->tokens[t] == '"' && hone_has_part(draft->file->tokens[t], "wgmma. setmaxnreg.")) {
+            json_array_append_new(json_object_get(draft->specification, "CompilerOptions"),
+                                  json_string("-arch=sm_90a"));
+            return;
+        }
+}
+
 /* If the defaults are the program as it runs today, their output is the right one. */
 static bool knows_todays_configuration(const struct hone_problem_draft *draft)
 {
@@ -183,6 +194,7 @@ json_t *hone_draft_problem(struct hone_problem_draft *draft, const json_t *files
     while (hone_next_call(draft->file, &draft->file->function, &draft->call) && has_grid && !draft->call.launch.first)
         continue;
 
+    ask_for_hopper(draft);
     count_axes(draft);
     hone_draft_template(draft);
     hone_draft_sizes(draft);

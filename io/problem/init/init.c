@@ -100,7 +100,7 @@ static json_t *make_draft(const struct hone_init_request *request, struct hone_k
     struct hone_problem_draft draft = {.file = file,
                                        .findings = &findings,
                                        .reached = hone_kernel_file_reach(file, file->function.all),
-                                       
+
                                        .given_macros = defines,
                                        .captured = captured};
     hone_init_try(request, &draft, files, &findings, notes);
@@ -115,7 +115,9 @@ static json_t *make_draft(const struct hone_init_request *request, struct hone_k
 json_t *hone_init_draft(const struct hone_init_request *request, const struct hone_captured_names *captured,
                         struct hone_bytes *notes, struct hone_error *error)
 {
-    struct hone_kernel_file file = {.folders = request->folders, .folder_count = request->folder_count, .variables = captured ? captured->variables : NULL};
+    struct hone_kernel_file file = {.folders = request->folders,
+                                    .folder_count = request->folder_count,
+                                    .variables = captured ? captured->variables : NULL};
     if (!hone_language_of_path(request->source, &file.language)) {
         hone_fail(error, HONE_FAULT_INPUT,
                   "%s: its extension names no language; give a .cu, .hip, .cl, .c or .cpp file", request->source);

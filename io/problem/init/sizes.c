@@ -37,13 +37,13 @@ static bool is_given_count(const struct hone_problem_draft *draft, struct hone_e
            (declaration->whole || declaration->number < draft->file->parameters.count);
 }
 
-/* With several counts, or a table of many rows, the vectors are taken for matrices. */
+/* With several counts, a tensor map or a table of many rows, the vectors are taken for matrices. */
 static bool guesses_matrices(struct hone_problem_draft *draft)
 {
     size_t counts = 0;
     for (const struct hone_declaration *at = draft->file->arguments; at; at = hone_next_declaration(at)) {
         struct hone_element element = hone_draft_element(draft, at);
-        if (hone_is_table(draft, element) && !hone_draft_used_length(draft, element))
+        if (hone_is_tensor_map(at) || (hone_is_table(draft, element) && !hone_draft_used_length(draft, element)))
             return true;
         counts += is_given_count(draft, element) && !hone_is_block_name(at->name);
     }

@@ -6,6 +6,10 @@
 #include "core/problem/tensor_map.h"
 #include "io/problem/init/draft.h"
 
+enum {
+    LEAST_GUESSED_DEPTH = 4, /* of each axis after the second */
+};
+
 /* The arguments of cuTensorMapEncodeTiled. */
 enum part {
     PART_TYPE = 1,
@@ -46,7 +50,7 @@ static const char *or_guess(struct encoding *encoding, const char *known, const 
     return known ? known : guess;
 }
 
-/* The kernel's first array in shared memory that has that many axes; else one of rank 0. */
+/* The kernel's first array in shared memory that has so many axes; else a float. */
 static struct hone_declaration find_tile(struct hone_problem_draft *draft, int least_rank)
 {
     struct hone_kernel_file *file = draft->file;
@@ -132,62 +136,99 @@ static void divide_grid(struct hone_problem_draft *draft, const json_t *box)
                                        json_pack("{s[O]}", keys[axis], json_array_get(box, axis)));
 }
 
+/* Sets the vector's Type. A map has no type for 8-bit floats, so the tile tells them from bytes. */
+static uint32_t draft_type(struct encoding *encoding, const struct hone_declaration *tile, json_t *vector)
+{
+    struct hone_element element = hone_draft_element(encoding->draft, tile);
+    struct hone_type type;
+    const char *name = follow_type(encoding, &type);
+    if (!name || (hone_is_fp8(element.type.kind) && type.kind == HONE_TYPE_UINT8)) {
+        encoding->is_guessed |= !name;
+        name = element.type.kind == HONE_TYPE_OTHER ? "float" : element.name;
+        type = element.type.kind == HONE_TYPE_OTHER ? (struct hone_type){HONE_TYPE_FLOAT32, .lanes = 1} : element.type;
+    }
+    json_object_set_new(vector, "Type", json_string(name));
+    return hone_type_bytes(type);
+}
+
+static json_t *draft_box(struct encoding *encoding, const struct hone_declaration *tile, int rank)
+{
+    json_t *box = json_array();
+    for (int axis = 0; axis < rank; axis++) {
+        const char *side = axis < tile->rank ? tile_side(encoding->draft, tile, axis) : NULL;
+        side = or_guess(encoding, follow_part(encoding, PART_BOX, axis, true), side ? side : axis < 2 ? "32" : "1");
+        json_array_append_new(box, hone_draft_expression(side));
+    }
+    return box;
+}
+
+/* Sets Sizes, and Strides unless the tensor is dense. Gives the elements that it spans, which the axis with the widest
+ * reach decides: that need not be the last. */
+static const char *draft_shape(struct encoding *encoding, json_t *map, const json_t *box, uint32_t element_bytes)
+{
+    struct hone_problem_draft *draft = encoding->draft;
+    json_t *sizes = json_array(), *strides = json_array();
+    const char *span = "1", *dense = "1"; /* the second is the next stride of a dense tensor */
+    double widest = 0;
+    bool is_dense = true;
+    for (int axis = 0; axis < (int)json_array_size(box); axis++) {
+        int64_t count = hone_draft_integer(follow_part(encoding, PART_SIZES, axis, false));
+        int64_t step =
+            axis ? hone_draft_integer(follow_part(encoding, PART_STRIDES, axis - 1, false)) / element_bytes : 1;
+        const char *size = or_guess(encoding, count ? hone_draft_count(draft, count) : NULL, NULL);
+        if (!size && axis >= 2)
+            size = hone_arena_format(&draft->file->arena, "%d",
+                                     (int)HONE_MAX(json_integer_value(json_array_get(box, axis)), LEAST_GUESSED_DEPTH));
+        else if (!size)
+            size = draft->call.caller ? hone_draft_guessed_elements(draft, true)
+                                      : hone_draft_guessed_size(draft, "N", axis);
+        const char *stride = step ? hone_draft_count(draft, step) : dense;
+        encoding->is_guessed |= !step && count != 1;
+        is_dense &= strcmp(stride, dense) == 0;
+        dense = hone_draft_product(draft, stride, size);
+        span = count != 1 && (!count || !step || (double)count * (double)step > widest) ? dense : span;
+        widest = HONE_MAX(widest, (double)count * (double)step);
+        json_array_append_new(sizes, hone_draft_expression(size));
+        if (axis)
+            json_array_append_new(strides, hone_draft_expression(stride));
+    }
+    json_object_update_new(map, json_pack("{so sO*}", "Sizes", sizes, "Strides", is_dense ? NULL : strides));
+    json_decref(strides);
+    return span;
+}
+
+static void draft_modes(struct encoding *encoding, json_t *map, int rank)
+{
+    json_t *steps = json_array();
+    for (int axis = 0; axis < rank; axis++) {
+        const char *step = or_guess(encoding, follow_part(encoding, PART_ELEMENT_STRIDES, axis, true), "1");
+        json_array_append_new(steps, hone_draft_expression(step));
+        if (strcmp(step, "1") != 0)
+            json_object_set(map, "ElementStrides", steps);
+    }
+    json_decref(steps);
+    set_mode(encoding, map, "Interleave", PART_INTERLEAVE);
+    set_mode(encoding, map, "Swizzle", PART_SWIZZLE);
+    set_mode(encoding, map, "L2Promotion", PART_L2_PROMOTION);
+    if (strstr(or_guess(encoding, follow_part(encoding, PART_FILL, -1, false), ""), "NAN"))
+        json_object_set_new(map, "NanFill", json_true());
+}
+
 json_t *hone_draft_tensor_map(struct hone_problem_draft *draft, const struct hone_declaration *declaration,
                               const struct hone_selection *selection, json_t *vector, bool *is_guessed)
 {
     struct encoding encoding = {draft, declaration, selection != NULL, false};
-    int rank = (int)HONE_MIN(
-        hone_draft_integer(or_guess(&encoding, follow_part(&encoding, PART_RANK, -1, false), guess_rank(draft))),
-        HONE_MAX_TENSOR_AXES);
+    const char *axes = or_guess(&encoding, follow_part(&encoding, PART_RANK, -1, false), guess_rank(draft));
+    int rank = (int)HONE_MAX(1, HONE_MIN(hone_draft_integer(axes), HONE_MAX_TENSOR_AXES));
     struct hone_declaration tile = find_tile(draft, rank);
-    struct hone_element element = hone_draft_element(draft, &tile);
-    struct hone_type type;
-    const char *type_name = follow_type(&encoding, &type);
-    bool is_tile_typed = tile.rank && element.type.kind != HONE_TYPE_OTHER;
-    if (!type_name || (is_tile_typed && hone_is_fp8(element.type.kind) && type.kind == HONE_TYPE_UINT8)) {
-        encoding.is_guessed |= !type_name;
-        type_name = is_tile_typed ? element.name : "float";
-        type = is_tile_typed ? element.type : (struct hone_type){HONE_TYPE_FLOAT32, .lanes = 1};
-    }
-    json_t *sizes = json_array(), *strides = json_array(), *box = json_array(), *steps = json_array();
-    const char *elements = "1"; /* of the axes so far */
-    bool is_dense = true, has_steps = false;
-    for (int axis = 0; axis < rank; axis++) {
-        int64_t today = hone_draft_integer(follow_part(&encoding, PART_SIZES, axis, false));
-        int64_t stride =
-            axis ? hone_draft_integer(follow_part(&encoding, PART_STRIDES, axis - 1, false)) / hone_type_bytes(type)
-                 : 0;
-        const char *side = axis < tile.rank ? tile_side(draft, &tile, axis) : NULL;
-        side = or_guess(&encoding, follow_part(&encoding, PART_BOX, axis, true), side ? side : axis < 2 ? "32" : "1");
-        const char *size = or_guess(&encoding, today ? hone_draft_count(draft, today) : NULL,
-                                    axis >= 2                           ? side
-                                    : rank > 1 && draft->grid_axes == 1 ? "1024"
-                                                                        : hone_draft_guessed_size(draft, "N", axis));
-        const char *step = follow_part(&encoding, PART_ELEMENT_STRIDES, axis, true);
-        is_dense &= !stride || strcmp(elements, hone_draft_count(draft, stride)) == 0;
-        has_steps |= step && strcmp(step, "1") != 0;
-        elements = stride ? hone_draft_count(draft, stride) : elements;
-        if (axis)
-            json_array_append_new(strides, hone_draft_expression(elements));
-        json_array_append_new(sizes, hone_draft_expression(size));
-        json_array_append_new(box, hone_draft_expression(side));
-        json_array_append_new(steps, hone_draft_expression(step ? step : "1"));
-        elements = hone_draft_product(draft, elements, size);
-    }
-    json_t *map = json_pack("{so so so so}", "Sizes", sizes, "Strides", strides, "Box", box, "ElementStrides", steps);
-    if (is_dense)
-        json_object_del(map, "Strides");
-    if (!has_steps)
-        json_object_del(map, "ElementStrides");
-    set_mode(&encoding, map, "Interleave", PART_INTERLEAVE);
-    set_mode(&encoding, map, "Swizzle", PART_SWIZZLE);
-    set_mode(&encoding, map, "L2Promotion", PART_L2_PROMOTION);
-    if (strstr(or_guess(&encoding, follow_part(&encoding, PART_FILL, -1, false), ""), "NAN"))
-        json_object_set_new(map, "NanFill", json_true());
+    json_t *map = json_object(), *box = draft_box(&encoding, &tile, rank);
+    const char *span = draft_shape(&encoding, map, box, draft_type(&encoding, &tile, vector));
+    json_object_set_new(map, "Box", box);
+    draft_modes(&encoding, map, rank);
     divide_grid(draft, box);
-    json_object_update_new(
-        vector, json_pack("{ss so ss ss}", "Type", type_name, "Size", hone_draft_expression(elements), "AccessType",
-                          is_written(draft, declaration->name) ? "ReadWrite" : "ReadOnly", "FillType", "Random"));
+    json_object_update_new(vector, json_pack("{so ss ss}", "Size", hone_draft_expression(span), "AccessType",
+                                             is_written(draft, declaration->name) ? "ReadWrite" : "ReadOnly",
+                                             "FillType", "Random"));
     *is_guessed = encoding.is_guessed;
     return map;
 }
