@@ -11,11 +11,13 @@ uint64_t hone_round_up(uint64_t bytes, uint64_t alignment)
     return (bytes + alignment - 1) / alignment * alignment;
 }
 
-/* A float4 is aligned as a whole, and a float3 as its scalars. */
-struct hone_footprint hone_type_footprint(struct hone_type type)
+/* A float4 is aligned as a whole, and a float3 as its scalars. C and C++ align a complex number as its parts, and the
+ * GPU libraries as a whole. */
+struct hone_footprint hone_type_footprint(struct hone_type type, enum hone_language language)
 {
     uint32_t bytes = hone_type_bytes(type);
-    bool is_whole = type.kind != HONE_TYPE_OTHER && (bytes & (bytes - 1)) == 0;
+    bool is_whole = type.kind != HONE_TYPE_OTHER && (bytes & (bytes - 1)) == 0 &&
+                    !(type.roles == HONE_LANES_COMPLEX && hone_language_is_host(language));
     return (struct hone_footprint){bytes, is_whole ? HONE_MIN(bytes, MOST_VECTOR_ALIGNMENT)
                                                    : hone_type_traits[type.kind].bytes};
 }
@@ -27,12 +29,10 @@ struct hone_footprint hone_passed_footprint(const struct hone_problem *problem, 
         return (struct hone_footprint){HONE_TENSOR_MAP_BYTES, HONE_TENSOR_MAP_BYTES};
     if (argument->memory != HONE_MEMORY_SCALAR)
         return (struct hone_footprint){sizeof(void *), sizeof(void *)};
-    struct hone_type type = hone_argument_type(problem, argument, point);
     struct hone_footprint footprint =
-        argument->field_count ? hone_struct_footprint(problem, argument, point) : hone_type_footprint(type);
-    /* C and C++ align a complex number as its parts, and the GPU libraries as a whole. */
-    if (type.roles == HONE_LANES_COMPLEX && hone_language_is_host(problem->program.language))
-        footprint.alignment = hone_type_traits[type.kind].bytes;
+        argument->field_count
+            ? hone_struct_footprint(problem, argument, point)
+            : hone_type_footprint(hone_argument_type(problem, argument, point), problem->program.language);
     footprint.bytes *= HONE_MAX(argument->array_length, 1);
     return footprint;
 }

@@ -11,7 +11,7 @@ struct hone_footprint {
 
 uint64_t hone_round_up(uint64_t bytes, uint64_t alignment);
 
-struct hone_footprint hone_type_footprint(struct hone_type type);
+struct hone_footprint hone_type_footprint(struct hone_type type, enum hone_language language);
 
 /* Of an argument as a kernel or a struct gets it, so a vector has that of a pointer. */
 struct hone_footprint hone_passed_footprint(const struct hone_problem *problem, const struct hone_argument *argument,

@@ -53,7 +53,8 @@ static void set_expression(json_t *argument, const char *key, const char *text)
 
 static void note_guess(struct drafting *drafting, json_t *argument, struct place place)
 {
-    hone_bytes_printf(&drafting->guessed, "%s%s", drafting->guessed.size ? ", " : "", place.name);
+    if (!hone_has_word(hone_bytes_text(&drafting->guessed), place.name))
+        hone_bytes_printf(&drafting->guessed, "%s%s", drafting->guessed.size ? ", " : "", place.name);
     json_object_update_missing_new(argument, json_pack("{ss}", "$comment", "guessed"));
 }
 
@@ -247,7 +248,7 @@ static struct hone_footprint draft_element(struct drafting *drafting, json_t *ar
         note_guess(drafting, argument, place);
     } else if (hone_is_table(drafting->draft, element)) {
         draft_table(drafting, argument, element, place);
-    } else if (declaration->is_link || (element.indirections && declaration->bytes && !declaration->element_bytes)) {
+    } else if (declaration->is_link || declaration->is_handle) {
         json_object_update_new(argument, json_pack("{ss si}", "Type", "uint64", "FillValue", 0));
         hone_draft_mark(drafting->draft, argument, "%s is a null pointer, as %s", place.name,
                         declaration->is_link ? "it links to more of its kind"
@@ -267,7 +268,7 @@ static struct hone_footprint draft_element(struct drafting *drafting, json_t *ar
         return draft_struct(drafting, argument, element, place);
     } else {
         draft_scalar(drafting, argument, element, place);
-        return hone_type_footprint(element.type);
+        return hone_type_footprint(element.type, drafting->draft->file->language);
     }
     return pointer_footprint;
 }
@@ -304,7 +305,7 @@ static struct hone_footprint draft_member(struct drafting *drafting, json_t *fie
         return draft_entries(drafting, field, element, place, length);
     set_expression(field, "Size", length);
     draft_list(drafting, field, element, place, hone_draft_integer(length));
-    return hone_type_footprint(element.type);
+    return hone_type_footprint(element.type, drafting->draft->file->language);
 }
 
 /* An array of structs of numbers is data, as it is behind a pointer. */

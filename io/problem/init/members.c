@@ -190,9 +190,14 @@ static void describe(struct hone_kernel_file *file, struct hone_declaration *who
 {
     struct record record = {.user = user, .depth = user ? user->depth + 1 : 0};
     struct hone_type type;
-    if (hone_is_number_type(whole->type, &type) || hone_is_tensor_map(whole) ||
-        !find_record(file, whole->spelling, 0, &record))
+    if (hone_is_number_type(whole->type, &type) || hone_is_tensor_map(whole))
         return;
+    if (!find_record(file, whole->spelling, 0, &record)) {
+        struct hone_tokens alias = hone_find_alias(file, whole->type);
+        whole->is_handle = whole->indirections && (hone_tokens_have(file, whole->spelling, "struct") ||
+                                                   hone_tokens_have(file, alias, "struct"));
+        return;
+    }
     for (const struct record *outer = user; outer && whole->indirections; outer = outer->user)
         whole->is_link |= outer->keyword == record.keyword;
     whole->obstacle = whole->is_link ? NULL : read_members(file, &record, whole);

@@ -72,7 +72,8 @@ static bool add_trial(struct round *round, struct trial trial, const hone_choice
     return true;
 }
 
-/* `answers` are constant expressions, each after a comma, which may use `types`. */
+/* `answers` are constant expressions, each after a comma, which may use `types`. A library keeps only what it exports.
+ */
 static void add_probe(struct round *round, struct trial trial, const hone_choice *point, const char *types,
                       const char *answers)
 {
@@ -81,10 +82,11 @@ static void add_probe(struct round *round, struct trial trial, const hone_choice
         return;
     struct hone_source *source = &round->sources[round->count - 1];
     bool is_on_host = source->has_launchers || hone_language_is_host(source->language);
-    source->text = hone_arena_format(
-        &round->file->arena, "%s\n#define HONE_PROBE_FUNCTION %s\n%s%s%s long long %s[] = {%lldLL%s};\n", source->text,
-        is_on_host ? "" : "__host__ __device__", hone_init_probe, types,
-        is_on_host ? "__attribute__((used))" : "__device__", symbols[0], (long long)mark, answers);
+    source->text = hone_arena_format(&round->file->arena,
+                                     "%s\n#define HONE_PROBE_FUNCTION %s\n%s%s%s long long %s[] = {%lldLL%s};\n",
+                                     source->text, is_on_host ? "" : "__host__ __device__", hone_init_probe, types,
+                                     is_on_host ? "__attribute__((used, visibility(\"default\")))" : "__device__",
+                                     symbols[0], (long long)mark, answers);
     source->symbols = is_on_host ? NULL : symbols;
     source->symbol_count = !is_on_host;
 }
@@ -127,7 +129,7 @@ static void probe_types(struct round *round, struct hone_declaration *whole, con
         const char *name = probe_name(&round->file->arena, at), *value = probed_value(round, at);
         hone_bytes_printf(&types, "typedef HONE_PROBE_TYPE_OF(%s) %s;\ntypedef HONE_PROBE_ELEMENT(%s, ", value, name,
                           name);
-        for (int level = at->indirections + (at->whole ? at->rank : 0); level > 0; level--)
+        for (int level = at->is_handle ? 0 : at->indirections + (at->whole ? at->rank : 0); level > 0; level--)
             hone_bytes_puts(&types, "[0]");
         hone_bytes_printf(&types, ") %s_element;\n", name);
         hone_bytes_printf(&answers, ",\nHONE_PROBE_ANSWERS(%s, %s_element, %d, %d), (long long)%s%s", name, name,
@@ -251,6 +253,7 @@ static void read_types(struct round *round, struct trial trial, const struct hon
          i += ANSWER_COUNT) {
         at->number_type = number_type(&round->file->arena, answers[ANSWER_KIND], answers[ANSWER_ELEMENT_BYTES]);
         at->is_enum |= answers[ANSWER_KIND] == 'e';
+        at->is_handle = round->file->language == HONE_LANGUAGE_C ? at->is_handle : !answers[ANSWER_ELEMENT_BYTES];
         at->element_bytes = answers[ANSWER_ELEMENT_BYTES];
         at->element_alignment = answers[ANSWER_ELEMENT_ALIGNMENT];
         at->indirections = (int)answers[ANSWER_INDIRECTIONS];
