@@ -195,11 +195,13 @@ static const char *follow_grid(struct hone_problem_draft *draft, int axis)
 
 static const char *guess_grid(struct hone_problem_draft *draft, int axis)
 {
+    if (axis >= draft->grid_axes)
+        return NULL;
     void *first = json_object_iter(draft->sizes);
-    const char *size = first ? json_string_value(json_object_iter_value(first)) : draft->guessed_input;
-    return axis >= draft->grid_axes ? NULL
-                                    : hone_arena_format(&draft->file->arena, "ceil(%s / (%s))", size,
-                                                        draft->block[axis] ? draft->block[axis] : "1");
+    const char *size =
+        first ? json_string_value(json_object_iter_value(first)) : hone_draft_guessed_size(draft, "N", 0);
+    return hone_arena_format(&draft->file->arena, "ceil(%s / (%s))", size,
+                             draft->block[axis] ? draft->block[axis] : "1");
 }
 
 static void draft_grid(struct hone_problem_draft *draft)
