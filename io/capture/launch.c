@@ -24,6 +24,7 @@ struct fitting {
     int64_t counts[MOST_COUNTS * (MOST_COUNTS + 3) / 2]; /* the launch's integers, and then products of two */
     size_t count_count;
     const char *block[3];
+    bool is_guessed; /* the source has no launch, so init has chosen the block's macros by their names */
 };
 
 static const char *name_of(const json_t *object)
@@ -131,7 +132,8 @@ static bool fit_defaults(struct fitting *fitting, const char *text, int64_t want
         json_t *parameter = json_array_get(fitting->parameters, p);
         const char *name = name_of(parameter);
         bool is_free = hone_has_word(text, name) && json_is_integer(default_of(parameter)) &&
-                       !json_object_get(fitting->settled, name) && !json_object_get(parameter, "Replace");
+                       !json_object_get(fitting->settled, name) &&
+                       !(fitting->is_guessed && json_object_get(parameter, "Replace"));
         for (int64_t value = 1; is_free && !fits && value <= MOST_MACRO_VALUE; value++)
             if ((fits = evaluate(fitting, with_number(fitting, text, name, value)) == wanted))
                 set_default(fitting, parameter, value);
@@ -174,11 +176,24 @@ static const char *fit_count(struct fitting *fitting, const char *text, const ch
     return fitted;
 }
 
-/* Likewise with the largest number of all, so that the grid covers whatever the size really is. */
+static bool has_one(const char *text, const char *token)
+{
+    int count = 0;
+    for (const char *next; *text; text = next) {
+        next = hone_skip_token(text);
+        count += hone_span_is((struct hone_span){text, (size_t)(next - text)}, token);
+    }
+    return count == 1;
+}
+
+/* Likewise with the largest number of all, so that the grid covers whatever the size really is. A size that stands in
+ * several places may be several unknowns. */
 static const char *fit_size(struct fitting *fitting, const char *text, const char *size, int64_t wanted)
 {
+    if (!size || !has_one(text, size))
+        return NULL;
     int64_t largest = 0;
-    for (int64_t step = INT64_C(1) << 46; size && step; step /= 2) {
+    for (int64_t step = INT64_C(1) << 46; step; step /= 2) {
         int64_t value = evaluate(fitting, with_number(fitting, text, size, largest + step));
         largest += value >= 0 && value <= wanted ? step : 0;
     }
@@ -215,6 +230,13 @@ static const char *fit_quotient(struct fitting *fitting, int axis, int64_t wante
     return fitted;
 }
 
+/* A thread for each of some number of elements. */
+static const char *over_block(const struct fitting *fitting, int axis)
+{
+    return hone_arena_format(&fitting->capture->arena, "ceil(%d / %s)", INT32_MAX,
+                             factor(fitting, fitting->block[axis]));
+}
+
 static const char *fit_grid(struct fitting *fitting, int axis, const char *text)
 {
     int64_t wanted = (int64_t)fitting->capture->record->shape.grid[axis];
@@ -229,12 +251,15 @@ static const char *fit_grid(struct fitting *fitting, int axis, const char *text)
     if (!is_fixed && (is_right || is_count(fitting, size)) && fit_defaults(fitting, text, wanted))
         return text;
     fitted = fit_quotient(fitting, axis, wanted);
-    fitted = fitted || is_fixed ? fitted : fit_size(fitting, text, size, wanted);
-    fitted = fitted ? fitted : digits_of(fitting, wanted);
-    if (has_parameter(fitting, fitted) || !is_fixed)
-        hone_capture_mark(fitting->capture, fitting->capture->specification,
-                          "GlobalSize.%s gives the captured grid, but how it follows the parameters is a guess",
-                          axis_keys[axis]);
+    if (!fitted && !is_fixed)
+        fitted = fit_size(fitting, text, size, wanted);
+    if (!fitted && !is_fixed)
+        fitted = fit_size(fitting, over_block(fitting, axis), size_in(fitting, over_block(fitting, axis)), wanted);
+    if (!fitted || !has_parameter(fitting, fitted))
+        return digits_of(fitting, wanted);
+    hone_capture_mark(fitting->capture, fitting->capture->specification,
+                      "GlobalSize.%s gives the captured grid, but how it follows the parameters is a guess",
+                      axis_keys[axis]);
     return fitted;
 }
 
@@ -345,21 +370,34 @@ static const char *drafted_side(struct fitting *fitting, const char *key, int ax
     return text ? text : "1";
 }
 
+static bool covers_a_vector(const struct hone_capture *capture)
+{
+    uint64_t block = hone_volume(capture->record->shape.block), grid = hone_volume(capture->record->shape.grid);
+    bool covers = false;
+    for (const struct hone_piece *piece = capture->pieces; piece < capture->pieces + capture->piece_count; piece++)
+        covers |= ((piece->end - piece->start) / piece->element.bytes + block - 1) / block == grid;
+    return covers;
+}
+
 /* Without a source, the block is tuned along each axis on which the grid has a thread for each element. */
 static void offer_block(struct fitting *fitting)
 {
-    const struct hone_shape *shape = &fitting->capture->record->shape;
-    json_t *block = json_object_get(fitting->capture->specification, "LocalSize");
-    bool is_flat = shape->block[1] == 1;
+    struct hone_capture *capture = fitting->capture;
+    bool is_flat = capture->record->shape.block[1] == 1;
     for (int axis = 0; axis < 2 - is_flat; axis++) {
-        int64_t threads = (int64_t)shape->block[axis];
-        const char *text = hone_arena_format(&fitting->capture->arena, "ceil(SIZE / %lld)", (long long)threads);
-        bool is_tuned = fit_count(fitting, text, "SIZE", (int64_t)shape->grid[axis]) != NULL;
-        json_array_append_new(fitting->parameters, json_pack("{ss so sI sb}", "Name", hone_size_macros[axis], "Values",
-                                                             is_tuned ? hone_draft_block_values(!is_flat, threads)
-                                                                      : json_pack("[I]", (json_int_t)threads),
-                                                             "Default", (json_int_t)threads, "Macro", false));
-        json_object_set_new(block, axis_keys[axis], json_string(hone_size_macros[axis]));
+        json_int_t threads = (json_int_t)capture->record->shape.block[axis];
+        json_t *parameter = json_pack("{ss s[I] sI sb}", "Name", hone_size_macros[axis], "Values", threads, "Default",
+                                      threads, "Macro", false);
+        json_array_append_new(fitting->parameters, parameter);
+        fitting->block[axis] = hone_size_macros[axis];
+        json_object_set_new(json_object_get(capture->specification, "LocalSize"), axis_keys[axis],
+                            json_string(fitting->block[axis]));
+        const char *grid = over_block(fitting, axis);
+        if (!covers_a_vector(capture) &&
+            !fit_count(fitting, grid, size_in(fitting, grid), (int64_t)capture->record->shape.grid[axis]))
+            continue;
+        json_object_set_new(parameter, "Values", hone_draft_block_values(!is_flat, threads));
+        json_object_set_new(json_object_get(capture->specification, "GlobalSize"), axis_keys[axis], json_string(grid));
     }
 }
 
@@ -374,11 +412,9 @@ static void fit_sizes(struct fitting *fitting)
         fitting->block[axis] = fit_defaults(fitting, text, threads) ? text : digits_of(fitting, threads);
     }
     for (int axis = 0; axis < 3; axis++) {
-        bool is_guessed = json_array_get(json_object_get(specification, "ProblemSize"), (size_t)axis);
-        grid[axis] = fit_grid(fitting, axis,
-                              is_guessed ? hone_arena_format(&fitting->capture->arena, "ceil(%d / %s)", INT32_MAX,
-                                                             factor(fitting, fitting->block[axis]))
-                                         : drafted_side(fitting, "GlobalSize", axis));
+        bool has_size = json_array_get(json_object_get(specification, "ProblemSize"), (size_t)axis);
+        grid[axis] =
+            fit_grid(fitting, axis, has_size ? over_block(fitting, axis) : drafted_side(fitting, "GlobalSize", axis));
         cluster[axis] = digits_of(fitting, (int64_t)shape->cluster[axis]);
     }
     const char *bytes = fit_shared_memory(fitting, text_of(fitting, json_object_get(specification, "SharedMemory")));
@@ -416,7 +452,7 @@ void hone_capture_launch(struct hone_capture *capture, const json_t *drafted, co
 {
     struct fitting fitting = {
         capture, json_object_get(json_object_get(capture->problem, "ConfigurationSpace"), "TuningParameters"), settled,
-        json_object(), .count_count = 0};
+        json_object(), .is_guessed = json_object_get(capture->specification, "ProblemSize")};
     take_runtime_axes(&fitting);
     pair_scalars(&fitting, drafted, arguments, learn_axis);
     collect_counts(&fitting, arguments);

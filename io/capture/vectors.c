@@ -216,7 +216,7 @@ static bool fits(const struct hone_capture *capture, const json_t *arguments)
     return count_all(arguments) <= HONE_MAX_ARGUMENTS ||
            hone_fail(capture->error, HONE_FAULT_INPUT,
                      "the launch takes %zu arguments and fields to describe, and a problem may have %d; a table needs "
-                     "fewer if all its pointers lead into one allocation",
+                     "fewer if its pointers lead into one allocation at even steps",
                      count_all(arguments), HONE_MAX_ARGUMENTS);
 }
 

@@ -229,6 +229,13 @@ def test_without_a_source_the_name_tells_the_types_and_the_user_fills_in_the_res
     assert [size_at(problem, "SharedMemory", block_size_x=threads) for threads in (64, 512)] == [[1024], [2048]]
     assert "FILL_IN.cu" in hone("check", "p.json", code=2).stderr
 
+    launch = doubling("twice(float*, float const*)")
+    launch.parameters.pop()
+    launch.allocate(i32(1), kind=VARIABLE, name="twice(float*)::calls")
+    problem, said = launch.capture()
+    assert "cannot name the variable" in said and len(arguments(problem)) == 2
+    assert size_at(problem, "GlobalSize", block_size_x=64) == [16]
+
     problem, _ = doubling(grid=[132]).capture()
     assert problem["ConfigurationSpace"]["TuningParameters"][0]["Values"] == [256]
     assert size_at(problem, "GlobalSize") == [132]

@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <xxhash.h>
 
 #include "engine/measure/data/fill.h"
@@ -167,12 +168,27 @@ bool hone_fill_elements(const struct hone_fill *fill, struct hone_type type, uin
     return true;
 }
 
+/* One file may fill hundreds of arguments, so its digest is not taken again while nothing has touched it. */
+static bool check_unchanged(const struct hone_filling *filling, struct hone_address to, struct hone_error *error)
+{
+    struct stat status = {0};
+    struct hone_digest state = {0};
+    stat(filling->fill->file->path, &status);
+    const uint64_t facts[] = {filling->fill->file->digest, status.st_ino, (uint64_t)status.st_ctim.tv_sec,
+                              (uint64_t)status.st_ctim.tv_nsec};
+    hone_digest_add(&state, facts, sizeof facts);
+    if (!hone_digest_equal(state, filling->buffers->unchanged_file) && !read_raw(filling, to, 0, error))
+        return false;
+    filling->buffers->unchanged_file = state;
+    return true;
+}
+
 bool hone_fill_from_file(const struct hone_filling *filling, struct hone_series to, struct hone_error *error)
 {
     const struct hone_file *file = filling->fill->file;
     uint64_t bytes = to.count * hone_scalar_bytes(to.type);
     if (filling->fill->kind == HONE_FILL_HDF)
-        return read_raw(filling, to.address, 0, error) && read_hdf(filling, to, error);
+        return check_unchanged(filling, to.address, error) && read_hdf(filling, to, error);
     if (file->size != bytes)
         return hone_fail(error, HONE_FAULT_INPUT,
                          "%s: %s has %" PRIu64 " bytes, and the argument %" PRIu64

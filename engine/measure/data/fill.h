@@ -5,7 +5,7 @@
 #include "engine/measure/data/buffers.h"
 
 struct hone_filling {
-    const struct hone_buffers *buffers;
+    struct hone_buffers *buffers;
     const struct hone_content *inputs; /* for each argument: what a generator reads */
     const hone_choice *point;
     const struct hone_fill *fill;

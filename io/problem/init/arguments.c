@@ -72,8 +72,8 @@ static bool set_type(struct drafting *drafting, json_t *argument, struct hone_el
         return true;
     const char *type = *declaration->type ? declaration->type : "struct";
     bool is_opaque = hone_may_hold_pointers(drafting->draft, element);
-    if (declaration->element_bytes)
-        json_object_set_new(argument, "TypeSize", json_integer(declaration->element_bytes));
+    if (declaration->element_bytes || drafting->draft->captured)
+        json_object_set_new(argument, "TypeSize", json_integer(HONE_MAX(declaration->element_bytes, 1)));
     else
         hone_draft_mark(drafting->draft, argument, "give %s a TypeSize, the bytes of a %s", place.name, type);
     if (is_opaque)
@@ -226,7 +226,7 @@ static void draft_table(struct drafting *drafting, json_t *argument, struct hone
     bytes.name = "custom";
     bytes.type = (struct hone_type){HONE_TYPE_OTHER, .lanes = entry.indirections ? sizeof(void *) : element.type.lanes};
     int64_t used = hone_draft_used_length(draft, element);
-    const char *size = hone_draft_vector_size(draft, bytes, place.selection);
+    const char *size = draft->captured ? "1" : hone_draft_vector_size(draft, bytes, place.selection);
     if (!size && !used)
         note_guess(drafting, argument, place);
     draft_entries(drafting, argument, entry, place,
