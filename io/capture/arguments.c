@@ -465,13 +465,7 @@ static bool add_variable(struct walk *walk, const struct hone_forms *forms, cons
                          json_t *arguments)
 {
     struct hone_capture *capture = walk->capture;
-    struct hone_kernel_name parts = hone_kernel_name_parse(region->name, &capture->arena);
-    const char *name = parts.kernel;
-    if (parts.parameter_types || parts.template_arguments) {
-        hone_bytes_printf(capture->notes, "a problem cannot name the variable %s, so it starts as the source has it\n",
-                          region->name);
-        return true;
-    }
+    const char *name = hone_kernel_name_parse(region->name, &capture->arena).kernel;
     const struct hone_data_form *declared = find_variable(forms, name);
     if ((!declared || region->after) && is_pointed_to(capture, region)) /* it is a vector already */
         return true;

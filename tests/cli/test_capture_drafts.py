@@ -231,10 +231,7 @@ def test_without_a_source_the_name_tells_the_types_and_the_user_fills_in_the_res
 
     launch = doubling("twice(float*, float const*)")
     launch.parameters.pop()
-    launch.allocate(i32(1), kind=VARIABLE, name="twice(float*)::calls")
-    problem, said = launch.capture()
-    assert "cannot name the variable" in said and len(arguments(problem)) == 2
-    assert size_at(problem, "GlobalSize", block_size_x=64) == [16]
+    assert size_at(launch.capture()[0], "GlobalSize", block_size_x=64) == [16]
 
     problem, _ = doubling(grid=[132]).capture()
     assert problem["ConfigurationSpace"]["TuningParameters"][0]["Values"] == [256]
@@ -248,6 +245,8 @@ def test_raw_bytes_can_be_given_a_type_afterwards():
         vector.update(Type="float", TypeSize=None, Size=1000)
     call = "if (int i = blockIdx.x * blockDim.x + threadIdx.x; i < n) y[i] = 2 * x[i]"
     assert tune_on_host(problem, "", "float *y, float *x, int n", call) == ["ok"]
+    del problem["KernelSpecification"]["Baseline"]
+    assert "they confirm a reference" in tune_on_host(problem, "", "", "", code=2)
 
 
 def test_pointers_keep_their_relations_in_bytes_of_no_known_type():
@@ -288,6 +287,13 @@ def test_an_output_that_a_repeated_launch_shares_with_its_input_is_set_apart():
     start = launch.allocate(floats(256))
     found = arguments(launch.given(start + 512, start).capture()[0])
     assert [(a["Size"], a["AccessType"]) for a in found.values()] == [(128, "ReadWrite"), (128, "ReadOnly")]
+
+
+def test_what_lies_far_before_the_first_pointer_is_left_out():
+    launch = Launch("k(float*)", [1], [32])
+    start = launch.allocate(bytes(18 << 20))
+    view, vector = arguments(launch.given(start + (17 << 20)).capture()[0]).values()
+    assert (4 * view["Offset"], 4 * vector["Size"]) == (16 << 20, 17 << 20)
 
 
 def linked_list():
