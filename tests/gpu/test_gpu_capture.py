@@ -111,6 +111,12 @@ def test_several_processes_give_one_record(apps):
     assert found.target(0).after == (RAMP + 1).tobytes() and len(list(Path("kept").glob("kernels.*"))) == 3
 
 
+def test_the_ranks_of_mpirun(apps):
+    job = [os.environ.get("HONE_MPIEXEC", "mpirun"), "-np", "2", apps / "static", "thrice"]
+    assert capture(*job).stdout == 2 * "x[0] = 3\n" and Path("p.json").exists()
+    assert re.search(r"of 2 processes.* 6 .*add", hone("capture", "--", *job).stderr, re.DOTALL)
+
+
 @pytest.mark.parametrize(
     ("typed", "name"), [("add", "add(float*, int)"), ("scale<float, 3>", "void inner::scale<float, 3u>(float*)")]
 )
