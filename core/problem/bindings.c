@@ -1,6 +1,7 @@
 #include "core/problem/bindings.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 static const char *const operand_names[] = {
     [HONE_OPERAND_BUFFER] = "a pointer", [HONE_OPERAND_INTEGER] = "an integer", [HONE_OPERAND_FLOAT] = "a float",
@@ -35,6 +36,27 @@ static bool suits(struct hone_formal formal, struct hone_formal given)
     /* Kernels often take a float of 8 or 16 bits as an integer. */
     return formal.kind == given.kind || formal.kind == HONE_OPERAND_BYTES || given.kind == HONE_OPERAND_BYTES ||
            (given.kind == HONE_OPERAND_FLOAT && given.bytes <= 2);
+}
+
+/* Only a uint64, so that a count or a stride of 0 in the wrong place is still found. */
+static bool is_null_pointer(const struct hone_problem *problem, const struct hone_binding *binding,
+                            const hone_choice *point)
+{
+    return hone_binding_kind(problem, binding, point) == HONE_OPERAND_INTEGER &&
+           hone_argument_type(problem, &problem->arguments[binding->argument], point).kind == HONE_TYPE_UINT64 &&
+           memcmp(binding->packed.value, &(uint64_t){0}, sizeof(uint64_t)) == 0;
+}
+
+static const char *cure(const struct hone_argument *argument, struct hone_formal formal, struct hone_formal given)
+{
+    if (argument->field_count)
+        return is_memory(formal.kind)  ? "give it a Size, to pass a pointer to it"
+               : is_memory(given.kind) ? "remove its Size, to pass it by value"
+                                       : "give it the Fields and TypeSize of the kernel's struct";
+    if (formal.kind == HONE_OPERAND_BUFFER && given.kind == HONE_OPERAND_INTEGER)
+        return "give it the kernel's MemoryType, make it a uint64 of 0 for a null pointer";
+    return is_memory(given.kind) || is_memory(formal.kind) ? "give it the kernel's MemoryType"
+                                                           : "give it the kernel's Type";
 }
 
 static void describe(struct hone_formal formal, struct hone_bytes *text)
@@ -75,16 +97,15 @@ static bool fit_launch(const struct hone_problem *problem, const hone_choice *po
         const struct hone_binding *binding = &launch->bindings[i];
         struct hone_formal formal = signature->formals[i], given = {.kind = hone_binding_kind(problem, binding, point)};
         given.bytes = (uint32_t)binding->packed.bytes;
-        if (suits(formal, given))
+        if (suits(formal, given) || (formal.kind == HONE_OPERAND_BUFFER && is_null_pointer(problem, binding, point)))
             continue;
         const struct hone_argument *argument = &problem->arguments[binding->argument];
         struct hone_bytes text = {0};
         describe(given, &text);
         hone_bytes_printf(&text, ", and argument %" PRIu32 " of %s is ", i + 1, kernel);
         describe(formal, &text);
-        hone_fail(error, HONE_FAULT_INPUT, "%s: %s is %s; give it the kernel's %s, or put the arguments in its order",
-                  argument->place, argument->name, hone_bytes_text(&text),
-                  is_memory(given.kind) || is_memory(formal.kind) ? "MemoryType" : "Type");
+        hone_fail(error, HONE_FAULT_INPUT, "%s: %s is %s; %s, or put the arguments in its order", argument->place,
+                  argument->name, hone_bytes_text(&text), cure(argument, formal, given));
         hone_bytes_free(&text);
         return false;
     }

@@ -12,6 +12,7 @@ static const uint64_t most_packed_bytes = UINT64_C(64) << 20;
 struct packing {
     const struct hone_packer *packer;
     char *value;
+    uint64_t row; /* counts the structs of all arrays round the present field */
     struct hone_packed_part *parts;
     size_t part_count, part_capacity;
 };
@@ -48,13 +49,18 @@ static bool pack_leaf(struct packing *packing, uint32_t a, uint64_t at)
 {
     const struct hone_packer *packer = packing->packer;
     const struct hone_argument *argument = &packer->problem->arguments[a];
+    if (packing->row && argument->memory == HONE_MEMORY_VECTOR)
+        return hone_fail(packer->error, HONE_FAULT_INPUT,
+                         "%s: every struct of the array would point to this one vector; move %s out of the struct with "
+                         "\"Passed\": false, and make the field a View of it, with an Offset such as \"i * 1024\"",
+                         argument->place, argument->name);
     struct hone_packed_part *part = HONE_APPEND(packing->parts, packing->part_count, packing->part_capacity);
     *part =
         (struct hone_packed_part){a, at, argument->memory != HONE_MEMORY_SCALAR, .target = packer->extents[a].holder};
     if (part->is_address)
         return argument->memory != HONE_MEMORY_VIEW || aim_view(packer, part);
     return hone_scalar_argument(argument, hone_scalar_type(packer->problem, argument, packer->point), packer->slots,
-                                packing->value + at, packer->error);
+                                packing->row, packing->value + at, packer->error);
 }
 
 static bool pack_passed(struct packing *packing, uint32_t a, uint64_t at);
@@ -89,15 +95,17 @@ static bool pack_structs(struct packing *packing, uint32_t a, uint64_t count, ui
 {
     const struct hone_packer *packer = packing->packer;
     struct hone_value *index = &packer->slots[packer->problem->element_slot], outer = *index;
-    uint64_t stride = element_bytes(packer, a);
+    uint64_t stride = element_bytes(packer, a), outer_row = packing->row;
     bool packed = true;
     for (uint64_t i = 0; packed && i < count; i++) {
         *index = hone_int((int64_t)i);
+        packing->row = outer_row * count + i;
         packed = pack_struct(packing, &packer->problem->arguments[a], at + i * stride);
         if (!packed && count > 1)
             hone_fail(packer->error, packer->error->fault, "%s (at i=%" PRIu64 ")", packer->error->message, i);
     }
     *index = outer;
+    packing->row = outer_row;
     return packed;
 }
 

@@ -91,9 +91,10 @@ struct hone_argument {
 
     const uint32_t *fields; /* of a struct, whatever its memory */
     uint32_t field_count;
-    uint32_t stated_bytes; /* a struct's TypeSize, or 0 */
-    int64_t field_offset;  /* a field's FieldOffset, or -1 */
-    uint32_t array_length; /* of a scalar or struct that is an array inside a struct; else 0 */
+    const struct hone_argument *whole; /* of a field, its struct */
+    uint32_t stated_bytes;             /* a struct's TypeSize, or 0 */
+    int64_t field_offset;              /* a field's FieldOffset, or -1 */
+    uint32_t array_length;             /* of a scalar or struct that is an array inside a struct; else 0 */
 
     uint32_t viewed;
     const struct hone_expr *view[HONE_VIEW_KEY_COUNT]; /* NULL where it is left out */
@@ -107,6 +108,12 @@ static inline bool hone_argument_is_tensor_map(const struct hone_argument *argum
 static inline bool hone_argument_has_buffer(const struct hone_argument *argument)
 {
     return argument->memory == HONE_MEMORY_VECTOR || argument->memory == HONE_MEMORY_SYMBOL;
+}
+
+/* Whether it is a field, at any depth, of structs in device memory. */
+static inline bool hone_argument_is_stored(const struct hone_argument *argument)
+{
+    return argument->whole && (hone_argument_has_buffer(argument->whole) || hone_argument_is_stored(argument->whole));
 }
 
 struct hone_step; /* a launch, or a repeated group of steps: core/problem/step.h */

@@ -23,7 +23,7 @@ static bool draw_lanes(const struct hone_fill *fill, struct hone_type type, cons
     if ((fill->low && !hone_expr_number(fill->low, environment, &low, error)) ||
         (fill->high && !hone_expr_number(fill->high, environment, &high, error)))
         return false;
-    struct hone_random random = {fill->seed};
+    struct hone_random random = {environment->random_seed};
     for (size_t lane = 0; lane < hone_value_lanes(type); lane++) {
         double real = hone_value_real(low) + hone_random_unit(&random) * (hone_value_real(high) - hone_value_real(low));
         if (!hone_scalar_store_exactly(type.kind, hone_float(traits->is_float ? real : floor(real)),
@@ -72,10 +72,10 @@ struct hone_type hone_scalar_type(const struct hone_problem *problem, const stru
 }
 
 bool hone_scalar_argument(const struct hone_argument *argument, struct hone_type type, const struct hone_value *slots,
-                          void *bytes, struct hone_error *error)
+                          uint64_t row, void *bytes, struct hone_error *error)
 {
     const struct hone_fill *fill = &argument->fill;
-    struct hone_environment environment = {.slots = slots, .random_seed = fill->seed};
+    struct hone_environment environment = {.slots = slots, .random_seed = fill->seed + hone_mix(row)};
     bool written = fill->kind == HONE_FILL_RANDOM
                        ? draw_lanes(fill, type, &environment, bytes, error)
                        : hone_element_evaluate(fill->value, type, &environment, bytes, error);

@@ -7,9 +7,10 @@
 struct hone_type hone_scalar_type(const struct hone_problem *problem, const struct hone_argument *argument,
                                   const hone_choice *point);
 
-/* Writes the bytes of a scalar argument. A value that `type` cannot hold is HONE_FAULT_INPUT. */
+/* Writes the bytes of a scalar argument. Each `row` of an array of structs gets random numbers of its own. A value that
+ * `type` cannot hold is HONE_FAULT_INPUT. */
 bool hone_scalar_argument(const struct hone_argument *argument, struct hone_type type, const struct hone_value *slots,
-                          void *bytes, struct hone_error *error);
+                          uint64_t row, void *bytes, struct hone_error *error);
 
 /* Stores one element from a list of its lanes, or from a number for all of them. Of a complex element, a number is the
  * real part. Fails as hone_scalar_store_exactly does. */

@@ -3,7 +3,7 @@
 #include "core/problem/tensor_map.h"
 
 enum {
-    MOST_VECTOR_ALIGNMENT = 16,
+    MOST_VECTOR_ALIGNMENT = 16, /* but OpenCL and HIP have no such limit */
 };
 
 uint64_t hone_round_up(uint64_t bytes, uint64_t alignment)
@@ -18,8 +18,8 @@ struct hone_footprint hone_type_footprint(struct hone_type type, enum hone_langu
     uint32_t bytes = hone_type_bytes(type);
     bool is_whole = type.kind != HONE_TYPE_OTHER && (bytes & (bytes - 1)) == 0 &&
                     !(type.roles == HONE_LANES_COMPLEX && hone_language_is_host(language));
-    return (struct hone_footprint){bytes, is_whole ? HONE_MIN(bytes, MOST_VECTOR_ALIGNMENT)
-                                                   : hone_type_traits[type.kind].bytes};
+    uint32_t most = language == HONE_LANGUAGE_OPENCL || language == HONE_LANGUAGE_HIP ? bytes : MOST_VECTOR_ALIGNMENT;
+    return (struct hone_footprint){bytes, is_whole ? HONE_MIN(bytes, most) : hone_type_traits[type.kind].bytes};
 }
 
 struct hone_footprint hone_passed_footprint(const struct hone_problem *problem, const struct hone_argument *argument,

@@ -134,21 +134,32 @@ static bool put_series(const struct dump *dump, const char *group, const char *n
     return done;
 }
 
-/* A scalar is saved as the first launch that takes it has it. */
+static void gather_values(const struct hone_packed *packed, uint32_t a, uint64_t bytes, struct hone_bytes *values)
+{
+    for (size_t p = 0; p < packed->part_count; p++)
+        if (packed->parts[p].argument == a && !packed->parts[p].is_address)
+            hone_bytes_append(values, (const char *)packed->value + packed->parts[p].at, bytes);
+}
+
+/* A scalar is saved as device memory has it, or else the first launch that takes it: one for each struct of an array.
+ */
 static bool put_scalar_argument(const struct dump *dump, const struct hone_plan *plan, const hone_choice *point,
                                 uint32_t a)
 {
-    const struct hone_argument *argument = &dump->measurer->problem->arguments[a];
-    struct hone_type type = hone_scalar_type(dump->measurer->problem, argument, point);
+    const struct hone_problem *problem = dump->measurer->problem;
+    const struct hone_argument *argument = &problem->arguments[a];
+    struct hone_type type = hone_argument_type(problem, argument, point);
+    uint64_t bytes = hone_type_bytes(hone_scalar_type(problem, argument, point));
+    struct hone_bytes values = {0};
+    for (uint32_t s = 0; s < problem->argument_count; s++)
+        gather_values(&plan->stored[s], a, bytes, &values);
     for (const struct hone_launch *launch = plan->launches; launch < plan->launches + plan->launch_count; launch++)
-        for (uint32_t i = 0; i < launch->binding_count; i++) {
-            const struct hone_packed *packed = &launch->bindings[i].packed;
-            for (size_t p = 0; p < packed->part_count; p++)
-                if (packed->parts[p].argument == a && !packed->parts[p].is_address)
-                    return put_scalars(dump, "inputs", argument->name, type, type.lanes,
-                                       (const char *)packed->value + packed->parts[p].at);
-        }
-    return true;
+        for (uint32_t i = 0; !values.size && i < launch->binding_count; i++)
+            gather_values(&launch->bindings[i].packed, a, bytes, &values);
+    bool done = !values.size ||
+                put_scalars(dump, "inputs", argument->name, type, values.size / hone_scalar_bytes(type), values.data);
+    hone_bytes_free(&values);
+    return done;
 }
 
 static bool put_arguments(const struct dump *dump, const struct hone_plan *plan, const hone_choice *point, bool ran)

@@ -59,6 +59,21 @@ def test_each_file_keeps_its_names_and_gets_the_parameters_and_symbols():
     assert "add.cpp has changed" in hone("tune", path, code=2).stderr
 
 
+def test_a_local_name_is_no_symbol():
+    Path("first.cpp").write_text(
+        'struct s { int scale; };\nextern "C" void k(int *x) { int scale = 1; *x = s{scale}.scale; }'
+    )
+    Path("second.cpp").write_text('extern "C" {\nint scale[1];\nvoid k(int *x) { *x += *scale; }\n}')
+    launches = [{"KernelName": "k", "KernelFile": name} for name in ("first.cpp", "second.cpp")]
+    arguments = [
+        vector("x", 1, type="int32"),
+        vector("scale", 1, "ReadOnly", "int32", MemoryType="Symbol", FillValue=3),
+    ]
+    assert not failures(
+        problem("", arguments, Language="C++", Launches=launches, ReferenceArguments=[expect("x", "4")])
+    )
+
+
 def test_each_file_has_the_sizes_of_its_own_launches():
     need_module("opencl")
     source = "kernel void k(global int *x) { x[get_global_id(0)] += block_size_x; }"

@@ -42,7 +42,7 @@ def test_a_structs_fields_lie_where_the_compiler_puts_them_and_its_vectors_are_c
     assert sorted(wrong) == [1, 2] and "out[9]" in wrong[1] and "out" in wrong[2]
     hone("run", path, "--dump", "dump.h5")
     with h5py.File("dump.h5") as dump:
-        assert dump["inputs/skip"][:].tolist() == [[3, 4, 5]] and len(dump["outputs/out"]) == N
+        assert dump["inputs/skip"][:].tolist() == [3, 4, 5] and len(dump["outputs/out"]) == N
 
 
 def test_a_type_axis_moves_the_fields_of_a_struct_in_memory():
@@ -110,17 +110,47 @@ def test_a_symbol_and_a_swapped_struct_hold_pointers():
 def test_opencl_takes_views_and_structs_of_scalars_but_no_pointer_in_a_struct():
     need_module("opencl")
     source = """
-    typedef struct { char n; float2 by; } scale;
-    kernel void k(global float *out, global const float *x, scale s) {
-        out[get_global_id(0)] = s.n + s.by.y * x[get_global_id(0)];
+    typedef struct { char n; float2 by; float8 add; } scale;
+    kernel void k(global float *out, global const float *x, scale s, global float *none) {
+        out[get_global_id(0)] = none ? 0 : s.n + s.by.y * x[get_global_id(0)] + s.add.s7;
     }"""
-    fields = [scalar("n", "int8", 2), scalar("by", "float2", [0, 3])]
+    fields = [scalar("n", "int8", -3), scalar("by", "float2", [0, 3]), scalar("add", "float8", 5)]
     arguments = [vector("out", N, "WriteOnly"), given("x", 2048, Passed=False)]
     arguments += [{"Name": "tail", "View": "x", "Offset": 1024}, {"Name": "s", "Fields": fields}]
+    arguments += [scalar("none", "uint64", 0)]
     keys = {"language": "OpenCL", "LocalSize": 8, "GlobalSize": N}
     assert not failures(problem(source, arguments, ReferenceArguments=[expect("out", "2 + 3 * x[1024 + i]")], **keys))
     fields.append(given("hidden"))
     assert "OpenCL" in hone("check", problem(source, arguments, **keys), code=2).stderr
+
+
+def test_a_uint64_of_0_is_a_null_pointer_and_no_other_number_is():
+    source = "void k(float *out, const float *bias) { for (int i = 0; i < 64; i++) out[i] = bias ? bias[i] : i; }"
+    out = vector("out", N, "WriteOnly")
+    assert not failures(problem(source, [out, scalar("bias", "uint64", 0)], ReferenceArguments=[expect("out", "i")]))
+    assert "null pointer" in hone("check", problem(source, [out, scalar("bias", "uint64", 8)]), code=2).stderr
+
+
+def test_each_struct_of_an_array_draws_its_own_numbers_and_the_dump_has_all():
+    source = """
+    struct row { float w; float _Complex z[2]; };
+    void k(float *out, const struct row *rows) { for (int i = 0; i < 8; i++) out[i] = rows[P ? 0 : i].w; }"""
+    fields = [{"Name": "w", "Type": "float", "FillType": "Random"}]
+    fields += [scalar("z", "complex64", [1, 2, "i", 4], MemoryType="Scalar", Size=2)]
+    arguments = [vector("out", 8, "WriteOnly"), {"Name": "rows", "Size": 8, "Fields": fields}]
+    path = problem(source, arguments, {"P": [0, 1]}, Baseline={"P": 0})
+    assert sorted(failures(path)) == [1]
+    hone("run", path, "--dump", "dump.h5")
+    with h5py.File("dump.h5") as dump:
+        assert dump["inputs/w"][:].tolist() == dump["outputs/out"][:].tolist()
+        assert dump["inputs/z"][-2:].tolist() == [1 + 2j, 7 + 4j]
+
+
+def test_a_vector_that_device_memory_points_to_cannot_be_swapped():
+    table = {"Name": "pair", "Size": 1, "Fields": [{"Name": "from", "View": "u"}]}
+    launches = [{"Repeat": 2, "Swap": [["u", "v"]], "Launches": [{"KernelName": "k"}]}]
+    path = problem("void k() {}", [vector("u", N), vector("v", N), table], Launches=launches)
+    assert "u cannot be swapped, as pair holds its address" in hone("check", path, code=2).stderr
 
 
 def tensor(**keys):
@@ -139,6 +169,7 @@ def tensor(**keys):
         ({"Name": "s", "Fields": [given("a"), given("b", FieldOffset=4)]}, "the field before ends at byte 8"),
         ({"Name": "s", "TypeSize": 12, "Fields": [given("a"), given("b")]}, "b ends at byte 16"),
         ({"Name": "s", "Size": 1, "AccessType": "ReadWrite", "Fields": [given("a")]}, '"Check": false'),
+        ({"Name": "s", "Size": 2, "Fields": [given("a")]}, "every struct of the array would point to this one vector"),
         ({"Name": "s", "Size": 2**24, "Fields": [given("a")]}, "64 MiB"),
         ({"Name": "s", "Size": 9, "Fields": [{"View": "x", "Offset": "9 * i"}]}, "(at i=8)"),
         (tensor(Box=[8]), "Box: it has 1 numbers; give 2"),

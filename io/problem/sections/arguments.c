@@ -214,6 +214,7 @@ static bool read_struct(struct hone_t1 *reader, struct hone_node node, bool is_f
         fields[f] = reader->problem->argument_count;
         if (!read_argument(reader, hone_t1_item(reader, list, f), true))
             return false;
+        reader->arguments[fields[f]].whole = argument;
     }
     return true;
 }

@@ -45,16 +45,9 @@ struct hone_scope hone_t1_passed_scope(struct hone_t1 *reader, uint32_t index)
     const struct hone_problem *problem = reader->problem;
     struct hone_name *names = hone_arena_alloc(&reader->scratch, HONE_MAX_DIMENSIONS, sizeof *names);
     json_t *reference = json_object_get(reader->specification.json, "ReferenceKernel");
-    bool is_stored = false, is_repeated = false;
-    /* A struct comes before its fields, so going backwards meets each that is round the argument. */
-    for (uint32_t a = index, inner = index; a--;) {
-        const struct hone_argument *outer = &reader->arguments[a];
-        if (outer->field_count && outer->fields[outer->field_count - 1] >= inner) {
-            is_stored |= hone_argument_has_buffer(outer);
-            is_repeated |= outer->array_length > 0;
-            inner = a;
-        }
-    }
+    bool is_stored = hone_argument_is_stored(&reader->arguments[index]), is_repeated = false;
+    for (const struct hone_argument *whole = reader->arguments[index].whole; whole; whole = whole->whole)
+        is_repeated |= whole->array_length > 0;
     uint32_t count = 0;
     if (is_stored || is_repeated)
         names[count++] = (struct hone_name){"i", .slot = problem->element_slot};

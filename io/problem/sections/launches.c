@@ -247,6 +247,16 @@ static bool read_swap(struct hone_t1 *reader, struct hone_node pair, struct hone
     if (!can_swap(a) || !can_swap(b))
         return hone_t1_fail(reader, pair, "%s cannot be swapped; swap only vectors that are not ReadOnly",
                             can_swap(a) ? b->name : a->name);
+    for (uint32_t f = 0; f < reader->problem->argument_count; f++) {
+        const struct hone_argument *field = &reader->arguments[f];
+        const struct hone_argument *vector =
+            field->memory == HONE_MEMORY_VIEW ? &reader->arguments[field->viewed] : field;
+        if ((vector == a || vector == b) && hone_argument_is_stored(field))
+            return hone_t1_fail(reader, pair,
+                                "%s cannot be swapped, as %s holds its address in device memory, which is filled once; "
+                                "give each order a struct of its own, and choose between them with When",
+                                vector->name, field->whole->name);
+    }
     return (a->type_axis == b->type_axis && hone_type_equal(a->type, b->type)) ||
            hone_t1_fail(reader, pair, "%s and %s differ in Type; give them the same", a->name, b->name);
 }

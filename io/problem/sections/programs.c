@@ -227,30 +227,42 @@ static bool is_tuned_file(struct hone_t1 *reader, const struct hone_file *file)
     return false;
 }
 
-static bool mentions(struct hone_t1 *reader, const struct hone_program *link, const char *name)
+static enum hone_name_level level_in(struct hone_t1 *reader, const struct hone_program *link, const char *name)
 {
-    bool found = hone_has_word(hone_blank_comments(link->text, &reader->scratch), name);
-    for (uint32_t h = 0; !found && h < link->header_count; h++)
-        found = hone_has_word(hone_blank_comments(link->headers[h].text, &reader->scratch), name);
+    enum hone_name_level found = hone_name_level(hone_blank_comments(link->text, &reader->scratch), name);
+    for (uint32_t h = 0; h < link->header_count; h++) {
+        enum hone_name_level own = hone_name_level(hone_blank_comments(link->headers[h].text, &reader->scratch), name);
+        found = HONE_MAX(found, own);
+    }
     return found;
 }
 
-/* A Symbol belongs to each file that has its name, or else to the first, whose compiler then says that it lacks it. A
- * reference in a file of its own need not have it. */
-static void assign_symbols(struct hone_t1 *reader, struct hone_program **links, const bool *is_tuned, uint32_t count)
+/* A Symbol belongs to each file that has its name at file scope. Failing that it goes to each that has it at all, as a
+ * macro may declare it, or else to the first, whose compiler then says that it lacks it. A reference in a file of its
+ * own need not have it. */
+static bool declares(struct hone_t1 *reader, const struct hone_program *link, const char *symbol)
+{
+    const char *colon = strrchr(symbol, ':'), *name = colon ? colon + 1 : symbol;
+    const struct hone_program *tuned = &reader->problem->program;
+    enum hone_name_level best = HONE_NAME_ABSENT;
+    bool is_chosen = false;
+    for (const struct hone_program *other = tuned; other; other = other->next) {
+        enum hone_name_level level = level_in(reader, other, name);
+        is_chosen &= level <= best;
+        best = HONE_MAX(best, level);
+        is_chosen |= strcmp(other->path, link->path) == 0 && level == best && (level || other == tuned);
+    }
+    return is_chosen;
+}
+
+static void assign_symbols(struct hone_t1 *reader, struct hone_program *link)
 {
     const struct hone_problem *problem = reader->problem;
-    bool *declares = hone_arena_alloc(reader->arena, (size_t)count * problem->argument_count, sizeof *declares);
-    for (uint32_t f = 0; f < count; f++)
-        links[f]->declares = declares + (size_t)f * problem->argument_count;
-    for (uint32_t a = 0; a < problem->argument_count; a++) {
-        const char *name = problem->arguments[a].name, *colon = strrchr(name, ':');
-        bool is_placed = false;
-        for (uint32_t f = count; problem->arguments[a].memory == HONE_MEMORY_SYMBOL && f--;)
-            is_placed |= declares[(size_t)f * problem->argument_count + a] =
-                is_tuned[f] && (mentions(reader, links[f], colon ? colon + 1 : name) ||
-                                (f == 0 && !is_placed && (links[0] == &problem->program || !problem->program.next)));
-    }
+    bool *flags = hone_arena_alloc(reader->arena, problem->argument_count, sizeof *flags);
+    for (uint32_t a = 0; a < problem->argument_count; a++)
+        flags[a] =
+            problem->arguments[a].memory == HONE_MEMORY_SYMBOL && declares(reader, link, problem->arguments[a].name);
+    link->declares = flags;
 }
 
 /* The first link is `program` itself. */
@@ -258,20 +270,19 @@ static bool gather_files(struct hone_t1 *reader, struct hone_node node, const st
                          struct hone_compiler_options options, struct hone_program *program)
 {
     struct hone_program common = *program, *links[HONE_MAX_KERNEL_FILES];
-    bool is_tuned[HONE_MAX_KERNEL_FILES];
     for (uint32_t f = 0; f < files->count; f++) {
         const struct hone_file *file = &files->files[f];
         links[f] = f ? hone_arena_duplicate(reader->arena, &common, 1, sizeof common) : program;
-        is_tuned[f] = program == &reader->problem->program || is_tuned_file(reader, file);
         if (f)
             links[f - 1]->next = links[f];
         if (files->count > 1 && !choose_file_language(reader, node, file, links[f]))
             return false;
-        if (!decide_macros(reader, links[f], is_tuned[f] && program != &reader->problem->program) ||
+        if (!decide_macros(reader, links[f], program != &reader->problem->program && is_tuned_file(reader, file)) ||
             !hone_t1_gather(reader, file, options, links[f]))
             return false;
     }
-    assign_symbols(reader, links, is_tuned, files->count);
+    for (uint32_t f = 0; f < files->count; f++)
+        assign_symbols(reader, links[f]);
     return true;
 }
 

@@ -155,6 +155,22 @@ struct hone_span hone_next_identifier(const char *from, const char *end)
     return from < end ? hone_identifier_at(from) : (struct hone_span){end, 0};
 }
 
+enum hone_name_level hone_name_level(const char *text, const char *name)
+{
+    uint32_t depth = 0;
+    bool opens_no_scope = false; /* the next brace */
+    for (const char *at = text; *at; at = *at == '#' ? strchrnul(at, '\n') : hone_skip_token(at)) {
+        struct hone_span word = hone_identifier_at(at);
+        if (!depth && word.length && hone_span_is(word, name))
+            return HONE_NAME_AT_FILE_SCOPE;
+        depth += *at == '(' || (*at == '{' && !opens_no_scope);
+        depth -= depth && (*at == ')' || *at == '}');
+        opens_no_scope = hone_span_is(word, "namespace") || *at == '"' || (opens_no_scope && !strchr("({;", *at));
+        opens_no_scope &= !depth;
+    }
+    return hone_has_word(text, name) ? HONE_NAME_INNER : HONE_NAME_ABSENT;
+}
+
 struct hone_span hone_defined_next(const struct hone_directive *directive)
 {
     struct hone_directive next;

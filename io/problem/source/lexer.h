@@ -46,6 +46,14 @@ bool hone_next_directive(const char *from, struct hone_directive *directive);
 struct hone_span hone_identifier_at(const char *text);
 struct hone_span hone_next_identifier(const char *from, const char *end);
 
+enum hone_name_level {
+    HONE_NAME_ABSENT,
+    HONE_NAME_INNER, /* only in directives, parentheses, or braces other than those of a namespace or extern "C" */
+    HONE_NAME_AT_FILE_SCOPE,
+};
+
+enum hone_name_level hone_name_level(const char *text, const char *name);
+
 /* The name that the very next directive defines, as it does after an include guard or in a default. */
 struct hone_span hone_defined_next(const struct hone_directive *directive);
 
