@@ -87,6 +87,7 @@ def test_each_file_has_the_sizes_of_its_own_launches():
     "launch, words",
     [
         ({"KernelFile": "absent.cu"}, "Launches[1].KernelFile"),
+        ({"KernelFile": "other.cu", "KernelName": "absent"}, "other.cu: cannot compile"),
         ({"KernelFile": "other.cu"}, "k takes 2 arguments and is given 1"),
     ],
 )

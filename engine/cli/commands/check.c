@@ -135,6 +135,12 @@ static bool fit_arguments(const struct hone_problem *problem, struct subject *su
     return fit;
 }
 
+/* A link of a binary has compiled if it and all after it have. */
+static const char *failed_path(const struct hone_source *source, const struct hone_binary *binary)
+{
+    return binary->next && !binary->next->compiled ? failed_path(source->next, binary->next) : source->path;
+}
+
 static bool report(const struct check *check, struct hone_error *error)
 {
     const char *path = check->problem->path;
@@ -149,7 +155,8 @@ static bool report(const struct check *check, struct hone_error *error)
             fprintf(stderr, "%s%s", log, log[strlen(log) - 1] == '\n' ? "" : "\n");
         if (!binary->compiled)
             return hone_fail(error, HONE_FAULT_INPUT, "%s: cannot compile %s for %s; mend what the log above shows",
-                             check->compilations[i].source.path, check->subjects[i].title, check->target.arch);
+                             failed_path(&check->compilations[i].source, binary), check->subjects[i].title,
+                             check->target.arch);
         if (!fit_arguments(check->problem, &check->subjects[i], binary, error))
             return false;
     }
