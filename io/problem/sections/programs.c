@@ -366,6 +366,8 @@ static const bool *find_unused(struct hone_t1 *reader)
 {
     const struct hone_program *program = &reader->problem->program;
     bool named[HONE_MAX_DIMENSIONS] = {false};
+    for (uint32_t o = 0; o < program->option_count; o++)
+        mark_named_in(reader, program->options[o], named);
     for (const struct hone_program *link = program; link; link = link->next) {
         mark_named_in(reader, link->text, named);
         for (uint32_t h = 0; h < link->header_count; h++)
@@ -373,8 +375,6 @@ static const bool *find_unused(struct hone_t1 *reader)
         for (uint32_t d = 0; d < reader->problem->layout.parameter_count; d++)
             named[d] |= link->is_unrolled[d];
     }
-    for (uint32_t o = 0; o < program->option_count; o++)
-        mark_named_in(reader, program->options[o], named);
     bool *unused = hone_arena_alloc(reader->arena, reader->problem->layout.parameter_count, sizeof *unused);
     for (uint32_t d = 0; d < reader->problem->layout.parameter_count; d++)
         unused[d] = program->is_macro[d] && !named[d] && reader->dimensions[d].count > 1 &&
