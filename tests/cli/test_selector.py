@@ -2,6 +2,7 @@
 
 import ctypes
 import ctypes.util
+import hashlib
 import itertools
 import re
 import shutil
@@ -165,6 +166,11 @@ def test_run_time_compilers(headers, prefix, libraries, options):
     log = ctypes.create_string_buffer(size.value + 1)
     library[f"{prefix}GetProgramLog"](program, log)
     assert (status, log.value.decode()) == (0, "")
+
+
+def test_the_block_that_a_header_of_the_first_release_would_supply_is_unchanged(headers):
+    block = re.search(rb"#ifndef HONE_SELECTOR_COMMON_1.*COMMON_1 \*/", (headers / "scan.h").read_bytes(), re.DOTALL)[0]
+    assert hashlib.sha256(block).hexdigest().startswith("400f2191e8c749dd")
 
 
 def entry_of(header, arch):
@@ -380,6 +386,7 @@ constexpr lib::how plain{9};
 template <int K> constexpr p_policy policy = p_selector<K>{}(hone_arch_sm(90));
 static_assert(p_LOAD_named(policy<0>.LOAD) == lib::fast && p_LOAD_named(policy<1>.LOAD) == lib::io::slow);
 static_assert(p_LOAD_named(policy<2>.LOAD) == plain && p_STORE_named(policy<2>.STORE) == lib::fast);
+lib::how uses_its_argument(p_policy chosen) { return p_STORE_named(chosen.STORE); }
 """)
     run(*CXX17, "-fsyntax-only", "main.cpp")
     assert "p_ODD_named" not in Path("s.h").read_text()

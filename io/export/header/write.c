@@ -115,7 +115,8 @@ static void define_named(struct writer *writer, const struct hone_dimension *dim
             return;
     struct hone_bytes *text = &writer->parts.enums;
     hone_bytes_printf(text, "#define %s(hone_value) (", add_global(writer, name, "named"));
-    for (hone_choice c = 0; c + 1 < dimension->count; c++)
+    /* A sole value is compared too, or a compiler would call the macro's argument unused. */
+    for (hone_choice c = 0; c == 0 || c + 1 < dimension->count; c++)
         hone_bytes_printf(text, " \\\n    (hone_value) == %s ? %s :", literals[c],
                           hone_value_text(dimension->values[c], &writer->arena));
     hone_bytes_printf(text, " \\\n    %s)\n\n",
@@ -188,11 +189,13 @@ static void declare_axis(struct writer *writer, const struct hone_dimension *axi
         hone_bytes_printf(&writer->parts.axis_arguments, ", %s", name);
         hone_bytes_printf(&writer->parts.axis_fits, "    hone_fit_axis(&fit, entry.%s == %s ? 3 : 0);\n", name, name);
     } else {
-        const char *family = axis->kind == HONE_DIMENSION_TYPE ? "type" : "operation";
+        bool is_type = axis->kind == HONE_DIMENSION_TYPE;
         hone_bytes_printf(&writer->parts.template, "class %s", name);
-        hone_bytes_printf(&writer->parts.axis_arguments, ", hone_%s_of<%s>::value", family, name);
+        hone_bytes_printf(
+            &writer->parts.axis_arguments,
+            is_type ? ", hone_type_with_alias(hone_type_of<%s>::value)" : ", hone_operation_of<%s>::value", name);
         hone_bytes_printf(&writer->parts.axis_fits, "    hone_fit_axis(&fit, hone_%s_likeness(entry.%s, %s));\n",
-                          family, name, name);
+                          is_type ? "type_or_alias" : "operation", name, name);
     }
 }
 
