@@ -201,6 +201,21 @@ TEST(groups_unroll_and_swap)
     assert_contains(failure_of(problem, POINT(3), HONE_FAULT_REFUSED), "more than 100000 launches");
 }
 
+TEST(only_a_later_launch_of_the_tuned_kernel_is_dependent)
+{
+    const struct hone_problem *problem =
+        read_test_problem(BLOCKS,
+                          "'Language': 'CUDA', 'LocalSize': 'B', 'GlobalSize': 8, 'Dependent': true, "
+                          "'Launches': [{'Repeat': 2, 'Launches': [{'KernelName': 'k'}]}], "
+                          "'ReferenceKernel': {'Launches': [{'KernelName': 'r'}, {'KernelName': 'r'}]}",
+                          "");
+    assert_contains(failure_of(problem, POINT(0), HONE_FAULT_REFUSED), "device.dependent_launch is 0");
+    assert_false(plan_program(problem, problem->reference_kernel, POINT(0)).launches[1].shape.dependent);
+    struct hone_plan plan;
+    assert_true(hone_plan_create(problem, &problem->program, POINT(0), NULL, &arena, &plan, &error));
+    assert_true(!plan.launches[0].shape.dependent && plan.launches[1].shape.dependent);
+}
+
 TEST(a_reference_with_its_own_block_takes_only_the_extent)
 {
     const struct hone_problem *problem =
@@ -321,6 +336,7 @@ int main(void)
         IN_FOLDER(scalars_become_bytes),
         IN_FOLDER(local_memory_is_bound_in_opencl_and_shared_in_cuda),
         IN_FOLDER(groups_unroll_and_swap),
+        IN_FOLDER(only_a_later_launch_of_the_tuned_kernel_is_dependent),
         IN_FOLDER(a_reference_with_its_own_block_takes_only_the_extent),
         IN_FOLDER(parameters_reach_the_source),
         IN_FOLDER(runtime_values_share_a_source_unless_it_reads_the_grid),

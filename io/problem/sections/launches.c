@@ -107,12 +107,16 @@ static bool read_grid(const struct context *context, const struct level *level, 
 static bool read_geometry(const struct context *context, const struct level *level, struct hone_geometry *geometry)
 {
     struct hone_t1 *reader = context->reader;
+    struct hone_node dependent = inherit(reader, level, "Dependent", NULL);
+    /* Only a kernel that was written for it may start early, so a reference does not take that from the tuned one. */
+    bool is_foreign = context->program != &reader->problem->program &&
+                      strcmp(dependent.path, hone_t1_member(reader, reader->specification, "Dependent").path) == 0;
     return read_block(context, level, geometry) && read_grid(context, level, geometry) &&
            read_sizes(context, inherit(reader, level, "ClusterSize", NULL), geometry->cluster) &&
            hone_t1_expr(reader, inherit(reader, level, "SharedMemory", NULL), context->scope,
                         &geometry->shared_bytes) &&
            hone_t1_expr(reader, inherit(reader, level, "Cooperative", NULL), context->scope, &geometry->cooperative) &&
-           hone_t1_expr(reader, inherit(reader, level, "Dependent", NULL), context->scope, &geometry->dependent);
+           (is_foreign || hone_t1_expr(reader, dependent, context->scope, &geometry->dependent));
 }
 
 static bool is_in_scope(const struct context *context, uint32_t slot)
