@@ -90,11 +90,15 @@ static bool draft_from_name(struct hone_capture *capture, const struct hone_init
     json_decref(capture->problem);
     capture->problem = json_pack("{ss s{s[] s[]} so}", "$comment", "", "ConfigurationSpace", "TuningParameters",
                                  "Conditions", "KernelSpecification", specification);
-    if (request->source)
-        return hone_init_locate_files(request, &capture->arena, specification, capture->error);
-    hone_capture_mark(capture, specification,
-                      "set KernelFile to the source of %s and add its parameters, or capture again with --source",
-                      name->kernel);
+    if (!request->source)
+        hone_capture_mark(capture, specification,
+                          "set KernelFile to the source of %s and add its parameters, or capture again with --source",
+                          name->kernel);
+    else if (!hone_init_locate_files(request, &capture->arena, specification, capture->error))
+        return false;
+    for (size_t d = 0; d < request->define_count; d++)
+        json_array_append_new(json_object_get(specification, "CompilerOptions"),
+                              hone_json_text(hone_arena_format(&capture->arena, "-D%s", request->defines[d])));
     return true;
 }
 

@@ -210,6 +210,29 @@ def test_the_macros_of_the_build_come_from_the_launch_or_from_the_user():
     assert bytes(arguments(problem)["floor"]["FillValue"]) == struct.pack("<d", -np.inf)
 
 
+TILED = """
+#ifdef WIDE
+#define TILE 32
+#else
+#define TILE 16
+#endif
+struct Tensor { float *data; int size(int axis); };
+template <int ROWS> __global__ void clear(float *x, int width, int height) {
+    x[(blockIdx.y * TILE + threadIdx.y) * ROWS * width + blockIdx.x * TILE + threadIdx.x] = height;
+}
+template <int ROWS> void run(Tensor x) {
+    dim3 grid((x.size(1) + TILE - 1) / TILE, (x.size(0) + TILE * ROWS - 1) / (TILE * ROWS));
+    clear<ROWS><<<grid, dim3(TILE, TILE)>>>(x.data, x.size(1), x.size(0));
+}"""
+
+
+def test_a_grid_from_sizes_that_the_source_does_not_tell_follows_every_parameter():
+    launch, x = Launch("void clear<1>(float*, int, int)", [32, 10], [32, 32]), floats(8)
+    problem, said = with_source(launch.given(launch.allocate(x, 2 * x), i32(1000), i32(300)), TILED)
+    assert size_at(problem, "LocalSize") == [32, 32] and "guess" not in said
+    assert size_at(problem, "GlobalSize", TILE=8, ROWS=2) == [125, 19]
+
+
 def doubling(name="lib::twice(float*, float const*, int)", grid=(4,), block=(256,), shared_bytes=0):
     launch, x = Launch(name, list(grid), list(block), shared_bytes), floats(1000)
     return launch.given(launch.allocate(0 * x, 2 * x), launch.allocate(x), i32(x.size))
@@ -217,9 +240,10 @@ def doubling(name="lib::twice(float*, float const*, int)", grid=(4,), block=(256
 
 def test_without_a_source_the_name_tells_the_types_and_the_user_fills_in_the_rest():
     name = "void (anonymous namespace)::twice<(Mode)1, lib::pair<int, 2> >(float*, float const*, unsigned int)"
-    problem, said = doubling(name, shared_bytes=1024).capture()
+    problem, said = doubling(name, shared_bytes=1024).capture("-DFAST")
     specification = problem["KernelSpecification"]
     assert specification["KernelName"] == "twice<(Mode)1, lib::pair<int, 2>>" and "set KernelFile" in said
+    assert specification["CompilerOptions"] == ["-DFAST"]
     assert [(a["Type"], a.get("AccessType")) for a in specification["Arguments"]] == [
         ("float", "ReadWrite"),
         ("float", "ReadOnly"),
