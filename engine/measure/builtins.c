@@ -199,7 +199,7 @@ static bool launch_nudge(struct hone_builtins *builtins, struct hone_series data
     struct call call = {builtins->untyped[HONE_BUILTIN_NUDGE], data.count, .buffers = {data.address},
                         NUMBERS(data.count, hone_scalar_bytes(data.type),
                                 hone_type_traits[data.type.kind].mantissa_bits, hone_mix(nudge->seed),
-                                (uint64_t)nudge->least, nudge->span, nudge->keeps_whole)};
+                                (uint64_t)nudge->least, nudge->span, nudge->keeps_whole, nudge->rarity)};
     return launch(builtins, &call, error);
 }
 

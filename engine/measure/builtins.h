@@ -71,6 +71,7 @@ struct hone_nudge {
     int64_t least;
     uint64_t span, seed;
     uint64_t keeps_whole; /* whole numbers stay too */
+    uint64_t rarity;      /* only one float in 2 to this power moves; at most 32 */
 };
 
 /* The values of an array: a buffer's, or else a draw's, or else a pattern; and then nudged. It has no padding, so that

@@ -17,18 +17,18 @@ enum {
      * that serve as indices, flags or bits. */
     JUMP_DIVISOR = 256,
     SWAMP_DIVISOR = 4,
+    /* If nudging one input in 2 to the RARITY moves more than this part of an output, its values have many terms. */
+    RARITY = 5,
+    TERMS_DIVISOR = 4,
 };
 
 /* A sum of more than the square of this many terms of both signs rounds by more than their nudges move it. */
 static const double covered_chain = 128;
 
 /* A reference in doubt gets nudges this much larger, and their effect is scaled back. So what differs from run to run
- * adds next to nothing to the bounds, and a race cannot excuse itself. The 16-bit types have no room for that. The
- * least nudge of an 8-bit float is always too large, and is scaled back too. */
+ * adds next to nothing to the bounds, and a race cannot excuse itself. The 16-bit types have no room for that. */
 static double coarseness(const struct hone_expected *expected, enum hone_type_kind kind)
 {
-    if (hone_is_fp8(kind))
-        return 1 / hone_precisions[kind].nudge;
     return expected->is_in_doubt && hone_precisions[kind].epsilon <= FLT_EPSILON ? 256 : 1;
 }
 
@@ -132,21 +132,53 @@ static bool observe_integers(struct hone_builtins *builtins, struct hone_expecte
     return done;
 }
 
+/* Whether an output has more bits than tensor cores keep, and the problem two 8-bit inputs for them to multiply. A view
+ * counts as another input. */
+static bool may_sum_fp8_products(const struct hone_expected *expected, const struct hone_expected_values *values)
+{
+    const struct hone_problem *problem = expected->buffers->problem;
+    uint32_t factors = 0;
+    for (uint32_t a = 0; a < problem->argument_count; a++) {
+        const struct hone_argument *argument = &problem->arguments[a];
+        uint32_t holder = argument->memory == HONE_MEMORY_VIEW ? argument->viewed : a;
+        factors +=
+            hone_is_fp8(expected->buffers->arrays[holder].type.kind) && !problem->arguments[holder].fill.is_unstated;
+    }
+    return factors > 1 && is_float(values) && hone_scalar_bytes(values->series.type) >= sizeof(float);
+}
+
+/* The type in which a kernel may compute an output from inputs of that kind. */
+static enum hone_type_kind computed_as(enum hone_type_kind kind, const struct hone_expected_values *values)
+{
+    if (!hone_is_fp8(kind))
+        return kind;
+    bool is_short = values->sums_fp8_products || hone_scalar_bytes(values->series.type) < sizeof(float);
+    return is_short ? HONE_TYPE_HALF : values->series.type.kind;
+}
+
+static struct hone_series moved_output(const struct calibration *calibration, uint32_t a)
+{
+    struct hone_series moved = hone_output_of(calibration->expected->buffers, a, calibration->run.extents);
+    moved.count = calibration->expected->values[a].series.count;
+    return moved;
+}
+
 /* Learns from what a probe with nudged inputs of that kind has made of an output. */
 static bool observe(struct calibration *calibration, uint32_t a, enum hone_type_kind kind, struct hone_error *error)
 {
     struct hone_builtins *builtins = calibration->builtins;
     struct hone_expected_values *values = &calibration->expected->values[a];
-    const struct hone_precision *precision = &hone_precisions[kind];
-    struct hone_series moved = hone_output_of(calibration->expected->buffers, a, calibration->run.extents);
-    moved.count = values->series.count;
+    const struct hone_precision *input = &hone_precisions[kind],
+                                *precision = &hone_precisions[computed_as(kind, values)];
+    struct hone_series moved = moved_output(calibration, a);
     if (!hone_builtins_pad(builtins, moved, 0, error))
         return false;
     double gain = precision->gain;
     if (precision->epsilon <= FLT_EPSILON)
         gain *= fmax(hone_chain_length(calibration->expected, a) / covered_chain, 1);
     values->reach = fmax(values->reach, gain * precision->nudge * precision->epsilon);
-    double scale = coarseness(calibration->expected, kind);
+    double scale = coarseness(calibration->expected, kind) * input->nudge * input->epsilon /
+                   (precision->nudge * precision->epsilon);
     gain = calibration->seeks_chaos ? 0 : gain / scale;
     if (values->sums)
         return observe_sums(calibration, values, moved, gain, error);
@@ -195,9 +227,9 @@ static bool probe(struct calibration *calibration, enum hone_type_kind kind, uin
     bool is_coarse = hone_is_fp8(kind);
     struct hone_content *inputs =
         hone_arena_duplicate(&calibration->run.arena, expected->inputs, count, sizeof *inputs);
-    if (!nudge_inputs(expected, kind,
-                      (struct hone_nudge){-ulps, (uint64_t)(2 * ulps + 1), number * count, keeps_whole && !is_coarse},
-                      inputs))
+    if (!nudge_inputs(
+            expected, kind,
+            (struct hone_nudge){-ulps, (uint64_t)(2 * ulps + 1), number * count, keeps_whole && !is_coarse, 0}, inputs))
         return true;
     bool was_upset = calibration->is_upset, done = hone_reference_evaluate(&calibration->run, inputs, error);
     for (uint32_t a = 0; done && hone_loaded_is_ok(&calibration->run.loaded) && a < count; a++)
@@ -207,6 +239,38 @@ static bool probe(struct calibration *calibration, enum hone_type_kind kind, uin
     calibration->is_upset =
         (is_coarse ? was_upset : calibration->is_upset) || !hone_loaded_is_ok(&calibration->run.loaded);
     return done;
+}
+
+/* Tells sums of 8-bit products from outputs such as a dequantised vector, which need none of their room. */
+static bool find_fp8_sums(struct calibration *calibration, struct hone_error *error)
+{
+    const struct hone_expected *expected = calibration->expected;
+    struct hone_builtins *builtins = calibration->builtins;
+    uint32_t count = calibration->problem->argument_count;
+    bool any = false;
+    for (uint32_t a = 0; a < count; a++)
+        any |= may_sum_fp8_products(expected, &expected->values[a]);
+    if (!any)
+        return true;
+    struct hone_content *inputs =
+        hone_arena_duplicate(&calibration->run.arena, expected->inputs, count, sizeof *inputs);
+    for (enum hone_type_kind kind = HONE_TYPE_E4M3; kind <= HONE_TYPE_E5M2; kind++)
+        nudge_inputs(expected, kind, (struct hone_nudge){-1, .span = 1, .rarity = RARITY}, inputs);
+    if (!hone_reference_evaluate(&calibration->run, inputs, error))
+        return false;
+    for (uint32_t a = 0; hone_loaded_is_ok(&calibration->run.loaded) && a < count; a++) {
+        struct hone_expected_values *values = &expected->values[a];
+        if (!learns_from_probes(expected, a) || !may_sum_fp8_products(expected, values))
+            continue;
+        if (!hone_builtins_clear(builtins, HONE_SPARE_SLOT, 1, error) ||
+            !hone_builtins_differ(builtins, HONE_SPARE_SLOT, moved_output(calibration, a), 0,
+                                  &(struct hone_content){.buffer = values->series.address.buffer}, error) ||
+            !hone_builtins_read(builtins, error))
+            return false;
+        values->sums_fp8_products =
+            hone_builtins_found(builtins, HONE_SPARE_SLOT).count > values->nonzero / TERMS_DIVISOR;
+    }
+    return true;
 }
 
 static bool probe_all(struct calibration *calibration, enum hone_experiment experiment, struct hone_error *error)
@@ -222,7 +286,8 @@ static bool probe_all(struct calibration *calibration, enum hone_experiment expe
     if (!probes || calibration->is_upset)
         return true;
     bool done =
-        hone_reference_open(&calibration->run, calibration->measurer, calibration->expected, 0, experiment, error);
+        hone_reference_open(&calibration->run, calibration->measurer, calibration->expected, 0, experiment, error) &&
+        find_fp8_sums(calibration, error);
     for (enum hone_type_kind kind = HONE_TYPE_E4M3; kind <= HONE_TYPE_FLOAT64; kind++)
         for (uint64_t number = 0; done && number < probes && (keeps_whole || !calibration->is_upset); number++)
             done = probe(calibration, kind, number, keeps_whole, error);
@@ -247,8 +312,8 @@ static bool fall_back(struct calibration *calibration, struct hone_expected_valu
     if (responses.total)
         return true;
     values->is_by_neighbours = true;
-    values->reach =
-        fmax(hone_precisions[values->series.type.kind].neighbourly, hone_fp8_sum_error(calibration->expected));
+    values->sums_fp8_products = may_sum_fp8_products(calibration->expected, values);
+    values->reach = fmax(hone_precisions[values->series.type.kind].neighbourly, hone_fp8_sum_error(values));
     for (uint32_t lane = 0; values->sums && lane < values->series.type.lanes; lane++)
         values->sums[lane].response = values->reach * (double)values->sums[lane].norm;
     return values->sums || hone_builtins_neighbours(calibration->builtins, values->series, values->response,

@@ -22,7 +22,7 @@ struct widening {
 };
 
 /* Above this an integer has probably wrapped, and a float leaves an honest kernel no room for its partial results.
- * Short integers wrap or saturate by design. */
+ * Short integers wrap or saturate by design. So do 8-bit floats, and the limit is for their typical magnitude. */
 static double overflow_limit(enum hone_type_kind kind)
 {
     const struct hone_type_traits *traits = &hone_type_traits[kind];
@@ -33,6 +33,12 @@ static double overflow_limit(enum hone_type_kind kind)
     return traits->bytes < 4 ? INFINITY : ldexp(1, (int)(8 * traits->bytes - 2));
 }
 
+static bool overflows(const struct hone_expected_values *values)
+{
+    enum hone_type_kind kind = values->series.type.kind;
+    return (hone_is_fp8(kind) ? values->typical : values->largest) >= overflow_limit(kind);
+}
+
 static bool is_usable(const struct widening *widening, const struct hone_expected *second)
 {
     const struct hone_expected *timed = second->timed;
@@ -40,9 +46,8 @@ static bool is_usable(const struct widening *widening, const struct hone_expecte
                   second->reference_s <= slow_factor * timed->reference_s + slow_margin_s;
     for (uint32_t a = 0; a < second->buffers->problem->argument_count; a++) {
         const struct hone_expected_values *values = &second->values[a], *usual = &timed->values[a];
-        double limit = overflow_limit(values->series.type.kind);
         usable &= values->not_finite <= (timed->is_blind ? 0 : 2 * usual->not_finite) &&
-                  (values->largest < limit || usual->largest >= limit);
+                  (!overflows(values) || overflows(usual));
     }
     return usable;
 }

@@ -34,6 +34,7 @@ struct hone_expected_values {
     double reach;                 /* about what share of itself that is, for a scalar that is a copy of an input */
     bool is_by_neighbours;        /* nothing was learnt, and the response is a share of the neighbours */
     bool is_swamped;              /* it is chaotic, so that the responses would allow nearly anything */
+    bool sums_fp8_products;       /* so that tensor cores may compute it, with fewer bits than it has */
     uint64_t unstable;            /* the most integers that changed at once */
     double furthest;              /* that a scalar moved */
     bool keeps_total;             /* the integers' sum never changed, as that of a histogram does not */

@@ -7,10 +7,10 @@
 
 /* A float's bound lies well between the errors of reordered or fast float arithmetic and those of TF32. The 16-bit
  * types have little room between their rounding and a real error, and a double has much. No kernel
- * computes in 8 bits: as an input such a float counts as a half, and as an output it may only round the other way. */
+ * computes in 8 bits: as an input such a float counts as a wider one, and an output may only round the other way. */
 const struct hone_precision hone_precisions[HONE_TYPE_KIND_COUNT] = {
-    [HONE_TYPE_E4M3] = {0x1p-3, 0x1p-6, 4, 0, 0x1p-7, 1.5, 0x1p-3, 1e-2, 0},
-    [HONE_TYPE_E5M2] = {0x1p-2, 0x1p-7, 4, 0, 0x1p-8, 1.5, 0x1p-4, 1e-2, 0},
+    [HONE_TYPE_E4M3] = {0x1p-3, 1, 4, 0, 0x1p-7, 1.5, 0x1p-3, 1e-2, 0},
+    [HONE_TYPE_E5M2] = {0x1p-2, 1, 4, 0, 0x1p-8, 1.5, 0x1p-4, 1e-2, 0},
     [HONE_TYPE_HALF] = {0x1p-10, 2, 4, 16, 1, 1.5, 24, 1e-2, 0x1p-23},
     [HONE_TYPE_BFLOAT16] = {0x1p-7, 2, 1.5, 2, 0.25, 1.5, 3, 2e-2, FLT_MIN},
     [HONE_TYPE_FLOAT32] = {FLT_EPSILON, 16, 24, 128, 16, 8, 128, 1e-4, FLT_MIN},
@@ -64,13 +64,9 @@ double hone_chain_length(const struct hone_expected *expected, uint32_t a)
     return sqrt(fmin(fmax((double)terms / (double)HONE_MAX(sums, 1), 1), most_terms));
 }
 
-double hone_fp8_sum_error(const struct hone_expected *expected)
+double hone_fp8_sum_error(const struct hone_expected_values *values)
 {
-    const struct hone_buffers *buffers = expected->buffers;
-    for (uint32_t a = 0; a < buffers->problem->argument_count; a++)
-        if (hone_is_fp8(buffers->arrays[a].type.kind) && !buffers->problem->arguments[a].fill.is_unstated)
-            return fp8_sum_error;
-    return 0;
+    return values->sums_fp8_products ? fp8_sum_error : 0;
 }
 
 static bool has_random_input(const struct hone_expected *expected, bool only_chosen)
@@ -110,7 +106,7 @@ static struct hone_tolerance default_tolerance(const struct hone_expected *expec
     struct hone_tolerance tolerance = {
         .absolute = precision->least,
         .relative = precision->rounding * precision->epsilon + chain_error(precision, chain_length) +
-                    hone_fp8_sum_error(expected),
+                    hone_fp8_sum_error(values),
         .gain = 1,
         .outlier_factor = values->is_by_neighbours ? 1 : precision->outlier_factor,
     };

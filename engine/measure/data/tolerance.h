@@ -22,8 +22,8 @@ extern const struct hone_precision hone_precisions[HONE_TYPE_KIND_COUNT];
 /* The root of the number of terms that each scalar of an output may be a sum of, judging by the sizes. */
 double hone_chain_length(const struct hone_expected *expected, uint32_t argument);
 
-/* The share of itself that an output may be off by because the problem has an 8-bit float input; else 0. */
-double hone_fp8_sum_error(const struct hone_expected *expected);
+/* The share of itself that an output may be off by because it sums products of 8-bit floats; else 0. */
+double hone_fp8_sum_error(const struct hone_expected_values *values);
 
 /* For an output that is compared as numbers; all zero for another. Calibration can only widen it. */
 struct hone_tolerance hone_tolerance_of(const struct hone_expected *expected, uint32_t argument);

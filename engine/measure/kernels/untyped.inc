@@ -178,7 +178,7 @@ FUNCTION void shrink_integers(GLOBAL u8 *data, u64 count, u64 width)
 }
 
 KERNEL hone_nudge(GLOBAL u8 *data, u64 count, u64 width, u64 mantissa_bits, u64 seed, u64 least, u64 span,
-                  u64 keeps_whole)
+                  u64 keeps_whole, u64 rarity)
 {
     if (!mantissa_bits) {
         shrink_integers(data, keeps_whole ? 0 : count, width);
@@ -186,12 +186,16 @@ KERNEL hone_nudge(GLOBAL u8 *data, u64 count, u64 width, u64 mantissa_bits, u64 
     }
     const u64 magnitude_mask = ((u64)1 << (8 * width - 1)) - 1, top = magnitude_mask >> mantissa_bits;
     const u64 first_without_fraction = top / 2 + mantissa_bits;
+    const u64 largest_fp8 = format_of(mantissa_bits == 3 ? HONE_FORM_E4M3 : HONE_FORM_E5M2).largest;
     FOR_SHARE (i, count) {
-        u64 bits = load_scalar(data, i, width), exponent = (bits & magnitude_mask) >> mantissa_bits;
+        u64 bits = load_scalar(data, i, width), size = bits & magnitude_mask, exponent = size >> mantissa_bits;
         int is_whole = exponent >= first_without_fraction ||
                        (exponent >= top / 2 && !(bits & (((u64)1 << (first_without_fraction - exponent)) - 1)));
-        if (exponent > 1 && exponent < top - 1 && !(keeps_whole && is_whole))
-            store_scalar(data, i, width, bits + least + ((random_bits(seed, i) >> 32) * span >> 32));
+        /* Data of 8 bits fills its type's whole range, and moves by at most two steps. */
+        int has_room = width == 1 ? size > 2 && size + 2 <= largest_fp8 : exponent > 1 && exponent < top - 1;
+        u64 random = random_bits(seed, i);
+        if (has_room && !(keeps_whole && is_whole) && !(random & (((u64)1 << rarity) - 1)))
+            store_scalar(data, i, width, bits + least + ((random >> 32) * span >> 32));
     }
 }
 
