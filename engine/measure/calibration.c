@@ -153,7 +153,7 @@ static enum hone_type_kind computed_as(enum hone_type_kind kind, const struct ho
     if (!hone_is_fp8(kind))
         return kind;
     bool is_short = values->sums_fp8_products || hone_scalar_bytes(values->series.type) < sizeof(float);
-    return is_short ? HONE_TYPE_HALF : values->series.type.kind;
+    return is_short ? HONE_TYPE_HALF : HONE_TYPE_FLOAT32;
 }
 
 static struct hone_series moved_output(const struct calibration *calibration, uint32_t a)

@@ -12,11 +12,12 @@ from known_answers import each, given, output
 from problems import expect, failures, problem
 
 ONE_THREAD = {"LocalSize": 1, "GlobalSize": 1}
+ON_THE_HOST = ("quantize", "dequantize", "row_sums", "gemm_of_whole_numbers", "strays", "nearly_real")
 
 
-@each({name: cases(1001, 16)[name] for name in ("quantize", "gemm_of_whole_numbers", "strays", "nearly_real")})
+@each({name: cases(1001, 8)[name] for name in ON_THE_HOST})
 def test_the_right_variants_are_ok_and_the_wrong_ones_are_not(case):
-    case.judge()
+    case.judge("--warm-cache")
 
 
 def dumped(arguments, language="C"):
@@ -107,40 +108,43 @@ def test_opencls_padding_is_neither_filled_nor_compared():
     references += [expect(name, "three[i]") for name in ("sum", "swapped")]
     top = {"Workloads": [{"Name": "T", "Kind": "Type", "Values": ["float3"]}]}
     path = problem(source, arguments, None, "OpenCL", top, ReferenceArguments=references, **ONE_THREAD)
-    hone("run", path, "--dump", "dump.h5", code=1)
+    quick_compiles = {"POCL_EXTRA_BUILD_FLAGS": "-cl-opt-disable", "POCL_WORK_GROUP_SPECIALIZATION": "0"}
+    hone("run", path, "--dump", "dump.h5", code=1, env=quick_compiles)
     with h5py.File("dump.h5") as dump:
         assert dump.attrs["message"].startswith("swapped[0] lane 1 is 2, expected 1; 16 of 24 values differ")
         assert np.array_equal(dump["outputs/y"], values[:, :3] * [1, 2, 3])
 
 
-def typed(source, types, language, **axis):
-    arguments = [output("y", 8, "T"), given("x", 8, "T"), {"Name": "by", "Type": "T", "FillValue": 2}]
-    top = {"Workloads": [{"Name": "T", "Kind": "Type", "Values": types, **axis}]}
-    return problem(source, arguments, language=language, top=top, **ONE_THREAD)
-
-
 @pytest.mark.parametrize(("module", "arch"), [("nvrtc", "sm_90"), ("hiprtc", "gfx90a")])
 def test_a_type_axis_brings_each_vendors_types(module, arch):
     need_module(module)
-    source = "__global__ void k(T *y, const T *x, T by) { *y = T(1.5f); y[1] = by; }"
-    hone("check", typed(source, ["e5m2", "complex64"], "CUDA"), "--arch", arch)
+    source = "__global__ void k(T *y, Z by) { *y = T(by.imag()); }"
+    arguments = [output("y", 1, "T"), {"Name": "by", "Type": "Z", "FillValue": 2}]
+    axes = [{"Name": name, "Kind": "Type", "Values": [type]} for name, type in (("T", "e5m2"), ("Z", "complex64"))]
+    hone("check", problem(source, arguments, None, "CUDA", {"Workloads": axes}, **ONE_THREAD), "--arch", arch)
+
+
+def typed(source, types, **axis):
+    arguments = [output("y", 8, "T"), given("x", 8, "T"), {"Name": "by", "Type": "T", "FillValue": 2}]
+    top = {"Workloads": [{"Name": "T", "Kind": "Type", "Values": types, **axis}]}
+    return problem(source, arguments, top=top, **ONE_THREAD)
 
 
 def test_the_store_and_the_selector_name_the_types():
     source = "void k(T *y, const T *x, T by) { for (int i = 0; i < 8; i++) y[i] = x[7 - i]; }"
     types = ["e4m3", "e5m2", "complex64", "float64"]
-    assert "C has no e4m3" in hone("check", typed(source, types, "C"), code=2).stderr
-    hone("tune", typed(source, types, "C", Spelling={"e4m3": "char", "e5m2": "char"}))
+    assert "C has no e4m3" in hone("check", typed(source, types), code=2).stderr
+    hone("tune", typed(source, types, Spelling={"e4m3": "char", "e5m2": "char"}), "--warm-cache")
     assert [row["kind"] for row in table("p.h5", "problem/values") if row["dimension"] == "T"] == types
     hone("export", "p.h5", "--format", "header", "-o", "p.h")
     Path("main.cpp").write_text("""
-    #include <complex>
     #include "p.h"
+    namespace lib { template <class Part> struct complex { Part parts[2]; }; }
     struct __nv_fp8_e5m2 { char bits; };
     template <class Type> constexpr hone_match match =
         p_selector<Type>::select(hone_arch_named(p_table[0].arch.name)).match;
-    static_assert(match<__nv_fp8_e5m2> == HONE_MATCH_EXACT && match<std::complex<float>> == HONE_MATCH_EXACT);
-    static_assert(match<char> == HONE_MATCH_FALLBACK && match<std::complex<int>> == HONE_MATCH_FALLBACK);
+    static_assert(match<__nv_fp8_e5m2> == HONE_MATCH_EXACT && match<lib::complex<float>> == HONE_MATCH_EXACT);
+    static_assert(match<char> == HONE_MATCH_FALLBACK && match<lib::complex<int>> == HONE_MATCH_FALLBACK);
     static_assert(HONE_TYPE_HALF == 11 && HONE_TYPE_OTHER == 15);
     """)
     subprocess.run(["c++", "-std=c++17", "-fsyntax-only", "main.cpp"], check=True)
@@ -150,4 +154,4 @@ def test_a_type_size_keeps_a_name_for_a_type_of_ones_own():
     source = """
     typedef struct { char bytes[3]; } complex64;
     void k(T *y, const T *x, T by) { for (int i = 0; i < 8; i++) y[i] = x[7 - i]; }"""
-    assert not failures(typed(source, ["complex64"], "C", TypeSize={"complex64": 3}))
+    assert not failures(typed(source, ["complex64"], TypeSize={"complex64": 3}), "--warm-cache")

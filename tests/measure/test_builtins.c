@@ -322,6 +322,16 @@ TEST(a_nudge_leaves_zeros_infinities_and_if_asked_whole_numbers)
         }
 }
 
+TEST(a_nudge_reaches_nearly_all_8_bit_floats)
+{
+    const double values[] = {384, -0x3p-9, 448, 0x1p-9}, nudged[] = {448, -0x5p-9, 448, 0x1p-9};
+    for (size_t v = 0; v < HONE_COUNT_OF(values); v++)
+        put(right, HONE_TYPE_E4M3, v, values[v]);
+    write_and_fetch(HONE_TYPE_E4M3, &(struct hone_content){right, .nudge = {.least = 2, .span = 1}});
+    for (size_t v = 0; v < HONE_COUNT_OF(values); v++)
+        assert_near(scalar_at(HONE_TYPE_E4M3, v), nudged[v], 0);
+}
+
 TEST(a_nudge_shrinks_positive_integers_unless_whole_numbers_stay)
 {
     const double values[] = {100, 1, 0, -3}, shrunk[] = {93, 0, 0, -3};
@@ -366,6 +376,7 @@ static int test_device(const struct hone_problem *problem, const struct hone_bin
         cmocka_unit_test(neighbours_give_a_response_but_markers_do_not),
         cmocka_unit_test(a_wide_draw_has_both_signs_and_many_magnitudes_and_is_recognised),
         cmocka_unit_test(a_nudge_leaves_zeros_infinities_and_if_asked_whole_numbers),
+        cmocka_unit_test(a_nudge_reaches_nearly_all_8_bit_floats),
         cmocka_unit_test(a_nudge_shrinks_positive_integers_unless_whole_numbers_stay),
         cmocka_unit_test(a_digest_ignores_the_order_of_elements_only),
     };

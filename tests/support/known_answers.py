@@ -40,6 +40,16 @@ def each(table):
     return pytest.mark.parametrize("case", table.values(), ids=table)
 
 
+def variant_number(name):
+    header = (CASES / "checking" / "variants.h").read_text()
+    number = 0
+    for found, stated in re.findall(r"^    (\w+)(?: = (\d+))?,", header, re.MULTILINE):
+        number = int(stated or number + 1)
+        if found == name:
+            return number
+    raise KeyError(name)
+
+
 @dataclass
 class Case:
     kernel: str  # FILE:NAME
@@ -53,6 +63,7 @@ class Case:
     keys: dict = field(default_factory=dict)  # of KernelSpecification
     parameters: dict = field(default_factory=dict)  # other than VARIANT; they are no macros
     workloads: list = field(default_factory=list)
+    passes_variant: bool = False  # as the last argument, and not as a macro
 
     def write(self):
         file, name = self.kernel.split(":")
@@ -61,6 +72,10 @@ class Case:
         others = [{"Name": name, "Values": values, "Macro": False} for name, values in self.parameters.items()]
         reference = {} if self.vote else {"ReferenceKernel": {"KernelName": name}}
         kernel = {"KernelFile": str(CASES / "checking" / file), "KernelName": name, "Arguments": self.arguments}
+        if self.passes_variant:
+            variant["Macro"] = False
+            number = " + ".join(f"{variant_number(value)} * (VARIANT == '{value}')" for value in values)
+            kernel["Arguments"] = [*self.arguments, *scalars(variant=number)]
         return write_json(
             "p.json",
             {
@@ -70,9 +85,9 @@ class Case:
             },
         )
 
-    def judge(self):
+    def judge(self, *options):
         """Tunes, asserts that the right variants are ok and the wrong ones are not, and gives each variant's row."""
-        done = hone("tune", self.write(), code=None, timeout=600)
+        done = hone("tune", self.write(), *options, code=None, timeout=600)
         if self.may_refuse and done.returncode in (1, 2) and re.search(self.may_refuse, done.stderr):
             return {}
         assert done.returncode == 0, done.stderr

@@ -25,6 +25,7 @@ enum variant {
     first_pointers,
     pinned,
     truncated,
+    unsaturated,
     rescaled,
     conjugated,
     swapped,
