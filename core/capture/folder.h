@@ -4,7 +4,7 @@
  *   kernels.XXXXXX  what one process has launched (census.h)
  *   failure         why a recorder could not start
  *   fit-N/          the record (record.h) of the first kernel with that enum hone_fit, or in `failure` why there is
- * none. The process that makes this folder captures the launch, so no other does
+ *                   none. The process that makes this folder captures the launch, so no other does
  *
  * Which kernel a name means is known only when the program has ended. So a kernel that fits better than those before it
  * is captured too, and the command chooses. */

@@ -5,7 +5,7 @@
 
 #include "core/base/bytes.h"
 
-/* Without spaces. The last two keep their brackets, and are "" if the name has none. */
+/* With spaces only between words. The last two keep their brackets, and are "" if the name has none. */
 struct parts {
     const char *qualified, *arguments, *parameters;
 };
@@ -19,16 +19,15 @@ static size_t word_length(const char *text)
 }
 
 /* The length of what starts `text` and is spelt in several ways or often left out. */
-static size_t noise_length(const char *text, const struct hone_bytes *kept)
+static size_t noise_length(const char *text, const char *last)
 {
     static const char anonymous[] = "(anonymous namespace)::";
-    const char *last = kept->size ? kept->data + kept->size - 1 : "";
     size_t word = word_length(text), bracket = *text == '(' ? strcspn(text, ")") : 0;
     if (hone_starts_with(text, anonymous))
         return strlen(anonymous);
     if (bracket && text[bracket] && (*last == '<' || *last == ','))
         return bracket + 1;
-    if ((word == 5 && hone_starts_with(text, "const")) || (word == 4 && !kept->size && hone_starts_with(text, "void ")))
+    if (word == 5 && hone_starts_with(text, "const"))
         return word;
     if (word == 3 && hone_starts_with(text, "int") && isalpha((unsigned char)*last)) /* unsigned int */
         return word;
@@ -38,38 +37,50 @@ static size_t noise_length(const char *text, const struct hone_bytes *kept)
 static void normalize(const char *text, struct hone_bytes *kept)
 {
     while (*text) {
-        size_t noise = noise_length(text, kept), length = HONE_MAX(word_length(text), 1U), used = length;
+        const char *last = kept->size ? kept->data + kept->size - 1 : "";
+        size_t noise = noise_length(text, last), length = HONE_MAX(word_length(text), 1U), used = length;
         while (isdigit((unsigned char)*text) && strchr("uUlL", text[used - 1]))
             used--;
+        if (!noise && word_length(text) && (word_length(last) || *last == '>' || *last == ')'))
+            hone_bytes_puts(kept, " ");
         if (!noise)
             hone_bytes_append(kept, text, used);
         text += noise ? noise : length;
     }
 }
 
-/* Cuts off what is in brackets at the end. */
-static const char *cut(struct hone_bytes *text, char open, char close, struct hone_arena *arena)
+/* The start of what is in brackets just before `end`; else `end`. */
+static const char *skip_back(const char *text, const char *end, char open, char close)
 {
-    size_t start = text->size, depth = 0;
-    if (!start || text->data[start - 1] != close)
-        return "";
-    do {
-        start--;
-        depth += (text->data[start] == close) - (text->data[start] == open);
-    } while (start && depth);
-    const char *end = hone_arena_strdup(arena, text->data + start);
-    hone_bytes_truncate(text, start);
+    for (int depth = 0; end > text && (depth || end[-1] == close);) {
+        end--;
+        depth += (*end == close) - (*end == open);
+        if (!depth)
+            break;
+    }
     return end;
+}
+
+/* From the end, as a result type such as `enable_if<(N)<(8), void>::type` has brackets that do not pair. */
+struct hone_name_places hone_name_places(const char *name)
+{
+    struct hone_name_places places = {.parameters = skip_back(name, name + strlen(name), '(', ')')};
+    places.arguments = skip_back(name, places.parameters, '<', '>');
+    const char *space = memrchr(name, ' ', (size_t)(places.arguments - name));
+    places.qualified = space ? space + 1 : name;
+    return places;
 }
 
 static struct parts split(const char *name, struct hone_arena *arena)
 {
     struct hone_bytes text = {0};
-    struct parts parts;
     normalize(name, &text);
-    parts.parameters = cut(&text, '(', ')', arena);
-    parts.arguments = cut(&text, '<', '>', arena);
-    parts.qualified = hone_arena_format(arena, "::%s", hone_bytes_text(&text));
+    struct hone_name_places at = hone_name_places(hone_bytes_text(&text));
+    struct parts parts = {
+        hone_arena_format(arena, "::%.*s", (int)(at.arguments - at.qualified), at.qualified),
+        hone_arena_strndup(arena, at.arguments, (size_t)(at.parameters - at.arguments)),
+        hone_arena_strdup(arena, at.parameters),
+    };
     hone_bytes_free(&text);
     return parts;
 }
@@ -100,8 +111,8 @@ static enum hone_fit compare(struct parts typed, struct parts kernel)
 
 enum hone_fit hone_name_fit(const char *typed, const char *mangled, const char *name)
 {
-    if (strcmp(typed, mangled) == 0)
-        return HONE_FIT_MANGLED;
+    if (strcmp(typed, mangled) == 0 || strcmp(typed, name) == 0)
+        return HONE_FIT_LITERAL;
     struct hone_arena arena = {0};
     enum hone_fit fit = compare(split(typed, &arena), split(name, &arena));
     hone_arena_clear(&arena);

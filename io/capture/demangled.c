@@ -1,4 +1,5 @@
 /* What the demangled name of a kernel tells. */
+#include "core/capture/names.h"
 #include "io/capture/forms.h"
 #include "io/problem/init/kernel_file.h"
 
@@ -10,8 +11,8 @@ static const char *find_outside(const char *text, const char *marks)
     return text;
 }
 
-/* Reads the list that opens at `text`, and returns its end. */
-static const char *read_list(const char *text, const char ***items, uint32_t *count, struct hone_arena *arena)
+/* Reads the list that opens at `text`. */
+static void read_list(const char *text, const char ***items, uint32_t *count, struct hone_arena *arena)
 {
     *items = hone_arena_alloc(arena, strlen(text), sizeof **items);
     do {
@@ -21,7 +22,6 @@ static const char *read_list(const char *text, const char ***items, uint32_t *co
         if (item.length)
             (*items)[(*count)++] = hone_arena_strndup(arena, item.start, item.length);
     } while (*text == ',');
-    return text + (*text != '\0');
 }
 
 struct hone_kernel_name hone_kernel_name_parse(const char *demangled, struct hone_arena *arena)
@@ -30,15 +30,13 @@ struct hone_kernel_name hone_kernel_name_parse(const char *demangled, struct hon
     char *text = hone_arena_strdup(arena, demangled);
     for (char *at; (at = strstr(text, unnamed));)
         memmove(at, at + strlen(unnamed), strlen(at + strlen(unnamed)) + 1);
-    const char *open = find_outside(text, "("), *start = text;
-    for (const char *blank; (blank = find_outside(start, " ")) < open;) /* a template's name has its result type */
-        start = blank + 1;
-    const char *end = find_outside(start, "<(");
-    struct hone_kernel_name name = {.kernel = hone_arena_strndup(arena, start, (size_t)(end - start))};
-    if (*end == '<')
-        read_list(end, &name.template_arguments, &name.template_argument_count, arena);
-    if (*open)
-        read_list(open, &name.parameter_types, &name.parameter_count, arena);
+    struct hone_name_places places = hone_name_places(text);
+    struct hone_kernel_name name = {
+        .kernel = hone_arena_strndup(arena, places.qualified, (size_t)(places.arguments - places.qualified))};
+    if (places.arguments < places.parameters)
+        read_list(places.arguments, &name.template_arguments, &name.template_argument_count, arena);
+    if (*places.parameters)
+        read_list(places.parameters, &name.parameter_types, &name.parameter_count, arena);
     return name;
 }
 

@@ -238,6 +238,20 @@ def doubling(name="lib::twice(float*, float const*, int)", grid=(4,), block=(256
     return launch.given(launch.allocate(0 * x, 2 * x), launch.allocate(x), i32(x.size))
 
 
+NAMESAKES = """
+#include <type_traits>
+template <class T> __global__ std::enable_if_t<(sizeof(T) < 8)> twice(T *y, const T *x, int n) { y[0] = 2 * x[n]; }
+namespace old { __global__ void twice(float *a, const float *b, int c) {} }
+void twice(double *d, double *e, long f) {}"""
+
+
+def test_the_launched_kernel_is_drafted_among_others_of_its_name():
+    name = "std::enable_if<(sizeof (float))<(8), void>::type twice<float>(float*, float const*, int)"
+    problem, _ = with_source(doubling(name), NAMESAKES)
+    assert problem["KernelSpecification"]["KernelName"].startswith("twice<")
+    assert list(arguments(problem)) == ["y", "x", "n"]
+
+
 def test_without_a_source_the_name_tells_the_types_and_the_user_fills_in_the_rest():
     name = "void (anonymous namespace)::twice<(Mode)1, lib::pair<int, 2> >(float*, float const*, unsigned int)"
     problem, said = doubling(name, shared_bytes=1024).capture("-DFAST")

@@ -12,7 +12,7 @@ from capture_folder import NO_REGION, census_entry, text
 from harness import hone
 
 PARAMETER, DEVICE, VARIABLE, CONSTANT = 0, 1, 4, 5
-EXACT_FIT = 2
+LITERAL_FIT = 3
 
 
 @dataclass
@@ -69,7 +69,7 @@ class Launch:
 
     def write(self, folder: Path) -> None:
         shutil.rmtree(folder, ignore_errors=True)
-        record = folder / f"fit-{EXACT_FIT}"
+        record = folder / f"fit-{LITERAL_FIT}"
         record.mkdir(parents=True)
         regions = self.parameters + self.memory
         for number, region in enumerate(regions):

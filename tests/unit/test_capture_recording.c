@@ -207,7 +207,12 @@ TEST(names_fit_as_users_type_them)
         const char *typed, *name;
         enum hone_fit fit;
     } cases[] = {
-        {"_Zmangled", "add(float*)", HONE_FIT_MANGLED},
+        {"_Zmangled", "add(float*)", HONE_FIT_LITERAL},
+        {"add(float*)", "add(float*)", HONE_FIT_LITERAL},
+        {"add(float*)", "add(float const*)", HONE_FIT_EXACT},
+        {"void add(float *)", "add(float*)", HONE_FIT_EXACT},
+        {"k<float>", "std::enable_if<(sizeof (float))<(8), void>::type k<float>(float*)", HONE_FIT_EXACT},
+        {"ns::k", "decltype (f(1)) ns::k<float>(float*)", HONE_FIT_PARTIAL},
         {"add", "add(float*)", HONE_FIT_EXACT},
         {"::add", "add(float*)", HONE_FIT_EXACT},
         {"add(float *)", "add(float*)", HONE_FIT_EXACT},
@@ -227,7 +232,7 @@ TEST(names_fit_as_users_type_them)
         {"reduce<unsigned, 25>", reduce, HONE_FIT_NONE},
         {"ns::reduce<unsigned,256,1>", reduce, HONE_FIT_EXACT},
         {"ns::reduce<unsigned,256,1>(const float *, int)", reduce, HONE_FIT_EXACT},
-        {reduce, reduce, HONE_FIT_EXACT},
+        {reduce, reduce, HONE_FIT_LITERAL},
         {")>", reduce, HONE_FIT_NONE},
     };
     for (size_t i = 0; i < HONE_COUNT_OF(cases); i++)

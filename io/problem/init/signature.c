@@ -81,10 +81,11 @@ static bool is_named(const struct function *function, const char *wanted)
     return strcmp(wanted, function->name) == 0 || strcmp(wanted, plain_name(function->name)) == 0;
 }
 
+/* What was captured is a kernel, also where a host function has its name. */
 static bool is_launcher(const struct hone_kernel_file *file, const struct function *function, const char *wanted)
 {
     return (file->language == HONE_LANGUAGE_CUDA || file->language == HONE_LANGUAGE_HIP) && wanted &&
-           is_named(function, wanted) && strcmp(wanted, "main") != 0 &&
+           !file->variables && is_named(function, wanted) && strcmp(wanted, "main") != 0 &&
            !hone_tokens_have(file, function->head, "__device__");
 }
 
@@ -112,11 +113,13 @@ static void define_others(struct hone_kernel_file *file, struct hone_tokens all)
     }
 }
 
-/* The first kernel in the file is chosen, unless a later one calls it. */
+/* The first kernel in the file is chosen, unless a later one calls it. `add` means `add` even beside `ns::add`. */
 static void offer(struct hone_kernel_file *file, const struct function *function, const char *wanted,
                   struct function *chosen)
 {
     bool is_better = wanted ? is_named(function, wanted) : !chosen->name || calls(file, function, chosen->name);
+    if (wanted && chosen->name && strcmp(wanted, chosen->name) == 0)
+        is_better = strcmp(wanted, function->name) == 0;
     const char *other = is_better ? chosen->name : function->name;
     if (other)
         hone_bytes_printf(&file->other_kernels, "%s%s", file->other_kernels.size ? ", " : "", other);
