@@ -93,6 +93,17 @@ def test_the_folder_is_private_and_one_that_a_kill_left_is_removed():
     assert not os.listdir()
 
 
+def test_a_program_that_clears_the_folder_is_not_taken_to_have_no_kernel():
+    leave(ADD, record=2)
+    assert "the program removed this folder" in capture("--kernel=add", then="rm -r ./hone-*", code=2).stderr
+
+
+def test_a_name_from_the_list_tells_overloads_apart_that_differ_in_const():
+    leave(census_entry("_Z3addPKfi", "add(float const*, int)") + ADD, record=3)
+    assert "\n  add(float*, int)\n" in capture("--kernel=add", code=2).stderr
+    assert "captured launch 1 of add(float*, int)" in capture("--kernel=add(float*, int)").stderr
+
+
 def test_an_exact_name_wins_over_an_earlier_kernel():
     leave(INNER + ADD, record=2)
     Path("../left/fit-1").mkdir()
@@ -161,4 +172,6 @@ def test_a_hone_on_each_rank_captures_once():
     done = hone("capture", "--kernel=add", "sh", "-c", script, ranks=2)
     assert sorted(done.stdout.splitlines()) == ["rank 0", "rank 1"] and done.stderr.count("captured launch") == 1
     assert sorted(os.listdir()) == CAPTURED
-    assert not hone("capture", "true", env={"SLURM_STEP_NUM_TASKS": "2", "SLURM_PROCID": "1"}).stderr
+    assert done.stderr.count("is not watched") == 1
+    said = hone("capture", "true", env={"SLURM_STEP_NUM_TASKS": "2", "SLURM_PROCID": "1"}).stderr
+    assert said.startswith("hone: rank 1 is not watched") and said.count("\n") == 1

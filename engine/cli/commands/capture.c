@@ -135,10 +135,12 @@ static bool draft(struct capture *capture, const struct hone_census *census, str
 
 static bool conclude(struct capture *capture, struct hone_error *error)
 {
+    if (access(capture->folder_path, F_OK) != 0)
+        return hone_fail(error, HONE_FAULT_INPUT,
+                         "%s: the program removed this folder of hone's; %s in a folder that it leaves alone",
+                         capture->folder_path, capture->options.kernel ? "put the output" : "start hone");
     if (!hone_capture_check_failure(capture->folder_path, error))
         return false;
-    if (own_rank())
-        hone_note("only rank 0 was watched; to watch all, put `hone capture` before mpirun or srun");
     struct hone_census census;
     hone_census_read(capture->folder_path, !capture->options.kernel, &census);
     if (!capture->options.kernel)
@@ -162,6 +164,13 @@ static bool watch(struct capture *capture, struct hone_error *error)
            run_program(capture, error) && conclude(capture, error);
 }
 
+/* With a hone on each rank, there must still be one capture. Each other rank says so, as rank 0 may have no hone. */
+static bool run_unwatched(const struct capture *capture, const char *rank, struct hone_error *error)
+{
+    hone_note("rank %s is not watched, only rank 0; to watch all, put `hone capture` before mpirun or srun", rank);
+    return hone_program_become(capture->words, error);
+}
+
 static bool run_capture(const struct hone_options *options, struct hone_error *error)
 {
     struct capture capture = {
@@ -173,9 +182,8 @@ static bool run_capture(const struct hone_options *options, struct hone_error *e
         .words = hone_alloc(options->operands.count + 1, sizeof(char *)),
     };
     memcpy(capture.words, options->operands.items, options->operands.count * sizeof(char *));
-    /* With a hone on each rank, there must still be one capture. */
     const char *rank = own_rank();
-    bool done = rank && strcmp(rank, "0") != 0 ? hone_program_become(capture.words, error) : watch(&capture, error);
+    bool done = rank && strcmp(rank, "0") != 0 ? run_unwatched(&capture, rank, error) : watch(&capture, error);
     hone_folder_leave(&capture.folder);
     if (done) {
         hone_note_lines(&capture.notes);
