@@ -69,9 +69,7 @@ static enum occupant occupant_of(const char *path)
     struct stat status;
     if (lstat(path, &status) != 0)
         return OCCUPANT_NONE;
-    return !S_ISREG(status.st_mode) || access(path, W_OK) != 0 ? OCCUPANT_OTHER
-           : status.st_size                                    ? OCCUPANT_FILE
-                                                               : OCCUPANT_NONE;
+    return S_ISREG(status.st_mode) && access(path, W_OK) == 0 ? OCCUPANT_FILE : OCCUPANT_OTHER;
 }
 
 bool hone_capture_may_write(const char *problem_path, struct hone_error *error)

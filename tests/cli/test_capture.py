@@ -145,6 +145,15 @@ def test_silence_and_a_recorder_that_could_not_start_are_explained():
     assert "mpirun -x" in hone("capture", "--kernel=add", "true", code=2).stderr
     Path("../left/failure").write_bytes(failure("CUPTI is busy", fault=3))
     assert "CUPTI is busy" in capture(code=1).stderr
+    leave(ADD, record=2)
+    assert "a process was not watched: CUPTI is busy" in capture("--kernel=add").stderr
+    assert sorted(os.listdir()) == CAPTURED
+
+
+@pytest.mark.parametrize("name", CAPTURED)
+def test_an_empty_file_is_the_users_too(name):
+    Path(name).touch()
+    assert "does not overwrite" in capture("--kernel=add", code=2).stderr and os.listdir() == [name]
 
 
 @pytest.mark.parametrize(

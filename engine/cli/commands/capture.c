@@ -5,8 +5,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "engine/cli/capture/application.h"
 #include "engine/cli/capture/outcome.h"
-#include "engine/cli/capture/program.h"
 #include "engine/cli/commands.h"
 #include "engine/cli/target.h"
 #include "engine/process/folder.h"
@@ -78,7 +78,7 @@ static bool run_program(struct capture *capture, struct hone_error *error)
 {
     char *settings[] = {hone_format(INJECTION_VARIABLE "=%s", capture->recorder),
                         hone_format(HONE_CAPTURE_VARIABLE "=%s", capture->folder_path), NULL};
-    bool ran = hone_program_run(capture->words, settings, &capture->status, error);
+    bool ran = hone_application_run(capture->words, settings, &capture->status, error);
     free(settings[0]);
     free(settings[1]);
     return ran;
@@ -139,13 +139,16 @@ static bool conclude(struct capture *capture, struct hone_error *error)
         return hone_fail(error, HONE_FAULT_INPUT,
                          "%s: the program removed this folder of hone's; %s in a folder that it leaves alone",
                          capture->folder_path, capture->options.kernel ? "put the output" : "start hone");
-    if (!hone_capture_check_failure(capture->folder_path, error))
-        return false;
     struct hone_census census;
     hone_census_read(capture->folder_path, !capture->options.kernel, &census);
-    if (!capture->options.kernel)
+    bool are_all_watched = hone_capture_check_failure(capture->folder_path, error);
+    bool done = are_all_watched || census.count;
+    if (done && !are_all_watched)
+        hone_note("a process was not watched: %s", error->message);
+    if (done && !capture->options.kernel)
         list(capture, &census);
-    bool done = !capture->options.kernel || draft(capture, &census, error);
+    else if (done)
+        done = draft(capture, &census, error);
     hone_census_free(&census);
     return done;
 }
@@ -168,7 +171,7 @@ static bool watch(struct capture *capture, struct hone_error *error)
 static bool run_unwatched(const struct capture *capture, const char *rank, struct hone_error *error)
 {
     hone_note("rank %s is not watched, only rank 0; to watch all, put `hone capture` before mpirun or srun", rank);
-    return hone_program_become(capture->words, error);
+    return hone_application_become(capture->words, error);
 }
 
 static bool run_capture(const struct hone_options *options, struct hone_error *error)
@@ -199,7 +202,7 @@ static bool run_capture(const struct hone_options *options, struct hone_error *e
     free(capture.recorder);
     free(capture.words);
     if (done)
-        hone_program_pass_on(capture.status);
+        hone_application_pass_on(capture.status);
     return done;
 }
 

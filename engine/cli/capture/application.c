@@ -1,4 +1,4 @@
-#include "engine/cli/capture/program.h"
+#include "engine/cli/capture/application.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -18,7 +18,7 @@ static bool cannot_run(const char *program, struct hone_error *error)
     return hone_fail_errno(error, HONE_FAULT_INPUT, "%s: cannot run", program);
 }
 
-bool hone_program_become(char *const *words, struct hone_error *error)
+bool hone_application_become(char *const *words, struct hone_error *error)
 {
     execvp(words[0], words);
     return cannot_run(words[0], error);
@@ -49,7 +49,7 @@ static int wait_and_forward(pid_t program, const sigset_t *awaited)
     return status;
 }
 
-bool hone_program_run(char *const *words, char *const *settings, int *status, struct hone_error *error)
+bool hone_application_run(char *const *words, char *const *settings, int *status, struct hone_error *error)
 {
     int report[2], failure = 0;
     if (pipe2(report, O_CLOEXEC) != 0)
@@ -78,7 +78,7 @@ bool hone_program_run(char *const *words, char *const *settings, int *status, st
     return !failure || cannot_run(words[0], error);
 }
 
-void hone_program_pass_on(int status)
+void hone_application_pass_on(int status)
 {
     if (WIFSIGNALED(status)) {
         sigset_t only;
