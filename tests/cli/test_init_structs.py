@@ -72,6 +72,76 @@ def test_a_draft_passes_what_the_program_passes():
     assert hone_json("tune", "k.json")["counts"]["ok"] == 4
 
 
+def test_what_the_program_leaves_zero_is_zero_unless_something_may_change_it():
+    source = """#include <cstdlib>
+#include <cstring>
+struct P { float *x; const int *mask; int n, stride, offset; };
+struct Q { int by_call, by_address, preset = 5, kept; };
+struct R { int by_method; void read() { by_method = rand(); } };
+struct S { int rows, columns; S(int c, int r) : rows(r), columns(c) {} };
+static void fill(P &p, int n) { memset(&p, 0, sizeof p); p.n = p.stride = n; p.x = (float *)malloc(4 * n); }
+static void change(Q *q) { q->by_call = rand(); }
+extern "C" void k(P p, Q q, R r, S s, const float *absent)
+{
+    if (p.mask || absent || p.offset || p.n != 600 || p.stride != 600) abort();
+    for (int i = 0; i < p.n; i += STEP) for (int j = i; j < i + STEP; j++) p.x[j] *= 2;
+}
+int main()
+{
+    P p{nullptr, nullptr, 3};
+    fill(p, 600);
+    Q q{}; R r{}; S s{30, 100};
+    change(&q);
+    memcpy(&q.by_address, getenv("A"), 4);
+    r.read();
+    k(p, q, r, s, nullptr);
+}
+"""
+    arguments, notes = draft("k.cpp", source)
+    assert column(arguments, "FillValue", "mask offset kept absent") == [0] * 4 and "mask is a null pointer" in notes
+    assert "value of by_call, by_address, preset, by_method, rows, columns;" in notes
+    assert hone_json("tune", "k.json")["counts"]["ok"] == 4
+
+
+def test_a_row_is_as_long_as_the_longest_or_else_a_guess_that_holds_the_counts():
+    source = """#include <cstdlib>
+#include <vector>
+struct Job { void *to; int n; };
+extern "C" void k(float **ragged, float **unknown, float **listed, Job *jobs) {}
+int main()
+{
+    float *ragged[] = {(float *)malloc(40), (float *)malloc(2000)}, **unknown = (float **)malloc(80);
+    std::vector<float *> listed(2);
+    listed[0] = (float *)malloc(400);
+    k(ragged, unknown, listed.data(), (Job *)malloc(3 * sizeof(Job)));
+}
+"""
+    arguments, notes = draft("k.cpp", source)
+    assert column(arguments, "Offset", "ragged_entry listed_entry") == ["i * 500", "i * 100"]
+    assert column(arguments, "Offset", "unknown_entry to") == ["i * N * N"] * 2
+    assert arguments["n"]["FillValue"] == "N"
+    assert arguments["unknown_data"]["$comment"] == "guessed" and "to points to void" in notes
+
+
+def test_a_launcher_gets_a_copy_for_a_reference():
+    source = """#error unread
+struct Params { float *out; int n; };
+void launch(const Params &p, const float &alpha, const Params *pointed, cudaStream_t stream) {}
+"""
+    arguments, notes = draft("k.cu", source, "launch")
+    assert column(arguments, "Size", "p alpha pointed") == [None, None, 1]
+    assert "pointed is in device memory" in notes and "\nhone: p is" not in notes
+
+
+def test_an_opencl_struct_with_attributes_is_not_laid_out_by_guess():
+    source = (
+        "typedef struct { char mode; int n; } __attribute__((packed)) P;\n"
+        "#error unread\n__kernel void k(__global int *x, __constant P *p) { x[0] = p->n; }\n"
+    )
+    arguments, notes = draft("k.cl", source)
+    assert "Fields" not in arguments["p"] and "attributes change its layout" in notes
+
+
 def test_a_templated_struct_follows_its_axis_and_keeps_its_layout():
     need_module("nvrtc")
     source = """#define TILE 4
@@ -106,7 +176,7 @@ class secret { float *p; public: int n; };
 struct bits { unsigned a : 3; float *p; };
 union either { long i; float *p; };
 struct node { node *next; float *values; };
-struct hidden { int n; POINTER(p); };
+struct hidden { int n; void (*call)(int); POINTER(p); };
 struct mixed { int key; float value; };
 extern "C" void k(secret s, const bits *b, either *e, node *list, hidden h, mixed *m) {}
 """
@@ -181,6 +251,23 @@ def test_a_tensor_map_is_the_one_that_the_program_encodes():
     assert arguments["c_entry"]["TensorMap"] == {"Sizes": ["M", 40], "Strides": ["M + 8"], **modes}
     assert column(arguments, "Size", "a_data c c_data") == ["520 * M", 1, "(M + 8) * 40"]
     assert column(arguments, "AccessType", "a_data c_data") == ["ReadOnly", "ReadWrite"]
+
+
+def test_a_box_follows_a_parameter_that_another_function_passes():
+    source = """#error unread
+constexpr int ROWS = 32;
+template <int R> __global__ void k(const __grid_constant__ CUtensorMap map) { put_tile(&map); }
+void run(const CUtensorMap &map) { k<ROWS><<<1024 / ROWS, 128>>>(map); }
+int main()
+{
+    CUtensorMap map;
+    uint32_t box[] = {64, ROWS};
+    cuTensorMapEncodeTiled(&map, type, 2, address, sizes, strides, box);
+    run(map);
+}
+"""
+    arguments, _ = draft("k.cu", source)
+    assert (arguments["map"]["TensorMap"]["Box"], arguments["map_data"]["AccessType"]) == ([64, "R"], "ReadWrite")
 
 
 def test_a_tensor_map_that_no_call_encodes_is_guessed_from_the_tile():

@@ -122,6 +122,9 @@ static void draft_vector(struct drafting *drafting, json_t *argument, struct hon
                                              is_random ? "Random" : "Constant"));
     if (!is_random)
         json_object_set_new(vector, "FillValue", json_integer(0));
+    if (!draft->captured && hone_tokens_have(draft->file, element.declaration->spelling, "void"))
+        hone_draft_mark(draft, vector, "%s points to void, so it is bytes; give it the Type that the kernel reads",
+                        place.name);
     if (place.copies)
         set_view(drafting, argument, place, vector);
 }
@@ -227,7 +230,7 @@ static void draft_table(struct drafting *drafting, json_t *argument, struct hone
     bytes.type = (struct hone_type){HONE_TYPE_OTHER, .lanes = entry.indirections ? sizeof(void *) : element.type.lanes};
     int64_t used = hone_draft_used_length(draft, element);
     const char *size = draft->captured ? "1" : hone_draft_vector_size(draft, bytes, place.selection);
-    if (!size && !used)
+    if (!size && (used != 1 || entry.indirections))
         note_guess(drafting, argument, place);
     draft_entries(drafting, argument, entry, place,
                   size   ? size
@@ -235,24 +238,41 @@ static void draft_table(struct drafting *drafting, json_t *argument, struct hone
                          : hone_draft_guessed_elements(draft, true));
     if (!entry.indirections && entry.members && !element.declaration->is_const)
         json_object_set_new(argument, "Check", json_false());
+    if (draft->file->is_launcher)
+        hone_draft_mark(
+            draft, argument,
+            "%s is in device memory; if the launcher reads it on the host, make it take a copy or a reference",
+            place.name);
+}
+
+/* NULL if the element is no null pointer. */
+static const char *why_null(struct hone_problem_draft *draft, struct hone_element element, struct place place)
+{
+    if (element.indirections <= 1 && (element.declaration->is_link || element.declaration->is_handle))
+        return element.declaration->is_link ? "it links to more of its kind"
+                                            : "the source does not define what it points to";
+    const char *bytes =
+        element.indirections && !draft->captured && !place.selection
+            ? hone_draft_follow_argument(draft, element.declaration, NULL, HONE_ASPECT_BYTES, false, NULL)
+            : NULL;
+    return bytes && strcmp(bytes, "0") == 0 ? "the program passes one" : NULL;
 }
 
 static struct hone_footprint draft_element(struct drafting *drafting, json_t *argument, struct hone_element element,
                                            struct place place)
 {
     const struct hone_declaration *declaration = element.declaration;
+    const char *reason = why_null(drafting->draft, element, place);
     if (declaration->is_local) {
         set_type(drafting, argument, element, place);
         json_object_set_new(argument, "MemoryType", json_string("Local"));
         set_expression(argument, "Size", drafting->draft->block[0]);
         note_guess(drafting, argument, place);
+    } else if (reason) {
+        json_object_update_new(argument, json_pack("{ss si}", "Type", "uint64", "FillValue", 0));
+        hone_draft_mark(drafting->draft, argument, "%s is a null pointer, as %s", place.name, reason);
     } else if (hone_is_table(drafting->draft, element)) {
         draft_table(drafting, argument, element, place);
-    } else if (declaration->is_link || declaration->is_handle) {
-        json_object_update_new(argument, json_pack("{ss si}", "Type", "uint64", "FillValue", 0));
-        hone_draft_mark(drafting->draft, argument, "%s is a null pointer, as %s", place.name,
-                        declaration->is_link ? "it links to more of its kind"
-                                             : "the source does not define what it points to");
     } else if (element.indirections) {
         draft_vector(drafting, argument, hone_draft_flatten(drafting->draft, element), place);
     } else if (hone_is_tensor_map(declaration)) {
@@ -359,10 +379,6 @@ void hone_draft_arguments(struct hone_problem_draft *draft)
             draft_element(&drafting, argument, element, place);
         else
             draft_symbol(&drafting, argument, element, place);
-        if (file->is_launcher && at->is_reference)
-            hone_draft_mark(draft, argument,
-                            "%s is a reference, which would lead to device memory; make the launcher take it by value",
-                            place.name);
         json_array_append_new(arguments, argument);
     }
     json_array_extend(arguments, drafting.unpassed);

@@ -31,6 +31,7 @@ struct walk {
     const struct hone_selection *selection; /* what is wanted of the expression in hand */
     int depth, steps;
     size_t variables_met; /* and the sides of a dim3: a name that leads to either is no source */
+    bool may_change;      /* the name in hand, in a way that cannot be followed */
     bool is_in_size;      /* where a number is itself, even if the block has the same */
 };
 
@@ -174,12 +175,18 @@ static const struct hone_definition *find_callee(const struct hone_kernel_file *
     return callee;
 }
 
+/* The selected part of a value that is set to zero as a whole. */
+static const char *follow_zero(const struct hone_selection *selection)
+{
+    return !selection ? "0" : selection->is_zeroed ? follow_zero(selection->inner) : NULL;
+}
+
 /* The selected part of a value that a list gives, as `{a, b}` or `{.n = b}` does. */
 static const char *follow_item(struct walk *walk, struct frame frame, struct hone_tokens list, enum hone_aspect aspect)
 {
     const struct hone_kernel_file *file = walk->file;
     const struct hone_selection *selection = walk->selection;
-    struct hone_tokens item = hone_tokens_item(file, list, selection->number);
+    struct hone_tokens item = hone_tokens_item(file, list, HONE_MIN(selection->number, list.end - list.first));
     if (hone_is_at(file, list.first, ".")) {
         size_t i = 0;
         do
@@ -187,6 +194,8 @@ static const char *follow_item(struct walk *walk, struct frame frame, struct hon
         while (item.first < item.end && !(selection->member && hone_is_at(file, item.first + 1, selection->member)));
         item.first += 3;
     }
+    if (item.first >= item.end)
+        return follow_zero(selection);
     walk->selection = selection->inner;
     const char *value = follow(walk, frame, item, aspect);
     walk->selection = selection;
@@ -205,7 +214,7 @@ static const char *follow_filling(struct walk *walk, struct frame frame, size_t 
     while (!hone_is_identifier(file->tokens[name]) || !read_call(file, name, &call) || call.arguments.end <= at);
     while (hone_tokens_item(file, call.arguments, number).end < HONE_MIN(at, call.arguments.end))
         number++;
-    if (number == 0 && hone_has_part(file->tokens[call.at], "memcpy"))
+    if (number == 0 && hone_has_part(file->tokens[call.at], "memcpy memset"))
         return follow(walk, frame, hone_tokens_item(file, call.arguments, 1), aspect);
     const struct hone_definition *callee = find_callee(file, &call);
     if (callee && callee->kind == HONE_DEFINES_FUNCTION) {
@@ -254,6 +263,8 @@ static const char *follow_statement(struct walk *walk, struct frame frame, size_
     if (hone_is_at(file, at + 1, "= += -= *= /=")) {
         struct hone_tokens given = {at + 2, file->code_count};
         given.end = hone_tokens_find(file, given, "; , ) }", false);
+        while (hone_tokens_have(file, given, "="))
+            given.first++;
         if (hone_is_at(file, at + 1, "="))
             return convert(walk->file, at - 1, follow(walk, frame, given, aspect));
         return hone_is_at(file, given.end, ";") ? lost : NULL; /* a loop's first turn comes before its step */
@@ -270,12 +281,18 @@ static const char *follow_statement(struct walk *walk, struct frame frame, size_
 
 static const char *follow_assignment(struct walk *walk, struct frame frame, size_t at, enum hone_aspect aspect)
 {
+    const struct hone_kernel_file *file = walk->file;
     const struct hone_selection *selection = walk->selection;
     frame.at = at;
-    const char *value = !hone_is_at(walk->file, at - 1, ". -> ::") && select_parts(walk, &at)
-                            ? follow_statement(walk, frame, at, aspect)
-                            : NULL;
+    bool is_meant = !hone_is_at(file, at - 1, ". -> ::") &&
+                    !hone_is_at(file, at - 1 - hone_is_at(file, at - 1, "( *"), "sizeof") &&
+                    (select_parts(walk, &at) || hone_is_at(file, at + 1, "("));
+    const char *value = is_meant ? follow_statement(walk, frame, at, aspect) : NULL;
     walk->selection = selection;
+    /* A struct or a pointer may be changed by whatever names it, such as a method or a macro. */
+    walk->may_change |=
+        is_meant && !value &&
+        (selection || aspect == HONE_ASPECT_BYTES || hone_is_at(file, at + 1, "=") || hone_is_at(file, at - 1, "& >"));
     return value;
 }
 
@@ -296,25 +313,24 @@ static const char *follow_assignments(struct walk *walk, struct frame frame, con
 {
     const struct hone_kernel_file *file = walk->file;
     const char *optional = NULL;
-    bool may_change = false, is_limit = false;
-    int closed = 0; /* the brackets round a token that end before the place */
+    bool is_limit = false;
+    int closed = 0;                 /* the brackets round a token that end before the place */
+    bool is_part = walk->selection; /* which a call can fill, between its parentheses */
     for (size_t t = frame.at; t-- > frame.function->body.first;) {
-        closed += hone_is_at(file, t, ") }") - (closed && hone_is_at(file, t, "( {"));
+        closed += hone_is_at(file, t, is_part ? "}" : ") }") - (closed && hone_is_at(file, t, is_part ? "{" : "( {"));
         if (strcmp(file->tokens[t], name) != 0)
             continue;
         const char *value = follow_assignment(walk, frame, t, aspect);
         bool is_sure = !closed && !hone_is_at(file, t - 1, ") else");
         if (!value)
-            may_change |= hone_is_at(file, t + 1, "=") || hone_is_at(file, t - 1, "& >");
-        else if (value == lost || aspect == HONE_ASPECT_BYTES)
+            continue;
+        if (value == lost || aspect == HONE_ASPECT_BYTES)
             return value;
-        else if (is_sure && is_limit)
+        if (is_sure && is_limit)
             return fold(&walk->file->arena, hone_arena_format(&walk->file->arena, "min(%s, %s)", value, optional));
-        else if (is_sure && optional && hone_is_one_of(value, "0 1"))
-            return optional;
-        else if (is_sure)
-            return may_change && strcmp(value, "0") == 0 ? lost : value;
-        is_limit = optional ? is_limit : value && sets_limit(file, t);
+        if (is_sure)
+            return optional && hone_is_one_of(value, "0 1") ? optional : value;
+        is_limit = optional ? is_limit : sets_limit(file, t);
         optional = optional ? optional : value;
     }
     return optional;
@@ -372,7 +388,10 @@ static const char *follow_global(struct walk *walk, const char *name, enum hone_
     for (const struct hone_definition *at = file->definitions; at < file->definitions + file->definition_count; at++)
         if (!value && at->kind == HONE_DEFINES_OTHER && strcmp(at->name, name) == 0)
             value = follow_assignments(walk, (struct frame){.function = at, .at = at->body.end}, name, aspect);
-    return value && strcmp(value, "0") == 0 && is_set_in_functions(file, name) ? NULL : value;
+    walk->may_change |= walk->selection || aspect == HONE_ASPECT_BYTES || is_set_in_functions(file, name);
+    return value && aspect == HONE_ASPECT_X && look_up(walk->follower->locals, name)
+               ? look_up(walk->follower->locals, name)
+               : value;
 }
 
 static const char *ask_compiler(struct walk *walk, const char *text)
@@ -406,13 +425,15 @@ static const char *follow_name(struct walk *walk, struct frame frame, const char
         return aspect == HONE_ASPECT_X ? value : aspect == HONE_ASPECT_BYTES ? NULL : "1";
 
     size_t met = walk->variables_met;
-    bool was_in_size = walk->is_in_size;
+    bool was_in_size = walk->is_in_size, outer_may_change = walk->may_change;
+    walk->may_change = false;
     walk->is_in_size |= json_object_get(follower->size_sources, name) != NULL;
     value = macro ? follow_macro(walk, frame, macro, aspect) : follow_assignments(walk, frame, name, aspect);
     if (!value && !macro)
         value = number != HONE_ABSENT ? follow_parameter(walk, frame, number, is_template, aspect)
                                       : follow_global(walk, name, aspect);
-    value = value == lost ? NULL : value;
+    value = value == lost || (value && walk->may_change && strcmp(value, "0") == 0) ? NULL : value;
+    walk->may_change = outer_may_change;
     walk->is_in_size = was_in_size;
     if (macro || is_in_caller(walk, frame)) {
         if (follower->sources && !walk->selection && met == walk->variables_met)
@@ -465,6 +486,8 @@ static const char *follow_call(struct walk *walk, struct frame frame, const stru
         return follow_sizeof(walk, call);
     if (!hone_is_one_of(name, "min max ceil ceilf floor floorf sqrt sqrtf malloc calloc aligned_alloc"))
         return follow_inline(walk, frame, call, aspect);
+    if (walk->selection)
+        return NULL;
     const char *first = follow(walk, frame, hone_tokens_item(file, call->arguments, 0), HONE_ASPECT_X);
     const char *second = follow(walk, frame, hone_tokens_item(file, call->arguments, 1), HONE_ASPECT_X);
     if (!first || (aspect == HONE_ASPECT_BYTES) != hone_has_part(name, "alloc"))
@@ -502,13 +525,17 @@ static const char *follow_parts(struct walk *walk, struct frame frame, const cha
     struct hone_kernel_file *file = walk->file;
     const struct hone_selection *wanted = walk->selection, **end = &walk->selection;
     while (range->first < range->end && hone_is_at(file, range->first, "[ . ->")) {
+        if (wanted && hone_is_at(file, range->first + 1, "data") && hone_is_at(file, range->first + 2, "(")) {
+            range->first += 4; /* a vector's elements are its own */
+            break;
+        }
         struct hone_selection *part = hone_arena_alloc(&file->arena, 1, sizeof *part);
         const char *text = hone_kernel_file_token(file, range->first + 1);
         bool is_subscript = hone_is_at(file, range->first, "[");
         *part = (struct hone_selection){is_subscript ? NULL : text,
-                                        is_subscript ? strtoull(text, NULL, 0) : file->token_count, wanted};
+                                        is_subscript ? strtoull(text, NULL, 0) : HONE_ABSENT, wanted, false};
         for (const struct hone_declaration *at = file->arguments; at && !is_subscript; at = hone_next_declaration(at))
-            part->number = at->whole && strcmp(at->name, text) == 0 ? at->number : part->number;
+            *part = at->whole && strcmp(at->name, text) == 0 ? hone_select_member(at, wanted) : *part;
         range->first = 1 + (is_subscript ? hone_tokens_inside(file, range->first).end : range->first + 1);
         *end = part;
         end = &part->inner;
@@ -553,9 +580,11 @@ static const char *follow_operand(struct walk *walk, struct frame frame, struct 
     }
     if (hone_is_one_of(token, "true false"))
         return *token == 't' ? "1" : "0";
+    if (hone_is_one_of(token, "0 NULL nullptr") && (walk->selection || aspect == HONE_ASPECT_BYTES))
+        return follow_zero(walk->selection);
     if (hone_is_identifier(token))
         return follow_parts(walk, frame, token, range, aspect);
-    if (!isdigit((unsigned char)token[*token == '.']) || aspect == HONE_ASPECT_BYTES)
+    if (!isdigit((unsigned char)token[*token == '.']) || aspect == HONE_ASPECT_BYTES || walk->selection)
         return NULL;
     return aspect == HONE_ASPECT_X ? follow_number(walk, frame, token) : "1";
 }
@@ -607,7 +636,7 @@ static const char *follow_shifted(struct walk *walk, struct frame frame, struct 
 {
     const struct hone_selection *selection = walk->selection;
     walk->selection = &(struct hone_selection){
-        NULL, selection->number + strtoull(walk->file->tokens[range.end - 1], NULL, 0), selection->inner};
+        NULL, selection->number + strtoull(walk->file->tokens[range.end - 1], NULL, 0), selection->inner, false};
     const char *value = follow(walk, frame, (struct hone_tokens){range.first, range.end - 2}, aspect);
     walk->selection = selection;
     return value;
@@ -644,6 +673,13 @@ static const char *follow(struct walk *walk, struct frame frame, struct hone_tok
         value = follow_operations(walk, frame, range, aspect);
     walk->depth--;
     return value;
+}
+
+struct hone_selection hone_select_member(const struct hone_declaration *member, const struct hone_selection *inner)
+{
+    bool is_listed = !member->whole->has_constructor;
+    return (struct hone_selection){member->name, is_listed ? member->number : HONE_ABSENT, inner,
+                                   is_listed && !member->has_default};
 }
 
 const char *hone_follow(const struct hone_follower *follower, struct hone_tokens expression, enum hone_aspect aspect)

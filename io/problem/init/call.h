@@ -21,16 +21,19 @@ enum hone_aspect {
     HONE_ASPECT_X, /* a number's value, too */
     HONE_ASPECT_Y,
     HONE_ASPECT_Z,
-    HONE_ASPECT_BYTES, /* that were allocated for a pointer */
+    HONE_ASPECT_BYTES, /* that were allocated for a pointer; 0 for a null one */
 };
 
 /* A part of a value: a member of a struct or an element of an array, and then perhaps a part of that. The parts of a
  * tensor map are the arguments of cuTensorMapEncodeTiled. */
 struct hone_selection {
     const char *member; /* NULL for an element */
-    size_t number;
+    size_t number;      /* its place in a list of values; HONE_ABSENT if that is not known */
     const struct hone_selection *inner;
+    bool is_zeroed; /* by a list that leaves it out */
 };
+
+struct hone_selection hone_select_member(const struct hone_declaration *member, const struct hone_selection *inner);
 
 /* The JSON members are objects, keyed by source text. Those that are only read may be NULL. */
 struct hone_follower {

@@ -13,43 +13,43 @@ static const char complex_words[] = "complex _Complex __complex__";
 const char hone_attribute_words[] = "__launch_bounds__ HONE_LAUNCH_BOUNDS __attribute__ __cluster_dims__ __maxnreg__ "
                                     "noexcept alignas _Alignas __align__ requires decltype";
 
-static const struct {
-    const char *names, *type;
-} synonyms[] = {
-    {"size_t uintptr_t", "uint64"},
-    {"ptrdiff_t ssize_t intptr_t", "int64"},
-    {"_Bool", "bool"},
-    {"__half _Float16", "half"},
-    {"__half2", "half2"},
-    {"__nv_bfloat16 nv_bfloat16 hip_bfloat16 __hip_bfloat16 __bf16", "bfloat16"},
-    {"__nv_fp8_e4m3 __hip_fp8_e4m3 float_e4m3_t", "e4m3"},
-    {"__nv_fp8_e5m2 __hip_fp8_e5m2 float_e5m2_t", "e5m2"},
-    {"cuComplex cuFloatComplex cufftComplex hipComplex hipFloatComplex hipfftComplex", "complex64"},
-    {"cuDoubleComplex cufftDoubleComplex hipDoubleComplex hipfftDoubleComplex", "complex128"},
-    {"dim3", "uint3"},
-    {"__int128 __int128_t", "int128"},
-    {"__uint128_t", "uint128"},
-    {"void", "uint8"},
-};
-
-/* Types that hone knows only as several of another. */
-static const struct {
+/* hone knows some types only as several of another. */
+static const struct synonym {
     const char *names, *type;
     int scalars;
-} packs[] = {
+} synonyms[] = {
+    {"size_t uintptr_t", "uint64", 1},
+    {"ptrdiff_t ssize_t intptr_t", "int64", 1},
+    {"_Bool", "bool", 1},
+    {"__half _Float16", "half", 1},
+    {"__half2", "half2", 1},
+    {"__nv_bfloat16 nv_bfloat16 hip_bfloat16 __hip_bfloat16 __bf16", "bfloat16", 1},
     {"__nv_bfloat162 nv_bfloat162 __hip_bfloat162", "bfloat16", 2},
+    {"__nv_fp8_e4m3 __hip_fp8_e4m3 float_e4m3_t", "e4m3", 1},
     {"__nv_fp8x2_e4m3 __hip_fp8x2_e4m3", "e4m3", 2},
     {"__nv_fp8x4_e4m3 __hip_fp8x4_e4m3", "e4m3", 4},
+    {"__nv_fp8_e5m2 __hip_fp8_e5m2 float_e5m2_t", "e5m2", 1},
     {"__nv_fp8x2_e5m2 __hip_fp8x2_e5m2", "e5m2", 2},
     {"__nv_fp8x4_e5m2 __hip_fp8x4_e5m2", "e5m2", 4},
+    {"cuComplex cuFloatComplex cufftComplex hipComplex hipFloatComplex hipfftComplex", "complex64", 1},
+    {"cuDoubleComplex cufftDoubleComplex hipDoubleComplex hipfftDoubleComplex", "complex128", 1},
+    {"dim3", "uint3", 1},
+    {"__int128 __int128_t", "int128", 1},
+    {"__uint128_t", "uint128", 1},
+    {"void", "uint8", 1},
 };
 
-const char *hone_type_synonym(const char *name)
+static struct synonym find_synonym(const char *name)
 {
     for (size_t s = 0; s < HONE_COUNT_OF(synonyms); s++)
         if (hone_is_one_of(name, synonyms[s].names))
-            return synonyms[s].type;
-    return name;
+            return synonyms[s];
+    return (struct synonym){NULL, name, 1};
+}
+
+const char *hone_type_synonym(const char *name)
+{
+    return find_synonym(name).scalars == 1 ? find_synonym(name).type : name;
 }
 
 bool hone_is_number_type(const char *name, struct hone_type *type)
@@ -88,13 +88,10 @@ static const char *read_type(struct hone_kernel_file *file, struct hone_tokens r
 static const char *resolve_type(struct hone_kernel_file *file, const char *name, int aliases, int *scalars)
 {
     struct hone_type type;
-    if (hone_type_synonym(name) != name)
-        return hone_type_synonym(name);
-    for (size_t p = 0; p < HONE_COUNT_OF(packs); p++)
-        if (hone_is_one_of(name, packs[p].names)) {
-            *scalars = packs[p].scalars;
-            return packs[p].type;
-        }
+    struct synonym synonym = find_synonym(name);
+    *scalars = synonym.scalars;
+    if (synonym.names)
+        return synonym.type;
     size_t length = strlen(name);
     const char *stem =
         length > 2 && strcmp(name + length - 2, "_t") == 0 ? hone_arena_strndup(&file->arena, name, length - 2) : name;

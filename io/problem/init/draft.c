@@ -72,8 +72,7 @@ const char *hone_draft_follow_argument(struct hone_problem_draft *draft, const s
 {
     if (!declaration->whole)
         return follow_selected(draft, hone_draft_given(draft, declaration), selection, aspect, is_symbolic, sources);
-    const struct hone_selection member = {declaration->name, declaration->number, selection},
-                                element = {NULL, 0, &member};
+    const struct hone_selection member = hone_select_member(declaration, selection), element = {.inner = &member};
     const char *value = hone_draft_follow_argument(draft, declaration->whole, &member, aspect, is_symbolic, sources);
     return value || !(declaration->whole->rank || declaration->whole->indirections)
                ? value

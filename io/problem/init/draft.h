@@ -129,8 +129,12 @@ bool hone_may_hold_pointers(const struct hone_problem_draft *draft, struct hone_
  * pointers has 0 and any other 1. */
 int64_t hone_draft_used_length(const struct hone_problem_draft *draft, struct hone_element element);
 
+/* The length of an array along an axis, where axis 0 is that of its last subscript. NULL if it is not known. */
+const char *hone_draft_side(const struct hone_problem_draft *draft, const struct hone_declaration *array, int axis,
+                            bool is_symbolic);
+
 /* The elements of an array, over all its axes; 0 if that is not known. */
-int64_t hone_draft_length(struct hone_problem_draft *draft, const struct hone_declaration *array);
+int64_t hone_draft_length(const struct hone_problem_draft *draft, const struct hone_declaration *array);
 
 /* ---- sizes.c ---- */
 

@@ -3,10 +3,6 @@
 
 #include "io/problem/init/draft.h"
 
-enum {
-    MOST_EXPANSIONS = 8, /* of a macro within a macro */
-};
-
 struct hone_element hone_draft_element(const struct hone_problem_draft *draft,
                                        const struct hone_declaration *declaration)
 {
@@ -96,36 +92,29 @@ int64_t hone_draft_used_length(const struct hone_problem_draft *draft, struct ho
     return length;
 }
 
-/* Appends the product of an array's lengths, with the source's macros written out. False if it has another name. */
-static bool write_length(struct hone_kernel_file *file, const char *text, int depth, struct hone_bytes *size)
+const char *hone_draft_side(const struct hone_problem_draft *draft, const struct hone_declaration *array, int axis,
+                            bool is_symbolic)
 {
-    for (const char *next; *text; text = next) {
-        next = hone_skip_token(text);
-        const char *token = hone_arena_strndup(&file->arena, text, (size_t)(next - text));
-        const struct hone_macro_use *macro = hone_kernel_file_macro(file, token);
-        if (hone_is_identifier(token)) {
-            hone_bytes_puts(size, "(");
-            if (!macro || depth == MOST_EXPANSIONS || !write_length(file, macro->value, depth + 1, size))
-                return false;
-            token = ")";
-        }
-        if (*token == '[')
-            token = size->size ? " * (" : "(";
-        hone_bytes_puts(size, *token == '/' ? "//" : *token == ']' ? ")" : token);
-    }
-    return true;
+    struct hone_problem_draft inside = *draft;
+    struct hone_tokens length = {0, array->lengths.first - 1};
+    for (int skipped = axis; skipped < array->rank; skipped++)
+        length = hone_tokens_inside(draft->file, length.end + 1);
+    const char *text = hone_tokens_text(draft->file, length);
+    inside.call = (struct hone_call){.caller = &draft->file->function,
+                                     .at = HONE_MIN(length.first, draft->file->function.body.end)};
+    inside.locals = inside.sizes = NULL;
+    return is_symbolic && hone_draft_named(draft->parameters, text)
+               ? text
+               : hone_draft_follow(&inside, length, HONE_ASPECT_X, is_symbolic, NULL);
 }
 
-int64_t hone_draft_length(struct hone_problem_draft *draft, const struct hone_declaration *array)
+int64_t hone_draft_length(const struct hone_problem_draft *draft, const struct hone_declaration *array)
 {
-    int64_t each = array->indirections ? (int64_t)sizeof(void *) : array->element_bytes, count = 0;
+    int64_t each = array->indirections ? (int64_t)sizeof(void *) : array->element_bytes, count = 1;
     if (each && array->bytes)
         return array->bytes / each;
-    struct hone_bytes text = {0};
-    struct hone_error ignored;
-    const struct hone_expr *length = NULL;
-    if (write_length(draft->file, array->rank ? hone_tokens_text(draft->file, array->lengths) : "1", 0, &text))
-        length = hone_expr_compile(hone_bytes_text(&text), NULL, &draft->file->arena, &ignored);
-    hone_bytes_free(&text);
-    return length && hone_expr_integer(length, NULL, &count, &ignored) ? count : 0;
+    for (int axis = 0; axis < array->rank; axis++)
+        if (__builtin_mul_overflow(count, hone_draft_integer(hone_draft_side(draft, array, axis, false)), &count))
+            return 0;
+    return count;
 }

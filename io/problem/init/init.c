@@ -100,7 +100,6 @@ static json_t *make_draft(const struct hone_init_request *request, struct hone_k
     struct hone_problem_draft draft = {.file = file,
                                        .findings = &findings,
                                        .reached = hone_kernel_file_reach(file, file->function.all),
-
                                        .given_macros = defines,
                                        .captured = captured};
     hone_init_try(request, &draft, files, &findings, notes);

@@ -57,16 +57,15 @@ struct hone_declaration {
     int rank, indirections;
     int scalars; /* of `type` in an element */
     bool is_const, is_local, is_enum, is_reference;
-    bool is_link, is_handle; /* it points to a struct that it is in, or to one that nothing defines */
+    bool has_default, has_constructor; /* the first is of a member, and the second of the element */
+    bool is_link, is_handle;           /* it points to a struct that it is in, or to one that nothing defines */
 
     struct hone_declaration *members; /* the first, if the element is a struct that they describe */
     const char *obstacle;             /* or else, perhaps, why they cannot */
     struct hone_declaration *whole, *next;
     size_t number; /* among the members of `whole`, or among the arguments */
 
-    /* From the compiler, which also corrects `indirections`, `is_const`, `is_enum` and `is_handle`. All are 0 until it
-     * has spoken.
-     */
+    /* 0 until the compiler has spoken. It also corrects `indirections`, `is_const`, `is_enum` and `is_handle`. */
     const char *number_type;
     int64_t element_bytes, element_alignment, bytes, offset;
 };

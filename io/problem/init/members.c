@@ -13,15 +13,15 @@ static const char keywords[] = "struct class union";
 
 /* A struct as one declaration uses it. */
 struct record {
-    size_t keyword;
+    size_t keyword, name; /* the second is the token before its bases or its body */
     struct hone_tokens bases, body;
     struct hone_tokens parameters, arguments; /* of its template */
     const struct record *user;                /* the struct that has that declaration; may be NULL */
     int depth;
 };
 
-/* False unless the keyword starts a definition. `name` is the token before its bases or its body. */
-static bool read_record(const struct hone_kernel_file *file, size_t keyword, struct record *record, size_t *name)
+/* False unless the keyword starts a definition. */
+static bool read_record(const struct hone_kernel_file *file, size_t keyword, struct record *record)
 {
     if (!hone_is_at(file, keyword, keywords) || hone_is_at(file, keyword - 1, "enum"))
         return false;
@@ -31,7 +31,7 @@ static bool read_record(const struct hone_kernel_file *file, size_t keyword, str
     size_t open = hone_tokens_find(file, (struct hone_tokens){end, file->code_count}, "{", false), start = keyword;
     while (start && hone_is_at(file, keyword - 1, ">") && !hone_is_at(file, start, "template"))
         start--;
-    *name = end - 1 - hone_is_at(file, end - 1, "final");
+    record->name = end - 1 - hone_is_at(file, end - 1, "final");
     record->keyword = keyword;
     record->bases = (struct hone_tokens){HONE_MIN(end + 1, open), open};
     record->body = hone_tokens_inside(file, open);
@@ -39,31 +39,24 @@ static bool read_record(const struct hone_kernel_file *file, size_t keyword, str
     return true;
 }
 
-/* Of several structs with the name, the first in the scope that is written before it counts, or else the nearest. */
+/* Of several structs with the name, the last one before the spelling counts. */
 static bool find_record(const struct hone_kernel_file *file, struct hone_tokens spelling, int aliases,
                         struct record *record)
 {
-    size_t wanted = hone_find_type_name(file, spelling), name;
+    size_t wanted = hone_find_type_name(file, spelling);
     if (hone_tokens_have(file, spelling, "{"))
-        return read_record(file, hone_tokens_find(file, spelling, keywords, false), record, &name);
+        return read_record(file, hone_tokens_find(file, spelling, keywords, false), record);
     if (wanted == HONE_ABSENT)
         return false;
     if (hone_is_at(file, wanted + 1, "<"))
         record->arguments = hone_tokens_inside(file, wanted + 1);
-    size_t scope = hone_is_at(file, wanted - 1, "::")
-                       ? hone_find_type_name(file, (struct hone_tokens){spelling.first, wanted})
-                       : HONE_ABSENT;
-    bool is_found = false, is_in_scope = false;
+    bool is_found = false;
     for (size_t t = 0; t < file->code_count && !(is_found && t > wanted); t++) {
         struct record other = *record;
-        is_in_scope |= scope != HONE_ABSENT && hone_is_at(file, t, file->tokens[scope]) &&
-                       hone_is_at(file, t - 1, "struct class namespace");
-        if (!read_record(file, t, &other, &name) || !hone_is_at(file, name, file->tokens[wanted]))
-            continue;
-        *record = other;
-        is_found = true;
-        if (is_in_scope)
-            break;
+        if (read_record(file, t, &other) && hone_is_at(file, other.name, file->tokens[wanted])) {
+            *record = other;
+            is_found = true;
+        }
     }
     return is_found || (aliases < HONE_MOST_ALIASES &&
                         find_record(file, hone_find_alias(file, file->tokens[wanted]), aliases + 1, record));
@@ -125,9 +118,8 @@ static const char *read_statement(struct hone_kernel_file *file, const struct re
                                   struct hone_declaration *whole, struct hone_tokens statement, bool is_private)
 {
     struct record inner = *record;
-    size_t name;
-    if (read_record(file, statement.first, &inner, &name) && inner.body.end + 1 == statement.end)
-        return name == statement.first ? read_members(file, &inner, whole) : NULL;
+    if (read_record(file, statement.first, &inner) && inner.body.end + 1 == statement.end)
+        return inner.name == statement.first ? read_members(file, &inner, whole) : NULL;
     if (hone_is_at(file, statement.first, "enum") && hone_is_at(file, statement.end - 1, "}"))
         return NULL;
     if (is_private)
@@ -142,6 +134,7 @@ static const char *read_statement(struct hone_kernel_file *file, const struct re
             return "it has references";
         if (++file->member_count > MOST_MEMBERS)
             return "it has too many members";
+        member.has_default = hone_tokens_have(file, item, "=") || hone_is_at(file, item.end - 1, "}");
         first = first.name ? first : member;
         add_member(file, record, whole, member);
     }
@@ -154,6 +147,9 @@ static const char *read_members(struct hone_kernel_file *file, const struct reco
     const char *obstacle = record->depth > MOST_DEPTH                   ? "it is nested too deeply"
                            : hone_is_at(file, record->keyword, "union") ? "it has a union"
                                                                         : NULL;
+    for (size_t t = record->keyword; file->language == HONE_LANGUAGE_OPENCL && t <= record->body.end + 1; t++)
+        if (hone_is_at(file, t, "__attribute__"))
+            return "attributes change its layout";
     for (struct hone_tokens base, rest = record->bases; !obstacle && rest.first < rest.end; rest.first = base.end + 1) {
         struct record inherited = {.user = record, .depth = record->depth + 1};
         base = hone_template_item(file, rest, 0);
@@ -169,16 +165,13 @@ static const char *read_members(struct hone_kernel_file *file, const struct reco
         }
         struct hone_tokens head = {rest.first, hone_tokens_find(file, rest, "; { =", true)};
         size_t open = find_parameters(file, head), end = hone_tokens_find(file, rest, ";", false);
-        bool is_code = open < head.end ||
-                       hone_tokens_have(file, head, "operator") || /* or what is left of a constructor */
-                       hone_is_at(file, rest.first, ", { ;");
-        if (hone_tokens_have(file, head, "virtual"))
-            obstacle = "it has virtual functions";
-        else if (hone_tokens_have(file, head, "typedef using static friend template"))
-            is_code = true;
-        else if (open < head.end && hone_is_at(file, open + 1, "*"))
-            obstacle = "it has pointers to functions or to arrays";
-        else if (!is_code)
+        bool is_code =
+            open < head.end ||
+            hone_tokens_have(file, head,
+                             "typedef using static friend template operator") || /* or what is left of a constructor */
+            hone_is_at(file, rest.first, ", { ;");
+        whole->has_constructor |= open < head.end && hone_is_at(file, open - 1, file->tokens[record->name]);
+        if (!is_code)
             obstacle = read_statement(file, record, whole, (struct hone_tokens){rest.first, end}, is_private);
         size_t brace = hone_tokens_find(file, rest, "{", false);
         rest.first = 1 + (is_code && brace < end ? hone_tokens_inside(file, brace).end : end);
@@ -212,6 +205,7 @@ void hone_kernel_file_members(struct hone_kernel_file *file)
         struct hone_declaration *argument =
             is_passed ? &file->parameters.items[a] : &file->symbols.items[a - file->parameters.count];
         argument->number = a;
+        argument->is_reference &= !file->is_launcher; /* whose references lead to the host's copy of the value */
         argument->indirections += is_passed && (argument->rank || argument->is_reference);
         describe(file, argument, NULL);
         *end = argument;

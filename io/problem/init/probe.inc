@@ -54,7 +54,7 @@ HONE_PROBE_NUMBER(double, 'f');
 template <> struct traits_<void> : traits_<unsigned char> {
 };
 
-/* A reference is passed as a pointer is. */
+/* A kernel takes a reference as it does a pointer, and a launcher as it does a value. */
 template <int N_, class Kernel_> struct argument_;
 template <int N_, class R_, class T_, class... Rest_>
 struct argument_<N_, R_(T_, Rest_...)> : argument_<N_ - 1, R_(Rest_...)> {
@@ -63,7 +63,7 @@ template <class R_, class T_, class... Rest_> struct argument_<0, R_(T_, Rest_..
     typedef T_ type_;
 };
 template <class R_, class T_, class... Rest_> struct argument_<0, R_(T_ &, Rest_...)> {
-    typedef T_ *type_;
+    typedef T_ HONE_PROBE_REFERENCE type_;
 };
 template <int N_, class R_, class... T_>
 HONE_PROBE_FUNCTION typename argument_<N_, R_(T_...)>::type_ argument_of_(R_ (*)(T_...));

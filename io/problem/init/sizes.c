@@ -6,6 +6,7 @@
 
 enum {
     MOST_FACTORS = 4,  /* in a product of sizes */
+    MOST_ROWS = 16,    /* of a table, among which the longest is sought */
     MOST_PADDING = 64, /* of a length past a size */
     LEAST_SIZE = 3,    /* a smaller number is a choice rather than a size */
 };
@@ -76,7 +77,7 @@ void hone_draft_sizes(struct hone_problem_draft *draft)
         const char *value = hone_draft_follow_argument(draft, at, NULL, HONE_ASPECT_X, false, draft->size_sources);
         if (hone_draft_integer(value) >= LEAST_SIZE)
             add_size(draft, name, hone_draft_integer(value));
-        else if (!value && hone_is_identifier(text))
+        else if (!value && (at->whole || hone_is_identifier(text)))
             json_object_set_new(draft->locals, text, json_string(hone_draft_guessed_size(draft, name, 0)));
     }
     if (draft->rests_on_input)
@@ -125,11 +126,16 @@ static const char *count_of_unknown_type(struct hone_problem_draft *draft, int64
 const char *hone_draft_vector_size(struct hone_problem_draft *draft, struct hone_element element,
                                    const struct hone_selection *selection)
 {
-    const char *bytes =
-        hone_draft_follow_argument(draft, element.declaration, selection, HONE_ASPECT_BYTES, false, NULL);
+    int64_t bytes = 0;
+    for (size_t row = 0; row < (selection ? MOST_ROWS : 1); row++) {
+        struct hone_selection entry = {.number = row, .inner = selection ? selection->inner : NULL};
+        const char *allocated = hone_draft_follow_argument(draft, element.declaration, selection ? &entry : NULL,
+                                                           HONE_ASPECT_BYTES, false, NULL);
+        bytes = HONE_MAX(bytes, hone_draft_integer(allocated));
+    }
     if (json_object_get(hone_draft_named(draft->workloads, element.name), "$comment"))
-        return count_of_unknown_type(draft, hone_draft_integer(bytes));
-    int64_t count = hone_draft_integer(bytes) / hone_type_bytes(element.type);
+        return count_of_unknown_type(draft, bytes);
+    int64_t count = bytes / hone_type_bytes(element.type);
     return count > 0 ? hone_draft_count(draft, count) : NULL;
 }
 

@@ -35,7 +35,8 @@ struct encoding {
 /* `axis` is negative for a part that is no list. */
 static const char *follow_part(const struct encoding *encoding, enum part part, int axis, bool is_symbolic)
 {
-    const struct hone_selection element = {.number = (size_t)axis}, argument = {"", part, axis < 0 ? NULL : &element};
+    const struct hone_selection element = {.number = (size_t)axis},
+                                argument = {"", part, axis < 0 ? NULL : &element, false};
     const char *value =
         hone_draft_follow_argument(encoding->draft, encoding->declaration, &argument, HONE_ASPECT_X, is_symbolic, NULL);
     return value || !encoding->is_entry ? value
@@ -66,20 +67,6 @@ static struct hone_declaration find_tile(struct hone_problem_draft *draft, int l
     return (struct hone_declaration){.type = "float", .scalars = 1};
 }
 
-/* Its last length is that of axis 0. NULL if it is not known. */
-static const char *tile_side(const struct hone_problem_draft *draft, const struct hone_declaration *tile, int axis)
-{
-    struct hone_problem_draft inside = *draft;
-    struct hone_tokens length = {0, tile->lengths.first - 1};
-    for (int skipped = axis; skipped < tile->rank; skipped++)
-        length = hone_tokens_inside(draft->file, length.end + 1);
-    const char *text = hone_tokens_text(draft->file, length);
-    inside.call = (struct hone_call){.caller = &draft->file->function, .at = length.first};
-    inside.locals = inside.sizes = NULL;
-    return hone_draft_named(draft->parameters, text) ? text
-                                                     : hone_draft_follow(&inside, length, HONE_ASPECT_X, true, NULL);
-}
-
 /* As the name of the kernel's instruction or function for the copy says: cp.async.bulk.tensor.3d. */
 static const char *guess_rank(const struct hone_problem_draft *draft)
 {
@@ -91,18 +78,19 @@ static const char *guess_rank(const struct hone_problem_draft *draft)
     return "2";
 }
 
-/* Whether a statement that names the map copies to global memory. */
-static bool is_written(const struct hone_problem_draft *draft, const char *name)
+/* Whether the kernel names the map, and only in statements that copy from global memory. */
+static bool is_only_read(const struct hone_kernel_file *file, const char *name)
 {
-    const struct hone_kernel_file *file = draft->file;
-    bool stores = false;
+    bool loads = false, is_named = false;
     for (size_t t = file->function.body.first; t < file->function.body.end; t++) {
-        stores = !hone_is_at(file, t, "; { }") &&
-                 (stores || hone_has_part(file->tokens[t], "store shared_to_global .global.shared s2g"));
-        if (stores && strcmp(file->tokens[t], name) == 0)
-            return true;
+        loads =
+            !hone_is_at(file, t, "; { }") &&
+            (loads || hone_has_part(file->tokens[t], "load prefetch global_to_shared cluster.global cta.global g2s"));
+        if (hone_is_at(file, t, name) && !loads)
+            return false;
+        is_named |= hone_is_at(file, t, name);
     }
-    return false;
+    return is_named;
 }
 
 /* The word after the last underscore of CU_TENSOR_MAP_DATA_TYPE_FLOAT16, as hone has it. */
@@ -155,7 +143,7 @@ static json_t *draft_box(struct encoding *encoding, const struct hone_declaratio
 {
     json_t *box = json_array();
     for (int axis = 0; axis < rank; axis++) {
-        const char *side = axis < tile->rank ? tile_side(encoding->draft, tile, axis) : NULL;
+        const char *side = axis < tile->rank ? hone_draft_side(encoding->draft, tile, axis, true) : NULL;
         side = or_guess(encoding, follow_part(encoding, PART_BOX, axis, true), side ? side : axis < 2 ? "32" : "1");
         json_array_append_new(box, hone_draft_expression(side));
     }
@@ -227,7 +215,7 @@ json_t *hone_draft_tensor_map(struct hone_problem_draft *draft, const struct hon
     draft_modes(&encoding, map, rank);
     divide_grid(draft, box);
     json_object_update_new(vector, json_pack("{so ss ss}", "Size", hone_draft_expression(span), "AccessType",
-                                             is_written(draft, declaration->name) ? "ReadWrite" : "ReadOnly",
+                                             is_only_read(draft->file, declaration->name) ? "ReadOnly" : "ReadWrite",
                                              "FillType", "Random"));
     *is_guessed = encoding.is_guessed;
     return map;

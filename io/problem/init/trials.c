@@ -82,11 +82,12 @@ static void add_probe(struct round *round, struct trial trial, const hone_choice
         return;
     struct hone_source *source = &round->sources[round->count - 1];
     bool is_on_host = source->has_launchers || hone_language_is_host(source->language);
-    source->text = hone_arena_format(&round->file->arena,
-                                     "%s\n#define HONE_PROBE_FUNCTION %s\n%s%s%s long long %s[] = {%lldLL%s};\n",
-                                     source->text, is_on_host ? "" : "__host__ __device__", hone_init_probe, types,
-                                     is_on_host ? "__attribute__((used, visibility(\"default\")))" : "__device__",
-                                     symbols[0], (long long)mark, answers);
+    source->text = hone_arena_format(
+        &round->file->arena,
+        "%s\n#define HONE_PROBE_FUNCTION %s\n#define HONE_PROBE_REFERENCE %s\n%s%s%s long long %s[] = {%lldLL%s};\n",
+        source->text, is_on_host ? "" : "__host__ __device__", source->has_launchers ? "" : "*", hone_init_probe, types,
+        is_on_host ? "__attribute__((used, visibility(\"default\")))" : "__device__", symbols[0], (long long)mark,
+        answers);
     source->symbols = is_on_host ? NULL : symbols;
     source->symbol_count = !is_on_host;
 }
