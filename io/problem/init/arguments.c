@@ -278,7 +278,7 @@ static struct hone_footprint draft_element(struct drafting *drafting, json_t *ar
     } else if (hone_is_tensor_map(declaration)) {
         json_t *vector = json_object();
         bool is_guessed = false;
-        json_t *map = hone_draft_tensor_map(drafting->draft, declaration, place.selection, vector, &is_guessed);
+        json_t *map = hone_draft_tensor_map(drafting->draft, declaration, vector, &is_guessed);
         set_view(drafting, argument, place, vector);
         json_object_set_new(argument, "TensorMap", map);
         if (is_guessed)

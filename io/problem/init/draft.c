@@ -70,13 +70,17 @@ const char *hone_draft_follow_argument(struct hone_problem_draft *draft, const s
                                        const struct hone_selection *selection, enum hone_aspect aspect,
                                        bool is_symbolic, json_t *sources)
 {
-    if (!declaration->whole)
-        return follow_selected(draft, hone_draft_given(draft, declaration), selection, aspect, is_symbolic, sources);
-    const struct hone_selection member = hone_select_member(declaration, selection), element = {.inner = &member};
-    const char *value = hone_draft_follow_argument(draft, declaration->whole, &member, aspect, is_symbolic, sources);
-    return value || !(declaration->whole->rank || declaration->whole->indirections)
-               ? value
-               : hone_draft_follow_argument(draft, declaration->whole, &element, aspect, is_symbolic, sources);
+    const char *value;
+    if (declaration->whole) {
+        const struct hone_selection member = hone_select_member(declaration, selection);
+        value = hone_draft_follow_argument(draft, declaration->whole, &member, aspect, is_symbolic, sources);
+    } else {
+        value = follow_selected(draft, hone_draft_given(draft, declaration), selection, aspect, is_symbolic, sources);
+    }
+    if (value || !selection || !selection->member || !(declaration->rank || declaration->indirections))
+        return value;
+    const struct hone_selection first = {.inner = selection}; /* the program may set `p[0].n` as well as `p->n` */
+    return hone_draft_follow_argument(draft, declaration, &first, aspect, is_symbolic, sources);
 }
 
 void hone_draft_bind(struct hone_problem_draft *draft, const char *token, const char *parameter)

@@ -5,7 +5,7 @@
 
 #include <stdarg.h>
 
-#include "io/problem/init/call.h"
+#include "io/problem/init/follow.h"
 
 enum {
     HONE_GUESSED_SIDE = 1024, /* of a square, where the source tells no size */
@@ -159,10 +159,10 @@ const char *hone_draft_guessed_elements(struct hone_problem_draft *draft, bool i
 
 /* ---- tensor_maps.c ---- */
 
-/* Gives a TensorMap for the selected part of the declaration, and adds to `vector` the Type, Size and AccessType of its
+/* Gives a TensorMap for the declaration, and adds to `vector` the Type, Size and AccessType of its
  * tensor. `is_guessed` is set if the program does not tell all. */
 json_t *hone_draft_tensor_map(struct hone_problem_draft *draft, const struct hone_declaration *declaration,
-                              const struct hone_selection *selection, json_t *vector, bool *is_guessed);
+                              json_t *vector, bool *is_guessed);
 
 /* ---- arguments.c ---- */
 

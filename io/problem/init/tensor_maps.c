@@ -28,7 +28,6 @@ enum part {
 struct encoding {
     struct hone_problem_draft *draft;
     const struct hone_declaration *declaration;
-    bool is_entry; /* of a table or an array */
     bool is_guessed;
 };
 
@@ -37,12 +36,8 @@ static const char *follow_part(const struct encoding *encoding, enum part part, 
 {
     const struct hone_selection element = {.number = (size_t)axis},
                                 argument = {"", part, axis < 0 ? NULL : &element, false};
-    const char *value =
-        hone_draft_follow_argument(encoding->draft, encoding->declaration, &argument, HONE_ASPECT_X, is_symbolic, NULL);
-    return value || !encoding->is_entry ? value
-                                        : hone_draft_follow_argument(encoding->draft, encoding->declaration,
-                                                                     &(struct hone_selection){.inner = &argument},
-                                                                     HONE_ASPECT_X, is_symbolic, NULL);
+    return hone_draft_follow_argument(encoding->draft, encoding->declaration, &argument, HONE_ASPECT_X, is_symbolic,
+                                      NULL);
 }
 
 static const char *or_guess(struct encoding *encoding, const char *known, const char *guess)
@@ -203,9 +198,9 @@ static void draft_modes(struct encoding *encoding, json_t *map, int rank)
 }
 
 json_t *hone_draft_tensor_map(struct hone_problem_draft *draft, const struct hone_declaration *declaration,
-                              const struct hone_selection *selection, json_t *vector, bool *is_guessed)
+                              json_t *vector, bool *is_guessed)
 {
-    struct encoding encoding = {draft, declaration, selection != NULL, false};
+    struct encoding encoding = {draft, declaration, false};
     const char *axes = or_guess(&encoding, follow_part(&encoding, PART_RANK, -1, false), guess_rank(draft));
     int rank = (int)HONE_MAX(1, HONE_MIN(hone_draft_integer(axes), HONE_MAX_TENSOR_AXES));
     struct hone_declaration tile = find_tile(draft, rank);
