@@ -6,8 +6,8 @@
 
 struct hone_record;
 
-/* Whether hone_capture_draft could carry out the request, as far as that can be told before the program runs: both files
- * can be made and would replace only an earlier capture, and the source can be read. */
+/* Whether hone_capture_draft could carry out the request, as far as that can be told before the program runs: both
+ * files can be made and would replace only an earlier capture, and the source can be read. */
 bool hone_capture_may_draft(const struct hone_init_request *request, struct hone_error *error);
 
 /* Writes `request->output` and the data file, and appends to `notes` lines for the user, the last of which names both.
