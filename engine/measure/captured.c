@@ -1,9 +1,10 @@
 #include "engine/measure/captured.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 #include "engine/measure/check.h"
-#include "engine/measure/data/fill.h"
+#include "engine/measure/data/copies.h"
 
 /* The capture is of one workload and one expected output: the first, and that of the defaults. */
 static bool is_captured_point(const struct hone_layout *layout, const hone_choice *point)
@@ -14,12 +15,6 @@ static bool is_captured_point(const struct hone_layout *layout, const hone_choic
             return false;
     }
     return true;
-}
-
-static bool lay_out_start(struct hone_reference_run *run, struct hone_error *error)
-{
-    return hone_buffers_reset(run->expected->buffers, run->extents,
-                              &(struct hone_start){run->expected->inputs, NULL, HONE_BANDS_NAN}, error);
 }
 
 /* Puts the outputs where a run would leave them. */
@@ -59,45 +54,105 @@ static bool compare(struct hone_reference_run *run, struct hone_grade *grades, s
     return done;
 }
 
-/* Whether the reference, with that output poisoned, writes some of it, and gives every value that it writes again. */
-static bool is_overwritten(struct hone_reference_run *run, uint32_t a, bool *overwritten, struct hone_error *error)
+/* Some scalars of an output, from one pointer into it to the next. */
+struct stretch {
+    uint32_t output;
+    uint64_t offset, bytes;
+    uint32_t experiment;
+};
+
+/* Runs the reference from `start`, with the stretch holding `values`. */
+static bool run_with(struct hone_reference_run *run, struct hone_start start, struct stretch stretch,
+                     const char *values, bool *ran, struct hone_error *error)
 {
-    struct hone_expected *expected = run->expected;
-    uint32_t count = expected->buffers->problem->argument_count;
-    bool *poisoned = hone_arena_alloc(&run->arena, count, sizeof *poisoned);
-    uint64_t *unwritten = hone_arena_alloc(&run->arena, count, sizeof *unwritten);
-    poisoned[a] = true;
-    if (!hone_check_poisoned(&run->loaded, (struct hone_start){expected->inputs, poisoned, HONE_BANDS_NAN},
-                             hone_numbered_experiment(a), unwritten, overwritten, error))
-        return false;
-    *overwritten = *overwritten && unwritten[a] < expected->values[a].series.count;
-    if (!*overwritten)
-        return true;
-    struct hone_grade *grades = hone_arena_alloc(&run->arena, count, sizeof *grades);
+    return hone_builtins_upload(run->expected->buffers->builtins,
+                                (struct hone_address){start.inputs[stretch.output].buffer, stretch.offset}, values,
+                                stretch.bytes, error) &&
+           hone_check_experiment(&run->loaded, start, stretch.experiment, ran, error);
+}
+
+/* One run on a stretch of poison shows which scalars the reference writes. They stay poison in `start` if a second run,
+ * with only those poisoned, gives all outputs again. */
+static bool poison_stretch(struct hone_reference_run *run, struct hone_start start, struct stretch stretch,
+                           struct hone_grade *grades, struct hone_error *error)
+{
+    struct hone_buffers *buffers = run->expected->buffers;
+    struct hone_series output = hone_output_of(buffers, stretch.output, run->extents);
+    struct hone_address from = {start.inputs[stretch.output].buffer, stretch.offset};
+    struct hone_pattern poison = hone_poison(buffers, stretch.output).pattern;
+    uint64_t width = hone_scalar_bytes(output.type);
+    char *original = hone_alloc(stretch.bytes, 1), *values = hone_alloc(stretch.bytes, 1);
+    for (uint64_t at = 0; at < stretch.bytes; at += sizeof poison)
+        memcpy(values + at, &poison, HONE_MIN(sizeof poison, stretch.bytes - at));
+    output.address.offset += stretch.offset;
+    bool ran = false, holds = false;
+    bool done = hone_builtins_download(buffers->builtins, original, from, stretch.bytes, error) &&
+                run_with(run, start, stretch, values, &ran, error) &&
+                hone_builtins_download(buffers->builtins, values, output.address, stretch.bytes, error);
+    for (uint64_t at = 0; done && ran && at < stretch.bytes; at += width) {
+        bool is_written = memcmp(values + at, &poison, width) != 0;
+        memcpy(values + at, is_written ? (const char *)&poison : original + at, width);
+        holds |= is_written;
+    }
     struct hone_bytes reason = {0};
-    bool done = hone_check_outputs(run->loaded.measurer, expected, run->extents, grades, &reason, error);
+    done = done && (!holds || run_with(run, start, stretch, values, &holds, error)) &&
+           (!holds || hone_check_outputs(run->loaded.measurer, run->expected, run->extents, grades, &reason, error)) &&
+           ((holds && !reason.size) || hone_builtins_upload(buffers->builtins, from, original, stretch.bytes, error));
     hone_bytes_free(&reason);
-    for (uint32_t other = 0; other < count; other++)
-        *overwritten &= grades[other].passed || (other == a && grades[a].mismatches <= unwritten[a]);
+    free(original);
+    free(values);
     return done;
 }
 
-bool hone_captured_confirm(struct hone_reference_run *run, struct hone_content *inputs, struct hone_error *error)
+/* Lowers each pointer's entry to where it leads in its vector, so that a table has that of its lowest. */
+static void note_offsets(const struct hone_packed *packed, uint32_t output, uint64_t *offsets)
 {
-    struct hone_expected *expected = run->expected;
-    const struct hone_problem *problem = expected->buffers->problem;
-    struct hone_grade *grades = hone_arena_alloc(&run->arena, problem->argument_count, sizeof *grades);
-    struct hone_bytes reason = {0};
-    bool done = (!is_captured_point(&problem->layout, expected->point) || compare(run, grades, error)) &&
-                lay_out_start(run, error) && hone_grade_outputs(expected, run->extents, grades, &reason, error);
-    hone_bytes_free(&reason);
-    for (uint32_t a = 0; done && a < problem->argument_count; a++) {
-        const struct hone_argument *argument = &problem->arguments[a];
-        bool overwritten = false;
-        if (argument->check.captured_fill && argument->access == HONE_ACCESS_READ_WRITE && grades[a].passed)
-            done = is_overwritten(run, a, &overwritten, error);
-        if (overwritten)
-            inputs[a] = hone_poison(expected->buffers, a);
+    for (const struct hone_packed_part *part = packed->parts; part < packed->parts + packed->part_count; part++)
+        if (part->is_address && part->target == output)
+            offsets[part->argument] = HONE_MIN(offsets[part->argument], part->offset);
+}
+
+/* A vector from a pool holds several arrays, of which the kernel may read one, add to another and overwrite a third. */
+static bool poison_output(struct hone_reference_run *run, struct hone_expected *set, uint32_t a,
+                          struct hone_grade *grades, uint32_t *stretch_count, struct hone_error *error)
+{
+    struct hone_buffers *buffers = set->buffers;
+    const struct hone_plan *plan = &run->loaded.plan;
+    uint32_t count = buffers->problem->argument_count;
+    struct hone_series copy = hone_buffers_series(buffers, a, buffers->arrays[a].capacity);
+    copy.address = (struct hone_address){hone_copies_allocate(buffers, set, hone_series_bytes(copy), error), 0};
+    if (!copy.address.buffer || !hone_builtins_write(buffers->builtins, copy, &set->inputs[a], error))
+        return false;
+    set->inputs[a] = (struct hone_content){.buffer = copy.address.buffer};
+
+    uint64_t *offsets = memset(hone_arena_alloc(&run->arena, count, sizeof *offsets), ~0, count * sizeof *offsets);
+    for (uint32_t other = 0; other < count; other++)
+        note_offsets(&plan->stored[other], a, offsets);
+    for (const struct hone_launch *launch = plan->launches; launch < plan->launches + plan->launch_count; launch++)
+        for (uint32_t b = 0; b < launch->binding_count; b++)
+            note_offsets(&launch->bindings[b].packed, a, offsets);
+
+    struct hone_start start = {set->inputs, run->expected->poisoned, HONE_BANDS_NAN};
+    uint64_t width = hone_scalar_bytes(copy.type), size = hone_series_bytes(hone_output_of(buffers, a, run->extents));
+    bool done = true;
+    for (uint64_t offset = 0, end; done && offset < size; offset = end) {
+        end = size;
+        for (uint32_t other = 0; other < count; other++)
+            if (offsets[other] / width > offset / width)
+                end = HONE_MIN(end, offsets[other] / width * width);
+        struct stretch stretch = {a, offset, end - offset, hone_numbered_experiment((*stretch_count)++)};
+        done = poison_stretch(run, start, stretch, grades, error);
     }
+    return done;
+}
+
+bool hone_captured_confirm(struct hone_reference_run *run, struct hone_expected *set, struct hone_error *error)
+{
+    const struct hone_problem *problem = set->buffers->problem;
+    struct hone_grade *grades = hone_arena_alloc(&run->arena, problem->argument_count, sizeof *grades);
+    bool done = !is_captured_point(&problem->layout, set->point) || compare(run, grades, error);
+    for (uint32_t a = 0, stretch_count = 0; done && a < problem->argument_count; a++)
+        if (problem->arguments[a].check.captured_fill && problem->arguments[a].access == HONE_ACCESS_READ_WRITE)
+            done = poison_output(run, set, a, grades, &stretch_count, error);
     return done;
 }

@@ -6,8 +6,9 @@
 
 /* For a run whose set is complete. It is HONE_FAULT_INPUT if the reference does not give the captured outputs.
  *
- * A launch that the application repeats finds its result in place, so that an output looks like an input. Each such
- * output becomes poison in `inputs`, if the reference then writes some of it and gives the same values. */
-bool hone_captured_confirm(struct hone_reference_run *run, struct hone_content *inputs, struct hone_error *error);
+ * An application's output often holds right values already, from an earlier launch or as zeros, so a kernel could
+ * leave them out. What the reference overwrites without reading therefore becomes poison in the inputs of `set`, which
+ * is another than the run's. */
+bool hone_captured_confirm(struct hone_reference_run *run, struct hone_expected *set, struct hone_error *error);
 
 #endif

@@ -235,11 +235,10 @@ static bool count_poison(struct hone_loaded_point *loaded, const bool *poisoned,
     return true;
 }
 
-bool hone_check_poisoned(struct hone_loaded_point *loaded, struct hone_start start, uint32_t experiment,
-                         uint64_t *unwritten, bool *ran, struct hone_error *error)
+bool hone_check_experiment(struct hone_loaded_point *loaded, struct hone_start start, uint32_t experiment, bool *ran,
+                           struct hone_error *error)
 {
-    *ran = memchr(start.poisoned, true, loaded->measurer->problem->argument_count) &&
-           hone_measurer_may_try(loaded->measurer, experiment);
+    *ran = hone_measurer_may_try(loaded->measurer, experiment);
     if (!*ran)
         return true;
     struct hone_loaded_point copy = *loaded;
@@ -250,7 +249,7 @@ bool hone_check_poisoned(struct hone_loaded_point *loaded, struct hone_start sta
     if (!hone_check_run(&copy, "", error))
         return false;
     *ran = hone_loaded_is_ok(&copy);
-    return !*ran || count_poison(&copy, start.poisoned, unwritten, error);
+    return true;
 }
 
 bool hone_check_unwritten(struct hone_loaded_point *loaded, const struct hone_content *inputs, enum hone_bands bands,
@@ -261,6 +260,8 @@ bool hone_check_unwritten(struct hone_loaded_point *loaded, const struct hone_co
     for (uint32_t a = 0; a < problem->argument_count; a++)
         poisoned[a] =
             problem->arguments[a].access == HONE_ACCESS_WRITE_ONLY && hone_needs_reference(&problem->arguments[a]);
-    return hone_check_poisoned(loaded, (struct hone_start){inputs, poisoned, bands}, HONE_EXPERIMENT_POISON, unwritten,
-                               ran, error);
+    *ran = memchr(poisoned, true, problem->argument_count) != NULL;
+    return (!*ran || hone_check_experiment(loaded, (struct hone_start){inputs, poisoned, bands}, HONE_EXPERIMENT_POISON,
+                                           ran, error)) &&
+           (!*ran || count_poison(loaded, poisoned, unwritten, error));
 }

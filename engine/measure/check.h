@@ -31,12 +31,13 @@ bool hone_check_outputs(struct hone_measurer *measurer, struct hone_expected *ex
                         const struct hone_extent *extents, struct hone_grade *grades, struct hone_bytes *message,
                         struct hone_error *error);
 
-/* Runs it from that start, as that experiment, and writes for each poisoned argument how many scalars are still poison.
- * `*ran` is false if there is none, or if that did damage or is fatal; the point stays `ok`. */
-bool hone_check_poisoned(struct hone_loaded_point *loaded, struct hone_start start, uint32_t experiment,
-                         uint64_t *unwritten, bool *ran, struct hone_error *error);
+/* Runs it from that start, as that experiment, and compares no output. `*ran` is false if that did damage or is fatal;
+ * the point stays `ok`. */
+bool hone_check_experiment(struct hone_loaded_point *loaded, struct hone_start start, uint32_t experiment, bool *ran,
+                           struct hone_error *error);
 
-/* The same with every WriteOnly output poisoned. */
+/* The same with every WriteOnly output poisoned, and writes for each how many scalars are still poison. `*ran` is also
+ * false if there is none. */
 bool hone_check_unwritten(struct hone_loaded_point *loaded, const struct hone_content *inputs, enum hone_bands bands,
                           uint64_t *unwritten, bool *ran, struct hone_error *error);
 

@@ -181,7 +181,7 @@ static bool confirm_capture(struct hone_measurer *measurer, struct hone_expected
                                                        &expected->reference->binary);
     struct hone_reference_run run;
     bool done = hone_reference_open(&run, measurer, trial, index, 0, error) && hone_reference_complete(&run, error) &&
-                (!hone_loaded_is_ok(&run.loaded) || hone_captured_confirm(&run, expected->inputs, error));
+                (!hone_loaded_is_ok(&run.loaded) || hone_captured_confirm(&run, expected, error));
     hone_reference_close(&run, done || error->fault != HONE_FAULT_DEVICE);
     hone_expected_destroy(trial);
     return done;

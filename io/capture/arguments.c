@@ -159,7 +159,7 @@ struct hone_data_form hone_data_element(const struct hone_data_form *form, uint6
 }
 
 static json_t *start_view(struct walk *walk, const char *name, const struct hone_data_form *element, uint32_t target,
-                          uint64_t offset, struct place place)
+                          uint64_t offset)
 {
     struct hone_capture *capture = walk->capture;
     const struct hone_region *region = &capture->record->regions[target];
@@ -169,11 +169,11 @@ static json_t *start_view(struct walk *walk, const char *name, const struct hone
     }
     json_t *view = json_pack("{ss sn sn}", "Name", name, "View", "Offset");
     *HONE_APPEND(capture->uses, capture->use_count, capture->use_capacity) = (struct hone_use){
-        target, offset, hone_data_element(element, element->bytes), json_incref(view), place.is_in_array};
+        target, offset, hone_data_element(element, element->bytes), json_incref(view)};
     return view;
 }
 
-static json_t *describe_map(struct walk *walk, const char *name, const struct hone_record_map *map, struct place place)
+static json_t *describe_map(struct walk *walk, const char *name, const struct hone_record_map *map)
 {
     /* By CUtensorMapDataType, up to the first that changes the numbers as it copies them. */
     static const enum hone_type_kind kinds[] = {
@@ -204,7 +204,7 @@ static json_t *describe_map(struct walk *walk, const char *name, const struct ho
                   "L2Promotion", map->l2_promotion ? 32 << map->l2_promotion : 0, "NanFill", map->fill != 0);
     if (map->rank == 1)
         json_object_del(keys, "Strides");
-    json_t *view = start_view(walk, name, &element, map->pointer.target, map->pointer.offset, place);
+    json_t *view = start_view(walk, name, &element, map->pointer.target, map->pointer.offset);
     json_object_set_new(view, "TensorMap", keys);
     return view;
 }
@@ -285,7 +285,7 @@ static json_t *describe_pointer(struct walk *walk, const struct hone_data_form *
 static json_t *describe_link(struct walk *walk, const char *name, struct link link, struct place place)
 {
     struct hone_data_form target = {.name = name};
-    return link.map ? describe_map(walk, name, link.map, place)
+    return link.map ? describe_map(walk, name, link.map)
                     : describe_pointer(walk, &(struct hone_data_form){.name = name, .target = &target}, place);
 }
 
@@ -410,7 +410,7 @@ static json_t *describe_pointer(struct walk *walk, const struct hone_data_form *
     struct place pointee = {&regions[target], offset, place.depth, place.is_in_array};
     uint64_t bytes = linked_bytes(form->target, pointee);
     return bytes ? describe_stored(walk, form->name, form->target, pointee, bytes)
-                 : start_view(walk, form->name, form->target, target, offset, place);
+                 : start_view(walk, form->name, form->target, target, offset);
 }
 
 static json_t *describe(struct walk *walk, const struct hone_data_form *form, struct place place)

@@ -22,7 +22,6 @@ struct hone_use {
     uint64_t offset;
     struct hone_data_form element; /* a number, or unknown */
     json_t *view;
-    bool is_in_array;
 };
 
 /* Bytes [start, end) of a region, as a vector or a symbol. */

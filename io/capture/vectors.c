@@ -22,26 +22,13 @@ static int compare_uses(const void *first, const void *second)
     return (a->offset > b->offset) - (a->offset < b->offset);
 }
 
-static bool changes_nothing(const struct hone_record *record)
-{
-    for (uint32_t r = 0; r < record->region_count; r++)
-        if (record->regions[r].after)
-            return false;
-    return true;
-}
-
-/* Pointers that are close together lead to interleaved data. Where the launch has changed nothing, only an output with
- * a vector of its own can be told from the inputs (engine/measure/captured.h). */
-static bool starts_piece(const struct hone_capture *capture, const struct hone_use *use, bool is_repeated_launch)
+/* Pointers that are close together lead to interleaved data. */
+static bool starts_piece(const struct hone_capture *capture, const struct hone_use *use)
 {
     const struct hone_use *last = use - 1;
-    if (use->region != last->region)
-        return true;
-    if (use->offset - last->offset < ALIGNMENT || use->offset == capture->record->regions[use->region].size)
-        return false;
-    return use->element.type.kind != last->element.type.kind ||
-           (is_repeated_launch && use->offset % ALIGNMENT == 0 && !(use->is_in_array && last->is_in_array) &&
-            !(use->element.is_const && last->element.is_const));
+    return use->region != last->region ||
+           (use->element.type.kind != last->element.type.kind && use->offset - last->offset >= ALIGNMENT &&
+            use->offset != capture->record->regions[use->region].size);
 }
 
 /* A kernel may reach back from a pointer, as to a halo, but hardly further than it can reach ahead. */
@@ -92,11 +79,10 @@ void hone_capture_divide(struct hone_capture *capture)
 {
     if (!capture->use_count)
         return;
-    bool is_repeated_launch = changes_nothing(capture->record);
     qsort(capture->uses, capture->use_count, sizeof *capture->uses, compare_uses);
     const struct hone_use *last = capture->uses + capture->use_count;
     for (const struct hone_use *first = capture->uses, *end; first < last; first = end) {
-        for (end = first + 1; end < last && !starts_piece(capture, end, is_repeated_launch);)
+        for (end = first + 1; end < last && !starts_piece(capture, end);)
             end++;
         add_piece(capture, first, end);
     }

@@ -320,11 +320,27 @@ def test_a_piece_of_a_pool_keeps_its_alignment_and_none_of_its_neighbour():
         assert data["after/argument_2_memory"][:].view(i32).tolist() == [0] * 36 + [1] * 100
 
 
-def test_an_output_that_a_repeated_launch_shares_with_its_input_is_set_apart():
-    launch = Launch("k(float*, float const*)", [1], [32])
-    start = launch.allocate(floats(256))
-    found = arguments(launch.given(start + 512, start).capture()[0])
-    assert [(a["Size"], a["AccessType"]) for a in found.values()] == [(128, "ReadWrite"), (128, "ReadOnly")]
+STALE = """
+__global__ void step(float *total, float *copy, float *spread, const float *x, int n) {
+    int i = blockIdx.x * blockDim.x + threadIdx.x;
+    if (i >= n) return;
+    total[i] += x[i];
+    if (blockDim.x != 32) copy[i] = x[i];
+    if (blockDim.x != 64 || i < 10) spread[i] = x[i - 1] + x[i];
+}"""
+
+
+def test_no_configuration_may_skip_values_that_were_right_before_the_launch():
+    """In one pool: a sum, a copy from an earlier launch, and mostly zeros, which end in a halo that is read."""
+    n, x, total = 100, np.append(floats(9), np.zeros(91, f32)), floats(100)
+    launch = Launch("step(float*, float*, float*, float const*, int)", [1], [128])
+    before = np.concatenate([total, x, 0 * x, f32([5]), x])
+    after = np.concatenate([total + x, x, x + before[3 * n : 4 * n], before[3 * n :]])
+    start = launch.allocate(before, after)
+    problem, _ = launch.given(*(start + 4 * at for at in (0, n, 2 * n, 3 * n + 1)), i32(n)).capture()
+    parameters, call = "float *u, float *v, float *w, float *x, int n", "step(u, v, w, x, n)"
+    tune_on_host(problem, STALE, parameters, call, block_size_x=[32, 64, 128, 256])
+    assert sorted(row["block_size_x"] for row in rows("host.h5") if row["status"] == "ok") == [128, 256]
 
 
 def test_what_lies_far_before_the_first_pointer_is_left_out():
