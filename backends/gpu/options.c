@@ -111,6 +111,8 @@ void hone_translate_options(const struct hone_source *source, const struct hone_
                 hone_words_add(architectures, value);
         }
         const char *spelling = rule ? rule->spellings[compiler] : KEEP;
+        if (spelling && strcmp(spelling, "--maxrregcount=") == 0 && strcmp(value, "0") == 0)
+            continue; /* nvcc takes it for no limit, and NVRTC for the tightest */
         if (spelling && rule && rule->form == SEPARATE) {
             hone_words_add(options, spelling);
             hone_words_add(options, value);

@@ -397,6 +397,19 @@ TEST(takes_the_usual_headers_of_a_cxx_program)
                                           "}\n"));
 }
 
+TEST(takes_zero_registers_for_no_limit)
+{
+    struct hone_source source = cuda("__global__ void k(double *x) { *x = pow(x[1], x[2]); }\n");
+    struct hone_binary unlimited = expect_compiled(bench, source);
+    source.options = LIST("-maxrregcount=0");
+    source.option_count = 1;
+    struct hone_binary zero = expect_compiled(bench, source);
+    assert_int_equal(zero.image.size, unlimited.image.size);
+    assert_memory_equal(zero.image.data, unlimited.image.data, zero.image.size);
+    hone_binary_free(&unlimited);
+    hone_binary_free(&zero);
+}
+
 TEST(translates_the_options_of_nvcc)
 {
     struct hone_source source = cuda("static_assert(sizeof(WIDE) == 8 && __cplusplus == 201703);\n"
@@ -511,6 +524,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(gives_nvrtc_what_nvcc_gives),
         cmocka_unit_test(keeps_the_meaning_of_a_source_for_nvrtc),
         cmocka_unit_test(takes_the_usual_headers_of_a_cxx_program),
+        cmocka_unit_test(takes_zero_registers_for_no_limit),
         cmocka_unit_test(translates_the_options_of_nvcc),
         cmocka_unit_test(takes_the_options_of_hipcc),
         cmocka_unit_test(lets_an_option_ask_for_the_architectures_own_features),

@@ -143,11 +143,12 @@ static void count_axes(struct hone_problem_draft *draft)
              hone_draft_reads(draft, "get_global_id", "1"));
 }
 
-/* A problem needs a parameter, and every kernel has its compiler's options. */
+/* A problem needs a parameter, and every kernel has its compiler's options. 0 registers is no limit, and only
+ * that gives the code that the program has: with 255 the compiler takes more. */
 static void tune_an_option(struct hone_problem_draft *draft)
 {
     bool is_cuda = draft->file->language == HONE_LANGUAGE_CUDA;
-    json_t *parameter = is_cuda ? json_pack("{ss s[iiii]}", "Name", "REGISTERS", "Values", 255, 128, 64, 32)
+    json_t *parameter = is_cuda ? json_pack("{ss s[iiiii]}", "Name", "REGISTERS", "Values", 0, 255, 128, 64, 32)
                                 : json_pack("{ss s[iii]}", "Name", "OPTIMIZATION", "Values", 1, 2, 3);
     json_object_set_new(parameter, "Macro", json_false());
     hone_draft_mark(draft, parameter, "no macro or size in the source looks tunable, so this tunes a compiler option");
