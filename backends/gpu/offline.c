@@ -141,11 +141,17 @@ static void write_exports(const struct hone_source *source, struct hone_arena *a
                           s, hone_names_address(source, source->symbols[s], arena));
 }
 
+/* A managed variable has no constant address to name it by. No host code runs beside kernels, so it can be a plain one.
+ */
+static const char unmanaged[] = "#undef __managed__\n#define __managed__ __device__\n";
+
 static bool write_inputs(struct hone_offline_build *build, struct hone_error *error)
 {
     const struct hone_source *source = build->source;
     struct hone_bytes text = {0};
     hone_bytes_puts(&text, source->has_launchers ? "#include \"hone_launcher.hpp\"\n" : "");
+    if (source->language == HONE_LANGUAGE_CUDA && source->symbol_count && !source->has_launchers)
+        hone_bytes_puts(&text, unmanaged);
     hone_source_join(source, hone_offline_prelude(source->language), &text);
     if (source->has_launchers)
         write_exports(source, &build->arena, &text);

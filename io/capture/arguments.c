@@ -2,12 +2,9 @@
  * where they are silent, the pointers that the recorder has found do. */
 #include <ctype.h>
 #include <inttypes.h>
-#include <math.h>
-#include <stdio.h>
-#include <stdlib.h>
 
 #include "io/capture/parts.h"
-#include "io/json.h"
+#include "io/capture/values.h"
 #include "io/problem/init/kernel_file.h"
 
 enum {
@@ -37,6 +34,11 @@ static struct place moved(struct place place, uint64_t bytes)
 {
     place.at += bytes;
     return place;
+}
+
+static const unsigned char *bytes_at(struct place place)
+{
+    return place.region->before + place.at;
 }
 
 /* The first at or after a position, or NULL. Each item of the list starts with a hone_record_pointer. */
@@ -71,93 +73,6 @@ static struct link next_link(const struct hone_region *region, uint64_t from)
     return (struct link){pointer ? pointer->position : UINT64_MAX, POINTER_BYTES, pointer, NULL};
 }
 
-static bool is_zero(const unsigned char *bytes, uint64_t count)
-{
-    return !count || (!*bytes && memcmp(bytes, bytes + 1, count - 1) == 0);
-}
-
-/* The fewest digits that give the same bits; NULL if no number does. A file's numbers have 15, so more are text. */
-static json_t *scalar_value(enum hone_type_kind kind, const unsigned char *bytes)
-{
-    struct hone_value value = hone_scalar_load(kind, bytes);
-    if (!hone_type_traits[kind].is_float)
-        return value.kind == HONE_VALUE_FLOAT ? NULL : json_integer(value.integer);
-    for (int digits = 1; isfinite(value.real) && digits <= 17; digits++) {
-        char text[32], stored[sizeof(double)];
-        snprintf(text, sizeof text, "%.*g", digits, value.real);
-        double real = strtod(text, NULL);
-        if (hone_scalar_store(kind, hone_float(real), stored) &&
-            memcmp(stored, bytes, hone_type_traits[kind].bytes) == 0)
-            return digits > 15 ? json_string(text) : json_real(real);
-    }
-    return NULL;
-}
-
-/* One number, or a list; NULL if some scalar has no number. */
-static json_t *scalar_values(enum hone_type_kind kind, const unsigned char *bytes, uint64_t count)
-{
-    if (count == 1 || is_zero(bytes, count * hone_type_traits[kind].bytes))
-        return scalar_value(kind, bytes);
-    json_t *list = json_array();
-    for (uint64_t i = 0; i < count; i++)
-        if (json_array_append_new(list, scalar_value(kind, bytes + i * hone_type_traits[kind].bytes)) != 0) {
-            json_decref(list);
-            return NULL;
-        }
-    return list;
-}
-
-static json_t *describe_bytes(const char *name, struct place place, uint64_t bytes)
-{
-    return json_pack("{ss ss sI so}", "Name", name, "Type", "custom", "TypeSize", (json_int_t)bytes, "FillValue",
-                     scalar_values(HONE_TYPE_UINT8, place.region->before + place.at, bytes));
-}
-
-static json_t *describe_numbers(const struct hone_data_form *form, struct place place)
-{
-    uint64_t count = HONE_MAX(form->length, 1);
-    json_t *value = scalar_values(form->type.kind, place.region->before + place.at, count * form->type.lanes);
-    if (!value)
-        return describe_bytes(form->name, place, count * form->bytes);
-    return json_pack("{ss ss ss* so* so}", "Name", form->name, "Type", form->type_name, "MemoryType",
-                     form->length ? "Scalar" : NULL, "Size", form->length ? json_integer((json_int_t)count) : NULL,
-                     "FillValue", value);
-}
-
-static struct hone_data_form number_form(const char *name, enum hone_type_kind kind)
-{
-    const struct hone_type_traits *traits = &hone_type_traits[kind];
-    return (struct hone_data_form){HONE_FORM_NUMBER, name, traits->bytes, .type = {.kind = kind, .lanes = 1},
-                                   .type_name = kind == HONE_TYPE_FLOAT32 || kind == HONE_TYPE_FLOAT64 ? traits->alias
-                                                                                                       : traits->name};
-}
-
-/* The one kind of number that fills it, or HONE_TYPE_OTHER. */
-static enum hone_type_kind only_kind(const struct hone_data_form *form)
-{
-    if (form->kind != HONE_FORM_STRUCT)
-        return form->kind == HONE_FORM_NUMBER ? form->type.kind : HONE_TYPE_OTHER;
-    enum hone_type_kind kind = only_kind(&form->fields[0]);
-    uint64_t bytes = 0;
-    for (const struct hone_data_form *field = form->fields; field < form->fields + form->field_count; field++)
-        bytes += only_kind(field) == kind ? field->bytes * HONE_MAX(field->length, 1) : 0;
-    return bytes == form->bytes ? kind : HONE_TYPE_OTHER;
-}
-
-struct hone_data_form hone_data_element(const struct hone_data_form *form, uint64_t bytes)
-{
-    enum hone_type_kind kind = only_kind(form);
-    bool is_whole = form->bytes && bytes % form->bytes == 0;
-    struct hone_data_form element = {.name = form->name, .bytes = is_whole ? form->bytes : 1, .type_name = "custom"};
-    element.type = (struct hone_type){.kind = HONE_TYPE_OTHER, .lanes = (uint32_t)element.bytes};
-    if (form->kind == HONE_FORM_NUMBER && is_whole)
-        element = *form;
-    else if (kind != HONE_TYPE_OTHER && bytes % hone_type_traits[kind].bytes == 0)
-        element = number_form(form->name, kind);
-    element.is_const = form->is_const;
-    return element;
-}
-
 static json_t *start_view(struct walk *walk, const char *name, const struct hone_data_form *element, uint32_t target,
                           uint64_t offset)
 {
@@ -168,8 +83,8 @@ static json_t *start_view(struct walk *walk, const char *name, const struct hone
         return NULL;
     }
     json_t *view = json_pack("{ss sn sn}", "Name", name, "View", "Offset");
-    *HONE_APPEND(capture->uses, capture->use_count, capture->use_capacity) = (struct hone_use){
-        target, offset, hone_data_element(element, element->bytes), json_incref(view)};
+    *HONE_APPEND(capture->uses, capture->use_count, capture->use_capacity) =
+        (struct hone_use){target, offset, hone_data_element(element, element->bytes), json_incref(view)};
     return view;
 }
 
@@ -189,23 +104,9 @@ static json_t *describe_map(struct walk *walk, const char *name, const struct ho
                   name, map->data_type, map->swizzle);
         return NULL;
     }
-    struct hone_data_form element = number_form(name, kinds[map->data_type]);
-    json_t *sizes = json_array(), *strides = json_array(), *box = json_array(), *steps = json_array();
-    for (uint32_t axis = 0; axis < map->rank; axis++) {
-        json_array_append_new(sizes, json_integer((json_int_t)map->sizes[axis]));
-        json_array_append_new(box, json_integer(map->box[axis]));
-        json_array_append_new(steps, json_integer(map->element_strides[axis]));
-        if (axis)
-            json_array_append_new(strides, json_integer((json_int_t)(map->stride_bytes[axis - 1] / element.bytes)));
-    }
-    json_t *keys =
-        json_pack("{so so so so si si si sb}", "Sizes", sizes, "Strides", strides, "Box", box, "ElementStrides", steps,
-                  "Swizzle", map->swizzle ? 16 << map->swizzle : 0, "Interleave", 16 * (int)map->interleave,
-                  "L2Promotion", map->l2_promotion ? 32 << map->l2_promotion : 0, "NanFill", map->fill != 0);
-    if (map->rank == 1)
-        json_object_del(keys, "Strides");
+    struct hone_data_form element = hone_number_form(name, kinds[map->data_type]);
     json_t *view = start_view(walk, name, &element, map->pointer.target, map->pointer.offset);
-    json_object_set_new(view, "TensorMap", keys);
+    json_object_set_new(view, "TensorMap", hone_describe_map(map, element.bytes));
     return view;
 }
 
@@ -271,15 +172,6 @@ static json_t *describe_array(struct walk *walk, const struct hone_data_form *fo
     return struct_of(form->name, form->bytes, HONE_ELEMENTS_KEY, elements, is_whole);
 }
 
-/* Bytes that hold no link are shown as integers if they can be, as they may well be sizes. */
-static json_t *describe_gap(const char *name, struct place place, uint64_t bytes)
-{
-    struct hone_data_form words = number_form(name, HONE_TYPE_INT32);
-    words.length = bytes > words.bytes ? bytes / words.bytes : 0;
-    return bytes % words.bytes || place.at % words.bytes ? describe_bytes(name, place, bytes)
-                                                         : describe_numbers(&words, place);
-}
-
 static json_t *describe_pointer(struct walk *walk, const struct hone_data_form *form, struct place place);
 
 static json_t *describe_link(struct walk *walk, const char *name, struct link link, struct place place)
@@ -302,8 +194,8 @@ static json_t *describe_unknown(struct walk *walk, const struct hone_data_form *
         bool is_link = link.at == place.at + at && link.bytes <= form->bytes - at;
         bytes = is_link || link.at == place.at + at ? HONE_MIN(link.bytes, form->bytes - at)
                                                     : HONE_MIN(link.at - place.at, form->bytes) - at;
-        json_t *field =
-            is_link ? describe_link(walk, name, link, moved(place, at)) : describe_gap(name, moved(place, at), bytes);
+        json_t *field = is_link ? describe_link(walk, name, link, moved(place, at))
+                                : hone_describe_gap(name, bytes_at(moved(place, at)), bytes);
         is_whole = add_field(fields, field, at, is_link);
     }
     return struct_of(form->name, form->bytes, "Fields", fields, is_whole);
@@ -315,20 +207,12 @@ static bool is_address_sized(const struct hone_data_form *form)
            !hone_type_traits[form->type.kind].is_float;
 }
 
-static bool has_pointer(const struct hone_data_form *form)
-{
-    bool found = form->kind == HONE_FORM_POINTER;
-    for (uint32_t f = 0; f < form->field_count; f++)
-        found |= has_pointer(&form->fields[f]);
-    return found;
-}
-
 /* The bytes from there on that belong to structs with links; 0 if it is plain data. A pool may hold the pointers of
  * others, and stale ones, so what is not declared to have pointers must start with one and stay as it is. */
 static uint64_t linked_bytes(const struct hone_data_form *form, struct place place)
 {
     const struct hone_region *region = place.region;
-    bool is_declared = has_pointer(form), is_unknown = form->kind == HONE_FORM_UNKNOWN;
+    bool is_declared = hone_form_has_pointer(form), is_unknown = form->kind == HONE_FORM_UNKNOWN;
     if (!is_declared && !is_unknown && !is_address_sized(form))
         return 0;
     uint64_t stride = HONE_MAX(form->bytes, 1), end = place.at;
@@ -336,7 +220,7 @@ static uint64_t linked_bytes(const struct hone_data_form *form, struct place pla
         uint64_t gap = link.at - end;
         bool may_skip = is_declared || end > place.at;
         if (gap >= HONE_MAX(stride, may_skip || is_unknown ? MOST_GAP_BYTES : 0) &&
-            !(may_skip && is_zero(region->before + end, gap)))
+            !(may_skip && hone_is_zero(region->before + end, gap)))
             break;
     }
     if (end == place.at || (!is_declared && !is_unknown && region->after &&
@@ -356,7 +240,7 @@ static json_t *describe_stored(struct walk *walk, const char *name, const struct
         bool is_table = bytes % POINTER_BYTES == 0;
         for (uint64_t at = place.at; is_table && at < place.at + bytes; at += POINTER_BYTES) {
             struct link link = next_link(place.region, at);
-            is_table = (link.at == at && !link.map) || is_zero(place.region->before + at, POINTER_BYTES);
+            is_table = (link.at == at && !link.map) || hone_is_zero(place.region->before + at, POINTER_BYTES);
         }
         form.bytes = is_table ? POINTER_BYTES : bytes;
     }
@@ -370,8 +254,7 @@ static json_t *describe_stored(struct walk *walk, const char *name, const struct
     }
     json_t *stored = describe_array(walk, &form, place, bytes / form.bytes);
     json_object_set_new(stored, "Name", json_string(name));
-    if (stored && place.region->after &&
-        memcmp(place.region->before + place.at, place.region->after + place.at, bytes) != 0) {
+    if (stored && place.region->after && memcmp(bytes_at(place), place.region->after + place.at, bytes) != 0) {
         json_object_set_new(stored, "Check", json_false());
         hone_capture_mark(walk->capture, stored, "the kernel writes to %s, which holds pointers and so is not compared",
                           name);
@@ -393,9 +276,9 @@ static json_t *describe_pointer(struct walk *walk, const struct hone_data_form *
     const struct hone_region *regions = walk->capture->record->regions;
     struct link link = next_link(place.region, place.at);
     if (link.at != place.at) {
-        struct hone_data_form address = number_form(form->name, HONE_TYPE_UINT64);
-        json_t *described = describe_numbers(&address, place);
-        if (!is_zero(place.region->before + place.at, POINTER_BYTES) && !place.is_in_array)
+        struct hone_data_form address = hone_number_form(form->name, HONE_TYPE_UINT64);
+        json_t *described = hone_describe_numbers(&address, bytes_at(place));
+        if (!hone_is_zero(bytes_at(place), POINTER_BYTES) && !place.is_in_array)
             hone_capture_mark(walk->capture, described,
                               "%s points to no memory that CUDA has allocated, so the kernel must not follow it",
                               form->name);
@@ -425,7 +308,7 @@ static json_t *describe(struct walk *walk, const struct hone_data_form *form, st
     struct link link = next_link(place.region, place.at);
     bool has_link = link.at - place.at < form->bytes * HONE_MAX(form->length, 1);
     if (form->kind == HONE_FORM_NUMBER && !(has_link && is_address_sized(form)))
-        return describe_numbers(form, place);
+        return hone_describe_numbers(form, bytes_at(place));
     if (form->length) {
         json_t *array = describe_array(walk, form, place, form->length);
         json_object_set_new(array, "MemoryType", json_string("Scalar"));
@@ -436,11 +319,11 @@ static json_t *describe(struct walk *walk, const struct hone_data_form *form, st
     if (form->kind == HONE_FORM_STRUCT)
         return describe_struct(walk, form, place);
     if (!has_link && form->bytes <= POINTER_BYTES && form->bytes != sizeof(int32_t)) {
-        struct hone_data_form integer = number_form(form->name, HONE_TYPE_INT64);
-        return form->bytes == integer.bytes ? describe_numbers(&integer, place)
-                                            : describe_bytes(form->name, place, form->bytes);
+        struct hone_data_form integer = hone_number_form(form->name, HONE_TYPE_INT64);
+        return form->bytes == integer.bytes ? hone_describe_numbers(&integer, bytes_at(place))
+                                            : hone_describe_bytes(form->name, bytes_at(place), form->bytes);
     }
-    return form->bytes == sizeof(int32_t) ? describe_gap(form->name, place, form->bytes)
+    return form->bytes == sizeof(int32_t) ? hone_describe_gap(form->name, bytes_at(place), form->bytes)
                                           : describe_unknown(walk, form, place);
 }
 
@@ -465,16 +348,21 @@ static bool add_variable(struct walk *walk, const struct hone_forms *forms, cons
                          json_t *arguments)
 {
     struct hone_capture *capture = walk->capture;
-    const char *name = hone_kernel_name_parse(region->name, &capture->arena).kernel;
-    const struct hone_data_form *declared = find_variable(forms, name);
+    struct hone_kernel_name parsed = hone_kernel_name_parse(region->name, &capture->arena);
+    const char *name = parsed.instance;
+    const struct hone_data_form *declared = find_variable(forms, parsed.kernel);
     if ((!declared || region->after) && is_pointed_to(capture, region)) /* it is a vector already */
         return true;
+    if (region->kind == HONE_REGION_CONSTANT && capture->mentioned && !json_object_get(capture->mentioned, parsed.word))
+        return true; /* a record has all those of the kernel's module, of which the source may be a part */
     if (*region->refusal)
         return hone_fail(capture->error, HONE_FAULT_INPUT, "%s: %s", name, region->refusal);
-    struct hone_data_form form =
-        declared && region->size % declared->bytes == 0 ? *declared : (struct hone_data_form){.name = name};
+    struct hone_data_form form = {0};
+    if (declared && region->size % declared->bytes == 0 && !parsed.template_argument_count)
+        form = *declared;
+    form.name = name;
     bool has_links = (region->pointer_count || region->map_count) &&
-                     (has_pointer(&form) || form.kind == HONE_FORM_UNKNOWN || is_address_sized(&form));
+                     (hone_form_has_pointer(&form) || form.kind == HONE_FORM_UNKNOWN || is_address_sized(&form));
     if (!has_links) {
         form.is_const = region->kind == HONE_REGION_CONSTANT;
         *HONE_APPEND(capture->pieces, capture->piece_count, capture->piece_capacity) =

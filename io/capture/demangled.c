@@ -32,7 +32,9 @@ struct hone_kernel_name hone_kernel_name_parse(const char *demangled, struct hon
         memmove(at, at + strlen(unnamed), strlen(at + strlen(unnamed)) + 1);
     struct hone_name_places places = hone_name_places(text);
     struct hone_kernel_name name = {
-        .kernel = hone_arena_strndup(arena, places.qualified, (size_t)(places.arguments - places.qualified))};
+        .kernel = hone_arena_strndup(arena, places.qualified, (size_t)(places.arguments - places.qualified)),
+        .instance = hone_arena_strndup(arena, places.qualified, (size_t)(places.parameters - places.qualified))};
+    name.word = strrchr(name.kernel, ':') ? strrchr(name.kernel, ':') + 1 : name.kernel;
     if (places.arguments < places.parameters)
         read_list(places.arguments, &name.template_arguments, &name.template_argument_count, arena);
     if (*places.parameters)

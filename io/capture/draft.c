@@ -53,13 +53,13 @@ static struct hone_problem *draft_with_init(struct hone_capture *capture, struct
     for (uint32_t t = 0; t < name->template_argument_count; t++)
         json_array_append_new(arguments, json_pack("[ss*]", name->template_arguments[t],
                                                    template_value(name->template_arguments[t], &capture->arena)));
-    struct hone_captured_names captured = {arguments, ""};
-    for (uint32_t r = 0; r < capture->record->region_count; r++) {
-        const char *variable = capture->record->regions[r].name, *colon = strrchr(variable, ':');
-        if (*variable)
+    struct hone_captured_names captured = {arguments, "", name->parameter_types, json_object()};
+    for (const struct hone_region *region = capture->record->regions;
+         region < capture->record->regions + capture->record->region_count; region++)
+        if (hone_region_is_variable(region))
             captured.variables =
-                hone_arena_format(&capture->arena, "%s %s", colon ? colon + 1 : variable, captured.variables);
-    }
+                hone_arena_format(&capture->arena, "%s %s", hone_kernel_name_parse(region->name, &capture->arena).word,
+                                  captured.variables);
     struct hone_error reason;
     struct hone_bytes text = {0};
     request.kernel = name->kernel;
@@ -70,8 +70,9 @@ static struct hone_problem *draft_with_init(struct hone_capture *capture, struct
     if (!problem)
         hone_bytes_printf(capture->notes, "warning: the draft has no names or parameters from the source: %s\n",
                           reason.message);
+    capture->mentioned = problem ? json_incref(captured.mentioned) : NULL;
     hone_bytes_free(&text);
-    json_decref(arguments);
+    json_decref(json_pack("[oo]", arguments, captured.mentioned));
     return problem;
 }
 
@@ -79,14 +80,9 @@ static struct hone_problem *draft_with_init(struct hone_capture *capture, struct
 static bool draft_from_name(struct hone_capture *capture, const struct hone_init_request *request,
                             const struct hone_kernel_name *name)
 {
-    struct hone_bytes kernel = {0};
-    hone_bytes_puts(&kernel, name->kernel);
-    for (uint32_t t = 0; t < name->template_argument_count; t++)
-        hone_bytes_printf(&kernel, "%s%s%s", t ? ", " : "<", name->template_arguments[t],
-                          t + 1 == name->template_argument_count ? ">" : "");
     json_t *specification =
         json_pack("{ss ss s[] so s{} s{}}", "Language", "CUDA", "KernelFile", "FILL_IN.cu", "CompilerOptions",
-                  "KernelName", hone_json_take_text(&kernel), "LocalSize", "GlobalSize");
+                  "KernelName", hone_json_text(name->instance), "LocalSize", "GlobalSize");
     json_decref(capture->problem);
     capture->problem = json_pack("{ss s{s[] s[]} so}", "$comment", "", "ConfigurationSpace", "TuningParameters",
                                  "Conditions", "KernelSpecification", specification);
@@ -208,7 +204,7 @@ bool hone_capture_draft(const struct hone_record *record, const struct hone_init
     free(capture.uses);
     free(capture.pieces);
     free(data_path);
-    json_decref(capture.problem);
+    json_decref(json_pack("[o?o?]", capture.problem, capture.mentioned));
     hone_problem_destroy(source);
     hone_arena_clear(&capture.arena);
     return done;

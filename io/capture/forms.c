@@ -1,7 +1,48 @@
-/* The forms of the arguments that init has drafted. */
 #include "io/capture/forms.h"
 
 #include "core/problem/struct_layout.h"
+
+struct hone_data_form hone_number_form(const char *name, enum hone_type_kind kind)
+{
+    const struct hone_type_traits *traits = &hone_type_traits[kind];
+    return (struct hone_data_form){HONE_FORM_NUMBER, name, traits->bytes, .type = {.kind = kind, .lanes = 1},
+                                   .type_name = kind == HONE_TYPE_FLOAT32 || kind == HONE_TYPE_FLOAT64 ? traits->alias
+                                                                                                       : traits->name};
+}
+
+/* The one kind of number that fills it, or HONE_TYPE_OTHER. */
+static enum hone_type_kind only_kind(const struct hone_data_form *form)
+{
+    if (form->kind != HONE_FORM_STRUCT)
+        return form->kind == HONE_FORM_NUMBER ? form->type.kind : HONE_TYPE_OTHER;
+    enum hone_type_kind kind = only_kind(&form->fields[0]);
+    uint64_t bytes = 0;
+    for (const struct hone_data_form *field = form->fields; field < form->fields + form->field_count; field++)
+        bytes += only_kind(field) == kind ? field->bytes * HONE_MAX(field->length, 1) : 0;
+    return bytes == form->bytes ? kind : HONE_TYPE_OTHER;
+}
+
+struct hone_data_form hone_data_element(const struct hone_data_form *form, uint64_t bytes)
+{
+    enum hone_type_kind kind = only_kind(form);
+    bool is_whole = form->bytes && bytes % form->bytes == 0;
+    struct hone_data_form element = {.name = form->name, .bytes = is_whole ? form->bytes : 1, .type_name = "custom"};
+    element.type = (struct hone_type){.kind = HONE_TYPE_OTHER, .lanes = (uint32_t)element.bytes};
+    if (form->kind == HONE_FORM_NUMBER && is_whole)
+        element = *form;
+    else if (kind != HONE_TYPE_OTHER && bytes % hone_type_traits[kind].bytes == 0)
+        element = hone_number_form(form->name, kind);
+    element.is_const = form->is_const;
+    return element;
+}
+
+bool hone_form_has_pointer(const struct hone_data_form *form)
+{
+    bool found = form->kind == HONE_FORM_POINTER;
+    for (uint32_t f = 0; f < form->field_count; f++)
+        found |= hone_form_has_pointer(&form->fields[f]);
+    return found;
+}
 
 struct drafted {
     const struct hone_problem *problem;

@@ -29,16 +29,22 @@ struct hone_data_form {
     const json_t *drafted; /* the argument in init's draft; may be NULL */
 };
 
+struct hone_data_form hone_number_form(const char *name, enum hone_type_kind kind);
+bool hone_form_has_pointer(const struct hone_data_form *form);
+
+/* Gives the element that fits `bytes` of data of that form. */
+struct hone_data_form hone_data_element(const struct hone_data_form *form, uint64_t bytes);
+
 struct hone_forms {
     struct hone_data_form *parameters, *variables; /* a variable has the form of one element */
     uint32_t parameter_count, variable_count;
 };
 
-/* The parts of a demangled name, such as "void lib::add<float, 4>(float*, int)". */
+/* The parts of a demangled name, such as "void lib::add<float, 4>(float*, int)". It may be a variable's. */
 struct hone_kernel_name {
-    const char *kernel; /* "lib::add" */
-    const char **template_arguments, **parameter_types;
-    uint32_t template_argument_count, parameter_count; /* both 0 for an extern "C" kernel */
+    const char *word, *kernel, *instance;               /* "add", "lib::add" and "lib::add<float, 4>" */
+    const char **template_arguments, **parameter_types; /* each list ends in NULL */
+    uint32_t template_argument_count, parameter_count;  /* both 0 for an extern "C" kernel */
 };
 
 struct hone_kernel_name hone_kernel_name_parse(const char *demangled, struct hone_arena *arena);

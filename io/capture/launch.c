@@ -22,7 +22,7 @@ struct fitting {
     json_t *parameters, *settled;
     json_t *axes; /* the text of each Runtime axis's value; the data fix them, so the problem has none */
     int64_t counts[MOST_COUNTS * (MOST_COUNTS + 3) / 2]; /* the launch's integers, and then products of two */
-    size_t count_count;
+    size_t plain_count, count_count;
     const char *block[3];
     bool is_guessed; /* the source has no launch, so init has chosen the block's macros by their names */
 };
@@ -160,12 +160,14 @@ static bool is_count(const struct fitting *fitting, const char *digits)
     return false;
 }
 
-/* With the largest of the launch's integers that gives the wanted value in place of the size; or NULL. */
+/* With the largest of the launch's integers that gives the wanted value in place of the size; or NULL. A product
+ * is tried only if the text is not right as it is, since a grid of one block or with a limit takes nearly any. */
 static const char *fit_count(struct fitting *fitting, const char *text, const char *size, int64_t wanted)
 {
     const char *fitted = NULL;
     int64_t largest = 0;
-    for (size_t c = 0; size && c < fitting->count_count; c++) {
+    size_t count = evaluate(fitting, text) == wanted ? fitting->plain_count : fitting->count_count;
+    for (size_t c = 0; size && c < count; c++) {
         const char *candidate =
             fitting->counts[c] > largest ? with_number(fitting, text, size, fitting->counts[c]) : NULL;
         if (candidate && evaluate(fitting, candidate) == wanted) {
@@ -304,8 +306,9 @@ static void collect_counts(struct fitting *fitting, const json_t *arguments)
 
 static void add_products(struct fitting *fitting)
 {
-    for (size_t first = 0, plain = fitting->count_count; first < plain; first++)
-        for (size_t second = first; second < plain; second++)
+    fitting->plain_count = fitting->count_count;
+    for (size_t first = 0; first < fitting->plain_count; first++)
+        for (size_t second = first; second < fitting->plain_count; second++)
             fitting->count_count += !__builtin_mul_overflow(fitting->counts[first], fitting->counts[second],
                                                             &fitting->counts[fitting->count_count]);
 }

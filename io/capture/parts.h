@@ -39,6 +39,7 @@ struct hone_capture {
     const struct hone_record *record;
     const char *data_name; /* of the file, as the problem names it */
     json_t *problem, *specification;
+    json_t *mentioned; /* as in hone_captured_names; NULL if no source was read */
     struct hone_use *uses;
     size_t use_count, use_capacity;
     struct hone_piece *pieces;
@@ -53,9 +54,6 @@ void hone_capture_mark(struct hone_capture *capture, json_t *object, const char 
 
 /* The list of arguments, or NULL. There is a form for each parameter. */
 json_t *hone_capture_arguments(struct hone_capture *capture, const struct hone_forms *forms);
-
-/* Gives the element that fits `bytes` of data of that form. */
-struct hone_data_form hone_data_element(const struct hone_data_form *form, uint64_t bytes);
 
 void hone_capture_divide(struct hone_capture *capture);
 void hone_capture_fold(json_t *arguments);

@@ -216,7 +216,7 @@ bool hone_capture_place(struct hone_capture *capture, json_t *arguments)
     for (const struct hone_region *region = capture->record->regions;
          region < capture->record->regions + capture->record->region_count; region++)
         if (hone_region_is_variable(region))
-            take_name(&placing, hone_kernel_name_parse(region->name, &capture->arena).kernel);
+            take_name(&placing, hone_kernel_name_parse(region->name, &capture->arena).instance);
     name_all(&placing, arguments, false);
     name_views(&placing, arguments);
     for (struct hone_piece *piece = capture->pieces; piece < capture->pieces + capture->piece_count; piece++)

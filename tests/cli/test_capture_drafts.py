@@ -3,6 +3,7 @@
 import json
 import math
 import resource
+import shutil
 import signal
 import struct
 from pathlib import Path
@@ -10,7 +11,8 @@ from pathlib import Path
 import h5py
 import numpy as np
 import pytest
-from harness import hone, need_module, rows, write_json
+from capture_folder import census_entry
+from harness import CASES, hone, need_module, rows, write_json
 from records import CONSTANT, VARIABLE, Launch, as_bytes
 
 f32, i32 = np.float32, np.int32
@@ -233,6 +235,60 @@ def test_a_grid_from_sizes_that_the_source_does_not_tell_follows_every_parameter
     assert size_at(problem, "GlobalSize", TILE=8, ROWS=2) == [125, 19]
 
 
+NAMES = """
+namespace lib {
+template <class T> __device__ T bias;
+__managed__ int total;
+__constant__ float factor;
+template <int N> __global__ void scale(float *x, int n) { x[n] *= factor + bias<int> + bias<float>, total += N; }
+template <int N> __global__ void scale(double *y, int m) { y[m] = N; }
+void scale(float *z, int n) { total = 0, scale<2><<<1, 1>>>(z, n); }
+}"""
+
+
+def test_an_overload_and_variables_of_each_kind_are_named_so_that_nvcc_finds_them():
+    launch = Launch("void lib::scale<2>(float*, int)", [1], [1])
+    for name in "lib::bias<int>", "lib::bias<float>", "lib::total":
+        launch.allocate(i32(1), kind=VARIABLE, name=name)
+    for name in "lib::factor", "of_another_file":
+        launch.allocate(f32(1), kind=CONSTANT, name=name)
+    problem, said = with_source(launch.given(launch.allocate(f32(1), f32(3)), i32(0)), NAMES)
+    assert list(arguments(problem)) == ["x", "n", "lib::bias<int>", "lib::bias<float>", "lib::total", "lib::factor"]
+    assert "warning" not in said and "nvcc" in hone("check", "p.json", "--arch", "sm_90").stdout
+
+
+ADD = """
+__constant__ float weights[4];
+__global__ void add(float *x, int n) {
+    int i = blockIdx.x * blockDim.x + threadIdx.x;
+    if (i < n) x[i] += 1;
+}"""
+
+
+def test_a_record_from_a_gpu_is_reproduced():
+    shutil.copytree(CASES / "recorder" / "record", "record/fit-2")
+    Path("record/kernels.1").write_bytes(census_entry("_Z3addPfi", "add(float*, int)"))
+    Path("k.cu").write_text(ADD)
+    hone("capture", "--kernel=add", "--source=k.cu", "--", "sh", "-c", 'cp -r record/* "$HONE_CAPTURE"')
+    problem = json.loads(Path("add.json").read_text())
+    assert [size_at(problem, key) for key in ("GlobalSize", "LocalSize", "SharedMemory")] == [[4], [256], [16]]
+    assert tune_on_host(problem, ADD, "float *x, int n", "add(x, n)", block_size_x=[64, 256]) == ["ok", "ok"]
+
+
+def test_a_grid_with_a_limit_keeps_the_size_that_the_kernel_is_told():
+    launch, x = Launch("add(float*, int)", [64], [256]), floats(8)
+    call = "void run(float *x, int n) { int block = 256; add<<<min((n + block - 1) / block, 64), block>>>(x, n); }"
+    problem, _ = with_source(launch.given(launch.allocate(x, x + 1), i32(20000)), ADD + call)
+    assert [size_at(problem, "GlobalSize", block_size_x=threads) for threads in (128, 1024)] == [[64], [20]]
+
+
+def test_a_kernel_with_nothing_to_tune_has_no_limit_on_registers_by_default():
+    launch = Launch("one(float*)", [1], [1])
+    source = "__global__ void one(float *x) { *x = 1; }\nvoid run(float *x) { one<<<1, 1>>>(x); }"
+    problem, _ = with_source(launch.given(launch.allocate(f32(0), f32(1))), source)
+    assert named(problem["ConfigurationSpace"]["TuningParameters"])["REGISTERS"]["Default"] == 0
+
+
 def doubling(name="lib::twice(float*, float const*, int)", grid=(4,), block=(256,), shared_bytes=0):
     launch, x = Launch(name, list(grid), list(block), shared_bytes), floats(1000)
     return launch.given(launch.allocate(0 * x, 2 * x), launch.allocate(x), i32(x.size))
@@ -248,7 +304,7 @@ void twice(double *d, double *e, long f) {}"""
 def test_the_launched_kernel_is_drafted_among_others_of_its_name():
     name = "std::enable_if<(sizeof (float))<(8), void>::type twice<float>(float*, float const*, int)"
     problem, _ = with_source(doubling(name), NAMESAKES)
-    assert problem["KernelSpecification"]["KernelName"].startswith("twice<")
+    assert problem["KernelSpecification"]["KernelName"].endswith("(twice<T>)")
     assert list(arguments(problem)) == ["y", "x", "n"]
 
 
@@ -256,7 +312,7 @@ def test_without_a_source_the_name_tells_the_types_and_the_user_fills_in_the_res
     name = "void (anonymous namespace)::twice<(Mode)1, lib::pair<int, 2> >(float*, float const*, unsigned int)"
     problem, said = doubling(name, shared_bytes=1024).capture("-DFAST")
     specification = problem["KernelSpecification"]
-    assert specification["KernelName"] == "twice<(Mode)1, lib::pair<int, 2>>" and "set KernelFile" in said
+    assert specification["KernelName"] == "twice<(Mode)1, lib::pair<int, 2> >" and "set KernelFile" in said
     assert specification["CompilerOptions"] == ["-DFAST"]
     assert [(a["Type"], a.get("AccessType")) for a in specification["Arguments"]] == [
         ("float", "ReadWrite"),
@@ -341,6 +397,16 @@ def test_no_configuration_may_skip_values_that_were_right_before_the_launch():
     parameters, call = "float *u, float *v, float *w, float *x, int n", "step(u, v, w, x, n)"
     tune_on_host(problem, STALE, parameters, call, block_size_x=[32, 64, 128, 256])
     assert sorted(row["block_size_x"] for row in rows("host.h5") if row["status"] == "ok") == [128, 256]
+
+
+def test_indices_that_cannot_be_poisoned_leave_the_output_beside_them_checked():
+    order = RANDOM.permutation(64).astype(i32)
+    launch = Launch("k(unsigned int const*, unsigned int*)", [1], [64])
+    start = launch.allocate(np.append(order, order[order]))
+    problem, _ = launch.given(start, start + 256).capture()
+    call = "if (int i = blockIdx.x * blockDim.x + threadIdx.x; blockDim.x == 64) y[i] = x[x[i]]"
+    statuses = tune_on_host(problem, "", "unsigned *x, unsigned *y", call, block_size_x=[32, 64])
+    assert sorted(statuses) == ["ok", "wrong_output"]
 
 
 def test_what_lies_far_before_the_first_pointer_is_left_out():

@@ -116,7 +116,8 @@ json_t *hone_init_draft(const struct hone_init_request *request, const struct ho
 {
     struct hone_kernel_file file = {.folders = request->folders,
                                     .folder_count = request->folder_count,
-                                    .variables = captured ? captured->variables : NULL};
+                                    .variables = captured ? captured->variables : NULL,
+                                    .parameter_types = captured ? captured->parameter_types : NULL};
     if (!hone_language_of_path(request->source, &file.language)) {
         hone_fail(error, HONE_FAULT_INPUT,
                   "%s: its extension names no language; give a .cu, .hip, .cl, .c or .cpp file", request->source);
@@ -129,6 +130,9 @@ json_t *hone_init_draft(const struct hone_init_request *request, const struct ho
         if (file.other_kernels.size && !request->kernel)
             hone_bytes_printf(notes, "this is for %s; for another, put its name after the file: %s\n", file.kernel,
                               file.other_kernels.data);
+        for (size_t t = 0; captured && t < file.text_count; t++)
+            if (hone_is_one_of(file.tokens[t], captured->variables))
+                json_object_set_new(captured->mentioned, file.tokens[t], json_true());
         hone_kernel_file_unknowns(&file);
         document = make_draft(request, &file, files, captured ? captured->template_arguments : NULL, notes);
     }

@@ -29,7 +29,9 @@ bool hone_init_write(const struct hone_init_request *request, struct hone_bytes 
 struct hone_captured_names {
     /* For each, a list: its C++, and its value for a parameter or an axis, unless it must stay as it is. */
     json_t *template_arguments;
-    const char *variables; /* without namespaces, and with spaces between */
+    const char *variables;              /* without namespaces, and with spaces between */
+    const char *const *parameter_types; /* in C++, and then NULL; NULL itself for an extern "C" kernel */
+    json_t *mentioned;                  /* gets a key for each of the variables that the source has a word for */
 };
 
 /* The same as JSON. `captured` may be NULL. If not, the caller replaces the sizes and values, and the notes leave them

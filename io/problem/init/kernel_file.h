@@ -88,6 +88,7 @@ struct hone_kernel_file {
     const char *const *folders; /* to search for headers */
     size_t folder_count;
     const char *variables; /* names of device variables that are symbols too, with spaces between; may be NULL */
+    const char *const *parameter_types; /* which tell overloads apart, as in hone_captured_names */
     struct hone_arena arena;
 
     /* The code, with the user's headers in place, up to `code_count`; then macros, up to `text_count`; then tests. */
@@ -104,6 +105,7 @@ struct hone_kernel_file {
     const char *kernel; /* with its namespaces */
     struct hone_definition function;
     bool is_launcher;
+    size_t overload_count; /* of the functions that have exactly the wanted name */
     struct hone_bytes other_kernels;
     struct hone_declarations template_parameters, parameters, symbols;
     struct hone_declaration *arguments; /* the first of the parameters and symbols, which `next` joins */

@@ -239,6 +239,16 @@ static void add_template_value(struct hone_problem_draft *draft, size_t number, 
     add_parameter(draft, parameter, false);
 }
 
+static void cast_to_overload(struct hone_kernel_file *file, struct hone_bytes *name)
+{
+    const char *plain = hone_arena_strdup(&file->arena, name->data);
+    hone_bytes_truncate(name, 0);
+    hone_bytes_puts(name, "static_cast<void (&)(");
+    for (const char *const *type = file->parameter_types; *type; type++)
+        hone_bytes_printf(name, "%s%s", *type, type[1] ? ", " : "");
+    hone_bytes_printf(name, ")>(%s)", plain);
+}
+
 void hone_draft_template(struct hone_problem_draft *draft)
 {
     struct hone_kernel_file *file = draft->file;
@@ -265,6 +275,8 @@ void hone_draft_template(struct hone_problem_draft *draft)
             add_template_value(draft, i, captured);
     }
     hone_bytes_puts(&name, strchr(name.data, '<') ? ">" : "");
+    if (file->overload_count > 1 && file->parameter_types)
+        cast_to_overload(file, &name);
     json_object_set_new(draft->specification, file->is_launcher ? "Launcher" : "KernelName",
                         hone_json_take_text(&name));
 }

@@ -113,13 +113,27 @@ static void define_others(struct hone_kernel_file *file, struct hone_tokens all)
     }
 }
 
+/* Ranks overloads: a kernel before a launcher, then by the number of parameters, then by the words of their types. */
+static int likeness(const struct hone_kernel_file *file, const struct function *function)
+{
+    if (!file->parameter_types)
+        return 0;
+    const char *const *type = file->parameter_types;
+    struct hone_tokens rest = function->parameters;
+    int words = 0;
+    for (; *type && rest.first < rest.end; type++, rest.first++)
+        for (size_t comma = hone_tokens_find(file, rest, ",", true); rest.first < comma; rest.first++)
+            words += strstr(*type, file->tokens[rest.first]) && !hone_is_at(file, rest.first + 1, ", )");
+    return !is_kernel(file, function, true) ? -2 : *type || rest.first < rest.end ? -1 : words;
+}
+
 /* The first kernel in the file is chosen, unless a later one calls it. `add` means `add` even beside `ns::add`. */
 static void offer(struct hone_kernel_file *file, const struct function *function, const char *wanted,
                   struct function *chosen)
 {
     bool is_better = wanted ? is_named(function, wanted) : !chosen->name || calls(file, function, chosen->name);
     if (wanted && chosen->name && strcmp(wanted, chosen->name) == 0)
-        is_better = strcmp(wanted, function->name) == 0;
+        is_better = strcmp(wanted, function->name) == 0 && likeness(file, function) >= likeness(file, chosen);
     const char *other = is_better ? chosen->name : function->name;
     if (other)
         hone_bytes_printf(&file->other_kernels, "%s%s", file->other_kernels.size ? ", " : "", other);
@@ -158,6 +172,7 @@ static void walk_scope(struct hone_kernel_file *file, struct hone_tokens range, 
                    read_function(file, head, hone_language_is_host(file->language) ? "" : scope, &function)) {
             *HONE_APPEND(file->definitions, file->definition_count, file->definition_capacity) =
                 definition_of(&function);
+            file->overload_count += wanted && strcmp(wanted, function.name) == 0;
             if (is_kernel(file, &function, is_c) || is_launcher(file, &function, wanted))
                 offer(file, &function, wanted, chosen);
         } else {
