@@ -132,8 +132,8 @@ static bool region_fits(const struct hone_record *record, uint32_t number)
     for (size_t i = 0; fits && i < region->pointer_count; i++)
         fits = pointer_fits(record, region, &region->pointers[i], sizeof(uint64_t));
     for (size_t i = 0; fits && i < region->map_count; i++)
-        fits = pointer_fits(record, region, &region->maps[i].pointer, HONE_RECORD_MAP_BYTES) &&
-               region->maps[i].rank >= 1 && region->maps[i].rank <= HONE_RECORD_MAP_AXES;
+        fits = pointer_fits(record, region, &region->maps[i].pointer, HONE_TENSOR_MAP_BYTES) &&
+               region->maps[i].rank >= 1 && region->maps[i].rank <= HONE_MAX_TENSOR_AXES;
     return fits;
 }
 

@@ -7,11 +7,7 @@
 
 #include "core/base/bytes.h"
 #include "core/problem/shape.h"
-
-enum {
-    HONE_RECORD_MAP_BYTES = 128,
-    HONE_RECORD_MAP_AXES = 5,
-};
+#include "core/problem/tensor_map.h"
 
 #define HONE_NO_REGION UINT32_MAX
 
@@ -29,9 +25,9 @@ struct hone_record_pointer {
 struct hone_record_map {
     struct hone_record_pointer
         pointer; /* where the map lies, and its globalAddress; not among the region's `pointers` */
-    uint64_t sizes[HONE_RECORD_MAP_AXES];
-    uint64_t stride_bytes[HONE_RECORD_MAP_AXES - 1];
-    uint32_t box[HONE_RECORD_MAP_AXES], element_strides[HONE_RECORD_MAP_AXES];
+    uint64_t sizes[HONE_MAX_TENSOR_AXES];
+    uint64_t stride_bytes[HONE_MAX_TENSOR_AXES - 1];
+    uint32_t box[HONE_MAX_TENSOR_AXES], element_strides[HONE_MAX_TENSOR_AXES];
     uint32_t data_type, rank, interleave, swizzle, l2_promotion, fill;
 };
 

@@ -184,13 +184,13 @@ static bool search(struct hone_recording *recording, uint32_t holder, struct hon
         if (is_parameter ? overlaps_address(recording, position) : !may_be_address(recording, position))
             continue;
         const struct hone_made_map *made =
-            position + HONE_RECORD_MAP_BYTES <= size
+            position + HONE_TENSOR_MAP_BYTES <= size
                 ? hone_tensor_maps_find(recording->memory->maps, recording->content.data + position)
                 : NULL;
         if (made && !add_map(recording, holder, position, made, error))
             return false;
         if (made)
-            step = HONE_RECORD_MAP_BYTES;
+            step = HONE_TENSOR_MAP_BYTES;
         else if (add_pointer(recording, holder, position))
             step = WORD;
     }

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 struct key {
-    uint64_t words[HONE_RECORD_MAP_BYTES / sizeof(uint64_t)];
+    uint64_t words[HONE_TENSOR_MAP_BYTES / sizeof(uint64_t)];
 };
 
 /* CUTLASS and Triton clear this bit in the map of a small tensor, to avoid a fault of some drivers. */

@@ -17,7 +17,7 @@ struct hone_tensor_maps {
     size_t capacity;
 };
 
-/* `bytes` has HONE_RECORD_MAP_BYTES. What is found is valid until the next addition. */
+/* `bytes` has HONE_TENSOR_MAP_BYTES. What is found is valid until the next addition. */
 void hone_tensor_maps_add(struct hone_tensor_maps *maps, const void *bytes, const struct hone_made_map *made);
 const struct hone_made_map *hone_tensor_maps_find(const struct hone_tensor_maps *maps, const void *bytes);
 void hone_tensor_maps_free(struct hone_tensor_maps *maps);

@@ -69,7 +69,7 @@ static struct link next_link(const struct hone_region *region, uint64_t from)
         first_from(region->pointers, region->pointer_count, sizeof *pointer, from);
     const struct hone_record_map *map = first_from(region->maps, region->map_count, sizeof *map, from);
     if (map && (!pointer || map->pointer.position <= pointer->position))
-        return (struct link){map->pointer.position, HONE_RECORD_MAP_BYTES, &map->pointer, map};
+        return (struct link){map->pointer.position, HONE_TENSOR_MAP_BYTES, &map->pointer, map};
     return (struct link){pointer ? pointer->position : UINT64_MAX, POINTER_BYTES, pointer, NULL};
 }
 

@@ -148,7 +148,7 @@ TEST(what_is_over_the_limit_is_not_read_and_does_not_end_the_capture)
 
 TEST(a_tensor_map_is_known_by_its_bytes)
 {
-    uint64_t map[HONE_RECORD_MAP_BYTES / 8] = {A + 16, 1 << 21, C};
+    uint64_t map[HONE_TENSOR_MAP_BYTES / 8] = {A + 16, 1 << 21, C};
     struct device *device = begin(1 << 20, &B, sizeof B);
     hone_tensor_maps_add(&device->maps, map, &(struct hone_made_map){A + 16, {.rank = 2, .box = {8, 4}}});
     map[1] = 0;

@@ -156,7 +156,7 @@ static void leave_tiled_map(struct call *call)
     struct hone_made_map made = {
         (uintptr_t)given->globalAddress,
         {.data_type = given->tensorDataType,
-         .rank = HONE_MIN(given->tensorRank, (uint32_t)HONE_RECORD_MAP_AXES),
+         .rank = HONE_MIN(given->tensorRank, (uint32_t)HONE_MAX_TENSOR_AXES),
          .interleave = given->interleave,
          .swizzle = given->swizzle,
          .l2_promotion = given->l2Promotion,
