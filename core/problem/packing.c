@@ -49,15 +49,16 @@ static bool pack_leaf(struct packing *packing, uint32_t a, uint64_t at)
 {
     const struct hone_packer *packer = packing->packer;
     const struct hone_argument *argument = &packer->problem->arguments[a];
-    if (packing->row && argument->memory == HONE_MEMORY_VECTOR)
+    if (packing->row && argument->memory == HONE_MEMORY_VECTOR && !argument->is_in_place)
         return hone_fail(packer->error, HONE_FAULT_INPUT,
                          "%s: every struct of the array would point to this one vector; move %s out of the struct with "
                          "\"Passed\": false, and make the field a View of it, with an Offset such as \"i * 1024\"",
                          argument->place, argument->name);
     struct hone_packed_part *part = HONE_APPEND(packing->parts, packing->part_count, packing->part_capacity);
-    *part =
-        (struct hone_packed_part){a, at, argument->memory != HONE_MEMORY_SCALAR, .target = packer->extents[a].holder};
-    if (part->is_address)
+    *part = (struct hone_packed_part){a, at, hone_passed_footprint(packer->problem, argument, packer->point).bytes,
+                                      hone_argument_is_address(argument), .target = packer->extents[a].holder};
+    part->offset = argument->is_in_place ? packing->row * part->bytes : 0;
+    if (argument->memory != HONE_MEMORY_SCALAR)
         return argument->memory != HONE_MEMORY_VIEW || aim_view(packer, part);
     return hone_scalar_argument(argument, hone_scalar_type(packer->problem, argument, packer->point), packer->slots,
                                 packing->row, packing->value + at, packer->error);

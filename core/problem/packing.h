@@ -16,10 +16,10 @@ struct hone_extent {
 /* A scalar, a pointer or a tensor map among packed bytes. */
 struct hone_packed_part {
     uint32_t argument;
-    uint64_t at;
+    uint64_t at, bytes;
     bool is_address;
     uint32_t target;                          /* the argument whose buffer the address is in, after swaps */
-    uint64_t offset;                          /* bytes from its first element */
+    uint64_t offset;                          /* bytes from its first element; likewise for a field that is in place */
     const struct hone_tensor_map *tensor_map; /* NULL for a plain pointer */
 };
 

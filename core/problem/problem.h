@@ -95,6 +95,9 @@ struct hone_argument {
     uint32_t stated_bytes;             /* a struct's TypeSize, or 0 */
     int64_t field_offset;              /* a field's FieldOffset, or -1 */
     uint32_t array_length;             /* of a scalar or struct that is an array inside a struct; else 0 */
+    /* A field that the kernel writes in device memory. It is filled and compared as a vector, whose elements are copied
+     * to their places in the structs before a run, and back after it. */
+    bool is_in_place;
 
     uint32_t viewed;
     const struct hone_expr *view[HONE_VIEW_KEY_COUNT]; /* NULL where it is left out */
@@ -108,6 +111,12 @@ static inline bool hone_argument_is_tensor_map(const struct hone_argument *argum
 static inline bool hone_argument_has_buffer(const struct hone_argument *argument)
 {
     return argument->memory == HONE_MEMORY_VECTOR || argument->memory == HONE_MEMORY_SYMBOL;
+}
+
+/* Whether a kernel or a struct gets it as an address. */
+static inline bool hone_argument_is_address(const struct hone_argument *argument)
+{
+    return argument->memory != HONE_MEMORY_SCALAR && !argument->is_in_place;
 }
 
 /* Whether it is a field, at any depth, of structs in device memory. */

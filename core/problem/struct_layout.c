@@ -27,7 +27,7 @@ struct hone_footprint hone_passed_footprint(const struct hone_problem *problem, 
 {
     if (hone_argument_is_tensor_map(argument))
         return (struct hone_footprint){HONE_TENSOR_MAP_BYTES, HONE_TENSOR_MAP_BYTES};
-    if (argument->memory != HONE_MEMORY_SCALAR)
+    if (hone_argument_is_address(argument))
         return (struct hone_footprint){sizeof(void *), sizeof(void *)};
     struct hone_footprint footprint =
         argument->field_count

@@ -201,7 +201,7 @@ bool hone_launches_fetch_symbols(const struct hone_launches *launches, struct ho
 {
     for (const struct hone_symbol *s = launches->symbols; s < launches->symbols + launches->symbol_count; s++) {
         const struct hone_argument *argument = &launches->buffers->problem->arguments[s->argument];
-        if (argument->memory == HONE_MEMORY_SYMBOL && argument->check.enabled &&
+        if (argument->memory == HONE_MEMORY_SYMBOL && (argument->check.enabled || argument->field_count) &&
             !copy_symbol(launches, s, false, error))
             return false;
     }

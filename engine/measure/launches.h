@@ -33,7 +33,8 @@ bool hone_launches_open(struct hone_launches *launches, const struct hone_binary
                         struct hone_error *error);
 void hone_launches_close(struct hone_launches *launches);
 
-/* Queued: copies arguments into their symbols before a run; makes one launch; copies back symbols that are outputs. */
+/* Queued: copies arguments into their symbols before a run; makes one launch; copies back symbols that are outputs or
+ * structs. */
 bool hone_launches_fill_symbols(const struct hone_launches *launches, struct hone_error *error);
 bool hone_launches_queue(const struct hone_launches *launches, uint32_t launch, struct hone_error *error);
 bool hone_launches_fetch_symbols(const struct hone_launches *launches, struct hone_error *error);

@@ -244,5 +244,6 @@ bool hone_loaded_run(struct hone_loaded_point *loaded, struct hone_error *error)
 bool hone_loaded_fetch(const struct hone_loaded_point *loaded, struct hone_error *error)
 {
     return !hone_loaded_is_ok(loaded) || (hone_launches_fetch_symbols(&loaded->launches, error) &&
+                                          hone_operands_fetch(&loaded->launches.operands, error) &&
                                           (!loaded->host.device || copy_arguments(loaded, false, error)));
 }

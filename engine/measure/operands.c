@@ -118,32 +118,57 @@ void hone_operands_release(struct hone_operands *operands)
     operands->stored = NULL;
 }
 
-bool hone_operands_store(const struct hone_operands *operands, struct hone_error *error)
+static bool copy_fields(const struct hone_operands *operands, uint32_t a, bool into, struct hone_error *error)
 {
-    for (uint32_t a = 0; a < operands->problem->argument_count; a++) {
-        struct hone_address copy = {operands->stored[a].buffer, 0};
-        if (copy.buffer && !operands->handle->ops->copy(operands->handle->device, start_of(operands, a), copy,
-                                                        operands->plan->stored[a].bytes, error))
+    const struct hone_packed *packed = &operands->plan->stored[a];
+    for (size_t p = 0; p < packed->part_count; p++) {
+        const struct hone_packed_part *part = &packed->parts[p];
+        if (!operands->problem->arguments[part->argument].is_in_place)
+            continue;
+        struct hone_address place = start_of(operands, a), vector = address_of(operands, part);
+        place.offset += part->at;
+        if (!operands->handle->ops->copy(operands->handle->device, into ? place : vector, into ? vector : place,
+                                         part->bytes, error))
             return false;
     }
     return true;
 }
 
-/* A change of the padding is laid to the field before it. */
-static void name_change(const struct hone_operands *operands, uint32_t a, const char *found, struct hone_bytes *message)
+bool hone_operands_store(const struct hone_operands *operands, struct hone_error *error)
+{
+    for (uint32_t a = 0; a < operands->problem->argument_count; a++) {
+        struct hone_address copy = {operands->stored[a].buffer, 0};
+        if (copy.buffer && !(operands->handle->ops->copy(operands->handle->device, start_of(operands, a), copy,
+                                                         operands->plan->stored[a].bytes, error) &&
+                             copy_fields(operands, a, true, error)))
+            return false;
+    }
+    return true;
+}
+
+bool hone_operands_fetch(const struct hone_operands *operands, struct hone_error *error)
+{
+    for (uint32_t a = 0; a < operands->problem->argument_count; a++)
+        if (!copy_fields(operands, a, false, error))
+            return false;
+    return true;
+}
+
+/* Padding may change, as when the kernel assigns a whole struct. */
+static void find_change(const struct hone_operands *operands, uint32_t a, const char *found, struct hone_bytes *message)
 {
     const struct hone_packed *packed = &operands->plan->stored[a];
-    const struct hone_packed_part *part = packed->parts;
-    const char *given = operands->stored[a].value;
-    uint64_t at = 0;
-    while (found[at] == given[at])
-        at++;
-    while (part + 1 < packed->parts + packed->part_count && part[1].at <= at)
-        part++;
-    hone_bytes_printf(message,
-                      "it changed a ReadOnly argument: %s in %s[%" PRIu64 "]; if it may, give %s \"Check\": false",
-                      operands->problem->arguments[part->argument].name, operands->problem->arguments[a].name,
-                      at / (packed->bytes / operands->plan->extents[a].elements), operands->problem->arguments[a].name);
+    const char *given = operands->stored[a].value, *name = operands->problem->arguments[a].name;
+    for (const struct hone_packed_part *part = packed->parts; part < packed->parts + packed->part_count; part++) {
+        const struct hone_argument *field = &operands->problem->arguments[part->argument];
+        if (field->is_in_place || memcmp(found + part->at, given + part->at, part->bytes) == 0)
+            continue;
+        hone_bytes_printf(message, "it changed a ReadOnly argument: %s in %s[%" PRIu64 "]; if it may, give %s %s",
+                          field->name, name, part->at / (packed->bytes / operands->plan->extents[a].elements),
+                          part->is_address ? name : field->name,
+                          part->is_address ? "\"Check\": false" : "\"AccessType\": \"ReadWrite\"");
+        return;
+    }
 }
 
 bool hone_operands_explain_damage(const struct hone_operands *operands, struct hone_bytes *message,
@@ -157,7 +182,7 @@ bool hone_operands_explain_damage(const struct hone_operands *operands, struct h
         char *found = hone_alloc(bytes, 1);
         done = operands->handle->ops->download(operands->handle->device, found, start_of(operands, a), bytes, error);
         if (done && memcmp(found, operands->stored[a].value, bytes) != 0)
-            name_change(operands, a, found, message);
+            find_change(operands, a, found, message);
         free(found);
     }
     return done;

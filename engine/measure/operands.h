@@ -28,8 +28,10 @@ bool hone_operands_bind(struct hone_operands *operands, const struct hone_conten
                         struct hone_error *error);
 void hone_operands_release(struct hone_operands *operands);
 
-/* Queued: copies the stored structs into their arguments' buffers, before a run. */
+/* Queued: copies the stored structs into their arguments' buffers, before a run; and the fields that are in place back
+ * to theirs, after it. */
 bool hone_operands_store(const struct hone_operands *operands, struct hone_error *error);
+bool hone_operands_fetch(const struct hone_operands *operands, struct hone_error *error);
 
 /* After a run: appends which field of a ReadOnly struct it has changed, if any. */
 bool hone_operands_explain_damage(const struct hone_operands *operands, struct hone_bytes *message,

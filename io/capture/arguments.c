@@ -21,6 +21,7 @@ struct place {
     uint64_t at;
     int depth;
     bool is_in_array;
+    bool is_in_changed_struct;
 };
 
 struct walk {
@@ -39,6 +40,21 @@ static struct place moved(struct place place, uint64_t bytes)
 static const unsigned char *bytes_at(struct place place)
 {
     return place.region->before + place.at;
+}
+
+static bool has_changed(struct place place, uint64_t bytes)
+{
+    return place.region->after && memcmp(bytes_at(place), place.region->after + place.at, bytes) != 0;
+}
+
+/* Gives back `field`, which states the plain data there. */
+static json_t *note_place(const struct walk *walk, json_t *field, struct place place)
+{
+    if (place.is_in_changed_struct)
+        json_object_set_new(
+            field, HONE_PLACES_KEY,
+            json_pack("[[II]]", (json_int_t)(place.region - walk->capture->record->regions), (json_int_t)place.at));
+    return field;
 }
 
 /* The first at or after a position, or NULL. Each item of the list starts with a hone_record_pointer. */
@@ -194,8 +210,9 @@ static json_t *describe_unknown(struct walk *walk, const struct hone_data_form *
         bool is_link = link.at == place.at + at && link.bytes <= form->bytes - at;
         bytes = is_link || link.at == place.at + at ? HONE_MIN(link.bytes, form->bytes - at)
                                                     : HONE_MIN(link.at - place.at, form->bytes) - at;
-        json_t *field = is_link ? describe_link(walk, name, link, moved(place, at))
-                                : hone_describe_gap(name, bytes_at(moved(place, at)), bytes);
+        json_t *field =
+            is_link ? describe_link(walk, name, link, moved(place, at))
+                    : note_place(walk, hone_describe_gap(name, bytes_at(moved(place, at)), bytes), moved(place, at));
         is_whole = add_field(fields, field, at, is_link);
     }
     return struct_of(form->name, form->bytes, "Fields", fields, is_whole);
@@ -223,11 +240,27 @@ static uint64_t linked_bytes(const struct hone_data_form *form, struct place pla
             !(may_skip && hone_is_zero(region->before + end, gap)))
             break;
     }
-    if (end == place.at || (!is_declared && !is_unknown && region->after &&
-                            memcmp(region->before + place.at, region->after + place.at, end - place.at) != 0))
+    if (end == place.at || (!is_declared && !is_unknown && has_changed(place, end - place.at)))
         return 0;
     uint64_t left = region->size - place.at, tail = form->bytes ? stride - 1 : MOST_GAP_BYTES;
     return (region->size - end <= MOST_TAIL_BYTES ? left : HONE_MIN(end - place.at + tail, left)) / stride * stride;
+}
+
+/* A pointer that was null is no link. So this counts each word that now holds an address of a recorded region, too. */
+static bool has_changed_pointer(const struct hone_record *record, struct place place, uint64_t bytes)
+{
+    for (uint64_t at = 0; place.is_in_changed_struct && at + POINTER_BYTES <= bytes; at += POINTER_BYTES) {
+        if (!has_changed(moved(place, at), POINTER_BYTES))
+            continue;
+        uint64_t word;
+        memcpy(&word, place.region->after + place.at + at, sizeof word);
+        bool is_pointer = next_link(place.region, place.at + at).at == place.at + at;
+        for (uint32_t r = record->parameter_count; r < record->region_count; r++)
+            is_pointer |= word - record->regions[r].address <= record->regions[r].size;
+        if (is_pointer)
+            return true;
+    }
+    return false;
 }
 
 /* Structs in device memory. Unknown bytes that are nothing but pointers are a table. */
@@ -252,12 +285,12 @@ static json_t *describe_stored(struct walk *walk, const char *name, const struct
             name, MOST_DEPTH);
         return NULL;
     }
+    place.is_in_changed_struct = has_changed(place, bytes);
     json_t *stored = describe_array(walk, &form, place, bytes / form.bytes);
     json_object_set_new(stored, "Name", json_string(name));
-    if (stored && place.region->after && memcmp(bytes_at(place), place.region->after + place.at, bytes) != 0) {
+    if (stored && has_changed_pointer(walk->capture->record, place, bytes)) {
         json_object_set_new(stored, "Check", json_false());
-        hone_capture_mark(walk->capture, stored, "the kernel writes to %s, which holds pointers and so is not compared",
-                          name);
+        hone_capture_mark(walk->capture, stored, "the kernel changes pointers in %s, and those are not compared", name);
     }
     return stored;
 }
@@ -290,7 +323,7 @@ static json_t *describe_pointer(struct walk *walk, const struct hone_data_form *
         target = link.pointer->ends;
         offset = regions[target].size;
     }
-    struct place pointee = {&regions[target], offset, place.depth, place.is_in_array};
+    struct place pointee = {&regions[target], offset, place.depth, .is_in_array = place.is_in_array};
     uint64_t bytes = linked_bytes(form->target, pointee);
     return bytes ? describe_stored(walk, form->name, form->target, pointee, bytes)
                  : start_view(walk, form->name, form->target, target, offset);
@@ -308,7 +341,7 @@ static json_t *describe(struct walk *walk, const struct hone_data_form *form, st
     struct link link = next_link(place.region, place.at);
     bool has_link = link.at - place.at < form->bytes * HONE_MAX(form->length, 1);
     if (form->kind == HONE_FORM_NUMBER && !(has_link && is_address_sized(form)))
-        return hone_describe_numbers(form, bytes_at(place));
+        return note_place(walk, hone_describe_numbers(form, bytes_at(place)), place);
     if (form->length) {
         json_t *array = describe_array(walk, form, place, form->length);
         json_object_set_new(array, "MemoryType", json_string("Scalar"));
@@ -320,11 +353,14 @@ static json_t *describe(struct walk *walk, const struct hone_data_form *form, st
         return describe_struct(walk, form, place);
     if (!has_link && form->bytes <= POINTER_BYTES && form->bytes != sizeof(int32_t)) {
         struct hone_data_form integer = hone_number_form(form->name, HONE_TYPE_INT64);
-        return form->bytes == integer.bytes ? hone_describe_numbers(&integer, bytes_at(place))
-                                            : hone_describe_bytes(form->name, bytes_at(place), form->bytes);
+        return note_place(walk,
+                          form->bytes == integer.bytes ? hone_describe_numbers(&integer, bytes_at(place))
+                                                       : hone_describe_bytes(form->name, bytes_at(place), form->bytes),
+                          place);
     }
-    return form->bytes == sizeof(int32_t) ? hone_describe_gap(form->name, bytes_at(place), form->bytes)
-                                          : describe_unknown(walk, form, place);
+    return form->bytes == sizeof(int32_t)
+               ? note_place(walk, hone_describe_gap(form->name, bytes_at(place), form->bytes), place)
+               : describe_unknown(walk, form, place);
 }
 
 static const struct hone_data_form *find_variable(const struct hone_forms *forms, const char *name)

@@ -182,6 +182,7 @@ static bool complete(struct hone_capture *capture, const struct hone_init_reques
         hone_capture_divide(capture);
         hone_capture_fold(arguments);
         hone_capture_launch(capture, drafted, arguments, settled);
+        hone_capture_gather_written(capture, arguments);
     }
     bool done = arguments && hone_capture_place(capture, arguments);
     hone_draft_order_keys(arguments);

@@ -1,11 +1,12 @@
 /* The steps from a record to a problem, in their order:
  *
- *   arguments.c  reads the parameters and variables by their forms, and lists the pointers that it meets
- *   vectors.c    divides the allocations among those pointers
- *   tables.c     writes arrays of structs briefly
- *   launch.c     fits the launch's expressions to the captured sizes
- *   vectors.c    names everything, and gives each vector its place among the arguments
- *   files.c      writes both files */
+ *   arguments.c       reads the parameters and variables by their forms, and lists the pointers that it meets
+ *   vectors.c         divides the allocations among those pointers
+ *   tables.c          writes arrays of structs briefly
+ *   launch.c          fits the launch's expressions to the captured sizes
+ *   written_fields.c  makes outputs of the numbers that changed inside structs
+ *   vectors.c         names everything, and gives each vector its place among the arguments
+ *   files.c           writes both files */
 #ifndef HONE_IO_CAPTURE_PARTS_H
 #define HONE_IO_CAPTURE_PARTS_H
 
@@ -15,6 +16,9 @@
 /* Until the arguments are placed, a struct with this key holds a list of arrays' elements in place of Fields; and a
  * View is the number of a vector. */
 #define HONE_ELEMENTS_KEY "elements"
+
+/* Likewise, a number in a struct that the launch has changed lists its [region, byte] in each struct of the array. */
+#define HONE_PLACES_KEY "places"
 
 /* A pointer or a tensor map that leads to data. */
 struct hone_use {
@@ -30,7 +34,7 @@ struct hone_piece {
     uint64_t start, end;
     uint64_t own_start; /* what lies before is there for alignment, and any change to it is another piece's */
     struct hone_data_form element;
-    bool is_changed, is_symbol;
+    bool is_changed, is_symbol, is_in_place;
     const char *name; /* NULL until it is placed */
     const char *dataset;
 };
@@ -57,6 +61,7 @@ json_t *hone_capture_arguments(struct hone_capture *capture, const struct hone_f
 
 void hone_capture_divide(struct hone_capture *capture);
 void hone_capture_fold(json_t *arguments);
+void hone_capture_gather_written(struct hone_capture *capture, json_t *arguments);
 
 /* Sets the specification's Arguments and CapturedOutputs. */
 bool hone_capture_place(struct hone_capture *capture, json_t *arguments);

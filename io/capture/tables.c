@@ -67,6 +67,12 @@ static json_t *merge_fields(const json_t *lists)
 /* Within an inner array, `i` is that one's. */
 static json_t *merge_values(const char *key, const json_t *values, bool is_array)
 {
+    if (strcmp(key, HONE_PLACES_KEY) == 0) {
+        json_t *all = json_array();
+        for (size_t i = 0; i < json_array_size(values); i++)
+            json_array_extend(all, json_array_get(values, i));
+        return all;
+    }
     bool is_same = true;
     for (size_t i = 1; i < json_array_size(values); i++)
         is_same &= json_equal(json_array_get(values, i), json_array_get(values, 0));
@@ -107,7 +113,7 @@ static json_t *all_fields(const json_t *elements, json_int_t stride)
         json_t *field = json_array_size(own) == 1 && !json_object_get(json_array_get(own, 0), "FieldOffset")
                             ? json_array_get(own, 0)
                             : element;
-        if (i && json_equal(json_object_get(field, "FillValue"), zero))
+        if (i && json_equal(json_object_get(field, "FillValue"), zero) && !json_object_get(field, HONE_PLACES_KEY))
             continue;
         json_object_set_new(field, "Name",
                             json_sprintf("%s_%zu", json_string_value(json_object_get(field, "Name")), i));

@@ -121,12 +121,14 @@ static void state_piece(struct placing *placing, struct hone_piece *piece, json_
     for (char *colon = dataset; (colon = strchr(colon, ':'));)
         *colon = '.';
     piece->dataset = dataset;
-    json_object_update_new(argument, json_pack("{ss so* sI ss* ss so*}", "Type", element->type_name, "TypeSize",
-                                               is_raw ? json_integer((json_int_t)element->bytes) : NULL, "Size",
-                                               (json_int_t)((piece->end - piece->start) / element->bytes), "MemoryType",
-                                               piece->is_symbol ? "Symbol" : NULL, "AccessType",
-                                               element->is_const ? "ReadOnly" : "ReadWrite", "Check",
-                                               piece->is_symbol && !element->is_const ? json_true() : NULL));
+    json_object_update_new(
+        argument,
+        json_pack("{ss so* so* ss* ss so*}", "Type", element->type_name, "TypeSize",
+                  is_raw ? json_integer((json_int_t)element->bytes) : NULL, "Size",
+                  piece->is_in_place ? NULL : json_integer((json_int_t)((piece->end - piece->start) / element->bytes)),
+                  "MemoryType", piece->is_symbol ? "Symbol" : NULL, "AccessType",
+                  element->is_const ? "ReadOnly" : "ReadWrite", "Check",
+                  piece->is_symbol && !element->is_const ? json_true() : NULL));
     json_object_update_new(argument, fill_from(capture, piece, "before"));
     if (element->is_const)
         return;
@@ -160,7 +162,7 @@ static void name_all(struct placing *placing, json_t *arguments, bool is_repeate
         if (json_is_integer(offset) && !json_integer_value(offset))
             json_object_del(argument, "Offset");
         struct hone_piece *piece = viewed(placing, argument);
-        if (piece && !piece->name && !is_repeated && !json_object_get(argument, "Offset") &&
+        if (piece && !piece->name && (!is_repeated || piece->is_in_place) && !json_object_get(argument, "Offset") &&
             !json_object_get(argument, "TensorMap")) {
             json_object_del(argument, "View");
             state_piece(placing, piece, argument);

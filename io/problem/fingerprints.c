@@ -180,11 +180,12 @@ static void put_composition(struct collector *collector, const struct hone_argum
         for (enum hone_view_key key = HONE_VIEW_SIZES; key < HONE_VIEW_KEY_COUNT; key++)
             put_expr_or(collector, argument->view[key], 0);
     }
-    if (argument->field_count || argument->array_length || argument->field_offset >= 0) {
+    if (argument->field_count || argument->array_length || argument->field_offset >= 0 || argument->is_in_place) {
         put_number(collector, argument->field_count);
         put_number(collector, argument->stated_bytes);
         put_number(collector, (uint64_t)argument->field_offset);
         put_number(collector, argument->array_length);
+        put_number(collector, argument->is_in_place);
     }
 }
 

@@ -169,6 +169,34 @@ def test_a_repeated_launch_with_a_struct_a_table_and_variables_still_needs_its_o
     assert sorted(statuses) == ["ok", "wrong_output"]
 
 
+TALLY = """
+struct Tally { const int *in; int n, total, last[2]; };
+__global__ void tally(Tally *tallies, int count) {
+    int i = blockIdx.x * blockDim.x + threadIdx.x;
+    if (i < count) {
+        Tally &t = tallies[i];
+        for (int j = 0; j < t.n; j++) t.total += t.last[j % 2] = t.in[j];
+    }
+}"""
+
+
+@pytest.mark.parametrize("count, has_source", [(1, True), (40, True), (1, False)])
+def test_the_numbers_that_change_beside_a_pointer_are_compared(count, has_source):
+    values = RANDOM.integers(1, 99, (count, 4), i32)
+    launch = Launch("tally(Tally*, int)", [1], [64])
+    start = launch.allocate(values)
+    before = b"".join(as_bytes(start + 16 * k, i32([4, k, 0, 0])) for k in range(count))
+    after = b"".join(as_bytes(start + 16 * k, i32([4, k + row.sum(), *row[2:]])) for k, row in enumerate(values))
+    launch.given(launch.allocate(before, after), i32(count))
+    problem, _ = with_source(launch, TALLY) if has_source else launch.capture()
+    if has_source:
+        found = arguments(problem)
+        assert (found["tallies"]["Size"], found["n"]["FillValue"], found["last"]["Size"]) == (count, 4, 2)
+    broken = TALLY.replace("Tally &t = tallies[i];", "Tally &t = tallies[i]; t.total += blockDim.x == 128;")
+    statuses = tune_on_host(problem, broken, "Tally *all, int n", "tally(all, n)", block_size_x=[64, 128, 256])
+    assert sorted(statuses) == ["ok", "ok", "wrong_output"]
+
+
 SCALE = """
 #ifndef BLOCK
 #define BLOCK 256

@@ -277,3 +277,17 @@ def test_a_tensor_map_that_no_call_encodes_is_guessed_from_the_tile():
     specification = json.loads(Path("k.json").read_text())["KernelSpecification"]
     assert (specification["GridDivY"], specification["CompilerOptions"]) == (["BM"], ["-arch=sm_90a"])
     assert "a block for each box" in notes
+
+
+def test_the_numbers_that_a_kernel_writes_through_a_pointer_are_outputs():
+    need_module("nvrtc")
+    source = """
+    struct Queue { int *items; int n, count, bins[4]; };
+    struct Job { int n; };
+    __global__ void k(Queue *q, Job job) {
+        job.n--;
+        if (threadIdx.x < q->n) q->items[atomicAdd(&q->count, 1)] = q[0].bins[job.n % 4] |= 1;
+    }"""
+    found, _ = draft("k.cu", source)
+    assert column(found, "AccessType", "q_n count bins job_n") == [None, "ReadWrite", "ReadWrite", None]
+    assert found["count"]["FillValue"] == 0 and "Check" not in found["q"]

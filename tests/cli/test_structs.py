@@ -92,6 +92,32 @@ def test_a_table_that_may_be_written_is_put_back_and_an_edit_of_it_refuses_a_res
     assert "row" in hone("tune", table_problem("48 - 8 * i", Check=False), code=2).stderr
 
 
+@pytest.mark.parametrize("memory", ["Vector", "Symbol"])
+def test_the_numbers_that_a_kernel_writes_in_its_structs_are_outputs(memory):
+    source = """
+    struct queue { const float *in; int n, count; float sums[2]; } queues[3];
+    static void add(struct queue *q, int p) {
+        for (int j = 0; j < 8; j++) {
+            int i = p == 1 ? 7 - j : j;
+            q->sums[i % 2] += q->in[i] * (p == 3 && i == 5 ? 2 : 1);
+        }
+        q->count += q->n + (p == 2);
+        q->n += p == 4;
+    }
+    void k(PARAMETERS) { for (int q = 0; q < 3; q++) add(&queues[q], q == 2 ? P : 0); }"""
+    source = source.replace("PARAMETERS", "struct queue *queues" if memory == "Vector" else "void")
+    fields = [
+        {"Name": "row", "View": "m", "Offset": "8 * i"},
+        scalar("n", "int32", "i + 1"),
+        scalar("count", "int32", 5, AccessType="ReadWrite"),
+        scalar("sums", "float", 0, AccessType="ReadWrite", MemoryType="Scalar", Size=2),
+    ]
+    arguments = [{"Name": "queues", "MemoryType": memory, "Size": 3, "Fields": fields}, given("m", Passed=False)]
+    wrong = failures(problem(source, arguments, {"P": [0, 1, 2, 3, 4]}, Baseline={"P": 0}))
+    assert sorted(wrong) == [2, 3, 4] and "count[2] is 9, expected 8" in wrong[2] and "sums[5]" in wrong[3]
+    assert 'n in queues[2]; if it may, give n "AccessType": "ReadWrite"' in wrong[4]
+
+
 def test_a_symbol_and_a_swapped_struct_hold_pointers():
     source = """
     struct { const float *add; } settings;

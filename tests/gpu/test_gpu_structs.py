@@ -136,3 +136,13 @@ def test_a_launch_from_a_whole_program_follows_one_from_a_plain_file():
     arguments = [vector("x", 32), given("scale", 1, MemoryType="Symbol", FillValue=3)]
     keys = {"LocalSize": 32, "GlobalSize": 1, "Launches": launches, "ReferenceArguments": [expect("x", "6 * i")]}
     assert list(failures(problem(source, arguments, {"P": [0, 1]}, "CUDA", **keys))) == [1]
+
+
+def test_a_counter_in_a_device_variable_with_a_pointer_is_an_output():
+    source = """
+    __device__ struct queue { const float *in; int count; } found;
+    __global__ void k() { if (found.in[threadIdx.x] > 0.5f || P) atomicAdd(&found.count, 1); }"""
+    fields = [given("x", 256), {"Name": "count", "Type": "int32", "AccessType": "ReadWrite", "FillValue": 0}]
+    arguments = [{"Name": "found", "MemoryType": "Symbol", "Fields": fields}]
+    wrong = failures(problem(source, arguments, {"P": [0, 1]}, "CUDA", LocalSize=256, GlobalSize=1, Baseline={"P": 0}))
+    assert list(wrong) == [1] and "count[0] is 256" in wrong[1]

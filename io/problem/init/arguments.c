@@ -176,6 +176,18 @@ static void draft_list(struct drafting *drafting, json_t *field, struct hone_ele
 static struct hone_footprint draft_member(struct drafting *drafting, json_t *field,
                                           const struct hone_declaration *member, const char *copies);
 
+/* A number becomes an output, which starts as 0 unless the program gives it one value. Addresses cannot be compared. */
+static void allow_writing(json_t *field, const struct hone_declaration *member, json_t *whole)
+{
+    if (member->indirections && !json_object_get(whole, "MemoryType") && json_object_get(whole, "Size"))
+        json_object_set_new(whole, "Check", json_false());
+    if (member->indirections || !json_object_get(field, "FillValue"))
+        return;
+    json_object_set_new(field, "AccessType", json_string("ReadWrite"));
+    if (json_is_array(json_object_get(field, "FillValue")) || json_object_get(field, "$comment"))
+        json_object_set_new(field, "FillValue", json_integer(0));
+}
+
 /* States the compiler's layout where it is not the plain one. Gives what hone makes of the result. */
 static struct hone_footprint draft_struct(struct drafting *drafting, json_t *argument, struct hone_element element,
                                           struct place place)
@@ -187,6 +199,8 @@ static struct hone_footprint draft_struct(struct drafting *drafting, json_t *arg
     for (const struct hone_declaration *member = element.members; member; member = member->next) {
         json_t *field = json_object();
         struct hone_footprint footprint = draft_member(drafting, field, member, place.copies);
+        if (!drafting->draft->captured && hone_draft_writes_member(drafting->draft, member))
+            allow_writing(field, member, argument);
         json_array_append_new(fields, field);
         if (member->bytes && (uint64_t)member->offset != hone_round_up(end, footprint.alignment))
             json_object_set_new(field, "FieldOffset", json_integer(member->offset));
@@ -236,8 +250,6 @@ static void draft_table(struct drafting *drafting, json_t *argument, struct hone
                   size   ? size
                   : used ? number_text(drafting, used)
                          : hone_draft_guessed_elements(draft, true));
-    if (!entry.indirections && entry.members && !element.declaration->is_const)
-        json_object_set_new(argument, "Check", json_false());
     if (draft->file->is_launcher)
         hone_draft_mark(
             draft, argument,

@@ -125,6 +125,9 @@ bool hone_is_table(const struct hone_problem_draft *draft, struct hone_element e
 /* Whether random bytes in it could be taken for an address. */
 bool hone_may_hold_pointers(const struct hone_problem_draft *draft, struct hone_element element);
 
+/* Whether the kernel seems to write to a member of a struct that is in device memory. */
+bool hone_draft_writes_member(const struct hone_problem_draft *draft, const struct hone_declaration *member);
+
 /* One more than the greatest subscript that the kernel gives the name; 0 unless all are numbers. With none, a table of
  * pointers has 0 and any other 1. */
 int64_t hone_draft_used_length(const struct hone_problem_draft *draft, struct hone_element element);

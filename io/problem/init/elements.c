@@ -76,6 +76,43 @@ bool hone_may_hold_pointers(const struct hone_problem_draft *draft, struct hone_
     return may;
 }
 
+/* For a member's name at `t`: it is assigned to, counted, or its address is taken. */
+static bool is_written_at(const struct hone_kernel_file *file, size_t t, const struct hone_declaration *member)
+{
+    size_t next = t + 1, start = t;
+    int subscripts = 0;
+    for (; hone_is_at(file, next, "["); subscripts++)
+        next = hone_tokens_inside(file, next).end + 1;
+    for (int depth = 0; start && (depth || hone_is_at(file, start, ". -> [") || hone_is_at(file, start - 1, ". ->"));) {
+        start--;
+        depth += hone_is_at(file, start, "]") - hone_is_at(file, start, "[");
+    }
+    const struct hone_declaration *own = member;
+    while (own->whole)
+        own = own->whole;
+    for (const struct hone_declaration *other = file->arguments; other; other = other->next)
+        if (other != own && strcmp(file->tokens[start], other->name) == 0)
+            return false;
+    next += hone_is_at(file, next, "| & ^ %");
+    bool decays = subscripts < member->rank && !member->indirections;
+    return decays || (subscripts == member->rank &&
+                      (hone_is_at(file, next, "= += -= *= /= ++ --") || hone_is_at(file, start - 1, "& ++ --")));
+}
+
+bool hone_draft_writes_member(const struct hone_problem_draft *draft, const struct hone_declaration *member)
+{
+    const struct hone_kernel_file *file = draft->file;
+    const struct hone_declaration *whole = member->whole;
+    while (whole->whole && !whole->indirections)
+        whole = whole->whole;
+    bool is_in_memory = whole->indirections || whole->number >= file->parameters.count;
+    for (size_t t = 1; is_in_memory && !whole->is_const && t < file->text_count; t++)
+        if (draft->reached[t] && hone_is_at(file, t - 1, ". ->") && strcmp(file->tokens[t], member->name) == 0 &&
+            is_written_at(file, t, member))
+            return true;
+    return false;
+}
+
 int64_t hone_draft_used_length(const struct hone_problem_draft *draft, struct hone_element element)
 {
     const struct hone_kernel_file *file = draft->file;

@@ -102,7 +102,7 @@ static bool read_type(struct hone_t1 *reader, struct hone_node node, struct hone
                         hone_type_bytes(argument->type), bytes == 2 ? " (the 16-bit float is \"half\")" : "");
 }
 
-static bool read_memory(struct hone_t1 *reader, struct hone_node node, bool is_field, struct hone_argument *argument)
+static bool read_memory(struct hone_t1 *reader, struct hone_node node, struct hone_argument *argument)
 {
     struct hone_node size = hone_t1_member(reader, node, "Size"), placement = hone_t1_member(reader, node, "MemType");
     int memory = size.json ? HONE_MEMORY_VECTOR : HONE_MEMORY_SCALAR, constant = 0;
@@ -113,9 +113,9 @@ static bool read_memory(struct hone_t1 *reader, struct hone_node node, bool is_f
         return false;
     argument->memory = memory;
     argument->fills_symbol = constant && memory == HONE_MEMORY_VECTOR;
-    if ((is_field && memory > HONE_MEMORY_VECTOR) || (argument->field_count && memory == HONE_MEMORY_LOCAL))
+    if ((argument->whole && memory > HONE_MEMORY_VECTOR) || (argument->field_count && memory == HONE_MEMORY_LOCAL))
         return hone_t1_fail(reader, node, "a %s cannot be %s; make it a Scalar or a Vector",
-                            is_field ? "field" : "struct with Fields", memory_names[memory]);
+                            argument->whole ? "field" : "struct with Fields", memory_names[memory]);
     if (memory == HONE_MEMORY_SYMBOL)
         return hone_t1_need(reader, node, "Name", "\"the symbol's name in the kernel\"");
     if (memory != HONE_MEMORY_SCALAR)
@@ -124,13 +124,22 @@ static bool read_memory(struct hone_t1 *reader, struct hone_node node, bool is_f
     struct hone_value value;
     bool is_one = hone_t1_constant(reader, argument->size, &value) && hone_value_equal(value, hone_int(1));
     argument->size = NULL;
-    if (is_field) {
+    if (argument->whole) {
         int64_t length = 0;
         bool read = hone_t1_whole(reader, size, 1, HONE_MAX_TYPE_BYTES, &length);
         argument->array_length = (uint32_t)length;
         return read;
     }
     return !size.json || is_one || hone_t1_fail(reader, size, "a Scalar has no Size; remove it, or make this a Vector");
+}
+
+/* The elements of a field in all the structs that have it. */
+static const char *count_in_place(struct hone_t1 *reader, const struct hone_argument *argument)
+{
+    if (hone_argument_has_buffer(argument))
+        return argument->size ? hone_expr_text(argument->size) : "1";
+    return hone_arena_format(&reader->scratch, "(%s) * %u", count_in_place(reader, argument->whole),
+                             HONE_MAX(argument->array_length, 1));
 }
 
 static bool read_access(struct hone_t1 *reader, struct hone_node node, struct hone_argument *argument)
@@ -142,6 +151,16 @@ static bool read_access(struct hone_t1 *reader, struct hone_node node, struct ho
                         &access) ||
         !hone_t1_flag(reader, mark, &is_output))
         return false;
+    bool is_written = is_output || (hone_t1_member(reader, node, "AccessType").json && access != HONE_ACCESS_READ_ONLY);
+    if (is_written && argument->memory == HONE_MEMORY_SCALAR && !argument->field_count &&
+        hone_argument_is_stored(argument)) {
+        argument->size =
+            hone_expr_compile(count_in_place(reader, argument), &reader->scope, reader->arena, reader->error);
+        argument->memory = HONE_MEMORY_VECTOR;
+        argument->is_in_place = true;
+        if (!argument->size)
+            return hone_t1_blame(reader, node);
+    }
     if (!hone_argument_has_buffer(argument)) {
         argument->access = HONE_ACCESS_READ_ONLY;
         return !is_output || hone_t1_fail(reader, mark, "only a vector can be an output; give it a Size");
@@ -174,7 +193,7 @@ static bool read_view_form(struct hone_t1 *reader, struct hone_node node, struct
            (!hone_t1_member(reader, node, "Type").json || read_type(reader, node, argument));
 }
 
-static bool read_argument(struct hone_t1 *reader, struct hone_node node, bool is_field);
+static bool read_argument(struct hone_t1 *reader, struct hone_node node, const struct hone_argument *whole);
 
 /* Its bytes hold addresses, which differ from run to run, so it is never an output. */
 static bool read_struct_access(struct hone_t1 *reader, struct hone_node node, struct hone_argument *argument)
@@ -187,12 +206,12 @@ static bool read_struct_access(struct hone_t1 *reader, struct hone_node node, st
         argument->access = HONE_ACCESS_READ_ONLY;
     if (!hone_t1_flag(reader, check, &is_compared) || (is_compared && argument->access != HONE_ACCESS_READ_ONLY))
         return hone_t1_fail(reader, node,
-                            "a struct with Fields is not compared, only the vectors that it points to; if the kernel "
-                            "writes to the struct itself, give it \"Check\": false");
+                            "a struct with Fields is no output itself; give each number that the kernel writes the "
+                            "AccessType ReadWrite, or give the struct \"Check\": false");
     return true;
 }
 
-static bool read_struct(struct hone_t1 *reader, struct hone_node node, bool is_field, struct hone_argument *argument)
+static bool read_struct(struct hone_t1 *reader, struct hone_node node, struct hone_argument *argument)
 {
     static const char reason[] = "a struct consists of its Fields; move this to a field, or remove it";
     struct hone_node list = hone_t1_member(reader, node, "Fields");
@@ -204,7 +223,7 @@ static bool read_struct(struct hone_t1 *reader, struct hone_node node, bool is_f
     if (!refuse_keys(reader, node, KEYS("Type", "Output"), reason) ||
         !refuse_keys(reader, node, hone_fill_keys, reason) ||
         !hone_t1_whole(reader, hone_t1_member(reader, node, "TypeSize"), 1, HONE_MAX_TYPE_BYTES, &bytes) ||
-        !read_memory(reader, node, is_field, argument) || !read_struct_access(reader, node, argument))
+        !read_memory(reader, node, argument) || !read_struct_access(reader, node, argument))
         return false;
     uint32_t *fields = hone_arena_alloc(reader->arena, argument->field_count, sizeof *fields);
     argument->type.kind = HONE_TYPE_OTHER;
@@ -212,14 +231,13 @@ static bool read_struct(struct hone_t1 *reader, struct hone_node node, bool is_f
     argument->fields = fields;
     for (uint32_t f = 0; f < argument->field_count; f++) {
         fields[f] = reader->problem->argument_count;
-        if (!read_argument(reader, hone_t1_item(reader, list, f), true))
+        if (!read_argument(reader, hone_t1_item(reader, list, f), argument))
             return false;
-        reader->arguments[fields[f]].whole = argument;
     }
     return true;
 }
 
-static bool read_form(struct hone_t1 *reader, struct hone_node node, bool is_field, struct hone_argument *argument)
+static bool read_form(struct hone_t1 *reader, struct hone_node node, struct hone_argument *argument)
 {
     if (hone_t1_member(reader, node, "View").json)
         return read_view_form(reader, node, argument);
@@ -228,29 +246,30 @@ static bool read_form(struct hone_t1 *reader, struct hone_node node, bool is_fie
                      "struct is its FieldOffset"))
         return false;
     if (hone_t1_member(reader, node, "Fields").json)
-        return read_struct(reader, node, is_field, argument);
-    return read_type(reader, node, argument) && read_memory(reader, node, is_field, argument) &&
+        return read_struct(reader, node, argument);
+    return read_type(reader, node, argument) && read_memory(reader, node, argument) &&
            read_access(reader, node, argument);
 }
 
-static bool read_argument(struct hone_t1 *reader, struct hone_node node, bool is_field)
+static bool read_argument(struct hone_t1 *reader, struct hone_node node, const struct hone_argument *whole)
 {
     uint32_t a = reader->problem->argument_count;
     if (a == HONE_MAX_ARGUMENTS)
         return hone_t1_fail(reader, node, "there are more than %d arguments and fields; use an array of structs",
                             HONE_MAX_ARGUMENTS);
     struct hone_argument *argument = &reader->arguments[reader->problem->argument_count++];
-    *argument = (struct hone_argument){.place = hone_t1_place(reader, node), .is_passed = true, .field_offset = -1};
+    *argument = (struct hone_argument){
+        .place = hone_t1_place(reader, node), .is_passed = true, .whole = whole, .field_offset = -1};
     reader->argument_nodes[a] = node;
     if (!hone_t1_object(reader, node, hone_keys_argument) || !read_name(reader, node, a) ||
-        !refuse_keys(reader, node, is_field ? KEYS("Passed") : KEYS("FieldOffset"),
-                     is_field ? "a field goes with its struct; remove this" : "only a field has this; remove it") ||
+        !refuse_keys(reader, node, whole ? KEYS("Passed") : KEYS("FieldOffset"),
+                     whole ? "a field goes with its struct; remove this" : "only a field has this; remove it") ||
         !hone_t1_flag(reader, hone_t1_member(reader, node, "Passed"), &argument->is_passed) ||
         !hone_t1_whole(reader, hone_t1_member(reader, node, "FieldOffset"), 0, HONE_MAX_TYPE_BYTES,
                        &argument->field_offset) ||
-        !read_form(reader, node, is_field, argument))
+        !read_form(reader, node, argument))
         return false;
-    argument->is_passed &= !is_field && argument->memory != HONE_MEMORY_SYMBOL;
+    argument->is_passed &= !whole && argument->memory != HONE_MEMORY_SYMBOL;
     return true;
 }
 
@@ -273,7 +292,7 @@ bool hone_t1_read_arguments(struct hone_t1 *reader)
     reader->argument_nodes = hone_arena_alloc(&reader->scratch, room, sizeof *reader->argument_nodes);
     reader->problem->arguments = reader->arguments;
     for (uint32_t i = 0; i < count; i++)
-        if (!read_argument(reader, hone_t1_item(reader, list, i), false))
+        if (!read_argument(reader, hone_t1_item(reader, list, i), NULL))
             return false;
     for (uint32_t a = 0; a < reader->problem->argument_count; a++)
         if (!hone_t1_read_fill(reader, reader->argument_nodes[a], a, false, &reader->arguments[a].fill) ||

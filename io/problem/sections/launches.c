@@ -143,6 +143,8 @@ static bool check_passable(const struct context *context, struct hone_node node,
     if (argument->memory == HONE_MEMORY_SYMBOL && context->program == &reader->problem->program)
         return hone_t1_fail(reader, node, "%s is a Symbol, which is filled and not passed; remove it here",
                             argument->name);
+    if (argument->is_in_place)
+        return hone_t1_fail(reader, node, "%s is written inside its struct; pass that", argument->name);
     if (argument->memory == HONE_MEMORY_LOCAL && hone_program_is_called(context->program))
         return hone_t1_fail(reader, node,
                             "%s is Local, which a host function lacks; make it a Vector with \"Check\": false",

@@ -103,7 +103,7 @@ static bool check_opencl_arguments(struct hone_t1 *reader)
             return hone_fail(reader->error, HONE_FAULT_INPUT,
                              "%s.MemoryType: OpenCL cannot fill a Symbol; pass a ReadOnly Vector", argument->place);
         for (uint32_t f = 0; f < argument->field_count; f++)
-            if (reader->arguments[argument->fields[f]].memory != HONE_MEMORY_SCALAR)
+            if (hone_argument_is_address(&reader->arguments[argument->fields[f]]))
                 return hone_fail(reader->error, HONE_FAULT_INPUT,
                                  "%s: in OpenCL a struct cannot hold a pointer; pass this as an argument of its own",
                                  reader->arguments[argument->fields[f]].place);

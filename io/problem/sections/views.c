@@ -38,7 +38,7 @@ bool hone_t1_read_view(struct hone_t1 *reader, uint32_t index)
     struct hone_scope scope = hone_t1_passed_scope(reader, index);
     if (!hone_t1_find_argument(reader, target, &view->viewed))
         return false;
-    if (reader->arguments[view->viewed].memory != HONE_MEMORY_VECTOR)
+    if (reader->arguments[view->viewed].memory != HONE_MEMORY_VECTOR || reader->arguments[view->viewed].is_in_place)
         return hone_t1_fail(reader, target, "%s is no Vector; name one", reader->arguments[view->viewed].name);
     return hone_t1_expr(reader, hone_t1_member(reader, node, "Offset"), &scope, &view->view[HONE_VIEW_OFFSET]) &&
            (!map.json || read_tensor_map(reader, map, &scope, view));
