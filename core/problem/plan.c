@@ -50,17 +50,17 @@ static bool measure_argument(struct planner *planner, uint32_t a)
     return true;
 }
 
-/* It adds one only while list_kernels is at the step's file. */
+/* It adds one only for list_kernels, when those of the step's file end the list. */
 static uint32_t number_kernel(struct planner *planner, const struct hone_step *step)
 {
     struct hone_bytes name = {0};
     hone_spell_pattern(step->kernel, true, &planner->problem->layout, planner->point, planner->program->language,
                        &name);
     struct hone_plan_file *file = &planner->files[step->file];
-    uint32_t k = file->first_kernel, end = k + file->kernel_count;
-    while (k < end && strcmp(planner->kernels[k], hone_bytes_text(&name)) != 0)
+    uint32_t k = file->first_kernel;
+    while (k < planner->kernel_count && strcmp(planner->kernels[k], hone_bytes_text(&name)) != 0)
         k++;
-    if (k == end) {
+    if (k == planner->kernel_count) {
         *HONE_APPEND(planner->kernels, planner->kernel_count, planner->kernel_capacity) =
             hone_arena_strdup(planner->arena, hone_bytes_text(&name));
         file->kernel_count++;
