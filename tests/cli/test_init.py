@@ -267,6 +267,32 @@ def test_the_launch_is_the_programs_and_every_block_covers_the_same_threads(laun
         assert (blocks[0] * threads[0], blocks[1] * threads[1]) == (256, 768)
 
 
+@pytest.mark.parametrize(
+    ("launch", "shapes"),
+    [
+        ("dim3 b(16, 16); k<<<dim3((w + 15) / 16, (h + b.y - 1) / b.y), b>>>(x, w, h);", [8, 24, 1, 32, 32, 1, 0]),
+        ("k<<<dim3(w / 8, h / 8, 64 / 8), dim3(8, 8, 8)>>>(x, w, h);", [8, 24, 2, 32, 32, 32, 0]),
+        ("int depth = 7; k<<<dim3(w / 32, (h + 7) / 8, depth), dim3(32, 8)>>>(x, w, h);", [8, 24, 7, 32, 32, 1, 0]),
+        ("k<<<dim3(w / 32, (7 + h) / 8, 7), dim3(32, 8)>>>(x, w, h);", [8, 24, 7, 32, 32, 1, 0]),
+        ("int bins = 128; k<<<w / 128, 128, bins * sizeof(int)>>>(x, w, h);", [8, 1, 1, 32, 1, 1, 512]),
+        ("dim3 b(std::min(w, 512)); k<<<h, b, b.x * 4>>>(x, w, h);", [768, 1, 1, 32, 1, 1, 128]),
+    ],
+)
+def test_a_number_in_the_block_is_a_parameter_for_its_own_side_only(launch, shapes):
+    problem = draft(
+        "k.cu",
+        '#include "absent.h"\n__global__ void k(float *x, int w, int h)\n'
+        "{ x[threadIdx.y] = blockDim.x * blockDim.y * blockDim.z; }\n"
+        f"int main() {{ int w = 256, h = 768; float *x; cudaMalloc(&x, w * h * 4); {launch} }}\n",
+    )
+    specification = problem["KernelSpecification"]
+    sides = specification["LocalSize"]
+    assert all(f"block_size_{axis.lower()}" in side for axis, side in sides.items())
+    sizes = [specification[key].get(axis, 1) for key in ("GlobalSize", "LocalSize") for axis in "XYZ"]
+    names = {"W": 256, "H": 768, **dict.fromkeys(parameters_of(problem), 32)}
+    assert [eval(str(size), names) for size in [*sizes, specification.get("SharedMemory", 0)]] == shapes
+
+
 def test_a_type_that_the_call_leaves_out_is_marked_and_shortens_no_vector():
     problem = draft(
         "k.cu",

@@ -87,10 +87,6 @@ void hone_draft_bind(struct hone_problem_draft *draft, const char *token, const 
 {
     json_object_set_new(hone_kernel_file_macro(draft->file, token) ? draft->macros : draft->locals, token,
                         json_string(parameter));
-    if (hone_draft_integer(token) > 2) /* as in (n + 255) / 256 */
-        json_object_set_new(draft->locals,
-                            hone_arena_format(&draft->file->arena, "%lld", (long long)hone_draft_integer(token) - 1),
-                            json_sprintf("%s - 1", parameter));
 }
 
 bool hone_draft_reads(const struct hone_problem_draft *draft, const char *name, const char *axis)

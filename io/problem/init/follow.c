@@ -131,9 +131,34 @@ static const char *follow_call(struct walk *walk, struct frame frame, const stru
                              first);
 }
 
-static const char *follow_number(struct walk *walk, struct frame frame, const char *token)
+const char *hone_side_key(struct hone_arena *arena, const char *digits, enum hone_aspect side)
 {
-    const char *bound = is_in_caller(walk, frame) && !walk->is_in_size ? look_up(walk->follower->locals, token) : NULL;
+    return hone_arena_format(arena, "%s on %d", digits, (int)side);
+}
+
+static const char *parameter_for(struct walk *walk, const char *digits)
+{
+    const char *own = look_up(walk->follower->locals, hone_side_key(&walk->file->arena, digits, walk->side));
+    return own ? own : look_up(walk->follower->locals, digits);
+}
+
+/* What a number stands for, as both do in `(n + 255) / 256`; or NULL. One with a name of its own is itself. */
+static const char *bound_number(struct walk *walk, size_t at)
+{
+    struct hone_kernel_file *file = walk->file;
+    if (hone_is_at(file, at - 1, "=") && hone_is_at(file, at + 1, "; ,") && !hone_is_at(file, at - 3, "."))
+        return NULL;
+    long long number = strtoll(file->tokens[at], NULL, 10);
+    const char *same = parameter_for(walk, file->tokens[at]), *next = NULL;
+    if (number > 1 && (hone_is_at(file, at - 1, "+") || hone_is_at(file, at + 1, "+")))
+        next = parameter_for(walk, hone_arena_format(&file->arena, "%lld", number + 1));
+    return same || !next ? same : hone_arena_format(&file->arena, "%s - 1", next);
+}
+
+static const char *follow_number(struct walk *walk, struct frame frame, size_t at)
+{
+    const char *token = walk->file->tokens[at];
+    const char *bound = is_in_caller(walk, frame) && !walk->is_in_size ? bound_number(walk, at) : NULL;
     if (bound)
         return bound;
     if (!strpbrk(token, "xX") && strpbrk(token, ".eE")) {
@@ -202,7 +227,10 @@ static const char *follow_operand(struct walk *walk, struct frame frame, struct 
         return hone_ask_compiler(walk, hone_tokens_text(walk->file, (struct hone_tokens){at, range->first}));
     if (hone_is_at(file, at + 1, ".") && hone_is_at(file, at + 2, "x y z")) {
         range->first += 2;
-        const char *value = hone_walk_name(walk, frame, token, (enum hone_aspect)(*file->tokens[at + 2] - 'x'));
+        enum hone_aspect outer = walk->side;
+        walk->side = (enum hone_aspect)(*file->tokens[at + 2] - 'x');
+        const char *value = hone_walk_name(walk, frame, token, walk->side);
+        walk->side = outer;
         return aspect == HONE_ASPECT_X ? value : aspect == HONE_ASPECT_BYTES ? NULL : "1";
     }
     if (hone_is_one_of(token, "true false"))
@@ -213,7 +241,7 @@ static const char *follow_operand(struct walk *walk, struct frame frame, struct 
         return follow_parts(walk, frame, token, range, aspect);
     if (!isdigit((unsigned char)token[*token == '.']) || aspect == HONE_ASPECT_BYTES || walk->selection)
         return NULL;
-    return aspect == HONE_ASPECT_X ? follow_number(walk, frame, token) : "1";
+    return aspect == HONE_ASPECT_X ? follow_number(walk, frame, at) : "1";
 }
 
 static bool has_real(const struct hone_kernel_file *file, struct hone_tokens range)
@@ -312,7 +340,7 @@ struct hone_selection hone_select_member(const struct hone_declaration *member, 
 const char *hone_follow(const struct hone_follower *follower, struct hone_tokens expression, enum hone_aspect aspect)
 {
     const struct hone_call *call = follower->call;
-    struct walk walk = {.follower = follower, .file = follower->file, .selection = follower->selection};
+    struct walk walk = {.follower = follower, .file = follower->file, .selection = follower->selection, .side = aspect};
     const char *value =
         call->caller ? hone_walk(&walk, (struct frame){.function = call->caller, .at = call->at}, expression, aspect)
                      : NULL;

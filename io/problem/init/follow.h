@@ -40,6 +40,9 @@ struct hone_follower {
     json_t *sources;   /* gets the macros and the caller's variables that the result came from, with their values */
 };
 
+/* The key in `locals` for a number on one side of a dim3, which there counts before the number's own. */
+const char *hone_side_key(struct hone_arena *arena, const char *digits, enum hone_aspect side);
+
 /* An aspect of an expression in the call, as an expression of hone's; NULL if it is not known. */
 const char *hone_follow(const struct hone_follower *follower, struct hone_tokens expression, enum hone_aspect aspect);
 

@@ -1,4 +1,5 @@
 /* The shape of a draft's launch: the program's own <<< >>> if it can be followed, and else a guess from the kernel. */
+#include <ctype.h>
 #include <string.h>
 
 #include "io/problem/init/draft.h"
@@ -48,6 +49,22 @@ static bool adapts_to_block(const struct hone_problem_draft *draft, int axis)
            hone_draft_reads(draft, "this_thread_block", NULL) || hone_draft_reads(draft, "this_grid", NULL);
 }
 
+/* The number in a side such as `min(n, 1024)`, or NULL. */
+static const char *limit_in(struct hone_problem_draft *draft, const char *side)
+{
+    if (!side || !hone_starts_with(side, "min("))
+        return NULL;
+    const char *limit = isdigit((unsigned char)side[strlen("min(")]) ? side + strlen("min(") : strrchr(side, ' ') + 1;
+    return hone_arena_strndup(&draft->file->arena, limit, strcspn(limit, ",)"));
+}
+
+/* Whether it has an earlier side's parameter only for its number. A tile in shared memory may need them equal. */
+static bool repeats_side(const struct hone_problem_draft *draft, int axis, const char *side)
+{
+    return axis && json_is_false(json_object_get(hone_draft_named(draft->parameters, side), "Macro")) &&
+           !hone_draft_reads(draft, "__shared__", NULL);
+}
+
 /* Makes a parameter of the variable or the number that one side of the block comes from. */
 static void free_side(struct hone_problem_draft *draft, int axis)
 {
@@ -67,10 +84,16 @@ static void free_side(struct hone_problem_draft *draft, int axis)
         if (parameter)
             json_object_set_new(draft->locals, name, json_string(parameter));
     }
-    if (!is_fixed && !json_object_size(sources) && hone_draft_integer(side) && adapts_to_block(draft, axis)) {
-        parameter = hone_draft_block_parameter(draft, axis, hone_draft_integer(side), hone_draft_integer(side) > 32);
-        hone_draft_bind(draft, side, parameter);
+    const char *number = is_fixed || parameter ? NULL : limit_in(draft, side), *key = number;
+    if (!number && !json_object_size(sources)) {
+        number = key = follow_launch(draft, 1, axis, false, NULL);
+        if (is_fixed) /* as in dim3(16, 16) */
+            key = repeats_side(draft, axis, side) ? hone_side_key(&draft->file->arena, number, (enum hone_aspect)axis)
+                                                  : NULL;
     }
+    int64_t threads = hone_draft_integer(number);
+    if (key && threads && adapts_to_block(draft, axis))
+        hone_draft_bind(draft, key, hone_draft_block_parameter(draft, axis, threads, threads > 32));
     json_decref(sources);
 }
 

@@ -16,6 +16,7 @@ struct walk {
     const struct hone_follower *follower;
     struct hone_kernel_file *file;
     const struct hone_selection *selection; /* what is wanted of the expression in hand */
+    enum hone_aspect side;                  /* of the dim3 that the expression in hand is for */
     int depth, steps;
     size_t variables_met; /* and the sides of a dim3: a name that leads to either is no source */
     bool may_change;      /* the name in hand, in a way that cannot be followed */
