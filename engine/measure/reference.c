@@ -148,10 +148,15 @@ static bool refuse_reference(const struct hone_reference_run *run, bool was_stor
     else if (run->outcome.bad_input)
         hone_fail(error, HONE_FAULT_INPUT, "%s" HONE_IN_REFERENCE, reason);
     else
-        hone_fail(error, HONE_FAULT_INPUT,
-                  "%s: KernelSpecification%s gives no expected output at %s: %s; correct the kernel or its sizes",
-                  problem->path, problem->reference_kernel ? ".ReferenceKernel: it" : ": the baseline",
-                  hone_bytes_text(&name), reason);
+        hone_fail(
+            error, HONE_FAULT_INPUT,
+            "%s: KernelSpecification%s gives no expected output at %s: %s; correct the kernel or its sizes%s",
+            problem->path, problem->reference_kernel ? ".ReferenceKernel: it" : ": the baseline",
+            hone_bytes_text(&name), reason,
+            hone_starts_with(reason, HONE_UNSTEADY)
+                ? ". If the order of atomics decides that output, give it \"Check\": {\"Reduce\": \"sorted\"}, or "
+                  "a Type of floats if it is their raw bytes"
+                : "");
     hone_bytes_free(&name);
     return false;
 }

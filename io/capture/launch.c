@@ -357,6 +357,13 @@ static void take_runtime_axes(struct fitting *fitting)
         json_object_del(fitting->capture->problem, "Workloads");
 }
 
+static void fit_conditions(struct fitting *fitting)
+{
+    json_t *list = json_object_get(json_object_get(fitting->capture->problem, "ConfigurationSpace"), "Conditions");
+    for (size_t c = 0; c < json_array_size(list); c++)
+        json_array_set_new(list, c, json_string(text_of(fitting, json_array_get(list, c))));
+}
+
 static json_t *sizes_of(const char *const sides[3])
 {
     json_t *object = json_object();
@@ -420,6 +427,10 @@ static void fit_sizes(struct fitting *fitting)
             fit_grid(fitting, axis, has_size ? over_block(fitting, axis) : drafted_side(fitting, "GlobalSize", axis));
         cluster[axis] = digits_of(fitting, (int64_t)shape->cluster[axis]);
     }
+    bool shares_out = has_parameter(fitting, fitting->block[0]) && !is_count(fitting, grid[0]);
+    if (hone_volume(shape->grid) == shape->grid[0] && shape->grid[0] > 1 &&
+        (shares_out || has_parameter(fitting, grid[0])))
+        fitting->capture->blocks = grid[0];
     const char *bytes = fit_shared_memory(fitting, text_of(fitting, json_object_get(specification, "SharedMemory")));
     json_object_del(specification, "ProblemSize");
     json_object_del(specification, "SharedMemory");
@@ -463,6 +474,7 @@ void hone_capture_launch(struct hone_capture *capture, const json_t *drafted, co
     if (!drafted)
         offer_block(&fitting);
     fit_sizes(&fitting);
+    fit_conditions(&fitting);
     pair_scalars(&fitting, drafted, arguments, follow_parameters);
     name_unconfirmed(&fitting);
     json_decref(fitting.axes);

@@ -43,7 +43,8 @@ struct hone_capture {
     const struct hone_record *record;
     const char *data_name; /* of the file, as the problem names it */
     json_t *problem, *specification;
-    json_t *mentioned; /* as in hone_captured_names; NULL if no source was read */
+    json_t *mentioned;  /* as in hone_captured_names; NULL if no source was read */
+    const char *blocks; /* their number, as an expression, if what each one does may change with the parameters */
     struct hone_use *uses;
     size_t use_count, use_capacity;
     struct hone_piece *pieces;

@@ -135,6 +135,12 @@ static void state_piece(struct placing *placing, struct hone_piece *piece, json_
     json_t *output = json_pack("{ss}", "TargetName", piece->name);
     json_object_update_new(output, fill_from(capture, piece, piece->is_changed ? "after" : "before"));
     json_array_append_new(placing->outputs, output);
+    if (capture->blocks && !is_raw && piece->is_changed &&
+        piece->end - piece->start == capture->record->shape.grid[0] * element->bytes)
+        hone_capture_mark(capture, argument,
+                          "%s has a value for each block, so other blocks may be wrong_output; if only their sum "
+                          "matters, give it \"Size\": \"%s\", \"Check\": {\"Reduce\": \"sum\"}",
+                          piece->name, capture->blocks);
     if (is_raw && piece->is_changed)
         hone_capture_mark(capture, argument,
                           "%s is compared byte for byte; if it holds floats that may round otherwise, give it their "

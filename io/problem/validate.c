@@ -112,6 +112,17 @@ static uint64_t count_compared(const struct validation *validation, const struct
     return elements;
 }
 
+/* A capture has the data of the defaults, where a Size may be less than the largest. */
+static uint64_t count_captured(const struct validation *validation, const struct hone_argument *argument,
+                               uint64_t elements)
+{
+    int64_t count;
+    struct hone_error ignored; /* planning reports it */
+    bool is_known = validation->problem->is_captured && argument->fill.kind == HONE_FILL_HDF && argument->size &&
+                    hone_expr_integer(argument->size, validation->slots, &count, &ignored);
+    return is_known ? HONE_MIN((uint64_t)count, elements) : elements;
+}
+
 static bool validate_argument(struct validation *validation, uint32_t a)
 {
     const struct hone_problem *problem = validation->problem;
@@ -130,10 +141,11 @@ static bool validate_argument(struct validation *validation, uint32_t a)
                          argument->place);
     if (hone_problem_uses_limits(problem, argument->size))
         *elements = 0;
-    if (!validate_fill(validation, &argument->fill, type, *elements, *elements))
+    uint64_t captured = count_captured(validation, argument, *elements);
+    if (!validate_fill(validation, &argument->fill, type, *elements, captured))
         return hone_fail_at(validation->error, "%s (%s)", argument->place, argument->name);
     if (argument->check.captured_fill &&
-        !validate_fill(validation, argument->check.captured_fill, type, *elements, *elements))
+        !validate_fill(validation, argument->check.captured_fill, type, *elements, captured))
         return hone_fail_at(validation->error, "%s: KernelSpecification.CapturedOutputs (%s)", problem->path,
                             argument->name);
     return !argument->check.reference_fill ||

@@ -2,6 +2,7 @@
 
 import json
 import math
+import re
 import resource
 import shutil
 import signal
@@ -310,6 +311,14 @@ def test_a_grid_with_a_limit_keeps_the_size_that_the_kernel_is_told():
     assert [size_at(problem, "GlobalSize", block_size_x=threads) for threads in (128, 1024)] == [[64], [20]]
 
 
+def test_the_limit_of_a_block_is_tuned_with_the_size_that_the_kernel_is_told():
+    launch, x = Launch("add(float*, int)", [1], [300]), floats(300)
+    call = "void run(float *x) { int n = 100; add<<<1, min(n, 1024)>>>(x, n); }"
+    problem, _ = with_source(launch.given(launch.allocate(x, x + 1), i32(300)), ADD + call)
+    assert [size_at(problem, "LocalSize", block_size_x=threads) for threads in (64, 1024)] == [[64], [300]]
+    assert problem["ConfigurationSpace"]["Conditions"] == ["1 <= min(300, block_size_x) <= 1024"]
+
+
 def test_a_kernel_with_nothing_to_tune_has_no_limit_on_registers_by_default():
     launch = Launch("one(float*)", [1], [1])
     source = "__global__ void one(float *x) { *x = 1; }\nvoid run(float *x) { one<<<1, 1>>>(x); }"
@@ -435,6 +444,39 @@ def test_indices_that_cannot_be_poisoned_leave_the_output_beside_them_checked():
     call = "if (int i = blockIdx.x * blockDim.x + threadIdx.x; blockDim.x == 64) y[i] = x[x[i]]"
     statuses = tune_on_host(problem, "", "unsigned *x, unsigned *y", call, block_size_x=[32, 64])
     assert sorted(statuses) == ["ok", "wrong_output"]
+
+
+def test_a_value_for_each_block_tunes_with_the_edit_that_hone_names():
+    launch, x = Launch("k(float*, float const*, int)", [8], [128]), floats(1000)
+    sums = np.add.reduceat(x, range(0, 1000, 128))
+    problem, said = launch.given(launch.allocate(floats(8), sums), launch.allocate(x), i32(x.size)).capture()
+    arguments(problem)["argument_1"].update(json.loads("{" + re.search('"Size".*', said)[0] + "}"))
+    call = """if (!threadIdx.x) y[blockIdx.x] = 0;
+        if (int i = blockIdx.x * blockDim.x + threadIdx.x; i < n - 9 * (blockDim.x == 64)) y[blockIdx.x] += x[i]"""
+    tune_on_host(problem, "", "float *y, float *x, int n", call, block_size_x=[32, 64, 128, 512])
+    assert sorted(row["block_size_x"] for row in rows("host.h5") if row["status"] == "ok") == [32, 128, 512]
+
+
+# Each run takes the slots in another order, as atomics do.
+COMPACT = """
+static int runs, taken;
+void compact(int *kept, const float *x, int count, int n) {
+    int i = blockIdx.x * blockDim.x + threadIdx.x;
+    if (!i) runs++, taken = 0;
+    if (i < n && x[i] > 1.9f) kept[(taken++ + 7 * runs) % count] = blockDim.x == 64 ? i / 2 : i;
+}"""
+
+
+def test_integers_in_the_order_of_atomics_are_refused_until_they_are_compared_sorted():
+    launch, x = Launch("k(int*, float const*, int, int)", [8], [128]), floats(1000)
+    kept = np.flatnonzero(x > f32(1.9)).astype(i32)
+    start = launch.allocate(np.zeros(1000, i32), np.pad(kept, (0, 1000 - kept.size)))
+    problem, _ = launch.given(start, launch.allocate(x), i32(kept.size), i32(x.size)).capture()
+    program = COMPACT, "int *kept, float *x, int count, int n", "compact(kept, x, count, n)"
+    assert '"Reduce": "sorted"' in tune_on_host(problem, *program, code=2)
+    arguments(problem)["argument_1"]["Check"] = {"Reduce": "sorted"}
+    tune_on_host(problem, *program, block_size_x=[32, 64, 128])
+    assert sorted(row["block_size_x"] for row in rows("host.h5") if row["status"] == "ok") == [32, 128]
 
 
 def test_what_lies_far_before_the_first_pointer_is_left_out():

@@ -109,8 +109,9 @@ static void *lay_out(const char *values, enum hone_type_kind kind, struct hone_s
     return scalars;
 }
 
-/* The scalars of `to`, or NULL. HDF5 cannot describe e4m3, so numbers become 8-bit floats by way of wider ones. */
-static void *read_dataset(hid_t dataset, struct hone_series to)
+/* The scalars of `to`, or NULL. HDF5 cannot describe e4m3, so numbers become 8-bit floats by way of wider ones.
+ * Zeros follow a data set that is short. */
+static void *read_dataset(hid_t dataset, struct hone_series to, bool may_be_short)
 {
     hid_t space = H5Dget_space(dataset), stored = H5Dget_type(dataset);
     enum hone_type_kind kind = to.type.kind;
@@ -120,7 +121,10 @@ static void *read_dataset(hid_t dataset, struct hone_series to)
     hid_t type = has_bits ? H5Tcopy(stored) : item_type(stored, kind);
     uint64_t width = hone_type_traits[kind].bytes;
     uint64_t count = (uint64_t)H5Sget_simple_extent_npoints(space) * H5Tget_size(type) / width;
-    void *values = count == to.count || count == hone_value_count(to.type, to.count) ? hone_alloc(count, width) : NULL;
+    bool is_whole = count == to.count || count == hone_value_count(to.type, to.count);
+    if (!is_whole && may_be_short)
+        count = HONE_MAX(count, to.count);
+    void *values = is_whole || count == to.count ? hone_alloc(count, width) : NULL;
     void *scalars = NULL;
     if (values && H5Dread(dataset, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, values) >= 0)
         scalars = count == to.count && kind == to.type.kind ? values : lay_out(values, kind, to);
@@ -141,7 +145,7 @@ static bool read_hdf(const struct hone_filling *filling, struct hone_series to, 
     H5Pset_file_locking(access, false, true);
     hid_t file = H5Fopen(fill->file->path, H5F_ACC_RDONLY, access);
     hid_t dataset = H5Dopen2(file, fill->dataset, H5P_DEFAULT);
-    void *scalars = dataset >= 0 ? read_dataset(dataset, to) : NULL;
+    void *scalars = dataset >= 0 ? read_dataset(dataset, to, filling->buffers->problem->is_captured) : NULL;
     H5Dclose(dataset);
     H5Fclose(file);
     H5Pclose(access);

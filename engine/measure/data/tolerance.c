@@ -128,10 +128,13 @@ static struct hone_tolerance default_tolerance(const struct hone_expected *expec
     return tolerance;
 }
 
+/* Integers that race move as far with no nudge as with one, so a reference must repeat them far more closely. */
+static const double doubt_divisor = 256;
+
 /* An integer that has moved may be off by as much as any; one that has not is beyond its bound if it differs at all. */
 static struct hone_tolerance integer_tolerance(const struct hone_expected *expected, uint32_t a)
 {
-    double most = integer_gain * expected->values[a].furthest;
+    double most = integer_gain * ceil(expected->values[a].furthest / (expected->is_in_doubt ? doubt_divisor : 1));
     return (struct hone_tolerance){.gain = most, .outlier_floor = most};
 }
 
