@@ -2,6 +2,7 @@
 #ifndef HONE_CORE_PROBLEM_PROBLEM_H
 #define HONE_CORE_PROBLEM_PROBLEM_H
 
+#include "core/problem/objective.h"
 #include "core/problem/snapshot.h"
 #include "core/problem/source.h"
 #include "core/problem/types.h"
@@ -180,12 +181,7 @@ struct hone_define {
 struct hone_metric {
     const char *name;
     const struct hone_expr *value;
-};
-
-/* `name` is a numeric result column or a metric. */
-struct hone_objective {
-    const char *name;
-    bool maximize;
+    bool is_timed; /* as in struct hone_objective */
 };
 
 /* Where the expected values come from, for outputs that have no `check.reference_fill`. */
@@ -240,9 +236,9 @@ struct hone_problem {
 
     const struct hone_metric *metrics;
     uint32_t metric_count;
-    struct hone_objective objective;
+    struct hone_objectives objectives;
     bool has_objective; /* the file gives one */
-    bool needs_energy;  /* a metric or the objective uses energy or power */
+    bool needs_energy;  /* a metric or an objective uses energy or power */
     struct hone_search_request search;
 
     const struct hone_fingerprint *fingerprints;

@@ -41,6 +41,13 @@ const struct hone_column *hone_column_named(const char *name)
     return NULL;
 }
 
+bool hone_column_is_timed(const struct hone_column *column)
+{
+    return column->offset == offsetof(struct hone_result, time_ms) ||
+           column->offset == offsetof(struct hone_result, energy_j) ||
+           column->offset == offsetof(struct hone_result, power_w);
+}
+
 double hone_column_value(const struct hone_column *column, const struct hone_result *result)
 {
     const void *field = (const char *)result + column->offset;

@@ -72,6 +72,8 @@ extern const size_t hone_column_count;
 
 /* NULL if there is no such column. */
 const struct hone_column *hone_column_named(const char *name);
+/* Whether it is the time, the energy or the power of a run. */
+bool hone_column_is_timed(const struct hone_column *column);
 double hone_column_value(const struct hone_column *column, const struct hone_result *result);
 
 /* Leaves time_ms and sample_count as they are: those go with the samples. */

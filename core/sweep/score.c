@@ -13,16 +13,21 @@ void hone_speedup_bases(const struct hone_sweep *sweep, uint32_t variant, const 
     bases[HONE_SPEEDUP_BASE_FIRST] = hone_layout_case_count(&sweep->layout) > 1 ? first_ok : NULL;
 }
 
-double hone_row_objective(const struct hone_sweep *sweep, const struct hone_row *row)
+double hone_row_value(const struct hone_sweep *sweep, const struct hone_row *row, const char *name)
 {
     if (row->result.status != HONE_STATUS_OK || !(row->result.time_ms > 0) || !isfinite(row->result.time_ms))
         return NAN;
-    const struct hone_column *column = hone_column_named(sweep->objective.name);
+    const struct hone_column *column = hone_column_named(name);
     double value = column ? hone_column_value(column, &row->result) : NAN;
     for (uint32_t i = 0; !column && i < sweep->metric_count; i++)
-        if (strcmp(sweep->metric_names[i], sweep->objective.name) == 0)
+        if (strcmp(sweep->metric_names[i], name) == 0)
             value = row->metrics[i];
     return isfinite(value) ? value : NAN;
+}
+
+double hone_row_objective(const struct hone_sweep *sweep, const struct hone_row *row)
+{
+    return hone_row_value(sweep, row, sweep->objective.name);
 }
 
 /* A ratio says nothing once a value is 0 or below, so there the gain is the relative difference: it is 1 for equal

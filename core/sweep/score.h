@@ -23,7 +23,9 @@ enum hone_speedup_base_kind {
 void hone_speedup_bases(const struct hone_sweep *sweep, uint32_t variant, const hone_choice *voted,
                         const hone_choice *first_ok, const hone_choice *bases[HONE_SPEEDUP_BASE_COUNT]);
 
-/* The value of the sweep's objective in a row; NaN if the row is not `ok` or its time is not positive and finite. */
+/* The value of a column or metric in a row, and that of the sweep's first objective. NaN if the row is not `ok` or its
+ * time is not positive and finite. */
+double hone_row_value(const struct hone_sweep *sweep, const struct hone_row *row, const char *name);
 double hone_row_objective(const struct hone_sweep *sweep, const struct hone_row *row);
 
 /* How many times better one value of the objective is than another. */

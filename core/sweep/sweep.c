@@ -51,7 +51,7 @@ struct hone_sweep *hone_sweep_create(const char *name, const struct hone_layout 
     struct hone_sweep *sweep = hone_alloc(1, sizeof *sweep);
     sweep->name = hone_arena_strdup(&sweep->arena, name);
     sweep->problem_path = "";
-    sweep->objective.name = "time_ms";
+    sweep->objectives = hone_default_objectives;
     hone_sweep_set_layout(sweep, layout);
     return sweep;
 }
@@ -66,8 +66,7 @@ struct hone_sweep *hone_sweep_of_problem(const struct hone_problem *problem, str
 
     sweep->problem_path = hone_arena_strdup(arena, problem->path);
     sweep->settings = settings;
-    sweep->objective.name = hone_arena_strdup(arena, problem->objective.name);
-    sweep->objective.maximize = problem->objective.maximize;
+    sweep->objectives = hone_objectives_copy(&problem->objectives, arena);
     sweep->defaults = copy_optional(arena, defaults, variant_count, configuration_bytes);
     sweep->named_baseline = copy_optional(arena, problem->baseline, 1, configuration_bytes);
     sweep->valid_counts = hone_arena_duplicate(arena, valid_counts, variant_count, sizeof(double));

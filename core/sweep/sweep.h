@@ -90,7 +90,10 @@ struct hone_sweep {
     const double *case_weights; /* as hone_layout_case_weights has them */
     struct hone_settings settings;
     struct hone_shard shard;
-    struct hone_objective objective;
+    union {
+        struct hone_objectives objectives;
+        struct hone_objective objective; /* the first of them */
+    };
     const char *const *metric_names;
     uint32_t metric_count;
     const hone_choice *defaults;       /* a configuration for each variant, one after another; NULL without a problem */
@@ -176,7 +179,7 @@ bool hone_playoff_fits(const struct hone_sweep *sweep, const struct hone_playoff
 /* The defaults of a variant, as a configuration; NULL if the sweep has none. */
 const hone_choice *hone_sweep_defaults(const struct hone_sweep *sweep, uint32_t variant);
 
-/* Whether the objective is the least time. */
+/* Whether the first objective is the least time. */
 bool hone_sweep_is_by_time(const struct hone_sweep *sweep);
 
 /* Whether its results were looked up in a recording rather than measured. */
@@ -199,7 +202,7 @@ void hone_problem_metrics(const struct hone_problem *problem, const struct hone_
                           const struct hone_result *result, double *metrics);
 
 /* Gives the metrics that a replay takes from its recording, which follow the problem's, and to a stored result
- * the columns that an earlier replay may not have read: energy, power and the objective. Zeroed gives none. */
+ * the columns that an earlier replay may not have read: energy, power and the objectives. Zeroed gives none. */
 struct hone_recorded_metrics {
     void (*look_up)(const void *context, const char *model, const hone_choice *point, double *metrics);
     void (*look_up_columns)(const void *context, const char *model, const hone_choice *point,

@@ -17,18 +17,17 @@ static bool computes(const struct hone_problem *problem, const char *metric)
     return false;
 }
 
-/* Without a problem all metrics come from the recording. With one, at most the objective does. */
+/* Without a problem all metrics come from the recording. With one, at most the objectives do. */
 static void choose_metrics(struct hone_playback *playback)
 {
     const struct hone_problem *problem = playback->problem;
     const struct hone_sweep *recording = playback->recording;
-    playback->metric_count = problem ? 0 : recording->metric_count;
-    for (uint32_t m = 0; problem && playback->gives_objective && m < recording->metric_count; m++)
-        if (strcmp(recording->metric_names[m], recording->objective.name) == 0 &&
-            !computes(problem, recording->objective.name)) {
-            playback->first_metric = m;
-            playback->metric_count = 1;
-        }
+    playback->metrics = hone_arena_alloc(&playback->arena, recording->metric_count, sizeof *playback->metrics);
+    for (uint32_t m = 0; playback->gives_objective && m < recording->metric_count; m++) {
+        const char *name = recording->metric_names[m];
+        if (!problem || (hone_objectives_include(&recording->objectives, name) && !computes(problem, name)))
+            playback->metrics[playback->metric_count++] = m;
+    }
 }
 
 bool hone_playback_load(struct hone_playback *playback, const char *path, const struct hone_problem *problem,
@@ -38,7 +37,7 @@ bool hone_playback_load(struct hone_playback *playback, const char *path, const 
     playback->missing = hone_result_blank(HONE_STATUS_UNSUPPORTED);
     playback->missing.message = "the recording does not have this configuration";
     playback->gives_objective = !problem || !problem->has_objective;
-    playback->recording = hone_recording_load(path, playback->gives_objective ? NULL : problem->objective.name, error);
+    playback->recording = hone_recording_load(path, playback->gives_objective ? NULL : &problem->objectives, error);
     if (!playback->recording)
         return false;
     choose_metrics(playback);
@@ -70,9 +69,9 @@ bool hone_playback_match(struct hone_playback *playback, const char *path, const
     return true;
 }
 
-struct hone_objective hone_playback_objective(const struct hone_playback *playback)
+const struct hone_objectives *hone_playback_objectives(const struct hone_playback *playback)
 {
-    return playback->gives_objective ? playback->recording->objective : playback->problem->objective;
+    return playback->gives_objective ? &playback->recording->objectives : &playback->problem->objectives;
 }
 
 void hone_playback_describe(const struct hone_playback *playback, struct hone_sweep *sweep)
@@ -80,14 +79,12 @@ void hone_playback_describe(const struct hone_playback *playback, struct hone_sw
     const struct hone_sweep *recording = playback->recording;
     sweep->settings = recording->settings;
     if (playback->gives_objective)
-        sweep->objective = (struct hone_objective){hone_arena_strdup(&sweep->arena, recording->objective.name),
-                                                   recording->objective.maximize};
+        sweep->objectives = hone_objectives_copy(&recording->objectives, &sweep->arena);
     const char **names = hone_arena_alloc(&sweep->arena, sweep->metric_count + playback->metric_count, sizeof *names);
     for (uint32_t m = 0; m < sweep->metric_count; m++)
         names[m] = sweep->metric_names[m];
     for (uint32_t m = 0; m < playback->metric_count; m++)
-        names[sweep->metric_count++] =
-            hone_arena_strdup(&sweep->arena, recording->metric_names[playback->first_metric + m]);
+        names[sweep->metric_count++] = hone_arena_strdup(&sweep->arena, recording->metric_names[playback->metrics[m]]);
     sweep->metric_names = names;
 }
 
@@ -117,7 +114,7 @@ static void look_up_metrics(const void *context, const char *model_name, const h
     const struct hone_playback *playback = context;
     const struct hone_row *row = find_ok_row(playback, model_name, point);
     for (uint32_t m = 0; m < playback->metric_count; m++)
-        metrics[m] = row ? row->metrics[playback->first_metric + m] : NAN;
+        metrics[m] = row ? row->metrics[playback->metrics[m]] : NAN;
 }
 
 static void look_up_columns(const void *context, const char *model_name, const hone_choice *point,
@@ -129,9 +126,12 @@ static void look_up_columns(const void *context, const char *model_name, const h
         return;
     result->energy_j = row->result.energy_j;
     result->power_w = row->result.power_w;
-    const struct hone_column *column = hone_column_named(hone_playback_objective(playback).name);
-    if (column)
-        hone_column_set(column, result, hone_column_value(column, &row->result));
+    const struct hone_objectives *objectives = hone_playback_objectives(playback);
+    for (uint32_t o = 0; o < objectives->count; o++) {
+        const struct hone_column *column = hone_column_named(objectives->items[o].name);
+        if (column)
+            hone_column_set(column, result, hone_column_value(column, &row->result));
+    }
 }
 
 struct hone_recorded_metrics hone_playback_metrics(const struct hone_playback *playback)

@@ -11,12 +11,12 @@ struct hone_playback {
     const struct hone_problem *problem; /* whose conditions hold in the replay too; may be NULL */
     struct hone_translation to_recording;
     bool gives_objective;
-    uint32_t first_metric, metric_count;  /* those of the recording's that the replay takes over */
+    uint32_t *metrics, metric_count;      /* those of the recording's that the replay takes over */
     struct hone_result missing;           /* for a point that was not recorded */
     struct hone_arena arena, lease_arena; /* the second has what hone_playback_attach last returned */
 };
 
-/* The replay has the objective of the problem, which may be NULL, if that gives one, and else the recording's. */
+/* The replay has the objectives of the problem, which may be NULL, if that gives any, and else the recording's. */
 bool hone_playback_load(struct hone_playback *playback, const char *path, const struct hone_problem *problem,
                         struct hone_error *error);
 
@@ -25,9 +25,9 @@ bool hone_playback_load(struct hone_playback *playback, const char *path, const 
 bool hone_playback_match(struct hone_playback *playback, const char *path, const struct hone_layout *layout,
                          struct hone_error *error);
 
-struct hone_objective hone_playback_objective(const struct hone_playback *playback);
+const struct hone_objectives *hone_playback_objectives(const struct hone_playback *playback);
 
-/* Gives an empty sweep the recording's settings, and what it takes over of its objective and metrics. */
+/* Gives an empty sweep the recording's settings, and what it takes over of its objectives and metrics. */
 void hone_playback_describe(const struct hone_playback *playback, struct hone_sweep *sweep);
 
 /* The source of those metrics' values. */

@@ -112,16 +112,16 @@ static bool make_strategy_setups(struct hone_sweep_setup *setup, struct hone_err
     const char *const *paths = request->warm_start_paths;
     size_t path_count = request->warm_start_count, source_count = path_count;
     struct hone_sweep **sources = hone_alloc(path_count + 1, sizeof(struct hone_sweep *));
-    struct hone_objective objective =
-        setup->playback.recording ? hone_playback_objective(&setup->playback) : setup->problem->objective;
+    const struct hone_objectives *objectives =
+        setup->playback.recording ? hone_playback_objectives(&setup->playback) : &setup->problem->objectives;
     bool done = true;
     for (size_t i = 0; done && i < path_count; i++)
-        done = (sources[i] = hone_recording_load(paths[i], objective.name, error)) != NULL;
+        done = (sources[i] = hone_recording_load(paths[i], objectives, error)) != NULL;
     /* After an edit the old times no longer hold, but they still say where to look first. */
     if (request->fresh && !path_count && hone_strategy_learns(setup->strategy))
         source_count += (sources[0] = hone_store_load_predecessor(setup->store_path)) != NULL;
     for (size_t i = 0; done && i < source_count; i++)
-        hone_hints_prefer_objective(sources[i], objective);
+        hone_hints_prefer_objective(sources[i], objectives->items[0]);
 
     size_t hint_count = 0;
     setup->strategy_setups = hone_arena_alloc(&setup->arena, setup->variant_count, sizeof *setup->strategy_setups);

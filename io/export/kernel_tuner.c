@@ -70,9 +70,11 @@ static json_t *entry_of(const struct hone_sweep *sweep, const struct hone_row *r
             entry = NULL;
         }
     json_object_update_new(entry, outcome);
-    const struct hone_column *objective = hone_column_named(hone_tuners_objective(sweep));
-    if (objective && row->result.status == HONE_STATUS_OK && !json_object_get(entry, objective->name))
-        json_object_set_new(entry, objective->name, hone_json_real(hone_column_value(objective, &row->result)));
+    for (uint32_t o = 0; row->result.status == HONE_STATUS_OK && o < sweep->objectives.count; o++) {
+        const struct hone_column *column = hone_tuners_column(&sweep->objectives.items[o]);
+        if (column && !json_object_get(entry, column->name))
+            json_object_set_new(entry, column->name, hone_json_real(hone_column_value(column, &row->result)));
+    }
     for (uint32_t m = 0; entry && m < sweep->metric_count; m++)
         if (isfinite(row->metrics[m]) && !json_object_get(entry, sweep->metric_names[m]))
             json_object_set_new(entry, sweep->metric_names[m], json_real(row->metrics[m]));
@@ -96,7 +98,10 @@ static void append_head(const struct hone_sweep *sweep, struct hone_bytes *text)
     append_member("kernel_name", kernel_name(sweep), text);
     append_member("tune_params_keys", names, text);
     append_member("tune_params", hone_tuners_values(&sweep->layout), text);
-    append_member("objective", hone_json_text(hone_tuners_objective(sweep)), text);
+    json_t *objectives = hone_tuners_objectives(sweep);
+    append_member("objective", json_incref(sweep->objectives.count > 1 ? objectives : json_array_get(objectives, 0)),
+                  text);
+    json_decref(objectives);
     hone_tuners_append_direction(sweep, text);
     hone_bytes_puts(text, "\"cache\": {");
 }

@@ -15,12 +15,14 @@ static void add_measurement(json_t *measurements, const char *name, double value
 static json_t *measurements_of(const struct hone_sweep *sweep, const struct hone_row *row)
 {
     json_t *measurements = json_array();
-    const struct hone_column *objective = hone_column_named(hone_tuners_objective(sweep));
     if (row->result.status != HONE_STATUS_OK)
         return measurements;
     add_measurement(measurements, "time", row->result.time_ms, "ms");
-    if (objective)
-        add_measurement(measurements, objective->name, hone_column_value(objective, &row->result), "");
+    for (uint32_t o = 0; o < sweep->objectives.count; o++) {
+        const struct hone_column *column = hone_tuners_column(&sweep->objectives.items[o]);
+        if (column)
+            add_measurement(measurements, column->name, hone_column_value(column, &row->result), "");
+    }
     for (uint32_t m = 0; m < sweep->metric_count; m++)
         add_measurement(measurements, sweep->metric_names[m], row->metrics[m], "");
     return measurements;
@@ -34,7 +36,7 @@ static json_t *result_of(const struct hone_sweep *sweep, const struct hone_row *
     json_object_set_new(entry, "device", hone_json_text(sweep->models[row->model].model));
     json_object_set_new(entry, "invalidity", json_string(hone_t4_invalidities[result->status]));
     json_object_set_new(entry, "correctness", json_integer(result->status == HONE_STATUS_OK));
-    json_object_set_new(entry, "objectives", json_pack("[o]", hone_json_text(hone_tuners_objective(sweep))));
+    json_object_set_new(entry, "objectives", hone_tuners_objectives(sweep));
     json_object_set_new(entry, "measurements", measurements_of(sweep, row));
     json_object_set_new(entry, "times",
                         json_pack("{so so so}", "compilation_time", hone_tuners_duration(result->compile_ms),

@@ -14,15 +14,33 @@ json_t *hone_tuners_values(const struct hone_layout *layout)
     return values;
 }
 
-const char *hone_tuners_objective(const struct hone_sweep *sweep)
+static const char *name_of(const struct hone_objective *objective)
 {
-    return strcmp(sweep->objective.name, "time_ms") == 0 ? "time" : sweep->objective.name;
+    return strcmp(objective->name, "time_ms") == 0 ? "time" : objective->name;
+}
+
+json_t *hone_tuners_objectives(const struct hone_sweep *sweep)
+{
+    json_t *names = json_array();
+    for (uint32_t o = 0; o < sweep->objectives.count; o++)
+        json_array_append_new(names, hone_json_text(name_of(&sweep->objectives.items[o])));
+    return names;
+}
+
+const struct hone_column *hone_tuners_column(const struct hone_objective *objective)
+{
+    return hone_column_named(name_of(objective));
 }
 
 void hone_tuners_append_direction(const struct hone_sweep *sweep, struct hone_bytes *text)
 {
-    if (!hone_sweep_is_by_time(sweep))
-        hone_bytes_printf(text, "\"" HONE_DIRECTION_KEY "\": %s,\n", sweep->objective.maximize ? "true" : "false");
+    bool is_list = sweep->objectives.count > 1;
+    if (!is_list && hone_sweep_is_by_time(sweep))
+        return;
+    hone_bytes_printf(text, "\"" HONE_DIRECTION_KEY "\": %s", is_list ? "[" : "");
+    for (uint32_t o = 0; o < sweep->objectives.count; o++)
+        hone_bytes_printf(text, "%s%s", o ? ", " : "", sweep->objectives.items[o].maximize ? "true" : "false");
+    hone_bytes_puts(text, is_list ? "],\n" : ",\n");
 }
 
 json_t *hone_tuners_samples(const struct hone_result *result)

@@ -24,10 +24,13 @@ json_t *hone_tuners_extra(const struct hone_result *result);
 /* Warns of the rows outside the space. They are left out, as another tuner would let them win. */
 void hone_tuners_warn_of_left_out(struct hone_export *export);
 
-/* The objective's name in their files, where time_ms is `time`. */
-const char *hone_tuners_objective(const struct hone_sweep *sweep);
+/* The list of the objectives' names in their files, where time_ms is `time`. */
+json_t *hone_tuners_objectives(const struct hone_sweep *sweep);
 
-/* Appends a member and a comma that give the objective's direction, unless that is the least time. */
+/* The result column of an objective, which their files have as a figure; NULL for the time and for a metric. */
+const struct hone_column *hone_tuners_column(const struct hone_objective *objective);
+
+/* Appends a member and a comma that give the objectives' directions, unless there is only the least time. */
 void hone_tuners_append_direction(const struct hone_sweep *sweep, struct hone_bytes *text);
 
 #endif

@@ -97,7 +97,7 @@ static bool read_sections(struct hone_t1 *reader, enum hone_read_depth depth)
     problem->path = problem->snapshot.files[0].name;
     const char *name = basename(problem->path), *dot = strrchr(name, '.');
     problem->name = hone_arena_strndup(reader->arena, name, dot && dot > name ? (size_t)(dot - name) : strlen(name));
-    problem->objective.name = "time_ms";
+    problem->objectives = hone_default_objectives;
 
     return parse(reader) && hone_t1_read_dimensions(reader) && hone_t1_open_scope(reader) &&
            hone_t1_read_conditions(reader) &&

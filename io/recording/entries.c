@@ -11,6 +11,10 @@
 #include "io/recording/objective.h"
 #include "io/recording/vocabulary.h"
 
+enum {
+    MOST_FIGURES = 2 * HONE_MAX_OBJECTIVES,
+};
+
 struct reading {
     const struct hone_document *document;
     bool is_cache;
@@ -22,9 +26,14 @@ struct reading {
     hone_choice *points;   /* likewise, in one block */
     size_t row_count;
     bool rows_are_runs;
-    const char *wanted;
+    const struct hone_objectives *wanted; /* may be NULL */
     const char *kernel;
-    json_t *objectives; /* of the entries that ran */
+    struct hone_objectives objectives; /* of the first entry that ran; none before it */
+    const char *stray_objective;       /* the first of a later entry that has others, or NULL */
+    const char *figures[MOST_FIGURES]; /* the names of those objectives and of the wanted ones, but for the time */
+    bool has_values[MOST_FIGURES];     /* in some entry */
+    uint32_t figure_count;
+    const double *no_metrics; /* which the rows that failed share */
 };
 
 static bool add_parameter(struct reading *reading, const char *name, const json_t *declared, struct hone_error *error)
@@ -105,25 +114,63 @@ static bool is_of_one_kernel(struct reading *reading, const char *kernel, struct
                      kernel, reading->kernel);
 }
 
-/* The entry's value of that name, which also goes into a result column of that name. */
-static double take_figure(struct hone_recorded_entry *entry, const char *name)
+/* `figure_count` if it is not one. */
+static uint32_t find_figure(const struct reading *reading, const char *name)
 {
-    double value = entry->result.status == HONE_STATUS_OK ? hone_entry_figure(entry, name) : NAN;
-    const struct hone_column *column = isnan(value) ? NULL : hone_column_named(name);
-    if (column)
-        hone_column_set(column, &entry->result, value);
-    return value;
+    uint32_t f = 0;
+    while (f < reading->figure_count && strcmp(reading->figures[f], name) != 0)
+        f++;
+    return f;
 }
 
-/* The values of the entry's objective and of the wanted one. Most files have neither, and their rows share these. */
-static const double *take_metrics(struct reading *reading, struct hone_recorded_entry *entry, const char *objective)
+/* Those that are in no column become the sweep's metrics. */
+static void name_figures(struct reading *reading, const struct hone_objectives *objectives)
 {
-    static const double none[] = {NAN, NAN};
-    bool is_by_time = !objective || strcmp(objective, "time") == 0;
-    double values[] = {is_by_time ? NAN : take_figure(entry, objective), take_figure(entry, reading->wanted)};
-    return isnan(values[0]) && isnan(values[1])
-               ? none
-               : hone_arena_duplicate(&reading->sweep->arena, values, 1, sizeof values);
+    struct hone_sweep *sweep = reading->sweep;
+    const char **metric_names = (const char **)sweep->metric_names;
+    for (uint32_t o = 0; objectives && o < objectives->count; o++) {
+        const char *name = hone_arena_strdup(&sweep->arena, objectives->items[o].name);
+        if (strcmp(name, "time_ms") == 0 || find_figure(reading, name) < reading->figure_count)
+            continue;
+        reading->figures[reading->figure_count++] = name;
+        if (!hone_column_named(name))
+            metric_names[sweep->metric_count++] = name;
+    }
+}
+
+/* For an entry that ran. */
+static bool note_objectives(struct reading *reading, const struct hone_recorded_entry *entry, struct hone_error *error)
+{
+    struct hone_objectives named;
+    if (!hone_objectives_named(entry->objectives, &named, error))
+        return false;
+    if (!reading->objectives.count) {
+        reading->objectives = hone_objectives_copy(&named, &reading->sweep->arena);
+        name_figures(reading, &named);
+        name_figures(reading, reading->wanted);
+    }
+    for (uint32_t o = 0; o < named.count && !reading->stray_objective; o++)
+        if (!hone_objectives_include(&reading->objectives, named.items[o].name))
+            reading->stray_objective = hone_arena_strdup(&reading->sweep->arena, named.items[o].name);
+    return true;
+}
+
+/* Puts each figure of an entry that ran into the column of its name, or else among the metrics that it returns. */
+static const double *take_figures(struct reading *reading, struct hone_recorded_entry *entry)
+{
+    struct hone_sweep *sweep = reading->sweep;
+    double *metrics =
+        sweep->metric_count ? hone_arena_alloc(&sweep->arena, sweep->metric_count, sizeof *metrics) : NULL;
+    for (uint32_t f = 0, m = 0; f < reading->figure_count; f++) {
+        const struct hone_column *column = hone_column_named(reading->figures[f]);
+        double value = hone_entry_figure(entry, reading->figures[f]);
+        reading->has_values[f] |= !isnan(value);
+        if (column && !isnan(value))
+            hone_column_set(column, &entry->result, value);
+        else if (!column && metrics)
+            metrics[m++] = value;
+    }
+    return metrics;
 }
 
 static bool add_row(struct reading *reading, struct hone_recorded_entry *entry, struct hone_error *error)
@@ -132,16 +179,16 @@ static bool add_row(struct reading *reading, struct hone_recorded_entry *entry, 
     hone_choice *point = NULL;
     if (!is_of_one_kernel(reading, entry->kernel, error) || !read_point(reading, entry->configuration, &point, error))
         return false;
-    const char *objective = hone_first_objective(entry->objectives);
-    double value = hone_entry_figure(entry, objective);
+    double value = hone_entry_figure(entry, hone_first_objective(entry->objectives));
     if (entry->result.status == HONE_STATUS_OK && fabs(value) >= HONE_FAILURE_MARK) {
         entry->result = hone_result_blank(HONE_STATUS_CRASH);
         entry->result.message = hone_arena_format(&entry->arena, "recorded as %g", value);
     }
-    if (entry->result.status == HONE_STATUS_OK)
-        hone_objectives_add(reading->objectives, entry->objectives);
+    bool ran = entry->result.status == HONE_STATUS_OK;
+    if (ran && !note_objectives(reading, entry, error))
+        return false;
     reading->rows_are_runs |= entry->is_one_run;
-    const double *metrics = take_metrics(reading, entry, objective);
+    const double *metrics = ran ? take_figures(reading, entry) : reading->no_metrics;
     struct hone_device_info device = {0};
     hone_copy_text(device.model, sizeof device.model, entry->device ? entry->device : "");
     reading->rows[reading->row_count++] = (struct hone_row){hone_sweep_add_model(sweep, &device), true, point,
@@ -244,43 +291,38 @@ static void hand_over_rows(struct reading *reading)
         rows[i].point = (const hone_choice *)hone_keyset_key(&sweep->keys, i) + 1;
 }
 
-/* Leaves `objective` as it is on failure. */
-static bool find_objective(const struct reading *reading, struct hone_objective *objective, struct hone_error *error)
+/* Leaves the sweep's as they are on failure, or if no entry ran. */
+static bool adopt_objectives(struct reading *reading, struct hone_error *error)
 {
-    struct hone_sweep *sweep = reading->sweep;
-    const char *name;
-    if (!hone_objectives_only(reading->objectives, &name, error))
-        return false;
-    bool has_values = strcmp(name, "time_ms") == 0, maximize;
-    for (size_t i = 0; i < sweep->row_count && !has_values; i++)
-        has_values = !isnan(sweep->rows[i].metrics[0]);
-    if (!has_values)
+    struct hone_objectives *objectives = &reading->objectives;
+    if (reading->stray_objective)
         return hone_fail(error, HONE_FAULT_INPUT,
-                         "no entry has a number for its objective %.200s; change that to one that they have, such as "
-                         "\"time\"",
-                         name);
-    if (!hone_objective_direction(name, json_object_get(reading->document->head, HONE_DIRECTION_KEY), &maximize, error))
+                         "only some entries have the objective %.200s, so there is no one winner; give all the same "
+                         "objectives, or replay it with a problem that has an Objective",
+                         reading->stray_objective);
+    for (uint32_t f = 0; f < reading->figure_count; f++)
+        if (!reading->has_values[f] && hone_objectives_include(objectives, reading->figures[f]))
+            return hone_fail(error, HONE_FAULT_INPUT,
+                             "no entry has a number for its objective %.200s; change that to one that they have, such "
+                             "as \"time\"",
+                             reading->figures[f]);
+    if (!hone_objectives_direct(objectives, json_object_get(reading->document->head, HONE_DIRECTION_KEY), error))
         return false;
-    *objective = (struct hone_objective){hone_arena_strdup(&sweep->arena, name), maximize};
+    if (objectives->count)
+        reading->sweep->objectives = *objectives;
     return true;
 }
 
-/* Of the two values of each row, those that are in no column become the sweep's metrics. */
-static void name_metrics(struct hone_sweep *sweep, const char *wanted)
+static const double *no_metrics(struct hone_arena *arena)
 {
-    const char **names = hone_arena_alloc(&sweep->arena, 2, sizeof *names);
-    sweep->metric_names = names;
-    if (!hone_column_named(sweep->objective.name))
-        names[sweep->metric_count++] = sweep->objective.name;
-    else
-        for (size_t i = 0; i < sweep->row_count; i++)
-            sweep->rows[i].metrics++;
-    if (wanted && !hone_column_named(wanted) && strcmp(wanted, sweep->objective.name) != 0)
-        names[sweep->metric_count++] = hone_arena_strdup(&sweep->arena, wanted);
+    double *metrics = hone_arena_alloc(arena, MOST_FIGURES, sizeof *metrics);
+    for (size_t m = 0; m < MOST_FIGURES; m++)
+        metrics[m] = NAN;
+    return metrics;
 }
 
-struct hone_sweep *hone_sweep_of_document(struct hone_document *document, const char *name, const char *wanted,
-                                          struct hone_error *error)
+struct hone_sweep *hone_sweep_of_document(struct hone_document *document, const char *name,
+                                          const struct hone_objectives *wanted, struct hone_error *error)
 {
     if (!document->list_name) {
         hone_fail(error, HONE_FAULT_INPUT,
@@ -291,6 +333,7 @@ struct hone_sweep *hone_sweep_of_document(struct hone_document *document, const 
     struct hone_sweep *sweep = hone_sweep_create(name, &(struct hone_layout){0});
     sweep->state = HONE_STATE_COMPLETE;
     sweep->settings.verify = true;
+    sweep->metric_names = hone_arena_alloc(&sweep->arena, MOST_FIGURES, sizeof *sweep->metric_names);
     struct reading reading = {
         .document = document,
         .is_cache = is_cache,
@@ -298,7 +341,7 @@ struct hone_sweep *hone_sweep_of_document(struct hone_document *document, const 
                       : strcmp(document->list_name, "results") == 0 ? hone_entry_of_t4
                                                                     : hone_entry_of_ktt,
         .sweep = sweep,
-        .objectives = json_object(),
+        .no_metrics = no_metrics(&sweep->arena),
         .rows = hone_alloc(document->entry_count, sizeof *reading.rows),
         .wanted = wanted,
     };
@@ -307,12 +350,10 @@ struct hone_sweep *hone_sweep_of_document(struct hone_document *document, const 
     if (done) {
         make_layout(&reading);
         hand_over_rows(&reading);
-        done = find_objective(&reading, &sweep->objective, wanted ? NULL : error) || wanted;
-        name_metrics(sweep, wanted);
+        done = adopt_objectives(&reading, wanted ? NULL : error) || wanted;
     }
     for (uint32_t d = 0; d < reading.dimension_count; d++)
         hone_recorded_dimension_free(&reading.dimensions[d]);
-    json_decref(reading.objectives);
     free(reading.rows);
     free(reading.points);
     if (!done)

@@ -6,7 +6,7 @@
 #include "io/recording/document.h"
 
 /* `wanted` is as for hone_recording_load. It frees the document's text. A message starts with the place in the file. */
-struct hone_sweep *hone_sweep_of_document(struct hone_document *document, const char *name, const char *wanted,
-                                          struct hone_error *error);
+struct hone_sweep *hone_sweep_of_document(struct hone_document *document, const char *name,
+                                          const struct hone_objectives *wanted, struct hone_error *error);
 
 #endif

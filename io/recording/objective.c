@@ -11,6 +11,7 @@ static const char lower_is_better_names[] =
     "^((run|kernel|execution|total)_?)?(time|duration)(_[mun]?s)?$";
 static const char higher_is_better_names[] =
     "^[kmgtp]?(flops?|ops?|i?b)(/|_per_)(s|w|j|watt|joule)$|^([kmgtp]?flops|throughput|bandwidth|fitness)$";
+static const char error_names[] = "^((max|mean|rms|abs|absolute|rel|relative)_)*error$";
 
 static bool matches(const char *pattern, const char *name)
 {
@@ -28,34 +29,47 @@ const char *hone_first_objective(const json_t *names)
     return name && *name ? name : NULL;
 }
 
-void hone_objectives_add(json_t *set, const json_t *names)
+bool hone_objectives_named(const json_t *names, struct hone_objectives *objectives, struct hone_error *error)
 {
+    if (json_array_size(names) > HONE_MAX_OBJECTIVES)
+        return hone_fail(error, HONE_FAULT_INPUT, "it has %zu objectives, and the limit is %d; remove some",
+                         json_array_size(names), HONE_MAX_OBJECTIVES);
+    *objectives = (struct hone_objectives){0};
     for (size_t i = 0; i < HONE_MAX(json_array_size(names), 1); i++) {
         const char *name = hone_first_objective(i ? json_array_get(names, i) : names);
-        json_object_set_new(set, !name || strcmp(name, "time") == 0 ? "time_ms" : name, json_null());
+        name = !name || strcmp(name, "time") == 0 ? "time_ms" : name;
+        if (!hone_objectives_include(objectives, name))
+            objectives->items[objectives->count++].name = name;
     }
+    return true;
 }
 
-bool hone_objectives_only(json_t *set, const char **name, struct hone_error *error)
+/* One flag for several objectives counts only for those whose names do not tell. */
+static const json_t *stated_direction(const json_t *flags, const struct hone_objectives *objectives, uint32_t o)
 {
-    void *first = json_object_iter(set), *second = json_object_iter_next(set, first);
-    *name = first ? json_object_iter_key(first) : "time_ms";
-    return !second || hone_fail(error, HONE_FAULT_INPUT,
-                                "it has several objectives, such as %.200s and %.200s, and so no one winner; keep one "
-                                "of them, or replay it with a problem that has an Objective",
-                                *name, json_object_iter_key(second));
+    const struct hone_objective *objective = &objectives->items[o];
+    if (json_is_array(flags))
+        return json_array_get(flags, o);
+    if (json_is_object(flags))
+        return json_object_get(flags, objective->name);
+    return objectives->count > 1 && objective->is_timed ? NULL : flags;
 }
 
-bool hone_objective_direction(const char *name, const json_t *higher_is_better, bool *maximize,
-                              struct hone_error *error)
+bool hone_objectives_direct(struct hone_objectives *objectives, const json_t *higher_is_better,
+                            struct hone_error *error)
 {
-    if (json_is_array(higher_is_better))
-        higher_is_better = json_array_get(higher_is_better, 0);
-    bool is_stated = json_is_boolean(higher_is_better);
-    *maximize = is_stated ? json_is_true(higher_is_better) : matches(higher_is_better_names, name);
-    return is_stated || *maximize || matches(lower_is_better_names, name) ||
-           hone_fail(error, HONE_FAULT_INPUT,
-                     "it does not say whether more or less of its objective %.200s is better; add \"" HONE_DIRECTION_KEY
-                     "\": true or false to the file's outermost object",
-                     name);
+    for (uint32_t o = 0; o < objectives->count; o++) {
+        struct hone_objective *objective = &objectives->items[o];
+        bool is_rate = matches(higher_is_better_names, objective->name);
+        objective->is_timed = is_rate || matches(lower_is_better_names, objective->name);
+        const json_t *stated = stated_direction(higher_is_better, objectives, o);
+        objective->maximize = json_is_boolean(stated) ? json_is_true(stated) : is_rate;
+        if (!json_is_boolean(stated) && !objective->is_timed && !matches(error_names, objective->name))
+            return hone_fail(
+                error, HONE_FAULT_INPUT,
+                "it does not say whether more or less of its objective %.200s is better; add \"" HONE_DIRECTION_KEY
+                "\": %s to the file's outermost object",
+                objective->name, objectives->count > 1 ? "[true or false for each objective]" : "true or false");
+    }
+    return true;
 }

@@ -5,18 +5,18 @@
 #include <jansson.h>
 
 #include "core/base/error.h"
+#include "core/problem/objective.h"
 
 /* `names` is a name or a list of names. NULL if it has none. */
 const char *hone_first_objective(const json_t *names);
 
-/* Adds an entry's objectives to the keys of an object. "time", which is also what no name means, is `time_ms`. */
-void hone_objectives_add(json_t *set, const json_t *names);
+/* An entry's objectives, without directions; their names point into `names`. "time", which is also what no name means,
+ * is `time_ms`. Fails if there are too many. */
+bool hone_objectives_named(const json_t *names, struct hone_objectives *objectives, struct hone_error *error);
 
-/* Fails if the set has several. The name stays in it. */
-bool hone_objectives_only(json_t *set, const char **name, struct hone_error *error);
-
-/* Fails if neither `higher_is_better`, which may be NULL or a list, nor the name tells the direction. */
-bool hone_objective_direction(const char *name, const json_t *higher_is_better, bool *maximize,
-                              struct hone_error *error);
+/* Sets the directions. `higher_is_better` may be NULL, a flag, a list of flags or an object of them by name. Fails if
+ * neither that nor an objective's name tells. */
+bool hone_objectives_direct(struct hone_objectives *objectives, const json_t *higher_is_better,
+                            struct hone_error *error);
 
 #endif

@@ -37,7 +37,7 @@ static const char *name_of(const char *path, struct hone_arena *arena)
     return name;
 }
 
-static struct hone_sweep *load_json(const char *path, const char *wanted, struct hone_error *error)
+static struct hone_sweep *load_json(const char *path, const struct hone_objectives *wanted, struct hone_error *error)
 {
     struct hone_document document = {0};
     struct hone_arena arena = {0};
@@ -95,7 +95,7 @@ static uint64_t digest_of(const struct hone_sweep *sweep)
     return digest;
 }
 
-struct hone_sweep *hone_recording_load(const char *path, const char *wanted, struct hone_error *error)
+struct hone_sweep *hone_recording_load(const char *path, const struct hone_objectives *wanted, struct hone_error *error)
 {
     struct hone_sweep *sweep = is_hdf5(path) ? hone_store_load(path, error) : load_json(path, wanted, error);
     if (!sweep)

@@ -8,9 +8,10 @@
  * only if its time is one that a kernel can take. Every model gets a name. The sweep's fingerprints identify the
  * recording.
  *
- * Without `wanted` the sweep has the recorded objective, and a file that names no winner is refused. A caller with an
- * objective of its own gives that name: the sweep then also has the recorded values of that name, as a column or a
- * metric, and is by time if the file names no winner. */
-struct hone_sweep *hone_recording_load(const char *path, const char *wanted, struct hone_error *error);
+ * Without `wanted` the sweep has the recorded objectives, and a file that names no winner is refused. A caller with
+ * objectives of its own gives those: the sweep then also has the recorded values of their names, as columns or
+ * metrics, and is by time if the file names no winner. */
+struct hone_sweep *hone_recording_load(const char *path, const struct hone_objectives *wanted,
+                                       struct hone_error *error);
 
 #endif

@@ -246,6 +246,16 @@ static bool differ(double a, double b)
     return a != b && !(isnan(a) && isnan(b));
 }
 
+static bool objectives_differ(const struct hone_sweep *sweep, const struct hone_row *a, const struct hone_row *b)
+{
+    bool any = false;
+    for (uint32_t o = 0; o < sweep->objectives.count; o++) {
+        const char *name = sweep->objectives.items[o].name;
+        any |= differ(hone_row_value(sweep, a, name), hone_row_value(sweep, b, name));
+    }
+    return any;
+}
+
 static bool *playoff_void_flag(const struct hone_mapping *mapping, uint32_t model, uint32_t variant)
 {
     return &mapping->playoff_void[(size_t)model * hone_layout_variant_count(&mapping->sweep->layout) + variant];
@@ -264,8 +274,7 @@ bool hone_mapping_row(struct hone_mapping *mapping, struct hone_row *row, double
     for (const struct hone_column *column = hone_columns;
          mapping->recorded.look_up_columns && column < hone_columns + hone_column_count; column++)
         changed |= differ(hone_column_value(column, &row->result), hone_column_value(column, &before.result));
-    if (changed && row->in_space &&
-        (!before.in_space || differ(hone_row_objective(sweep, row), hone_row_objective(sweep, &before))))
+    if (changed && row->in_space && (!before.in_space || objectives_differ(sweep, row, &before)))
         *playoff_void_flag(mapping, row->model, hone_layout_variant(&sweep->layout, row->point)) = true;
     return changed;
 }
@@ -306,11 +315,10 @@ static bool map_variant(const struct hone_mapping *mapping, uint32_t old_variant
 void hone_mapping_playoff(struct hone_mapping *mapping, const struct hone_playoff *old_playoff)
 {
     struct hone_sweep *sweep = mapping->sweep;
-    const struct hone_objective *objective = &sweep->objective, *old_objective = &mapping->old->objective;
     struct hone_entrant *entrants =
         hone_arena_duplicate(&mapping->arena, old_playoff->entrants, old_playoff->entrant_count, sizeof *entrants);
     struct hone_playoff playoff = {mapping->models[old_playoff->model], 0, entrants, old_playoff->entrant_count};
-    if (strcmp(objective->name, old_objective->name) != 0 || objective->maximize != old_objective->maximize ||
+    if (!hone_objectives_equal(&sweep->objectives, &mapping->old->objectives) ||
         !map_variant(mapping, old_playoff->variant, &playoff.variant) ||
         !has_same_defaults(mapping, old_playoff->variant, playoff.variant) ||
         *playoff_void_flag(mapping, playoff.model, playoff.variant))

@@ -18,7 +18,7 @@ struct hone_mapping {
     const struct hone_problem *problem;  /* the sweep's; may be NULL */
     struct hone_recorded_metrics recorded;
     double *old_metrics; /* of one row, in the sweep's order */
-    bool *playoff_void;  /* by model and variant: a row has returned to the space, or its objective has changed */
+    bool *playoff_void;  /* by model and variant: a row has returned to the space, or an objective has changed */
     struct hone_arena arena;
 };
 
@@ -35,7 +35,7 @@ bool hone_mapping_point(const struct hone_mapping *mapping, const hone_choice *o
  * problem nor the recording gives are kept by name. */
 bool hone_mapping_row(struct hone_mapping *mapping, struct hone_row *row, double *metrics);
 
-/* After the rows, adds an old playoff to the sweep, if it has the same objective, cases, weights and defaults, each
+/* After the rows, adds an old playoff to the sweep, if it has the same objectives, cases, weights and defaults, each
  * entrant's row is in the space, and no row has voided it. Whether the search has gained rows is for the caller to
  * see. */
 void hone_mapping_playoff(struct hone_mapping *mapping, const struct hone_playoff *old_playoff);

@@ -63,7 +63,7 @@ static struct hone_sweep *copy_description(const struct hone_sweep *from)
                                    .baseline = from->named_baseline,
                                    .metrics = metrics,
                                    .metric_count = from->metric_count,
-                                   .objective = from->objective,
+                                   .objectives = from->objectives,
                                    .fingerprints = from->fingerprints,
                                    .fingerprint_count = from->fingerprint_count};
     struct hone_sweep *sweep = hone_sweep_of_problem(&problem, from->settings, from->defaults, from->valid_counts);

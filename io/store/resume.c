@@ -103,8 +103,7 @@ static bool has_same_description(const struct hone_sweep *sweep, const struct ho
     bool same = sweep->snapshot.count == old->snapshot.count && sweep->metric_count == old->metric_count &&
                 sweep->fingerprint_count == old->fingerprint_count && sweep->shard.count == old->shard.count &&
                 sweep->dependencies.count == old->dependencies.count &&
-                sweep->objective.maximize == old->objective.maximize &&
-                strcmp(sweep->objective.name, old->objective.name) == 0;
+                hone_objectives_equal(&sweep->objectives, &old->objectives);
     for (uint32_t m = 0; same && m < sweep->metric_count; m++)
         same = strcmp(sweep->metric_names[m], old->metric_names[m]) == 0;
     for (size_t f = 1; same && f < sweep->snapshot.count; f++)

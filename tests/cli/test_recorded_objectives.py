@@ -58,7 +58,7 @@ def test_a_direction_is_never_guessed(write):
     assert winner(replay(write("GB/s", objective_higher_is_better=False), "--fresh")) == LEAST
 
 
-@pytest.mark.parametrize(("objective", "cause"), [(["time", "energy"], "several objectives"), ("cost", "no entry has")])
+@pytest.mark.parametrize(("objective", "cause"), [(["time", "cost"], "no entry has"), ("cost", "no entry has")])
 def test_a_recording_without_one_winner_needs_a_problem_with_an_objective(objective, cause):
     recording = cache("energy", objective=objective)
     assert cause in hone("tune", "--replay", recording, code=2).stderr
@@ -151,7 +151,7 @@ def test_a_recording_without_times_is_refused_for_that():
         ("GB/s", "GB/s", {"Name": "score"}, GREATEST),
         ("GB/s", "GB/s", {"Name": "registers"}, GREATEST),
         ("quality", "quality", {"Name": "score"}, FASTEST),
-        ("GB/s", ["GB/s", "time"], {"Name": "score"}, FASTEST),
+        ("GB/s", ["GB/s", "time"], {"Name": "score"}, GREATEST),
     ],
 )
 def test_a_warm_start_ranks_by_the_problems_objective_or_its_own_or_time(name, recorded, objective, first):

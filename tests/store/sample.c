@@ -116,7 +116,7 @@ struct hone_sweep *rich_sweep(void)
         .baseline = (const hone_choice[]){0, 0, 0, 0},
         .metrics = (const struct hone_metric[]){{.name = "GB/s"}, {.name = "device"}},
         .metric_count = 2,
-        .objective = {"GB/s", true},
+        .objectives = {{{"GB/s", true, true}}, 1},
         .fingerprints =
             (const struct hone_fingerprint[]){{"the kernel", UINT64_MAX, false}, {"the size at N=16", 7, true}},
         .fingerprint_count = 2,

@@ -314,7 +314,7 @@ TEST(metrics_use_results_and_each_other)
                           "'Metrics': {'rate': 'ProblemSize[0] * B / time_ms', 'GB/s': 'rate / 2', 'broken': '1 / "
                           "registers', 'w': 'power_w'},"
                           "'Objective': {'Name': 'GB/s', 'Direction': 'Maximize'}");
-    assert_true(problem->needs_energy && problem->objective.maximize);
+    assert_true(problem->needs_energy && problem->objectives.items[0].maximize);
     struct hone_result result = hone_result_blank(HONE_STATUS_OK);
     result.time_ms = 4;
     double metrics[4];

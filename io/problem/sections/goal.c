@@ -120,6 +120,18 @@ static bool is_energy(const char *column)
     return strcmp(column, "energy_j") == 0 || strcmp(column, "power_w") == 0;
 }
 
+static void note_uses(struct hone_problem *problem, struct hone_metric *metric)
+{
+    for (uint32_t c = 0; c < hone_column_count; c++)
+        if (hone_expr_uses(metric->value, problem->column_slot + c, 1)) {
+            problem->needs_energy |= is_energy(hone_columns[c].name);
+            metric->is_timed |= hone_column_is_timed(&hone_columns[c]);
+        }
+    for (uint32_t m = 0; m < problem->metric_count; m++)
+        metric->is_timed |= problem->metrics[m].is_timed &&
+                            hone_expr_uses(metric->value, problem->column_slot + (uint32_t)hone_column_count + m, 1);
+}
+
 static bool read_metrics(struct hone_t1 *reader)
 {
     struct hone_problem *problem = reader->problem;
@@ -144,44 +156,72 @@ static bool read_metrics(struct hone_t1 *reader)
             !hone_t1_need(reader, map, metric->name, "\"1 / time_ms\"") ||
             !hone_t1_expr(reader, hone_t1_member(reader, map, metric->name), &scope, &metric->value))
             return false;
-        for (uint32_t c = 0; c < hone_column_count; c++)
-            problem->needs_energy |=
-                is_energy(hone_columns[c].name) && hone_expr_uses(metric->value, problem->column_slot + c, 1);
+        note_uses(problem, metric);
         names[scope.name_count++] = (struct hone_name){metric->name, .slot = problem->slot_count++};
         problem->metric_count++;
     }
     return true;
 }
 
-static bool read_objective(struct hone_t1 *reader)
+/* Finds the column or metric that it names. */
+static bool resolve_objective(struct hone_t1 *reader, struct hone_node name, struct hone_objective *objective)
 {
-    struct hone_problem *problem = reader->problem;
-    struct hone_node node = hone_t1_member(reader, reader->root, "Objective");
-    struct hone_node name = hone_t1_member(reader, node, "Name");
-    int direction = 0;
-    if (!hone_t1_object(reader, node, hone_keys_objective) ||
-        (node.json && !hone_t1_need(reader, node, "Name", "\"time_ms\"")) ||
-        !hone_t1_text(reader, name, &problem->objective.name) ||
-        !hone_t1_choice(reader, hone_t1_member(reader, node, "Direction"), direction_names,
-                        HONE_COUNT_OF(direction_names), &direction))
-        return false;
-    problem->has_objective = node.json != NULL;
-    problem->objective.maximize = direction == 1;
-    problem->needs_energy |= is_energy(problem->objective.name);
-
-    struct hone_spelling spelling = {.typed = problem->objective.name};
-    bool known = hone_column_named(spelling.typed) != NULL;
+    const struct hone_problem *problem = reader->problem;
+    const struct hone_column *column = hone_column_named(objective->name);
+    struct hone_spelling spelling = {.typed = objective->name};
+    objective->is_timed = column && hone_column_is_timed(column);
     for (uint32_t m = 0; m < problem->metric_count; m++) {
-        known |= strcmp(problem->metrics[m].name, spelling.typed) == 0;
+        if (strcmp(problem->metrics[m].name, objective->name) == 0) {
+            objective->is_timed = problem->metrics[m].is_timed;
+            return true;
+        }
         hone_spelling_offer(&spelling, problem->metrics[m].name);
     }
     for (size_t c = 0; c < hone_column_count; c++)
         hone_spelling_offer(&spelling, hone_columns[c].name);
-    return known || hone_t1_fail(reader, name, "%.200s is no metric and no result column; the nearest is %s",
-                                 spelling.typed, spelling.nearest);
+    return column || hone_t1_fail(reader, name, "%.200s is no metric and no result column; the nearest is %s",
+                                  spelling.typed, spelling.nearest);
+}
+
+/* An object, or a plain name of something to minimise. */
+static bool read_objective(struct hone_t1 *reader, struct hone_node node, struct hone_objective *objective)
+{
+    struct hone_node name = json_is_string(node.json) ? node : hone_t1_member(reader, node, "Name");
+    int direction = 0;
+    if (!json_is_string(node.json) && !json_is_object(node.json))
+        return hone_t1_fail(reader, node, "write a name, such as \"time_ms\", or an object with Name and Direction");
+    if (json_is_object(node.json) &&
+        (!hone_t1_object(reader, node, hone_keys_objective) || !hone_t1_need(reader, node, "Name", "\"time_ms\"") ||
+         !hone_t1_choice(reader, hone_t1_member(reader, node, "Direction"), direction_names,
+                         HONE_COUNT_OF(direction_names), &direction)))
+        return false;
+    objective->maximize = direction == 1;
+    return hone_t1_text(reader, name, &objective->name) && resolve_objective(reader, name, objective);
+}
+
+static bool read_objectives(struct hone_t1 *reader)
+{
+    struct hone_problem *problem = reader->problem;
+    struct hone_node list = hone_t1_member(reader, reader->root, "Objective");
+    size_t count = hone_t1_length(list);
+    problem->has_objective = list.json != NULL;
+    if (!list.json)
+        return true;
+    if (!count || count > HONE_MAX_OBJECTIVES)
+        return hone_t1_fail(reader, list, "it lists %zu objectives; list 1 to %d", count, HONE_MAX_OBJECTIVES);
+    for (problem->objectives.count = 0; problem->objectives.count < count; problem->objectives.count++) {
+        struct hone_node node = hone_t1_each(reader, list, problem->objectives.count);
+        struct hone_objective *objective = &problem->objectives.items[problem->objectives.count];
+        if (!read_objective(reader, node, objective))
+            return false;
+        if (hone_objectives_include(&problem->objectives, objective->name))
+            return hone_t1_fail(reader, node, "%s is listed twice; remove one", objective->name);
+        problem->needs_energy |= is_energy(objective->name);
+    }
+    return true;
 }
 
 bool hone_t1_read_goal(struct hone_t1 *reader)
 {
-    return read_search(reader) && read_budget(reader) && read_metrics(reader) && read_objective(reader);
+    return read_search(reader) && read_budget(reader) && read_metrics(reader) && read_objectives(reader);
 }

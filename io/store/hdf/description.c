@@ -79,6 +79,12 @@ static const struct hone_field fingerprint_fields[] = {
     HONE_FIELD(struct hone_fingerprint, optional, BOOL),
 };
 
+static const struct hone_field objective_fields[] = {
+    HONE_FIELD(struct hone_objective, name, TEXT),
+    HONE_FIELD(struct hone_objective, maximize, BOOL),
+    HONE_FIELD(struct hone_objective, is_timed, BOOL),
+};
+
 static const struct hone_field metric_fields[] = {{"name", HONE_FIELD_TEXT, .offset = 0}};
 static const struct hone_field space_fields[] = {{"valid", HONE_FIELD_REAL, .offset = 0}};
 
@@ -89,6 +95,8 @@ static const struct hone_table value_table = HONE_TABLE("/problem/values", struc
 static const struct hone_table file_table = HONE_TABLE("/problem/files", struct file_record, file_fields);
 static const struct hone_table fingerprint_table =
     HONE_TABLE("/problem/facts", struct hone_fingerprint, fingerprint_fields);
+static const struct hone_table objective_table =
+    HONE_TABLE("/problem/objectives", struct hone_objective, objective_fields);
 static const struct hone_table metric_table = HONE_TABLE("/problem/metrics", const char *, metric_fields);
 static const struct hone_table space_table = HONE_TABLE("/problem/spaces", double, space_fields);
 static const char sources_name[] = "/problem/sources", defaults_name[] = "/problem/defaults",
@@ -170,6 +178,7 @@ void hone_description_write(struct hone_hdf *hdf, const struct hone_sweep *sweep
     uint32_t variant_count = hone_layout_variant_count(&sweep->layout);
     hone_table_write(hdf, &settings_table, sweep, 1);
     write_layout(hdf, &sweep->layout);
+    hone_table_write(hdf, &objective_table, sweep->objectives.items, sweep->objectives.count);
     hone_table_write(hdf, &metric_table, sweep->metric_names, sweep->metric_count);
     hone_table_write(hdf, &space_table, sweep->valid_counts, variant_count);
     write_configurations(hdf, defaults_name, &sweep->layout, sweep->defaults, variant_count);
@@ -272,6 +281,19 @@ static void read_snapshot(struct hone_hdf *hdf, struct hone_snapshot *snapshot)
     }
 }
 
+/* A store of hone 0.1.0 has only the objective in its settings. */
+static void read_objectives(struct hone_hdf *hdf, struct hone_sweep *sweep)
+{
+    if (hdf->failed || H5Lexists(hdf->file, objective_table.name, H5P_DEFAULT) <= 0)
+        return;
+    size_t count;
+    const struct hone_objective *objectives = hone_table_read(hdf, &objective_table, &sweep->arena, &count);
+    if (!hone_hdf_require(hdf, count >= 1 && count <= HONE_MAX_OBJECTIVES, objective_table.name))
+        return;
+    memcpy(sweep->objectives.items, objectives, count * sizeof *objectives);
+    sweep->objectives.count = (uint32_t)count;
+}
+
 struct hone_sweep *hone_description_read(struct hone_hdf *hdf)
 {
     size_t count;
@@ -288,6 +310,7 @@ struct hone_sweep *hone_description_read(struct hone_hdf *hdf)
     sweep->shard = settings->shard;
     sweep->objective.name = hone_arena_strdup(&sweep->arena, settings->objective.name);
     sweep->objective.maximize = settings->objective.maximize;
+    read_objectives(hdf, sweep);
     sweep->defaults = read_configurations(hdf, defaults_name, sweep, variant_count);
     sweep->named_baseline = read_configurations(hdf, baseline_name, sweep, 1);
     sweep->valid_counts = hone_table_read(hdf, &space_table, &sweep->arena, &count);
