@@ -1,15 +1,9 @@
 #include "io/summary/analysis.h"
 
-#include <math.h>
-#include <stdlib.h>
-#include <string.h>
-
 #include "io/summary/terminal.h"
 
 enum {
     RANKING_DEPTH = 6,
-    LEAST_RANGE_VALUES = 3,
-    WIDEST_SWIZZLE_BYTES = 128, /* of a tensor map */
 };
 
 const char *const hone_speedup_base_names[] = {
@@ -25,51 +19,11 @@ double hone_case_speedup(const struct hone_sweep *sweep, const struct hone_ranki
                            sweep->objective.maximize);
 }
 
-/* Whether there is anything beyond an end of a parameter's range. */
-static bool range_goes_on(const struct hone_dimension *parameter, double least, double greatest, bool upward,
-                          const struct hone_device_info *device)
+static void find_edges(struct hone_edge_finder *finder, struct hone_search_summary *search, struct hone_arena *arena)
 {
-    if (parameter->type == HONE_VALUE_FLOAT)
-        return upward || least != 0;
-    bool counts_threads = strcasestr(parameter->name, "block") || strcasestr(parameter->name, "thread");
-    if (!upward)
-        return least > 1 && !(counts_threads && least == (double)device->limits[HONE_LIMIT_WARP_SIZE]);
-    bool numbers_alternatives = least == 0 && greatest == parameter->count - 1;
-    bool is_widest_swizzle = strcasestr(parameter->name, "swizzle") && greatest == WIDEST_SWIZZLE_BYTES;
-    return !numbers_alternatives && !is_widest_swizzle &&
-           !(counts_threads && greatest == (double)device->limits[HONE_LIMIT_MAX_BLOCK_THREADS]);
-}
-
-/* A tie with another value shows that the parameter no longer matters there. */
-static bool tie_differs(const struct hone_ranking *ranking, uint32_t parameter)
-{
-    hone_choice winning = ranking->places[0].main->measured->point[parameter];
-    for (size_t i = 1; i < ranking->place_count; i++)
-        if (ranking->places[i].tie && ranking->places[i].main->measured->point[parameter] != winning)
-            return true;
-    return false;
-}
-
-static void find_edges(struct hone_analysis *analysis, struct hone_search_summary *search)
-{
-    const struct hone_layout *layout = &analysis->sweep->layout;
-    const struct hone_ranking *ranking = search->ranking;
-    struct hone_edge *edges = hone_arena_alloc(&analysis->arena, layout->parameter_count, sizeof *edges);
+    struct hone_edge *edges = hone_arena_alloc(arena, finder->sweep->layout.parameter_count, sizeof *edges);
+    search->edge_count = hone_find_edges(finder, search->ranking, search->tried, edges);
     search->edges = edges;
-    for (uint32_t d = 0; d < layout->parameter_count; d++) {
-        const struct hone_dimension *parameter = &layout->dimensions[d];
-        if (parameter->count < LEAST_RANGE_VALUES || parameter->type == HONE_VALUE_STRING || tie_differs(ranking, d))
-            continue;
-        double least = INFINITY, greatest = -INFINITY;
-        for (hone_choice c = 0; c < parameter->count; c++) {
-            least = fmin(least, hone_value_real(parameter->values[c]));
-            greatest = fmax(greatest, hone_value_real(parameter->values[c]));
-        }
-        double value = hone_value_real(parameter->values[ranking->places[0].main->measured->point[d]]);
-        if ((value == least || value == greatest) &&
-            range_goes_on(parameter, least, greatest, value == greatest, &analysis->sweep->models[ranking->model]))
-            edges[search->edge_count++] = (struct hone_edge){d, value == greatest};
-    }
 }
 
 static void count_rows(struct hone_analysis *analysis, struct hone_search_summary *searches)
@@ -97,12 +51,14 @@ static void find_searches(struct hone_analysis *analysis)
     struct hone_search_summary *searches = hone_arena_alloc(&analysis->arena, analysis->search_count, sizeof *searches);
     analysis->searches = searches;
     count_rows(analysis, searches);
+    struct hone_edge_finder finder = {.sweep = sweep};
     for (size_t i = 0; i < analysis->search_count; i++) {
         searches[i].ranking = &rankings[i];
         analysis->tried += searches[i].tried;
         if (rankings[i].place_count && searches[i].tried > 1)
-            find_edges(analysis, &searches[i]);
+            find_edges(&finder, &searches[i], &analysis->arena);
     }
+    hone_edge_finder_free(&finder);
     for (uint32_t variant = 0; variant < hone_layout_variant_count(&sweep->layout); variant++)
         analysis->valid += sweep->valid_counts[variant] * (double)HONE_MAX(sweep->model_count, 1);
 }

@@ -6,13 +6,8 @@
 
 #include "core/sweep/ranking.h"
 #include "io/summary/causes.h"
+#include "io/summary/edges.h"
 #include "io/summary/present_problem.h"
-
-/* The winner has the least or greatest value of a parameter, and one beyond it may be better still. */
-struct hone_edge {
-    uint32_t parameter;
-    bool greatest;
-};
 
 /* One device model and variant. */
 struct hone_search_summary {

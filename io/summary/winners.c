@@ -288,26 +288,34 @@ static void write_runners_up(struct writer *writer, const struct hone_ranking *r
     hone_text_table_print(&table, INDENT, writer->text);
 }
 
+static void list_value(const char *name, struct hone_value value, struct hone_bytes *list)
+{
+    hone_bytes_printf(list, "%s%s=", list->size ? ", " : "", name);
+    hone_value_format(value, list);
+}
+
 /* One hint for each end, which names every parameter that has a winner of these searches there. */
 static void write_edges(struct writer *writer, const struct hone_search_summary *searches, size_t count)
 {
-    const hone_choice *at_end[2][HONE_MAX_DIMENSIONS] = {{NULL}};
+    const struct hone_edge *at_end[2][HONE_MAX_DIMENSIONS] = {{NULL}};
     for (const struct hone_search_summary *search = searches; search < searches + count; search++)
         for (uint32_t e = 0; e < search->edge_count; e++)
-            at_end[search->edges[e].greatest][search->edges[e].parameter] = point_of(search->ranking->places);
+            at_end[search->edges[e].greatest][search->edges[e].parameter] = &search->edges[e];
     for (int greatest = 1, hints = 0; greatest >= 0; greatest--) {
-        struct hone_bytes *list = start_phrase(writer);
+        struct hone_bytes *list = start_phrase(writer), next = {0};
         for (uint32_t d = 0; d < writer->layout->parameter_count; d++)
             if (at_end[greatest][d]) {
-                hone_bytes_puts(list, list->size ? ", " : "");
-                hone_layout_format(writer->layout, at_end[greatest][d], d, d + 1, list);
+                list_value(writer->layout->dimensions[d].name, at_end[greatest][d]->value, list);
+                list_value(writer->layout->dimensions[d].name, at_end[greatest][d]->next, &next);
             }
         if (!list->size)
             continue;
         hone_bytes_puts(writer->text, hints++ ? "" : "\n");
-        hone_terminal_line(
-            writer->text, INDENT, "Hint: %s winner is at the %s edge of the range with %s; try %s values.",
-            count > 1 ? "a" : "the", greatest ? "upper" : "lower", phrase(writer), greatest ? "larger" : "smaller");
+        hone_terminal_line(writer->text, INDENT,
+                           "Hint: %s winner is at the %s edge of the range with %s; try %s values, such as %s.",
+                           count > 1 ? "a" : "the", greatest ? "upper" : "lower", phrase(writer),
+                           greatest ? "larger" : "smaller", next.data);
+        hone_bytes_free(&next);
     }
 }
 
