@@ -125,12 +125,21 @@ static struct hone_place make_place(const struct ranker *ranker, size_t first_ro
     };
 }
 
-static double relative_error(const struct hone_ranked_case *ranked_case)
+double hone_relative_error(const struct hone_result *result)
 {
-    const struct hone_result *result = &ranked_case->measured->result;
     if (result->sample_count < 2 || isnan(result->spread_ms))
         return 0;
     return median_error_per_iqr * result->spread_ms / sqrt((double)result->sample_count) / result->time_ms;
+}
+
+double hone_noise(double relative_error)
+{
+    return fmax(noise_errors * relative_error, least_noise);
+}
+
+static double relative_error(const struct hone_ranked_case *ranked_case)
+{
+    return hone_relative_error(&ranked_case->measured->result);
 }
 
 static bool is_tie(const struct ranker *ranker, const struct hone_place *place, const struct hone_place *winner)
@@ -142,7 +151,7 @@ static bool is_tie(const struct ranker *ranker, const struct hone_place *place, 
     }
     double ours = ranker->case_count > 1 ? place->speedup.mean : place->main->value;
     double best = ranker->case_count > 1 ? winner->speedup.mean : winner->main->value;
-    return fabs(ours - best) <= fabs(best) * fmin(fmax(noise_errors * sqrt(variance), least_noise), most_noise);
+    return fabs(ours - best) <= fabs(best) * fmin(hone_noise(sqrt(variance)), most_noise);
 }
 
 static void fill_ranking(struct ranker *ranker, size_t depth, struct hone_arena *arena)

@@ -36,4 +36,10 @@ struct hone_ranking {
 const struct hone_ranking *hone_rankings(const struct hone_sweep *sweep, size_t depth, struct hone_arena *arena,
                                          size_t *count);
 
+/* The standard error of a result's time, as a share of it; 0 with fewer than two samples. */
+double hone_relative_error(const struct hone_result *result);
+
+/* The share by which two values may differ by chance, from the relative standard error of their difference. */
+double hone_noise(double relative_error);
+
 #endif
