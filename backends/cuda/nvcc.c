@@ -88,21 +88,6 @@ bool hone_offline_describe(const char *compiler, const struct hone_source *sourc
     return is_tracked;
 }
 
-/* nvcc splits a -D at commas, takes away one level of backslashes, and gives the rest to a shell in double quotes. A
- * comma or a quote may be escaped already, as in a makefile. */
-static const char *escape_define(const char *word, struct hone_arena *arena)
-{
-    char *escaped = hone_arena_alloc(arena, 4 * strlen(word) + 1, 1), *end = escaped;
-    for (const char *at = word; *at; at++) {
-        at += *at == '\\' && at[-1] != '\\' && (at[1] == ',' || at[1] == '"');
-        int backslashes = strchr(",\"", *at) ? 1 : strchr("$`", *at) ? 2 : *at == '\\' ? 3 : 0;
-        while (backslashes--)
-            *end++ = '\\';
-        *end++ = *at;
-    }
-    return escaped;
-}
-
 /* `own` comes before the user's options, so that those win and their libraries follow the source. */
 static struct hone_words command_for(struct hone_offline_build *build, bool with_files, const char *const *own)
 {
@@ -125,7 +110,7 @@ static struct hone_words command_for(struct hone_offline_build *build, bool with
     hone_words_add_all(&command, own);
     for (size_t i = 0; i < given.count; i++)
         if (hone_starts_with(given.items[i], "-D"))
-            hone_words_add(&command, escape_define(given.items[i], &build->arena));
+            hone_words_add(&command, hone_nvcc_escape_define(given.items[i], &build->arena));
         else if (with_files || !hone_offline_is_file(given.items[i]))
             hone_words_add(&command, given.items[i]);
     hone_words_add_all(&command, (const char *[]){"-I", build->target->scratch, NULL});

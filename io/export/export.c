@@ -49,8 +49,8 @@ bool hone_export_write(const struct hone_export_format *format, struct hone_expo
     if (export->count == 1)
         return format->write(export, error);
     struct hone_sweep *merged = hone_sweeps_merge(export->sweeps, export->paths, export->count, export->judge, error);
-    struct hone_export one = {
-        &(const struct hone_sweep *){merged}, export->paths, 1, export->text, export->warnings, NULL};
+    struct hone_export one = {&(const struct hone_sweep *){merged}, export->paths, 1, export->text,
+                              .warnings = export->warnings};
     bool done = merged && format->write(&one, error);
     export->text = one.text;
     export->warnings = one.warnings;

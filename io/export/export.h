@@ -12,6 +12,10 @@ struct hone_export {
     struct hone_bytes text;     /* a format appends its result */
     struct hone_bytes warnings; /* a line for each */
     hone_edit_judge *judge;     /* for merging */
+
+    /* A policy table takes only these searches. NULL is for all. */
+    const uint32_t *only_variants; /* one for each sweep */
+    const char *only_model;
 };
 
 struct hone_export_format {

@@ -176,6 +176,13 @@ static const struct hone_bucket *group_rows(const struct hone_sweep *sweep, stru
     return buckets;
 }
 
+static bool is_taken(const struct hone_export *export, size_t number, const struct hone_ranking *ranking)
+{
+    return (!export->only_variants || export->only_variants[number] == ranking->variant) &&
+           (!export->only_model ||
+            strcmp(export->only_model, export->sweeps[number]->models[ranking->model].model) == 0);
+}
+
 static bool add_store(struct hone_policy_table *table, size_t number, struct hone_error *error)
 {
     const struct hone_sweep *sweep = table->export->sweeps[number];
@@ -196,6 +203,8 @@ static bool add_store(struct hone_policy_table *table, size_t number, struct hon
     };
     bool is_provisional = false;
     for (const struct hone_ranking *ranking = rankings; ranking < rankings + count; ranking++) {
+        if (!is_taken(table->export, number, ranking))
+            continue;
         search.ranking = ranking;
         search.device = sweep->models[ranking->model];
         search.rows = rows[ranking - rankings];
