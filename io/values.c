@@ -1,5 +1,6 @@
 #include "io/values.h"
 
+#include <errno.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -14,10 +15,20 @@ static bool is_whole(double real)
     return real >= -0x1p63 && real < 0x1p63 && real == trunc(real);
 }
 
+static struct key key_of_list(struct hone_value shape)
+{
+    uint64_t hash = 0;
+    for (uint32_t i = 0; i < shape.count; i++)
+        hash = XXH3_64bits_withSeed(&shape.items[i].integer, sizeof(int64_t), hash);
+    return (struct key){HONE_VALUE_LIST, hash};
+}
+
 static struct key key_of(struct hone_value value)
 {
     if (value.kind == HONE_VALUE_STRING)
         return (struct key){HONE_VALUE_STRING, XXH3_64bits(value.string, strlen(value.string))};
+    if (value.kind == HONE_VALUE_LIST)
+        return key_of_list(value);
     if (value.kind != HONE_VALUE_FLOAT)
         return (struct key){HONE_VALUE_INT, value.integer};
     if (is_whole(value.real))
@@ -44,15 +55,6 @@ size_t hone_value_set_find(const struct hone_keyset *set, struct hone_value valu
     return hone_keyset_find(set, &key);
 }
 
-const char *hone_value_text(struct hone_value value, struct hone_arena *arena)
-{
-    struct hone_bytes text = {0};
-    hone_value_format(value, &text);
-    const char *kept = hone_arena_strdup(arena, hone_bytes_text(&text));
-    hone_bytes_free(&text);
-    return kept;
-}
-
 static struct hone_value as_number(const char *text, struct hone_arena *arena)
 {
     struct hone_value readings[] = {hone_bool(*text == 't'), hone_int(strtoll(text, NULL, 10)),
@@ -63,12 +65,39 @@ static struct hone_value as_number(const char *text, struct hone_arena *arena)
     return hone_string(text);
 }
 
+bool hone_shape_parse(const char *text, struct hone_value parts[HONE_MAX_PARTS], struct hone_value *shape)
+{
+    const char *ending = *text == '[' ? "]" : *text == '(' ? ")" : "";
+    *shape = (struct hone_value){HONE_VALUE_LIST, .items = parts};
+    for (text += *ending != '\0'; shape->count < HONE_MAX_PARTS; text++) {
+        char *end;
+        errno = 0;
+        parts[shape->count++] = hone_int(strtoll(text, &end, 10));
+        if (end == text || errno)
+            return false;
+        text = end + strspn(end, " ");
+        if (*text != ',' && *text != 'x')
+            return strcmp(text, ending) == 0;
+    }
+    return false;
+}
+
+static struct hone_value as_shape(struct hone_value value, struct hone_arena *arena)
+{
+    struct hone_value parts[HONE_MAX_PARTS], shape;
+    bool is_shape =
+        value.kind == HONE_VALUE_STRING && *value.string == '[' && hone_shape_parse(value.string, parts, &shape);
+    return is_shape ? hone_value_copy(shape, arena) : value;
+}
+
 struct hone_value hone_value_as(struct hone_value value, enum hone_value_kind type, struct hone_arena *arena)
 {
     if (value.kind == type)
         return value;
     if (type == HONE_VALUE_STRING)
         return hone_string(hone_value_text(value, arena));
+    if (type == HONE_VALUE_LIST)
+        return as_shape(value, arena);
     struct hone_value number = value.kind == HONE_VALUE_STRING ? as_number(value.string, arena) : value;
     struct hone_value converted = number;
     if (!hone_value_is_number(number))
@@ -92,5 +121,5 @@ enum hone_value_kind hone_values_type(const struct hone_value *values, size_t co
         if (values[i].kind == HONE_VALUE_INT)
             fit_a_float &= hone_value_equal(values[i], hone_float((double)values[i].integer));
     }
-    return least == HONE_VALUE_FLOAT && !fit_a_float ? HONE_VALUE_STRING : least;
+    return least == HONE_VALUE_LIST || (least == HONE_VALUE_FLOAT && !fit_a_float) ? HONE_VALUE_STRING : least;
 }

@@ -3,23 +3,23 @@
 #define HONE_IO_VALUES_H
 
 #include "core/base/keyset.h"
-#include "core/expr/value.h"
+#include "core/space/layout.h"
 
-/* An empty set of numbers and strings, in which 1, 1.0 and true are one value. hone_keyset_clear frees it. */
+/* An empty set of numbers, strings and shapes, in which 1, 1.0 and true are one value. hone_keyset_clear frees it. */
 struct hone_keyset hone_value_set(void);
 
 /* As hone_keyset_add and hone_keyset_find. */
 size_t hone_value_set_add(struct hone_keyset *set, struct hone_value value, bool *added);
 size_t hone_value_set_find(const struct hone_keyset *set, struct hone_value value);
 
-/* What hone_value_format writes, in `arena`. */
-const char *hone_value_text(struct hone_value value, struct hone_arena *arena);
+/* Reads a shape as users type it: [128, 64], (128, 64), 128,64 or 128x64. Its items are put in `parts`. */
+bool hone_shape_parse(const char *text, struct hone_value parts[HONE_MAX_PARTS], struct hone_value *shape);
 
 /* The same value as another type, or unchanged if that type cannot hold it. Every value can become a string, and a
- * string becomes the number whose text it is. New strings are made in `arena`. */
+ * string becomes the number or shape whose text it is. New strings are made in `arena`. */
 struct hone_value hone_value_as(struct hone_value value, enum hone_value_kind type, struct hone_arena *arena);
 
-/* The narrowest type from `least` on that holds all the values. */
+/* The narrowest type from `least` on that holds all the values. For shapes that is their text. */
 enum hone_value_kind hone_values_type(const struct hone_value *values, size_t count, enum hone_value_kind least);
 
 #endif

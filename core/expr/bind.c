@@ -113,7 +113,7 @@ static void bind_call(struct binder *binder, struct hone_expr_node *node)
         node->kind = HONE_NODE_RANGE;
     } else if (node->count == 1 && (hone_node_calls(node, "min") || hone_node_calls(node, "max"))) {
         const struct hone_name *name = find_name(binder, node->operands[0]);
-        if (name && name->kind == HONE_NAME_SLOT && name->value.kind == HONE_VALUE_LIST)
+        if (name && name->value.kind == HONE_VALUE_LIST)
             become_constant(node->operands[0], hone_value_copy(name->value, binder->run.arena));
     }
 }

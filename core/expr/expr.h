@@ -27,7 +27,7 @@ struct hone_name {
     const char *name;
     enum hone_name_kind kind;
     uint32_t slot;
-    struct hone_value value; /* for a slot, optionally the list of all its values, which min(name) and max(name) use */
+    struct hone_value value; /* for a slot or alias, optionally all its values, for min(name) and max(name) */
     const struct hone_expr *alias;
 };
 

@@ -79,3 +79,12 @@ void hone_value_format(struct hone_value value, struct hone_bytes *text)
         break;
     }
 }
+
+const char *hone_value_text(struct hone_value value, struct hone_arena *arena)
+{
+    struct hone_bytes text = {0};
+    hone_value_format(value, &text);
+    const char *kept = hone_arena_strdup(arena, hone_bytes_text(&text));
+    hone_bytes_free(&text);
+    return kept;
+}

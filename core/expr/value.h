@@ -72,4 +72,7 @@ struct hone_value hone_value_copy(struct hone_value value, struct hone_arena *ar
  * that read back exactly and always with a point or an exponent. */
 void hone_value_format(struct hone_value value, struct hone_bytes *text);
 
+/* What hone_value_format writes, in `arena`. */
+const char *hone_value_text(struct hone_value value, struct hone_arena *arena);
+
 #endif

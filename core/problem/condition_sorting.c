@@ -16,7 +16,8 @@ struct implied {
 
 static bool is_late(const struct hone_problem *problem, const struct hone_expr *expr)
 {
-    return hone_problem_uses_runtime(problem, expr) || hone_problem_uses_limits(problem, expr);
+    uint32_t first = hone_first_case_axis(&problem->layout), count = problem->layout.count - first;
+    return (count && hone_expr_uses(expr, first, count)) || hone_problem_uses_limits(problem, expr);
 }
 
 /* Sets the Runtime axes that `part` reads to their combination of that number. Returns how many there are. */
@@ -24,7 +25,7 @@ static uint64_t bind_runtime_axes(const struct hone_problem *problem, const stru
                                   struct hone_value *slots)
 {
     uint64_t combinations = 1;
-    for (uint32_t d = problem->runtime_slot; d < problem->layout.count; d++) {
+    for (uint32_t d = hone_first_case_axis(&problem->layout); d < problem->layout.count; d++) {
         const struct hone_dimension *axis = &problem->layout.dimensions[d];
         if (hone_expr_uses(part, d, 1)) {
             slots[d] = axis->values[number / combinations % axis->count];
@@ -40,11 +41,11 @@ static const struct hone_expr *at_runtime_values(const struct hone_problem *prob
 {
     struct hone_value slots[HONE_MAX_DIMENSIONS];
     const struct hone_expr *copies[MOST_COPIES];
+    uint32_t first = hone_first_case_axis(&problem->layout);
     uint64_t combinations = bind_runtime_axes(problem, part, 0, slots), count = HONE_MIN(combinations, MOST_COPIES);
     for (uint64_t i = 0; i < count; i++) {
         bind_runtime_axes(problem, part, i ? i * (combinations - 1) / (count - 1) : 0, slots);
-        copies[i] = hone_expr_substitute(part, slots, problem->runtime_slot,
-                                         problem->layout.count - problem->runtime_slot, arena);
+        copies[i] = hone_expr_substitute(part, slots, first, problem->layout.count - first, arena);
     }
     *is_whole &= count == combinations;
     return hone_expr_join(copies, count, arena);
@@ -69,7 +70,7 @@ static bool rule_out_most(const struct hone_problem *problem, const struct impli
     struct hone_value slots[HONE_MAX_DIMENSIONS];
     uint32_t passed = 0;
     for (uint32_t probe = 0; probe < PROBES; probe++) {
-        for (uint32_t d = 0; d < problem->runtime_slot; d++) {
+        for (uint32_t d = 0, end = hone_first_case_axis(&problem->layout); d < end; d++) {
             const struct hone_dimension *dimension = &problem->layout.dimensions[d];
             slots[d] = dimension->values[hone_random_below(&random, dimension->count)];
         }

@@ -5,8 +5,8 @@
 #include "core/problem/problem.h"
 
 /* Sets the problem's `conditions` and `late_conditions` from those of its file. One with a device limit or a Runtime
- * axis is late. But a winner is `ok` in every case, so a configuration that breaks a part of it in any case cannot win.
- * Where that rules out most of a large space, the parts without a limit make the space too. */
+ * axis without Select is late. But a winner is `ok` in every case, so a configuration that breaks a part of it in any
+ * case cannot win. Where that rules out most of a large space, the parts without a limit make the space too. */
 void hone_problem_sort_conditions(struct hone_problem *problem, const struct hone_condition *conditions, uint32_t count,
                                   struct hone_arena *arena);
 

@@ -2,11 +2,11 @@
 
 #include <string.h>
 
-static uint32_t count_combinations(const struct hone_layout *layout, bool runtime)
+static uint32_t count_combinations(const struct hone_layout *layout, bool of_cases)
 {
     uint32_t product = 1;
     for (uint32_t d = layout->parameter_count; d < layout->count; d++)
-        if ((layout->dimensions[d].kind == HONE_DIMENSION_RUNTIME) == runtime)
+        if (hone_is_case_axis(&layout->dimensions[d]) == of_cases)
             product *= layout->dimensions[d].count;
     return product;
 }
@@ -34,6 +34,22 @@ uint32_t hone_first_runtime_axis(const struct hone_layout *layout)
     return d;
 }
 
+uint32_t hone_first_case_axis(const struct hone_layout *layout)
+{
+    uint32_t d = layout->parameter_count;
+    while (d < layout->count && !hone_is_case_axis(&layout->dimensions[d]))
+        d++;
+    return d;
+}
+
+uint32_t hone_layout_sibling_count(const struct hone_layout *layout)
+{
+    uint32_t product = 1;
+    for (uint32_t d = layout->parameter_count; d < layout->count; d++)
+        product *= layout->dimensions[d].selects ? layout->dimensions[d].count : 1;
+    return product;
+}
+
 uint32_t hone_layout_workload(const struct hone_layout *layout, const hone_choice *point)
 {
     uint32_t workload = 0;
@@ -58,7 +74,7 @@ void hone_layout_set_workload(const struct hone_layout *layout, uint32_t workloa
 void hone_layout_case_weights(const struct hone_layout *layout, double *weights)
 {
     weights[0] = 1;
-    for (uint32_t d = layout->count, known = 1; d-- > 0 && layout->dimensions[d].kind == HONE_DIMENSION_RUNTIME;) {
+    for (uint32_t d = layout->count, known = 1; d-- > 0 && hone_is_case_axis(&layout->dimensions[d]);) {
         const struct hone_dimension *axis = &layout->dimensions[d];
         double total = 0;
         for (hone_choice v = 0; v < axis->count; v++)

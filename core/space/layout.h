@@ -10,6 +10,7 @@ typedef uint32_t hone_choice;
 
 enum {
     HONE_MAX_DIMENSIONS = 256, /* every reader refuses more, so a point fits on the stack */
+    HONE_MAX_PARTS = 16,       /* of a shape */
 };
 
 enum hone_dimension_kind {
@@ -23,7 +24,7 @@ enum hone_dimension_kind {
 struct hone_dimension {
     const char *name;
     enum hone_dimension_kind kind;
-    enum hone_value_kind type; /* of every value; never a list */
+    enum hone_value_kind type; /* of every value. Lists are the *shapes* of a Runtime axis: integers, as many in each */
     const struct hone_value *values;
     uint32_t count;
     uint32_t retired_count;        /* in a store: values after the first `count`, which only older rows have */
@@ -33,16 +34,38 @@ struct hone_dimension {
     const uint32_t *type_bytes;    /* Type: the size of each value */
     const struct hone_type *types; /* Type, in a problem only: what each value is (core/problem/types.h) */
     bool changes_output;           /* each value has its own expected output */
+    bool selects;                  /* Runtime: each value has its own search and winner */
+    const char *const *part_names; /* in a problem only: one for each integer of a shape, then NULL; may be NULL */
 };
 
-/* Parameters come first, then the axes known at compile time, then Runtime axes. */
+/* Whether one winner serves all the values of the dimension. */
+static inline bool hone_is_case_axis(const struct hone_dimension *dimension)
+{
+    return dimension->kind == HONE_DIMENSION_RUNTIME && !dimension->selects;
+}
+
+/* The order of a layout's dimensions. */
+enum hone_dimension_group {
+    HONE_GROUP_PARAMETER,
+    HONE_GROUP_COMPILE_TIME,
+    HONE_GROUP_SELECT,
+    HONE_GROUP_CASE,
+};
+
+static inline enum hone_dimension_group hone_dimension_group_of(enum hone_dimension_kind kind, bool selects)
+{
+    if (kind == HONE_DIMENSION_RUNTIME)
+        return selects ? HONE_GROUP_SELECT : HONE_GROUP_CASE;
+    return kind == HONE_DIMENSION_PARAMETER ? HONE_GROUP_PARAMETER : HONE_GROUP_COMPILE_TIME;
+}
+
 struct hone_layout {
     const struct hone_dimension *dimensions;
     uint32_t count, parameter_count;
 };
 
-/* Workloads are numbered with the last axis changing fastest. A *variant* is one combination of the compile-time axes,
- * which has its own search and winner; a *case* is one combination of the Runtime axes. So
+/* Workloads are numbered with the last axis changing fastest. A *variant* is one combination of the compile-time
+ * and Select axes, which has its own search and winner; a *case* is one combination of the other Runtime axes. So
  * workload = variant * case count + case, and a plain problem has one of each. Retired values have no number. */
 uint32_t hone_layout_variant_count(const struct hone_layout *layout);
 uint32_t hone_layout_case_count(const struct hone_layout *layout);
@@ -50,8 +73,13 @@ uint32_t hone_layout_workload_count(const struct hone_layout *layout);
 uint32_t hone_layout_workload(const struct hone_layout *layout, const hone_choice *point);
 uint32_t hone_layout_variant(const struct hone_layout *layout, const hone_choice *point);
 
-/* The dimension after the compile-time axes, which is `count` if there is no Runtime axis. */
+/* *Siblings* are variants that differ only in Select axes, and so share binaries. Their numbers follow each other, so
+ * variant / sibling count numbers a *family* of them. Without a Select axis the count is 1. */
+uint32_t hone_layout_sibling_count(const struct hone_layout *layout);
+
+/* The dimension after the compile-time axes, and that after the Select axes. Either may be `count`. */
 uint32_t hone_first_runtime_axis(const struct hone_layout *layout);
+uint32_t hone_first_case_axis(const struct hone_layout *layout);
 
 /* Sets the axes of `point` to those of a workload. */
 void hone_layout_set_workload(const struct hone_layout *layout, uint32_t workload, hone_choice *point);

@@ -93,7 +93,7 @@ static bool fail_at_condition(const struct hone_space_spec *spec, uint32_t condi
         hone_choice point[HONE_MAX_DIMENSIONS] = {0};
         hone_layout_set_workload(layout, spec->variant * hone_layout_case_count(layout), point);
         struct hone_bytes variant = {0};
-        hone_layout_format(layout, point, layout->parameter_count, hone_first_runtime_axis(layout), &variant);
+        hone_layout_format(layout, point, layout->parameter_count, hone_first_case_axis(layout), &variant);
         hone_fail_at(error, "for %s", hone_bytes_text(&variant));
         hone_bytes_free(&variant);
     }

@@ -26,9 +26,9 @@ struct hone_shard {
 /* What a space is made from. All that it points to must outlive the space. */
 struct hone_space_spec {
     const struct hone_layout *layout;
-    const struct hone_condition *conditions; /* over parameters and compile-time axes */
+    const struct hone_condition *conditions; /* over parameters and the axes of a variant */
     uint32_t condition_count;
-    uint32_t variant; /* fixes the compile-time axes */
+    uint32_t variant; /* fixes those axes */
     struct hone_shard shard;
 
     double deadline_s;                 /* by hone_now_s, or 0; a space that is not listed by then is sampled */

@@ -1,5 +1,32 @@
 #include "core/space/translation.h"
 
+/* Another tuner's recording has a shape as its text. */
+static struct hone_dimension comparable(const struct hone_dimension *dimension, const struct hone_dimension *other,
+                                        struct hone_arena *arena)
+{
+    struct hone_dimension copy = *dimension;
+    if (dimension->type != HONE_VALUE_LIST || other->type != HONE_VALUE_STRING)
+        return copy;
+    struct hone_value *texts = hone_arena_alloc(arena, copy.count + copy.retired_count, sizeof *texts);
+    for (hone_choice c = 0; c < copy.count + copy.retired_count; c++)
+        texts[c] = hone_string(hone_value_text(copy.values[c], arena));
+    copy.values = texts;
+    return copy;
+}
+
+static hone_choice *translate_values(struct hone_dimension source, struct hone_dimension target,
+                                     struct hone_arena *arena)
+{
+    uint32_t value_count = source.count + source.retired_count;
+    hone_choice *choices = hone_arena_alloc(arena, value_count, sizeof *choices);
+    for (hone_choice c = 0; c < value_count; c++)
+        if (c < target.count && hone_value_equal(target.values[c], source.values[c]))
+            choices[c] = c; /* the usual case, which must not cost a search for each value */
+        else if (!hone_dimension_find(&target, source.values[c], &choices[c]))
+            choices[c] = HONE_NO_CHOICE;
+    return choices;
+}
+
 struct hone_translation hone_translation_create(const struct hone_layout *from, const struct hone_layout *to,
                                                 struct hone_arena *arena)
 {
@@ -8,15 +35,9 @@ struct hone_translation hone_translation_create(const struct hone_layout *from, 
         struct hone_translated *translated = &translation.dimensions[d];
         if (!hone_layout_find(from, to->dimensions[d].name, &translated->source))
             continue;
-        const struct hone_dimension *source = &from->dimensions[translated->source];
-        uint32_t value_count = source->count + source->retired_count;
-        translated->choices = hone_arena_alloc(arena, value_count, sizeof *translated->choices);
-        const struct hone_dimension *target = &to->dimensions[d];
-        for (hone_choice c = 0; c < value_count; c++)
-            if (c < target->count && hone_value_equal(target->values[c], source->values[c]))
-                translated->choices[c] = c; /* the usual case, which must not cost a search for each value */
-            else if (!hone_dimension_find(target, source->values[c], &translated->choices[c]))
-                translated->choices[c] = HONE_NO_CHOICE;
+        const struct hone_dimension *source = &from->dimensions[translated->source], *target = &to->dimensions[d];
+        translated->choices =
+            translate_values(comparable(source, target, arena), comparable(target, source, arena), arena);
     }
     return translation;
 }

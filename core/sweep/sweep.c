@@ -24,6 +24,7 @@ static void deepen_dimension(struct hone_dimension *dimension, struct hone_arena
     dimension->weights = copy_optional(arena, dimension->weights, dimension->count, sizeof(double));
     dimension->type_bytes = copy_optional(arena, dimension->type_bytes, total, sizeof(uint32_t));
     dimension->types = NULL;
+    dimension->part_names = NULL;
     if (dimension->spellings) {
         const char **spellings = hone_arena_alloc(arena, total, sizeof *spellings);
         for (hone_choice c = 0; c < total; c++)

@@ -109,7 +109,7 @@ const struct hone_hint *hone_hints_gather(struct hone_sweep *const *sources, siz
     struct slowdowns slowdowns = {.space = space,
                                   .configurations.key_bytes = layout->parameter_count * sizeof(hone_choice)};
     hone_layout_set_workload(layout, variant * hone_layout_case_count(layout), slowdowns.variant_point);
-    slowdowns.variant_end = hone_first_runtime_axis(layout);
+    slowdowns.variant_end = hone_first_case_axis(layout);
     for (size_t i = 0; i < source_count; i++)
         add_source(&slowdowns, sources[i]);
 

@@ -97,7 +97,7 @@ static bool is_chosen_variant(const struct precompiler *self, uint32_t variant)
     const struct hone_layout *layout = &self->problem->layout;
     hone_choice point[HONE_MAX_DIMENSIONS];
     hone_layout_set_workload(layout, variant * hone_layout_case_count(layout), point);
-    return hone_precompile_selects(self->request, point, layout->parameter_count, hone_first_runtime_axis(layout));
+    return hone_precompile_selects(self->request, point, layout->parameter_count, hone_first_case_axis(layout));
 }
 
 /* One space is held at a time, so the later variants are taken to be as large as the present one. */

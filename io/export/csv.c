@@ -32,10 +32,19 @@ static void put_text(const char *text, struct hone_bytes *csv)
     hone_bytes_puts(csv, "\"");
 }
 
+static void put_shape(struct hone_value shape, struct hone_bytes *csv)
+{
+    hone_bytes_puts(csv, "\"");
+    hone_value_format(shape, csv);
+    hone_bytes_puts(csv, "\"");
+}
+
 static void put_cell(struct hone_value value, struct hone_bytes *csv)
 {
     if (value.kind == HONE_VALUE_STRING)
         put_text(value.string, csv);
+    else if (value.kind == HONE_VALUE_LIST)
+        put_shape(value, csv);
     else if (value.kind != HONE_VALUE_FLOAT || !isnan(value.real))
         hone_value_format(value, csv);
     hone_bytes_puts(csv, ",");

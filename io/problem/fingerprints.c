@@ -60,19 +60,26 @@ static const char *without_spaces(struct collector *collector, const char *text)
     return packed;
 }
 
+static void put_extreme(struct collector *collector, const char *text, const char *function, const char *name)
+{
+    struct hone_t1 *reader = collector->reader;
+    const char *call = hone_arena_format(&reader->scratch, "%s(%s)", function, name);
+    struct hone_value value;
+    if (strstr(text, call) &&
+        hone_t1_constant(reader, hone_expr_compile(call, &reader->scope, &reader->scratch, NULL), &value))
+        put_value(collector, value);
+}
+
 /* Lists of values are in no fingerprint, but max(p) and min(p) depend on them, so their results are. */
 static void put_extremes(struct collector *collector, const char *text)
 {
     static const char *const functions[] = {"min", "max"};
-    struct hone_t1 *reader = collector->reader;
     for (size_t f = 0; f < HONE_COUNT_OF(functions); f++) {
         for (uint32_t o = 0; strstr(text, functions[f]) && o < collector->problem->layout.count; o++) {
-            const char *name = reader->dimensions[collector->order[o]].name;
-            const char *call = hone_arena_format(&reader->scratch, "%s(%s)", functions[f], name);
-            struct hone_value value;
-            if (strstr(text, call) &&
-                hone_t1_constant(reader, hone_expr_compile(call, &reader->scope, &reader->scratch, NULL), &value))
-                put_value(collector, value);
+            const struct hone_dimension *dimension = &collector->reader->dimensions[collector->order[o]];
+            put_extreme(collector, text, functions[f], dimension->name);
+            for (const char *const *part = dimension->part_names; part && *part; part++)
+                put_extreme(collector, text, functions[f], *part);
         }
     }
 }
@@ -299,6 +306,11 @@ static void collect_axis(struct collector *collector, uint32_t d)
     hone_choice point[HONE_MAX_DIMENSIONS] = {0};
     put_number(collector, axis->kind);
     settle(collector, false, "the Kind of axis ", axis->name);
+    for (uint32_t i = 0; axis->part_names && axis->part_names[i]; i++) {
+        put_text(collector, axis->name);
+        put_number(collector, i);
+        settle(collector, true, "the place among Parts of ", axis->part_names[i]);
+    }
     for (point[d] = 0; axis->kind != HONE_DIMENSION_RUNTIME && point[d] < axis->count; point[d]++) {
         struct hone_bytes which = {0};
         hone_layout_format(layout, point, d, d + 1, &which);

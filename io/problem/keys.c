@@ -23,8 +23,8 @@ const char *const hone_keys_space[] = {"TuningParameters", "Conditions", NULL};
 const char *const hone_keys_parameter[] = {"Name",  "Type",    "Values",        "Default",
                                            "Macro", "Replace", "ChangesOutput", NULL};
 const char *const hone_keys_condition[] = {"Expression", "Parameters", NULL};
-const char *const hone_keys_workload[] = {"Name",     "Kind",  "Values",  "Weights", "Spelling",
-                                          "TypeSize", "Macro", "Replace", NULL};
+const char *const hone_keys_workload[] = {"Name",  "Kind",    "Values", "Weights", "Spelling", "TypeSize",
+                                          "Macro", "Replace", "Select", "Parts",   NULL};
 const char *const hone_keys_search[] = {"Name", "Attributes", NULL};
 const char *const hone_keys_attribute[] = {"Name", "Value", NULL};
 const char *const hone_keys_budget[] = {"Type", "BudgetValue", NULL};

@@ -57,6 +57,24 @@ static bool declare_sizeof(struct hone_t1 *reader, uint32_t d)
     return true;
 }
 
+/* Each named part of a shape stands for an item of it. */
+static bool declare_parts(struct hone_t1 *reader, uint32_t d)
+{
+    const struct hone_dimension *axis = &reader->dimensions[d];
+    for (uint32_t i = 0; axis->part_names && axis->part_names[i]; i++) {
+        const char *text = hone_arena_format(&reader->scratch, "%s[%u]", axis->name, i);
+        const struct hone_expr *item = hone_expr_compile(text, &reader->scope, reader->arena, reader->error);
+        if (!item)
+            return hone_t1_blame(reader, reader->dimension_nodes[d]);
+        struct hone_value *values = hone_arena_alloc(&reader->scratch, axis->count, sizeof *values);
+        for (hone_choice c = 0; c < axis->count; c++)
+            values[c] = axis->values[c].items[i];
+        declare(reader, (struct hone_name){axis->part_names[i], HONE_NAME_ALIAS, .alias = item,
+                                           .value = {HONE_VALUE_LIST, axis->count, .items = values}});
+    }
+    return true;
+}
+
 bool hone_t1_open_scope(struct hone_t1 *reader)
 {
     struct hone_problem *problem = reader->problem;
@@ -70,13 +88,17 @@ bool hone_t1_open_scope(struct hone_t1 *reader)
     problem->column_slot = problem->index_slot + HONE_MAX_NESTING;
     problem->slot_count = problem->column_slot + (uint32_t)hone_column_count;
 
-    reader->names = hone_arena_alloc(&reader->scratch, 2 * count + HONE_LIMIT_COUNT + 1, sizeof *reader->names);
+    reader->names =
+        hone_arena_alloc(&reader->scratch, (1 + HONE_MAX_PARTS) * count + HONE_LIMIT_COUNT + 1, sizeof *reader->names);
     reader->scope = (struct hone_scope){.names = reader->names, .outer = hone_t1_constants(reader)};
     for (uint32_t d = 0; d < count; d++) {
         const struct hone_dimension *dimension = &reader->dimensions[d];
         struct hone_value values = {.kind = HONE_VALUE_LIST, .count = dimension->count, .items = dimension->values};
-        declare(reader, (struct hone_name){.name = dimension->name, .slot = d, .value = values});
-        if (dimension->kind == HONE_DIMENSION_TYPE && !declare_sizeof(reader, d))
+        /* max(SHAPE) is the greatest part of one shape. */
+        declare(reader, (struct hone_name){.name = dimension->name,
+                                           .slot = d,
+                                           .value = dimension->type == HONE_VALUE_LIST ? hone_int(0) : values});
+        if ((dimension->kind == HONE_DIMENSION_TYPE && !declare_sizeof(reader, d)) || !declare_parts(reader, d))
             return false;
     }
     for (uint32_t l = 0; l < HONE_LIMIT_COUNT; l++) {

@@ -47,7 +47,7 @@ static json_t *dimension_json(const struct hone_sweep *sweep, const struct hone_
     for (size_t r = 0; r < sweep->row_count; r++)
         json_array_append_new(choices, json_integer(sweep->rows[r].point[d]));
     const char *role = dimension->kind == HONE_DIMENSION_PARAMETER ? "parameter"
-                       : dimension->kind == HONE_DIMENSION_RUNTIME ? "case"
+                       : hone_is_case_axis(dimension)              ? "case"
                                                                    : "variant";
     bool numeric = dimension->type == HONE_VALUE_INT || dimension->type == HONE_VALUE_FLOAT;
     return json_pack("{so ss sb sI so so so}", "name", hone_json_text(dimension->name), "role", role, "numeric",

@@ -165,7 +165,8 @@ static void map_values(struct hone_mapping *mapping, uint32_t d, struct hone_dim
     dimension->spellings = dimension->spellings || old->spellings ? spellings : NULL;
     dimension->type_bytes = dimension->type_bytes || old->type_bytes ? type_bytes : NULL;
     dimension->retired_count = (uint32_t)known.count - dimension->count;
-    mapping->keeps_numbers &= translated->source == d && dimension->count == old->count && known.count == old_total;
+    mapping->keeps_numbers &= translated->source == d && dimension->count == old->count && known.count == old_total &&
+                              dimension->selects == old->selects;
     hone_keyset_clear(&known);
 }
 

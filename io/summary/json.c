@@ -53,14 +53,14 @@ static json_t *place_json(const struct hone_sweep *sweep, const struct hone_rank
 static json_t *cases_json(const struct hone_sweep *sweep, const struct hone_ranking *ranking)
 {
     const struct hone_layout *layout = &sweep->layout;
-    uint32_t first_runtime = hone_first_runtime_axis(layout);
+    uint32_t first_case_axis = hone_first_case_axis(layout);
     json_t *cases = json_array();
-    for (uint32_t c = 0; first_runtime < layout->count && c < hone_layout_case_count(layout); c++) {
+    for (uint32_t c = 0; first_case_axis < layout->count && c < hone_layout_case_count(layout); c++) {
         const struct hone_ranked_case *ranked_case = &ranking->places[0].cases[c];
         json_t *speedup =
             ranking->base ? hone_json_real(hone_case_speedup(sweep, ranking, ranking->places, c)) : json_null();
         json_t *json = json_pack("{so sf so}", "workload",
-                                 hone_json_point(layout, ranked_case->measured->point, first_runtime, layout->count),
+                                 hone_json_point(layout, ranked_case->measured->point, first_case_axis, layout->count),
                                  "weight", sweep->case_weights[c], "speedup", speedup);
         json_object_update_new(json, measurement_json(sweep, ranked_case));
         json_array_append_new(cases, json);
@@ -95,7 +95,7 @@ static json_t *winner_json(const struct hone_analysis *analysis, const struct ho
     const struct hone_ranking *ranking = search->ranking;
     const hone_choice *point = ranking->places[0].main->measured->point;
     json_t *json = json_pack("{so so}", "device", hone_json_text(sweep->models[ranking->model].model), "workload",
-                             hone_json_point(layout, point, layout->parameter_count, hone_first_runtime_axis(layout)));
+                             hone_json_point(layout, point, layout->parameter_count, hone_first_case_axis(layout)));
     json_object_update_new(json, place_json(sweep, ranking, ranking->places));
     json_object_set_new(json, "provisional", json_boolean(ranking->provisional));
     json_object_set_new(json, "reference", ranking->base ? place_json(sweep, ranking, ranking->base) : json_null());

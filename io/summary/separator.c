@@ -18,7 +18,7 @@ struct shape {
 static struct shape shape_of(const struct hone_dimension *dimension, const bool *has)
 {
     struct shape shape = {0};
-    bool numeric = dimension->type != HONE_VALUE_STRING;
+    bool numeric = dimension->type < HONE_VALUE_STRING;
     double least = INFINITY, greatest = -INFINITY, least_other = INFINITY, greatest_other = -INFINITY;
     hone_choice lowest = 0, highest = 0;
     for (hone_choice c = 0; c < dimension->count; c++) {

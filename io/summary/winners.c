@@ -19,7 +19,7 @@ struct writer {
     const struct hone_analysis *analysis;
     const struct hone_sweep *sweep;
     const struct hone_layout *layout;
-    uint32_t case_count, first_runtime;
+    uint32_t case_count, first_case_axis;
     bool by_time; /* the objective is the least time */
     struct hone_bytes scratch;
     struct hone_bytes *text;
@@ -141,7 +141,7 @@ static void append_score(const struct writer *writer, const struct hone_ranking 
     hone_bytes_puts(text, hone_label_time(winner->main->measured->result.time_ms).text);
     if (writer->case_count > 1) {
         hone_bytes_puts(text, " at ");
-        hone_format_varying(writer->layout, point_of(winner), writer->first_runtime, writer->layout->count, text);
+        hone_format_varying(writer->layout, point_of(winner), writer->first_case_axis, writer->layout->count, text);
     }
     if (is_base(writer, ranking, winner))
         hone_bytes_printf(text, ", with the %s", base);
@@ -173,9 +173,9 @@ static void write_headline(struct writer *writer, const struct hone_search_summa
     hone_layout_set_workload(writer->layout, ranking->variant * writer->case_count, point);
     struct hone_bytes *line = start_phrase(writer);
     hone_bytes_puts(line, !ranking->place_count ? "No winner" : ranking->provisional ? "Provisional best" : "Best");
-    if (writer->first_runtime > writer->layout->parameter_count) {
+    if (writer->first_case_axis > writer->layout->parameter_count) {
         hone_bytes_puts(line, " for ");
-        hone_layout_format(writer->layout, point, writer->layout->parameter_count, writer->first_runtime, line);
+        hone_layout_format(writer->layout, point, writer->layout->parameter_count, writer->first_case_axis, line);
     }
     append_model(writer->sweep, ranking->model, line);
     hone_bytes_puts(line, ": ");
@@ -213,7 +213,7 @@ static void write_figures(struct writer *writer, const struct hone_row *row)
 static void write_cases(struct writer *writer, const struct hone_ranking *ranking)
 {
     struct hone_text_table table = {0};
-    for (uint32_t d = writer->first_runtime; d < writer->layout->count; d++)
+    for (uint32_t d = writer->first_case_axis; d < writer->layout->count; d++)
         hone_text_table_number(&table, writer->layout->dimensions[d].name);
     hone_text_table_number(&table, "weight");
     head_score(writer, &table);
@@ -222,7 +222,7 @@ static void write_cases(struct writer *writer, const struct hone_ranking *rankin
     for (uint32_t c = 0; c < writer->case_count; c++) {
         const struct hone_ranked_case *ranked_case = &ranking->places[0].cases[c];
         hone_text_table_end_row(&table);
-        for (uint32_t d = writer->first_runtime; d < writer->layout->count; d++)
+        for (uint32_t d = writer->first_case_axis; d < writer->layout->count; d++)
             hone_text_table_number(&table, value_text(writer, ranked_case->measured->point, d));
         hone_text_table_number(&table, hone_label_share(writer->sweep->case_weights[c]).text);
         add_score(writer, ranked_case, &table);
@@ -384,7 +384,7 @@ static void add_winner(struct writer *writer, const struct hone_ranking *ranking
     const struct hone_layout *layout = writer->layout;
     hone_choice point[HONE_MAX_DIMENSIONS] = {0};
     hone_layout_set_workload(layout, ranking->variant * writer->case_count, point);
-    for (uint32_t d = layout->parameter_count; d < writer->first_runtime; d++)
+    for (uint32_t d = layout->parameter_count; d < writer->first_case_axis; d++)
         hone_text_table_text(table, value_text(writer, point, d));
     if (!ranking->place_count) {
         hone_text_table_text(table, "no winner");
@@ -407,7 +407,7 @@ static size_t tabulate(struct writer *writer, const struct hone_search_summary *
 {
     const struct hone_layout *layout = writer->layout;
     struct hone_text_table table = {0};
-    for (uint32_t d = layout->parameter_count; d < writer->first_runtime; d++)
+    for (uint32_t d = layout->parameter_count; d < writer->first_case_axis; d++)
         hone_text_table_text(&table, layout->dimensions[d].name);
     head_score(writer, &table);
     head_speedup(writer, &table);
@@ -434,7 +434,7 @@ static void write_table(struct writer *writer, const struct hone_search_summary 
     append_model(writer->sweep, searches->ranking->model, title);
     if (first && writer->case_count > 1) {
         hone_bytes_puts(title, ", time at ");
-        hone_format_varying(writer->layout, point_of(first), writer->first_runtime, writer->layout->count, title);
+        hone_format_varying(writer->layout, point_of(first), writer->first_case_axis, writer->layout->count, title);
     }
     if (base)
         hone_bytes_printf(title, ", %s over the %s", writer->by_time ? "speedup" : "gain", base);
@@ -459,7 +459,7 @@ void hone_winners_text(const struct hone_analysis *analysis, struct hone_bytes *
         .sweep = sweep,
         .layout = &sweep->layout,
         .case_count = hone_layout_case_count(&sweep->layout),
-        .first_runtime = hone_first_runtime_axis(&sweep->layout),
+        .first_case_axis = hone_first_case_axis(&sweep->layout),
         .by_time = hone_sweep_is_by_time(sweep),
         .text = text,
     };

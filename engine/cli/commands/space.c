@@ -183,7 +183,7 @@ static bool run_space(const struct hone_options *options, struct hone_error *err
 
     const struct hone_layout *layout = &problem->layout;
     struct space_report report = {.problem = problem, .count = hone_layout_variant_count(layout)};
-    report.axes_end = hone_first_runtime_axis(layout);
+    report.axes_end = hone_first_case_axis(layout);
     report.surveys = hone_arena_alloc(&report.arena, report.count, sizeof *report.surveys);
     bool done = true;
     for (uint32_t v = 0; done && v < report.count; v++)

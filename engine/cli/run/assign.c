@@ -5,6 +5,7 @@
 #include <strings.h>
 
 #include "core/base/spelling.h"
+#include "io/values.h"
 
 enum {
     MOST_VALUES_SHOWN = 24,
@@ -25,6 +26,9 @@ static bool spells_value(const char *text, struct hone_value value)
 {
     if (value.kind == HONE_VALUE_STRING)
         return strcmp(text, value.string) == 0;
+    struct hone_value parts[HONE_MAX_PARTS], shape;
+    if (value.kind == HONE_VALUE_LIST)
+        return hone_shape_parse(text, parts, &shape) && hone_value_equal(shape, value);
     if (value.kind == HONE_VALUE_BOOL && strcasecmp(text, value.integer ? "true" : "false") == 0)
         return true;
     char *end;

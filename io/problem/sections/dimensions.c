@@ -18,21 +18,39 @@ static const char *const reserved_names[] = {
     "true", "false", "sizeof", "defined", "ProblemSize", HONE_TUNER_MACRO,
 };
 
+static bool is_part_of(const struct hone_dimension *axis, const char *name)
+{
+    for (uint32_t i = 0; axis->part_names && axis->part_names[i]; i++)
+        if (strcmp(axis->part_names[i], name) == 0)
+            return true;
+    return false;
+}
+
+/* The name of a dimension, or of a part of a shape. */
+static bool read_new_name(struct hone_t1 *reader, struct hone_node node, const char **name)
+{
+    if (!hone_t1_identifier(reader, node, name))
+        return false;
+    for (size_t r = 0; r < HONE_COUNT_OF(reserved_names); r++)
+        if (strcmp(*name, reserved_names[r]) == 0)
+            return hone_t1_fail(reader, node, "%s is a reserved word; choose another name", *name);
+    for (uint32_t d = 0; d < reader->problem->layout.count; d++) {
+        bool is_part = is_part_of(&reader->dimensions[d], *name);
+        if (is_part || strcmp(reader->dimensions[d].name, *name) == 0)
+            return hone_t1_fail(reader, node, "%s is also the name of %s%s; rename or remove one", *name,
+                                is_part ? "a part of " : "", reader->dimension_nodes[d].path);
+    }
+    return true;
+}
+
 static bool read_dimension(struct hone_t1 *reader, struct hone_node node, enum hone_dimension_kind kind)
 {
     struct hone_layout *layout = &reader->problem->layout;
     struct hone_dimension *dimension = &reader->dimensions[layout->count];
     struct hone_node name = hone_t1_member(reader, node, "Name");
     dimension->kind = kind;
-    if (!hone_t1_need(reader, node, "Name", "\"BLOCK\"") || !hone_t1_identifier(reader, name, &dimension->name))
+    if (!hone_t1_need(reader, node, "Name", "\"BLOCK\"") || !read_new_name(reader, name, &dimension->name))
         return false;
-    for (size_t r = 0; r < HONE_COUNT_OF(reserved_names); r++)
-        if (strcmp(dimension->name, reserved_names[r]) == 0)
-            return hone_t1_fail(reader, name, "%s is a reserved word; choose another name", dimension->name);
-    uint32_t other;
-    if (hone_layout_find(layout, dimension->name, &other))
-        return hone_t1_fail(reader, name, "%s is also the name of %s; rename or remove one", dimension->name,
-                            reader->dimension_nodes[other].path);
     reader->dimension_nodes[layout->count++] = node;
     return hone_t1_read_values(reader, node, dimension);
 }
@@ -166,8 +184,9 @@ static bool read_weights(struct hone_t1 *reader, struct hone_node list, struct h
     uint32_t count;
     if (!list.json || !hone_t1_list(reader, list, HONE_MAX_VALUES, &count))
         return !list.json;
-    if (axis->kind != HONE_DIMENSION_RUNTIME)
-        return hone_t1_fail(reader, list, "each value of this axis has its own winner; weigh only a Runtime axis");
+    if (!hone_is_case_axis(axis))
+        return hone_t1_fail(reader, list, "each value of this axis has its own winner; weigh only a Runtime axis%s",
+                            axis->selects ? " without Select" : "");
     if (count != axis->count)
         return hone_t1_fail(reader, list, "there are %u weights for %u values; give one for each", count, axis->count);
     double *weights = hone_arena_alloc(reader->arena, count, sizeof *weights), total = 0;
@@ -180,31 +199,68 @@ static bool read_weights(struct hone_t1 *reader, struct hone_node list, struct h
     return (total > 0 && total < 1e300) || hone_t1_fail(reader, list, "they add up to %g; use ones such as 1", total);
 }
 
-static bool read_axis(struct hone_t1 *reader, struct hone_node node, enum hone_dimension_kind kind)
+static bool read_parts(struct hone_t1 *reader, struct hone_node list, struct hone_dimension *axis)
+{
+    uint32_t count;
+    if (!list.json || !hone_t1_list(reader, list, HONE_MAX_PARTS, &count))
+        return !list.json;
+    if (axis->type != HONE_VALUE_LIST)
+        return hone_t1_fail(reader, list, "the values of %s have no parts; remove this, or give shapes such as [64, 8]",
+                            axis->name);
+    if (count != axis->values->count)
+        return hone_t1_fail(reader, list, "there are %u names for the %u parts of a shape; give one for each", count,
+                            axis->values->count);
+    const char **names = hone_arena_alloc(reader->arena, count + 1, sizeof *names), *name;
+    axis->part_names = names;
+    for (uint32_t i = 0; i < count; names[i++] = name)
+        if (!read_new_name(reader, hone_t1_item(reader, list, i), &name))
+            return false;
+    return true;
+}
+
+/* What decides an axis's place in the layout. */
+struct axis_role {
+    int kind;
+    bool selects;
+};
+
+static bool read_role(struct hone_t1 *reader, struct hone_node node, struct axis_role *role)
+{
+    if (!hone_t1_object(reader, node, hone_keys_workload) || !hone_t1_need(reader, node, "Kind", "\"Runtime\"") ||
+        !hone_t1_choice(reader, hone_t1_member(reader, node, "Kind"), kind_names, HONE_COUNT_OF(kind_names),
+                        &role->kind))
+        return false;
+    struct hone_node select = hone_t1_member(reader, node, "Select");
+    return !select.json || role->kind == HONE_DIMENSION_RUNTIME
+               ? hone_t1_flag(reader, select, &role->selects)
+               : hone_t1_fail(reader, select,
+                              "each value of this axis has its own winner already; remove this, or make it Runtime");
+}
+
+static bool read_axis(struct hone_t1 *reader, struct hone_node node, struct axis_role role)
 {
     struct hone_dimension *axis = &reader->dimensions[reader->problem->layout.count];
+    enum hone_dimension_kind kind = role.kind;
+    axis->selects = role.selects;
     bool is_classified = kind == HONE_DIMENSION_TYPE || kind == HONE_DIMENSION_OPERATION;
     return read_dimension(reader, node, kind) && (!is_classified || read_classified(reader, node, axis)) &&
            read_spellings(reader, hone_t1_member(reader, node, "Spelling"), axis) &&
+           read_parts(reader, hone_t1_member(reader, node, "Parts"), axis) &&
            read_weights(reader, hone_t1_member(reader, node, "Weights"), axis);
 }
 
 static bool read_axes(struct hone_t1 *reader, struct hone_node list, uint32_t count)
 {
-    int kinds[HONE_MAX_DIMENSIONS] = {0};
-    for (uint32_t i = 0; i < count; i++) {
-        struct hone_node node = hone_t1_item(reader, list, i);
-        if (!hone_t1_object(reader, node, hone_keys_workload) || !hone_t1_need(reader, node, "Kind", "\"Runtime\"") ||
-            !hone_t1_choice(reader, hone_t1_member(reader, node, "Kind"), kind_names, HONE_COUNT_OF(kind_names),
-                            &kinds[i]))
+    struct axis_role roles[HONE_MAX_DIMENSIONS] = {0};
+    for (uint32_t i = 0; i < count; i++)
+        if (!read_role(reader, hone_t1_item(reader, list, i), &roles[i]))
             return false;
-    }
     double workloads = 1;
-    for (int runtime = 0; runtime < 2; runtime++) {
+    for (enum hone_dimension_group group = HONE_GROUP_COMPILE_TIME; group <= HONE_GROUP_CASE; group++) {
         for (uint32_t i = 0; i < count; i++) {
-            if ((kinds[i] == HONE_DIMENSION_RUNTIME) != runtime)
+            if (hone_dimension_group_of(roles[i].kind, roles[i].selects) != group)
                 continue;
-            if (!read_axis(reader, hone_t1_item(reader, list, i), kinds[i]))
+            if (!read_axis(reader, hone_t1_item(reader, list, i), roles[i]))
                 return false;
             workloads *= reader->dimensions[reader->problem->layout.count - 1].count;
         }

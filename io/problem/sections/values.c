@@ -21,19 +21,26 @@ static const enum hone_value_kind declared_kinds[DECLARED_COUNT] = {
     HONE_VALUE_INT, HONE_VALUE_INT, HONE_VALUE_FLOAT, HONE_VALUE_FLOAT, HONE_VALUE_BOOL, HONE_VALUE_STRING,
 };
 
-static bool read_list(struct hone_t1 *reader, struct hone_node node, struct hone_value *list)
+static bool read_array(struct hone_t1 *reader, struct hone_node node, bool may_nest, struct hone_value *list)
 {
-    if (json_is_array(node.json)) {
-        uint32_t count;
-        if (!hone_t1_list(reader, node, HONE_MAX_VALUES, &count))
+    uint32_t count;
+    if (!hone_t1_list(reader, node, HONE_MAX_VALUES, &count))
+        return false;
+    struct hone_value *items = hone_arena_alloc(&reader->scratch, count, sizeof *items);
+    *list = (struct hone_value){.kind = HONE_VALUE_LIST, .count = count, .items = items};
+    for (uint32_t i = 0; i < count; i++) {
+        struct hone_node item = hone_t1_item(reader, node, i);
+        if (!(may_nest && json_is_array(item.json) ? read_array(reader, item, false, &items[i])
+                                                   : hone_t1_value(reader, item, &items[i])))
             return false;
-        struct hone_value *items = hone_arena_alloc(&reader->scratch, count, sizeof *items);
-        *list = (struct hone_value){.kind = HONE_VALUE_LIST, .count = count, .items = items};
-        for (uint32_t i = 0; i < count; i++)
-            if (!hone_t1_value(reader, hone_t1_item(reader, node, i), &items[i]))
-                return false;
-        return true;
     }
+    return true;
+}
+
+static bool read_list(struct hone_t1 *reader, struct hone_node node, bool may_nest, struct hone_value *list)
+{
+    if (json_is_array(node.json))
+        return read_array(reader, node, may_nest, list);
     const struct hone_expr *expr = NULL;
     if (json_is_string(node.json) && !hone_t1_expr(reader, node, hone_t1_constants(reader), &expr))
         return strstr(reader->error->message, "'device.") &&
@@ -96,7 +103,9 @@ static bool convert(struct hone_t1 *reader, struct hone_node node, enum declared
     bool is_number = hone_value_is_number(given) && isfinite(hone_value_real(given));
     bool is_whole = is_number && hone_scalar_store(HONE_TYPE_INT64, given, &integer);
     if (given.kind == HONE_VALUE_LIST)
-        return hone_t1_fail(reader, node, "the value %.200s is a list; make a parameter of each of its items",
+        return hone_t1_fail(reader, node,
+                            "the value %.200s is a list; make a parameter of each of its items, or on a Runtime axis "
+                            "make all values lists",
                             hone_value_text(given, reader->arena));
     if (declared == DECLARED_STRING) {
         *value = hone_string(hone_value_text(given, reader->arena));
@@ -112,6 +121,37 @@ static bool convert(struct hone_t1 *reader, struct hone_node node, enum declared
     else
         return hone_t1_fail(reader, node, "the value %.200s is no %s; change it or the Type",
                             hone_value_text(given, reader->arena), declared_names[declared]);
+    return true;
+}
+
+/* Every shape has `length` parts, as the first has. */
+static bool convert_shape(struct hone_t1 *reader, struct hone_node node, uint32_t length, struct hone_value *shape)
+{
+    bool fits = shape->kind == HONE_VALUE_LIST && shape->count == length;
+    struct hone_value *parts = hone_arena_alloc(reader->arena, length, sizeof *parts);
+    for (uint32_t i = 0; fits && i < length; i++) {
+        parts[i] = hone_int(0);
+        fits = hone_value_is_number(shape->items[i]) &&
+               hone_scalar_store(HONE_TYPE_INT64, shape->items[i], &parts[i].integer);
+    }
+    if (!fits)
+        return hone_t1_fail(reader, node, "the value %.200s is no shape of %u integers; give all values that form",
+                            hone_value_text(*shape, &reader->scratch), length);
+    shape->items = parts;
+    return true;
+}
+
+static bool read_shapes(struct hone_t1 *reader, struct hone_node node, struct hone_value *shapes, uint32_t count,
+                        const struct hone_dimension *axis)
+{
+    uint32_t length = shapes->count;
+    if (axis->kind != HONE_DIMENSION_RUNTIME)
+        return hone_t1_fail(reader, node, "only a Runtime axis can have shapes; make an axis of each of their parts");
+    if (length < 1 || length > HONE_MAX_PARTS)
+        return hone_t1_fail(reader, node, "the first shape has %u parts; give from 1 to %d", length, HONE_MAX_PARTS);
+    for (uint32_t i = 0; i < count; i++)
+        if (!convert_shape(reader, node, length, &shapes[i]))
+            return false;
     return true;
 }
 
@@ -160,7 +200,7 @@ bool hone_t1_read_values(struct hone_t1 *reader, struct hone_node node, struct h
     bool is_parameter = dimension->kind == HONE_DIMENSION_PARAMETER;
     struct hone_value list = {0};
     int declared = DECLARED_COUNT;
-    if (!hone_t1_need(reader, node, "Values", "[1, 2, 4]") || !read_list(reader, values, &list) ||
+    if (!hone_t1_need(reader, node, "Values", "[1, 2, 4]") || !read_list(reader, values, !is_parameter, &list) ||
         (is_parameter &&
          !hone_t1_choice(reader, hone_t1_member(reader, node, "Type"), declared_names, DECLARED_COUNT, &declared)) ||
         (declared == DECLARED_COUNT && !infer_type(reader, values, list, &declared)))
@@ -169,12 +209,15 @@ bool hone_t1_read_values(struct hone_t1 *reader, struct hone_node node, struct h
         return hone_t1_fail(reader, values, "%s has no values; give at least one", dimension->name);
 
     struct hone_value *items = hone_arena_duplicate(reader->arena, list.items, list.count, sizeof *items);
-    for (uint32_t i = 0; i < list.count; i++)
+    bool has_shapes = !is_parameter && items->kind == HONE_VALUE_LIST;
+    if (has_shapes && !read_shapes(reader, values, items, list.count, dimension))
+        return false;
+    for (uint32_t i = 0; !has_shapes && i < list.count; i++)
         if (!convert(reader, values, declared, &items[i]))
             return false;
     dimension->values = items;
     dimension->count = list.count;
-    dimension->type = declared_kinds[declared];
+    dimension->type = has_shapes ? HONE_VALUE_LIST : declared_kinds[declared];
     return check_distinct(reader, values, dimension) &&
            (!is_parameter || read_default(reader, hone_t1_member(reader, node, "Default"), dimension));
 }

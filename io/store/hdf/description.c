@@ -13,10 +13,8 @@ static const char *const dimension_kinds[] = {
 };
 
 static const char *const value_types[] = {
-    [HONE_VALUE_BOOL] = "bool",
-    [HONE_VALUE_INT] = "int",
-    [HONE_VALUE_FLOAT] = "float",
-    [HONE_VALUE_STRING] = "string",
+    [HONE_VALUE_BOOL] = "bool",     [HONE_VALUE_INT] = "int",    [HONE_VALUE_FLOAT] = "float",
+    [HONE_VALUE_STRING] = "string", [HONE_VALUE_LIST] = "shape",
 };
 
 struct dimension_record {
@@ -55,6 +53,7 @@ static const struct hone_field dimension_fields[] = {
     HONE_FIELD_AS("retired_count", struct dimension_record, dimension.retired_count, U32),
     HONE_FIELD_AS("preferred", struct dimension_record, dimension.preferred, U32),
     HONE_FIELD_AS("changes_output", struct dimension_record, dimension.changes_output, BOOL),
+    {"selects", HONE_FIELD_BOOL, offsetof(struct dimension_record, dimension.selects), .optional = true},
 };
 
 static const struct hone_field value_fields[] = {
@@ -210,6 +209,9 @@ static void read_values(struct hone_hdf *hdf, const struct value_record *records
     const char **spellings = hone_arena_alloc(&hdf->scratch, total, sizeof *spellings);
     for (size_t c = 0; c < total; c++) {
         values[c] = hone_value_as(hone_string(records[c].value), read_type(hdf, records[c].type), &hdf->scratch);
+        bool is_shape = values[c].kind == HONE_VALUE_LIST && values[c].count == values->count;
+        hone_hdf_require(hdf, dimension->type != HONE_VALUE_LIST || c >= dimension->count || is_shape,
+                         value_table.name);
         weights[c] = records[c].weight;
         bytes[c] = records[c].bytes;
         spellings[c] = records[c].has_spelling ? records[c].spelling : NULL;
@@ -222,15 +224,17 @@ static void read_values(struct hone_hdf *hdf, const struct value_record *records
     dimension->weights = isnan(weights[0]) ? NULL : weights;
 }
 
-/* Parameters stand first and Runtime axes last, and the workloads can be numbered. */
+/* The dimensions are in order, and the workloads can be numbered. */
 static bool is_valid(const struct hone_layout *layout)
 {
     double workloads = 1;
-    bool valid = true, runtime = false;
+    bool valid = true;
+    enum hone_dimension_group last = HONE_GROUP_COMPILE_TIME;
     for (uint32_t d = layout->parameter_count; d < layout->count; d++) {
-        enum hone_dimension_kind kind = layout->dimensions[d].kind;
-        valid &= kind != HONE_DIMENSION_PARAMETER && (!runtime || kind == HONE_DIMENSION_RUNTIME);
-        runtime = kind == HONE_DIMENSION_RUNTIME;
+        const struct hone_dimension *axis = &layout->dimensions[d];
+        enum hone_dimension_group group = hone_dimension_group_of(axis->kind, axis->selects);
+        valid &= group >= last && axis->selects == (group == HONE_GROUP_SELECT);
+        last = group;
         workloads *= layout->dimensions[d].count;
     }
     return valid && workloads <= UINT32_MAX;
