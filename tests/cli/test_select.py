@@ -82,7 +82,7 @@ def test_shapes_go_through_the_store_run_lines_and_exports():
     assert winners(hone_json("tune", "p.json", "--replay", "t4.json", "-o", "again.h5")) == expected
 
     assert hone_json("tune", shaped("[(m, 3) for m in (1, 2, 4)]"))["last_run_rows"] == 4
-    assert "the place among Parts of" in hone("tune", shaped(Parts=["N", "M"]), code=2).stderr
+    assert "the place among Parts of" in hone("tune", shaped([[5, 5]], Parts=["N", "M"]), code=2).stderr
 
 
 @pytest.mark.parametrize(
