@@ -8,6 +8,11 @@ json_t *hone_json_real(double real)
     return isfinite(real) ? json_real(real) : json_null();
 }
 
+json_t *hone_json_count(double count)
+{
+    return count < 0x1p53 ? json_integer((json_int_t)count) : hone_json_real(count);
+}
+
 json_t *hone_json_text(const char *text)
 {
     char *mended = hone_mend_text(hone_strdup(text));

@@ -8,6 +8,7 @@
 
 /* Each returns a new reference. JSON has no NaN or infinity: they become null. Bytes that are not UTF-8 become '?'. */
 json_t *hone_json_real(double real);
+json_t *hone_json_count(double count); /* an integer, if it is small enough to be exact */
 json_t *hone_json_text(const char *text);
 json_t *hone_json_take_text(struct hone_bytes *text); /* frees `text` */
 json_t *hone_json_value(struct hone_value value);

@@ -11,7 +11,7 @@ static const struct {
     const char *meaning;
 } exits[] = {
     {HONE_FAULT_NONE, "done, also when a budget is spent"},
-    {HONE_FAULT_SYSTEM, "failure, also when no configuration is ok"},
+    {HONE_FAULT_SYSTEM, "failure, also when no configuration is ok, or `--fail-slower` finds a regression"},
     {HONE_FAULT_INPUT, "bad input; no file was changed"},
     {HONE_FAULT_INTERRUPTED, "interrupted; the same command resumes the sweep"},
 };

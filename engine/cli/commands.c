@@ -16,22 +16,16 @@ enum {
 /* Each is defined in its own file under engine/cli/commands/. */
 extern const struct hone_command hone_tune_command, hone_init_command, hone_capture_command, hone_space_command,
     hone_check_command, hone_compile_command, hone_run_command, hone_devices_command, hone_show_command,
-    hone_export_command, hone_report_command, hone_merge_command;
+    hone_compare_command, hone_export_command, hone_report_command, hone_merge_command;
 
 const struct hone_command *const hone_commands[] = {
-    &hone_tune_command,
-    &hone_init_command,
-    &hone_capture_command,
-    &hone_space_command,
-    &hone_check_command,
-    &hone_compile_command,
-    &hone_run_command,
-    &hone_devices_command,
-    &hone_show_command,
-    &hone_export_command,
-    &hone_report_command,
-    &hone_merge_command,
-    NULL,
+    &hone_tune_command,    &hone_init_command,
+    &hone_capture_command, &hone_space_command,
+    &hone_check_command,   &hone_compile_command,
+    &hone_run_command,     &hone_devices_command,
+    &hone_show_command,    &hone_compare_command,
+    &hone_export_command,  &hone_report_command,
+    &hone_merge_command,   NULL,
 };
 
 void hone_note(const char *format, ...)

@@ -78,6 +78,14 @@ static bool parse_factor(const char *text, void *field, struct hone_error *error
            hone_fail(error, HONE_FAULT_INPUT, "'%s' is no factor; write a number from 0 up, such as 0.5", text);
 }
 
+static bool parse_percent(const char *text, void *field, struct hone_error *error)
+{
+    char *end;
+    double percent = *(double *)field = strtod(text, &end);
+    return (end > text && (!*end || strcmp(end, "%") == 0) && percent >= 0 && isfinite(percent)) ||
+           hone_fail(error, HONE_FAULT_INPUT, "'%s' is no percentage; write a number from 0 up, such as 5", text);
+}
+
 static bool parse_duration(const char *text, void *field, struct hone_error *error)
 {
     static const struct {
@@ -174,6 +182,8 @@ static const struct hone_option table[] = {
     {"wait", 0, "S", "limit of a wait for the GPU, before and after the launch (default: 20)", FIELD(wait_s),
      parse_duration, false},
     {"format", 0, "FORMAT", "csv, t4, kernel-tuner or header", FIELD(format), parse_text, false},
+    {"fail-slower", 0, "PERCENT", "exit with 1 if a winner is lost, or slower by more than this and the noise",
+     FIELD(fail_slower_percent), parse_percent, false},
     {"json", 0, NULL, "print the result as JSON", FIELD(json), parse_flag, false},
     {"help", 'h', NULL, "show this help", FIELD(help), parse_flag, false},
 };
@@ -276,7 +286,7 @@ static bool count_operands(const struct hone_command *command, const struct hone
 bool hone_options_parse(const struct hone_command *command, int argc, char **argv, struct hone_options *options,
                         struct hone_error *error)
 {
-    *options = (struct hone_options){.compile_timeout_s = DEFAULT_COMPILE_TIMEOUT_S};
+    *options = (struct hone_options){.compile_timeout_s = DEFAULT_COMPILE_TIMEOUT_S, .fail_slower_percent = NAN};
     struct syntax syntax = {.shorts = {command->runs_program ? '+' : '-', ':'}};
     for (const char *const *name = command->options; *name; name++)
         add_to_syntax(&syntax, hone_option_named(*name));

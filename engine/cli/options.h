@@ -21,8 +21,9 @@ struct hone_options {
     struct hone_texts warm_starts, assignments, include_folders, defines;
     uint64_t max_evals, seed, jobs, launch, max_size;
     double time_limit_s, timeout_s, replay_pace, wait_s;
-    double compile_timeout_s; /* 300 if not given */
-    uint32_t retry;           /* bit 1 << status for each */
+    double fail_slower_percent; /* NaN if not given */
+    double compile_timeout_s;   /* 300 if not given */
+    uint32_t retry;             /* bit 1 << status for each */
     struct hone_shard shard;
     bool no_verify, no_cache, warm_cache, fresh, json, help;
 };

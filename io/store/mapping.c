@@ -80,21 +80,25 @@ static bool is_judged_elsewhere(const struct hone_sweep *sweep, const struct hon
     return (sweep->row_count || other->row_count) && depends_on(sweep, name) && depends_on(other, name);
 }
 
+bool hone_fingerprint_has_changed(const struct hone_sweep *sweep, const struct hone_sweep *other,
+                                  const struct hone_fingerprint *wanted, size_t *next)
+{
+    if (is_judged_elsewhere(sweep, other, wanted->name))
+        return false;
+    const struct hone_fingerprint *found =
+        find_fingerprint(sweep->fingerprints, sweep->fingerprint_count, wanted->name, next);
+    bool differs = found ? found->digest != wanted->digest : !wanted->optional;
+    return differs &&
+           !(hone_starts_with(wanted->name, HONE_OPTIONS_FINGERPRINT) && have_same_options(sweep, other, wanted->name));
+}
+
 static bool has_fingerprints(const struct hone_sweep *sweep, const struct hone_sweep *other, struct hone_bytes *change)
 {
-    for (size_t i = 0, next = 0; i < other->fingerprint_count; i++) {
-        const struct hone_fingerprint *wanted = &other->fingerprints[i];
-        if (is_judged_elsewhere(sweep, other, wanted->name))
-            continue;
-        const struct hone_fingerprint *found =
-            find_fingerprint(sweep->fingerprints, sweep->fingerprint_count, wanted->name, &next);
-        bool differs = found ? found->digest != wanted->digest : !wanted->optional;
-        if (differs && !(hone_starts_with(wanted->name, HONE_OPTIONS_FINGERPRINT) &&
-                         have_same_options(sweep, other, wanted->name))) {
-            hone_bytes_printf(change, "%s has changed", wanted->name);
+    for (size_t i = 0, next = 0; i < other->fingerprint_count; i++)
+        if (hone_fingerprint_has_changed(sweep, other, &other->fingerprints[i], &next)) {
+            hone_bytes_printf(change, "%s has changed", other->fingerprints[i].name);
             return false;
         }
-    }
     return true;
 }
 

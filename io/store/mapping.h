@@ -9,6 +9,10 @@
  * changed". Headers (see hone_edit_judge), shards and compilers are not compared. */
 bool hone_sweeps_agree(const struct hone_sweep *sweep, const struct hone_sweep *old, struct hone_bytes *change);
 
+/* Whether one of the fingerprints of `other` is another in `sweep`. `next` starts at 0 and is kept between calls. */
+bool hone_fingerprint_has_changed(const struct hone_sweep *sweep, const struct hone_sweep *other,
+                                  const struct hone_fingerprint *wanted, size_t *next);
+
 struct hone_mapping {
     struct hone_sweep *sweep;
     const struct hone_sweep *old;

@@ -59,6 +59,9 @@ void hone_analysis_run_line(const struct hone_analysis *analysis, const struct h
 void hone_run_assignment(const struct hone_present_problem *present, const struct hone_dimension *dimension,
                          hone_choice choice, struct hone_bytes *text);
 
+/* Appends "gemm: complete, 12 of 12 configurations in 3.70 s", not yet made safe for a terminal. */
+void hone_progress_text(const struct hone_analysis *analysis, struct hone_bytes *line);
+
 /* Appends who won: each search in full if there are few, and else a table for each device model. */
 void hone_winners_text(const struct hone_analysis *analysis, struct hone_bytes *text);
 

@@ -148,9 +148,7 @@ json_t *hone_analysis_json(const struct hone_analysis *analysis)
     json_t *json = json_pack("{so ss so}", "name", hone_json_text(sweep->name), "state", hone_state_names[sweep->state],
                              "counts", counts);
     json_object_set_new(json, "tried", json_integer((json_int_t)analysis->tried));
-    json_object_set_new(json, "valid",
-                        analysis->valid < 0x1p53 ? json_integer((json_int_t)analysis->valid)
-                                                 : hone_json_real(analysis->valid));
+    json_object_set_new(json, "valid", hone_json_count(analysis->valid));
     json_object_set_new(json, "outside", json_integer((json_int_t)analysis->outside_count));
     json_object_set_new(json, "seconds", hone_json_real(hone_sweep_seconds(sweep)));
     json_object_set_new(json, "last_run_rows",

@@ -13,24 +13,29 @@ static const char *plural(double count)
     return count == 1 ? "" : "s";
 }
 
-static void write_progress(const struct hone_analysis *analysis, struct hone_bytes *text)
+void hone_progress_text(const struct hone_analysis *analysis, struct hone_bytes *line)
 {
     const struct hone_sweep *sweep = analysis->sweep;
-    struct hone_bytes line = {0};
     double tried = (double)analysis->tried;
-    hone_bytes_printf(&line, "%s: %s, %s", sweep->name, hone_state_names[sweep->state], hone_label_count(tried).text);
+    hone_bytes_printf(line, "%s: %s, %s", sweep->name, hone_state_names[sweep->state], hone_label_count(tried).text);
     if (analysis->valid >= tried)
-        hone_bytes_printf(&line, " of %s", hone_label_count(analysis->valid).text);
-    hone_bytes_printf(&line, " configuration%s", plural(HONE_MAX(analysis->valid, tried)));
+        hone_bytes_printf(line, " of %s", hone_label_count(analysis->valid).text);
+    hone_bytes_printf(line, " configuration%s", plural(HONE_MAX(analysis->valid, tried)));
     if (analysis->valid > tried)
-        hone_bytes_printf(&line, " (%s)", hone_label_share(tried / analysis->valid).text);
+        hone_bytes_printf(line, " (%s)", hone_label_share(tried / analysis->valid).text);
     if (sweep->shard.count > 1)
-        hone_bytes_printf(&line, " as shard %u/%u", sweep->shard.index, sweep->shard.count);
+        hone_bytes_printf(line, " as shard %u/%u", sweep->shard.index, sweep->shard.count);
     if (analysis->replayed)
-        hone_bytes_puts(&line, " replayed");
-    hone_bytes_printf(&line, " in %s", hone_label_time(1000 * hone_sweep_seconds(sweep)).text);
+        hone_bytes_puts(line, " replayed");
+    hone_bytes_printf(line, " in %s", hone_label_time(1000 * hone_sweep_seconds(sweep)).text);
     if (sweep->run_count > 1)
-        hone_bytes_printf(&line, " over %zu runs", sweep->run_count);
+        hone_bytes_printf(line, " over %zu runs", sweep->run_count);
+}
+
+static void write_progress(const struct hone_analysis *analysis, struct hone_bytes *text)
+{
+    struct hone_bytes line = {0};
+    hone_progress_text(analysis, &line);
     hone_terminal_line(text, 0, "%s", line.data);
     hone_bytes_free(&line);
 }
