@@ -1,59 +1,8 @@
 #include "io/values.h"
 
 #include <errno.h>
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
-#include <xxhash.h>
-
-struct key {
-    uint64_t kind, bits;
-};
-
-static bool is_whole(double real)
-{
-    return real >= -0x1p63 && real < 0x1p63 && real == trunc(real);
-}
-
-static struct key key_of_list(struct hone_value shape)
-{
-    uint64_t hash = 0;
-    for (uint32_t i = 0; i < shape.count; i++)
-        hash = XXH3_64bits_withSeed(&shape.items[i].integer, sizeof(int64_t), hash);
-    return (struct key){HONE_VALUE_LIST, hash};
-}
-
-static struct key key_of(struct hone_value value)
-{
-    if (value.kind == HONE_VALUE_STRING)
-        return (struct key){HONE_VALUE_STRING, XXH3_64bits(value.string, strlen(value.string))};
-    if (value.kind == HONE_VALUE_LIST)
-        return key_of_list(value);
-    if (value.kind != HONE_VALUE_FLOAT)
-        return (struct key){HONE_VALUE_INT, value.integer};
-    if (is_whole(value.real))
-        return (struct key){HONE_VALUE_INT, (int64_t)value.real};
-    struct key key = {HONE_VALUE_FLOAT, 0};
-    memcpy(&key.bits, &value.real, sizeof key.bits);
-    return key;
-}
-
-struct hone_keyset hone_value_set(void)
-{
-    return (struct hone_keyset){.key_bytes = sizeof(struct key)};
-}
-
-size_t hone_value_set_add(struct hone_keyset *set, struct hone_value value, bool *added)
-{
-    struct key key = key_of(value);
-    return hone_keyset_add(set, &key, added);
-}
-
-size_t hone_value_set_find(const struct hone_keyset *set, struct hone_value value)
-{
-    struct key key = key_of(value);
-    return hone_keyset_find(set, &key);
-}
 
 static struct hone_value as_number(const char *text, struct hone_arena *arena)
 {
@@ -108,7 +57,7 @@ struct hone_value hone_value_as(struct hone_value value, enum hone_value_kind ty
         converted = hone_float(hone_value_real(number));
     else if (number.kind == HONE_VALUE_BOOL)
         converted = hone_int(number.integer);
-    else if (number.kind == HONE_VALUE_FLOAT && is_whole(number.real))
+    else if (number.kind == HONE_VALUE_FLOAT && hone_real_is_whole(number.real))
         converted = hone_int((int64_t)number.real);
     return converted.kind == type && hone_value_equal(converted, number) ? converted : value;
 }

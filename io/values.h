@@ -1,16 +1,9 @@
-/* Finding values quickly, and carrying them from one type to another. */
+/* Carrying values from one type to another. */
 #ifndef HONE_IO_VALUES_H
 #define HONE_IO_VALUES_H
 
-#include "core/base/keyset.h"
+#include "core/expr/value_set.h"
 #include "core/space/layout.h"
-
-/* An empty set of numbers, strings and shapes, in which 1, 1.0 and true are one value. hone_keyset_clear frees it. */
-struct hone_keyset hone_value_set(void);
-
-/* As hone_keyset_add and hone_keyset_find. */
-size_t hone_value_set_add(struct hone_keyset *set, struct hone_value value, bool *added);
-size_t hone_value_set_find(const struct hone_keyset *set, struct hone_value value);
 
 /* Reads a shape as users type it: [128, 64], (128, 64), 128,64 or 128x64. Its items are put in `parts`. */
 bool hone_shape_parse(const char *text, struct hone_value parts[HONE_MAX_PARTS], struct hone_value *shape);

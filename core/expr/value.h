@@ -55,6 +55,12 @@ static inline double hone_value_real(struct hone_value value)
     return value.kind == HONE_VALUE_FLOAT ? value.real : (double)value.integer;
 }
 
+/* Whether a 64-bit integer holds it. */
+static inline bool hone_real_is_whole(double real)
+{
+    return real >= -0x1p63 && real < 0x1p63 && real == (double)(int64_t)real;
+}
+
 /* A long double holds every 64-bit integer and every double. */
 static inline long double hone_value_exact(struct hone_value number)
 {

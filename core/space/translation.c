@@ -1,5 +1,7 @@
 #include "core/space/translation.h"
 
+#include "core/expr/value_set.h"
+
 /* Another tuner's recording has a shape as its text. */
 static struct hone_dimension comparable(const struct hone_dimension *dimension, const struct hone_dimension *other,
                                         struct hone_arena *arena)
@@ -17,13 +19,15 @@ static struct hone_dimension comparable(const struct hone_dimension *dimension, 
 static hone_choice *translate_values(struct hone_dimension source, struct hone_dimension target,
                                      struct hone_arena *arena)
 {
-    uint32_t value_count = source.count + source.retired_count;
-    hone_choice *choices = hone_arena_alloc(arena, value_count, sizeof *choices);
-    for (hone_choice c = 0; c < value_count; c++)
-        if (c < target.count && hone_value_equal(target.values[c], source.values[c]))
-            choices[c] = c; /* the usual case, which must not cost a search for each value */
-        else if (!hone_dimension_find(&target, source.values[c], &choices[c]))
-            choices[c] = HONE_NO_CHOICE;
+    struct hone_keyset known = hone_value_set();
+    for (hone_choice c = 0; c < target.count + target.retired_count; c++)
+        hone_value_set_add(&known, target.values[c], NULL);
+    hone_choice *choices = hone_arena_alloc(arena, source.count + source.retired_count, sizeof *choices);
+    for (hone_choice c = 0; c < source.count + source.retired_count; c++) {
+        size_t found = hone_value_set_find(&known, source.values[c]);
+        choices[c] = found == HONE_ABSENT ? HONE_NO_CHOICE : (hone_choice)found;
+    }
+    hone_keyset_clear(&known);
     return choices;
 }
 

@@ -5,11 +5,11 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "core/expr/value_set.h"
 #include "core/problem/device_model.h"
 #include "io/problem/files.h"
 #include "io/problem/source/edits.h"
 #include "io/store/mapping.h"
-#include "io/values.h"
 
 enum {
     MOST_LISTED_VALUES = 6,
@@ -259,6 +259,8 @@ static void compare_dimensions(struct finder *finder)
         compare_flags(
             finder, old->kind == HONE_DIMENSION_PARAMETER, new->kind == HONE_DIMENSION_PARAMETER,
             hone_arena_format(finder->arena, "has %s as a parameter, so no workloads can be paired", new->name));
+        compare_flags(finder, old->selects, new->selects,
+                      hone_arena_format(finder->arena, "has a winner for each value of %s", new->name));
         if (!has_same_weights(old, new, translated[d].choices))
             say(finder, "the weights of %s have changed", new->name);
     }

@@ -70,7 +70,8 @@ bool hone_comparison_passes(const struct hone_comparison *comparison, double sha
     if (!(counts[HONE_VERDICT_BETTER] + counts[HONE_VERDICT_WORSE] + counts[HONE_VERDICT_SAME] +
           counts[HONE_VERDICT_LOST]))
         return hone_fail(error, HONE_FAULT_INPUT,
-                         "--fail-slower: nothing can be compared, as %s has no winner for a workload and device of %s",
+                         "--fail-slower: nothing can be compared: no workload that has a winner in %s is in %s, on a "
+                         "matching device",
                          comparison->paths[HONE_OLD], comparison->paths[HONE_NEW]);
     note_doubts(comparison, notes);
     note_workloads(comparison, HONE_VERDICT_SAME, share, notes);

@@ -60,7 +60,8 @@ static json_t *pair_json(const struct hone_comparison *comparison, const struct 
 /* As columns, since there may be very many. */
 static json_t *moves_json(const struct hone_comparison *comparison, const struct hone_compared_workload *workload)
 {
-    json_t *rows[] = {json_array(), json_array()}, *values[] = {json_array(), json_array()}, *verdicts = json_array();
+    json_t *rows[] = {json_array(), json_array()}, *values[] = {json_array(), json_array()};
+    json_t *speedups = json_array(), *verdicts = json_array();
     for (const struct hone_change *pair = workload->pairs; pair < workload->pairs + workload->pair_count; pair++) {
         if (isnan(pair->speedup))
             continue;
@@ -68,10 +69,11 @@ static json_t *moves_json(const struct hone_comparison *comparison, const struct
             json_array_append_new(rows[side], row_index_json(comparison, side, pair->rows[side]));
             json_array_append_new(values[side], json_real(pair->values[side]));
         }
+        json_array_append_new(speedups, hone_json_real(pair->speedup));
         json_array_append_new(verdicts, json_string_nocheck(hone_verdict_names[pair->verdict]));
     }
-    return json_pack("{so so so so so}", "old_row", rows[HONE_OLD], "new_row", rows[HONE_NEW], "old", values[HONE_OLD],
-                     "new", values[HONE_NEW], "verdict", verdicts);
+    return json_pack("{so so so so so so}", "old_row", rows[HONE_OLD], "new_row", rows[HONE_NEW], "old",
+                     values[HONE_OLD], "new", values[HONE_NEW], "speedup", speedups, "verdict", verdicts);
 }
 
 static json_t *counts_json(const size_t *counts, enum hone_verdict last)

@@ -156,12 +156,13 @@ static json_t *unrunnable_json(const struct hone_sweep *sweep, const struct hone
 
 /* One JSON document, whose types page/data.js has. It has no '<', so nothing in it can end the element around it. */
 static void append_data(const struct hone_sweep *sweep, const struct hone_present_problem *present,
-                        struct hone_bytes *page)
+                        const struct hone_comparison *comparison, struct hone_bytes *page)
 {
     struct hone_analysis analysis = hone_analyse(sweep, present);
     struct hone_bytes command = {0};
     hone_analysis_run_line(&analysis, NULL, &command);
     append("{\"summary\":", hone_analysis_json(&analysis), page);
+    append(",\"comparison\":", comparison ? hone_comparison_json(comparison) : json_null(), page);
     append(",\"command\":", hone_json_take_text(&command), page);
     append(",\"unrunnable\":", unrunnable_json(sweep, present), page);
     append(",\"logs\":", logs_json(&analysis), page);
@@ -193,12 +194,13 @@ static const char *reach(const char *template, const char *slot, struct hone_byt
     return found + strlen(slot);
 }
 
-void hone_report(const struct hone_sweep *sweep, const struct hone_present_problem *present, struct hone_bytes *page)
+void hone_report(const struct hone_sweep *sweep, const struct hone_present_problem *present,
+                 const struct hone_comparison *comparison, struct hone_bytes *page)
 {
     const char *rest = reach(hone_report_html, "/* style */", page);
     hone_bytes_puts(page, hone_report_css);
     rest = reach(rest, "/* data */", page);
-    append_data(sweep, present, page);
+    append_data(sweep, present, comparison, page);
     rest = reach(rest, "/* script */", page);
     hone_bytes_puts(page, hone_report_js);
     hone_bytes_puts(page, rest);

@@ -20,6 +20,8 @@ from harness import BUILD, HONE, finish, start, write_json
 REPEATS, LONGEST_REPEATED_S = 3, 3
 STORE_COMMANDS = {
     "show": "show s.h5",
+    "compare": "compare s.h5 s.h5",
+    "compare --json": "compare s.h5 s.h5 --json",
     "report": "report s.h5 -o out",
     **{f"export {name}": f"export s.h5 --format {name} -o out" for name in ("header", "csv")},
     "merge": "merge s.h5 s.h5 -o out",

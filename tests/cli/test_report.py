@@ -141,6 +141,24 @@ def test_a_sweep_without_a_winner_says_so(browser):
     assert browser.on("html", "e.scrollWidth <= e.clientWidth")
 
 
+def test_two_stores_are_compared_above_the_new_ones_report(browser, toy):
+    def new_time(mode, block, unroll):
+        return "CompilationFailedConfig" if block == 8 else toy_time(unroll, block, "fast") * 1.5 * unroll
+
+    parameters = {"MODE": ["fast", "so slow", HOSTILE], "BLOCK": [8, 64], "UNROLL": [1, 2]}
+    write_product("new.json", parameters, new_time)
+    hone("tune", "--replay", "new.json", "-o", "new.h5")
+    hone("report", toy, "new.h5", "-o", "page.html")
+    browser.open("page.html", width=400)
+    assert browser.texts("#comparison dd") == ["50% slower"]
+    assert browser.texts("#winner dd")[0] == "1.52 ms"
+    assert f"MODE has gained the value {HOSTILE}" in browser.texts("#comparison li")
+    assert browser.texts("#status-changes summary b") == ["4 from ok to compile_error"]
+    assert browser.texts("#moves-note")[0].startswith("4 configurations ran in both: 1 faster, 3 slower")
+    assert all(browser.on("#moves-chart", HAS_COLOUR.format(colour)) for colour in ("best", "bad"))
+    assert browser.on("html", "e.scrollWidth <= e.clientWidth")
+
+
 def test_it_replaces_only_a_report(toy):
     hone("report", toy, "-o", "page.html")
     hone("report", toy, "-o", "page.html")

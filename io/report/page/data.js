@@ -33,6 +33,7 @@
 /**
  * @typedef {object} Sweep
  * @property {Summary} summary what `hone show --json` prints
+ * @property {Comparison | null} comparison what `hone compare --json` prints
  * @property {string} command the start of a `hone run` line; empty without a problem
  * @property {number[]} unrunnable rows in the space that the problem file has since excluded
  * @property {string[]} logs for the first of the summary's failures

@@ -20,6 +20,7 @@ class Page {
 
     this.table = new ResultTable();
     this.ranks = tallyRanks();
+    this.comparison = sweep.comparison && new ComparisonView(sweep.comparison, (row) => this.pick(row));
     if (sweep.summary.best.length) this.select(sweep.summary.best[0].row);
     this.view = this.selectedView();
     this.effects = findEffects(this.view);
@@ -36,6 +37,12 @@ class Page {
   select(row) {
     this.device.selectedIndex = sweep.rows.model[row];
     this.workload.forEach((select, i) => (select.selectedIndex = axes[i].choices[row]));
+  }
+
+  /** @param {number} row */
+  pick(row) {
+    this.select(row);
+    this.update();
   }
 
   selectedView() {
@@ -65,6 +72,7 @@ class Page {
   }
 
   draw() {
+    this.comparison?.draw(this.device.selectedIndex, this.workload.map((select) => select.selectedIndex));
     drawEffects(this.view, this.effects);
     drawDistribution(this.view);
     this.drawHistory();
@@ -75,10 +83,7 @@ class Page {
 
 const page = new Page();
 showHeader();
-showAllWinners((row) => {
-  page.select(row);
-  page.update();
-});
+showAllWinners((row) => page.pick(row));
 showFailures();
 showRuns();
 page.show();
