@@ -1,10 +1,12 @@
 #include <stdlib.h>
 
+#include "strategies/common/guides.h"
 #include "strategies/ops.h"
 
 struct hone_strategy {
     const struct hone_strategy_ops *ops;
     struct hone_history history;
+    struct hone_guides guides;
     void *state;
 };
 
@@ -21,6 +23,7 @@ struct hone_strategy *hone_strategy_create(const struct hone_strategy_ops *ops, 
     struct hone_strategy *strategy = hone_alloc(1, sizeof *strategy);
     strategy->ops = ops;
     hone_history_init(&strategy->history, setup);
+    strategy->guides = (struct hone_guides){.given_hints = setup->hints, .given_count = setup->hint_count};
     strategy->state = ops->create ? ops->create(&strategy->history) : &strategy->history;
     return strategy;
 }
@@ -35,8 +38,21 @@ void hone_strategy_destroy(struct hone_strategy *strategy)
     free(strategy);
 }
 
+void hone_strategy_join_siblings(struct hone_strategy *const *siblings)
+{
+    const struct hone_layout *layout = hone_space_layout(siblings[0]->history.space);
+    for (uint32_t s = 0; s < hone_layout_sibling_count(layout) && hone_strategy_learns(siblings[s]->ops); s++) {
+        struct hone_guides *guides = &siblings[s]->guides;
+        struct hone_neighbour neighbours[HONE_MOST_NEIGHBOURS];
+        guides->count = hone_sibling_neighbours(layout, s, neighbours);
+        for (uint32_t n = 0; n < guides->count; n++)
+            guides->items[n] = (struct hone_guide){&siblings[neighbours[n].sibling]->history, neighbours[n].distance};
+    }
+}
+
 bool hone_strategy_ask(struct hone_strategy *strategy, hone_choice *configuration)
 {
+    hone_guides_consult(&strategy->guides, &strategy->history);
     bool proposed = strategy->ops->ask && strategy->ops->ask(strategy->state, configuration);
     if (!proposed && !hone_history_draw(&strategy->history, configuration))
         return false;

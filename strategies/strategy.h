@@ -19,9 +19,9 @@ struct hone_hint {
 struct hone_strategy_setup {
     const struct hone_space *space; /* outlives the strategy */
     uint64_t seed;
-    uint64_t budget;     /* evaluations in all, told ones included; 0 if there is no such limit */
-    bool has_time_limit; /* so what an evaluation takes counts, and not only how many there are */
-    const struct hone_hint *hints;
+    uint64_t budget;               /* evaluations in all, told ones included; 0 if there is no such limit */
+    bool has_time_limit;           /* so what an evaluation takes counts, and not only how many there are */
+    const struct hone_hint *hints; /* outlive the strategy, if it is to have siblings */
     size_t hint_count;
     const atomic_bool *abandoned; /* may be NULL; once another thread sets it, a long ask gives up */
 };
@@ -42,6 +42,10 @@ bool hone_strategy_learns(const struct hone_strategy_ops *ops);
 struct hone_strategy *hone_strategy_create(const struct hone_strategy_ops *ops, const struct hone_strategy_setup *setup,
                                            struct hone_error *error);
 void hone_strategy_destroy(struct hone_strategy *strategy);
+
+/* Lets the strategies of all siblings (layout.h), in their order, learn from each other. One thread at a time then
+ * calls any of them, and none is asked after another has been destroyed. */
+void hone_strategy_join_siblings(struct hone_strategy *const *siblings);
 
 /* Proposes a valid configuration that has not been proposed, claimed or told before, however many are still pending.
  * False only when none is left. */

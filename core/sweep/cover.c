@@ -37,6 +37,11 @@ double hone_cost_loss(double cost, double best_cost)
     return hone_score_gain(best_cost, cost, false) - 1;
 }
 
+bool hone_is_within_margin(double loss)
+{
+    return loss <= HONE_COVER_MARGIN + 1e-12; /* 1.02 - 1 is a little more than 0.02 */
+}
+
 static double cost_of(const struct hone_sweep *sweep, const struct hone_place *place)
 {
     return hone_layout_case_count(&sweep->layout) > 1 ? -place->speedup.mean
@@ -77,7 +82,7 @@ static struct solver begin_solver(const struct hone_cover *cover, struct hone_ar
     size_t *policies = hone_arena_alloc(arena, cover->offer_count, sizeof *policies);
     for (size_t o = 0; o < cover->offer_count; o++) {
         const struct hone_cover_offer *offer = &cover->offers[o];
-        bool serves = offer->loss <= fmax(HONE_COVER_MARGIN + 1e-12, least_loss[offer->value]);
+        bool serves = hone_is_within_margin(offer->loss) || offer->loss == least_loss[offer->value];
         values[o] = serves ? offer->value : HONE_ABSENT;
         policies[o] = serves ? offer->policy : HONE_ABSENT;
     }

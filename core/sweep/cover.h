@@ -29,6 +29,7 @@ void hone_cover_free(struct hone_cover *cover);
 
 /* How much worse one cost, as hone_score_cost gives it, is than the best: 0.01 for one percent. */
 double hone_cost_loss(double cost, double best_cost);
+bool hone_is_within_margin(double loss);
 
 /* The same of a place against its ranking's winner. It is NaN for one that missed the playoff, if there was any, as
  * only an entrant has had every check and was timed beside the winner. */

@@ -10,6 +10,8 @@
  * limit has no room for one (playoff_time.c). An idle rank may begin the playoff while the search is OPEN and waits for
  * its last results; that counts only once the search has closed with the same finalists.
  *
+ * The searches for the values of Select axes share proposals and winners, and close together (families.c).
+ *
  * Points with the same expected output form a group, and no rank checks one before the group has a baseline (votes.c).
  * A group is WANTED once a task needs that, VOTING while one rank looks for it, and then SETTLED. That is for good,
  * unless its vote was postponed to the playoff.
@@ -46,6 +48,8 @@ struct hone_coordinator *hone_coordinator_create(const struct hone_coordinator_s
         .port = *port,
         .layout = &setup->sweep->layout,
         .variant_count = hone_layout_variant_count(&setup->sweep->layout),
+        .sibling_count = hone_layout_sibling_count(&setup->sweep->layout),
+        .sharing_count = setup->strategy_learns ? 1 : hone_layout_sibling_count(&setup->sweep->layout),
         .case_count = hone_layout_case_count(&setup->sweep->layout),
         .is_resumed = setup->sweep->row_count > 0,
         .began_late = now_s >= setup->time_limit_s,
@@ -189,19 +193,23 @@ void hone_coordinator_propose(struct hone_coordinator *coordinator, uint32_t sea
     if (!configuration && !search->exhausted && !hone_space_is_listed(search->assignment->shard))
         note_dry_search(coordinator, search);
     search->exhausted |= !configuration;
-    if (configuration && search->phase == SEARCH_OPEN)
-        hone_search_add_trial(coordinator, search, configuration);
+    if (!configuration || search->phase != SEARCH_OPEN)
+        return;
+    hone_search_add_trial(coordinator, search, configuration);
+    hone_family_share(coordinator, search, configuration);
 }
 
 /* Returns whether all its searches are done. */
 static bool advance_model(struct hone_coordinator *coordinator, struct model *model)
 {
-    bool out_of_time = hone_playoffs_are_due(coordinator, model), done = true;
+    bool out_of_time = hone_playoffs_are_due(coordinator, model), done = true, may_close = true;
     bool awaits_result = out_of_time && hone_model_awaits_result(coordinator, model);
     if (!out_of_time || (awaits_result && !coordinator->counts.evaluated))
         hone_model_ask_ahead(coordinator, model);
     for (struct search *search = model->searches; search < model->searches + coordinator->variant_count; search++) {
-        if (search->phase == SEARCH_OPEN && !(awaits_result && (search->open_tasks || search->asked)))
+        if (search->number % coordinator->sibling_count == 0)
+            may_close = hone_family_advance(coordinator, search, out_of_time);
+        if (search->phase == SEARCH_OPEN && may_close && !(awaits_result && (search->open_tasks || search->asked)))
             hone_search_close_if_done(coordinator, search, out_of_time);
         if (search->phase == SEARCH_OPEN && !search->unsettled)
             hone_playoff_begin_early(coordinator, search);

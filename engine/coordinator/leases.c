@@ -1,6 +1,7 @@
 /* Handing tasks out to ranks, and taking them back. */
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "engine/coordinator/state.h"
 
@@ -197,27 +198,43 @@ static double fair_share(const struct hone_coordinator *coordinator, const struc
     return tasks / (double)model->depth;
 }
 
+/* The tasks that one proposal makes, which share a binary. */
+static size_t tasks_per_proposal(const struct hone_coordinator *coordinator)
+{
+    return (size_t)coordinator->case_count * coordinator->sharing_count;
+}
+
 /* How many tasks a rank may hold. */
 static size_t lease_limit(const struct hone_coordinator *coordinator, const struct model *model,
                           const struct rank *rank, double share)
 {
-    double fair = share * rank->depth, queued = fmax(fair - rank->parallel * coordinator->case_count, 0);
+    double each = (double)tasks_per_proposal(coordinator);
+    double fair = share * rank->depth, queued = fmax(fair - rank->parallel * each, 0);
     double kept = queued * (1 - 1.0 / model->working) * most_kept_back;
-    return (size_t)ceil(fmin(fair - kept, (double)rank->depth * coordinator->case_count));
+    return (size_t)ceil(fmin(fair - kept, rank->depth * each));
 }
 
-/* The cases of a configuration stay together, as they share a binary. */
+static bool are_of_one_proposal(const struct hone_coordinator *coordinator, const struct hone_open_task *a,
+                                const struct hone_open_task *b)
+{
+    const struct hone_keyset *ours = &hone_search_numbered(coordinator, a->search)->standings.configurations;
+    const struct hone_keyset *theirs = &hone_search_numbered(coordinator, b->search)->standings.configurations;
+    return a->search / coordinator->sharing_count == b->search / coordinator->sharing_count &&
+           memcmp(hone_keyset_key(ours, a->trial), hone_keyset_key(theirs, b->trial), ours->key_bytes) == 0;
+}
+
+/* The tasks of a proposal stay together. */
 static void lease(struct hone_coordinator *coordinator, struct model *model, uint32_t number, size_t limit)
 {
     const struct rank *rank = &coordinator->ranks[number];
-    size_t length = coordinator->layout->count, most = limit - rank->held + coordinator->case_count;
+    size_t length = coordinator->layout->count, most = limit - rank->held + tasks_per_proposal(coordinator);
     struct hone_task *tasks = hone_resize(NULL, most, sizeof *tasks);
     hone_choice *points = hone_resize(NULL, most * length, sizeof *points);
     double due_in_s = model->closing_s > 0 ? model->closing_s - coordinator->now_s : INFINITY;
     uint32_t count = 0;
     const struct hone_open_task *last = NULL;
     for (struct hone_open_task *task; count < most && (task = next_waiting(coordinator, model)); last = task) {
-        if (rank->held >= limit && !(last && task->search == last->search && task->trial == last->trial))
+        if (rank->held >= limit && !(last && are_of_one_proposal(coordinator, task, last)))
             break;
         struct search *search = hone_search_numbered(coordinator, task->search);
         hone_queue_pop(&model->waiting);
@@ -245,7 +262,7 @@ void hone_leases_hand_out(struct hone_coordinator *coordinator, struct model *mo
             lease(coordinator, model, number, limit);
         hone_queue_pop(&model->with_room);
         rank->has_room = false;
-        if (rank->state == RANK_WORKING && rank->held < rank->depth * (size_t)coordinator->case_count &&
+        if (rank->state == RANK_WORKING && rank->held < rank->depth * tasks_per_proposal(coordinator) &&
             !next_waiting(coordinator, model))
             hone_leases_note_room(coordinator, number);
     }

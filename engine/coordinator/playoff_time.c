@@ -145,7 +145,7 @@ static void estimate(const struct hone_coordinator *coordinator, struct search *
 {
     const struct hone_playoff_effort *effort = &coordinator->setup.playoff;
     double limit_s = coordinator->setup.time_limit_s, more_rounds_s = 0;
-    size_t finalists[HONE_MOST_FINALISTS], count = hone_standings_finalists(&search->standings, finalists);
+    size_t finalists[HONE_MOST_FINALISTS], count = hone_family_finalists(search, finalists);
     search->estimated_count = search->standings.complete_count;
     search->playoff_s = search->run_s = 0;
     if (!count || playoff_s(coordinator, search, finalists, 1) > most_share * limit_s + overrun_s(coordinator))

@@ -47,7 +47,7 @@ static void forgo(struct hone_coordinator *coordinator, struct search *search)
 static void send_finalists(struct hone_coordinator *coordinator, struct search *search, uint32_t rank)
 {
     const size_t *finalists = search->finalists;
-    size_t finalist_count = hone_standings_finalists(&search->standings, search->finalists);
+    size_t finalist_count = hone_family_finalists(search, search->finalists);
     struct hone_arena *arena = &search->playoff_arena;
     hone_arena_clear(arena);
     double *due_in_s = hone_arena_alloc(arena, coordinator->case_count, sizeof *due_in_s);
@@ -88,6 +88,8 @@ void hone_playoff_begin_early(struct hone_coordinator *coordinator, struct searc
     const struct model *model = &coordinator->models[search->model];
     /* A time limit has its own schedule, and stored finalists may need a vote that only a closed search can hold. */
     if (coordinator->setup.time_limit_s > 0 || coordinator->is_resumed || search->entrant_count)
+        return;
+    if (coordinator->sibling_count > 1) /* its seats are known only when the family closes */
         return;
     if (!search->open_tasks || model->waiting.count || model->deferred_count || search->asked ||
         hone_search_unasked(search) >= 1)

@@ -25,6 +25,7 @@ uint32_t hone_model_add(struct hone_coordinator *coordinator, const struct hone_
             .number = number * coordinator->variant_count + v,
             .model = number,
             .assignment = &coordinator->setup.assignments[v],
+            .reserve = hone_family_reserve(coordinator, &coordinator->setup.assignments[v]),
             .group_keys.key_bytes = coordinator->layout->count * sizeof(hone_choice),
         };
         hone_standings_init(&model->searches[v].standings, coordinator->setup.sweep, v);
@@ -96,6 +97,11 @@ void hone_searches_restore(struct hone_coordinator *coordinator)
         hone_model_add(coordinator, &sweep->models[m]);
     for (size_t i = 0; i < sweep->row_count; i++)
         restore_row(coordinator, &sweep->rows[i]);
+    for (const struct hone_playoff *playoff = sweep->playoffs; playoff < sweep->playoffs + sweep->playoff_count;
+         playoff++)
+        for (uint32_t e = 0; e < playoff->entrant_count; e++)
+            hone_standings_note_played(&coordinator->models[playoff->model].searches[playoff->variant].standings,
+                                       &playoff->entrants[e].row);
     for (size_t i = 0; i < sweep->baseline_count; i++)
         if (hone_layout_is_current(coordinator->layout, sweep->baselines[i].point))
             hone_votes_restore(coordinator, &sweep->baselines[i]);
@@ -190,15 +196,15 @@ bool hone_search_has_work(const struct search *search, bool out_of_time)
     return (!is_searched && !out_of_time) || (!search->confirmed && standings->first_ok != HONE_ABSENT);
 }
 
-/* For a configuration that speedups may be measured against, which cannot wait for the strategy to propose it. */
-static void add_base(struct hone_coordinator *coordinator, struct search *search, const hone_choice *configuration)
+bool hone_search_try(struct hone_coordinator *coordinator, struct search *search, const hone_choice *configuration)
 {
     if (!configuration || hone_search_unasked(search) < 1 ||
         hone_keyset_find(&search->standings.configurations, configuration) != HONE_ABSENT ||
         !hone_space_contains(search->assignment->shard, configuration))
-        return;
+        return false;
     claim(coordinator, search, configuration);
     hone_search_add_trial(coordinator, search, configuration);
+    return true;
 }
 
 /* With several cases, costs are speedups. If the defaults fail the baseline is their base, so it must have rows. */
@@ -207,7 +213,7 @@ void hone_search_add_baseline(struct hone_coordinator *coordinator, struct searc
     const hone_choice *bases[HONE_SPEEDUP_BASE_COUNT];
     hone_speedup_bases(coordinator->setup.sweep, search->standings.variant, search->standings.voted, NULL, bases);
     if (coordinator->case_count > 1)
-        add_base(coordinator, search, bases[HONE_SPEEDUP_BASE_BASELINE]);
+        hone_search_try(coordinator, search, bases[HONE_SPEEDUP_BASE_BASELINE]);
 }
 
 void hone_search_open(struct hone_coordinator *coordinator, struct search *search)
@@ -222,7 +228,7 @@ void hone_search_open(struct hone_coordinator *coordinator, struct search *searc
             queue_missing_cases(coordinator, search, trial);
         }
     }
-    add_base(coordinator, search, hone_sweep_defaults(coordinator->setup.sweep, search->standings.variant));
+    hone_search_try(coordinator, search, hone_sweep_defaults(coordinator->setup.sweep, search->standings.variant));
     hone_search_add_baseline(coordinator, search);
     /* With several cases a cost may have to wait for the base, and meanwhile the trial must not be proposed. */
     for (size_t i = 0; !hone_standings_choose_base(&search->standings, true) && i < search->to_tell.count; i++)
@@ -239,14 +245,36 @@ static uint64_t pending(const struct search *search)
     return search->standings.configurations.count - search->standings.complete_count + search->asked;
 }
 
-/* How many more proposals a search may ask for now. */
-static uint64_t room(const struct hone_coordinator *coordinator, const struct search *search)
+uint64_t hone_search_room(const struct hone_coordinator *coordinator, const struct search *search)
 {
-    uint64_t unasked = (uint64_t)fmin(hone_search_unasked(search), UINT32_MAX);
+    uint64_t unasked = (uint64_t)fmin(fmax(hone_search_unasked(search) - (double)search->reserve, 0), UINT32_MAX);
     if (!coordinator->setup.strategy_learns || !search->assignment->budget)
         return unasked;
     uint64_t window = HONE_MAX(search->assignment->budget / LEARNING_WINDOW_DIVISOR, 1);
     return window > pending(search) ? HONE_MIN(unasked, window - pending(search)) : 0;
+}
+
+static uint64_t taken(const struct search *search)
+{
+    return search->standings.configurations.count + search->asked;
+}
+
+/* Which of the searches that share proposals makes the next, or NULL. It is the one that has seen least of its space,
+ * so that a small space does not decide what a large one gets. While one is asked, another might propose the same. */
+static struct search *proposer(const struct hone_coordinator *coordinator, struct search *first)
+{
+    struct search *next = NULL;
+    double least_seen = INFINITY;
+    for (struct search *search = first; search < first + coordinator->sharing_count; search++) {
+        if (search->asked)
+            return hone_search_room(coordinator, search) ? search : NULL;
+        double seen = (double)(taken(search) + 1) / hone_space_size(search->assignment->shard).valid;
+        if (seen < least_seen && hone_search_room(coordinator, search)) {
+            least_seen = seen;
+            next = search;
+        }
+    }
+    return next;
 }
 
 /* Searches go one after another, so that ranks keep their buffers; but under a time limit they advance together.
@@ -256,11 +284,12 @@ static struct search *next_to_ask(const struct hone_coordinator *coordinator, co
 {
     bool together = coordinator->setup.time_limit_s > 0;
     struct search *next = NULL, *end = model->searches + coordinator->variant_count;
-    for (struct search *search = together ? model->searches : last; search < end && (together || !next); search++)
-        if ((!next || search->standings.configurations.count + search->asked <
-                          next->standings.configurations.count + next->asked) &&
-            room(coordinator, search))
+    for (struct search *first = together ? model->searches : last - last->number % coordinator->sharing_count;
+         first < end && (together || !next); first += coordinator->sharing_count) {
+        struct search *search = proposer(coordinator, first);
+        if (search && (!next || taken(search) < taken(next)))
             next = search;
+    }
     return next;
 }
 
@@ -281,16 +310,28 @@ static uint64_t wanted_pending(const struct hone_coordinator *coordinator, const
     return coordinator->setup.time_limit_s > 0 ? model->first + (uint64_t)ceil(model->slack) : model->parallel;
 }
 
+/* A proposal that searches share counts once. */
+static uint64_t pending_proposals(const struct hone_coordinator *coordinator, const struct model *model)
+{
+    uint64_t total = 0;
+    for (uint32_t first = 0; first < coordinator->variant_count; first += coordinator->sharing_count) {
+        uint64_t most = 0;
+        for (uint32_t v = first; v < first + coordinator->sharing_count; v++)
+            most = HONE_MAX(most, pending(&model->searches[v]));
+        total += most;
+    }
+    return total;
+}
+
 void hone_model_ask_ahead(struct hone_coordinator *coordinator, struct model *model)
 {
     uint64_t wanted = wanted_pending(coordinator, model);
-    uint64_t batch = coordinator->setup.time_limit_s > 0 ? HONE_MAX(wanted / coordinator->variant_count, 1) : wanted;
-    uint64_t total = 0;
-    for (uint32_t v = 0; v < coordinator->variant_count; v++)
-        total += pending(&model->searches[v]);
+    uint64_t proposers = coordinator->variant_count / coordinator->sharing_count;
+    uint64_t batch = coordinator->setup.time_limit_s > 0 ? HONE_MAX(wanted / proposers, 1) : wanted;
+    uint64_t total = pending_proposals(coordinator, model);
     for (struct search *search = model->searches;
          total < wanted && (search = next_to_ask(coordinator, model, search));) {
-        uint64_t count = HONE_MIN(HONE_MIN(wanted - total, batch), room(coordinator, search));
+        uint64_t count = HONE_MIN(HONE_MIN(wanted - total, batch), hone_search_room(coordinator, search));
         search->asked += count;
         total += count;
         struct hone_strategy_call call = {HONE_CALL_ASK, search->number, .count = (uint32_t)count};

@@ -91,6 +91,13 @@ void hone_standings_require(struct hone_standings *standings, size_t trial, cons
     standings->has_required = true;
 }
 
+void hone_standings_note_played(struct hone_standings *standings, const struct hone_row *row)
+{
+    size_t trial = hone_keyset_find(&standings->configurations, row->point);
+    if (trial != HONE_ABSENT)
+        standings->cells[trial * standings->case_count + case_of(standings, row)].has_played = true;
+}
+
 void hone_standings_record(struct hone_standings *standings, size_t trial, const struct hone_row *row)
 {
     uint32_t case_index = case_of(standings, row);
@@ -161,6 +168,11 @@ double hone_standings_enter_cost(struct hone_standings *standings, size_t trial)
     return cost;
 }
 
+double hone_standings_cost(const struct hone_standings *standings, size_t trial)
+{
+    return hone_standings_is_complete(standings, trial) ? cost_of(standings, trial) : NAN;
+}
+
 double hone_standings_effort_s(const struct hone_standings *standings, size_t trial)
 {
     double effort_s = 0;
@@ -208,8 +220,8 @@ static void offer_unless_repeated(const struct hone_standings *standings, struct
 
 size_t hone_standings_finalists(struct hone_standings *standings, size_t finalists[HONE_MOST_FINALISTS])
 {
-    struct hone_leader best[HONE_MOST_FINALISTS - 1];
-    struct hone_leaders leaders = {best, 0, HONE_MOST_FINALISTS - 1};
+    struct hone_leader best[8];
+    struct hone_leaders leaders = {best, 0, 8};
     hone_standings_choose_base(standings, false);
     for (size_t trial = 0; trial < standings->configurations.count; trial++)
         if (hone_standings_is_complete(standings, trial))

@@ -7,7 +7,8 @@
 #include "engine/messages/message.h"
 
 enum {
-    HONE_MOST_FINALISTS = 9, /* eight leaders and the base */
+    HONE_MOST_SEATS = 4,                       /* in a playoff, for policies that serve siblings too */
+    HONE_MOST_FINALISTS = 9 + HONE_MOST_SEATS, /* eight leaders and the base */
 };
 
 /* How one trial went in one case. */
@@ -19,6 +20,7 @@ struct hone_cell {
     float compile_s, run_s; /* the second with its share of resets, flushes and checks */
     float device_s;         /* all its checking and timing */
     bool is_copy;           /* it did not run, but took the outcome of equal code */
+    bool has_played;        /* in a playoff of an earlier run */
     uint64_t identity;      /* as in struct hone_answer; the store does not keep it */
 };
 
@@ -61,6 +63,9 @@ void hone_standings_record(struct hone_standings *standings, size_t trial, const
 /* For a cell that has just been recorded. */
 void hone_standings_identify(struct hone_standings *standings, size_t trial, uint32_t case_index, uint64_t identity);
 
+/* For an entrant of a stored playoff. */
+void hone_standings_note_played(struct hone_standings *standings, const struct hone_row *row);
+
 /* Marks the row's cell as required, in place of entering the row. */
 void hone_standings_require(struct hone_standings *standings, size_t trial, const struct hone_row *row);
 
@@ -72,6 +77,9 @@ bool hone_standings_choose_base(struct hone_standings *standings, bool more_may_
 
 /* The cost of a complete trial, NaN if it failed; it counts towards `best_cost`. */
 double hone_standings_enter_cost(struct hone_standings *standings, size_t trial);
+
+/* What ranks a trial; NaN if it has failed or is not complete. */
+double hone_standings_cost(const struct hone_standings *standings, size_t trial);
 
 /* How long a complete trial took to compile, check and time. */
 double hone_standings_effort_s(const struct hone_standings *standings, size_t trial);

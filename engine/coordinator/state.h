@@ -89,6 +89,13 @@ struct search {
     struct failed_code *failed_codes; /* kept for results that come after an early playoff */
     size_t failed_code_count, failed_code_capacity;
 
+    /* With siblings (families.c). The first of a family keeps the last two for all. */
+    uint64_t reserve;                          /* of its budget, for exchanges */
+    struct hone_leader seats[HONE_MOST_SEATS]; /* trials that its playoff takes for the sake of the cover */
+    size_t seat_count;
+    double exchanged_s;
+    bool is_family_closing;
+
     /* Under a time limit. */
     double playoff_s, run_s;  /* that its playoff should get; that its leader takes in the slowest case */
     uint64_t estimated_count; /* the standings' `complete_count` when that was worked out */
@@ -130,7 +137,8 @@ struct hone_coordinator {
     struct hone_coordinator_setup setup;
     struct hone_port port;
     const struct hone_layout *layout;
-    uint32_t variant_count, case_count;
+    uint32_t variant_count, sibling_count, case_count;
+    uint32_t sharing_count; /* searches that get each proposal: all siblings, or 1 if the strategy learns */
     double now_s, watched_s;
 
     struct rank *ranks;
@@ -188,6 +196,10 @@ void hone_search_add_baseline(struct hone_coordinator *coordinator, struct searc
 /* Makes the configuration a trial, unless it is one, and queues its tasks. */
 void hone_search_add_trial(struct hone_coordinator *coordinator, struct search *search,
                            const hone_choice *configuration);
+/* The same for one that its strategy has not proposed, if it is new, in the space and within the budget. */
+bool hone_search_try(struct hone_coordinator *coordinator, struct search *search, const hone_choice *configuration);
+/* How many more proposals it may ask for now. */
+uint64_t hone_search_room(const struct hone_coordinator *coordinator, const struct search *search);
 void hone_model_ask_ahead(struct hone_coordinator *coordinator, struct model *model);
 void hone_search_answer(struct hone_coordinator *coordinator, struct hone_open_task *task, uint32_t rank,
                         const struct hone_answer *answer);
@@ -202,6 +214,15 @@ double hone_search_unasked(const struct search *search);
 /* Whether a dormant search would evaluate anything or hold a playoff, if a rank of its model joined. */
 bool hone_search_has_work(const struct search *search, bool out_of_time);
 void hone_search_close_if_done(struct hone_coordinator *coordinator, struct search *search, bool out_of_time);
+
+/* families.c: what siblings do together. */
+uint64_t hone_family_reserve(const struct hone_coordinator *coordinator, const struct hone_assignment *assignment);
+/* Gives a proposal to the searches that share it. */
+void hone_family_share(struct hone_coordinator *coordinator, struct search *search, const hone_choice *configuration);
+/* Holds the exchanges of the family that starts with this search. Returns whether its searches may close. */
+bool hone_family_advance(struct hone_coordinator *coordinator, struct search *first, bool out_of_time);
+/* As hone_standings_finalists, with the search's seats right after the leader. */
+size_t hone_family_finalists(struct search *search, size_t finalists[HONE_MOST_FINALISTS]);
 
 /* leases.c: which rank holds which task. */
 void hone_leases_hand_out(struct hone_coordinator *coordinator, struct model *model);

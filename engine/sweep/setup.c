@@ -128,8 +128,10 @@ static bool make_strategy_setups(struct hone_sweep_setup *setup, struct hone_err
     for (uint32_t v = 0; done && v < setup->variant_count; v++) {
         const struct hone_assignment *assignment = &setup->assignments[v];
         struct hone_strategy_setup *search = &setup->strategy_setups[v];
+        /* Siblings learn more from each other if they open in different places. */
+        uint64_t sibling = v % hone_layout_sibling_count(setup->layout);
         *search = (struct hone_strategy_setup){.space = assignment->shard,
-                                               .seed = request->seed,
+                                               .seed = request->seed ^ sibling << 32,
                                                .budget = assignment->budget,
                                                .has_time_limit = setup->time_limit_s > 0};
         search->hints = hone_hints_gather(sources, source_count, search->space, v, &setup->arena, &search->hint_count);

@@ -28,16 +28,25 @@ struct hone_strategy_thread {
     int wake_fd;
 };
 
-static struct hone_strategy *strategy_of(struct hone_strategy_thread *self, uint32_t search, struct hone_error *error)
+static bool create_siblings(struct hone_strategy_thread *self, uint32_t member, struct hone_error *error)
 {
+    uint32_t count = hone_layout_sibling_count(hone_space_layout(self->setups->space)), first = member - member % count;
     self->strategies =
-        hone_reserve(self->strategies, &self->strategy_capacity, (size_t)search + 1, sizeof(struct hone_strategy *));
-    if (!self->strategies[search]) {
+        hone_reserve(self->strategies, &self->strategy_capacity, (size_t)first + count, sizeof(struct hone_strategy *));
+    for (uint32_t search = first; search < first + count; search++) {
         struct hone_strategy_setup setup = self->setups[search % self->variant_count];
         setup.abandoned = &self->ending;
-        self->strategies[search] = hone_strategy_create(self->ops, &setup, error);
+        if (!(self->strategies[search] = hone_strategy_create(self->ops, &setup, error)))
+            return false;
     }
-    return self->strategies[search];
+    hone_strategy_join_siblings(self->strategies + first);
+    return true;
+}
+
+static struct hone_strategy *strategy_of(struct hone_strategy_thread *self, uint32_t search, struct hone_error *error)
+{
+    bool exists = search < self->strategy_capacity && self->strategies[search];
+    return exists || create_siblings(self, search, error) ? self->strategies[search] : NULL;
 }
 
 static void propose_one(struct hone_strategy_thread *self, uint32_t search, struct hone_strategy *strategy)

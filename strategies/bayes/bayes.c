@@ -32,10 +32,14 @@ struct bayes {
     /* These are set up at the first ask. */
     struct hone_arena arena;
     struct hone_features features;
-    struct hone_trends trends;
     double *hyper;
     size_t fitted_count; /* results at the last fit */
     size_t round_count;  /* since the opening */
+
+    /* These are set up again for new hints. */
+    struct hone_arena trends_arena;
+    struct hone_trends trends;
+    uint64_t hint_version;
 
     hone_choice *queue; /* the proposals of the last round */
     size_t queue_count, queue_next;
@@ -52,6 +56,7 @@ static void bayes_destroy(void *state)
 {
     struct bayes *bayes = state;
     hone_trends_free(&bayes->trends);
+    hone_arena_clear(&bayes->trends_arena);
     hone_arena_clear(&bayes->arena);
     free(bayes);
 }
@@ -61,8 +66,15 @@ static void prepare(struct bayes *bayes)
     openblas_set_num_threads(1); /* leave the other cores to the compilers */
     hone_features_init(&bayes->features, bayes->history, &bayes->arena);
     bayes->hyper = hone_hyper_create(&bayes->features, &bayes->arena);
-    hone_trends_init(&bayes->trends, bayes->history, &bayes->features, &bayes->arena);
     bayes->queue = hone_arena_alloc(&bayes->arena, MOST_PROPOSALS, bayes->history->configuration_bytes);
+}
+
+static void model_hints(struct bayes *bayes)
+{
+    hone_trends_free(&bayes->trends);
+    hone_arena_clear(&bayes->trends_arena);
+    hone_trends_init(&bayes->trends, bayes->history, &bayes->features, &bayes->trends_arena);
+    bayes->hint_version = bayes->history->hint_version;
 }
 
 static void add_trial(struct bayes *bayes, struct hone_sample *sample, size_t trial)
@@ -175,6 +187,8 @@ static bool bayes_ask(void *state, hone_choice *configuration)
         prepare(bayes);
     if (hone_history_take_hint(bayes->history, 1, configuration) || dequeue(bayes, configuration))
         return true;
+    if (bayes->hint_version != bayes->history->hint_version)
+        model_hints(bayes);
     plan_round(bayes);
     return dequeue(bayes, configuration);
 }

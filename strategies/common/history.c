@@ -45,10 +45,14 @@ static int compare_hints(const void *left, const void *right)
     return (a->configuration > b->configuration) - (a->configuration < b->configuration);
 }
 
-static void keep_hints(struct hone_history *history, const struct hone_hint *hints, size_t count)
+void hone_history_set_hints(struct hone_history *history, const struct hone_hint *hints, size_t count)
 {
-    history->hints = hone_arena_alloc(&history->arena, count, sizeof *history->hints);
-    hone_choice *copy = hone_arena_alloc(&history->arena, count, history->configuration_bytes);
+    hone_arena_clear(&history->hint_arena);
+    history->hint_count = history->hints_taken = 0;
+    history->hint_costs = (struct hone_cost_range){0};
+    history->hint_version++;
+    history->hints = hone_arena_alloc(&history->hint_arena, count, sizeof *history->hints);
+    hone_choice *copy = hone_arena_alloc(&history->hint_arena, count, history->configuration_bytes);
     for (size_t i = 0; i < count; i++) {
         if (!hone_space_contains(history->space, hints[i].configuration))
             continue;
@@ -83,13 +87,14 @@ void hone_history_init(struct hone_history *history, const struct hone_strategy_
         history->order = hone_shuffle_start(hone_space_count(setup->space), hone_random_bits(&history->random));
     else
         history->draw_cache = hone_arena_alloc(&history->arena, DRAW_CACHE_SIZE, bytes);
-    keep_hints(history, setup->hints, setup->hint_count);
+    hone_history_set_hints(history, setup->hints, setup->hint_count);
 }
 
 void hone_history_free(struct hone_history *history)
 {
     hone_keyset_clear(&history->configurations);
     free(history->trials);
+    hone_arena_clear(&history->hint_arena);
     hone_arena_clear(&history->arena);
 }
 

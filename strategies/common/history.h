@@ -51,6 +51,8 @@ struct hone_history {
     struct hone_hint *hints; /* valid in the space; best first, failures last */
     size_t hint_count, hints_taken;
     struct hone_cost_range hint_costs;
+    uint64_t hint_version; /* rises whenever they are replaced */
+    struct hone_arena hint_arena;
 
     struct hone_shuffle order; /* of a listed space */
     hone_choice *draw_cache;   /* the latest draws from a space that is not listed, in a ring */
@@ -77,6 +79,9 @@ const hone_choice *hone_history_configuration(const struct hone_history *history
 
 /* The merit of a trial that has been told, which falls whenever a better one arrives. */
 double hone_history_merit(const struct hone_history *history, size_t trial);
+
+/* Replaces the hints with copies of these. */
+void hone_history_set_hints(struct hone_history *history, const struct hone_hint *hints, size_t count);
 
 /* Takes the best hint that is still fresh, while fewer than `limit` have been taken or passed over. */
 bool hone_history_take_hint(struct hone_history *history, size_t limit, hone_choice *configuration);

@@ -33,6 +33,7 @@ struct parked {
 
 struct simulated_rank {
     struct hone_keyset output_keys; /* of the baselines that it has */
+    struct hone_keyset compiled;
     struct parked *parked;
     size_t parked_count, parked_capacity;
     double free_s;
@@ -118,6 +119,11 @@ static bool work(struct simulation *simulation, uint32_t number, enum hone_messa
     bool was_idle = rank->free_s < arrival_s;
     rank->free_s = fmax(rank->free_s, arrival_s) + fate.work_s;
     simulation->history.measured += lease == HONE_MESSAGE_MEASURE;
+    rank->compiled.key_bytes = simulation->scenario->sweep->layout.parameter_count * sizeof(hone_choice);
+    bool is_new = false;
+    if (lease == HONE_MESSAGE_MEASURE)
+        hone_keyset_add(&rank->compiled, task->point, &is_new);
+    simulation->history.compiles += is_new;
     simulation->history.work_s += lease == HONE_MESSAGE_MEASURE ? fate.work_s : 0;
 
     struct hone_message answer = {
@@ -264,13 +270,18 @@ static void port_add_suspect(void *context, const struct hone_suspect *suspect)
 static struct hone_strategy *strategy_of(struct simulation *simulation, uint32_t search)
 {
     uint32_t variant = search % hone_layout_variant_count(&simulation->scenario->sweep->layout);
+    uint32_t siblings = hone_layout_sibling_count(&simulation->scenario->sweep->layout),
+             first = search - search % siblings;
     struct hone_strategy_setup setup = {.space = simulation->assignments[variant].shard,
                                         .seed = simulation->scenario->seed,
                                         .budget = simulation->scenario->budget};
-    simulation->strategies = hone_reserve(simulation->strategies, &simulation->strategy_capacity, (size_t)search + 1,
-                                          sizeof(struct hone_strategy *));
-    if (!simulation->strategies[search])
-        simulation->strategies[search] = hone_strategy_create(simulation->ops, &setup, NULL);
+    simulation->strategies = hone_reserve(simulation->strategies, &simulation->strategy_capacity,
+                                          (size_t)first + siblings, sizeof(struct hone_strategy *));
+    if (simulation->strategies[search])
+        return simulation->strategies[search];
+    for (uint32_t s = first; s < first + siblings; s++, setup.seed++)
+        simulation->strategies[s] = hone_strategy_create(simulation->ops, &setup, NULL);
+    hone_strategy_join_siblings(simulation->strategies + first);
     return simulation->strategies[search];
 }
 
@@ -410,6 +421,7 @@ static void finish(struct simulation *simulation)
         hone_bytes_free(&simulation->heap[i].bytes);
     for (uint32_t rank = 0; rank < simulation->scenario->rank_count; rank++) {
         hone_keyset_clear(&simulation->ranks[rank].output_keys);
+        hone_keyset_clear(&simulation->ranks[rank].compiled);
         free(simulation->ranks[rank].parked);
     }
     free(simulation->strategies);
@@ -439,7 +451,8 @@ struct history simulate(const struct scenario *scenario)
     return simulation.history;
 }
 
-struct hone_sweep *simulated_sweep(const uint32_t *counts, uint32_t variant_count, uint32_t case_count)
+struct hone_sweep *simulated_select_sweep(const uint32_t *counts, uint32_t family_count, uint32_t sibling_count,
+                                          uint32_t case_count)
 {
     struct hone_arena arena = {0};
     struct hone_dimension *dimensions = hone_arena_alloc(&arena, HONE_MAX_DIMENSIONS, sizeof *dimensions);
@@ -448,8 +461,11 @@ struct hone_sweep *simulated_sweep(const uint32_t *counts, uint32_t variant_coun
         dimensions[layout.count].count = counts[layout.count];
         layout.parameter_count = ++layout.count;
     }
-    if (variant_count > 1)
-        dimensions[layout.count++] = (struct hone_dimension){.kind = HONE_DIMENSION_CONSTANT, .count = variant_count};
+    if (family_count > 1)
+        dimensions[layout.count++] = (struct hone_dimension){.kind = HONE_DIMENSION_CONSTANT, .count = family_count};
+    if (sibling_count > 1)
+        dimensions[layout.count++] =
+            (struct hone_dimension){.kind = HONE_DIMENSION_RUNTIME, .count = sibling_count, .selects = true};
     if (case_count > 1)
         dimensions[layout.count++] = (struct hone_dimension){.kind = HONE_DIMENSION_RUNTIME, .count = case_count};
     for (uint32_t d = 0; d < layout.count; d++) {
@@ -461,8 +477,13 @@ struct hone_sweep *simulated_sweep(const uint32_t *counts, uint32_t variant_coun
         dimensions[d].values = values;
     }
     struct hone_sweep *sweep = hone_sweep_create("simulated", &layout);
-    sweep->defaults =
-        hone_arena_alloc(&sweep->arena, (size_t)variant_count * layout.parameter_count, sizeof(hone_choice));
+    sweep->defaults = hone_arena_alloc(&sweep->arena, (size_t)family_count * sibling_count * layout.parameter_count,
+                                       sizeof(hone_choice));
     hone_arena_clear(&arena);
     return sweep;
+}
+
+struct hone_sweep *simulated_sweep(const uint32_t *counts, uint32_t variant_count, uint32_t case_count)
+{
+    return simulated_select_sweep(counts, variant_count, 1, case_count);
 }

@@ -54,10 +54,15 @@ struct history {
     double coordinator_s; /* real time, with encoding and decoding */
     uint64_t rows_put, measured, votes, playoffs, bounds;
     uint64_t most_pending; /* proposals that had not been told */
+    uint64_t compiles;     /* different configurations among the measuring tasks, summed over the ranks */
     uint32_t retired;
 };
 
 struct history simulate(const struct scenario *scenario);
+
+/* As the next, with a Select axis after the Constant one. */
+struct hone_sweep *simulated_select_sweep(const uint32_t *counts, uint32_t family_count, uint32_t sibling_count,
+                                          uint32_t case_count);
 
 /* An empty sweep without conditions. Each dimension has the values 0, 1, 2…: `counts` are those of the parameters,
  * ending in 0; then come a Constant axis and a Runtime axis, if they have more than one value. The defaults are 0. */

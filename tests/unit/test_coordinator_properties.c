@@ -50,9 +50,11 @@ static struct scenario draw_job(uint64_t seed, struct hone_random *random)
     static const char *const strategies[] = {"exhaustive", "random", "annealing"};
     static const enum hone_reference_kind references[] = {HONE_REFERENCE_NONE, HONE_REFERENCE_KERNEL,
                                                           HONE_REFERENCE_VOTE};
-    uint32_t variant_count = draw(random, 1, 3);
-    struct scenario job = {simulated_sweep((uint32_t[]){SIDE, SIDE, 0}, variant_count, draw(random, 1, 3)), destiny,
-                           .seed = seed};
+    uint32_t sibling_count = seed % 4 == 1 ? draw(random, 2, 4) : 1,
+             family_count = draw(random, 1, sibling_count > 1 ? 2 : 3);
+    struct scenario job = {
+        simulated_select_sweep((uint32_t[]){SIDE, SIDE, 0}, family_count, sibling_count, draw(random, 1, 3)), destiny,
+        .seed = seed};
     ((struct hone_dimension *)job.sweep->layout.dimensions)[1].changes_output = draw(random, 0, 3) == 0;
     job.model_count = draw(random, 1, 2);
     job.strategy = strategies[draw(random, 0, 2)];
