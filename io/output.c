@@ -82,10 +82,15 @@ bool hone_output_write(const char *path, const char *signature, const struct hon
     return replace_file(path, text, error);
 }
 
-void hone_shell_quote(const char *word, struct hone_bytes *text)
+bool hone_is_plain_word(const char *word)
 {
     static const char plain[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=./,:@%";
-    if (*word && !word[strspn(word, plain)]) {
+    return *word && !word[strspn(word, plain)];
+}
+
+void hone_shell_quote(const char *word, struct hone_bytes *text)
+{
+    if (hone_is_plain_word(word)) {
         hone_bytes_puts(text, word);
         return;
     }

@@ -12,6 +12,9 @@ bool hone_output_print(const struct hone_bytes *text, struct hone_error *error);
 bool hone_output_write(const char *path, const char *signature, const struct hone_bytes *text,
                        struct hone_error *error);
 
+/* Whether a POSIX shell needs no quotes round it. */
+bool hone_is_plain_word(const char *word);
+
 /* Appends `word` so that a POSIX shell reads it back as one word. */
 void hone_shell_quote(const char *word, struct hone_bytes *text);
 

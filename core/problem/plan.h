@@ -62,7 +62,14 @@ bool hone_plan_source(const struct hone_problem *problem, const struct hone_prog
                       const struct hone_device_info *device, struct hone_arena *arena, struct hone_source *source,
                       struct hone_error *error);
 
-/* The same without the values that are `withheld`. The caller must pass the binary to hone_withheld_is_missed. */
+/* Two parts of that: its `prologue`, and its `options` with their count. A parameter's value may be several options, or
+ * none. */
+const char *hone_plan_prologue(const struct hone_layout *layout, const hone_choice *point, struct hone_arena *arena);
+void hone_plan_options(const struct hone_problem *problem, const struct hone_program *program, const hone_choice *point,
+                       struct hone_arena *arena, struct hone_source *source);
+
+/* hone_plan_source without the values that are `withheld`. The caller must pass the binary to hone_withheld_is_missed.
+ */
 bool hone_plan_source_withholding(const struct hone_problem *problem, const struct hone_program *program,
                                   const hone_choice *point, const struct hone_device_info *device,
                                   const struct hone_withheld *withheld, struct hone_arena *arena,

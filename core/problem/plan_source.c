@@ -15,7 +15,7 @@ static const char *keep(struct hone_bytes *text, struct hone_arena *arena)
     return kept;
 }
 
-static const char *write_prologue(const struct hone_layout *layout, const hone_choice *point, struct hone_arena *arena)
+const char *hone_plan_prologue(const struct hone_layout *layout, const hone_choice *point, struct hone_arena *arena)
 {
     struct hone_bytes text = {0};
     bool needed = false;
@@ -114,9 +114,8 @@ static bool write_defines(const struct hone_problem *problem, const hone_choice 
     return written;
 }
 
-/* A parameter's value may be several options, or none. */
-static void list_options(const struct hone_problem *problem, const struct hone_program *program,
-                         const hone_choice *point, struct hone_arena *arena, struct hone_source *source)
+void hone_plan_options(const struct hone_problem *problem, const struct hone_program *program, const hone_choice *point,
+                       struct hone_arena *arena, struct hone_source *source)
 {
     const char **options = NULL;
     size_t capacity = 0;
@@ -173,7 +172,7 @@ bool hone_plan_source_withholding(const struct hone_problem *problem, const stru
             .compiler = link->compiler,
             .has_launchers = link->has_launchers,
             .path = link->path,
-            .prologue = write_prologue(&problem->layout, point, arena),
+            .prologue = hone_plan_prologue(&problem->layout, point, arena),
             .macros = keep(&macros, arena),
             .text = link->text,
             .headers = link->headers,
@@ -183,7 +182,7 @@ bool hone_plan_source_withholding(const struct hone_problem *problem, const stru
             .has_siblings = program->next != NULL,
             .next = next,
         };
-        list_options(problem, link, point, arena, source);
+        hone_plan_options(problem, link, point, arena, source);
         list_symbols(problem, link, arena, source);
         if (!written)
             return false;

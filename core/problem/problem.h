@@ -163,6 +163,9 @@ struct hone_program {
     const bool *is_macro;    /* for each dimension */
     const bool *is_replaced; /* for each dimension: the source's own #define now gives its HONE_VALUE_PREFIX macro */
     const bool *is_unrolled; /* for each dimension: a pragma that named it has become its HONE_UNROLL_PREFIX macro */
+    /* For each replaced dimension, how the number in its #define ends: "U", ".f", "." for a double, or "" for an int
+     * and for what is no number. NULL if that line is a switch. */
+    const char *const *replaced_types;
     bool wants_size[HONE_SIZE_MACRO_COUNT]; /* the source mentions that macro, and nothing else defines it */
     const struct hone_program *next;
 };

@@ -181,9 +181,10 @@ static const struct hone_option table[] = {
      false},
     {"wait", 0, "S", "limit of a wait for the GPU, before and after the launch (default: 20)", FIELD(wait_s),
      parse_duration, false},
-    {"format", 0, "FORMAT", "csv, t4, kernel-tuner or header", FIELD(format), parse_text, false},
     {"fail-slower", 0, "PERCENT", "exit with 1 if a winner is lost, or slower by more than this and the noise",
      FIELD(fail_slower_percent), parse_percent, false},
+    {"format", 0, "FORMAT", "defines, flags, header, csv, t4 or kernel-tuner", FIELD(format), parse_text, false},
+    {"device", 0, "MODEL", "take only this device model; a part of its name will do", FIELD(device), parse_text, false},
     {"json", 0, NULL, "print the result as JSON", FIELD(json), parse_flag, false},
     {"help", 'h', NULL, "show this help", FIELD(help), parse_flag, false},
 };

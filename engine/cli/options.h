@@ -16,7 +16,7 @@ struct hone_options {
     struct hone_bytes command_line; /* all of it, quoted for a shell */
     struct hone_bytes resume_line;  /* the same without the options that must not be repeated */
 
-    const char *output, *strategy, *arch, *format, *replay, *dump, *kernel, *source;
+    const char *output, *strategy, *arch, *device, *format, *replay, *dump, *kernel, *source;
     const struct hone_backend *backend;
     struct hone_texts warm_starts, assignments, include_folders, defines;
     uint64_t max_evals, seed, jobs, launch, max_size;

@@ -14,6 +14,7 @@ enum {
 };
 
 struct traps {
+    const struct hone_sweep *present;
     struct hone_snapshot snapshot; /* the old one with traps, and with the files that are new */
     const char *first;             /* the first file that has one; NULL if none has */
     bool in_old_files;             /* whereas a new one may only be newly copied */
@@ -50,10 +51,14 @@ static void add_with_traps(struct traps *traps, struct hone_file file, const str
     struct hone_arena arena = {0};
     const char *shown = hone_plain_name(file.name, false, &arena);
     const char *trap = hone_arena_format(&arena, HONE_TRAP "%s has changed\"", shown);
-    const char *text = !other ? hone_arena_format(&arena, "%s\n%s", trap, file.text)
-                       : other->digest == file.digest
-                           ? NULL
-                           : hone_trap_edits(file.text, other->text, line_macros, trap, &arena);
+    const char *text =
+        !other ? hone_arena_format(&arena, "%s\n%s", trap, file.text)
+        : other->digest == file.digest
+            ? NULL
+            : hone_trap_edits(file.text,
+                              hone_without_uses_of_exports(other->text, file.text, &traps->present->snapshot,
+                                                           &traps->present->layout, &arena),
+                              line_macros, trap, &arena);
     if (text) {
         traps->first = traps->first ? traps->first : hone_arena_strdup(&traps->snapshot.arena, shown);
         traps->in_old_files |= is_old;
@@ -166,7 +171,7 @@ static bool reaches_no_trap(struct inquiry *inquiry, const char *problem_path)
 
 bool hone_rows_survive_edits(const struct hone_sweep *sweep, const struct hone_sweep *old, struct hone_bytes *change)
 {
-    struct inquiry inquiry = {old, .asked.key_bytes = sizeof(uint64_t)};
+    struct inquiry inquiry = {old, .traps.present = sweep, .asked.key_bytes = sizeof(uint64_t)};
     if (sweep->snapshot.count && old->snapshot.count)
         set_traps(&sweep->snapshot, &old->snapshot, &inquiry.traps);
     bool holds = !inquiry.traps.first || reaches_no_trap(&inquiry, sweep->snapshot.files[0].path);

@@ -6,10 +6,17 @@
 
 #include "io/store/merge.h"
 
-extern const struct hone_export_format hone_csv_format, hone_t4_format, hone_kernel_tuner_format, hone_header_format;
+extern const struct hone_export_format hone_csv_format, hone_t4_format, hone_kernel_tuner_format, hone_header_format,
+    hone_defines_format, hone_flags_format;
 
 const struct hone_export_format *const hone_export_formats[] = {
-    &hone_csv_format, &hone_t4_format, &hone_kernel_tuner_format, &hone_header_format, NULL,
+    &hone_csv_format,
+    &hone_t4_format,
+    &hone_kernel_tuner_format,
+    &hone_header_format,
+    &hone_defines_format,
+    &hone_flags_format,
+    NULL,
 };
 
 const struct hone_export_format *hone_export_format_named(const char *name, struct hone_error *error)
@@ -40,6 +47,11 @@ void hone_export_warn(struct hone_export *export, const char *format, ...)
 
 bool hone_export_write(const struct hone_export_format *format, struct hone_export *export, struct hone_error *error)
 {
+    if (!format->takes_one_workload && (export->assignment_count || export->arch || export->device))
+        return hone_fail(error, HONE_FAULT_INPUT, "--%s is for the formats defines and flags; remove it, or choose one",
+                         export->arch     ? "arch"
+                         : export->device ? "device"
+                                          : "set");
     if (!format->merges)
         return format->write(export, error);
     for (size_t i = 0; i < export->count; i++)

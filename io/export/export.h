@@ -13,6 +13,12 @@ struct hone_export {
     struct hone_bytes warnings; /* a line for each */
     hone_edit_judge *judge;     /* for merging */
 
+    /* What the command line says, for a format that `takes_one_workload`. A text that it lacks is NULL. */
+    const char *const *assignments;
+    size_t assignment_count;
+    const char *arch, *device, *output;
+    const char *prologue_path; /* of the installed core/problem/device/workloads.h */
+
     /* A policy table takes only these searches. NULL is for all. */
     const uint32_t *only_variants; /* one for each sweep */
     const char *only_model;
@@ -20,8 +26,9 @@ struct hone_export {
 
 struct hone_export_format {
     const char *name;
-    const char *signature; /* near the start of all that it writes, so that hone_output_write may replace it */
-    bool merges;           /* it is given one sweep, in which the stores have been merged */
+    const char *signature;   /* near the start of all that it writes, so that hone_output_write may replace it */
+    bool merges;             /* it is given one sweep, in which the stores have been merged */
+    bool takes_one_workload; /* and --set, --arch and --device; no other format does */
     bool (*write)(struct hone_export *export, struct hone_error *error);
 };
 

@@ -14,6 +14,7 @@ from harness import BUILD, SANITIZED, SOURCE, hone, need_module
 PARTS = [
     "bin/hone",
     "lib/hone/hone-child",
+    "lib/hone/workloads.h",
     "include/hone/portable.h",
     "share/bash-completion/completions/hone",
     "share/doc/hone/copyright",

@@ -1,5 +1,6 @@
 /* The types and functors behind Type and Operation axes. The compiler is told apart by its own macros, because a CUDA
- * problem may meet hiprtc and a HIP problem NVRTC. A header is costly, so it comes only if the point has its type. */
+ * problem may meet hiprtc and a HIP problem NVRTC. A header is costly, so it comes only if the point has its type.
+ * A program may read all this again, with other needs, from each exported header. */
 #if defined(__HIP__) || defined(__CUDACC__)
 #define HONE_ANYWHERE __host__ __device__
 #else
@@ -68,7 +69,8 @@ typedef __hip_fp8_e5m2 hone_e5m2;
 #include <cuda_fp8.h>
 typedef __nv_fp8_e4m3 hone_e4m3;
 typedef __nv_fp8_e5m2 hone_e5m2;
-#else
+#elif !defined(HONE_HAS_FP8)
+#define HONE_HAS_FP8
 /* Converts to and from float as the vendors' types do: to the nearest even number, and never to infinity. */
 template <int hone_mantissa_bits, int hone_largest> struct hone_fp8 {
     static constexpr int hone_least_exponent = 2 - (64 >> hone_mantissa_bits);
@@ -129,6 +131,8 @@ typedef double _Complex hone_complex128;
 
 #endif
 
+#ifndef HONE_HAS_OPERATIONS
+#define HONE_HAS_OPERATIONS
 #ifdef __cplusplus
 struct hone_plus {
     template <class Value> HONE_ANYWHERE Value operator()(const Value &a, const Value &b) const
@@ -155,6 +159,7 @@ struct hone_max {
 #define hone_plus(a, b) ((a) + (b))
 #define hone_min(a, b) ((b) < (a) ? (b) : (a))
 #define hone_max(a, b) ((a) < (b) ? (b) : (a))
+#endif
 #endif
 
 #undef HONE_ANYWHERE

@@ -7,7 +7,6 @@
 #include "core/problem/architecture.h"
 #include "core/problem/plan.h"
 #include "engine/cli/commands.h"
-#include "engine/cli/run/parts.h"
 #include "engine/cli/target.h"
 #include "engine/cli/tune/progress.h"
 #include "engine/cli/tune/signals.h"
@@ -15,6 +14,7 @@
 #include "engine/process/cache_folder.h"
 #include "engine/process/known_devices.h"
 #include "engine/worker/precompiler.h"
+#include "io/assignments.h"
 #include "io/json.h"
 #include "io/output.h"
 
@@ -70,8 +70,8 @@ static bool choose(const struct hone_problem *problem, const struct hone_options
 {
     struct hone_device_info *devices = NULL;
     const struct hone_backend *backend =
-        hone_assign_values(problem, options->assignments.items, options->assignments.count, choices->values,
-                           choices->is_fixed, error)
+        hone_assign_values(&problem->layout, problem->path, options->assignments.items, options->assignments.count,
+                           choices->values, choices->is_fixed, error)
             ? hone_choose_target(problem, options, &devices, error)
             : NULL;
     if (!backend)

@@ -1,3 +1,4 @@
+#include <stdlib.h>
 #include <string.h>
 
 #include "engine/cli/commands.h"
@@ -21,12 +22,24 @@ static bool run_export(const struct hone_options *options, struct hone_error *er
     struct hone_sweep **sweeps = format ? hone_sweeps_load(paths->items, paths->count, error) : NULL;
     if (!sweeps)
         return false;
-    struct hone_export export = {(const struct hone_sweep *const *)sweeps, paths->items, .count = paths->count,
-                                 .judge = hone_rows_survive_edits};
+    char *prologue_path = hone_private_path("workloads.h");
+    struct hone_export export = {
+        .sweeps = (const struct hone_sweep *const *)sweeps,
+        .paths = paths->items,
+        .count = paths->count,
+        .judge = hone_rows_survive_edits,
+        .assignments = options->assignments.items,
+        .assignment_count = options->assignments.count,
+        .arch = options->arch,
+        .device = options->device,
+        .output = options->output,
+        .prologue_path = prologue_path,
+    };
     bool done = hone_export_write(format, &export, error) &&
                 hone_output_write(options->output, format->signature, &export.text, error);
     if (done)
         print_warnings(&export.warnings);
+    free(prologue_path);
     hone_bytes_free(&export.text);
     hone_bytes_free(&export.warnings);
     hone_sweeps_destroy(sweeps, paths->count);
@@ -36,9 +49,9 @@ static bool run_export(const struct hone_options *options, struct hone_error *er
 const struct hone_command hone_export_command = {
     .name = "export",
     .operands = "STORE...",
-    .summary = "write results as CSV, T4, a Kernel Tuner cache or a C header",
+    .summary = "write winners as macros, flags or a header, or all results for other tools",
     .least_operands = 1,
     .most_operands = SIZE_MAX,
-    .options = (const char *const[]){"format", "output", NULL},
+    .options = (const char *const[]){"format", "output", "set", "arch", "device", NULL},
     .run = run_export,
 };

@@ -5,11 +5,6 @@
 #include "engine/measure/measurer.h"
 #include "engine/worker/device_evaluator.h"
 
-/* Writes each dimension's Default, or its value from a word of the form NAME=VALUE, and marks those in `given`. Fails
- * with HONE_FAULT_INPUT for an unknown name or value. */
-bool hone_assign_values(const struct hone_problem *problem, const char *const *words, size_t count, hone_choice *point,
-                        bool *given, struct hone_error *error);
-
 /* Writes the defaults, changed by words of the form NAME=VALUE, and returns the space of that point's variant. Fails
  * with HONE_FAULT_INPUT for an unknown name or value, and for a configuration that breaks a condition. */
 struct hone_space *hone_assign_point(const struct hone_problem *problem, const char *const *words, size_t count,

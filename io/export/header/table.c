@@ -280,7 +280,7 @@ bool hone_policy_table_build(struct hone_policy_table *table, struct hone_export
     for (size_t e = 0; e < table->entry_count; e++)
         if (!hone_policy_choose(table, &table->entries[e], error))
             return false;
-    return hone_policy_add_fallbacks(table, error);
+    return export->only_variants || hone_policy_add_fallbacks(table, error);
 }
 
 void hone_policy_table_free(struct hone_policy_table *table)

@@ -49,7 +49,8 @@ struct hone_policy_table {
     struct hone_arena arena;
 };
 
-/* Fills a zeroed table, which points into the sweeps. Free it also after a failure. */
+/* Fills a zeroed table, which points into the sweeps. Free it also after a failure. With the export's `only_variants`
+ * the fallbacks are left for the caller to add. */
 bool hone_policy_table_build(struct hone_policy_table *table, struct hone_export *export, struct hone_error *error);
 void hone_policy_table_free(struct hone_policy_table *table);
 

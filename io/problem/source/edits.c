@@ -153,6 +153,73 @@ const char *hone_trap_edits(const char *old, const char *present, const struct h
     return text;
 }
 
+bool hone_includes_file(const struct hone_directive *directive, const char *path)
+{
+    if (!hone_span_is(directive->name, "include") || directive->rest == directive->end)
+        return false;
+    const char *end = directive->rest + 1 + strcspn(directive->rest + 1, "\">\n");
+    const char *slash = memrchr(directive->rest, '/', (size_t)(end - directive->rest));
+    return hone_span_is(span_between((slash ? slash : directive->rest) + 1, end), basename(path));
+}
+
+static bool includes_export(const struct hone_directive *directive, const struct hone_snapshot *snapshot)
+{
+    for (const struct hone_file *file = snapshot->files + 1; file < snapshot->files + snapshot->count; file++)
+        if (file->text && hone_starts_with(file->text, HONE_EXPORTED_HEADER) &&
+            hone_includes_file(directive, file->name))
+            return true;
+    return false;
+}
+
+/* Whether it is the #ifndef of a dimension, with only that one's #define before `endif`. */
+static bool is_guard(const struct hone_directive *test, const struct hone_layout *layout, struct hone_directive *endif)
+{
+    struct hone_span name = hone_identifier_at(test->rest), defined = hone_defined_next(test);
+    uint32_t d;
+    struct hone_directive define;
+    return hone_span_is(test->name, "ifndef") && hone_layout_find_span(layout, name.start, name.length, &d) &&
+           hone_span_is(defined, layout->dimensions[d].name) && hone_next_directive(test->end, &define) &&
+           hone_next_directive(define.end, endif) && hone_span_is(endif->name, "endif") &&
+           test->end + strspn(test->end, " \t\n") == define.start &&
+           define.end + strspn(define.end, " \t\n") == endif->start;
+}
+
+static bool has_directive(const char *clean, const struct hone_directive *wanted)
+{
+    struct hone_span operand = hone_trim(wanted->rest, wanted->end);
+    struct hone_directive line;
+    for (const char *at = clean; hone_next_directive(at, &line); at = line.end)
+        if (line.name.length == wanted->name.length &&
+            memcmp(line.name.start, wanted->name.start, line.name.length) == 0 &&
+            hone_trim(line.rest, line.end).length == operand.length &&
+            memcmp(line.rest, operand.start, operand.length) == 0)
+            return true;
+    return false;
+}
+
+static void erase(char *text, const char *clean, const struct hone_directive *directive)
+{
+    for (char *c = text + (directive->start - clean); c < text + (directive->end - clean); c++)
+        *c = *c == '\n' ? '\n' : ' ';
+}
+
+const char *hone_without_uses_of_exports(const char *present, const char *old, const struct hone_snapshot *snapshot,
+                                         const struct hone_layout *layout, struct hone_arena *arena)
+{
+    const char *clean = hone_blank_comments(present, arena), *clean_old = hone_blank_comments(old, arena);
+    char *text = hone_arena_strdup(arena, present);
+    struct hone_directive line, endif;
+    for (const char *at = clean; hone_next_directive(at, &line); at = line.end) {
+        bool guards = is_guard(&line, layout, &endif);
+        if (!(guards || includes_export(&line, snapshot)) || has_directive(clean_old, &line))
+            continue;
+        erase(text, clean, &line);
+        if (guards)
+            erase(text, clean, &endif);
+    }
+    return text;
+}
+
 static void add_line_macros(const char *clean, struct hone_keyset *names)
 {
     struct hone_directive line;

@@ -146,6 +146,8 @@ bool hone_t1_gather(struct hone_t1 *reader, const struct hone_file *kernel, stru
                              kernel,
                              program,
                              .is_replaced = hone_arena_alloc(reader->arena, reader->problem->layout.count, 1),
+                             .replaced_types =
+                                 hone_arena_alloc(reader->arena, reader->problem->layout.count, sizeof(char *)),
                              .is_unrolled = hone_arena_alloc(reader->arena, reader->problem->layout.count, 1)};
     struct hone_bytes text = {0};
     hone_scan_list_folders(&scan);
@@ -170,6 +172,7 @@ bool hone_t1_gather(struct hone_t1 *reader, const struct hone_file *kernel, stru
     program->headers = headers;
     program->header_count = (uint32_t)scan.copy_count;
     program->is_replaced = scan.is_replaced;
+    program->replaced_types = scan.replaced_types;
     program->is_unrolled = scan.is_unrolled;
 
     for (size_t m = 0; m < scan.macro_names.count; m++)

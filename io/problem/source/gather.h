@@ -58,6 +58,7 @@ struct hone_scan {
     const struct hone_file *kernel;
     struct hone_program *program;
     bool *is_replaced, *is_unrolled;
+    const char **replaced_types;
 
     /* Where a quoted name is looked for if it is not beside its file: the -iquote folders, the -I folders, and then, as
      * in other tuners, beside the kernel and the problem. <name> is looked for in [first_angled, end_angled): the -I

@@ -2,6 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "io/problem/source/edits.h"
 #include "io/problem/source/gather.h"
 
 struct pass {
@@ -67,20 +68,28 @@ static bool is_whole_number(const struct hone_dimension *dimension)
     return dimension->type <= HONE_VALUE_INT && !dimension->spellings;
 }
 
-/* `value` with the type of the number in `body`, if that is one such as 32U or (-0.5f). A cast would not do in #if. */
-static const char *typed_like(struct pass *pass, const char *value, struct hone_span body)
+/* An item of hone_program's `replaced_types`, for a body such as 32U or (-0.5f). */
+static const char *type_of_number(struct pass *pass, struct hone_span body)
 {
     const char *number = FORMAT(pass, "%.*s", (int)body.length, body.start);
     number += strspn(number, "( +-");
     char *suffix, *whole_end;
     (void)strtod(number, &suffix);
     (void)strtoull(number, &whole_end, 0);
-    int length = (int)strspn(suffix, "uUlLfF");
+    size_t length = strspn(suffix, "uUlLfF");
     if (!strspn(number, ".0123456789") || suffix[length + strspn(suffix + length, ") ")])
-        return value;
+        return "";
     if (whole_end == suffix)
-        return length ? FORMAT(pass, "(%s + 0%.*s)", value, length, suffix) : value;
-    return FORMAT(pass, strspn(suffix, "fF") ? "((float)%s)" : "(%s * 1.0)", value);
+        return hone_arena_strndup(pass->scan->reader->arena, suffix, length);
+    return strspn(suffix, "fF") ? ".f" : ".";
+}
+
+/* A cast to an integer would not do in #if. */
+static const char *with_type(struct pass *pass, const char *value, const char *type)
+{
+    if (*type == '.')
+        return FORMAT(pass, type[1] ? "((float)%s)" : "(%s * 1.0)", value);
+    return *type ? FORMAT(pass, "(%s + 0%s)", value, type) : value;
 }
 
 /* The name becomes a macro only here, so it cannot disturb what is included earlier. A #define with no value is a
@@ -90,12 +99,16 @@ static void replace_value(struct pass *pass, uint32_t d, struct hone_span body)
     const struct hone_dimension *dimension = &pass->scan->reader->dimensions[d];
     const char *name = dimension->name, *value = FORMAT(pass, HONE_VALUE_PREFIX "%s", name);
     bool is_number = dimension->type <= HONE_VALUE_FLOAT && !dimension->spellings;
-    const char *define = FORMAT(pass, "#define %s %s", name, is_number ? typed_like(pass, value, body) : value);
+    const char *type = is_number ? type_of_number(pass, body) : "";
+    const char *define = FORMAT(pass, "#define %s %s", name, with_type(pass, value, type));
     if (!body.length && is_whole_number(dimension)) {
+        type = NULL;
         define = FORMAT(pass, "#if %s\n%s\n#endif", value, define);
         hone_bytes_printf(&pass->scan->tests, "%s\n", name);
     }
     replace_directive(pass, FORMAT(pass, "%s\n#define " HONE_REPLACED_PREFIX "%s", define, name));
+    if (!pass->scan->is_replaced[d])
+        pass->scan->replaced_types[d] = type;
     pass->scan->is_replaced[d] = true;
 }
 
@@ -343,9 +356,20 @@ static bool visit(struct pass *pass)
     return visited;
 }
 
+/* Its winners' macros are not for a sweep, so they must not pass for the source's own, or change a binary's key. */
+static const char *without_winners(const char *exported, struct hone_arena *arena)
+{
+    const char *start = strstr(exported, "\n#ifdef " HONE_TUNER_MACRO), *end = start ? strstr(start, "\n#else") : NULL;
+    return end ? hone_arena_format(arena, "%.*s\n#endif\n", (int)(end - start), start) : "";
+}
+
 bool hone_scan_file(struct hone_scan *scan, const struct hone_file *file, struct hone_location folder,
                     const char **text)
 {
+    if (hone_starts_with(file->text, HONE_EXPORTED_HEADER)) {
+        *text = without_winners(file->text, scan->reader->arena);
+        return true;
+    }
     struct pass pass = {scan, file, folder, hone_blank_comments(file->text, &scan->reader->scratch), .line = 1};
     hone_bytes_printf(&pass.out, "#line 1 \"%s\"\n", escaped_path(&pass));
     bool scanned = true;
