@@ -7,7 +7,7 @@
 #include "engine/sweep/recompiler.h"
 #include "io/problem/files.h"
 #include "io/problem/source/edits.h"
-#include "io/problem/source/lexer.h"
+#include "io/problem/source/exported.h"
 
 enum {
     BATCH = 64,
@@ -51,14 +51,12 @@ static void add_with_traps(struct traps *traps, struct hone_file file, const str
     struct hone_arena arena = {0};
     const char *shown = hone_plain_name(file.name, false, &arena);
     const char *trap = hone_arena_format(&arena, HONE_TRAP "%s has changed\"", shown);
-    const char *text =
-        !other ? hone_arena_format(&arena, "%s\n%s", trap, file.text)
-        : other->digest == file.digest
-            ? NULL
-            : hone_trap_edits(file.text,
-                              hone_without_uses_of_exports(other->text, file.text, &traps->present->snapshot,
-                                                           &traps->present->layout, &arena),
-                              line_macros, trap, &arena);
+    const char *text = other ? NULL : hone_arena_format(&arena, "%s\n%s", trap, file.text);
+    if (other && other->digest != file.digest) {
+        const char *present = hone_without_uses_of_exports(other->text, file.text, &traps->present->snapshot,
+                                                           &traps->present->layout, &arena);
+        text = hone_trap_edits(file.text, present, line_macros, trap, &arena);
+    }
     if (text) {
         traps->first = traps->first ? traps->first : hone_arena_strdup(&traps->snapshot.arena, shown);
         traps->in_old_files |= is_old;
@@ -81,7 +79,8 @@ static void set_traps(const struct hone_snapshot *present, const struct hone_sna
         else
             hone_snapshot_add(&traps->snapshot, &old->files[f]);
     for (size_t f = 1; f < present->count; f++)
-        if (present->files[f].text && !find_text(old, &present->files[f], &traps->snapshot.arena))
+        if (present->files[f].text && !find_text(old, &present->files[f], &traps->snapshot.arena) &&
+            !hone_is_idle_export(&present->files[f], present))
             add_with_traps(traps, present->files[f], NULL, false, &line_macros);
     hone_keyset_clear(&line_macros);
 }

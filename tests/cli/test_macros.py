@@ -285,6 +285,14 @@ def test_replaced_lines_get_a_warning_until_they_are_mended_and_the_store_lives_
     assert "k.c has changed" in hone("tune", "p.json", code=2).stderr
 
 
+@pytest.mark.parametrize(("more", "code"), [("", 0), ("#define OTHER\n", 2)])
+def test_a_header_that_was_waited_for_keeps_the_rows_unless_more_depends_on_it(more, code):
+    source = f'#if __has_include("tuned.h")\n#include "tuned.h"\n{more}#endif\nvoid k(float *y) {{ y[0] = P; }}'
+    hone("tune", problem(source, [vector("y", 1)], {"P": [1]}, ReferenceArguments=[expect("y", "1")]))
+    export("defines", "-o", "tuned.h")
+    hone("tune", "p.json", code=code)
+
+
 def test_a_recording_gives_its_parameters():
     entries = {f"{x},{k}": {"x": x, "kind": k, "time": x + (k == "a")} for x in (1, 2) for k in "ab"}
     write_json(

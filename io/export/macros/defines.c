@@ -4,7 +4,7 @@
 
 #include "io/export/header/text.h"
 #include "io/export/macros/winners.h"
-#include "io/problem/source/edits.h"
+#include "io/problem/source/exported.h"
 
 extern const char hone_defines_choice[];
 

@@ -3,7 +3,7 @@
 
 #include "io/export/macros/recipe.h"
 #include "io/problem/files.h"
-#include "io/problem/source/edits.h"
+#include "io/problem/source/exported.h"
 #include "io/problem/source/lexer.h"
 
 /* Which branch of a conditional a program skips once it has the export's macros. */
@@ -129,7 +129,7 @@ void hone_recipe_review(struct hone_recipe *recipe, const struct hone_problem *p
 {
     for (size_t f = 1; problem && f < problem->snapshot.count; f++) {
         const struct hone_file *file = &problem->snapshot.files[f];
-        if (!file->text || hone_starts_with(file->text, HONE_EXPORTED_HEADER))
+        if (!file->text || hone_is_exported(file))
             continue;
         struct review review = {recipe, export, .is_header = is_header};
         struct hone_bytes present = {0};

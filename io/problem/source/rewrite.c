@@ -2,7 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "io/problem/source/edits.h"
+#include "io/problem/source/exported.h"
 #include "io/problem/source/gather.h"
 
 struct pass {
@@ -356,18 +356,11 @@ static bool visit(struct pass *pass)
     return visited;
 }
 
-/* Its winners' macros are not for a sweep, so they must not pass for the source's own, or change a binary's key. */
-static const char *without_winners(const char *exported, struct hone_arena *arena)
-{
-    const char *start = strstr(exported, "\n#ifdef " HONE_TUNER_MACRO), *end = start ? strstr(start, "\n#else") : NULL;
-    return end ? hone_arena_format(arena, "%.*s\n#endif\n", (int)(end - start), start) : "";
-}
-
 bool hone_scan_file(struct hone_scan *scan, const struct hone_file *file, struct hone_location folder,
                     const char **text)
 {
-    if (hone_starts_with(file->text, HONE_EXPORTED_HEADER)) {
-        *text = without_winners(file->text, scan->reader->arena);
+    if (hone_is_exported(file)) {
+        *text = hone_exported_without_winners(file->text, scan->reader->arena);
         return true;
     }
     struct pass pass = {scan, file, folder, hone_blank_comments(file->text, &scan->reader->scratch), .line = 1};
