@@ -45,7 +45,7 @@ static bool refuse(const struct hone_problem *problem, const struct hone_conditi
     return false;
 }
 
-static bool has_limits(const struct hone_device_info *device)
+bool hone_device_has_limits(const struct hone_device_info *device)
 {
     bool has = false;
     for (uint32_t l = 0; device && l < HONE_LIMIT_COUNT; l++)
@@ -62,7 +62,7 @@ bool hone_late_conditions_hold(const struct hone_problem *problem, const hone_ch
     bool holds = true;
     for (uint32_t c = 0; holds && c < problem->late_condition_count; c++) {
         const struct hone_condition *condition = &problem->late_conditions[c];
-        if (!has_limits(device) && hone_problem_uses_limits(problem, condition->expr))
+        if (!hone_device_has_limits(device) && hone_problem_uses_limits(problem, condition->expr))
             continue;
         if (!hone_expr_truth(condition->expr, slots, &holds, error))
             holds = hone_fail_at(error, "%s", condition->place);

@@ -7,6 +7,8 @@
 /* Whether the configuration meets the conditions that make the space of the point's variant. */
 bool hone_conditions_hold(const struct hone_problem *problem, const hone_choice *point);
 
+bool hone_device_has_limits(const struct hone_device_info *device);
+
 /* Whether the point meets the late conditions. If one is false, it fails with HONE_FAULT_REFUSED. Those with a device
  * limit are skipped if `device` is NULL or, as in most recordings, has no limits. */
 bool hone_late_conditions_hold(const struct hone_problem *problem, const hone_choice *point,

@@ -1,9 +1,6 @@
 """`hone export --format header`, on stores with made-up timings."""
 
-import ctypes
-import ctypes.util
 import hashlib
-import itertools
 import re
 import shutil
 import subprocess
@@ -11,40 +8,15 @@ from pathlib import Path
 
 import problems
 import pytest
-from harness import BUILD, SOURCE, hone, hone_json, write_json
+from harness import hone, hone_json
+from made_up_stores import C99, CXX17, PROGRAMS, STRICT, compile_at_run_time, export, problem, run, store
 
-PROGRAMS = SOURCE / "tests" / "selector"
-STRICT = ["-Wall", "-Wextra", "-Wpedantic", "-Wconversion", "-Wshadow", "-Werror"]
-C99, CXX17 = ["gcc", "-std=c99", "-xc", *STRICT], ["g++", "-std=c++17", "-xc++", *STRICT]
 INT16, INT32, INT64, UINT32, FLOAT32, FLOAT64 = 2, 3, 4, 8, 13, 14
 PLUS, MIN, MAX = range(3)
 
 SCAN = {"BLOCK": [32, 80, 90, 900], "ITEMS": "range(1, 14)", "LOAD": ["direct", "striped"]}
 TYPES = ["int32", "float32", "float64", "pair"]
 OPERATIONS = ["plus", "max", "product"]
-
-
-def run(*command, **options):
-    if not shutil.which(command[0]):
-        pytest.skip(f"there is no {command[0]}")
-    result = subprocess.run(command, capture_output=True, text=True, check=False, **options)
-    assert (result.returncode, result.stderr) == (0, ""), result.stderr
-    return result.stdout
-
-
-def problem(path, parameters, conditions=(), **more):
-    tuning = [{"Name": name, "Values": values} for name, values in parameters.items()]
-    return write_json(path, {"ConfigurationSpace": {"TuningParameters": tuning, "Conditions": conditions}, **more})
-
-
-def store(path, problem_path, *models, state="complete"):
-    """Each model is (name, architecture, time as an expression)."""
-    run(BUILD / "bin" / "make_up_store", path, problem_path, state, *itertools.chain(*models))
-    return path
-
-
-def export(*arguments, **options):
-    return hone("export", *arguments, "--format", "header", **options)
 
 
 def scan_time(block, types):
@@ -147,25 +119,14 @@ def test_hipcc(headers):
 
 
 @pytest.mark.parametrize(
-    ("prefix", "libraries", "options"),
+    ("prefix", "options"),
     [
-        ("hiprtc", ["hiprtc", "amdhip64"], ["--gpu-architecture=gfx90a", "-Wall", "-DEXPECTED_BLOCK=900"]),
-        ("nvrtc", ["nvrtc"], ["--gpu-architecture=sm_90", "-DEXPECTED_BLOCK=90"]),
+        ("hiprtc", ["--gpu-architecture=gfx90a", "-Wall", "-DEXPECTED_BLOCK=900"]),
+        ("nvrtc", ["--gpu-architecture=sm_90", "-DEXPECTED_BLOCK=90"]),
     ],
 )
-def test_run_time_compilers(headers, prefix, libraries, options):
-    path = next(filter(None, map(ctypes.util.find_library, libraries)), None)
-    if not path:
-        pytest.skip(f"there is no {prefix}")
-    library, program, size = ctypes.CDLL(path), ctypes.c_void_p(), ctypes.c_size_t()
-    source = (PROGRAMS / "device.cu.in").read_bytes()
-    words = [word.encode() for word in [*options, "-std=c++17", f"-I{headers}"]]
-    assert library[f"{prefix}CreateProgram"](ctypes.byref(program), source, b"device.cu", 0, None, None) == 0
-    status = library[f"{prefix}CompileProgram"](program, len(words), (ctypes.c_char_p * len(words))(*words))
-    library[f"{prefix}GetProgramLogSize"](program, ctypes.byref(size))
-    log = ctypes.create_string_buffer(size.value + 1)
-    library[f"{prefix}GetProgramLog"](program, log)
-    assert (status, log.value.decode()) == (0, "")
+def test_run_time_compilers(headers, prefix, options):
+    compile_at_run_time(prefix, PROGRAMS / "device.cu.in", *options, f"-I{headers}")
 
 
 def test_the_block_that_a_header_of_the_first_release_would_supply_is_unchanged(headers):

@@ -1,1 +1,2 @@
 hone_test_program(make_up_store make_up_store.c)
+hone_test_program(print_residues print_residues.c)

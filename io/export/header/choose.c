@@ -107,6 +107,28 @@ static bool find_best(struct hone_policy_entry *entry)
     return best_sum > -INFINITY;
 }
 
+double hone_policy_loss(const struct hone_policy_entry *entry, const hone_choice *configuration)
+{
+    double most = -INFINITY;
+    for (size_t s = 0; s < entry->search_count; s++) {
+        const struct hone_policy_search *search = &entry->searches[s];
+        double loss = hone_score_gain(playoff_speedup(search, search->ranking->places).mean,
+                                      speedup_in(search, configuration).mean, true) -
+                      1;
+        if (isnan(loss))
+            return NAN;
+        most = search->is_partition ? most : fmax(most, loss);
+    }
+    return most;
+}
+
+void hone_policy_adopt(struct hone_policy_entry *entry, const hone_choice *configuration)
+{
+    memcpy(entry->point, configuration, entry->searches->sweep->layout.parameter_count * sizeof *configuration);
+    for (size_t s = 0; s < entry->search_count; s++)
+        entry->searches[s].speedup = speedup_in(&entry->searches[s], configuration);
+}
+
 static void mark_partitions(struct hone_policy_entry *entry)
 {
     struct hone_policy_search *end = entry->searches + entry->search_count;

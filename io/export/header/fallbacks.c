@@ -159,7 +159,7 @@ static enum verdict add_defaults(struct hone_policy_table *table, struct workloa
     if (warning)
         hone_export_warn(table->export, "%s: %s%s", search->path, warning, hone_policy_workload(table, point));
     *HONE_APPEND(table->entries, table->entry_count, table->entry_capacity) =
-        (struct hone_policy_entry){.arch = "", .point = point};
+        (struct hone_policy_entry){.arch = "", .point = point, .workload = workload->number};
     return stand_in.verdict;
 }
 
@@ -187,6 +187,14 @@ static void write_kin_key(const struct hone_layout *layout, const hone_choice *p
                  : axis->kind == HONE_DIMENSION_OPERATION ? hone_operation_parse(axis->values[point[d]].string)
                                                           : point[d];
     }
+}
+
+bool hone_policy_are_kin(const struct hone_layout *layout, const hone_choice *a, const hone_choice *b)
+{
+    uint32_t a_key[HONE_MAX_DIMENSIONS], b_key[HONE_MAX_DIMENSIONS];
+    write_kin_key(layout, a, a_key);
+    write_kin_key(layout, b, b_key);
+    return memcmp(a_key, b_key, (hone_first_runtime_axis(layout) - layout->parameter_count) * sizeof *a_key) == 0;
 }
 
 struct fallbacks {

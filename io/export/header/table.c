@@ -6,13 +6,11 @@
 
 #include "core/problem/device_model.h"
 #include "core/problem/types.h"
+#include "core/sweep/cover.h"
+#include "io/export/header/sets.h"
 #include "io/store/merge.h"
 #include "io/summary/analysis.h"
 #include "io/values.h"
-
-enum {
-    RANKING_DEPTH = 16, /* room for everyone in a playoff */
-};
 
 /* NULL if there is none of that name. */
 static const struct hone_dimension *namesake(const struct hone_sweep *sweep, const struct hone_dimension *dimension)
@@ -21,14 +19,20 @@ static const struct hone_dimension *namesake(const struct hone_sweep *sweep, con
     return hone_layout_find(&sweep->layout, dimension->name, &d) ? &sweep->layout.dimensions[d] : NULL;
 }
 
-/* What makes two stores' problems different, or NULL. Their order, values and Runtime axes may differ. */
+static uint32_t part_count(const struct hone_dimension *dimension)
+{
+    return dimension->type == HONE_VALUE_LIST ? dimension->values->count : 0;
+}
+
+/* What makes two stores' problems different, or NULL. Their order, values and the other Runtime axes may differ. */
 static const char *find_difference(const struct hone_sweep *a, const struct hone_sweep *b)
 {
-    uint32_t count = hone_first_runtime_axis(&a->layout);
-    bool alike = count == hone_first_runtime_axis(&b->layout);
+    uint32_t count = hone_first_case_axis(&a->layout);
+    bool alike = count == hone_first_case_axis(&b->layout);
     for (uint32_t d = 0; alike && d < count; d++) {
         const struct hone_dimension *ours = &a->layout.dimensions[d], *theirs = namesake(b, ours);
-        alike = theirs && ours->kind == theirs->kind &&
+        alike = theirs && ours->kind == theirs->kind && ours->selects == theirs->selects &&
+                part_count(ours) == part_count(theirs) &&
                 (ours->type == HONE_VALUE_STRING) == (theirs->type == HONE_VALUE_STRING);
     }
     if (!alike)
@@ -58,8 +62,12 @@ static struct hone_dimension unite_dimension(const struct hone_sweep *const *swe
     struct hone_value *values = hone_arena_alloc(arena, room, sizeof *values);
     const char **spellings = hone_arena_alloc(arena, room, sizeof *spellings);
     uint32_t *type_bytes = hone_arena_alloc(arena, room, sizeof *type_bytes);
-    struct hone_dimension united = {
-        .name = first->name, .kind = first->kind, .values = values, .spellings = spellings, .type_bytes = type_bytes};
+    struct hone_dimension united = {.name = first->name,
+                                    .kind = first->kind,
+                                    .selects = first->selects,
+                                    .values = values,
+                                    .spellings = spellings,
+                                    .type_bytes = type_bytes};
     struct hone_keyset known = hone_value_set();
     for (size_t s = 0; s < (first->kind == HONE_DIMENSION_PARAMETER ? count : 2 * count); s++) {
         const struct hone_dimension *dimension = namesake(sweeps[s % count], first);
@@ -118,9 +126,7 @@ static struct hone_policy_entry *entry_for(struct hone_policy_table *table, cons
     return entry;
 }
 
-/* Without the features that follow an architecture's name. A device that has none, as in a recording, goes by its
- * model. */
-static const char *arch_of(const struct hone_device_info *device, struct hone_arena *arena)
+const char *hone_policy_arch(const struct hone_device_info *device, struct hone_arena *arena)
 {
     const char *arch = device->arch[0] ? device->arch : device->model[0] ? device->model : "unknown";
     if (strncmp(arch, "sm_", 3) == 0)
@@ -132,7 +138,7 @@ static bool add_search(struct hone_policy_table *table, const struct hone_policy
                        struct hone_error *error)
 {
     const struct hone_device_info *device = &search->sweep->models[search->ranking->model];
-    struct hone_policy_entry *entry = entry_for(table, arch_of(device, &table->arena), search);
+    struct hone_policy_entry *entry = entry_for(table, hone_policy_arch(device, &table->arena), search);
     if (search->ranking->place_count == 0)
         return hone_fail(
             error, HONE_FAULT_SYSTEM, "%s: no configuration is ok%s on %s, so there is no policy to export; %s",
@@ -192,7 +198,7 @@ static bool add_store(struct hone_policy_table *table, size_t number, struct hon
     if (sweep->row_count == 0)
         return hone_fail(error, HONE_FAULT_SYSTEM, "%s: it has no results, so there is no policy to export", path);
     size_t count;
-    const struct hone_ranking *rankings = hone_rankings(sweep, RANKING_DEPTH, &table->arena, &count);
+    const struct hone_ranking *rankings = hone_rankings(sweep, HONE_COVER_DEPTH, &table->arena, &count);
     const struct hone_bucket *rows = group_rows(sweep, &table->arena);
     struct hone_policy_search search = {
         .path = path,
@@ -264,7 +270,7 @@ bool hone_policy_table_build(struct hone_policy_table *table, struct hone_export
     }
     if (sweeps[0]->layout.parameter_count == 0)
         return hone_fail(error, HONE_FAULT_INPUT, "%s: the problem has no parameter, so it has no policy", paths[0]);
-    uint32_t dimension_count = hone_first_runtime_axis(&sweeps[0]->layout);
+    uint32_t dimension_count = hone_first_case_axis(&sweeps[0]->layout);
     struct hone_dimension *dimensions = hone_arena_alloc(&table->arena, dimension_count, sizeof *dimensions);
     for (uint32_t d = 0; d < dimension_count; d++)
         dimensions[d] = unite_dimension(sweeps, count, d, &table->arena);
@@ -276,11 +282,17 @@ bool hone_policy_table_build(struct hone_policy_table *table, struct hone_export
     for (size_t s = 0; s < count; s++)
         if (!add_store(table, s, error))
             return false;
+    for (uint32_t d = 0; table->problems[0] && d < dimension_count; d++)
+        dimensions[d].part_names = table->problems[0]->layout.dimensions[d].part_names;
     qsort_r(table->entries, table->entry_count, sizeof *table->entries, compare_entries, &table->layout);
     for (size_t e = 0; e < table->entry_count; e++)
         if (!hone_policy_choose(table, &table->entries[e], error))
             return false;
-    return export->only_variants || hone_policy_add_fallbacks(table, error);
+    if (export->only_variants)
+        return true;
+    if (hone_first_runtime_axis(&table->layout) < dimension_count)
+        hone_policy_cover(table);
+    return hone_policy_add_fallbacks(table, error);
 }
 
 void hone_policy_table_free(struct hone_policy_table *table)

@@ -26,7 +26,7 @@ struct hone_policy_entry {
     hone_choice *point;                  /* in the table's layout */
     struct hone_policy_search *searches; /* one for each device model; none for the defaults */
     size_t search_count, search_capacity;
-    size_t workload; /* of a tuned entry: its number in the table's `workloads` */
+    size_t workload; /* its number in the table's `workloads` */
 };
 
 /* An entry that must not serve as a fallback for the workload of an entry with defaults, by their numbers in the table.
@@ -38,7 +38,7 @@ struct hone_policy_ban {
 struct hone_policy_table {
     struct hone_export *export; /* has the sweeps, and takes the warnings */
     const char *name;
-    struct hone_layout layout;         /* parameters and compile-time axes, with the values of all stores */
+    struct hone_layout layout;         /* all but the axes of cases, with the values of all stores */
     struct hone_policy_entry *entries; /* by architecture, and the defaults last */
     size_t entry_count, entry_capacity;
     struct hone_policy_ban *bans;
@@ -57,10 +57,24 @@ void hone_policy_table_free(struct hone_policy_table *table);
 /* Sets an entry's configuration and speedups from its searches. */
 bool hone_policy_choose(struct hone_policy_table *table, struct hone_policy_entry *entry, struct hone_error *error);
 
+/* How much worse a configuration is than the winners of an entry's searches, at most: 0.01 for one percent. NaN unless
+ * it is `ok` in all. */
+double hone_policy_loss(const struct hone_policy_entry *entry, const hone_choice *configuration);
+
+/* Gives an entry another configuration, with its speedups. */
+void hone_policy_adopt(struct hone_policy_entry *entry, const hone_choice *configuration);
+
+/* Whether the compile-time axes of one point let it serve the other as a fallback. */
+bool hone_policy_are_kin(const struct hone_layout *layout, const hone_choice *a, const hone_choice *b);
+
+/* Without the features that follow an architecture's name. A device that has none, as in a recording, goes by its
+ * model. */
+const char *hone_policy_arch(const struct hone_device_info *device, struct hone_arena *arena);
+
 /* Adds the defaults and the bans, once the tuned entries are sorted and have their configurations. */
 bool hone_policy_add_fallbacks(struct hone_policy_table *table, struct hone_error *error);
 
-/* " for T=float32 OP=plus", or "" if there is no compile-time axis. */
+/* " for T=float32 OP=plus", or "" if the table has no axis. */
 const char *hone_policy_workload(struct hone_policy_table *table, const hone_choice *point);
 
 #endif

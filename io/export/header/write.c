@@ -1,45 +1,20 @@
 /* The format `header`, which docs/selectors.md describes. */
 #include <ctype.h>
-#include <math.h>
 #include <string.h>
 #include <xxhash.h>
 
+#include "core/expr/residue.h"
 #include "core/problem/spell.h"
 #include "core/problem/types.h"
-#include "io/export/header/table.h"
 #include "io/export/header/text.h"
+#include "io/export/header/writer.h"
 #include "io/summary/analysis.h"
 #include "io/values.h"
 
 #define SIGNATURE "Written by `hone export --format header`"
 
-extern const char hone_selector_common[], hone_selector_problem[];
-
-/* The placeholders of problem.h.in. */
-// clang-format off
-#define PARTS(X) \
-    X(enums) X(fields) X(equality) X(columns) X(entries) X(bans) X(archs) X(template) \
-    X(axis_fields) X(axis_parameters) X(axis_fits) X(axis_names) X(axis_arguments)
-// clang-format on
-
-/* A dimension in source text. */
-struct column {
-    const char *name, *type;
-    const char **literals; /* for each value */
-};
-
-struct writer {
-    const struct hone_policy_table *table;
-    const char *prefix;
-    struct hone_keyset globals;
-    struct column columns[HONE_MAX_DIMENSIONS];
-    struct {
-#define X(part) struct hone_bytes part;
-        PARTS(X)
-#undef X
-    } parts;
-    struct hone_arena arena;
-};
+extern const char hone_selector_common[], hone_selector_problem[], hone_selector_lookup[];
+extern const char hone_selector_numbers[], hone_selector_neighbours[], hone_selector_sized_lookup[];
 
 static const char *class_name(const char *family, const char *kind, struct hone_arena *arena)
 {
@@ -73,14 +48,14 @@ static const char *key_literal(const struct hone_dimension *axis, hone_choice ch
 
 static const char *number_literal(struct hone_value value, enum hone_value_kind type, struct hone_arena *arena)
 {
-    if (type != HONE_VALUE_FLOAT)
-        return value.integer == INT64_MIN
-                   ? "(-9223372036854775807 - 1)"
-                   : hone_value_text(type == HONE_VALUE_INT ? hone_int(value.integer) : value, arena);
-    double real = hone_value_real(value);
-    if (isfinite(real))
-        return hone_value_text(hone_float(real), arena);
-    return isnan(real) ? "__builtin_nan(\"\")" : real > 0 ? "__builtin_inf()" : "-__builtin_inf()";
+    struct hone_bytes text = {0};
+    hone_number_write_c(type == HONE_VALUE_FLOAT ? hone_float(hone_value_real(value))
+                        : type == HONE_VALUE_INT ? hone_int(value.integer)
+                                                 : value,
+                        &text);
+    const char *kept = hone_arena_strdup(arena, text.data);
+    hone_bytes_free(&text);
+    return kept;
 }
 
 static const char *number_type(const struct hone_dimension *dimension)
@@ -93,7 +68,7 @@ static const char *number_type(const struct hone_dimension *dimension)
     return "int";
 }
 
-static const char *add_global(struct writer *writer, const char *stem, const char *ending)
+static const char *add_global(struct hone_header_writer *writer, const char *stem, const char *ending)
 {
     return hone_identifiers_add(&writer->globals, hone_arena_format(&writer->arena, "%s_%s", stem, ending),
                                 &writer->arena);
@@ -107,7 +82,7 @@ static bool is_qualified_name(const char *text)
 }
 
 /* From an enumerator to what its string names. It is a macro, as the header must compile where those are unknown. */
-static void define_named(struct writer *writer, const struct hone_dimension *dimension, const char *name,
+static void define_named(struct hone_header_writer *writer, const struct hone_dimension *dimension, const char *name,
                          const char *const *literals)
 {
     for (hone_choice c = 0; c < dimension->count; c++)
@@ -123,7 +98,8 @@ static void define_named(struct writer *writer, const struct hone_dimension *dim
                       hone_value_text(dimension->values[dimension->count - 1], &writer->arena));
 }
 
-static void enumerate(struct writer *writer, const struct hone_dimension *dimension, struct column *column)
+static void enumerate(struct hone_header_writer *writer, const struct hone_dimension *dimension,
+                      struct hone_header_column *column)
 {
     struct hone_arena *arena = &writer->arena;
     struct hone_bytes *text = &writer->parts.enums;
@@ -143,7 +119,8 @@ static void enumerate(struct writer *writer, const struct hone_dimension *dimens
 }
 
 /* No string can be a template argument, and in C++17 no float: so strings and an axis's floats become enums. */
-static void describe_values(struct writer *writer, const struct hone_dimension *dimension, struct column *column)
+static void describe_values(struct hone_header_writer *writer, const struct hone_dimension *dimension,
+                            struct hone_header_column *column)
 {
     column->literals = hone_arena_alloc(&writer->arena, dimension->count, sizeof *column->literals);
     if (dimension->kind == HONE_DIMENSION_TYPE || dimension->kind == HONE_DIMENSION_OPERATION) {
@@ -160,12 +137,12 @@ static void describe_values(struct writer *writer, const struct hone_dimension *
     }
 }
 
-static void declare_parameters(struct writer *writer)
+static void declare_parameters(struct hone_header_writer *writer)
 {
     const struct hone_layout *layout = &writer->table->layout;
     struct hone_keyset fields = hone_identifiers_create("");
     for (uint32_t p = 0; p < layout->parameter_count; p++) {
-        struct column *column = &writer->columns[p];
+        struct hone_header_column *column = &writer->columns[p];
         describe_values(writer, &layout->dimensions[p], column);
         column->name = hone_identifiers_add(&fields, layout->dimensions[p].name, &writer->arena);
         hone_bytes_printf(&writer->parts.fields, "%s    %s %s;", p ? "\n" : "", column->type, column->name);
@@ -175,7 +152,8 @@ static void declare_parameters(struct writer *writer)
     hone_keyset_clear(&fields);
 }
 
-static void declare_axis(struct writer *writer, const struct hone_dimension *axis, struct column *column)
+static void declare_axis(struct hone_header_writer *writer, const struct hone_dimension *axis,
+                         struct hone_header_column *column)
 {
     describe_values(writer, axis, column);
     const char *name = column->name = hone_identifiers_add(&writer->globals, axis->name, &writer->arena);
@@ -199,33 +177,39 @@ static void declare_axis(struct writer *writer, const struct hone_dimension *axi
     }
 }
 
-static void declare(struct writer *writer)
+static void declare(struct hone_header_writer *writer)
 {
-    /* What problem.h.in declares. */
-    static const char *const endings[] = {"policy", "entry",    "table", "selection", "lookup",   "selector",
-                                          "archs",  "dispatch", "bans",  "fit",       "is_banned"};
+    /* What the templates declare. The last few are only in a header with sizes. */
+    static const char *const endings[] = {"policy",    "entry",    "table",     "selection", "lookup",
+                                          "selector",  "archs",    "dispatch",  "bans",      "fit",
+                                          "is_banned", "find_row", "found_row", "policies",  "candidates",
+                                          "positions", "losses",   "allows",    "pick",      "tables"};
     static const char locals[] = "arch ban best entry fit policy row select selection";
-    writer->globals = hone_identifiers_create(locals);
+    static const char locals_with_sizes[] =
+        "at candidate found launcher least loss losses nearest pick rule wanted weights Launcher Selector "
+        "candidate_count size_count first_candidate first_position first_loss";
+    const struct hone_layout *layout = &writer->table->layout;
+    bool has_sizes = writer->size_axis < layout->count;
+    writer->globals = hone_identifiers_create(
+        hone_arena_format(&writer->arena, "%s %s", locals, has_sizes ? locals_with_sizes : locals));
     struct hone_keyset stems = hone_identifiers_create("hone HONE _");
     writer->prefix = hone_identifiers_add(&stems, writer->table->name, &writer->arena);
     hone_keyset_clear(&stems);
-    for (size_t i = 0; i < HONE_COUNT_OF(endings); i++)
+    for (size_t i = 0; i < HONE_COUNT_OF(endings) && (has_sizes || strcmp(endings[i], "policies") != 0); i++)
         add_global(writer, writer->prefix, endings[i]);
 
-    const struct hone_layout *layout = &writer->table->layout;
     declare_parameters(writer);
-    for (uint32_t d = layout->parameter_count; d < layout->count; d++)
+    for (uint32_t d = layout->parameter_count; d < writer->size_axis; d++)
         declare_axis(writer, &layout->dimensions[d], &writer->columns[d]);
     if (writer->parts.template.size)
         hone_bytes_puts(&writer->parts.template, "> ");
     for (uint32_t p = 0; p < layout->parameter_count; p++)
-        hone_bytes_printf(&writer->parts.columns, "%s%s", p ? ", " : "{", writer->columns[p].name);
-    hone_bytes_puts(&writer->parts.columns, "}");
+        hone_bytes_printf(&writer->parts.policy_columns, "%s%s", p ? ", " : "", writer->columns[p].name);
 }
 
-static void write_speedup(struct writer *writer, const struct hone_policy_search *search)
+static void write_speedup(struct hone_header_writer *writer, const struct hone_policy_search *search,
+                          struct hone_bytes *text)
 {
-    struct hone_bytes *text = &writer->parts.entries;
     const struct hone_ranking *ranking = search->ranking;
     hone_bytes_printf(text, "    /* %s: ", hone_c_escape(search->device.model, &writer->arena));
     if (ranking->base)
@@ -237,44 +221,63 @@ static void write_speedup(struct writer *writer, const struct hone_policy_search
     hone_bytes_puts(text, ranking->provisional ? " (provisional) */\n" : " */\n");
 }
 
-static void write_entry(struct writer *writer, const struct hone_policy_entry *entry)
+void hone_header_write_speedups(struct hone_header_writer *writer, const struct hone_policy_entry *entry,
+                                struct hone_bytes *text)
+{
+    for (size_t s = 0; s < entry->search_count; s++)
+        write_speedup(writer, &entry->searches[s], text);
+}
+
+void hone_header_write_policy(const struct hone_header_writer *writer, const hone_choice *configuration,
+                              struct hone_bytes *text)
+{
+    for (uint32_t p = 0; p < writer->table->layout.parameter_count; p++)
+        hone_bytes_printf(text, "%s%s", p ? ", " : "{", writer->columns[p].literals[configuration[p]]);
+    hone_bytes_puts(text, "}");
+}
+
+void hone_header_begin_row(struct hone_header_writer *writer, const struct hone_policy_entry *entry,
+                           const struct hone_policy_entry *previous)
 {
     const struct hone_layout *layout = &writer->table->layout;
     struct hone_bytes *text = &writer->parts.entries;
     const char *arch =
         hone_arena_format(&writer->arena, "{%u, \"%s\"}", entry->sm, hone_c_escape(entry->arch, &writer->arena));
-    bool is_first = entry == writer->table->entries, is_new_arch = is_first || strcmp(entry[-1].arch, entry->arch) != 0;
-    hone_bytes_puts(text, is_first ? "" : is_new_arch ? "\n\n" : "\n");
+    bool is_new_arch = !previous || strcmp(previous->arch, entry->arch) != 0;
+    hone_bytes_puts(text, !previous ? "" : is_new_arch ? "\n\n" : "\n");
     if (is_new_arch && entry->arch[0])
         hone_bytes_printf(&writer->parts.archs, ", %s", arch);
     else if (is_new_arch)
         hone_bytes_puts(text, "    /* the defaults */\n");
 
-    for (size_t w = 0; w < entry->search_count; w++)
-        write_speedup(writer, &entry->searches[w]);
+    if (writer->size_axis == layout->count)
+        hone_header_write_speedups(writer, entry, text);
     hone_bytes_printf(text, "    {%s, ", arch);
-    for (uint32_t d = layout->parameter_count; d < layout->count; d++)
+    for (uint32_t d = layout->parameter_count; d < writer->size_axis; d++)
         hone_bytes_printf(text, "%s, ", writer->columns[d].literals[entry->point[d]]);
-    for (uint32_t p = 0; p < layout->parameter_count; p++)
-        hone_bytes_printf(text, "%s%s", p ? ", " : "{", writer->columns[p].literals[entry->point[p]]);
-    hone_bytes_puts(text, "}},");
 }
 
-static void write_bans(struct writer *writer)
+void hone_header_write_ban(struct hone_header_writer *writer, struct hone_policy_ban ban, uint32_t sm)
+{
+    hone_bytes_printf(&writer->parts.bans, "    {%zu, %zu},\n", ban.entry, ban.workload_entry);
+    /* A dispatch takes an architecture that it does not list for the one before, where the ban would not hold. */
+    const char *next = hone_arena_format(&writer->arena, ", {%u, \"\"}", sm + 1);
+    if (sm && !strstr(writer->parts.archs.data, next))
+        hone_bytes_puts(&writer->parts.archs, next);
+}
+
+static void write_entries(struct hone_header_writer *writer)
 {
     const struct hone_policy_table *table = writer->table;
-    struct hone_keyset listed = {.key_bytes = sizeof(uint32_t)};
-    for (size_t b = 0; b < table->ban_count; b++) {
-        const struct hone_policy_ban *ban = &table->bans[b];
-        hone_bytes_printf(&writer->parts.bans, "    {%zu, %zu},\n", ban->entry, ban->workload_entry);
-        /* A dispatch takes an architecture that it does not list for the one before, where the ban would not hold. */
-        uint32_t sm = table->entries[ban->entry].sm;
-        bool added;
-        hone_keyset_add(&listed, &sm, &added);
-        if (sm && added)
-            hone_bytes_printf(&writer->parts.archs, ", {%u, \"\"}", sm + 1);
+    hone_bytes_printf(&writer->parts.entry_fields, "    struct %s_policy policy;", writer->prefix);
+    hone_bytes_printf(&writer->parts.columns, "{%s}", writer->parts.policy_columns.data);
+    for (size_t e = 0; e < table->entry_count; e++) {
+        hone_header_begin_row(writer, &table->entries[e], e ? &table->entries[e - 1] : NULL);
+        hone_header_write_policy(writer, table->entries[e].point, &writer->parts.entries);
+        hone_bytes_puts(&writer->parts.entries, "},");
     }
-    hone_keyset_clear(&listed);
+    for (size_t b = 0; b < table->ban_count; b++)
+        hone_header_write_ban(writer, table->bans[b], table->entries[table->bans[b].entry].sm);
 }
 
 static void write_common(struct hone_arena *arena, struct hone_bytes *text)
@@ -297,7 +300,7 @@ static void write_common(struct hone_arena *arena, struct hone_bytes *text)
 }
 
 /* The guard has a hash of the contents, so two tables of one name fail to compile rather than hide each other. */
-static void write_guarded(struct writer *writer, const struct hone_bytes *body, struct hone_bytes *text)
+static void write_guarded(struct hone_header_writer *writer, const struct hone_bytes *body, struct hone_bytes *text)
 {
     const struct hone_policy_table *table = writer->table;
     hone_bytes_printf(text, "/* Tuned policies for %s. " SIGNATURE "; do not edit. */\n",
@@ -309,37 +312,47 @@ static void write_guarded(struct writer *writer, const struct hone_bytes *body, 
     hone_bytes_printf(text, "\n%s\n#endif\n", body->data);
 }
 
-static void write_table(const struct hone_policy_table *table, struct hone_bytes *text)
+static void fill_templates(struct hone_header_writer *writer, bool has_sizes, struct hone_bytes *text)
 {
-    struct writer writer = {.table = table};
-    declare(&writer);
-    for (size_t e = 0; e < table->entry_count; e++)
-        write_entry(&writer, &table->entries[e]);
-    write_bans(&writer);
-
-#define X(part) {#part, hone_bytes_text(&writer.parts.part)},
-    const struct hone_placeholder placeholders[] = {{"prefix", writer.prefix}, PARTS(X){NULL, NULL}};
+#define X(part) {#part, hone_bytes_text(&writer->parts.part)},
+    const struct hone_placeholder placeholders[] = {{"prefix", writer->prefix}, HONE_HEADER_PARTS(X){NULL, NULL}};
 #undef X
     struct hone_bytes body = {0};
+    if (has_sizes)
+        hone_bytes_printf(&body, "%s\n", hone_selector_neighbours);
+    if (writer->parts.rules.size)
+        hone_bytes_printf(&body, "%s\n", hone_selector_numbers);
     hone_fill_template(hone_selector_problem, placeholders, &body);
-    write_guarded(&writer, &body, text);
+    hone_fill_template(has_sizes ? hone_selector_sized_lookup : hone_selector_lookup, placeholders, &body);
+    write_guarded(writer, &body, text);
+    hone_bytes_free(&body);
+}
+
+static bool write_table(struct hone_policy_table *table, struct hone_bytes *text, struct hone_error *error)
+{
+    struct hone_header_writer writer = {table, .size_axis = hone_first_runtime_axis(&table->layout)};
+    bool has_sizes = writer.size_axis < table->layout.count;
+    declare(&writer);
+    if (!has_sizes)
+        write_entries(&writer);
+    bool written = !has_sizes || hone_header_write_sizes(&writer, error);
+    if (written)
+        fill_templates(&writer, has_sizes, text);
 
 #define X(part) hone_bytes_free(&writer.parts.part);
-    PARTS(X)
+    HONE_HEADER_PARTS(X)
 #undef X
-    hone_bytes_free(&body);
     hone_keyset_clear(&writer.globals);
     hone_arena_clear(&writer.arena);
+    return written;
 }
 
 static bool write_header(struct hone_export *export, struct hone_error *error)
 {
     struct hone_policy_table table = {0};
-    bool built = hone_policy_table_build(&table, export, error);
-    if (built)
-        write_table(&table, &export->text);
+    bool written = hone_policy_table_build(&table, export, error) && write_table(&table, &export->text, error);
     hone_policy_table_free(&table);
-    return built;
+    return written;
 }
 
 const struct hone_export_format hone_header_format = {
