@@ -21,6 +21,7 @@ struct annealing {
     struct hone_history *history;
     size_t walker; /* a trial that did not fail, or HONE_ABSENT */
     bool walking;
+    size_t aim_count; /* the history's, when the walker last moved */
 };
 
 static void *annealing_create(struct hone_history *history)
@@ -57,6 +58,9 @@ static bool annealing_ask(void *state, hone_choice *configuration)
     if (history->trial_count < OPENING || history->best == HONE_ABSENT)
         return false;
     annealing->walking = true;
+    if (annealing->aim_count != history->aim_count)
+        annealing->walker = history->best;
+    annealing->aim_count = history->aim_count;
     for (int step = 0; step < FREE_STEPS; step++) {
         memcpy(configuration, hone_history_configuration(history, annealing->walker), history->configuration_bytes);
         hone_move_randomly(history, 1, configuration);

@@ -52,6 +52,8 @@ void hone_strategy_join_siblings(struct hone_strategy *const *siblings)
 
 bool hone_strategy_ask(struct hone_strategy *strategy, hone_choice *configuration)
 {
+    if (strategy->ops->ask)
+        hone_history_renew_aim(&strategy->history);
     hone_guides_consult(&strategy->guides, &strategy->history);
     bool proposed = strategy->ops->ask && strategy->ops->ask(strategy->state, configuration);
     if (!proposed && !hone_history_draw(&strategy->history, configuration))
@@ -70,12 +72,13 @@ void hone_strategy_claim(struct hone_strategy *strategy, const hone_choice *conf
     hone_history_add(&strategy->history, configuration);
 }
 
-void hone_strategy_tell(struct hone_strategy *strategy, const hone_choice *configuration, double cost, double effort_s)
+void hone_strategy_tell(struct hone_strategy *strategy, const hone_choice *configuration,
+                        const struct hone_costs *costs, double effort_s)
 {
     size_t trial = hone_history_add(&strategy->history, configuration);
     if (!strategy->history.trials[trial].pending)
         return;
-    hone_history_settle(&strategy->history, trial, cost, effort_s);
+    hone_history_settle(&strategy->history, trial, costs, effort_s);
     if (strategy->ops->tell)
         strategy->ops->tell(strategy->state, trial);
 }

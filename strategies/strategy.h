@@ -6,6 +6,7 @@
 #include <stdatomic.h>
 
 #include "core/space/space.h"
+#include "core/sweep/pareto.h"
 
 struct hone_strategy;
 struct hone_strategy_ops;
@@ -19,6 +20,7 @@ struct hone_hint {
 struct hone_strategy_setup {
     const struct hone_space *space; /* outlives the strategy */
     uint64_t seed;
+    uint32_t objective_count; /* 0 is 1; with more, a strategy that learns looks for the front */
     uint64_t budget;               /* evaluations in all, told ones included; 0 if there is no such limit */
     bool has_time_limit;           /* so what an evaluation takes counts, and not only how many there are */
     const struct hone_hint *hints; /* outlive the strategy, if it is to have siblings */
@@ -57,9 +59,11 @@ void hone_strategy_expect(struct hone_strategy *strategy, size_t count);
 /* Says that the engine evaluates a configuration that was not asked for: it is pending from now on. */
 void hone_strategy_claim(struct hone_strategy *strategy, const hone_choice *configuration);
 
-/* Gives the cost of a valid configuration, once, in any order, whether it was asked for or not: a resumed store is told
- * before the first ask. Lower is better, and NaN is a failure. A cost is a time or, when the objective is to maximise
- * something, its negative; so it may have either sign. `effort_s` is how long it took to compile, check and time. */
-void hone_strategy_tell(struct hone_strategy *strategy, const hone_choice *configuration, double cost, double effort_s);
+/* Gives the costs of a valid configuration, once, in any order, whether it was asked for or not: a resumed store is
+ * told before the first ask. Lower is better, and NaN in the first is a failure. A cost is a time or, when the
+ * objective is to maximise something, its negative; so it may have either sign. `effort_s` is how long it took to
+ * compile, check and time. */
+void hone_strategy_tell(struct hone_strategy *strategy, const hone_choice *configuration,
+                        const struct hone_costs *costs, double effort_s);
 
 #endif

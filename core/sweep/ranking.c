@@ -4,6 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "core/sweep/front.h"
+
 /* The standard error of a median is about 0.93 IQR / sqrt(n) for normal noise. Two standard errors, or the drift that
  * a GPU shows between runs if that is more, count as noise. Beyond `most_noise` a gap is worth knowing of,
  * however unsure it is. */
@@ -21,7 +23,10 @@ struct ranker {
     const hone_choice *first_ok;            /* the first configuration that was `ok` in every case, or NULL */
     size_t first_ok_end;                    /* the last of its rows to arrive */
     struct hone_leaders leaders;
-    double *values, *base_values, *playoff_base_values; /* one for each case */
+    struct hone_scored *all; /* with several objectives, every configuration that is `ok`, by its rows */
+    size_t all_count, all_capacity;
+    size_t value_count;                                 /* in each of these */
+    double *values, *base_values, *playoff_base_values; /* as for hone_score_costs */
 };
 
 static size_t find_case(const struct ranker *ranker, const hone_choice *configuration, uint32_t case_index)
@@ -46,12 +51,16 @@ static struct hone_ranked_case rank_case(const struct ranker *ranker, size_t fir
     return ranked_case;
 }
 
-/* Writes the configuration's value in each case, from the playoff or from its rows. False if one is missing. */
+/* Writes the configuration's values, from the playoff or from its rows. False if a case lacks the first objective. */
 static bool find_values(const struct ranker *ranker, size_t first_row, bool in_playoff, double *values)
 {
     bool complete = first_row != HONE_ABSENT;
-    for (uint32_t c = 0; complete && c < ranker->case_count; c++)
-        complete = !isnan(values[c] = rank_case(ranker, first_row, c, in_playoff).value);
+    for (uint32_t c = 0; complete && c < ranker->case_count; c++) {
+        struct hone_ranked_case ranked_case = rank_case(ranker, first_row, c, in_playoff);
+        complete = !isnan(values[c] = ranked_case.value);
+        if (complete && ranker->sweep->objectives.count > 1)
+            hone_score_enter(ranker->sweep, ranked_case.measured, c, values);
+    }
     return complete;
 }
 
@@ -62,19 +71,28 @@ static const double *base_of(const struct ranker *ranker, bool in_playoff)
     return in_playoff ? ranker->playoff_base_values : ranker->base_values;
 }
 
-static void offer(const struct ranker *ranker, struct hone_leaders *leaders, size_t first_row, bool in_playoff)
+/* Its first cost is NaN if it has no place. */
+static struct hone_scored score(const struct ranker *ranker, size_t first_row, bool in_playoff)
 {
-    if (find_values(ranker, first_row, in_playoff, ranker->values))
-        hone_leaders_offer(leaders, first_row,
-                           hone_score_cost(ranker->sweep, ranker->values, base_of(ranker, in_playoff)));
+    if (!find_values(ranker, first_row, in_playoff, ranker->values))
+        return (struct hone_scored){first_row, {{NAN}}};
+    return (struct hone_scored){first_row,
+                                hone_score_costs(ranker->sweep, ranker->values, base_of(ranker, in_playoff))};
+}
+
+static void offer_rows(struct ranker *ranker, size_t first_row)
+{
+    struct hone_scored scored = score(ranker, first_row, false);
+    hone_leaders_offer_scored(&ranker->leaders, scored);
+    if (ranker->sweep->objectives.count > 1 && !isnan(scored.costs.of[0]))
+        *HONE_APPEND(ranker->all, ranker->all_count, ranker->all_capacity) = scored;
 }
 
 /* Whether a configuration took part in the playoff, and no other has better rows. */
 static bool is_leading_entrant(const struct ranker *ranker, size_t first_row)
 {
     return ranker->leaders.count && find_values(ranker, first_row, true, ranker->values) &&
-           find_values(ranker, first_row, false, ranker->values) &&
-           hone_score_cost(ranker->sweep, ranker->values, base_of(ranker, false)) <= ranker->leaders.best[0].cost;
+           score(ranker, first_row, false).costs.of[0] <= ranker->leaders.best[0].costs.of[0];
 }
 
 /* The `first_row` of an entrant of the first case, which stands for its configuration; else HONE_ABSENT. */
@@ -107,7 +125,7 @@ static void adopt_playoff(struct ranker *ranker)
         holds && hone_checked_by_old_rules(sweep, &ranker->playoff->entrants[0].row.result);
     ranker->ranking->provisional = !holds || ranker->ranking->checked_by_old_rules;
     if (!find_values(ranker, ranker->base, true, ranker->playoff_base_values))
-        memcpy(ranker->playoff_base_values, ranker->base_values, ranker->case_count * sizeof(double));
+        memcpy(ranker->playoff_base_values, ranker->base_values, ranker->value_count * sizeof(double));
 }
 
 static struct hone_place make_place(const struct ranker *ranker, size_t first_row, struct hone_arena *arena)
@@ -116,12 +134,13 @@ static struct hone_place make_place(const struct ranker *ranker, size_t first_ro
     struct hone_ranked_case *cases = hone_arena_alloc(arena, ranker->case_count, sizeof *cases);
     for (uint32_t c = 0; c < ranker->case_count; c++) {
         cases[c] = rank_case(ranker, first_row, c, in_playoff);
-        ranker->values[c] = cases[c].value;
+        hone_score_enter(ranker->sweep, cases[c].measured, c, ranker->values);
     }
     return (struct hone_place){
         .cases = cases,
         .main = &cases[ranker->main_case],
         .speedup = hone_score_speedup(ranker->sweep, ranker->values, base_of(ranker, in_playoff)),
+        .costs = hone_score_costs(ranker->sweep, ranker->values, base_of(ranker, in_playoff)),
     };
 }
 
@@ -142,16 +161,49 @@ static double relative_error(const struct hone_ranked_case *ranked_case)
     return hone_relative_error(&ranked_case->measured->result);
 }
 
-static bool is_tie(const struct ranker *ranker, const struct hone_place *place, const struct hone_place *winner)
+/* The share by which noise can set the two apart. */
+static double noise_between(const struct ranker *ranker, const struct hone_place *place, const struct hone_place *other)
 {
     double variance = 0;
     for (uint32_t c = 0; c < ranker->case_count; c++) {
         double weight = ranker->sweep->case_weights[c];
-        variance += pow(weight * hypot(relative_error(&place->cases[c]), relative_error(&winner->cases[c])), 2);
+        variance += pow(weight * hypot(relative_error(&place->cases[c]), relative_error(&other->cases[c])), 2);
     }
-    double ours = ranker->case_count > 1 ? place->speedup.mean : place->main->value;
-    double best = ranker->case_count > 1 ? winner->speedup.mean : winner->main->value;
-    return fabs(ours - best) <= fabs(best) * fmin(hone_noise(sqrt(variance)), most_noise);
+    return fmin(hone_noise(sqrt(variance)), most_noise);
+}
+
+static bool is_tie(const struct ranker *ranker, const struct hone_place *place, const struct hone_place *winner)
+{
+    double best = winner->costs.of[0];
+    return fabs(place->costs.of[0] - best) <= fabs(best) * noise_between(ranker, place, winner);
+}
+
+/* A recording counts as exact, as replaying it gives the same values every time. */
+static void fill_front(struct ranker *ranker, const struct hone_leaders *finalists, struct hone_arena *arena)
+{
+    struct hone_front_entrant *entrants = hone_alloc(finalists->count, sizeof *entrants);
+    for (size_t i = 0; i < finalists->count; i++) {
+        struct hone_place place = make_place(ranker, finalists->best[i].item, arena);
+        entrants[i] = (struct hone_front_entrant){
+            finalists->best[i], score(ranker, finalists->best[i].item, false).costs,
+            hone_sweep_is_replayed(ranker->sweep) ? 0 : noise_between(ranker, &place, &place)};
+    }
+    ranker->all =
+        hone_reserve(ranker->all, &ranker->all_capacity, ranker->all_count + finalists->count, sizeof *ranker->all);
+    size_t count =
+        hone_front_choose(&ranker->sweep->objectives, entrants, finalists->count, ranker->all, ranker->all_count);
+    struct hone_place *front = hone_arena_alloc(arena, count, sizeof *front);
+    for (size_t i = 0; i < count; i++)
+        front[i] = make_place(ranker, ranker->all[i].item, arena);
+    ranker->ranking->front = front;
+    ranker->ranking->front_count = count;
+    free(entrants);
+    free(ranker->all);
+}
+
+bool hone_place_is_confirmed(const struct hone_ranking *ranking, const struct hone_place *place)
+{
+    return place->main->entrant && !ranking->provisional;
 }
 
 static void fill_ranking(struct ranker *ranker, size_t depth, struct hone_arena *arena)
@@ -160,7 +212,7 @@ static void fill_ranking(struct ranker *ranker, size_t depth, struct hone_arena 
     size_t entrant_count = ranker->playoff ? ranker->playoff->entrant_count : 0;
     struct hone_leaders finalists = {hone_alloc(entrant_count, sizeof *finalists.best), 0, entrant_count};
     for (size_t i = 0; i < entrant_count; i++)
-        offer(ranker, &finalists, first_row_of(ranker, &ranker->playoff->entrants[i]), true);
+        hone_leaders_offer_scored(&finalists, score(ranker, first_row_of(ranker, &ranker->playoff->entrants[i]), true));
 
     size_t count = 0, room = HONE_MIN(depth, finalists.count + ranker->leaders.count);
     struct hone_place *places = hone_arena_alloc(arena, room, sizeof *places);
@@ -177,6 +229,8 @@ static void fill_ranking(struct ranker *ranker, size_t depth, struct hone_arena 
         struct hone_place base = make_place(ranker, ranker->base, arena);
         ranker->ranking->base = hone_arena_duplicate(arena, &base, 1, sizeof base);
     }
+    if (ranker->all_count)
+        fill_front(ranker, &finalists, arena);
     free(finalists.best);
 }
 
@@ -210,14 +264,15 @@ static struct ranker begin_ranker(const struct hone_sweep *sweep, struct hone_ra
         .ranking = ranking,
         .case_count = hone_layout_case_count(&sweep->layout),
         .main_case = heaviest_case(sweep),
+        .value_count = (size_t)sweep->objectives.count * hone_layout_case_count(&sweep->layout),
         .base = HONE_ABSENT,
         .first_ok_end = HONE_ABSENT,
         .leaders.capacity = HONE_MIN(HONE_MAX(depth, 1), sweep->row_count),
     };
     ranker.leaders.best = hone_arena_alloc(scratch, ranker.leaders.capacity, sizeof *ranker.leaders.best);
-    ranker.values = hone_arena_alloc(scratch, ranker.case_count, sizeof(double));
-    ranker.base_values = hone_arena_alloc(scratch, ranker.case_count, sizeof(double));
-    ranker.playoff_base_values = hone_arena_alloc(scratch, ranker.case_count, sizeof(double));
+    ranker.values = hone_arena_alloc(scratch, ranker.value_count, sizeof(double));
+    ranker.base_values = hone_arena_alloc(scratch, ranker.value_count, sizeof(double));
+    ranker.playoff_base_values = hone_arena_alloc(scratch, ranker.value_count, sizeof(double));
     return ranker;
 }
 
@@ -278,7 +333,7 @@ const struct hone_ranking *hone_rankings(const struct hone_sweep *sweep, size_t 
     for (size_t i = 0; i < sweep->row_count; i++) {
         struct ranker *ranker = ranker_of(sweep, rankers, sweep->rows[i].model, sweep->rows[i].point);
         if (ranker)
-            offer(ranker, &ranker->leaders, i, false);
+            offer_rows(ranker, i);
     }
     for (size_t i = 0; i < *count; i++)
         fill_ranking(&rankers[i], depth, arena);

@@ -9,7 +9,7 @@ struct hone_ranked_case {
     size_t row;                         /* in the sweep's rows */
     const struct hone_row *measured;    /* the playoff's measurement if there is one, else that row */
     const struct hone_entrant *entrant; /* NULL if it was not in the playoff */
-    double value;                       /* of the objective */
+    double value;                       /* of the first objective */
 };
 
 /* A configuration that is in the space and `ok` in every case. */
@@ -17,7 +17,8 @@ struct hone_place {
     const struct hone_ranked_case *cases; /* one for each case */
     const struct hone_ranked_case *main;  /* the case with most weight (the last such), which stands for all */
     struct hone_speedup speedup;          /* over the ranking's `base` */
-    bool tie;                             /* it is not the winner, but within the noise of the winner */
+    struct hone_costs costs;
+    bool tie; /* it is not the winner, but within the noise of the winner */
 };
 
 /* The outcome of one search. */
@@ -28,11 +29,16 @@ struct hone_ranking {
     const struct hone_place *places; /* the winner first; those of the playoff before the others */
     size_t place_count;              /* 0 if nothing is `ok` */
     enum hone_speedup_base_kind base_kind;
-    const struct hone_place *base; /* NULL for HONE_SPEEDUP_BASE_NONE */
+    const struct hone_place *base;  /* NULL for HONE_SPEEDUP_BASE_NONE */
+    const struct hone_place *front; /* as front.h defines it, with the winner first; none with one objective */
+    size_t front_count;
 };
 
+/* Whether a playoff that holds has checked and measured it again. */
+bool hone_place_is_confirmed(const struct hone_ranking *ranking, const struct hone_place *place);
+
 /* A ranking for every model and variant, ordered by model, each with at most `depth` places. They live in `arena` and
- * point into the sweep. Takes time linear in the rows when `depth` is small. */
+ * point into the sweep. Takes time linear in the rows when `depth` is small, and n log n for fronts. */
 const struct hone_ranking *hone_rankings(const struct hone_sweep *sweep, size_t depth, struct hone_arena *arena,
                                          size_t *count);
 

@@ -40,12 +40,13 @@ double hone_score_gain(double value, double base, bool maximize)
     return 1 + improvement / (base != 0 ? fabs(base) : 1);
 }
 
-struct hone_speedup hone_score_speedup(const struct hone_sweep *sweep, const double *values, const double *base)
+static struct hone_speedup gain_of(const struct hone_sweep *sweep, bool maximize, const double *values,
+                                   const double *base)
 {
     struct hone_speedup speedup = {INFINITY, 0, -INFINITY};
     uint32_t case_count = hone_layout_case_count(&sweep->layout);
     for (uint32_t c = 0; c < case_count; c++) {
-        double ratio = base ? hone_score_gain(values[c], base[c], sweep->objective.maximize) : NAN;
+        double ratio = base ? hone_score_gain(values[c], base[c], maximize) : NAN;
         if (isnan(ratio))
             return (struct hone_speedup){NAN, NAN, NAN};
         speedup.least = fmin(speedup.least, ratio);
@@ -55,21 +56,77 @@ struct hone_speedup hone_score_speedup(const struct hone_sweep *sweep, const dou
     return speedup;
 }
 
-double hone_score_cost(const struct hone_sweep *sweep, const double *values, const double *base)
+struct hone_speedup hone_score_speedup(const struct hone_sweep *sweep, const double *values, const double *base)
+{
+    return gain_of(sweep, sweep->objective.maximize, values, base);
+}
+
+enum hone_figure_kind hone_figure_kind(const struct hone_sweep *sweep, uint32_t objective)
 {
     if (hone_layout_case_count(&sweep->layout) == 1)
-        return sweep->objective.maximize ? -values[0] : values[0];
-    return -hone_score_speedup(sweep, values, base).mean;
+        return HONE_FIGURE_VALUE;
+    bool has_ratios = sweep->objectives.count == 1 || sweep->objectives.items[objective].is_timed;
+    return has_ratios ? HONE_FIGURE_MEAN_GAIN : HONE_FIGURE_WORST;
+}
+
+double hone_figure_of_cost(const struct hone_sweep *sweep, uint32_t objective, double cost)
+{
+    bool is_gain = hone_figure_kind(sweep, objective) == HONE_FIGURE_MEAN_GAIN;
+    return is_gain || sweep->objectives.items[objective].maximize ? -cost : cost;
+}
+
+static double cost_by(const struct hone_sweep *sweep, uint32_t objective, const double *values, const double *base)
+{
+    bool maximize = sweep->objectives.items[objective].maximize;
+    enum hone_figure_kind kind = hone_figure_kind(sweep, objective);
+    if (kind == HONE_FIGURE_MEAN_GAIN)
+        return -gain_of(sweep, maximize, values, base).mean;
+    double worst = -INFINITY;
+    for (uint32_t c = 0, count = kind == HONE_FIGURE_VALUE ? 1 : hone_layout_case_count(&sweep->layout); c < count;
+         c++) {
+        if (isnan(values[c]))
+            return NAN;
+        worst = fmax(worst, maximize ? -values[c] : values[c]);
+    }
+    return worst;
+}
+
+double hone_score_cost(const struct hone_sweep *sweep, const double *values, const double *base)
+{
+    return cost_by(sweep, 0, values, base);
+}
+
+struct hone_costs hone_score_costs(const struct hone_sweep *sweep, const double *values, const double *base)
+{
+    struct hone_costs costs = {{hone_score_cost(sweep, values, base)}};
+    for (uint32_t o = 1; o < sweep->objectives.count; o++) {
+        size_t start = (size_t)o * hone_layout_case_count(&sweep->layout);
+        costs.of[o] = cost_by(sweep, o, values + start, base ? base + start : NULL);
+    }
+    return costs;
+}
+
+void hone_score_enter(const struct hone_sweep *sweep, const struct hone_row *row, uint32_t case_index, double *values)
+{
+    values[case_index] = hone_row_objective(sweep, row);
+    for (uint32_t o = 1; o < sweep->objectives.count; o++)
+        values[(size_t)o * hone_layout_case_count(&sweep->layout) + case_index] =
+            hone_row_value(sweep, row, sweep->objectives.items[o].name);
+}
+
+void hone_leaders_offer_scored(struct hone_leaders *leaders, struct hone_scored scored)
+{
+    size_t at = leaders->count;
+    while (at && hone_costs_compare(&scored.costs, &leaders->best[at - 1].costs) < 0)
+        at--;
+    if (isnan(scored.costs.of[0]) || at == leaders->capacity)
+        return;
+    leaders->count += leaders->count < leaders->capacity;
+    memmove(leaders->best + at + 1, leaders->best + at, (leaders->count - 1 - at) * sizeof *leaders->best);
+    leaders->best[at] = scored;
 }
 
 void hone_leaders_offer(struct hone_leaders *leaders, size_t item, double cost)
 {
-    size_t at = leaders->count;
-    while (at && cost < leaders->best[at - 1].cost)
-        at--;
-    if (isnan(cost) || at == leaders->capacity)
-        return;
-    leaders->count += leaders->count < leaders->capacity;
-    memmove(leaders->best + at + 1, leaders->best + at, (leaders->count - 1 - at) * sizeof *leaders->best);
-    leaders->best[at] = (struct hone_leader){item, cost};
+    hone_leaders_offer_scored(leaders, (struct hone_scored){item, {{cost}}});
 }

@@ -3,6 +3,7 @@
 #ifndef HONE_ENGINE_COORDINATOR_COORDINATOR_H
 #define HONE_ENGINE_COORDINATOR_COORDINATOR_H
 
+#include "core/sweep/pareto.h"
 #include "engine/messages/message.h"
 
 struct hone_coordinator;
@@ -18,7 +19,8 @@ struct hone_strategy_call {
     uint32_t search; /* model * variant count + variant */
     const hone_choice *configuration;
     uint32_t count;
-    double cost, effort_s;
+    struct hone_costs costs;
+    double effort_s;
 };
 
 /* Commands. None of them calls back into the coordinator, and none keeps a pointer. */

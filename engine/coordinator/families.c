@@ -45,16 +45,17 @@ void hone_family_share(struct hone_coordinator *coordinator, struct search *sear
 /* What the rows of a family say so far. */
 struct survey {
     struct hone_cover cover;
-    struct hone_leader *winners; /* for each sibling: a trial, or HONE_ABSENT */
+    struct hone_scored *winners; /* for each sibling: a trial, or HONE_ABSENT */
 };
 
-static struct hone_leader find_winner(struct hone_standings *standings)
+static struct hone_scored find_winner(struct hone_standings *standings)
 {
-    struct hone_leader winner = {HONE_ABSENT, NAN};
+    struct hone_scored winner = {HONE_ABSENT, {{NAN}}};
     struct hone_leaders leaders = {&winner, 0, 1};
     hone_standings_choose_base(standings, false);
     for (size_t trial = 0; trial < standings->configurations.count; trial++)
-        hone_leaders_offer(&leaders, trial, hone_standings_cost(standings, trial));
+        if (hone_standings_is_complete(standings, trial))
+ hone_leaders_offer_scored(&leaders, (struct hone_scored){trial, hone_standings_costs(standings, trial)});
     return winner;
 }
 
@@ -66,7 +67,7 @@ static struct survey make_survey(const struct hone_coordinator *coordinator, str
         struct hone_standings *standings = &first[s].standings;
         survey.winners[s] = find_winner(standings);
         for (size_t trial = 0; trial < standings->configurations.count; trial++) {
-            double loss = hone_cost_loss(hone_standings_cost(standings, trial), survey.winners[s].cost);
+            double loss = hone_cost_loss(hone_standings_cost(standings, trial), survey.winners[s].costs.of[0]);
             if (hone_is_within_margin(loss))
                 hone_cover_offer(&survey.cover, s, hone_keyset_key(&standings->configurations, trial), loss);
         }
@@ -114,7 +115,7 @@ static struct candidates nominate(const struct hone_coordinator *coordinator, co
 static uint64_t try_best(struct hone_coordinator *coordinator, struct search *search,
                          const struct candidates *candidates, uint64_t most)
 {
-    struct hone_leader best[HONE_COUNT_OF(candidates->votes)];
+    struct hone_scored best[HONE_COUNT_OF(candidates->votes)];
     struct hone_leaders leaders = {best, 0, HONE_COUNT_OF(best)};
     for (size_t c = 0; c < candidates->configurations.count; c++)
         hone_leaders_offer(&leaders, c, -candidates->votes[c]);
@@ -199,7 +200,7 @@ static void seat_policies(const struct hone_coordinator *coordinator, struct sea
             has_news |= !first[s].confirmed;
         }
     for (struct search *search = first; search < first + coordinator->sibling_count; search++) {
-        seat(search, &policies, survey.winners[search - first].cost);
+        seat(search, &policies, survey.winners[search - first].costs.of[0]);
         for (size_t i = 0; has_news && i < search->seat_count; i++)
             search->confirmed &= hone_standings_cell(&search->standings, search->seats[i].item, 0)->has_played;
     }

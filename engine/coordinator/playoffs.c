@@ -91,6 +91,9 @@ void hone_playoff_begin_early(struct hone_coordinator *coordinator, struct searc
         return;
     if (coordinator->sibling_count > 1) /* its seats are known only when the family closes */
         return;
+    /* A front has so many finalists that a late result is likely to be one. */
+    if (coordinator->setup.sweep->objectives.count > 1)
+        return;
     if (!search->open_tasks || model->waiting.count || model->deferred_count || search->asked ||
         hone_search_unasked(search) >= 1)
         return;

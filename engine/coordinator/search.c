@@ -139,9 +139,10 @@ static void tell_complete_trials(struct hone_coordinator *coordinator, struct se
         return;
     while (search->to_tell.count) {
         size_t trial = hone_queue_pop(&search->to_tell);
-        struct hone_strategy_call call = {
-            HONE_CALL_TELL, search->number, hone_keyset_key(&standings->configurations, trial),
-            .cost = hone_standings_enter_cost(standings, trial), .effort_s = hone_standings_effort_s(standings, trial)};
+        struct hone_strategy_call call = {HONE_CALL_TELL, search->number,
+                                          hone_keyset_key(&standings->configurations, trial),
+                                          .costs = hone_standings_enter_costs(standings, trial),
+                                          .effort_s = hone_standings_effort_s(standings, trial)};
         coordinator->port.call_strategy(coordinator->port.context, &call);
     }
     if (standings->best_cost < best_cost)

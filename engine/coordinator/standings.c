@@ -44,7 +44,8 @@ size_t hone_standings_add(struct hone_standings *standings, const hone_choice *c
 {
     size_t trial = hone_keyset_add(&standings->configurations, configuration, added);
     size_t cells = standings->configurations.count * standings->case_count;
-    standings->values = hone_reserve(standings->values, &standings->value_capacity, cells, sizeof *standings->values);
+    standings->values = hone_reserve(standings->values, &standings->value_capacity,
+                                     cells * standings->sweep->objectives.count, sizeof *standings->values);
     standings->cells = hone_reserve(standings->cells, &standings->cell_capacity, cells, sizeof *standings->cells);
     standings->row_counts = hone_reserve(standings->row_counts, &standings->row_count_capacity,
                                          standings->configurations.count, sizeof *standings->row_counts);
@@ -62,9 +63,11 @@ const struct hone_cell *hone_standings_cell(const struct hone_standings *standin
     return &standings->cells[trial * standings->case_count + case_index];
 }
 
-static const double *values_of(const struct hone_standings *standings, size_t trial)
+static double *values_of(const struct hone_standings *standings, size_t trial)
 {
-    return trial == HONE_ABSENT ? NULL : standings->values + trial * standings->case_count;
+    return trial == HONE_ABSENT
+               ? NULL
+               : standings->values + trial * standings->case_count * standings->sweep->objectives.count;
 }
 
 bool hone_standings_is_complete(const struct hone_standings *standings, size_t trial)
@@ -119,9 +122,9 @@ void hone_standings_record(struct hone_standings *standings, size_t trial, const
         standings->preparing_s[case_index] = fmax(standings->preparing_s[case_index], 1e-3 * result->check_ms - run_s);
     standings->has_second_set |= result->input_sets > 1;
     standings->signature_count += isfinite(result->wrong_signature) != 0;
-    standings->values[cell] = hone_row_objective(standings->sweep, row);
+    hone_score_enter(standings->sweep, row, case_index, values_of(standings, trial));
     standings->complete_count += is_new && hone_standings_is_complete(standings, trial);
-    if (!isnan(standings->values[cell]))
+    if (!isnan(values_of(standings, trial)[case_index]))
         standings->best_ms[case_index] = fmin(standings->best_ms[case_index], result->time_ms);
 
     if (trial == standings->first_ok && !is_ok(standings, trial)) {
@@ -156,21 +159,21 @@ bool hone_standings_choose_base(struct hone_standings *standings, bool more_may_
     return true;
 }
 
-static double cost_of(const struct hone_standings *standings, size_t trial)
+struct hone_costs hone_standings_costs(const struct hone_standings *standings, size_t trial)
 {
-    return hone_score_cost(standings->sweep, values_of(standings, trial), values_of(standings, standings->base));
+    return hone_score_costs(standings->sweep, values_of(standings, trial), values_of(standings, standings->base));
 }
 
-double hone_standings_enter_cost(struct hone_standings *standings, size_t trial)
+struct hone_costs hone_standings_enter_costs(struct hone_standings *standings, size_t trial)
 {
-    double cost = cost_of(standings, trial);
-    standings->best_cost = fmin(standings->best_cost, cost);
-    return cost;
+    struct hone_costs costs = hone_standings_costs(standings, trial);
+    standings->best_cost = fmin(standings->best_cost, costs.of[0]);
+    return costs;
 }
 
 double hone_standings_cost(const struct hone_standings *standings, size_t trial)
 {
-    return hone_standings_is_complete(standings, trial) ? cost_of(standings, trial) : NAN;
+    return hone_standings_is_complete(standings, trial) ? hone_standings_costs(standings, trial).of[0] : NAN;
 }
 
 double hone_standings_effort_s(const struct hone_standings *standings, size_t trial)
@@ -195,44 +198,15 @@ static bool have_equal_code(const struct hone_standings *standings, size_t trial
 }
 
 /* A metric may tell equal code apart, as it can use the parameters. */
-static bool are_interchangeable(const struct hone_standings *standings, size_t trial, size_t other)
+bool hone_standings_are_interchangeable(const struct hone_standings *standings, size_t trial, size_t other)
 {
     for (uint32_t c = 0; c < standings->case_count; c++)
         if (!have_equal_code(standings, trial, other, c))
             return false;
-    return hone_sweep_is_by_time(standings->sweep) || cost_of(standings, trial) == cost_of(standings, other);
-}
-
-static void offer_unless_repeated(const struct hone_standings *standings, struct hone_leaders *leaders, size_t trial)
-{
-    double cost = cost_of(standings, trial);
-    for (struct hone_leader *leader = leaders->best; leader < leaders->best + leaders->count; leader++) {
-        if (!are_interchangeable(standings, trial, leader->item))
-            continue;
-        /* The base is preferred, so that no winner is said to beat its own code. */
-        if (!(cost < leader->cost || (cost == leader->cost && trial == standings->base)))
-            return;
-        memmove(leader, leader + 1, (size_t)(leaders->best + --leaders->count - leader) * sizeof *leader);
-        break;
-    }
-    hone_leaders_offer(leaders, trial, cost);
-}
-
-size_t hone_standings_finalists(struct hone_standings *standings, size_t finalists[HONE_MOST_FINALISTS])
-{
-    struct hone_leader best[8];
-    struct hone_leaders leaders = {best, 0, 8};
-    hone_standings_choose_base(standings, false);
-    for (size_t trial = 0; trial < standings->configurations.count; trial++)
-        if (hone_standings_is_complete(standings, trial))
-            offer_unless_repeated(standings, &leaders, trial);
-    bool has_base = standings->base == HONE_ABSENT;
-    for (size_t i = 0; i < leaders.count; i++) {
-        finalists[i] = best[i].item;
-        has_base |= best[i].item == standings->base;
-    }
-    finalists[leaders.count] = standings->base;
-    return leaders.count + !has_base;
+    struct hone_costs a = hone_standings_costs(standings, trial), b = hone_standings_costs(standings, other);
+    bool agree = hone_sweep_is_by_time(standings->sweep) || a.of[0] == b.of[0];
+    a.of[0] = b.of[0];
+    return agree && hone_costs_compare(&a, &b) == 0;
 }
 
 static double hoped_speedup(const struct hone_standings *standings, const double *base, uint32_t case_index)
@@ -256,7 +230,8 @@ static double losing_time_ms(const struct hone_standings *standings, const doubl
 
 void hone_standings_set_losing_times(struct hone_standings *standings)
 {
-    if (!hone_sweep_is_by_time(standings->sweep))
+    /* However slow a configuration is, it may be the best by another objective. */
+    if (!hone_sweep_is_by_time(standings->sweep) || standings->sweep->objectives.count > 1)
         return;
     const double *base = standings->case_count > 1 ? values_of(standings, standings->base) : NULL;
     double hoped = 0;

@@ -7,8 +7,8 @@
 #include "engine/messages/message.h"
 
 enum {
-    HONE_MOST_SEATS = 4,                       /* in a playoff, for policies that serve siblings too */
-    HONE_MOST_FINALISTS = 9 + HONE_MOST_SEATS, /* eight leaders and the base */
+    HONE_MOST_SEATS = 4, /* in a playoff, for policies that serve siblings too */
+    HONE_MOST_FINALISTS = 49 + HONE_MOST_SEATS, /* eight leaders, 40 more for a front, and the base */
 };
 
 /* How one trial went in one case. */
@@ -28,8 +28,8 @@ struct hone_standings {
     const struct hone_sweep *sweep;
     uint32_t variant, case_count;
     struct hone_keyset configurations; /* a trial's number is its configuration's */
-    double *values;                    /* [trial * case_count + case]: the objective; NaN if it failed */
-    struct hone_cell *cells;           /* likewise */
+    double *values;                    /* for each trial, as for hone_score_costs; NaN if it failed */
+    struct hone_cell *cells;           /* [trial * case_count + case] */
     uint32_t *row_counts;              /* for each trial */
     size_t value_capacity, cell_capacity, row_count_capacity;
     size_t signature_count; /* rows with a `wrong_signature` that have been recorded */
@@ -39,7 +39,7 @@ struct hone_standings {
     size_t base;                /* the trial that speedups are measured against, or HONE_ABSENT */
     size_t first_ok;            /* the first trial that was ok, or HONE_ABSENT */
     double *best_ms, *loser_ms; /* for each case, as in struct hone_bounds */
-    double best_cost;           /* of the trials that hone_standings_enter_cost has seen */
+    double best_cost;           /* of the trials that hone_standings_enter_costs has seen */
 
     double *preparing_s; /* for each case: the longest that a row took to make its inputs and expected outputs */
     bool has_second_set; /* of inputs, in any row */
@@ -75,8 +75,12 @@ bool hone_standings_is_complete(const struct hone_standings *standings, size_t t
  * trial that would be preferred as the base is not complete. */
 bool hone_standings_choose_base(struct hone_standings *standings, bool more_may_come);
 
-/* The cost of a complete trial, NaN if it failed; it counts towards `best_cost`. */
-double hone_standings_enter_cost(struct hone_standings *standings, size_t trial);
+/* The costs of a complete trial, NaN if it failed. Entering them counts the first towards `best_cost`. */
+struct hone_costs hone_standings_costs(const struct hone_standings *standings, size_t trial);
+struct hone_costs hone_standings_enter_costs(struct hone_standings *standings, size_t trial);
+
+/* Whether two complete trials have the same code and launches, and nothing else tells them apart. */
+bool hone_standings_are_interchangeable(const struct hone_standings *standings, size_t trial, size_t other);
 
 /* What ranks a trial; NaN if it has failed or is not complete. */
 double hone_standings_cost(const struct hone_standings *standings, size_t trial);
@@ -84,8 +88,9 @@ double hone_standings_cost(const struct hone_standings *standings, size_t trial)
 /* How long a complete trial took to compile, check and time. */
 double hone_standings_effort_s(const struct hone_standings *standings, size_t trial);
 
-/* Writes the trials of least cost, then the base if it is not among them. Returns how many. Of trials with
- * the same code and launches one stands for all. */
+/* Writes the trials of a playoff, those that matter most first, and returns how many: the leader, with several
+ * objectives the front, the other leaders, the trials just behind the front, and the base. Of interchangeable trials
+ * one stands for all. */
 size_t hone_standings_finalists(struct hone_standings *standings, size_t finalists[HONE_MOST_FINALISTS]);
 
 /* Brings `loser_ms` up to date, in time linear in the cases. */

@@ -91,7 +91,7 @@ struct search {
 
     /* With siblings (families.c). The first of a family keeps the last two for all. */
     uint64_t reserve;                          /* of its budget, for exchanges */
-    struct hone_leader seats[HONE_MOST_SEATS]; /* trials that its playoff takes for the sake of the cover */
+    struct hone_scored seats[HONE_MOST_SEATS]; /* trials that its playoff takes for the sake of the cover */
     size_t seat_count;
     double exchanged_s;
     bool is_family_closing;

@@ -46,7 +46,9 @@ static bool choose_players(struct playoff *playoff)
 {
     struct entrant *end = playoff->entrants + playoff->count;
     double leader_ms = INFINITY;
-    for (const struct entrant *entrant = playoff->entrants; playoff->round && entrant < end; entrant++)
+    /* The slow members of a front matter too, so nobody is outclassed for the first half of the time. */
+    bool all_matter = playoff->measurer->problem->objectives.count > 1 && hone_playoff_has_time(2 * spent_ms(playoff));
+    for (const struct entrant *entrant = playoff->entrants; playoff->round && !all_matter && entrant < end; entrant++)
         if (hone_loaded_is_ok(&entrant->loaded))
             leader_ms = fmin(leader_ms, median_ms(entrant));
     bool any = false;

@@ -102,7 +102,7 @@ static void run_call(struct hone_strategy_thread *self, struct hone_reader *read
     if (call.kind == HONE_CALL_CLAIM)
         hone_strategy_claim(strategy, configuration);
     else if (call.kind == HONE_CALL_TELL)
-        hone_strategy_tell(strategy, configuration, call.cost, call.effort_s);
+        hone_strategy_tell(strategy, configuration, &call.costs, call.effort_s);
     else
         ask(self, call.search, call.count);
 }

@@ -52,6 +52,9 @@ double hone_task_queue_limit_s(const struct hone_task_queue *queue, const struct
     /* These run points that have passed before, perhaps under the long limit. */
     if (preparing || request->kind == HONE_REQUEST_PLAYOFF || request->kind == HONE_REQUEST_VOTE)
         limit_s = fmax(limit_s, long_limit_s);
+    /* What is far slower than the best may be on a front. */
+    if (queue->setup->problem->objectives.count > 1 && !request->is_short_try)
+        limit_s = fmax(limit_s, long_limit_s);
     if (queue->setup->timeout_s > 0)
         limit_s = queue->setup->timeout_s;
     return preparing && queue->setup->problem->reference_kind == HONE_REFERENCE_KERNEL ? reference_factor * limit_s

@@ -65,6 +65,12 @@ void hone_progress_text(const struct hone_analysis *analysis, struct hone_bytes 
 /* Appends who won: each search in full if there are few, and else a table for each device model. */
 void hone_winners_text(const struct hone_analysis *analysis, struct hone_bytes *text);
 
+/* Appends a plot and a table of each front, if there are several objectives. */
+void hone_fronts_text(const struct hone_analysis *analysis, struct hone_bytes *text);
+
+/* Appends " for VARIANT on MODEL", with those parts that there are. */
+void hone_format_search(const struct hone_sweep *sweep, const struct hone_ranking *ranking, struct hone_bytes *text);
+
 /* Appends "NAME=VALUE …" for those of the dimensions [first, end) that have more than one value. */
 void hone_format_varying(const struct hone_layout *layout, const hone_choice *point, uint32_t first, uint32_t end,
                          struct hone_bytes *text);

@@ -271,7 +271,7 @@ static bool find_end(struct probe *probe)
 {
     const struct hone_dimension *parameter = probe->parameter;
     double value = number(parameter, probe->winner->point[probe->d]);
-    struct hone_leaders nearest = {(struct hone_leader[LEAST_RANGE_VALUES]){{0}}, 0, LEAST_RANGE_VALUES};
+    struct hone_leaders nearest = {(struct hone_scored[LEAST_RANGE_VALUES]){{0}}, 0, LEAST_RANGE_VALUES};
     uint32_t below = 0;
     for (hone_choice c = 0; c < parameter->count; c++) {
         below += number(parameter, c) < value;

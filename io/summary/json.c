@@ -88,15 +88,24 @@ static json_t *edges_json(const struct hone_layout *layout, const struct hone_se
     return edges;
 }
 
+/* With the device and the variant. */
+static json_t *located_place_json(const struct hone_sweep *sweep, const struct hone_ranking *ranking,
+                                  const struct hone_place *place)
+{
+    const struct hone_layout *layout = &sweep->layout;
+    const hone_choice *point = place->main->measured->point;
+    json_t *json = json_pack("{so so}", "device", hone_json_text(sweep->models[ranking->model].model), "workload",
+                             hone_json_point(layout, point, layout->parameter_count, hone_first_case_axis(layout)));
+    json_object_update_new(json, place_json(sweep, ranking, place));
+    return json;
+}
+
 static json_t *winner_json(const struct hone_analysis *analysis, const struct hone_search_summary *search)
 {
     const struct hone_sweep *sweep = analysis->sweep;
     const struct hone_layout *layout = &sweep->layout;
     const struct hone_ranking *ranking = search->ranking;
-    const hone_choice *point = ranking->places[0].main->measured->point;
-    json_t *json = json_pack("{so so}", "device", hone_json_text(sweep->models[ranking->model].model), "workload",
-                             hone_json_point(layout, point, layout->parameter_count, hone_first_case_axis(layout)));
-    json_object_update_new(json, place_json(sweep, ranking, ranking->places));
+    json_t *json = located_place_json(sweep, ranking, ranking->places);
     json_object_set_new(json, "provisional", json_boolean(ranking->provisional));
     json_object_set_new(json, "reference", ranking->base ? place_json(sweep, ranking, ranking->base) : json_null());
     json_object_set_new(json, "cases", cases_json(sweep, ranking));
@@ -104,6 +113,50 @@ static json_t *winner_json(const struct hone_analysis *analysis, const struct ho
     json_object_set_new(json, "command", run_line_json(analysis, ranking->places[0].main->measured));
     json_object_set_new(json, "runners_up", runners_up_json(sweep, ranking));
     return json;
+}
+
+static json_t *member_json(const struct hone_analysis *analysis, const struct hone_ranking *ranking,
+                           const struct hone_place *member)
+{
+    const struct hone_sweep *sweep = analysis->sweep;
+    json_t *json = located_place_json(sweep, ranking, member), *figures = json_object();
+    for (uint32_t o = 0; o < sweep->objectives.count; o++)
+        json_object_set_new(figures, sweep->objectives.items[o].name,
+                            hone_json_real(hone_figure_of_cost(sweep, o, member->costs.of[o])));
+    json_object_set_new(json, "objectives", figures);
+    json_object_set_new(json, "confirmed", json_boolean(hone_place_is_confirmed(ranking, member)));
+    json_object_set_new(json, "command", run_line_json(analysis, member->main->measured));
+    return json;
+}
+
+static json_t *fronts_json(const struct hone_analysis *analysis)
+{
+    json_t *members = json_array();
+    for (size_t s = 0; s < analysis->search_count; s++) {
+        const struct hone_ranking *ranking = analysis->searches[s].ranking;
+        for (size_t i = 0; i < ranking->front_count; i++)
+            json_array_append_new(members, member_json(analysis, ranking, &ranking->front[i]));
+    }
+    return members;
+}
+
+static json_t *objective_json(const struct hone_objective *objective)
+{
+    return json_pack("{so ss}", "name", hone_json_text(objective->name), "direction",
+                     objective->maximize ? "maximize" : "minimize");
+}
+
+static json_t *objectives_json(const struct hone_sweep *sweep)
+{
+    static const char *const kinds[] = {
+        [HONE_FIGURE_VALUE] = "value", [HONE_FIGURE_MEAN_GAIN] = "mean_gain", [HONE_FIGURE_WORST] = "worst"};
+    json_t *objectives = json_array();
+    for (uint32_t o = 0; o < sweep->objectives.count; o++) {
+        json_t *json = objective_json(&sweep->objectives.items[o]);
+        json_object_set_new(json, "figure", json_string(kinds[hone_figure_kind(sweep, o)]));
+        json_array_append_new(objectives, json);
+    }
+    return objectives;
 }
 
 static json_t *cause_json(const struct hone_analysis *analysis, const struct hone_cause *cause)
@@ -155,10 +208,10 @@ json_t *hone_analysis_json(const struct hone_analysis *analysis)
                         json_integer(sweep->run_count ? (json_int_t)sweep->runs[sweep->run_count - 1].evaluated : 0));
     json_object_set_new(json, "replayed", json_boolean(analysis->replayed));
     json_object_set_new(json, "checked", analysis->replayed ? json_null() : json_boolean(!analysis->unchecked));
-    json_object_set_new(json, "objective",
-                        json_pack("{so ss}", "name", hone_json_text(sweep->objective.name), "direction",
-                                  sweep->objective.maximize ? "maximize" : "minimize"));
+    json_object_set_new(json, "objective", objective_json(&sweep->objective));
+    json_object_set_new(json, "objectives", objectives_json(sweep));
     json_object_set_new(json, "best", best);
+    json_object_set_new(json, "front", fronts_json(analysis));
     json_object_set_new(json, "failures", failures);
     json_object_set_new(json, "time", time_use_json(&analysis->time_use));
     return json;

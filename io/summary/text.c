@@ -59,12 +59,23 @@ static void write_counts(const struct hone_analysis *analysis, struct hone_bytes
     hone_bytes_free(&line);
 }
 
+static void write_objectives(const struct hone_objectives *objectives, struct hone_bytes *text)
+{
+    struct hone_bytes line = {0};
+    for (uint32_t o = 0; o < objectives->count; o++)
+        hone_bytes_printf(&line, "%s the %s %s",
+                          !o                          ? ""
+                          : o + 1 < objectives->count ? ","
+                                                      : " and",
+                          objectives->items[o].maximize ? "greatest" : "least", objectives->items[o].name);
+    hone_terminal_line(text, INDENT, "The %s%s.", objectives->count > 1 ? "objectives are" : "objective is", line.data);
+    hone_bytes_free(&line);
+}
+
 static void write_terms(const struct hone_analysis *analysis, struct hone_bytes *text)
 {
-    const struct hone_objective *objective = &analysis->sweep->objective;
-    if (!hone_sweep_is_by_time(analysis->sweep))
-        hone_terminal_line(text, INDENT, "The objective is the %s %s.", objective->maximize ? "greatest" : "least",
-                           objective->name);
+    if (!hone_sweep_is_by_time(analysis->sweep) || analysis->sweep->objectives.count > 1)
+        write_objectives(&analysis->sweep->objectives, text);
     if (analysis->sweep->settings.warm_cache)
         hone_terminal_line(text, INDENT, "Times are with warm caches.");
     if (analysis->unchecked)
@@ -144,6 +155,7 @@ void hone_summary_text(const struct hone_sweep *sweep, const char *store_path,
     write_counts(&analysis, text);
     write_terms(&analysis, text);
     hone_winners_text(&analysis, text);
+    hone_fronts_text(&analysis, text);
     if (analysis.cause_count)
         write_failures(&analysis, store_path, text);
     if (analysis.time_use.bottleneck)

@@ -166,18 +166,24 @@ static void append_model(const struct hone_sweep *sweep, uint32_t model, struct 
     hone_bytes_printf(line, "%s%s", *device.model ? " on " : "", device.model);
 }
 
+void hone_format_search(const struct hone_sweep *sweep, const struct hone_ranking *ranking, struct hone_bytes *text)
+{
+    const struct hone_layout *layout = &sweep->layout;
+    hone_choice point[HONE_MAX_DIMENSIONS] = {0};
+    hone_layout_set_workload(layout, ranking->variant * hone_layout_case_count(layout), point);
+    if (hone_first_case_axis(layout) > layout->parameter_count) {
+        hone_bytes_puts(text, " for ");
+        hone_layout_format(layout, point, layout->parameter_count, hone_first_case_axis(layout), text);
+    }
+    append_model(sweep, ranking->model, text);
+}
+
 static void write_headline(struct writer *writer, const struct hone_search_summary *search)
 {
     const struct hone_ranking *ranking = search->ranking;
-    hone_choice point[HONE_MAX_DIMENSIONS] = {0};
-    hone_layout_set_workload(writer->layout, ranking->variant * writer->case_count, point);
     struct hone_bytes *line = start_phrase(writer);
     hone_bytes_puts(line, !ranking->place_count ? "No winner" : ranking->provisional ? "Provisional best" : "Best");
-    if (writer->first_case_axis > writer->layout->parameter_count) {
-        hone_bytes_puts(line, " for ");
-        hone_layout_format(writer->layout, point, writer->layout->parameter_count, writer->first_case_axis, line);
-    }
-    append_model(writer->sweep, ranking->model, line);
+    hone_format_search(writer->sweep, ranking, line);
     hone_bytes_puts(line, ": ");
     if (ranking->place_count)
         append_score(writer, ranking, line);
@@ -259,10 +265,8 @@ static void write_kernels(struct writer *writer, const struct hone_entrant *entr
 /* How much worse than the winner a place is, by what ranks them. */
 static const char *gap_text(struct writer *writer, const struct hone_place *place, const struct hone_place *winner)
 {
-    bool by_speedup = writer->case_count > 1;
-    double value = by_speedup ? place->speedup.mean : place->main->value;
-    double best = by_speedup ? winner->speedup.mean : winner->main->value;
-    double gap = (value - best) / fabs(best) * (by_speedup || writer->sweep->objective.maximize ? -1 : 1);
+    double cost = place->costs.of[0], best = winner->costs.of[0];
+    double gap = cost == best ? 0 : (cost - best) / fabs(best);
     hone_bytes_printf(start_phrase(writer), "%s%s", gap < 0 ? "-" : "", hone_label_share(fabs(gap)).text);
     return phrase(writer);
 }

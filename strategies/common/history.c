@@ -11,6 +11,9 @@ enum {
     STALE_DRAWS_FOR_EACH_TRIAL = 16,
     DRAW_CACHE_SIZE = 256,
     DRAWS_FOR_EACH_TRIAL = 8,
+
+    /* A new aim goes through all trials, so it lasts until they have grown by this part. */
+    TRIALS_FOR_EACH_AIMED = 256,
 };
 
 void hone_cost_range_add(struct hone_cost_range *range, double cost)
@@ -77,6 +80,7 @@ void hone_history_init(struct hone_history *history, const struct hone_strategy_
         .has_time_limit = setup->has_time_limit,
         .random = {hone_mix(setup->seed)},
         .configurations = {.key_bytes = bytes},
+        .aim.objective_count = HONE_MAX(setup->objective_count, 1),
         .best = HONE_ABSENT,
         .elite.capacity = HONE_ELITE_SIZE,
         .draw_allowance = DRAWS_FOR_EACH_TRIAL,
@@ -94,6 +98,8 @@ void hone_history_free(struct hone_history *history)
 {
     hone_keyset_clear(&history->configurations);
     free(history->trials);
+    free(history->all_costs);
+    hone_aim_free(&history->aim);
     hone_arena_clear(&history->hint_arena);
     hone_arena_clear(&history->arena);
 }
@@ -110,13 +116,41 @@ size_t hone_history_add(struct hone_history *history, const hone_choice *configu
     return trial;
 }
 
-void hone_history_settle(struct hone_history *history, size_t trial, double cost, double effort_s)
+static void enter_cost(struct hone_history *history, size_t trial, double cost)
 {
-    history->trials[trial] = (struct hone_trial){.cost = isfinite(cost) ? cost : NAN, .effort_s = (float)effort_s};
-    history->told_count++;
-    hone_leaders_offer(&history->elite, trial, history->trials[trial].cost);
+    history->trials[trial].cost = cost;
+    hone_leaders_offer(&history->elite, trial, cost);
     history->best = history->elite.count ? history->elite.best[0].item : HONE_ABSENT;
     hone_cost_range_add(&history->costs, cost);
+}
+
+void hone_history_settle(struct hone_history *history, size_t trial, const struct hone_costs *costs, double effort_s)
+{
+    struct hone_costs finite = {0};
+    for (uint32_t o = 0; o < history->aim.objective_count; o++)
+        finite.of[o] = isfinite(costs->of[0]) && isfinite(costs->of[o]) ? costs->of[o] : NAN;
+    history->trials[trial] = (struct hone_trial){.effort_s = (float)effort_s};
+    history->told_count++;
+    enter_cost(history, trial, hone_aim_cost(&history->aim, &finite));
+    if (history->aim.objective_count == 1)
+        return;
+    history->all_costs = hone_reserve(history->all_costs, &history->all_costs_capacity, trial + 1, sizeof finite);
+    history->all_costs[trial] = finite;
+    hone_aim_add(&history->aim, (struct hone_scored){trial, finite});
+}
+
+void hone_history_renew_aim(struct hone_history *history)
+{
+    if (history->aim.objective_count == 1 || history->trial_count < history->aim_end)
+        return;
+    history->aim_end = history->trial_count + 1 + history->trial_count / TRIALS_FOR_EACH_AIMED;
+    history->aim_count++;
+    hone_aim_draw(&history->aim, &history->random);
+    history->elite.count = 0;
+    history->costs = (struct hone_cost_range){0};
+    for (size_t trial = 0; trial < history->trial_count; trial++)
+        if (!history->trials[trial].pending)
+            enter_cost(history, trial, hone_aim_cost(&history->aim, &history->all_costs[trial]));
 }
 
 size_t hone_history_find(const struct hone_history *history, const hone_choice *configuration)

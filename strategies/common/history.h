@@ -4,6 +4,7 @@
 
 #include "core/base/keyset.h"
 #include "core/sweep/score.h"
+#include "strategies/common/aim.h"
 #include "strategies/common/shuffle.h"
 #include "strategies/strategy.h"
 
@@ -26,7 +27,7 @@ double hone_merit(const struct hone_cost_range *range, double cost);
 /* A *trial* is a configuration that was proposed, claimed or told. Trials are numbered in that order. A valid
  * configuration that is no trial is *fresh*. */
 struct hone_trial {
-    double cost; /* NaN for a failure, and while pending */
+    double cost; /* NaN for a failure, and while pending. With several objectives it changes with the aim */
     bool pending;
     float effort_s;
 };
@@ -47,6 +48,12 @@ struct hone_history {
     size_t best;               /* the trial with the least cost, or HONE_ABSENT */
     struct hone_leaders elite; /* the best trials, best first, and no failures */
     struct hone_cost_range costs;
+
+    /* With several objectives. */
+    struct hone_aim aim;
+    struct hone_costs *all_costs; /* for each trial that has been told */
+    size_t all_costs_capacity;
+    size_t aim_count, aim_end; /* how many there have been; the `trial_count` from which the next is due */
 
     struct hone_hint *hints; /* valid in the space; best first, failures last */
     size_t hint_count, hints_taken;
@@ -69,7 +76,10 @@ void hone_history_free(struct hone_history *history);
 size_t hone_history_add(struct hone_history *history, const hone_choice *configuration);
 
 /* Ends a pending trial. An infinite cost counts as a failure. */
-void hone_history_settle(struct hone_history *history, size_t trial, double cost, double effort_s);
+void hone_history_settle(struct hone_history *history, size_t trial, const struct hone_costs *costs, double effort_s);
+
+/* With several objectives, draws a new aim if it is time for one. All costs and the elite then follow that. */
+void hone_history_renew_aim(struct hone_history *history);
 
 /* The configuration's trial, or HONE_ABSENT. */
 size_t hone_history_find(const struct hone_history *history, const hone_choice *configuration);

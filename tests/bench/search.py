@@ -1,7 +1,9 @@
 """Scores search strategies on fully measured spaces, through `hone tune --replay`, and times the default one.
 
 A run's score is the space's best time over the best time among its first N results.
+With --front it is the share of the front's hypervolume that they have, in a whole sweep with two objectives.
 usage: python tests/bench/search.py build/hone FOLDER_OF_RECORDINGS
+       python tests/bench/search.py build/hone SWEEP --front
 """
 
 import argparse
@@ -39,6 +41,15 @@ PLANS_AHEAD = {"annealing", "genetic"}
 
 JOBS, MOST_ROUNDS, ROUND_S = 16, 25, 0.2  # of the paced replays
 
+REFERENCE = 1.1  # the corner of a hypervolume, on scales where the whole sweep's front spans 0 to 1
+
+
+def replay(hone: Path, record: Path, output: Path, *options: object) -> None:
+    output.unlink(missing_ok=True)
+    command = [hone, "tune", "--replay", record, "-o", output, *options]
+    done = subprocess.run(list(map(str, command)), capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+
 
 class Bench:
     def __init__(self, hone: Path, recordings: Path, folder: Path) -> None:
@@ -52,10 +63,7 @@ class Bench:
 
     def tune(self, record: Path, output: Path, *options: object) -> Any:
         """Returns the times, in order of arrival."""
-        output.unlink(missing_ok=True)
-        command = [self.hone, "tune", "--replay", record, "-o", output, *options]
-        done = subprocess.run(list(map(str, command)), capture_output=True, text=True)
-        assert done.returncode == 0, done.stderr
+        replay(self.hone, record, output, *options)
         with h5py.File(output) as store:
             return store["results"]["time_ms"]
 
@@ -93,6 +101,39 @@ class Bench:
         return 1000 * (after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime) / budget
 
 
+def two_costs(path: Path) -> Any:
+    """Of each result, in order of arrival; NaN unless it is ok. Both objectives must be positive or 0, and minimised."""
+    with h5py.File(path) as store:
+        objectives, rows = store["problem/objectives"][:], store["results"][:]
+    assert len(objectives) == 2 and not objectives["maximize"].any(), "it needs two objectives to minimise"
+    return numpy.stack([numpy.where(rows["ok"], rows[name.decode()], numpy.nan) for name in objectives["name"]], axis=1)
+
+
+def front_of(points: Any) -> Any:
+    points = numpy.unique(points[numpy.isfinite(points).all(axis=1)], axis=0)
+    return points[points[:, 1] < numpy.minimum.accumulate([numpy.inf, *points[:, 1]])[:-1]]
+
+
+class FrontBench:
+    """Costs count as logarithms, and one of 0 as half of the least other."""
+
+    def __init__(self, hone: Path, record: Path, folder: Path) -> None:
+        self.hone, self.whole, self.run = hone, folder / "whole.h5", folder / "run.h5"
+        replay(hone, record, self.whole)
+        self.costs = two_costs(self.whole)
+        self.floor = numpy.where(self.costs > 0, self.costs, numpy.inf).min(axis=0) / 2
+        self.front = numpy.log(front_of(numpy.maximum(self.costs, self.floor)))
+
+    def hypervolume(self, costs: Any) -> float:
+        points = (numpy.log(numpy.maximum(costs, self.floor)) - self.front.min(axis=0)) / numpy.ptp(self.front, axis=0)
+        front = front_of(numpy.minimum(points, REFERENCE))
+        return float(numpy.diff(front[:, 0], append=REFERENCE) @ (REFERENCE - front[:, 1]))
+
+    def share(self, strategy: str, budget: int, *options: object) -> float:
+        replay(self.hone, self.whole, self.run, "--strategy", strategy, "--max-evals", budget, *options)
+        return self.hypervolume(two_costs(self.run)) / self.hypervolume(self.costs)
+
+
 def mean_and_error(samples: list[Any]) -> str:
     """Over spaces, each with a score for each seed. Only the seeds are random, so only they add to the error."""
     mean = statistics.fmean(statistics.fmean(scores) for scores in samples)
@@ -119,6 +160,18 @@ def report_rounds(bench: Bench, strategy: str, seeds: range) -> None:
     print(f"{strategy}: {statistics.geometric_mean(means):.2f} rounds; by space", *(f"{mean:.1f}" for mean in means))
 
 
+def report_front(bench: FrontBench, options: argparse.Namespace) -> None:
+    print(f"{len(bench.costs)} configurations, {len(bench.front)} on the front")
+    print("| strategy |", " | ".join(map(str, options.budgets)), "|")
+    seeds = range(options.first_seed, options.first_seed + options.seeds)
+    for strategy in options.strategies:
+        shares = [
+            [bench.share(strategy, budget, "--seed", seed, "--jobs", options.pending) for seed in seeds]
+            for budget in options.budgets
+        ]
+        print(f"| {strategy} |", " | ".join(mean_and_error([each]) for each in shares), "|", flush=True)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("hone", type=Path)
@@ -132,11 +185,15 @@ def main() -> None:
     parser.add_argument("--each", action="store_true", help="also score each space")
     parser.add_argument("--speed", action="store_true", help="only time the default strategy")
     parser.add_argument("--rounds", action="store_true", help="only measure the time to the best, under a time limit")
+    parser.add_argument("--front", action="store_true", help="score fronts; give one sweep in place of the folder")
     options = parser.parse_args()
     if options.pending > max(min(options.budgets) // 6, 1):
         parser.error("hone keeps at most a sixth of a budget pending; raise --budgets")
 
     with tempfile.TemporaryDirectory() as folder:
+        if options.front:
+            report_front(FrontBench(options.hone.resolve(), options.recordings, Path(folder)), options)
+            return
         bench = Bench(options.hone.resolve(), options.recordings, Path(folder))
         if options.speed:
             for budget in (200, 2000):

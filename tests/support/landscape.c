@@ -52,6 +52,7 @@ double landscape_bowl(const struct hone_layout *layout, const hone_choice *confi
 void run_start(struct run *run)
 {
     run->setup.space = run->landscape->space;
+    run->setup.objective_count = run->second_cost ? 2 : 1;
     run->search = hone_strategy_create(run->strategy, &run->setup, NULL);
     assert_non_null(run->search);
     run->trials = (struct hone_keyset){.key_bytes = run->landscape->layout.parameter_count * sizeof(hone_choice)};
@@ -72,12 +73,21 @@ static double effort_of(const struct run *run, const hone_choice *configuration)
     return run->effort_s ? run->effort_s(&run->landscape->layout, configuration) : 1;
 }
 
+/* Returns the first cost. */
+static double tell(struct run *run, const hone_choice *configuration)
+{
+    const struct hone_layout *layout = &run->landscape->layout;
+    struct hone_costs costs = {
+        {run->cost(layout, configuration), run->second_cost ? run->second_cost(layout, configuration) : 0}};
+    hone_strategy_tell(run->search, configuration, &costs, effort_of(run, configuration));
+    return costs.of[0];
+}
+
 bool run_tell(struct run *run, const hone_choice *configuration)
 {
     bool added = start_trial(run, configuration);
     if (added)
-        hone_strategy_tell(run->search, configuration, run->cost(&run->landscape->layout, configuration),
-                           effort_of(run, configuration));
+        tell(run, configuration);
     return added;
 }
 
@@ -111,8 +121,7 @@ size_t run_search(struct run *run, size_t count)
             break;
         size_t *next = &pending[hone_random_below(&order, pending_count)];
         const hone_choice *configuration = hone_keyset_key(&run->trials, *next);
-        double cost = run->cost(&run->landscape->layout, configuration);
-        hone_strategy_tell(run->search, configuration, cost, effort_of(run, configuration));
+        double cost = tell(run, configuration);
         run->spent_s += effort_of(run, configuration);
         run->best = fmin(run->best, cost);
         run->failures += isnan(cost) != 0;

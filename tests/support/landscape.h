@@ -27,6 +27,7 @@ struct run {
     const struct hone_strategy_ops *strategy;
     const struct landscape *landscape;
     landscape_cost *cost;
+    landscape_cost *second_cost;      /* NULL for one objective */
     landscape_cost *effort_s;         /* NULL is 1 */
     struct hone_strategy_setup setup; /* its space is filled in */
     size_t width;                     /* trials pending at a time; they are told in random order */

@@ -130,6 +130,7 @@ static bool work(struct simulation *simulation, uint32_t number, enum hone_messa
         HONE_MESSAGE_RESULT,
         .answer = {.task = task->id, .result = hone_result_blank(fate.status), .bad_input = fate.bad_input}};
     answer.answer.result.time_ms = fate.status == HONE_STATUS_OK ? fate.time_ms : NAN;
+    answer.answer.result.max_error = fate.max_error;
     answer.answer.is_starved = was_idle;
     answer.answer.identity = fate.identity;
     answer.answer.result.input_sets = 2;
@@ -274,6 +275,7 @@ static struct hone_strategy *strategy_of(struct simulation *simulation, uint32_t
              first = search - search % siblings;
     struct hone_strategy_setup setup = {.space = simulation->assignments[variant].shard,
                                         .seed = simulation->scenario->seed,
+                                        .objective_count = simulation->scenario->sweep->objectives.count,
                                         .budget = simulation->scenario->budget};
     simulation->strategies = hone_reserve(simulation->strategies, &simulation->strategy_capacity,
                                           (size_t)first + siblings, sizeof(struct hone_strategy *));
@@ -298,7 +300,7 @@ static void port_call_strategy(void *context, const struct hone_strategy_call *c
         hone_strategy_claim(strategy_of(simulation, call->search), call->configuration);
     } else {
         simulation->pending -= simulation->pending > 0;
-        hone_strategy_tell(strategy_of(simulation, call->search), call->configuration, call->cost, call->effort_s);
+        hone_strategy_tell(strategy_of(simulation, call->search), call->configuration, &call->costs, call->effort_s);
     }
 }
 

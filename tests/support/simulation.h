@@ -13,7 +13,8 @@ struct fate {
     bool bad_input;
     bool breaks_device;
     double wrong_signature; /* 0 for none */
-    uint64_t identity;      /* as in struct hone_answer */
+    double max_error;
+    uint64_t identity; /* as in struct hone_answer */
 };
 
 struct simulated_task {

@@ -12,6 +12,12 @@ struct best_record {
     bool provisional;
 };
 
+struct front_record {
+    int64_t row;
+    bool confirmed;
+    double figures[HONE_MAX_OBJECTIVES];
+};
+
 struct search_record {
     const char *device;
     uint32_t variant, entrant_count;
@@ -106,7 +112,45 @@ static const struct hone_table dependency_table =
 static const char playoff_group[] = "/playoffs/", baseline_points[] = "/baselines/configurations",
                   suspect_points[] = "/suspects/configurations";
 
-static void write_best(struct hone_hdf *hdf, const struct hone_sweep *sweep)
+/* A figure has its objective's name, after a word for its kind if there are several cases. */
+static struct hone_table front_table(struct hone_hdf *hdf, const struct hone_sweep *sweep)
+{
+    static const char *const prefixes[] = {
+        [HONE_FIGURE_VALUE] = "", [HONE_FIGURE_MEAN_GAIN] = "mean_gain_", [HONE_FIGURE_WORST] = "worst_"};
+    struct hone_field *fields = hone_arena_alloc(&hdf->scratch, 2 + HONE_MAX_OBJECTIVES, sizeof *fields);
+    fields[0] = (struct hone_field)HONE_FIELD(struct front_record, row, I64);
+    fields[1] = (struct hone_field)HONE_FIELD(struct front_record, confirmed, BOOL);
+    struct hone_table table = {"/front", fields, 2, sizeof(struct front_record)};
+    for (uint32_t o = 0; o < sweep->objectives.count; o++, table.field_count++) {
+        const char *name = hone_arena_format(&hdf->scratch, "%s%s", prefixes[hone_figure_kind(sweep, o)],
+                                             sweep->objectives.items[o].name);
+        fields[table.field_count] =
+            (struct hone_field){hone_table_field_name(hdf, &table, name, "metric_"), HONE_FIELD_REAL,
+                                .offset = offsetof(struct front_record, figures) + o * sizeof(double)};
+    }
+    return table;
+}
+
+static void write_fronts(struct hone_hdf *hdf, const struct hone_sweep *sweep, const struct hone_ranking *rankings,
+                         size_t ranking_count)
+{
+    struct front_record *records = NULL;
+    size_t count = 0, capacity = 0;
+    for (const struct hone_ranking *ranking = rankings; ranking < rankings + ranking_count; ranking++)
+        for (size_t i = 0; i < ranking->front_count; i++) {
+            const struct hone_place *member = &ranking->front[i];
+            struct front_record *record = HONE_APPEND(records, count, capacity);
+            record->row = (int64_t)member->main->row;
+            record->confirmed = hone_place_is_confirmed(ranking, member);
+            for (uint32_t o = 0; o < sweep->objectives.count; o++)
+                record->figures[o] = hone_figure_of_cost(sweep, o, member->costs.of[o]);
+        }
+    struct hone_table table = front_table(hdf, sweep);
+    hone_table_write(hdf, &table, records, count);
+    free(records);
+}
+
+static void write_winners(struct hone_hdf *hdf, const struct hone_sweep *sweep)
 {
     size_t ranking_count, count = 0;
     const struct hone_ranking *rankings = hone_rankings(sweep, 1, &hdf->scratch, &ranking_count);
@@ -118,6 +162,7 @@ static void write_best(struct hone_hdf *hdf, const struct hone_sweep *sweep)
                 (struct best_record){(int64_t)winner->row, winner->measured->result.time_ms, ranking->provisional};
         }
     hone_table_write(hdf, &best_table, records, count);
+    write_fronts(hdf, sweep, rankings, ranking_count);
 }
 
 static void write_playoffs(struct hone_hdf *hdf, const struct hone_sweep *sweep)
@@ -186,7 +231,7 @@ void hone_history_write(struct hone_hdf *hdf, const struct hone_sweep *sweep)
     write_devices(hdf, sweep);
     hone_table_write(hdf, &run_table, sweep->runs, sweep->run_count);
     hone_rows_write(hdf, "/", sweep, sweep->rows, sweep->row_count);
-    write_best(hdf, sweep);
+    write_winners(hdf, sweep);
     write_playoffs(hdf, sweep);
     write_baselines(hdf, sweep);
     write_suspects(hdf, sweep);
