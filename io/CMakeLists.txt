@@ -3,7 +3,7 @@ target_link_libraries(hone_io PUBLIC hone_core PkgConfig::JANSSON HDF5::HDF5 ZLI
 
 hone_embed(hone_io hone_report_html report/page/report.html)
 hone_embed(hone_io hone_report_css report/page/report.css)
-set(scripts data text canvas charts parameters table summary comparison main)
+set(scripts data text canvas charts parameters table summary front comparison main)
 list(TRANSFORM scripts REPLACE ".+" "report/page/\\0.js")
 hone_embed(hone_io hone_report_js ${scripts})
 foreach(part common problem lookup numbers neighbours sized_lookup)

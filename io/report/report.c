@@ -67,7 +67,7 @@ static json_t *measure_json(const struct hone_sweep *sweep, size_t measure)
 {
     bool is_metric = measure >= hone_column_count;
     const char *name = is_metric ? sweep->metric_names[measure - hone_column_count] : hone_columns[measure].name;
-    bool needed = strcmp(name, "time_ms") == 0 || strcmp(name, sweep->objective.name) == 0;
+    bool needed = strcmp(name, "time_ms") == 0 || hone_objectives_include(&sweep->objectives, name);
     for (size_t r = 0; !needed && r < sweep->row_count; r++)
         needed = fabs(measure_value(&sweep->rows[r], measure)) > 0;
     if (!needed)

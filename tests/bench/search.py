@@ -102,7 +102,7 @@ class Bench:
 
 
 def two_costs(path: Path) -> Any:
-    """Of each result, in order of arrival; NaN unless it is ok. Both objectives must be positive or 0, and minimised."""
+    """Of each result, in order of arrival; NaN unless it is ok. Both must be minimised, and not negative."""
     with h5py.File(path) as store:
         objectives, rows = store["problem/objectives"][:], store["results"][:]
     assert len(objectives) == 2 and not objectives["maximize"].any(), "it needs two objectives to minimise"

@@ -1,4 +1,5 @@
-/* Seeded random jobs: whatever befalls the runs, resuming ends with every row once and right, and the true winner. */
+/* Seeded random jobs: whatever befalls the runs, resuming ends with every row once and right, and the true winner
+ * and front. */
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -28,6 +29,7 @@ static struct fate destiny(const struct simulated_task *task)
     static const enum hone_status failures[] = {HONE_STATUS_COMPILE_ERROR, HONE_STATUS_CRASH, HONE_STATUS_TIMEOUT};
     uint64_t bits = hash(task->seed, task->point);
     struct fate fate = {.time_ms = 1 + (double)(bits % 5), .work_s = 0.01 + (double)(bits / 5 % 30) / 100};
+    fate.max_error = fmax(0, 4 - fate.time_ms + (double)(bits >> 40 & 3));
     if (bits / 150 % 10 < task->seed % 7)
         fate.status = failures[bits / 1500 % HONE_COUNT_OF(failures)];
     if (task->seed % 3 == 0 && task->point[0] == task->seed / 3 % 2 && task->point[1] == 0)
@@ -43,6 +45,11 @@ static struct fate destiny_at(const struct scenario *job, const hone_choice *poi
 static uint32_t draw(struct hone_random *random, uint32_t least, uint32_t most)
 {
     return least + (uint32_t)hone_random_below(random, most - least + 1);
+}
+
+static void add_error_as_objective(struct hone_sweep *sweep)
+{
+    sweep->objectives.items[sweep->objectives.count++] = (struct hone_objective){.name = "max_error"};
 }
 
 static struct scenario draw_job(uint64_t seed, struct hone_random *random)
@@ -62,6 +69,8 @@ static struct scenario draw_job(uint64_t seed, struct hone_random *random)
     job.budget = draw(random, 0, 1) ? draw(random, 1, 40) : 0;
     job.time_limit_s = draw(random, 0, 3) ? 0 : draw(random, 1, 30);
     job.delay_s = draw(random, 0, 20) / 1000.0;
+    if (seed % 4 == 1)
+        add_error_as_objective(job.sweep);
     return job;
 }
 
@@ -85,12 +94,31 @@ static struct history run_once(struct scenario run, struct hone_random *random)
     return history;
 }
 
+/* `least_errors` has that of each whole time in milliseconds, or infinity. */
+static void check_front(const struct hone_ranking *ranking, const double *least_errors, size_t count, bool all_play)
+{
+    size_t members = 0;
+    double least_error = INFINITY;
+    for (size_t time_ms = 0; time_ms < count; time_ms++) {
+        if (least_errors[time_ms] >= least_error)
+            continue;
+        least_error = least_errors[time_ms];
+        assert_true(members < ranking->front_count);
+        const struct hone_place *member = &ranking->front[members++];
+        assert_near(member->main->value, (double)time_ms, 0);
+        assert_near(member->costs.of[1], least_error, 0);
+        assert_true(hone_place_is_confirmed(ranking, member) || !all_play);
+    }
+    assert_int_equal(ranking->front_count, members);
+    assert_true(!members || ranking->front->main->row == ranking->places->main->row);
+}
+
 static void check_search(const struct scenario *job, const struct hone_ranking *ranking)
 {
     const struct hone_sweep *sweep = job->sweep;
     uint32_t case_count = hone_layout_case_count(&sweep->layout);
     uint64_t tried = 0, whole = 0, wanted = job->budget ? HONE_MIN(job->budget, VALID) : VALID;
-    double best_ms = INFINITY;
+    double best_ms = INFINITY, least_errors[] = {INFINITY, INFINITY, INFINITY, INFINITY, INFINITY, INFINITY};
     for (hone_choice number = 0; number < VALID; number++) {
         hone_choice point[HONE_MAX_DIMENSIONS] = {number / SIDE, number % SIDE};
         struct fate fate = destiny_at(job, point);
@@ -103,9 +131,13 @@ static void check_search(const struct scenario *job, const struct hone_ranking *
         }
         tried += found > 0;
         whole += found == case_count;
-        if (found == case_count && fate.status == HONE_STATUS_OK)
+        if (found == case_count && fate.status == HONE_STATUS_OK) {
             best_ms = fmin(best_ms, fate.time_ms);
+            least_errors[(size_t)fate.time_ms] = fmin(least_errors[(size_t)fate.time_ms], fate.max_error);
+        }
     }
+    if (sweep->objectives.count > 1)
+        check_front(ranking, least_errors, HONE_COUNT_OF(least_errors), job->time_limit_s == 0);
     assert_true(tried <= wanted && (whole == wanted || job->time_limit_s > 0));
     assert_int_equal(ranking->place_count, isfinite(best_ms));
     if (ranking->place_count) {
@@ -161,11 +193,17 @@ static bool is_flaky(uint64_t seed, uint64_t code)
     return code < seed % 12;
 }
 
+static double error_of(uint64_t seed, uint64_t code)
+{
+    return (double)((CODES - code) / 4 + hone_mix(seed + code) % 3);
+}
+
 static struct fate with_stragglers(const struct simulated_task *task)
 {
     uint64_t code = code_of(task->seed, task->point);
     uint64_t bits = hone_mix(hone_mix(~task->seed) + (uint64_t)task->point[0] * LONG_SIDE + task->point[1]);
-    struct fate fate = {.time_ms = 1 + (double)code, .work_s = 0.01, .identity = 1 + code};
+    struct fate fate = {
+        .time_ms = 1 + (double)code, .work_s = 0.01, .max_error = error_of(task->seed, code), .identity = 1 + code};
     if (task->lease == HONE_MESSAGE_MEASURE && bits % 50 == 0)
         fate.work_s = 0.2 * (double)(bits / 50 % 100);
     if (task->lease == HONE_MESSAGE_PLAYOFF && is_flaky(task->seed, code) && !has_played[code])
@@ -182,18 +220,27 @@ static void check_job_with_stragglers(uint64_t seed)
     job.rank_count = draw(&random, 2, 12);
     job.depth = draw(&random, 1, 3);
     job.reference_kind = draw(&random, 0, 1) ? HONE_REFERENCE_VOTE : HONE_REFERENCE_NONE;
+    if (seed % 5 == 1)
+        add_error_as_objective(job.sweep);
     memset(has_played, 0, sizeof has_played);
     assert_int_equal(simulate(&job).outcome.fault, HONE_FAULT_NONE);
     assert_int_equal(job.sweep->row_count, LONG_SIDE * LONG_SIDE * hone_layout_case_count(&job.sweep->layout));
 
     uint64_t best = CODES;
+    double least_errors[1 + CODES];
+    for (size_t time_ms = 0; time_ms <= CODES; time_ms++)
+        least_errors[time_ms] = INFINITY;
     for (const struct hone_row *row = job.sweep->rows; row < job.sweep->rows + job.sweep->row_count; row++)
-        if (!is_flaky(seed, code_of(seed, row->point)))
+        if (!is_flaky(seed, code_of(seed, row->point))) {
             best = HONE_MIN(best, code_of(seed, row->point));
+            least_errors[1 + code_of(seed, row->point)] = error_of(seed, code_of(seed, row->point));
+        }
     size_t count;
     const struct hone_ranking *ranking = hone_rankings(job.sweep, 1, &job.sweep->arena, &count);
     assert_false(ranking->provisional);
     assert_int_equal(code_of(seed, ranking->places[0].main->measured->point), best);
+    if (job.sweep->objectives.count > 1)
+        check_front(ranking, least_errors, HONE_COUNT_OF(least_errors), true);
     hone_sweep_destroy(job.sweep);
 }
 

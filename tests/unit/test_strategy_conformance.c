@@ -99,6 +99,37 @@ static double negative_rate(const struct hone_layout *layout, const hone_choice 
     return -1024 / exact_time(layout, configuration);
 }
 
+/* Only two parameters matter. It falls beyond the bottom of the bowl, and reaches 0 far from there. */
+static double error(const struct hone_layout *layout, const hone_choice *configuration)
+{
+    uint32_t level = configuration[3] + configuration[4];
+    return level + 4 < layout->dimensions[3].count + layout->dimensions[4].count ? exp2(-(double)level) : 0;
+}
+
+/* Over the error bounds 2**-6, 2**-7 and so on to 0: the geometric mean of the best time within the bound. */
+static double typical_bounded_best(struct run run)
+{
+    enum {
+        SEEDS = 3,
+        BOUNDS = 11
+    };
+    const struct hone_layout *layout = &run.landscape->layout;
+    double sum = 0;
+    for (run.setup.seed = 0; run.setup.seed < SEEDS; run.setup.seed++) {
+        run_start(&run);
+        run_search(&run, run.setup.budget);
+        for (int bound = 0; bound < BOUNDS; bound++) {
+            double best = 100;
+            for (size_t trial = 0; trial < run.trials.count; trial++)
+                if (error(layout, hone_keyset_key(&run.trials, trial)) <= exp2(-6 - bound))
+                    best = fmin(best, landscape_bowl(layout, hone_keyset_key(&run.trials, trial)));
+            sum += log(best);
+        }
+        run_end(&run);
+    }
+    return exp(sum / (SEEDS * BOUNDS));
+}
+
 TEST(proposes_each_configuration_once_and_ends)
 {
     struct landscape *landscape = mixed(whole);
@@ -138,6 +169,20 @@ TEST(copes_with_any_costs)
     landscape_destroy(landscape);
 }
 
+TEST(copes_with_any_second_costs)
+{
+    struct landscape *landscape = mixed(whole);
+    landscape_cost *costs[] = {always_failing, flat, odd};
+    struct run run = run_of(state, landscape, landscape_bowl, 50);
+    for (size_t i = 0; i < HONE_COUNT_OF(costs); i++) {
+        run.cost = i % 2 ? odd : landscape_bowl;
+        run.second_cost = costs[i];
+        run.width = 1 + 8 * i;
+        assert_uses_up(run);
+    }
+    landscape_destroy(landscape);
+}
+
 TEST(repeats_itself_for_a_seed_and_only_then)
 {
     struct landscape *landscape = roomy();
@@ -146,6 +191,8 @@ TEST(repeats_itself_for_a_seed_and_only_then)
     assert_true(same_trials(run, run));
     assert_false(same_trials(run, other));
     run.width = 8;
+    assert_true(same_trials(run, run));
+    run.second_cost = error;
     assert_true(same_trials(run, run));
     landscape_destroy(landscape);
 }
@@ -233,6 +280,18 @@ TEST(beats_random_search_on_a_vast_space_with_tied_parameters)
     landscape_destroy(landscape);
 }
 
+TEST(finds_a_better_front_than_random_search_or_one_for_time_alone)
+{
+    struct landscape *landscape = roomy();
+    struct run for_time = run_of(state, landscape, landscape_bowl, 150), run = for_time, random = for_time;
+    random.strategy = hone_strategy_find("random", true, NULL);
+    run.second_cost = error;
+    double rival = fmin(typical_bounded_best(random), typical_bounded_best(for_time));
+    for (run.width = 1; run.width <= 8; run.width *= 8)
+        assert_true(typical_bounded_best(run) < 0.85 * rival);
+    landscape_destroy(landscape);
+}
+
 TEST(shuns_a_region_that_fails)
 {
     struct landscape *landscape = roomy();
@@ -298,6 +357,7 @@ int main(void)
             FOR_STRATEGY(ends_when_the_budget_is_larger_than_the_space),
             FOR_STRATEGY(keeps_to_its_shard_even_if_that_is_empty),
             FOR_STRATEGY(copes_with_any_costs),
+            FOR_STRATEGY(copes_with_any_second_costs),
             FOR_STRATEGY(repeats_itself_for_a_seed_and_only_then),
             FOR_STRATEGY(treats_a_time_and_the_negative_of_a_rate_alike),
             FOR_STRATEGY(passes_over_what_was_claimed_or_told),
@@ -307,6 +367,7 @@ int main(void)
         const struct CMUnitTest learners[] = {
             FOR_STRATEGY(beats_random_search_also_in_parallel),
             FOR_STRATEGY(beats_random_search_on_a_vast_space_with_tied_parameters),
+            FOR_STRATEGY(finds_a_better_front_than_random_search_or_one_for_time_alone),
             FOR_STRATEGY(shuns_a_region_that_fails),
             FOR_STRATEGY(carries_on_from_the_best_of_a_resumed_store),
             FOR_STRATEGY(gains_from_good_hints_and_outgrows_bad_ones),

@@ -20,14 +20,17 @@
  * @typedef {{over: string, least: number, mean: number, greatest: number}} Speedup
  * @typedef {Showing & {speedup: Speedup | null, tie?: boolean}} Place
  * @typedef {Showing & {weight: number, speedup: number | null}} Case
- * @typedef {Place & {provisional: boolean, reference: Place | null, cases: Case[], runners_up: Place[],
+ * @typedef {Place & {device: string, workload: object}} Located
+ * @typedef {Located & {objectives: Record<string, number>, confirmed: boolean}} Member
+ * @typedef {{name: string, direction: string, figure: "value" | "mean_gain" | "worst"}} Objective
+ * @typedef {Located & {provisional: boolean, reference: Place | null, cases: Case[], runners_up: Place[],
  *   edges: Record<string, "upper" | "lower">}} Winner
  * @typedef {{status: string, count: number, message: string, condition: string | null, row: number}} Failure
  * @typedef {{compiling_s: number, checking_s: number, timing_s: number, compiler_s: number, device_s: number,
  *   advice: string}} TimeUse
  * @typedef {{name: string, state: string, counts: Record<string, number>, tried: number, valid: number,
  *   seconds: number, replayed: boolean, checked: boolean | null, objective: {name: string, direction: string},
- *   best: Winner[], failures: Failure[], time: TimeUse | null}} Summary
+ *   objectives: Objective[], best: Winner[], front: Member[], failures: Failure[], time: TimeUse | null}} Summary
  */
 
 /**

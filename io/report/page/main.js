@@ -19,6 +19,7 @@ class Page {
     byId("pair").hidden = names.length < 2;
 
     this.table = new ResultTable();
+    this.front = new FrontPanel();
     this.ranks = tallyRanks();
     this.comparison = sweep.comparison && new ComparisonView(sweep.comparison, (row) => this.pick(row));
     if (sweep.summary.best.length) this.select(sweep.summary.best[0].row);
@@ -58,6 +59,7 @@ class Page {
 
   show() {
     showWinner(this.view.winner);
+    this.front.show(this.view);
     this.table.show(this.view.rows);
     this.draw();
   }
@@ -74,6 +76,7 @@ class Page {
   draw() {
     this.comparison?.draw(this.device.selectedIndex, this.workload.map((select) => select.selectedIndex));
     drawEffects(this.view, this.effects);
+    this.front.draw();
     drawDistribution(this.view);
     this.drawHistory();
     this.drawPair();

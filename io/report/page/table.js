@@ -56,7 +56,8 @@ function measureColumn(measure) {
 
 /** @returns {Column[]} */
 function resultColumns() {
-  const leading = new Set([objectiveMeasure, timeMeasure, ...sweep.measures.filter((measure) => measure.metric)]);
+  const objectives = sweep.summary.objectives.flatMap(({ name }) => measureNamed(name) ?? []);
+  const leading = new Set([...objectives, timeMeasure, ...sweep.measures.filter((measure) => measure.metric)]);
   const messages = sweep.messages.some(Boolean) ? [listColumn("message", sweep.messages, sweep.rows.message)] : [];
   return [
     { name: "row", meaning: "its index in the store", text: String, key: Number, number: Number },
