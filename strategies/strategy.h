@@ -20,7 +20,7 @@ struct hone_hint {
 struct hone_strategy_setup {
     const struct hone_space *space; /* outlives the strategy */
     uint64_t seed;
-    uint32_t objective_count; /* 0 is 1; with more, a strategy that learns looks for the front */
+    uint32_t objective_count;      /* 0 is 1; with more, a strategy that learns looks for the front */
     uint64_t budget;               /* evaluations in all, told ones included; 0 if there is no such limit */
     bool has_time_limit;           /* so what an evaluation takes counts, and not only how many there are */
     const struct hone_hint *hints; /* outlive the strategy, if it is to have siblings */

@@ -55,7 +55,7 @@ static struct hone_scored find_winner(struct hone_standings *standings)
     hone_standings_choose_base(standings, false);
     for (size_t trial = 0; trial < standings->configurations.count; trial++)
         if (hone_standings_is_complete(standings, trial))
- hone_leaders_offer_scored(&leaders, (struct hone_scored){trial, hone_standings_costs(standings, trial)});
+            hone_leaders_offer_scored(&leaders, (struct hone_scored){trial, hone_standings_costs(standings, trial)});
     return winner;
 }
 

@@ -7,7 +7,7 @@
 #include "engine/messages/message.h"
 
 enum {
-    HONE_MOST_SEATS = 4, /* in a playoff, for policies that serve siblings too */
+    HONE_MOST_SEATS = 4,                        /* in a playoff, for policies that serve siblings too */
     HONE_MOST_FINALISTS = 49 + HONE_MOST_SEATS, /* eight leaders, 40 more for a front, and the base */
 };
 

@@ -132,7 +132,7 @@ static bool make_strategy_setups(struct hone_sweep_setup *setup, struct hone_err
         uint64_t sibling = v % hone_layout_sibling_count(setup->layout);
         *search = (struct hone_strategy_setup){.space = assignment->shard,
                                                .seed = request->seed ^ sibling << 32,
-.objective_count = objectives->count,
+                                               .objective_count = objectives->count,
                                                .budget = assignment->budget,
                                                .has_time_limit = setup->time_limit_s > 0};
         search->hints = hone_hints_gather(sources, source_count, search->space, v, &setup->arena, &search->hint_count);

@@ -9,6 +9,7 @@ import pytest
 from browser import CHROMIUM, Browser
 from grid import write_product
 from harness import SOURCE, hone, write_json
+from recordings import replay, write_cache
 
 HOSTILE = "</script><!--<script><img src=x onerror=document.title=1>"
 CELLS = "#results tbody td:nth-child({})"
@@ -172,3 +173,18 @@ def test_it_replaces_only_a_report(toy):
 def test_the_script_agrees_with_its_types():
     checked = subprocess.run(["tsc", "-p", SOURCE / "io/report/page/jsconfig.json"], capture_output=True, text=True)
     assert checked.returncode == 0, checked.stdout
+
+
+def test_the_front_is_drawn_and_a_member_can_be_chosen(browser):
+    entries = {
+        x: {"time": time, HOSTILE: error} for x, time, error in [(1, 1, 0.5), (2, 2, 1e-4), (3, 3, 1), (4, 4, 0)]
+    }
+    recording = write_cache("r.json", entries, objective=["time", HOSTILE], objective_higher_is_better=False)
+    open_report(browser, replay(recording))
+    assert browser.texts("#front-table th") == ["time_ms", HOSTILE, "differs in"]
+    assert browser.texts("#front-table button") == ["x=1", "x=2", "x=4"]
+    assert browser.on("#front-plot", HAS_COLOUR.format("best"))
+    browser.click("#front-table tr:nth-child(2) button")
+    assert browser.texts("#front-chosen .chip") == ["x 2"]
+    browser.click("#front-plot", 0.95, 0.86)
+    assert browser.texts("#front-chosen .chip") == ["x 4"]

@@ -27,7 +27,7 @@ TEST(the_front_is_what_no_point_dominates)
     for (uint64_t seed = 0; seed < 600; seed++) {
         struct hone_random random = {seed};
         struct hone_scored given[MOST_POINTS] = {0}, points[MOST_POINTS];
-        uint32_t objective_count = 1 + seed % 5;
+        uint32_t objective_count = 1 + (uint32_t)seed % 5;
         size_t count = hone_random_below(&random, MOST_POINTS), levels = 2 + hone_random_below(&random, 30),
                expected = 0;
         for (size_t i = 0; i < count; i++) {
