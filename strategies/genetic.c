@@ -10,6 +10,7 @@
 enum {
     LEAST_POPULATION = 8,
     CROSSOVER_TRIES = 16,
+    AIMED_DIVISOR = 4,   /* a front is spread out, so only this part of the population is near one aim */
     USUAL_BUDGET = 1000, /* assumed when only time is limited */
 };
 
@@ -25,7 +26,7 @@ static size_t population_of(const struct hone_history *history)
 /* The better of two draws: a chance that falls linearly with rank. */
 static const hone_choice *select_parent(struct hone_history *history, size_t population)
 {
-    size_t members = HONE_MIN(population, history->elite.count);
+    size_t members = HONE_MIN(history->aim.is_drawn ? population / AIMED_DIVISOR : population, history->elite.count);
     size_t first = hone_random_below(&history->random, members);
     size_t second = hone_random_below(&history->random, members);
     return hone_history_configuration(history, history->elite.best[HONE_MIN(first, second)].item);

@@ -56,7 +56,7 @@ static struct hone_label figure_label(const struct hone_sweep *sweep, uint32_t o
 {
     double figure = hone_figure_of_cost(sweep, objective, cost);
     if (hone_figure_kind(sweep, objective) == HONE_FIGURE_MEAN_GAIN)
-        return hone_label_factor(figure);
+        return figure < 0.1 ? hone_label_real(figure) : hone_label_factor(figure);
     return strcmp(sweep->objectives.items[objective].name, "time_ms") == 0 ? hone_label_time(figure)
                                                                            : hone_label_real(figure);
 }

@@ -30,7 +30,7 @@ def test_a_recording_with_two_objectives_replays_to_its_front():
     assert stored == list(zip(FRONT, FRONT, strict=True))
     text = hone("show", "s.h5").stdout
     assert "Front on GPU: 3 configurations" in text
-    assert re.search(r" 0\.25  \|a\n(.*\n)* +\| +b\n(.*\n)* 0  \| {59}c\n", text)
+    assert re.search(r" 0\.25  \|a\n(.*\n)* +\| +b\n(.*\n)* +0  \| {59}c\n", text)
     assert re.search(r"\n  b +2\.00 ms +1e-06 +x=4\n", text)
 
 
