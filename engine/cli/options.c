@@ -157,7 +157,7 @@ static const struct hone_option table[] = {
     {"compile-timeout", 0, "S", "limit of one compile (default: 300)", FIELD(compile_timeout_s), parse_duration, false},
     {"backend", 0, "NAME", "cuda, hip, opencl or host (default: by the problem's language)", FIELD(backend),
      parse_backend, false},
-    {"arch", 0, "ARCH", "compile for sm_90, gfx90a or the like, with no GPU", FIELD(arch), parse_text, false},
+    {"arch", 0, "ARCH", "sm_90, gfx90a or the like, to build for with no GPU", FIELD(arch), parse_text, false},
     {"no-verify", 0, NULL, "do not check outputs", FIELD(no_verify), parse_flag, false},
     {"no-cache", 0, NULL, "neither use nor keep binaries in the cache on the disk", FIELD(no_cache), parse_flag, false},
     {"warm-cache", 0, NULL, "do not flush the caches before each sample", FIELD(warm_cache), parse_flag, false},

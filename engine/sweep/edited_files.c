@@ -80,7 +80,7 @@ static void set_traps(const struct hone_snapshot *present, const struct hone_sna
             hone_snapshot_add(&traps->snapshot, &old->files[f]);
     for (size_t f = 1; f < present->count; f++)
         if (present->files[f].text && !find_text(old, &present->files[f], &traps->snapshot.arena) &&
-            !hone_is_idle_export(&present->files[f], present))
+            !hone_is_idle_export(&present->files[f], present, &traps->present->layout))
             add_with_traps(traps, present->files[f], NULL, false, &line_macros);
     hone_keyset_clear(&line_macros);
 }

@@ -218,6 +218,20 @@ def test_flags_are_for_one_architecture_in_its_compilers_words():
     assert "k.cu:4: nvcc does not expand FACTOR" in older.stderr
 
 
+def test_a_winner_that_fails_elsewhere_is_no_fallback():
+    axes = [{"Name": "N", "Kind": "Runtime", "Select": True, "Values": [1, 2]}]
+    problem(
+        "void k(float *y) {} int main() {}",
+        OUTPUT,
+        {"P": {"Values": [1, 2, 3], "Macro": False}},
+        top={"Workloads": axes},
+    )
+    store(("A100", "sm_80", "1 + (P != 2)"), ("H100", "sm_90", "0 if P == 2 and N == 2 else 1 + (P != 3)"))
+    for n, fallback in (1, "2"), (2, "1"):
+        assert "k.c: it does not use p_tuned_P" in export("defines", "--set", f"N={n}", "-o", "tuned.h").stderr
+        assert [expand("p_tuned_P", f"-D__CUDA_ARCH_LIST__={arch}")[-1] for arch in (800, 860)] == ["2", fallback]
+
+
 def test_defines_have_the_limits_of_their_device_and_no_fallback():
     write_gpus(Defines={"WARP": "device.warp_size"})
     assert "guessed" in export("defines", "-o", "tuned.h").stderr

@@ -24,7 +24,7 @@ def follow(part):
 def rebuild():
     environment = {**os.environ, "PATH": f"{HONE.parent}:{os.environ['PATH']}"}
     result = subprocess.run(["bash", "-e", "saxpy.bash"], env=environment, capture_output=True, text=True, check=False)
-    assert result.returncode == 0 and not re.search("define[sd]", result.stderr), result.stderr
+    assert result.returncode == 0 and not re.search("define[sd]|does not use", result.stderr), result.stderr
     return result.stdout
 
 

@@ -74,39 +74,6 @@ static bool runs_past_line(const char *value, struct hone_arena *arena)
     return strpbrk(value, "\r\n") || strcmp(line + strlen(value), "\n#") != 0;
 }
 
-/* A dimension that is no macro gets a name of the export's own, which is in no library's way. */
-static bool add_dimensions(struct maker *maker, struct hone_error *error)
-{
-    const struct hone_recipe_request *request = maker->request;
-    for (uint32_t d = 0; d < hone_first_runtime_axis(request->layout); d++) {
-        const struct hone_dimension *dimension = &request->layout->dimensions[d];
-        const char *name = dimension->name, *value = spell(maker, d, request->point[d]);
-        if (runs_past_line(value, maker->arena) || (!request->problem && !hone_is_identifier(name)))
-            return hone_fail(error, HONE_FAULT_INPUT,
-                             "%s: no #define can say %s=%s; --format header takes any name and any text", request->path,
-                             hone_c_escape(name, maker->arena), hone_c_escape(value, maker->arena));
-        if (!request->problem) {
-            add_macro(maker, name, value);
-        } else if (!request->problem->is_macro[d]) {
-            const char *usual = spell(maker, d, dimension->preferred);
-            add_macro(maker, hone_arena_format(maker->arena, "%s_tuned_%s", request->prefix, name), value)
-                ->while_tuning = runs_past_line(usual, maker->arena) ? "" : usual;
-        }
-    }
-    return true;
-}
-
-/* What the source's own #define has become, as a literal, which needs no quotes on a command line. */
-static const char *as_replaced(const char *value, const char *type, struct hone_arena *arena)
-{
-    if (!type)
-        return strcmp(value, "0") == 0 ? NULL : value;
-    bool is_whole = !strpbrk(value, ".e");
-    if (*type == '.')
-        return hone_arena_format(arena, "%s%s%s", value, is_whole ? ".0" : "", type + 1);
-    return is_whole ? hone_arena_format(arena, "%s%s", value, type) : value;
-}
-
 static bool is_mentioned(const struct hone_program *program, const char *name)
 {
     bool found = hone_has_word(program->text, name);
@@ -123,6 +90,43 @@ static bool is_only_option(struct maker *maker, const char *name)
     for (uint32_t o = 0; o < program->option_count; o++)
         is_option |= strstr(program->options[o], braced) != NULL;
     return is_option && !is_mentioned(program, name);
+}
+
+/* A dimension that is no macro gets a name of the export's own, which is in no library's way. */
+static bool add_dimensions(struct maker *maker, struct hone_error *error)
+{
+    const struct hone_recipe_request *request = maker->request;
+    for (uint32_t d = 0; d < hone_first_runtime_axis(request->layout); d++) {
+        const struct hone_dimension *dimension = &request->layout->dimensions[d];
+        const char *name = dimension->name, *value = spell(maker, d, request->point[d]);
+        if (runs_past_line(value, maker->arena) || (!request->problem && !hone_is_identifier(name)))
+            return hone_fail(error, HONE_FAULT_INPUT,
+                             "%s: no #define can say %s=%s; --format header takes any name and any text", request->path,
+                             hone_c_escape(name, maker->arena), hone_c_escape(value, maker->arena));
+        if (!request->problem) {
+            add_macro(maker, name, value);
+        } else if (!request->problem->is_macro[d]) {
+            const char *usual = spell(maker, d, dimension->preferred);
+            struct hone_exported_macro *macro =
+                add_macro(maker, hone_arena_format(maker->arena, "%s_tuned_%s", request->prefix, name), value);
+            macro->while_tuning = runs_past_line(usual, maker->arena) ? "" : usual;
+            macro->is_only_option = is_only_option(maker, name);
+            macro->must_be_passed =
+                d < request->layout->parameter_count && dimension->count > 1 && !macro->is_only_option;
+        }
+    }
+    return true;
+}
+
+/* What the source's own #define has become, as a literal, which needs no quotes on a command line. */
+static const char *as_replaced(const char *value, const char *type, struct hone_arena *arena)
+{
+    if (!type)
+        return strcmp(value, "0") == 0 ? NULL : value;
+    bool is_whole = !strpbrk(value, ".e");
+    if (*type == '.')
+        return hone_arena_format(arena, "%s%s%s", value, is_whole ? ".0" : "", type + 1);
+    return is_whole ? hone_arena_format(arena, "%s%s", value, type) : value;
 }
 
 /* Files of one program differ only in the sizes of their launches, and in whether they have a line to replace. */

@@ -9,6 +9,7 @@ struct hone_exported_macro {
     const char *value;        /* NULL for a switch that is off, and so must not be defined */
     const char *while_tuning; /* a default if the name is the export's own, which hone does not define; else NULL */
     bool is_unrolled;         /* a `#pragma unroll` names it */
+    bool must_be_passed;      /* it is the export's own name for a parameter with several values */
     bool is_in_source;        /* the source has a #define of it too */
     bool is_only_option;      /* it is a piece of CompilerOptions, which the source does not mention */
 };

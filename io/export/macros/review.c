@@ -124,6 +124,19 @@ static void visit(struct review *review)
         visit_pragma(review);
 }
 
+/* A whole program has its launch, which would keep its own values. */
+static void review_launch(struct review *review)
+{
+    const struct hone_recipe *recipe = review->recipe;
+    if (hone_name_level(review->clean, "main") != HONE_NAME_AT_FILE_SCOPE)
+        return;
+    for (const struct hone_exported_macro *macro = recipe->macros; macro < recipe->macros + recipe->macro_count;
+         macro++)
+        if (macro->must_be_passed && !hone_has_word(review->clean, macro->name))
+            hone_export_warn(review->export, "%s: it does not use %s; pass that where the kernel is launched",
+                             review->name, macro->name);
+}
+
 void hone_recipe_review(struct hone_recipe *recipe, const struct hone_problem *problem, bool is_header,
                         struct hone_export *export)
 {
@@ -138,6 +151,7 @@ void hone_recipe_review(struct hone_recipe *recipe, const struct hone_problem *p
         review.clean = hone_blank_comments(is_there ? hone_bytes_text(&present) : file->text, &review.arena);
         for (const char *at = review.clean; hone_next_directive(at, &review.directive); at = review.directive.end)
             visit(&review);
+        review_launch(&review);
         hone_bytes_free(&present);
         hone_bytes_free(&review.open);
         hone_arena_clear(&review.arena);

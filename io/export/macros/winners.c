@@ -159,14 +159,14 @@ static uint32_t sm_of(const char *arch)
     return hone_starts_with(arch, "sm_") ? (uint32_t)strtoul(arch + strlen("sm_"), NULL, 10) : 0;
 }
 
-/* The number of a tuned entry, or HONE_ABSENT. Features, as in sm_90a and gfx90a:xnack-, do not count. */
+/* The number of a tuned entry, or HONE_ABSENT. */
 static size_t find_tuned(struct hone_winners *winners, const char *arch)
 {
-    const struct hone_policy_table *table = &winners->table;
-    if (hone_starts_with(arch, "gfx"))
-        arch = hone_arena_strndup(&winners->arena, arch, strcspn(arch, ":"));
-    for (size_t e = 0; e < table->entry_count && table->entries[e].search_count; e++)
-        if (table->entries[e].sm ? table->entries[e].sm == sm_of(arch) : strcmp(table->entries[e].arch, arch) == 0)
+    struct hone_device_info device = {0};
+    hone_copy_text(device.arch, sizeof device.arch, arch);
+    arch = hone_policy_arch(&device, &winners->arena);
+    for (size_t e = 0; e < winners->table.entry_count; e++)
+        if (strcmp(winners->table.entries[e].arch, arch) == 0)
             return e;
     return HONE_ABSENT;
 }

@@ -95,15 +95,15 @@ const char *hone_without_uses_of_exports(const char *present, const char *old, c
     return text;
 }
 
-bool hone_is_idle_export(const struct hone_file *file, const struct hone_snapshot *snapshot)
+bool hone_is_idle_export(const struct hone_file *file, const struct hone_snapshot *snapshot,
+                         const struct hone_layout *layout)
 {
     bool is_idle = hone_is_exported(file);
-    for (const struct hone_file *user = snapshot->files + 1; is_idle && user < snapshot->files + snapshot->count;
-         user++) {
+    for (size_t f = 1; is_idle && f < snapshot->count; f++) {
         struct hone_arena arena = {0};
-        const char *rest =
-            hone_without_uses_of_exports(user->text ? user->text : "", "", snapshot, &(struct hone_layout){0}, &arena);
-        is_idle = !strstr(hone_blank_comments(rest, &arena), basename(file->name));
+        const char *text = snapshot->files[f].text ? snapshot->files[f].text : "";
+        text = hone_without_uses_of_exports(text, "", snapshot, layout, &arena);
+        is_idle = !strstr(hone_blank_comments(text, &arena), basename(file->name));
         hone_arena_clear(&arena);
     }
     return is_idle;

@@ -23,6 +23,7 @@ const char *hone_without_uses_of_exports(const char *present, const char *old, c
 
 /* Whether `file` is an export, and the sources name it only in such lines. It then makes no difference that it exists.
  */
-bool hone_is_idle_export(const struct hone_file *file, const struct hone_snapshot *snapshot);
+bool hone_is_idle_export(const struct hone_file *file, const struct hone_snapshot *snapshot,
+                         const struct hone_layout *layout);
 
 #endif
