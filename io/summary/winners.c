@@ -292,9 +292,9 @@ static void write_runners_up(struct writer *writer, const struct hone_ranking *r
     hone_text_table_print(&table, INDENT, writer->text);
 }
 
-static void list_value(const char *name, struct hone_value value, struct hone_bytes *list)
+static void list_value(const char *name, struct hone_value value, const char *separator, struct hone_bytes *list)
 {
-    hone_bytes_printf(list, "%s%s=", list->size ? ", " : "", name);
+    hone_bytes_printf(list, "%s%s=", list->size ? separator : "", name);
     hone_value_format(value, list);
 }
 
@@ -309,8 +309,8 @@ static void write_edges(struct writer *writer, const struct hone_search_summary 
         struct hone_bytes *list = start_phrase(writer), next = {0};
         for (uint32_t d = 0; d < writer->layout->parameter_count; d++)
             if (at_end[greatest][d]) {
-                list_value(writer->layout->dimensions[d].name, at_end[greatest][d]->value, list);
-                list_value(writer->layout->dimensions[d].name, at_end[greatest][d]->next, &next);
+                list_value(writer->layout->dimensions[d].name, at_end[greatest][d]->value, ", ", list);
+                list_value(writer->layout->dimensions[d].name, at_end[greatest][d]->next, " or ", &next);
             }
         if (!list->size)
             continue;

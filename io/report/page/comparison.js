@@ -7,8 +7,8 @@
  * @typedef {{configuration: object, old: string, new: string, message: string}} StatusChange
  * @typedef {Change & {device: string, workload: object, old: ComparedWinner | null, new: ComparedWinner | null,
  *   status_changes: StatusChange[], common: {count: number, counts: Record<Verdict, number>,
- *   quartiles: (number | null)[], moves: {old_row: number[], new_row: number[], old: number[], speedup: number[],
- *   verdict: Verdict[]}}}} ComparedWorkload
+ *   quartiles: (number | null)[], old_winner: (Change & {status: string}) | null,
+ *   moves: {old_row: number[], new_row: number[], old: number[], speedup: number[], verdict: Verdict[]}}}} ComparedWorkload
  * @typedef {{path: string, state: string, tried: number, valid: number}} ComparedStore
  * @typedef {{old: ComparedStore, new: ComparedStore, differences: string[], measure: {name: string, direction: string},
  *   speedup: number | null, counts: Record<Verdict, number>, workloads: ComparedWorkload[]}} Comparison
@@ -109,6 +109,12 @@ class ComparisonView {
     return element("code", "", ...lines);
   }
 
+  /** @param {ComparedWorkload} workload */
+  oldWinnerText({ old, verdict, common }) {
+    if (!common.old_winner) return old && verdict !== "removed" ? "not tried" : "";
+    return this.formatChange(common.old_winner.speedup) || common.old_winner.status;
+  }
+
   /** @param {(row: number) => void} onPick */
   workloadTable(onPick) {
     /** @param {ComparedWorkload} workload */
@@ -127,6 +133,7 @@ class ComparisonView {
       [`old ${this.measure.name}`.replace(/ time_ms$/, ""), (w) => formatMeasure(this.measure, w.old?.value ?? null)],
       ["new", (workload) => formatMeasure(this.measure, workload.new?.value ?? null)],
       ["median of all", (workload) => this.formatChange(workload.common.quartiles[1])],
+      ["old winner now", (workload) => this.oldWinnerText(workload)],
       ["winners", (workload) => this.winnersCell(workload), "text"],
     ];
     const { workloads } = this.data;
