@@ -117,18 +117,40 @@ static double excess(double speedup)
 static double noise_of(const struct hone_compared_workload *workload, const struct hone_change *change)
 {
     double error = 0;
-    for (enum hone_side side = 0; side < HONE_SIDE_COUNT; side++) {
-        const struct hone_result *result = &change->rows[side]->result;
-        if (result->sample_count && result->sample_count < LEAST_TELLING_SAMPLES && change != &workload->winners)
-            return most_noise;
-        error = hypot(error, hypot(hone_relative_error(result), workload->sides[side].drift));
-    }
+    for (enum hone_side side = 0; side < HONE_SIDE_COUNT; side++)
+        error = hypot(error, hypot(hone_relative_error(&change->rows[side]->result), workload->sides[side].drift));
     return fmin(hone_noise(error), most_noise);
+}
+
+typedef double noise_rule(const struct hone_comparison *comparison, const struct hone_compared_workload *workload,
+                          const struct hone_change *change);
+
+/* A recording may have times without samples, which are taken as they are. */
+static double noise_of_rows(const struct hone_comparison *comparison, const struct hone_compared_workload *workload,
+                            const struct hone_change *change)
+{
+    (void)comparison;
+    for (enum hone_side side = 0; side < HONE_SIDE_COUNT; side++) {
+        uint64_t samples = change->rows[side]->result.sample_count;
+        if (samples && samples < LEAST_TELLING_SAMPLES)
+            return most_noise;
+    }
+    return noise_of(workload, change);
+}
+
+/* A playoff can be disturbed as a whole. If the worse winner's own row makes up the gap, the gap proves nothing. */
+static double noise_of_winners(const struct hone_comparison *comparison, const struct hone_compared_workload *workload,
+                               const struct hone_change *change)
+{
+    enum hone_side worse = change->speedup < 1 ? HONE_NEW : HONE_OLD;
+    const struct hone_row *row = &hone_compared_sweep(comparison, worse)->rows[workload->sides[worse].winner->row];
+    double lead = speedup_of(change->values[worse], value_of(comparison, worse, row), comparison->measure.maximize);
+    return fmax(noise_of(workload, change), lead - 1);
 }
 
 /* Fills in a change whose rows are set. */
 static void judge(const struct hone_comparison *comparison, const struct hone_compared_workload *workload,
-                  struct hone_change *change)
+                  noise_rule *noise, struct hone_change *change)
 {
     double old = change->values[HONE_OLD] = value_of(comparison, HONE_OLD, change->rows[HONE_OLD]);
     double new = change->values[HONE_NEW] = value_of(comparison, HONE_NEW, change->rows[HONE_NEW]);
@@ -138,7 +160,7 @@ static void judge(const struct hone_comparison *comparison, const struct hone_co
         return;
     }
     change->speedup = speedup_of(old, new, comparison->measure.maximize);
-    change->noise = comparison->measure.is_timed ? noise_of(workload, change) : hone_noise(0);
+    change->noise = comparison->measure.is_timed ? noise(comparison, workload, change) : hone_noise(0);
     change->verdict = excess(change->speedup) <= change->noise ? HONE_VERDICT_SAME
                       : change->speedup > 1                    ? HONE_VERDICT_BETTER
                                                                : HONE_VERDICT_WORSE;
@@ -225,7 +247,7 @@ static void compare_winners(const struct hone_comparison *comparison, struct hon
 {
     for (enum hone_side side = 0; side < HONE_SIDE_COUNT; side++)
         workload->winners.rows[side] = workload->sides[side].winner ? workload->sides[side].winner->measured : NULL;
-    judge(comparison, workload, &workload->winners);
+    judge(comparison, workload, noise_of_winners, &workload->winners);
     if (!workload->sides[HONE_OLD].ranking || !workload->sides[HONE_NEW].ranking)
         workload->winners.verdict = workload->sides[HONE_NEW].ranking ? HONE_VERDICT_ADDED : HONE_VERDICT_REMOVED;
 }
@@ -269,7 +291,7 @@ static void compare_rows(struct hone_comparison *comparison, struct hone_compare
         if (!pair->rows[HONE_OLD])
             continue;
         workload->pair_count++;
-        judge(comparison, workload, pair);
+        judge(comparison, workload, noise_of_rows, pair);
         note_pair(comparison, workload, pair);
     }
     find_quartiles(workload);

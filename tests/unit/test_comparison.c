@@ -108,6 +108,17 @@ TEST(what_a_playoff_shows_of_drift_counts_as_noise)
     assert_near(workload->old_winner->speedup, 1 / 1.07, 1e-6);
 }
 
+TEST(a_disturbed_playoff_alone_is_no_regression)
+{
+    put(HONE_NEW, "GPU", 0, 1, 0, 16);
+    struct hone_entrant entrant = {.row = measured(HONE_NEW, "GPU", 0, 1.6, 0, 16)};
+    hone_sweep_put_playoff(made.sweeps[HONE_NEW], &(struct hone_playoff){0, 0, &entrant, 1});
+    put(HONE_OLD, "GPU", 0, 1.01, 0, 16);
+    assert_int_equal(compared()->winners.verdict, HONE_VERDICT_SAME);
+    put(HONE_OLD, "GPU", 0, 0.9, 0, 16);
+    assert_int_equal(compared()->winners.verdict, HONE_VERDICT_WORSE);
+}
+
 TEST(a_loser_with_few_samples_must_move_far)
 {
     const double new_ms[VALUE_COUNT] = {1.2, 2.4, 3.9};
@@ -149,6 +160,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_setup_teardown(noise_is_two_standard_errors_and_at_most_a_quarter, set_up, tear_down),
         cmocka_unit_test_setup_teardown(what_a_playoff_shows_of_drift_counts_as_noise, set_up, tear_down),
+        cmocka_unit_test_setup_teardown(a_disturbed_playoff_alone_is_no_regression, set_up, tear_down),
         cmocka_unit_test_setup_teardown(a_loser_with_few_samples_must_move_far, set_up, tear_down),
         cmocka_unit_test_setup_teardown(several_models_pair_by_name, set_up, tear_down),
         cmocka_unit_test_setup_teardown(a_sweep_without_results_passes_no_gate, set_up, tear_down),
