@@ -19,6 +19,9 @@ const char *const hone_verdict_names[HONE_VERDICT_COUNT] = {
  * samples say nothing of their error. */
 static const double most_noise = 0.25;
 
+/* A little more than a step of a GPU's timer, on which all samples of a short kernel may agree. */
+static const double tick_ms = 40e-6;
+
 enum {
     LEAST_TELLING_SAMPLES = 3,
 };
@@ -119,7 +122,8 @@ static double noise_of(const struct hone_compared_workload *workload, const stru
     double error = 0;
     for (enum hone_side side = 0; side < HONE_SIDE_COUNT; side++)
         error = hypot(error, hypot(hone_relative_error(&change->rows[side]->result), workload->sides[side].drift));
-    return fmin(hone_noise(error), most_noise);
+    double tick = tick_ms / change->rows[HONE_OLD]->result.time_ms;
+    return fmin(fmax(hone_noise(error), tick), most_noise);
 }
 
 typedef double noise_rule(const struct hone_comparison *comparison, const struct hone_compared_workload *workload,

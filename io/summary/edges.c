@@ -152,6 +152,20 @@ static double guess_threads(const struct probe *probe, double value)
     return 0;
 }
 
+/* The product of the parameters whose names differ from this one's only in a last x, y or z, as TX and TY do. */
+static double guess_area(const struct probe *probe, double value)
+{
+    const struct hone_layout *layout = &probe->sweep->layout;
+    size_t length = strlen(probe->parameter->name);
+    for (uint32_t d = 0; d < layout->parameter_count; d++) {
+        const struct hone_dimension *other = &layout->dimensions[d];
+        if (d != probe->d && other->type == HONE_VALUE_INT && length > 1 && strlen(other->name) == length &&
+            strncmp(other->name, probe->parameter->name, length - 1) == 0 && strchr("xyzXYZ", other->name[length - 1]))
+            value *= fmax(number(other, probe->winner->point[d]), 1);
+    }
+    return value;
+}
+
 /* If another parameter cannot grow by `factor` at the edge, and can one step inside it, their product has a limit. */
 static bool shares_a_limit(const struct probe *probe, double factor)
 {
@@ -170,12 +184,13 @@ static bool shares_a_limit(const struct probe *probe, double factor)
     return false;
 }
 
-/* Under any name, a parameter that has stayed within the largest block may be the size of one. */
+/* Under any name, what has stayed within the largest block may be the size of one. */
 static bool seems_at_a_limit(const struct probe *probe, double next)
 {
     double most_threads = (double)probe->device.limits[HONE_LIMIT_MAX_BLOCK_THREADS], edge = edge_value(probe);
     return probe->parameter->type == HONE_VALUE_INT &&
-           ((edge <= most_threads && next > most_threads) || guess_threads(probe, next) > most_threads ||
+           ((guess_area(probe, edge) <= most_threads && guess_area(probe, next) > most_threads) ||
+            guess_threads(probe, next) > most_threads ||
             (counts(probe->parameter, "swizzle") && next > WIDEST_SWIZZLE_BYTES) || shares_a_limit(probe, next / edge));
 }
 
@@ -309,14 +324,20 @@ static bool is_at_open_end(struct probe *probe)
            !tie_differs(probe->ranking, probe->d) && find_end(probe) && range_goes_on(probe);
 }
 
-/* A replay keeps its problem without the kernel. */
-static const struct hone_problem *problem_of(struct hone_edge_finder *finder)
+/* A replay keeps its problem without the kernel, which may be on the disk all the same. */
+static struct hone_problem *read_problem(const struct hone_sweep *sweep)
 {
     struct hone_error ignored;
-    if (!finder->has_read && !hone_stored_problem(finder->sweep, "", HONE_READ_ALL, &finder->problem, &ignored))
-        hone_stored_problem(finder->sweep, "", HONE_READ_SPACE, &finder->problem, &ignored);
-    finder->has_read = true;
-    return finder->problem;
+    struct hone_problem *kept;
+    if (hone_stored_problem(sweep, "", HONE_READ_ALL, &kept, &ignored) ||
+        !hone_stored_problem(sweep, "", HONE_READ_SPACE, &kept, &ignored))
+        return kept;
+    struct hone_problem *whole =
+        hone_problem_read_text(sweep->snapshot.files[0].path, sweep->snapshot.files[0].text, NULL);
+    if (!whole)
+        return kept;
+    hone_problem_destroy(kept);
+    return whole;
 }
 
 uint32_t hone_find_edges(struct hone_edge_finder *finder, const struct hone_ranking *ranking, uint64_t tried,
@@ -335,7 +356,8 @@ uint32_t hone_find_edges(struct hone_edge_finder *finder, const struct hone_rank
         probe.parameter = &sweep->layout.dimensions[probe.d];
         if (!is_at_open_end(&probe))
             continue;
-        probe.problem = problem_of(finder);
+        probe.problem = finder->problem = finder->has_read ? finder->problem : read_problem(sweep);
+        finder->has_read = true;
         double next = next_value(&probe);
         if (could_launch(&probe, next))
             edges[count++] = (struct hone_edge){probe.d, probe.upward, probe.parameter->values[probe.inner[0]],

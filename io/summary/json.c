@@ -100,6 +100,15 @@ static json_t *located_place_json(const struct hone_sweep *sweep, const struct h
     return json;
 }
 
+static json_t *next_values_json(const struct hone_layout *layout, const struct hone_search_summary *search)
+{
+    json_t *values = json_object();
+    for (uint32_t e = 0; e < search->edge_count; e++)
+        json_object_set_new(values, layout->dimensions[search->edges[e].parameter].name,
+                            hone_json_value(search->edges[e].next));
+    return values;
+}
+
 static json_t *winner_json(const struct hone_analysis *analysis, const struct hone_search_summary *search)
 {
     const struct hone_sweep *sweep = analysis->sweep;
@@ -110,6 +119,7 @@ static json_t *winner_json(const struct hone_analysis *analysis, const struct ho
     json_object_set_new(json, "reference", ranking->base ? place_json(sweep, ranking, ranking->base) : json_null());
     json_object_set_new(json, "cases", cases_json(sweep, ranking));
     json_object_set_new(json, "edges", edges_json(layout, search));
+    json_object_set_new(json, "next_values", next_values_json(layout, search));
     json_object_set_new(json, "command", run_line_json(analysis, ranking->places[0].main->measured));
     json_object_set_new(json, "runners_up", runners_up_json(sweep, ranking));
     return json;

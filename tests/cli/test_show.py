@@ -126,6 +126,15 @@ def test_a_replayed_problem_with_a_kernel_has_a_command():
     assert commands("p.h5") == ["hone run p.json --set P=1"]
 
 
+def test_a_replays_hints_follow_the_launch_of_its_problem():
+    values = {"P": [4, 8, 16], "Q": [2, 4, 8]}
+    write_product("r.json", values, lambda p, q: 1 / p + 1 / q)
+    source = "__global__ void k(float *y) { *y = P + Q; }"
+    sizes = {"ProblemSize": [4096], "LocalSize": {"X": "64 * P"}}
+    path = problems.problem(source, [problems.vector("y", 1)], values, language="CUDA", **sizes)
+    assert hone_json("tune", path, "--replay", "r.json")["best"][0]["next_values"] == {"Q": 16}
+
+
 def test_a_replayed_problem_without_a_kernel_has_no_command():
     write_product("r.json", {"A": [1, 2]}, float)
     write_json("p.json", {"ConfigurationSpace": {"TuningParameters": [{"Name": "A", "Values": [1, 2]}]}})

@@ -75,7 +75,7 @@ static enum hone_fault gate(double share)
     return error.fault;
 }
 
-TEST(noise_is_two_standard_errors_and_at_most_a_quarter)
+TEST(noise_is_two_standard_errors_within_bounds)
 {
     put(HONE_OLD, "GPU", 0, 1, 0.4, 16);
     put(HONE_NEW, "GPU", 0, 1.1, 0, 16);
@@ -87,6 +87,10 @@ TEST(noise_is_two_standard_errors_and_at_most_a_quarter)
     assert_int_equal(compared()->winners.verdict, HONE_VERDICT_WORSE);
     assert_int_equal(gate(0.29), HONE_FAULT_SYSTEM);
     assert_int_equal(gate(0.3), HONE_FAULT_NONE);
+
+    put(HONE_OLD, "GPU", 0, 2e-3, 0, 16);
+    put(HONE_NEW, "GPU", 0, 2.032e-3, 0, 16);
+    assert_int_equal(compared()->winners.verdict, HONE_VERDICT_SAME);
 }
 
 TEST(what_a_playoff_shows_of_drift_counts_as_noise)
@@ -158,7 +162,7 @@ TEST(a_sweep_without_results_passes_no_gate)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test_setup_teardown(noise_is_two_standard_errors_and_at_most_a_quarter, set_up, tear_down),
+        cmocka_unit_test_setup_teardown(noise_is_two_standard_errors_within_bounds, set_up, tear_down),
         cmocka_unit_test_setup_teardown(what_a_playoff_shows_of_drift_counts_as_noise, set_up, tear_down),
         cmocka_unit_test_setup_teardown(a_disturbed_playoff_alone_is_no_regression, set_up, tear_down),
         cmocka_unit_test_setup_teardown(a_loser_with_few_samples_must_move_far, set_up, tear_down),

@@ -118,6 +118,8 @@ TEST(without_a_plan_the_names_and_the_missing_rows_tell)
     assert_string_equal(hints(sides, NULL, "", NULL), "items_per_thread=16");
     assert_string_equal(hints(sides, "'Language': 'CUDA', 'Launcher': 'k'", "", NULL), "items_per_thread=16");
     assert_string_equal(hints("{'Name': 'num_warps', 'Values': [8, 16, 32]}", NULL, "", NULL), "");
+    assert_string_equal(hints("{'Name': 'TX', 'Values': [8, 16, 32]}, {'Name': 'TY', 'Values': [32]}", NULL, "", NULL),
+                        "");
     assert_string_equal(hints(B("256, 512, 1024"), NULL, "", NULL), "");
 
     const char *pair = B("8, 16, 32") ", {'Name': 'C', 'Values': [32, 64]}";

@@ -24,7 +24,7 @@
  * @typedef {Located & {objectives: Record<string, number>, confirmed: boolean}} Member
  * @typedef {{name: string, direction: string, figure: "value" | "mean_gain" | "worst"}} Objective
  * @typedef {Located & {provisional: boolean, reference: Place | null, cases: Case[], runners_up: Place[],
- *   edges: Record<string, "upper" | "lower">}} Winner
+ *   edges: Record<string, "upper" | "lower">, next_values: Record<string, number>}} Winner
  * @typedef {{status: string, count: number, message: string, condition: string | null, row: number}} Failure
  * @typedef {{compiling_s: number, checking_s: number, timing_s: number, compiler_s: number, device_s: number,
  *   advice: string}} TimeUse

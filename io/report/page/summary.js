@@ -77,9 +77,10 @@ function winnerTables(winner) {
 
 /** @param {Winner} winner */
 function edgeHints(winner) {
-  return [["upper", "larger"], ["lower", "smaller"]].flatMap(([edge, further]) => {
+  return ["upper", "lower"].flatMap((edge) => {
     const atEdge = parameters.filter((parameter) => winner.edges[parameter.name] === edge);
-    const hint = `At the ${edge} edge of the range with ${describe(atEdge, winner.row)}: try ${further} values.`;
+    const next = atEdge.map(({ name }) => `${name}=${winner.next_values[name]}`).join(" or ");
+    const hint = `At the ${edge} edge of the range with ${describe(atEdge, winner.row)}: try ${next}.`;
     return atEdge.length ? element("p", "hint", hint) : [];
   });
 }
