@@ -111,6 +111,15 @@ static double value_of(const struct hone_comparison *comparison, enum hone_side 
     return row ? hone_row_value(hone_compared_sweep(comparison, side), row, comparison->measure.name) : NAN;
 }
 
+/* The row of a point that a playoff has measured again, or NULL. */
+static const struct hone_row *first_row(const struct hone_comparison *comparison, enum hone_side side,
+                                        const struct hone_row *again)
+{
+    const struct hone_sweep *sweep = hone_compared_sweep(comparison, side);
+    size_t row = hone_sweep_find_row(sweep, again->model, again->point);
+    return row == HONE_ABSENT ? NULL : &sweep->rows[row];
+}
+
 static double excess(double speedup)
 {
     return fmax(speedup, 1 / speedup) - 1;
@@ -147,7 +156,7 @@ static double noise_of_winners(const struct hone_comparison *comparison, const s
                                const struct hone_change *change)
 {
     enum hone_side worse = change->speedup < 1 ? HONE_NEW : HONE_OLD;
-    const struct hone_row *row = &hone_compared_sweep(comparison, worse)->rows[workload->sides[worse].winner->row];
+    const struct hone_row *row = first_row(comparison, worse, change->rows[worse]);
     double lead = speedup_of(change->values[worse], value_of(comparison, worse, row), comparison->measure.maximize);
     return fmax(noise_of(workload, change), lead - 1);
 }
@@ -159,7 +168,7 @@ static void judge(const struct hone_comparison *comparison, const struct hone_co
     double old = change->values[HONE_OLD] = value_of(comparison, HONE_OLD, change->rows[HONE_OLD]);
     double new = change->values[HONE_NEW] = value_of(comparison, HONE_NEW, change->rows[HONE_NEW]);
     change->speedup = change->noise = NAN;
-    if (isnan(old) || isnan(new)) {
+    if (!change->rows[HONE_OLD] || !change->rows[HONE_NEW] || isnan(old) || isnan(new)) {
         change->verdict = !isnan(old) ? HONE_VERDICT_LOST : !isnan(new) ? HONE_VERDICT_GAINED : HONE_VERDICT_NEITHER;
         return;
     }
@@ -174,13 +183,11 @@ static void judge(const struct hone_comparison *comparison, const struct hone_co
 static double drift_of(const struct hone_comparison *comparison, enum hone_side side,
                        const struct hone_playoff *playoff, struct hone_bucket entrants)
 {
-    const struct hone_sweep *sweep = hone_compared_sweep(comparison, side);
     double *shares = hone_alloc(entrants.count, sizeof *shares);
     size_t count = 0;
     for (size_t i = 0; i < entrants.count; i++) {
         const struct hone_row *again = &playoff->entrants[entrants.items[i]].row;
-        size_t row = hone_sweep_find_row(sweep, playoff->model, again->point);
-        double first = value_of(comparison, side, row == HONE_ABSENT ? NULL : &sweep->rows[row]);
+        double first = value_of(comparison, side, first_row(comparison, side, again));
         shares[count] = excess(speedup_of(first, value_of(comparison, side, again), false));
         count += isfinite(shares[count]) != 0;
     }

@@ -4,7 +4,6 @@
 #include "io/summary/edges.h"
 
 #include <math.h>
-#include <stdlib.h>
 
 #include "core/problem/architecture.h"
 #include "core/problem/conditions.h"
@@ -89,27 +88,27 @@ static bool plan_demand(const struct hone_problem *problem, const hone_choice *p
     return planned;
 }
 
-/* Whether the conditions and the plan allow a point if its parameter has `value`, which need not be in its list. */
+/* Whether the conditions and the plan allow a point if its parameter has `value`, which need not be in its list. The
+ * finder's own problem gets that value for the moment; a copy of its layout would not do, as arguments point into it.
+ */
 static bool is_allowed(const struct probe *probe, const hone_choice *at, double value, struct demand *demand)
 {
+    const struct hone_problem *problem = probe->problem;
     *demand = (struct demand){0};
-    if (!probe->problem)
+    if (!problem)
         return true;
-    struct hone_problem problem = *probe->problem;
     struct hone_value only = as_value(probe, value);
-    struct hone_dimension *dimensions =
-        hone_duplicate(problem.layout.dimensions, problem.layout.count, sizeof *dimensions);
-    dimensions[probe->d] =
-        (struct hone_dimension){.name = probe->parameter->name, .type = only.kind, .values = &only, .count = 1};
-    problem.layout.dimensions = dimensions;
+    struct hone_dimension *parameter = (struct hone_dimension *)&problem->layout.dimensions[probe->d],
+                          kept = *parameter;
+    *parameter = (struct hone_dimension){.name = kept.name, .type = only.kind, .values = &only, .count = 1};
     hone_choice point[HONE_MAX_DIMENSIONS];
-    memcpy(point, at, problem.layout.count * sizeof *point);
+    memcpy(point, at, problem->layout.count * sizeof *point);
     point[probe->d] = 0;
     struct hone_error ignored;
-    bool allowed = hone_conditions_hold(&problem, point) &&
-                   (has_kernel(&problem) ? plan_demand(&problem, point, &probe->device, demand)
-                                         : hone_late_conditions_hold(&problem, point, &probe->device, &ignored));
-    free(dimensions);
+    bool allowed = hone_conditions_hold(problem, point) &&
+                   (has_kernel(problem) ? plan_demand(problem, point, &probe->device, demand)
+                                        : hone_late_conditions_hold(problem, point, &probe->device, &ignored));
+    *parameter = kept;
     return allowed;
 }
 

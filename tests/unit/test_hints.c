@@ -64,6 +64,15 @@ TEST(the_next_value_must_have_a_plan_whatever_its_name)
                         "BLOCK_K=2048");
 }
 
+TEST(local_memory_counts_with_the_size_of_a_type_axis)
+{
+    const char *tile =
+        BLOCK_OF_32 ", 'Arguments': [{'Name': 't', 'Type': 'T', 'MemoryType': 'Local', 'Size': '1024 * B'}]";
+    const char *type = "'Workloads': [{'Name': 'T', 'Kind': 'Type', 'Values': ['double']}]";
+    assert_string_equal(hints(B("2, 4, 8"), tile, type, NULL), "B=16");
+    assert_string_equal(hints(B("4, 8, 16"), tile, type, NULL), "");
+}
+
 TEST(a_block_does_not_shrink_below_a_warp)
 {
     assert_string_equal(hints(B("256, 128, 64"), BLOCK_OF_B, "", NULL), "B=32");
@@ -131,6 +140,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         IN_FOLDER(the_next_value_must_have_a_plan_whatever_its_name),
+        IN_FOLDER(local_memory_counts_with_the_size_of_a_type_axis),
         IN_FOLDER(a_block_does_not_shrink_below_a_warp),
         IN_FOLDER(the_next_value_must_meet_the_conditions_in_every_case),
         IN_FOLDER(the_rows_tell_of_static_shared_memory_and_registers),
