@@ -50,7 +50,7 @@ PROGRAM = r"""
 void k(float *y) { y[0] = 1; }
 int main(void)
 {
-#if BACKWARDS
+#if BACKWARDS && FIXED
     printf("backwards ");
 #endif
 #ifdef __OPTIMIZE_SIZE__
@@ -70,7 +70,7 @@ def write_program(kinds):
         "LEVEL": ["-O1", "-Os -g"],
         "printf": {"Values": [7, 8], "Macro": False},
     }
-    options = ["{LEVEL}", "-DWIDTH={SIZE}0", "-fno-builtin", "-Iinclude", "-lm"]
+    options = ["{LEVEL}", "-DWIDTH={SIZE}0", "-fno-builtin", "-DFIXED", "-Iinclude", "-lm"]
     problem(PROGRAM, OUTPUT, parameters, CompilerOptions=options, Defines={"TWICE": "2 * SIZE", "PAIR": "[SIZE]"})
     store(("Xeon */", "x86_64", "30 - BACKWARDS - (KIND != 'a') + RATIO - SIZE - (LEVEL != '-O1') - printf"))
 
@@ -80,7 +80,7 @@ def test_flags_and_the_header_build_the_winner():
     flags = export("flags")
     assert (flags.stdout, flags.stderr.count("warning")) == (
         "-Dp_tuned_printf=8 -DBACKWARDS=1 -DKIND=b -DRATIO=1e-09 -DSIZE=2 -DTWICE=4 -DPAIR=2 "
-        "-Os -g -DWIDTH=20 -fno-builtin\n",
+        "-Os -g -DWIDTH=20 -fno-builtin -DFIXED\n",
         1,  # that there was no playoff
     )
     assert build_and_run(*flags.stdout.split()) == "backwards small b 1e-09 4 20 2 8"

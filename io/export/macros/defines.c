@@ -50,22 +50,27 @@ static void write_macro(const struct hone_exported_macro *macro, struct hone_byt
         hone_bytes_printf(text, "#define %s %s\n", name, value);
 }
 
-/* Of the tuned options, a header can carry only a -D. */
+/* Of the options, a header can carry only a -D. */
 static bool is_macro(const char *option)
 {
     return hone_starts_with(option, "-D") && option[2] && !strchr(option, '\\') && !strstr(option, "/*");
+}
+
+/* The program's own build may have the option too, as it is in the problem or with an old value. */
+static void write_option(const char *option, struct hone_bytes *text)
+{
+    const char *name = option + strlen("-D"), *equals = strchrnul(name, '=');
+    hone_bytes_printf(text, "#undef %.*s\n#define %.*s %s\n", (int)strcspn(name, "(="), name, (int)(equals - name),
+                      name, *equals ? equals + 1 : "1");
 }
 
 static void write_recipe(const struct hone_recipe *recipe, struct hone_bytes *text)
 {
     for (size_t m = 0; m < recipe->macro_count; m++)
         write_macro(&recipe->macros[m], text);
-    for (const char **option = recipe->tuned_options; *option; option++) {
-        const char *equals = strchrnul(*option, '=');
+    for (const char **option = recipe->options; *option; option++)
         if (is_macro(*option))
-            hone_bytes_printf(text, "#define %.*s %s\n", (int)(equals - *option - 2), *option + 2,
-                              *equals ? equals + 1 : "1");
-    }
+            write_option(*option, text);
 }
 
 static void warn_of_lost_options(struct writer *writer, const struct hone_winner *winner)
