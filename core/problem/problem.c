@@ -52,6 +52,14 @@ struct hone_space *hone_problem_space(const struct hone_problem *problem, uint32
     return hone_space_create(&spec, error);
 }
 
+bool hone_problem_repeats_space(const struct hone_problem *problem, uint32_t variant)
+{
+    bool repeats = variant % hone_layout_sibling_count(&problem->layout) > 0;
+    for (uint32_t c = 0; repeats && c < problem->condition_count; c++)
+        repeats = !hone_problem_uses_runtime(problem, problem->conditions[c].expr);
+    return repeats;
+}
+
 void hone_problem_defaults(const struct hone_problem *problem, const struct hone_space *space, uint32_t variant,
                            hone_choice *point)
 {

@@ -271,6 +271,9 @@ struct hone_space_spec hone_problem_space_spec(const struct hone_problem *proble
 struct hone_space *hone_problem_space(const struct hone_problem *problem, uint32_t variant, struct hone_shard shard,
                                       struct hone_error *error);
 
+/* Whether the variant has the space of the one before it: they are siblings, and no condition tells siblings apart. */
+bool hone_problem_repeats_space(const struct hone_problem *problem, uint32_t variant);
+
 /* Writes the defaults as a point of the variant's first case. `space` is that variant's whole space. */
 void hone_problem_defaults(const struct hone_problem *problem, const struct hone_space *space, uint32_t variant,
                            hone_choice *point);

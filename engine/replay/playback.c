@@ -30,6 +30,18 @@ static void choose_metrics(struct hone_playback *playback)
     }
 }
 
+static const struct hone_bucket *sort_by_variant(const struct hone_sweep *recording, struct hone_arena *arena)
+{
+    size_t *variants = hone_alloc(recording->row_count, sizeof *variants);
+    for (size_t r = 0; r < recording->row_count; r++)
+        variants[r] = recording->rows[r].in_space ? hone_layout_variant(&recording->layout, recording->rows[r].point)
+                                                  : HONE_ABSENT;
+    const struct hone_bucket *rows =
+        hone_buckets(variants, recording->row_count, hone_layout_variant_count(&recording->layout), arena);
+    free(variants);
+    return rows;
+}
+
 bool hone_playback_load(struct hone_playback *playback, const char *path, const struct hone_problem *problem,
                         struct hone_error *error)
 {
@@ -41,6 +53,7 @@ bool hone_playback_load(struct hone_playback *playback, const char *path, const 
     if (!playback->recording)
         return false;
     choose_metrics(playback);
+    playback->variant_rows = problem ? NULL : sort_by_variant(playback->recording, &playback->arena);
     return playback->recording->row_count ||
            hone_fail(error, HONE_FAULT_INPUT, "%s: it has no results to replay; give another recording", path);
 }
@@ -143,11 +156,11 @@ struct hone_recorded_metrics hone_playback_metrics(const struct hone_playback *p
 struct hone_space *hone_playback_space(const struct hone_playback *playback, uint32_t variant, struct hone_shard shard)
 {
     const struct hone_sweep *recording = playback->recording;
-    size_t width = recording->layout.parameter_count, count = 0;
-    hone_choice *configurations = hone_alloc(recording->row_count, width * sizeof *configurations);
-    for (const struct hone_row *row = recording->rows; row < recording->rows + recording->row_count; row++)
-        if (row->in_space && hone_layout_variant(&recording->layout, row->point) == variant)
-            memcpy(configurations + width * count++, row->point, width * sizeof *configurations);
+    const struct hone_bucket *rows = &playback->variant_rows[variant];
+    size_t width = recording->layout.parameter_count, count = rows->count;
+    hone_choice *configurations = hone_alloc(count, width * sizeof *configurations);
+    for (size_t i = 0; i < count; i++)
+        memcpy(configurations + width * i, recording->rows[rows->items[i]].point, width * sizeof *configurations);
     struct hone_space *space = hone_space_create_from_list(&recording->layout, configurations, count, shard);
     free(configurations);
     return space;

@@ -2,13 +2,15 @@
 #ifndef HONE_ENGINE_REPLAY_PLAYBACK_H
 #define HONE_ENGINE_REPLAY_PLAYBACK_H
 
+#include "core/base/buckets.h"
 #include "core/space/translation.h"
 #include "engine/messages/message.h"
 
 /* Zeroed is no replay. */
 struct hone_playback {
     struct hone_sweep *recording;
-    const struct hone_problem *problem; /* whose conditions hold in the replay too; may be NULL */
+    const struct hone_problem *problem;     /* whose conditions hold in the replay too; may be NULL */
+    const struct hone_bucket *variant_rows; /* without a problem: those of each variant that are in its space */
     struct hone_translation to_recording;
     bool gives_objective;
     uint32_t *metrics, metric_count;      /* those of the recording's that the replay takes over */

@@ -31,11 +31,18 @@ struct listing {
     hone_interruption *is_interrupted;
 };
 
+static bool repeats_space(const struct hone_sweep_setup *setup, uint32_t variant)
+{
+    return setup->problem && hone_problem_repeats_space(setup->problem, variant);
+}
+
 static struct listing begin_listing(const struct hone_sweep_setup *setup, hone_interruption *is_interrupted)
 {
     if (!(setup->time_limit_s > 0))
         return (struct listing){.is_interrupted = is_interrupted};
-    double spaces = (setup->request->shard.count > 1 ? 2.0 : 1.0) * setup->variant_count;
+    double spaces = 0;
+    for (uint32_t v = 0; v < setup->variant_count; v++)
+        spaces += repeats_space(setup, v) ? 0 : setup->request->shard.count > 1 ? 2 : 1;
     return (struct listing){hone_now_s(), fmax(listing_share * setup->time_limit_s, least_listing_s) / spaces,
                             is_interrupted};
 }
@@ -74,6 +81,10 @@ static bool make_spaces(struct hone_sweep_setup *setup, hone_interruption *is_in
         request->time_limit_s > 0 || !setup->problem ? request->time_limit_s : setup->problem->search.seconds;
     struct listing listing = begin_listing(setup, is_interrupted);
     for (uint32_t v = 0; v < count; v++) {
+        if (repeats_space(setup, v)) {
+            setup->assignments[v] = setup->assignments[v - 1];
+            continue;
+        }
         const struct hone_space *space = setup->spaces[v] =
             make_space(setup, v, (struct hone_shard){0}, &listing, error);
         if (space && request->shard.count > 1)
@@ -124,6 +135,7 @@ static bool make_strategy_setups(struct hone_sweep_setup *setup, struct hone_err
         hone_hints_prefer_objective(sources[i], objectives->items[0]);
 
     size_t hint_count = 0;
+    struct hone_hint_sources *hint_sources = hone_hint_sources_create(sources, done ? source_count : 0, setup->layout);
     setup->strategy_setups = hone_arena_alloc(&setup->arena, setup->variant_count, sizeof *setup->strategy_setups);
     for (uint32_t v = 0; done && v < setup->variant_count; v++) {
         const struct hone_assignment *assignment = &setup->assignments[v];
@@ -135,9 +147,10 @@ static bool make_strategy_setups(struct hone_sweep_setup *setup, struct hone_err
                                                .objective_count = objectives->count,
                                                .budget = assignment->budget,
                                                .has_time_limit = setup->time_limit_s > 0};
-        search->hints = hone_hints_gather(sources, source_count, search->space, v, &setup->arena, &search->hint_count);
+        search->hints = hone_hints_gather(hint_sources, search->space, v, &setup->arena, &search->hint_count);
         hint_count += search->hint_count;
     }
+    hone_hint_sources_destroy(hint_sources);
     hone_sweeps_destroy(sources, source_count);
     if (done && path_count && !hint_count)
         return hone_fail(error, HONE_FAULT_INPUT,
@@ -194,10 +207,10 @@ static struct hone_sweep *describe_sweep(struct hone_sweep_setup *setup)
         hone_arena_alloc(&setup->arena, (size_t)setup->variant_count * layout->parameter_count, sizeof *defaults);
     for (uint32_t v = 0; v < setup->variant_count; v++) {
         hone_choice point[HONE_MAX_DIMENSIONS];
-        valid_counts[v] = hone_space_size(setup->spaces[v]).valid;
+        valid_counts[v] = hone_space_size(setup->assignments[v].whole).valid;
         if (!setup->problem)
             continue;
-        hone_problem_defaults(setup->problem, setup->spaces[v], v, point);
+        hone_problem_defaults(setup->problem, setup->assignments[v].whole, v, point);
         memcpy(defaults + (size_t)v * layout->parameter_count, point, layout->parameter_count * sizeof *point);
     }
     struct hone_sweep *sweep;

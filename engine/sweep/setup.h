@@ -36,8 +36,8 @@ struct hone_sweep_setup {
     const struct hone_layout *layout;
 
     uint32_t variant_count;
-    struct hone_space **spaces, **shards; /* for each variant; no shards unless the request has one */
-    struct hone_assignment *assignments;  /* likewise */
+    struct hone_space **spaces, **shards; /* for each variant; NULL if it repeats a space, or has no shard */
+    struct hone_assignment *assignments;  /* for each variant */
     double time_limit_s;
     const char *strategy_name; /* as it was asked for: it may be "auto", or another tuner's name for it */
     const struct hone_strategy_ops *strategy;

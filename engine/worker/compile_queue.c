@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "core/problem/conditions.h"
 #include "core/problem/plan.h"
 #include "engine/worker/compiler_pool.h"
 
@@ -210,11 +211,14 @@ bool hone_compile_queue_offer(struct hone_compile_queue *queue, enum hone_compil
 {
     const struct hone_precompile_request *request = queue->request;
     const struct hone_layout *layout = &queue->problem->layout;
-    uint32_t cases = hone_layout_case_count(layout), first = hone_layout_variant(layout, point) * cases;
+    uint32_t siblings = role == HONE_ROLE_CONFIGURATION ? hone_layout_sibling_count(layout) : 1;
+    uint32_t span = siblings * hone_layout_case_count(layout),
+             first = hone_layout_workload(layout, point) / span * span;
     uint64_t last = 0;
-    for (uint32_t workload = first; workload < first + cases; workload++) {
+    for (uint32_t workload = first; workload < first + span; workload++) {
         hone_layout_set_workload(layout, workload, point);
-        if (!hone_precompile_selects(request, point, layout->parameter_count, layout->count))
+        if (!hone_precompile_selects(request, point, layout->parameter_count, layout->count) ||
+            (siblings > 1 && !hone_conditions_hold(queue->problem, point)))
             continue;
         struct hone_arena arena = {0};
         struct hone_source source;

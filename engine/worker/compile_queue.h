@@ -71,6 +71,7 @@ struct hone_compile_queue *hone_compile_queue_create(const struct hone_precompil
 void hone_compile_queue_destroy(struct hone_compile_queue *queue);
 
 /* Adds a point with its sources for all Runtime values, if the first that can be launched falls to this rank.
+ * A configuration is added for all siblings that allow it, and any other role for its own variant.
  * `*can_launch` says on every rank whether there is one. It changes the point's Runtime values. */
 bool hone_compile_queue_offer(struct hone_compile_queue *queue, enum hone_compile_role role, hone_choice *point,
                               bool *can_launch, struct hone_error *error);

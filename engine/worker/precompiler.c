@@ -15,7 +15,8 @@ struct precompiler {
     const struct hone_compile_tally *tally;
     struct hone_compile_queue *queue;
     uint64_t cache_bytes;
-    struct hone_keyset groups; /* of points with one expected output */
+    struct hone_keyset groups;  /* of points with one expected output */
+    struct hone_keyset offered; /* configurations with their compile-time axes, if siblings share them */
     uint64_t walked;
     double planned;
 };
@@ -56,6 +57,14 @@ static bool offer_references(struct precompiler *self, const struct hone_space *
     return true;
 }
 
+static bool offer_once(struct precompiler *self, hone_choice *point, struct hone_error *error)
+{
+    bool is_new = true;
+    if (hone_layout_sibling_count(&self->problem->layout) > 1)
+        hone_keyset_add(&self->offered, point, &is_new);
+    return !is_new || hone_compile_queue_offer(self->queue, HONE_ROLE_CONFIGURATION, point, &(bool){false}, error);
+}
+
 static bool walk(struct precompiler *self, const struct hone_space *whole, const struct hone_space *part,
                  uint32_t variant, struct hone_error *error)
 {
@@ -71,8 +80,7 @@ static bool walk(struct precompiler *self, const struct hone_space *whole, const
         memcpy(point, defaults, layout->count * sizeof *point);
         hone_space_at(part, number, point);
         if (hone_precompile_selects(self->request, point, 0, layout->parameter_count) &&
-            !(offer_references(self, whole, defaults, point, error) &&
-              hone_compile_queue_offer(self->queue, HONE_ROLE_CONFIGURATION, point, &(bool){false}, error)))
+            !(offer_references(self, whole, defaults, point, error) && offer_once(self, point, error)))
             return false;
     }
     return true;
@@ -125,12 +133,18 @@ static bool walk_variants(struct precompiler *self, struct hone_error *error)
 bool hone_precompile(const struct hone_precompile_request *request, struct hone_compile_tally *tally,
                      struct hone_error *error)
 {
-    struct precompiler self = {request, request->problem, tally, hone_compile_queue_create(request, tally, error),
-                               .groups.key_bytes = request->problem->layout.count * sizeof(hone_choice)};
+    struct precompiler self = {request,
+                               request->problem,
+                               tally,
+                               hone_compile_queue_create(request, tally, error),
+                               .groups.key_bytes = request->problem->layout.count * sizeof(hone_choice),
+                               .offered.key_bytes =
+                                   hone_first_runtime_axis(&request->problem->layout) * sizeof(hone_choice)};
     bool done = self.queue && hone_cache_size(&self.cache_bytes, error) && walk_variants(&self, error);
     while (done && hone_compile_queue_length(self.queue))
         done = tick(&self, HONE_TICK_S, error);
     hone_keyset_clear(&self.groups);
+    hone_keyset_clear(&self.offered);
     hone_compile_queue_destroy(self.queue);
     return done;
 }

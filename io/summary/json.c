@@ -1,5 +1,6 @@
 #include "io/json.h"
 #include "io/summary/analysis.h"
+#include "io/summary/covers.h"
 #include "io/summary/summary.h"
 
 static json_t *run_line_json(const struct hone_analysis *analysis, const struct hone_row *row)
@@ -222,6 +223,8 @@ json_t *hone_analysis_json(const struct hone_analysis *analysis)
     json_object_set_new(json, "objectives", objectives_json(sweep));
     json_object_set_new(json, "best", best);
     json_object_set_new(json, "front", fronts_json(analysis));
+    if (hone_layout_sibling_count(&sweep->layout) > 1)
+        json_object_set_new(json, "covers", hone_covers_json(sweep));
     json_object_set_new(json, "failures", failures);
     json_object_set_new(json, "time", time_use_json(&analysis->time_use));
     return json;

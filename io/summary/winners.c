@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "core/problem/device_model.h"
+#include "io/summary/covers.h"
 #include "io/summary/label.h"
 #include "io/summary/terminal.h"
 
@@ -475,5 +476,6 @@ void hone_winners_text(const struct hone_analysis *analysis, struct hone_bytes *
     else
         for (size_t i = 0; i < analysis->search_count; i += variant_count)
             write_table(&writer, &analysis->searches[i], variant_count);
+    hone_covers_text(sweep, text);
     hone_bytes_free(&writer.scratch);
 }

@@ -141,6 +141,19 @@ static const char *failed_path(const struct hone_source *source, const struct ho
     return binary->next && !binary->next->compiled ? failed_path(source->next, binary->next) : source->path;
 }
 
+/* Whether it is the binary of an earlier subject, at another value of the Select axes. */
+static bool repeats_sibling(const struct check *check, size_t index)
+{
+    const struct hone_layout *layout = &check->problem->layout;
+    const struct subject *subject = &check->subjects[index];
+    size_t bytes = hone_first_runtime_axis(layout) * sizeof(hone_choice);
+    for (const struct subject *other = check->subjects; other < subject; other++)
+        if (other->program == subject->program && memcmp(other->point, subject->point, bytes) == 0 &&
+            hone_layout_variant(layout, other->point) != hone_layout_variant(layout, subject->point))
+            return true;
+    return false;
+}
+
 static bool report(const struct check *check, struct hone_error *error)
 {
     const char *path = check->problem->path;
@@ -164,8 +177,9 @@ static bool report(const struct check *check, struct hone_error *error)
     hone_bytes_printf(&text, "%s: %s%.0f valid configuration%s\n", path, check->qualifier, check->valid,
                       check->valid == 1 ? "" : "s");
     for (size_t i = 0; i < check->count; i++)
-        hone_bytes_printf(&text, "compiled %s for %s\n", check->subjects[i].title,
-                          check->compilations[i].backend == check->backend ? check->target.arch : "the host");
+        if (!repeats_sibling(check, i))
+            hone_bytes_printf(&text, "compiled %s for %s\n", check->subjects[i].title,
+                              check->compilations[i].backend == check->backend ? check->target.arch : "the host");
     for (size_t i = 0; i < check->count; i++) {
         const char *compiler = check->compilations[i].binary.compiler;
         if (*compiler && !strstr(text.data, compiler))

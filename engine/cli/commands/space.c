@@ -14,7 +14,7 @@ struct survey {
 
 struct space_report {
     const struct hone_problem *problem;
-    uint32_t axes_end; /* of the compile-time axes */
+    uint32_t axes_end; /* of the axes of a variant */
     struct survey *surveys;
     uint32_t count;
     bool variants_differ;
@@ -123,7 +123,8 @@ static void print_report(struct space_report *report, struct hone_bytes *text)
             hone_layout_format(&problem->layout, report->surveys[v].point, problem->layout.parameter_count,
                                report->axes_end, text);
         } else if (report->count > 1) {
-            hone_bytes_printf(text, ", for each of %u compile-time workloads", report->count);
+            hone_bytes_printf(text, ", for each of %u %sworkloads", report->count,
+                              hone_layout_sibling_count(&problem->layout) > 1 ? "" : "compile-time ");
         }
         hone_bytes_puts(text, ": ");
         print_survey(report, &report->surveys[v], text);
