@@ -65,6 +65,17 @@ static void refuse_compiler(struct hone_coordinator *coordinator, uint32_t rank,
                               device->model, model->device.compiler, device->compiler);
 }
 
+/* In proposals. A rank looks through all that it holds for each result, so it holds fewer if many siblings share each.
+ */
+static uint32_t usable_depth(const struct hone_coordinator *coordinator, const struct rank *rank, uint32_t wanted)
+{
+    enum {
+        MOST_SHARED_TRIALS = 4096
+    };
+    uint32_t depth = HONE_MAX(wanted, rank->parallel), sharing = coordinator->sharing_count;
+    return sharing > 1 ? HONE_MIN(depth, HONE_MAX(MOST_SHARED_TRIALS / sharing, 2)) : depth;
+}
+
 void hone_ranks_join(struct hone_coordinator *coordinator, uint32_t number, const struct hone_ready *ready)
 {
     struct rank *rank = &coordinator->ranks[number];
@@ -81,7 +92,7 @@ void hone_ranks_join(struct hone_coordinator *coordinator, uint32_t number, cons
     rank->has_device = true;
     rank->parallel = HONE_MAX(ready->parallel, 1);
     rank->first = HONE_MAX(ready->first, 1);
-    rank->depth = HONE_MAX(ready->depth, rank->parallel);
+    rank->depth = usable_depth(coordinator, rank, ready->depth);
     rank->device = XXH3_64bits(ready->device.uuid, strlen(ready->device.uuid)) | 1;
     hone_keyset_add(&coordinator->devices, &rank->device, NULL);
     coordinator->counts.compilers += ready->compilers;
@@ -103,7 +114,7 @@ void hone_ranks_take_pace(struct hone_coordinator *coordinator, uint32_t number,
         return;
     struct model *model = &coordinator->models[rank->model];
     model->depth -= rank->depth;
-    rank->depth = HONE_MAX(pace->depth, rank->parallel);
+    rank->depth = usable_depth(coordinator, rank, pace->depth);
     model->depth += rank->depth;
     model->alone_s = pace->alone_s > 0 ? pace->alone_s : model->alone_s;
     hone_leases_note_room(coordinator, number);

@@ -125,11 +125,12 @@ static struct hone_runner_request *next_measure(struct hone_task_queue *queue)
     struct hone_queued_task *oldest = NULL, *alike = NULL;
     for (size_t i = 0; i < queue->measures.count && !alike; i++) {
         struct hone_queued_task *task = queue->measures.tasks[i];
-        if (!hone_task_can_run(queue, task) || (task->was_cut_short && i > 0) || awaits_equal(&queue->measures, task))
+        bool is_alike = task->workload == queue->last_workload && task->reference == queue->last_reference;
+        if ((oldest && !is_alike) || !hone_task_can_run(queue, task) || (task->was_cut_short && i > 0) ||
+            awaits_equal(&queue->measures, task))
             continue;
         oldest = oldest ? oldest : task;
-        if (task->workload == queue->last_workload && task->reference == queue->last_reference)
-            alike = task;
+        alike = is_alike ? task : NULL;
     }
     if (!oldest)
         return NULL;

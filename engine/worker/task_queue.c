@@ -335,6 +335,7 @@ static void answer_or_doubt(struct hone_task_queue *queue, struct hone_task_list
     task->build = NULL;
     task->identity = (struct hone_digest){0};
     task->is_doubted = true;
+    task->is_reviewed = false;
 }
 
 /* Gives a MEASURE task that can only do what an earlier one did that one's outcome, and returns whether it did. */
@@ -389,12 +390,17 @@ static void review_tasks(struct hone_task_queue *queue, struct hone_task_list *l
 {
     for (size_t i = 0; i < list->count && !queue->gave_up;) {
         struct hone_queued_task *task = list->tasks[i];
+        if (task->is_reviewed) {
+            i++;
+            continue;
+        }
         bool is_bulk = list == &queue->measures && !task->is_doubted;
         want_task(queue, &queue->setup->problem->program, task, is_bulk ? HONE_URGENCY_BULK : urgency);
         if (answer_if_unrunnable(queue, list, task) || settle_if_known(queue, list, task))
             continue;
         if (needs_reference(queue))
             want_reference(queue, task);
+        task->is_reviewed = list == &queue->measures && hone_task_can_run(queue, task);
         i++;
     }
 }
@@ -464,8 +470,11 @@ static void admit_voter(struct hone_task_list *vote, struct hone_queued_task *ta
 static void remember(struct hone_task_queue *queue, const struct hone_task_list *list,
                      const struct hone_queued_task *task, const struct hone_answer *outcome)
 {
-    if (list == &queue->measures)
-        hone_known_outcomes_add(&queue->known, task->identity, outcome);
+    if (list != &queue->measures)
+        return;
+    hone_known_outcomes_add(&queue->known, task->identity, outcome);
+    for (size_t i = 0; i < list->count; i++)
+        list->tasks[i]->is_reviewed &= !hone_digest_equal(list->tasks[i]->identity, task->identity);
 }
 
 static void conclude_task(struct hone_task_queue *queue, struct hone_task_list *list, struct hone_queued_task *task,

@@ -28,6 +28,7 @@ struct hone_queued_task {
     double voter_ms;                  /* VOTE: its time in the voter check */
     struct hone_digest identity;      /* MEASURE and PLAYOFF: once it has a binary */
     bool in_request, dropped;
+    bool is_reviewed;   /* MEASURE: it can run, and a review has nothing to add until equal code has an outcome */
     bool was_cut_short; /* it has had a short try, and ran out of time */
     bool is_doubted;    /* MEASURE: it has failed with a batch's binary, and gets one of its own */
     bool apart;         /* PLAYOFF: it is measured alone */
