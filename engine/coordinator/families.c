@@ -132,6 +132,8 @@ static bool exchange(struct hone_coordinator *coordinator, struct search *first,
     struct survey survey = make_survey(coordinator, first);
     uint64_t count = 0;
     for (uint32_t s = 0; s < coordinator->sibling_count; s++) {
+        if (first[s].awaits_start)
+            continue;
         uint64_t most = is_timed ? HONE_MIN(1 + first[s].standings.complete_count / RESERVE_DIVISOR, MOST_TIMED)
                                  : (first[s].reserve + 1) / 2;
         struct candidates candidates = nominate(coordinator, first, &survey, s);

@@ -217,6 +217,14 @@ void hone_search_add_baseline(struct hone_coordinator *coordinator, struct searc
         hone_search_try(coordinator, search, bases[HONE_SPEEDUP_BASE_BASELINE]);
 }
 
+static void add_bases(struct hone_coordinator *coordinator, struct search *search)
+{
+    hone_search_try(coordinator, search, hone_sweep_defaults(coordinator->setup.sweep, search->standings.variant));
+    hone_search_add_baseline(coordinator, search);
+}
+
+/* A sibling that learns by itself starts when it is first asked. So the votes of a thousand do not all go before the
+ * first result, and a workload's buffers last from its vote to its search. */
 void hone_search_open(struct hone_coordinator *coordinator, struct search *search)
 {
     search->phase = SEARCH_OPEN;
@@ -229,8 +237,10 @@ void hone_search_open(struct hone_coordinator *coordinator, struct search *searc
             queue_missing_cases(coordinator, search, trial);
         }
     }
-    hone_search_try(coordinator, search, hone_sweep_defaults(coordinator->setup.sweep, search->standings.variant));
-    hone_search_add_baseline(coordinator, search);
+    search->awaits_start =
+        coordinator->sibling_count > coordinator->sharing_count && !search->standings.configurations.count;
+    if (!search->awaits_start)
+        add_bases(coordinator, search);
     /* With several cases a cost may have to wait for the base, and meanwhile the trial must not be proposed. */
     for (size_t i = 0; !hone_standings_choose_base(&search->standings, true) && i < search->to_tell.count; i++)
         claim(coordinator, search,
@@ -332,6 +342,12 @@ void hone_model_ask_ahead(struct hone_coordinator *coordinator, struct model *mo
     uint64_t total = pending_proposals(coordinator, model);
     for (struct search *search = model->searches;
          total < wanted && (search = next_to_ask(coordinator, model, search));) {
+        if (search->awaits_start) {
+            search->awaits_start = false;
+            add_bases(coordinator, search);
+            total += pending(search);
+            continue;
+        }
         uint64_t count = HONE_MIN(HONE_MIN(wanted - total, batch), hone_search_room(coordinator, search));
         search->asked += count;
         total += count;

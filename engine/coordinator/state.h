@@ -90,6 +90,7 @@ struct search {
     size_t failed_code_count, failed_code_capacity;
 
     /* With siblings (families.c). The first of a family keeps the last two for all. */
+    bool awaits_start;                         /* it is open, but has not even tried the defaults */
     uint64_t reserve;                          /* of its budget, for exchanges */
     struct hone_scored seats[HONE_MOST_SEATS]; /* trials that its playoff takes for the sake of the cover */
     size_t seat_count;
