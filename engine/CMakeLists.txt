@@ -6,6 +6,7 @@ target_link_libraries(hone_engine PUBLIC hone_backends hone_io hone_core)
 hone_embed(hone_engine hone_builtins_finding_text measure/kernels/finding.h)
 hone_embed(hone_engine hone_builtins_dialect_text measure/kernels/dialect.inc)
 hone_embed(hone_engine hone_builtins_untyped_text measure/kernels/untyped.inc)
+hone_embed(hone_engine hone_builtins_convert_text measure/kernels/convert.inc)
 hone_embed(hone_engine hone_builtins_typed_text measure/kernels/typed.inc)
 
 # What only the program `hone` has.

@@ -112,7 +112,7 @@ static bool fit_launch(const struct hone_problem *problem, const hone_choice *po
     return true;
 }
 
-bool hone_bindings_fit(const struct hone_problem *problem, const struct hone_plan *plan, const hone_choice *point,
+bool hone_bindings_fit(const struct hone_problem *problem, const struct hone_plan *plan,
                        const struct hone_binary *binary, struct hone_error *error)
 {
     struct hone_arena arena = {0};
@@ -124,7 +124,7 @@ bool hone_bindings_fit(const struct hone_problem *problem, const struct hone_pla
                 hone_signatures_find(&binary->signatures, hone_binary_name(binary, own), &arena);
             for (uint32_t l = 0; signature && fit && l < plan->launch_count; l++)
                 if (plan->launches[l].kernel == k)
-                    fit = fit_launch(problem, point, &plan->launches[l], plan->kernels[k], signature, error);
+                    fit = fit_launch(problem, plan->point, &plan->launches[l], plan->kernels[k], signature, error);
         }
     hone_arena_clear(&arena);
     return fit;

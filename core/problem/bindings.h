@@ -10,9 +10,9 @@
 enum hone_operand_kind hone_binding_kind(const struct hone_problem *problem, const struct hone_binding *binding,
                                          const hone_choice *point);
 
-/* Fails with HONE_FAULT_INPUT if a launch of the point's plan differs from its kernel's signature in the number of
+/* Fails with HONE_FAULT_INPUT if a launch of the plan differs from its kernel's signature in the number of
  * arguments, or in the size or kind of one. What the binary does not tell is taken to fit. */
-bool hone_bindings_fit(const struct hone_problem *problem, const struct hone_plan *plan, const hone_choice *point,
+bool hone_bindings_fit(const struct hone_problem *problem, const struct hone_plan *plan,
                        const struct hone_binary *binary, struct hone_error *error);
 
 #endif

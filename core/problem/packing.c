@@ -60,8 +60,13 @@ static bool pack_leaf(struct packing *packing, uint32_t a, uint64_t at)
     part->offset = argument->is_in_place ? packing->row * part->bytes : 0;
     if (argument->memory != HONE_MEMORY_SCALAR)
         return argument->memory != HONE_MEMORY_VIEW || aim_view(packer, part);
-    return hone_scalar_argument(argument, hone_scalar_type(packer->problem, argument, packer->point), packer->slots,
-                                packing->row, packing->value + at, packer->error);
+    if (hone_scalar_argument(argument, hone_scalar_type(packer->problem, argument, packer->point), packer->slots,
+                             packing->row, packing->value + at, packer->error))
+        return true;
+    /* A value that is too large for one precision rules out only that. The reference's plan reports any other fault. */
+    if (packer->extents[a].rounding != HONE_UNROUNDED)
+        packer->error->fault = HONE_FAULT_REFUSED;
+    return false;
 }
 
 static bool pack_passed(struct packing *packing, uint32_t a, uint64_t at);

@@ -11,6 +11,7 @@ struct hone_extent {
     uint64_t elements;
     uint64_t checked_elements; /* Check's Count, or else all */
     uint32_t holder; /* the argument whose buffer goes by this name at the end: a Swap follows every repetition */
+    enum hone_type_kind rounding; /* as hone_argument_rounding */
 };
 
 /* A scalar, a pointer or a tensor map among packed bytes. */

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "core/problem/conditions.h"
+#include "core/problem/precision.h"
 #include "core/problem/spell.h"
 #include "core/problem/step.h"
 
@@ -37,6 +38,7 @@ static bool measure_argument(struct planner *planner, uint32_t a)
     const struct hone_argument *argument = &planner->problem->arguments[a];
     struct hone_extent *extent = &planner->extents[a];
     extent->holder = a;
+    extent->rounding = hone_argument_rounding(planner->problem, argument, planner->point);
     if (!hone_argument_elements(argument, planner->slots, &extent->elements, planner->error))
         return false;
     int64_t count = (int64_t)extent->elements;
@@ -236,6 +238,7 @@ bool hone_plan_create(const struct hone_problem *problem, const struct hone_prog
                       struct hone_error *error)
 {
     struct hone_error failure = {0};
+    point = hone_program_point(problem, program, point, arena);
     struct planner planner = {
         .problem = problem,
         .program = program,
@@ -252,6 +255,7 @@ bool hone_plan_create(const struct hone_problem *problem, const struct hone_prog
     bool planned = plan_program(&planner);
     if (planned) {
         *plan = (struct hone_plan){
+            .point = point,
             .launches = hone_arena_duplicate(arena, planner.launches, planner.launch_count, sizeof *planner.launches),
             .launch_count = (uint32_t)planner.launch_count,
             .kernels = hone_arena_duplicate(arena, planner.kernels, planner.kernel_count, sizeof *planner.kernels),

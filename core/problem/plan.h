@@ -38,6 +38,7 @@ static inline bool hone_plan_file_has(const struct hone_plan_file *file, const s
  * axis launches is listed all the same, so that those points share a binary. Local arguments are bound in OpenCL; in
  * CUDA and HIP they add to the dynamic shared memory. */
 struct hone_plan {
+    const hone_choice *point; /* as hone_program_point gives it */
     const struct hone_launch *launches;
     uint32_t launch_count;
     const char *const *kernels; /* file by file, each once, with parameters replaced */

@@ -19,10 +19,10 @@ const char *hone_plan_prologue(const struct hone_layout *layout, const hone_choi
 {
     struct hone_bytes text = {0};
     bool needed = false;
-    for (uint32_t d = layout->parameter_count; d < layout->count; d++) {
+    for (uint32_t d = 0; d < layout->count; d++) {
         const struct hone_dimension *axis = &layout->dimensions[d];
-        needed |= axis->kind == HONE_DIMENSION_TYPE || axis->kind == HONE_DIMENSION_OPERATION;
-        if (axis->kind == HONE_DIMENSION_TYPE && axis->types[point[d]].kind != HONE_TYPE_OTHER &&
+        needed |= axis->types || axis->kind == HONE_DIMENSION_OPERATION;
+        if (axis->types && axis->types[point[d]].kind != HONE_TYPE_OTHER &&
             !(axis->spellings && axis->spellings[point[d]]))
             hone_bytes_printf(&text, "#define HONE_NEEDS_%s\n", hone_type_name(axis->types[point[d]]));
     }
@@ -158,6 +158,7 @@ bool hone_plan_source_withholding(const struct hone_problem *problem, const stru
     struct hone_plan plan;
     if (!hone_plan_create(problem, program, point, device, arena, &plan, error))
         return false;
+    point = plan.point;
     for (const struct hone_plan_file *file = plan.files; file < plan.files + plan.file_count; file++) {
         const struct hone_program *link = file->program;
         struct hone_bytes macros = {0};

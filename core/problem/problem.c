@@ -129,13 +129,31 @@ struct size_search {
     struct hone_error *error;
 };
 
-static void try_size(struct size_search *search)
+static void try_slots(struct size_search *search, const struct hone_value *slots)
 {
     uint64_t elements = 0;
-    if (hone_argument_elements(search->argument, search->slots, &elements, search->error)) {
+    if (hone_argument_elements(search->argument, slots, &elements, search->error)) {
         search->largest = HONE_MAX(search->largest, elements);
         search->found = true;
     }
+}
+
+/* The reference may be any configuration, with other types. */
+static void try_size(struct size_search *search)
+{
+    const struct hone_problem *problem = search->problem;
+    struct hone_value *widened = NULL;
+    try_slots(search, search->slots);
+    for (uint32_t u = 0; u < search->used_count; u++) {
+        const struct hone_dimension *parameter = &problem->layout.dimensions[search->used[u]];
+        if (!hone_is_type_parameter(parameter))
+            continue;
+        widened = widened ? widened : hone_duplicate(search->slots, problem->slot_count, sizeof *widened);
+        widened[search->used[u]] = parameter->values[parameter->reference];
+    }
+    if (widened)
+        try_slots(search, widened);
+    free(widened);
 }
 
 static void try_combinations(struct size_search *search, uint32_t depth)

@@ -38,7 +38,8 @@ enum hone_reduce {
 struct hone_check {
     bool enabled; /* false for inputs, scalars and scratch space */
     double relative, absolute;
-    double total_absolute; /* T1's AbsoluteDifference: a bound on the sum of all differences */
+    double total_absolute;     /* T1's AbsoluteDifference: a bound on the sum of all differences */
+    double max_relative_error; /* a bound on the column relative_error */
     uint64_t max_mismatches;
     const struct hone_expr *count; /* NULL for all elements */
     enum hone_reduce reduce;
@@ -78,10 +79,11 @@ enum hone_access {
 
 /* The fields of a struct are arguments too, and follow it in the problem's list. */
 struct hone_argument {
-    const char *name;                       /* "argument 3" if the file gives none */
-    const char *place;                      /* for messages: "gemm.json: KernelSpecification.Arguments[2]" */
-    struct hone_type type;                  /* no lanes for a struct, and for a view that has its vector's type */
-    const struct hone_dimension *type_axis; /* if not NULL, the type is this axis's value: see hone_argument_type */
+    const char *name;      /* "argument 3" if the file gives none */
+    const char *place;     /* for messages: "gemm.json: KernelSpecification.Arguments[2]" */
+    struct hone_type type; /* no lanes for a struct, and for a view that has its vector's type */
+    const struct hone_dimension
+        *type_axis; /* if not NULL, an axis or parameter gives the type: see hone_argument_type */
     enum hone_memory memory;
     bool fills_symbol; /* a vector that also fills the symbol of its name, if there is one */
     enum hone_access access;
@@ -147,6 +149,7 @@ struct hone_program {
     enum hone_language language;
     enum hone_compiler_kind compiler;
     bool has_launchers; /* as in hone_source */
+    bool is_reference;  /* it is the ReferenceKernel */
     const char *path;
     const char *text; /* after a #line, with its #include lines rewritten to the names in `headers` */
     const struct hone_header *headers;
@@ -229,6 +232,7 @@ struct hone_problem {
     const struct hone_program *reference_kernel; /* NULL without a ReferenceKernel */
     const hone_choice *baseline;                 /* a configuration; NULL without a Baseline */
     enum hone_reference_kind reference_kind;
+    bool is_own_reference;    /* it tunes types and names no reference, so a copy of `program` is the ReferenceKernel */
     bool is_captured;         /* it has CapturedOutputs, which its reference kernel or baseline must give */
     const bool *is_macro;     /* for each dimension */
     const bool *seems_unused; /* for each parameter: it is a macro that neither the kernel nor its headers name */

@@ -97,7 +97,7 @@ void hone_spell_choice(const struct hone_dimension *dimension, hone_choice choic
         dimension->kind == HONE_DIMENSION_OPERATION ? hone_operation_parse(value.string) : HONE_OPERATION_OTHER;
     if (dimension->spellings && dimension->spellings[choice])
         hone_bytes_puts(text, dimension->spellings[choice]);
-    else if (dimension->kind == HONE_DIMENSION_TYPE)
+    else if (dimension->types)
         spell_type(value.string, dimension->types[choice], language, text);
     else if (operation != HONE_OPERATION_OTHER)
         hone_bytes_printf(text, "hone_%s", hone_operation_names[operation]);

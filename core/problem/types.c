@@ -229,3 +229,12 @@ struct hone_value hone_scalar_load(enum hone_type_kind kind, const void *scalar)
         return ~bits <= INT64_MAX ? hone_int((int64_t)bits) : hone_float(-(double)-bits);
     return bits <= INT64_MAX ? hone_int((int64_t)bits) : hone_float((double)bits);
 }
+
+void hone_scalars_round(enum hone_type_kind kind, enum hone_type_kind rounding, void *scalars, uint64_t count)
+{
+    for (uint64_t i = 0; rounding != HONE_UNROUNDED && i < count; i++) {
+        char *scalar = (char *)scalars + i * hone_type_traits[kind].bytes, rounded[sizeof(double)];
+        store_float(rounding, load_float(kind, scalar), rounded);
+        store_float(kind, load_float(rounding, rounded), scalar);
+    }
+}

@@ -26,6 +26,9 @@ enum hone_type_kind {
     HONE_TYPE_KIND_COUNT,
 };
 
+/* Where a float kind says what values are rounded to, this says that they are not. */
+#define HONE_UNROUNDED ((enum hone_type_kind)0)
+
 struct hone_type_traits {
     const char *name;  /* "int32", "float32" */
     const char *alias; /* another name that problem files use, such as "float"; may be NULL */
@@ -102,6 +105,9 @@ bool hone_scalar_store(enum hone_type_kind kind, struct hone_value number, void 
 
 /* Reads one scalar. An integer that int64_t cannot hold comes back as a float. */
 struct hone_value hone_scalar_load(enum hone_type_kind kind, const void *scalar);
+
+/* Rounds `count` floats of a kind, in place, to numbers of the kind `rounding`, unless that is HONE_UNROUNDED. */
+void hone_scalars_round(enum hone_type_kind kind, enum hone_type_kind rounding, void *scalars, uint64_t count);
 
 enum hone_operation_kind {
     HONE_OPERATION_PLUS,

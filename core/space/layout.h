@@ -31,8 +31,11 @@ struct hone_dimension {
     hone_choice preferred;         /* the problem's Default, or else the first value */
     const double *weights;         /* Runtime: one for each current value; NULL if all are equal */
     const char *const *spellings;  /* the user's source text for each value; the array or an entry may be NULL */
-    const uint32_t *type_bytes;    /* Type: the size of each value */
-    const struct hone_type *types; /* Type, in a problem only: what each value is (core/problem/types.h) */
+    const uint32_t *type_bytes;    /* of a Type axis or a type parameter: the size of each value */
+    const struct hone_type *types; /* likewise, in a problem only: what each value is (core/problem/types.h) */
+    /* A type parameter, in a problem only: the reference's choice. If it is `count`, then `values`, `types` and
+     * `spellings` have one more entry. */
+    hone_choice reference;
     bool changes_output;           /* each value has its own expected output */
     bool selects;                  /* Runtime: each value has its own search and winner */
     const char *const *part_names; /* in a problem only: one for each integer of a shape, then NULL; may be NULL */
@@ -63,6 +66,12 @@ struct hone_layout {
     const struct hone_dimension *dimensions;
     uint32_t count, parameter_count;
 };
+
+/* Whether it is a parameter whose values are float types: core/problem/precision.h. */
+static inline bool hone_is_type_parameter(const struct hone_dimension *dimension)
+{
+    return dimension->kind == HONE_DIMENSION_PARAMETER && dimension->type_bytes && dimension->type_bytes[0];
+}
 
 /* Workloads are numbered with the last axis changing fastest. A *variant* is one combination of the compile-time
  * and Select axes, which has its own search and winner; a *case* is one combination of the other Runtime axes. So

@@ -40,7 +40,8 @@ bool hone_status_parse(const char *name, enum hone_status *status);
     X(finished_s, REAL, "time into the sweep, over all its runs, at which it arrived")              \
     X(input_sets, COUNT, "sets of inputs on which its output was checked")                          \
     X(wrong_signature, REAL, "differs by less than 0.01 between equal wrong outputs of a workload") \
-    X(dependency_set, COUNT, "equal for results whose binaries had the same dependencies")
+    X(dependency_set, COUNT, "equal for results whose binaries had the same dependencies")          \
+    X(relative_error, REAL, "largest difference from the reference, over its value plus a typical one")
 
 typedef double hone_column_REAL;
 typedef uint64_t hone_column_COUNT;

@@ -1,6 +1,7 @@
 /* Which workloads and expected outputs stay on the device. */
 #include <inttypes.h>
 
+#include "core/problem/precision.h"
 #include "engine/measure/data/copies.h"
 #include "engine/measure/data/inputs.h"
 #include "engine/measure/state.h"
@@ -26,8 +27,10 @@ struct hone_buffers *hone_measurer_find_buffers(const struct hone_measurer *meas
 
 struct hone_expected *hone_measurer_find_expected(const struct hone_buffers *buffers, const hone_choice *point)
 {
+    const struct hone_layout *layout = &buffers->problem->layout;
     struct hone_expected *expected = buffers->expected;
-    while (expected && !hone_layout_same_output(&buffers->problem->layout, expected->point, point))
+    while (expected && !(hone_layout_same_output(layout, expected->point, point) &&
+                         hone_same_types(layout, expected->point, point)))
         expected = expected->next;
     return expected;
 }

@@ -100,9 +100,13 @@ bool hone_builtins_download_content(struct hone_builtins *builtins, void *to, co
                                     struct hone_type type, uint64_t first, uint64_t count, struct hone_error *error)
 {
     uint64_t width = hone_scalar_bytes(type);
-    if (from->buffer && !from->nudge.span)
-        return hone_builtins_download(builtins, to, (struct hone_address){from->buffer, first * width}, count * width,
-                                      error);
+    if (from->buffer && !from->nudge.span) {
+        if (!hone_builtins_download(builtins, to, (struct hone_address){from->buffer, first * width}, count * width,
+                                    error))
+            return false;
+        hone_scalars_round(type.kind, from->rounding, to, count);
+        return true;
+    }
     struct hone_content rest = *from;
     rest.draw.seed += first * HONE_DRAW_STEP;
     struct hone_series made = {{hone_builtins_allocate(builtins, count * width, error), 0}, type, count};
@@ -199,8 +203,29 @@ static bool launch_nudge(struct hone_builtins *builtins, struct hone_series data
     struct call call = {builtins->untyped[HONE_BUILTIN_NUDGE], data.count, .buffers = {data.address},
                         NUMBERS(data.count, hone_scalar_bytes(data.type),
                                 hone_type_traits[data.type.kind].mantissa_bits, hone_mix(nudge->seed),
-                                (uint64_t)nudge->least, nudge->span, nudge->keeps_whole, nudge->rarity)};
+                                (uint64_t)nudge->least, nudge->span, nudge->keeps_whole, nudge->rarity,
+                                hone_nudge_shift(nudge, data.type.kind))};
     return launch(builtins, &call, error);
+}
+
+static bool launch_convert(struct hone_builtins *builtins, struct hone_series to, struct hone_series from,
+                           uint64_t rounding_form, struct hone_error *error)
+{
+    struct call call = {builtins->convert, to.count, .buffers = {to.address, from.address},
+                        NUMBERS(to.count, form_of(to.type.kind), form_of(from.type.kind), rounding_form)};
+    return !to.count || launch(builtins, &call, error);
+}
+
+bool hone_builtins_convert(struct hone_builtins *builtins, struct hone_series to, struct hone_series from,
+                           struct hone_error *error)
+{
+    return launch_convert(builtins, to, from, 0, error);
+}
+
+bool hone_builtins_round(struct hone_builtins *builtins, struct hone_series data, enum hone_type_kind rounding,
+                         struct hone_error *error)
+{
+    return rounding == HONE_UNROUNDED || launch_convert(builtins, data, data, form_of(rounding), error);
 }
 
 bool hone_builtins_write(struct hone_builtins *builtins, struct hone_series to, const struct hone_content *content,
@@ -217,7 +242,8 @@ bool hone_builtins_write(struct hone_builtins *builtins, struct hone_series to, 
         queued = launch_random(builtins, HONE_SPARE_SLOT, to, &content->draw, error);
     else
         queued = hone_builtins_fill(builtins, to.address, 0, bytes, content->pattern, error);
-    return queued && (!content->nudge.span || launch_nudge(builtins, to, &content->nudge, error));
+    return queued && hone_builtins_round(builtins, to, content->rounding, error) &&
+           (!content->nudge.span || launch_nudge(builtins, to, &content->nudge, error));
 }
 
 bool hone_builtins_save(struct hone_builtins *builtins, struct hone_buffer *to, struct hone_series from,

@@ -45,6 +45,7 @@ struct hone_builtins {
     struct hone_module *module;
     struct hone_kernel *untyped[HONE_BUILTIN_COUNT];
     struct hone_kernel *typed[HONE_TYPE_KIND_COUNT][HONE_TYPED_BUILTIN_COUNT];
+    struct hone_kernel *convert; /* only for a problem with type parameters */
     struct hone_buffer *report;
     struct hone_finding *findings; /* the report as it was last read */
     uint32_t slot_count;
@@ -72,14 +73,23 @@ struct hone_nudge {
     uint64_t span, seed;
     uint64_t keeps_whole; /* whole numbers stay too */
     uint64_t rarity;      /* only one float in 2 to this power moves; at most 32 */
+    uint64_t unit_bits;   /* the units are those of a float with this mantissa, if that is shorter; 0 for its own */
 };
 
-/* The values of an array: a buffer's, or else a draw's, or else a pattern; and then nudged. It has no padding, so that
- * memcmp compares two. */
+/* How many places a nudge's units lie above the last place of a float kind. */
+static inline uint32_t hone_nudge_shift(const struct hone_nudge *nudge, enum hone_type_kind kind)
+{
+    uint32_t own = hone_type_traits[kind].mantissa_bits;
+    return nudge->unit_bits && nudge->unit_bits < own ? own - (uint32_t)nudge->unit_bits : 0;
+}
+
+/* The values of an array: a buffer's, or else a draw's, or else a pattern; then rounded; and then nudged. It has no
+ * padding, so that memcmp compares two. */
 struct hone_content {
     struct hone_buffer *buffer;
     struct hone_draw draw;
     struct hone_pattern pattern;
+    uint64_t rounding; /* a narrower float kind, or HONE_UNROUNDED */
     struct hone_nudge nudge;
 };
 
@@ -191,6 +201,13 @@ bool hone_builtins_pad(struct hone_builtins *builtins, struct hone_series data, 
 bool hone_builtins_write(struct hone_builtins *builtins, struct hone_series to, const struct hone_content *content,
                          struct hone_error *error);
 
+/* Both round to the nearest even number, as hone_scalar_store does. The first turns floats into another kind. The
+ * second leaves them their kind, and does nothing to a NaN or for HONE_UNROUNDED. */
+bool hone_builtins_convert(struct hone_builtins *builtins, struct hone_series to, struct hone_series from,
+                           struct hone_error *error);
+bool hone_builtins_round(struct hone_builtins *builtins, struct hone_series data, enum hone_type_kind rounding,
+                         struct hone_error *error);
+
 /* Gives the start of a buffer what `from` holds. */
 bool hone_builtins_save(struct hone_builtins *builtins, struct hone_buffer *to, struct hone_series from,
                         struct hone_error *error);
@@ -200,13 +217,13 @@ bool hone_builtins_clear(struct hone_builtins *builtins, uint32_t first, uint32_
 bool hone_builtins_read(struct hone_builtins *builtins, struct hone_error *error);
 struct hone_found hone_builtins_found(const struct hone_builtins *builtins, uint32_t slot);
 
-/* Counts the scalars from number `first` on whose bits are not those of `content`, which is not nudged. For a draw,
- * `first` is 0 and the slot is not the spare one. */
+/* Counts the scalars from number `first` on whose bits are not those of `content`, which is neither rounded nor
+ * nudged. For a draw, `first` is 0 and the slot is not the spare one. */
 bool hone_builtins_differ(struct hone_builtins *builtins, uint32_t slot, struct hone_series data, uint64_t first,
                           const struct hone_content *content, struct hone_error *error);
 
 /* Counts the outliers in `slot`, with the largest and the total of the finite errors; and all scalars beyond their
- * bound in the next slot. */
+ * bound in the next slot, whose `largest` is 1 if an error is not finite. */
 bool hone_builtins_compare(struct hone_builtins *builtins, uint32_t slot, struct hone_series actual,
                            struct hone_buffer *expected, const struct hone_tolerance *tolerance,
                            struct hone_error *error);

@@ -1,8 +1,10 @@
 /* Puts the text of hone's own kernels together, with only the element types that a problem needs. */
 #include "engine/measure/builtins.h"
 
+#include "core/problem/precision.h"
+
 extern const char hone_builtins_finding_text[], hone_builtins_dialect_text[], hone_builtins_untyped_text[],
-    hone_builtins_typed_text[];
+    hone_builtins_convert_text[], hone_builtins_typed_text[];
 
 /* The macros of kernels/typed.inc. A kind with no entry is always compared bit for bit. */
 static const struct {
@@ -60,7 +62,7 @@ static bool is_needed(const struct hone_problem *problem, enum hone_type_kind ki
         for (hone_choice choice = 0; choice < (axis ? axis->count : 1); choice++) {
             if (axis)
                 point[axis - problem->layout.dimensions] = choice;
-            if (hone_argument_type(problem, argument, point).kind == kind)
+            if (hone_reference_type(problem, argument, point).kind == kind)
                 return true;
         }
     }
@@ -71,8 +73,8 @@ void hone_builtins_source(const struct hone_problem *problem, enum hone_language
                           struct hone_source *source)
 {
     static const char *const host_options[] = {"-O2", "-fno-strict-aliasing"};
-    const char **kernels =
-        hone_arena_alloc(arena, HONE_BUILTIN_COUNT + HONE_TYPED_BUILTIN_COUNT * HONE_TYPE_KIND_COUNT, sizeof *kernels);
+    const char **kernels = hone_arena_alloc(
+        arena, HONE_BUILTIN_COUNT + 1 + HONE_TYPED_BUILTIN_COUNT * HONE_TYPE_KIND_COUNT, sizeof *kernels);
     uint32_t count = 0;
 #define X(constant, name) kernels[count++] = name;
     HONE_UNTYPED_BUILTINS(X)
@@ -81,6 +83,10 @@ void hone_builtins_source(const struct hone_problem *problem, enum hone_language
     struct hone_bytes text = {0};
     hone_bytes_printf(&text, "%s%s%s", hone_builtins_finding_text, hone_builtins_dialect_text,
                       hone_builtins_untyped_text);
+    if (hone_tunes_types(&problem->layout)) {
+        hone_bytes_puts(&text, hone_builtins_convert_text);
+        kernels[count++] = "hone_convert";
+    }
     for (enum hone_type_kind kind = 0; kind < HONE_TYPE_KIND_COUNT; kind++) {
         if (!is_needed(problem, kind))
             continue;
@@ -124,6 +130,8 @@ bool hone_builtins_load(struct hone_builtins *builtins, const struct hone_proble
     uint32_t index = 0;
     for (enum hone_builtin builtin = 0; loaded && builtin < HONE_BUILTIN_COUNT; builtin++)
         loaded = (builtins->untyped[builtin] = find_kernel(builtins, binary, &index, error)) != NULL;
+    if (loaded && hone_tunes_types(&problem->layout))
+        loaded = (builtins->convert = find_kernel(builtins, binary, &index, error)) != NULL;
     for (enum hone_type_kind kind = 0; loaded && kind < HONE_TYPE_KIND_COUNT; kind++)
         for (int typed = 0; loaded && typed < HONE_TYPED_BUILTIN_COUNT && is_needed(problem, kind); typed++)
             loaded = (builtins->typed[kind][typed] = find_kernel(builtins, binary, &index, error)) != NULL;

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "core/problem/precision.h"
 #include "engine/measure/data/copies.h"
 #include "engine/measure/data/sort.h"
 #include "engine/measure/data/tolerance.h"
@@ -21,9 +22,6 @@ enum {
     RARITY = 5,
     TERMS_DIVISOR = 4,
 };
-
-/* A sum of more than the square of this many terms of both signs rounds by more than their nudges move it. */
-static const double covered_chain = 128;
 
 /* A reference in doubt gets nudges this much larger, and their effect is scaled back. So what differs from run to run
  * adds next to nothing to the bounds, and a race cannot excuse itself. The 16-bit types have no room for that. */
@@ -49,18 +47,20 @@ struct calibration {
     bool seeks_chaos; /* with larger nudges, which give no responses */
 };
 
-/* In a copy of a set's inputs, puts a nudge on each argument of that float kind which has values. Returns whether there
- * is any. */
+/* In a copy of a set's inputs, puts a nudge on each argument that has values and rounds as that float kind does.
+ * Returns whether there is any. */
 static bool nudge_inputs(const struct hone_expected *expected, enum hone_type_kind kind, struct hone_nudge nudge,
                          struct hone_content *inputs)
 {
     const struct hone_problem *problem = expected->buffers->problem;
     bool any = false;
+    nudge.unit_bits = hone_type_traits[kind].mantissa_bits;
     for (uint32_t a = 0; a < problem->argument_count; a++, nudge.seed++) {
         const struct hone_argument *argument = &problem->arguments[a];
-        bool is_zero = argument->memory != HONE_MEMORY_SCALAR &&
-                       memcmp(&expected->inputs[a], &(struct hone_content){0}, sizeof *inputs) == 0;
-        if (hone_argument_type(problem, argument, expected->point).kind == kind && !is_zero && !expected->poisoned[a]) {
+        bool is_zero =
+            argument->memory != HONE_MEMORY_SCALAR &&
+            memcmp(&expected->inputs[a], &(struct hone_content){.rounding = inputs[a].rounding}, sizeof *inputs) == 0;
+        if (hone_expected_kind(expected, a) == kind && !is_zero && !expected->poisoned[a]) {
             inputs[a].nudge = nudge;
             any = true;
         }
@@ -141,19 +141,20 @@ static bool may_sum_fp8_products(const struct hone_expected *expected, const str
     for (uint32_t a = 0; a < problem->argument_count; a++) {
         const struct hone_argument *argument = &problem->arguments[a];
         uint32_t holder = argument->memory == HONE_MEMORY_VIEW ? argument->viewed : a;
-        factors +=
-            hone_is_fp8(expected->buffers->arrays[holder].type.kind) && !problem->arguments[holder].fill.is_unstated;
+        factors += expected->buffers->arrays[holder].span_bytes && hone_is_fp8(hone_expected_kind(expected, holder)) &&
+                   !problem->arguments[holder].fill.is_unstated;
     }
-    return factors > 1 && is_float(values) && hone_scalar_bytes(values->series.type) >= sizeof(float);
+    return factors > 1 && is_float(values) && hone_type_traits[values->kind].bytes >= sizeof(float);
 }
 
 /* The type in which a kernel may compute an output from inputs of that kind. */
-static enum hone_type_kind computed_as(enum hone_type_kind kind, const struct hone_expected_values *values)
+static enum hone_type_kind computed_as(const struct hone_expected *expected, enum hone_type_kind kind,
+                                       const struct hone_expected_values *values)
 {
     if (!hone_is_fp8(kind))
         return kind;
-    bool is_short = values->sums_fp8_products || hone_scalar_bytes(values->series.type) < sizeof(float);
-    return is_short ? HONE_TYPE_HALF : HONE_TYPE_FLOAT32;
+    bool is_short = values->sums_fp8_products || hone_type_traits[values->kind].bytes < sizeof(float);
+    return hone_coarser_kind(is_short ? HONE_TYPE_HALF : HONE_TYPE_FLOAT32, expected->working_kind);
 }
 
 static struct hone_series moved_output(const struct calibration *calibration, uint32_t a)
@@ -168,14 +169,12 @@ static bool observe(struct calibration *calibration, uint32_t a, enum hone_type_
 {
     struct hone_builtins *builtins = calibration->builtins;
     struct hone_expected_values *values = &calibration->expected->values[a];
-    const struct hone_precision *input = &hone_precisions[kind],
-                                *precision = &hone_precisions[computed_as(kind, values)];
+    enum hone_type_kind computed = computed_as(calibration->expected, kind, values);
+    const struct hone_precision *input = &hone_precisions[kind], *precision = &hone_precisions[computed];
     struct hone_series moved = moved_output(calibration, a);
     if (!hone_builtins_pad(builtins, moved, 0, error))
         return false;
-    double gain = precision->gain;
-    if (precision->epsilon <= FLT_EPSILON)
-        gain *= fmax(hone_chain_length(calibration->expected, a) / covered_chain, 1);
+    double gain = precision->gain * hone_chain_gain(calibration->expected, a, computed);
     values->reach = fmax(values->reach, gain * precision->nudge * precision->epsilon);
     double scale = coarseness(calibration->expected, kind) * input->nudge * input->epsilon /
                    (precision->nudge * precision->epsilon);
@@ -227,9 +226,10 @@ static bool probe(struct calibration *calibration, enum hone_type_kind kind, uin
     bool is_coarse = hone_is_fp8(kind);
     struct hone_content *inputs =
         hone_arena_duplicate(&calibration->run.arena, expected->inputs, count, sizeof *inputs);
-    if (!nudge_inputs(
-            expected, kind,
-            (struct hone_nudge){-ulps, (uint64_t)(2 * ulps + 1), number * count, keeps_whole && !is_coarse, 0}, inputs))
+    if (!nudge_inputs(expected, kind,
+                      (struct hone_nudge){-ulps, (uint64_t)(2 * ulps + 1), number * count,
+                                          .keeps_whole = keeps_whole && !is_coarse},
+                      inputs))
         return true;
     bool was_upset = calibration->is_upset, done = hone_reference_evaluate(&calibration->run, inputs, error);
     for (uint32_t a = 0; done && hone_loaded_is_ok(&calibration->run.loaded) && a < count; a++)
@@ -301,9 +301,21 @@ static bool probe_all(struct calibration *calibration, enum hone_experiment expe
     return done;
 }
 
-/* For an output that is given, or that no float input moves, the size of its neighbours must stand in. */
-static bool fall_back(struct calibration *calibration, struct hone_expected_values *values, struct hone_error *error)
+/* Given values know nothing of the rounding of the inputs. */
+static double rounding_share(const struct hone_expected *expected)
 {
+    double share = 0;
+    for (uint32_t a = 0; a < expected->buffers->problem->argument_count; a++) {
+        const struct hone_precision *precision = &hone_precisions[expected->inputs[a].rounding];
+        share = fmax(share, fmax(precision->neighbourly, precision->epsilon));
+    }
+    return share;
+}
+
+/* For an output that is given, or that no float input moves, the size of its neighbours must stand in. */
+static bool fall_back(struct calibration *calibration, uint32_t a, struct hone_error *error)
+{
+    struct hone_expected_values *values = &calibration->expected->values[a];
     struct hone_found responses = {0};
     if (values->response && !hone_builtins_classify(calibration->builtins, response_of(values), &responses, error))
         return false;
@@ -313,7 +325,9 @@ static bool fall_back(struct calibration *calibration, struct hone_expected_valu
         return true;
     values->is_by_neighbours = true;
     values->sums_fp8_products = may_sum_fp8_products(calibration->expected, values);
-    values->reach = fmax(hone_precisions[values->series.type.kind].neighbourly, hone_fp8_sum_error(values));
+    values->reach = fmax(hone_precisions[values->kind].neighbourly, hone_fp8_sum_error(values));
+    if (!hone_reference_computes(calibration->expected, a))
+        values->reach = fmax(values->reach, rounding_share(calibration->expected));
     for (uint32_t lane = 0; values->sums && lane < values->series.type.lanes; lane++)
         values->sums[lane].response = values->reach * (double)values->sums[lane].norm;
     return values->sums || hone_builtins_neighbours(calibration->builtins, values->series, values->response,
@@ -328,7 +342,7 @@ static bool calibrate(struct calibration *calibration, struct hone_error *error)
                 (!calibration->is_upset || probe_all(calibration, HONE_EXPERIMENT_NUDGE_FRACTIONS, error));
     for (uint32_t a = 0; done && a < calibration->problem->argument_count; a++)
         if (is_float(&expected->values[a]) && hone_tolerance_uses_calibration(expected, a))
-            done = fall_back(calibration, &expected->values[a], error);
+            done = fall_back(calibration, a, error);
     return done && hone_copies_seal(expected->buffers, expected, error);
 }
 

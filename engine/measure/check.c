@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "core/base/clock.h"
+#include "engine/measure/accuracy.h"
 #include "engine/measure/calibration.h"
 #include "engine/measure/data/inputs.h"
 #include "engine/measure/data/tolerance.h"
@@ -95,16 +96,16 @@ static bool judge_outputs(struct hone_loaded_point *loaded, struct hone_grade *g
     bool is_disputable = true;
 
     for (uint32_t a = loaded->measurer->problem->argument_count; a--;) {
-        /* Errors on other inputs have another scale. */
-        if (loaded->expected->values[a].series.address.buffer && (!loaded->expected->timed || message->size))
-            result->max_error = fmax(result->max_error, grades[a].max_error);
         /* A value that the problem gives is beyond dispute, so missing it is no dissent from a vote. */
         is_disputable &= grades[a].passed || hone_needs_reference(&loaded->measurer->problem->arguments[a]);
         if (!grades[a].passed)
             result->wrong_signature = is_disputable ? grades[a].signature : NAN;
     }
-    return !message->size ||
-           (refuse_if_it_writes_more(loaded, grades, error) && reject(loaded, false, when, message->data, error));
+    bool differs = message->size > 0;
+    if (!hone_accuracy_record(loaded->expected, loaded->plan.extents, grades, result, message, error))
+        return false;
+    return !message->size || ((!differs || refuse_if_it_writes_more(loaded, grades, error)) &&
+                              reject(loaded, false, when, message->data, error));
 }
 
 bool hone_check_last_run(struct hone_loaded_point *loaded, const char *when, struct hone_error *error)
@@ -154,7 +155,7 @@ static void explain_second_set(struct hone_loaded_point *loaded, const struct ho
     for (uint32_t a = 0; second->is_widened && a < problem->argument_count; a++) {
         const struct hone_argument *argument = &problem->arguments[a];
         if (hone_range_is_chosen(argument) &&
-            memcmp(&second->inputs[a], &loaded->buffers->timed[a], sizeof *second->inputs) != 0)
+            memcmp(&second->inputs[a], &second->timed->inputs[a], sizeof *second->inputs) != 0)
             hone_bytes_printf(&cures, "%s%s %s", cures.size ? ", " : " (to narrow them, give ", argument->name,
                               argument->fill.is_unstated ? "FillValue 0" : "a FillRange");
     }

@@ -177,15 +177,18 @@ static bool put_arguments(const struct dump *dump, const struct hone_plan *plan,
             done = put_scalar_argument(dump, plan, point, a);
             continue;
         }
-        struct hone_series output = hone_buffers_series(buffers, extent->holder, extent->elements);
+        struct hone_series output = hone_buffers_output(buffers, extent->holder, extent->elements, extent->rounding);
         struct hone_content start = !expected               ? buffers->timed[a]
                                     : expected->poisoned[a] ? hone_poison(buffers, a)
                                                             : expected->inputs[a];
+        start.rounding = extent->rounding;
         bool is_output = array->is_writable && problem->arguments[a].memory == HONE_MEMORY_VECTOR;
         done = put_series(dump, "inputs", name, output, &start) &&
                (!ran || !is_output || put_series(dump, "outputs", name, output, NULL)) &&
                (!expected || !expected->values[a].series.address.buffer ||
-                put_series(dump, "expected", name, expected->values[a].series, NULL));
+                (put_series(dump, "expected", name, expected->values[a].series, NULL) &&
+                 (!expected->unrounded ||
+                  put_series(dump, "unrounded", name, expected->unrounded->values[a].series, NULL))));
     }
     return done;
 }

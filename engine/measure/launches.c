@@ -110,7 +110,8 @@ static bool find_symbols(struct hone_launches *launches, uint32_t f, const struc
             continue;
         const char *lowered = is_declared ? hone_binary_name(binary, index++) : NULL;
         uint64_t room = 0;
-        uint64_t bytes = launches->plan->extents[a].elements * hone_type_bytes(launches->buffers->arrays[a].type);
+        uint64_t bytes = launches->plan->extents[a].elements *
+                         hone_type_bytes(hone_argument_type(problem, argument, launches->plan->point));
         struct hone_buffer *buffer =
             handle->ops->symbol(handle->device, launches->modules[f], lowered ? lowered : argument->name, &room);
         if (is_declared && !buffer && launches->program == &problem->program)
@@ -156,7 +157,7 @@ bool hone_launches_open(struct hone_launches *launches, const struct hone_binary
     launches->kernels = hone_arena_alloc(arena, plan->kernel_count, sizeof(struct hone_kernel *));
     launches->symbols =
         hone_arena_alloc(arena, (size_t)plan->file_count * problem->argument_count, sizeof *launches->symbols);
-    if (!hone_bindings_fit(problem, plan, launches->operands.point, binary, error) ||
+    if (!hone_bindings_fit(problem, plan, binary, error) ||
         !hone_operands_bind(&launches->operands, NULL, arena, error))
         return false;
     for (uint32_t f = 0; f < plan->file_count; f++, binary = binary->next)

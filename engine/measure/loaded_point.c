@@ -94,9 +94,9 @@ static bool load(struct hone_loaded_point *loaded, struct hone_error *error)
         return false;
     pass_live_buffers(loaded);
     const struct hone_device_handle *handle = loaded->host.device ? &loaded->host : &measurer->builtins.handle;
-    loaded->launches = (struct hone_launches){
-        handle, loaded->buffers, loaded->program, &loaded->plan,
-        .operands = {handle, measurer->problem, &loaded->plan, loaded->entry->point, .passed = loaded->passed}};
+    loaded->launches =
+        (struct hone_launches){handle, loaded->buffers, loaded->program, &loaded->plan,
+                               .operands = {handle, measurer->problem, &loaded->plan, .passed = loaded->passed}};
     /* The sensors' first reading loads libraries while it holds a lock of the driver. A launcher's constructors take
      * those two locks in the other order, so that reading must be over. */
     if (loaded->program->has_launchers)
@@ -245,5 +245,6 @@ bool hone_loaded_fetch(const struct hone_loaded_point *loaded, struct hone_error
 {
     return !hone_loaded_is_ok(loaded) || (hone_launches_fetch_symbols(&loaded->launches, error) &&
                                           hone_operands_fetch(&loaded->launches.operands, error) &&
-                                          (!loaded->host.device || copy_arguments(loaded, false, error)));
+                                          (!loaded->host.device || copy_arguments(loaded, false, error)) &&
+                                          hone_buffers_collect(loaded->buffers, loaded->start.inputs, error));
 }

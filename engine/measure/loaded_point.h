@@ -61,7 +61,7 @@ bool hone_loaded_rebind(struct hone_loaded_point *loaded, const struct hone_cont
 /* Queues one run with no gate, between events 0 and 1. */
 bool hone_loaded_run(struct hone_loaded_point *loaded, struct hone_error *error);
 
-/* Brings all that the last run has written into the live buffers. */
+/* Brings all that the last run has written to where hone_output_of finds it. */
 bool hone_loaded_fetch(const struct hone_loaded_point *loaded, struct hone_error *error);
 
 /* Ends the point with a status and a message. */

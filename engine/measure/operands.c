@@ -39,15 +39,26 @@ static bool put_address(const struct hone_operands *operands, const struct hone_
 /* A whole number may well be a count or a flag. */
 static void nudge_scalar(const struct hone_operands *operands, uint32_t a, const struct hone_nudge *nudge, char *scalar)
 {
-    struct hone_type type = hone_argument_type(operands->problem, &operands->problem->arguments[a], operands->point);
+    struct hone_type type =
+        hone_argument_type(operands->problem, &operands->problem->arguments[a], operands->plan->point);
     if (!nudge->span || type.lanes != 1 || !hone_type_traits[type.kind].is_float)
         return;
     double value = hone_scalar_load(type.kind, scalar).real;
     uint64_t bits = 0;
     memcpy(&bits, scalar, hone_type_bytes(type));
     if (isnormal(value) && value != floor(value))
-        bits += (uint64_t)nudge->least + hone_mix(hone_mix(nudge->seed) + a) % nudge->span;
+        bits += ((uint64_t)nudge->least + hone_mix(hone_mix(nudge->seed) + a) % nudge->span)
+                << hone_nudge_shift(nudge, type.kind);
     memcpy(scalar, &bits, hone_type_bytes(type));
+}
+
+static void round_scalar(const struct hone_operands *operands, const struct hone_packed_part *part,
+                         enum hone_type_kind rounding, char *scalar)
+{
+    const struct hone_problem *problem = operands->problem;
+    enum hone_type_kind kind =
+        hone_argument_type(problem, &problem->arguments[part->argument], operands->plan->point).kind;
+    hone_scalars_round(kind, rounding, scalar, part->bytes / hone_type_traits[kind].bytes);
 }
 
 /* NULL after a failure. */
@@ -58,8 +69,10 @@ static const void *complete(const struct hone_operands *operands, const struct h
     for (const struct hone_packed_part *part = packed->parts; part < packed->parts + packed->part_count; part++) {
         if (part->is_address && !put_address(operands, part, value + part->at, error))
             return NULL;
-        if (!part->is_address && inputs)
-            nudge_scalar(operands, part->argument, &inputs[part->argument].nudge, value + part->at);
+        if (part->is_address || !inputs)
+            continue;
+        round_scalar(operands, part, inputs[part->argument].rounding, value + part->at);
+        nudge_scalar(operands, part->argument, &inputs[part->argument].nudge, value + part->at);
     }
     return value;
 }
@@ -71,7 +84,7 @@ static const struct hone_operand *bind_launch(const struct hone_operands *operan
     struct hone_operand *bound = hone_arena_alloc(arena, launch->binding_count, sizeof *bound);
     for (uint32_t i = 0; i < launch->binding_count; i++) {
         const struct hone_packed *packed = &launch->bindings[i].packed;
-        bound[i].kind = hone_binding_kind(operands->problem, &launch->bindings[i], operands->point);
+        bound[i].kind = hone_binding_kind(operands->problem, &launch->bindings[i], operands->plan->point);
         bound[i].bytes = packed->bytes;
         if (bound[i].kind == HONE_OPERAND_BUFFER)
             bound[i].address = address_of(operands, packed->parts);

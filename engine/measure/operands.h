@@ -15,15 +15,14 @@ struct hone_operands {
     const struct hone_device_handle *handle;
     const struct hone_problem *problem;
     const struct hone_plan *plan;
-    const hone_choice *point;
     struct hone_buffer *const *passed; /* on the handle, for each argument, laid out as the live buffers are */
 
     const struct hone_operand **of_launch;
     struct hone_stored_structs *stored; /* for each argument */
 };
 
-/* Call it again after a change of `passed`. `inputs`, which may be NULL, has a nudge for each argument, which the float
- * scalars that are passed get. A tensor map that the device does not take is HONE_FAULT_REFUSED. */
+/* Call it again after a change of `passed`. `inputs`, which may be NULL, has a rounding and a nudge for each argument,
+ * which the float scalars that are passed get. A tensor map that the device does not take is HONE_FAULT_REFUSED. */
 bool hone_operands_bind(struct hone_operands *operands, const struct hone_content *inputs, struct hone_arena *arena,
                         struct hone_error *error);
 void hone_operands_release(struct hone_operands *operands);

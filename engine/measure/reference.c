@@ -5,6 +5,7 @@
 
 #include "core/base/clock.h"
 #include "core/problem/bindings.h"
+#include "core/problem/precision.h"
 #include "engine/measure/captured.h"
 #include "engine/measure/check.h"
 #include "engine/measure/data/sample.h"
@@ -128,7 +129,7 @@ bool hone_reference_complete(struct hone_reference_run *run, struct hone_error *
         return true;
     if (!hone_expected_fill(expected, run->extents, error) || !grade_idleness(run, grades, &idleness_passes, error) ||
         (expected->reference && !try_poison(run, bands, grades, &repeats, error)) ||
-        (!repeats && !repeat(run, bands, grades, error)))
+        (!repeats && !expected->unrounded && !repeat(run, bands, grades, error)))
         return false;
     expected->is_blind = (idleness_passes && !any_poisoned(expected)) || has_only_trivial_outputs(expected);
     return true;
@@ -139,7 +140,11 @@ static bool refuse_reference(const struct hone_reference_run *run, bool was_stor
 {
     const struct hone_problem *problem = run->expected->buffers->problem;
     struct hone_bytes name = {0};
-    hone_layout_format(&problem->layout, run->entry.point, 0, problem->layout.count, &name);
+    hone_choice point[HONE_MAX_DIMENSIONS];
+    hone_layout_format(
+        &problem->layout,
+        hone_widen_point(&problem->layout, run->expected->reference ? run->entry.point : run->expected->point, point),
+        0, problem->layout.count, &name);
     if (was_stored)
         hone_fail(error, HONE_FAULT_UNAVAILABLE,
                   "the baseline %s does not give its stored output on this device: %s; if its output differs from run "
@@ -151,7 +156,10 @@ static bool refuse_reference(const struct hone_reference_run *run, bool was_stor
         hone_fail(
             error, HONE_FAULT_INPUT,
             "%s: KernelSpecification%s gives no expected output at %s: %s; correct the kernel or its sizes%s",
-            problem->path, problem->reference_kernel ? ".ReferenceKernel: it" : ": the baseline",
+            problem->path,
+            problem->is_own_reference   ? ": the kernel, which is its own reference,"
+            : problem->reference_kernel ? ".ReferenceKernel: it"
+                                        : ": the baseline",
             hone_bytes_text(&name), reason,
             hone_starts_with(reason, HONE_UNSTEADY)
                 ? ". If the order of atomics decides that output, give it \"Check\": {\"Reduce\": \"sorted\"}, or "
@@ -176,14 +184,35 @@ static bool make_timed_set(struct hone_measurer *measurer, struct hone_expected 
     return done;
 }
 
+/* A set like `expected` as it starts, at the reference's types. */
+static struct hone_expected *create_unrounded(const struct hone_expected *expected)
+{
+    const struct hone_reference_binary *reference = expected->reference;
+    hone_choice point[HONE_MAX_DIMENSIONS];
+    return hone_expected_create(expected->buffers,
+                                hone_widen_point(&expected->buffers->problem->layout, expected->point, point),
+                                reference ? reference->point : NULL, reference ? &reference->binary : NULL);
+}
+
+/* It is on the unrounded inputs that the reference must prove itself. */
+static bool make_timed_sets(struct hone_measurer *measurer, struct hone_expected *expected, uint32_t index,
+                            struct hone_reader sample, struct hone_error *error)
+{
+    if (!hone_expected_rounds(expected))
+        return make_timed_set(measurer, expected, index, sample, error);
+    expected->unrounded = create_unrounded(expected);
+    hone_expected_round_inputs(expected);
+    return make_timed_set(measurer, expected->unrounded, index, sample, error) &&
+           make_timed_set(measurer, expected, index, (struct hone_reader){0}, error);
+}
+
 /* This may change the set's inputs, so it works on a set of its own. A reference that fails is left to the real one. */
 static bool confirm_capture(struct hone_measurer *measurer, struct hone_expected *expected, uint32_t index,
                             struct hone_error *error)
 {
     if (!measurer->problem->is_captured)
         return true;
-    struct hone_expected *trial = hone_expected_create(expected->buffers, expected->point, expected->reference->point,
-                                                       &expected->reference->binary);
+    struct hone_expected *trial = create_unrounded(expected);
     struct hone_reference_run run;
     bool done = hone_reference_open(&run, measurer, trial, index, 0, error) && hone_reference_complete(&run, error) &&
                 (!hone_loaded_is_ok(&run.loaded) || hone_captured_confirm(&run, expected, error));
@@ -203,7 +232,9 @@ static bool is_never_written(const struct hone_expected *expected, uint32_t a)
 static bool require_evidence(const struct hone_expected *expected, struct hone_error *error)
 {
     const struct hone_problem *problem = expected->buffers->problem;
-    const char *source = problem->reference_kernel ? "the ReferenceKernel" : "the baseline";
+    const char *source = problem->is_own_reference   ? "the kernel"
+                         : problem->reference_kernel ? "the ReferenceKernel"
+                                                     : "the baseline";
     const struct hone_argument *output = NULL;
     for (uint32_t a = problem->argument_count; a--;) {
         const struct hone_argument *argument = &problem->arguments[a];
@@ -215,7 +246,8 @@ static bool require_evidence(const struct hone_expected *expected, struct hone_e
                 argument->place, argument->name, source);
         output = argument->check.enabled ? argument : output;
     }
-    if (!output || !expected->is_blind || expected->second)
+    /* In a narrow type, doing nothing may well be the nearest that a kernel can come. */
+    if (!output || !(expected->unrounded ? expected->unrounded : expected)->is_blind || expected->second)
         return true;
     if (problem->is_captured)
         return hone_fail(error, HONE_FAULT_INPUT,
@@ -244,7 +276,7 @@ bool hone_reference_adopt(struct hone_measurer *measurer, const hone_choice *poi
         struct hone_expected *expected = hone_expected_create(buffers, point, reference ? reference->point : NULL,
                                                               reference ? reference->binary : NULL);
         if (confirm_capture(measurer, expected, index, error) &&
-            make_timed_set(measurer, expected, index, sample, error) &&
+            make_timed_sets(measurer, expected, index, sample, error) &&
             hone_second_set_make(measurer, expected, 1, error) && require_evidence(expected, error)) {
             hone_measurer_keep_expected(measurer, expected);
             return true;

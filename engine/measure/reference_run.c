@@ -20,7 +20,7 @@ static bool plain_extents(const struct hone_expected *expected, struct hone_exte
                 (!argument->check.count || hone_expr_integer(argument->check.count, slots, &count, error) ||
                  hone_fail_at(error, "%s.Check.Count", argument->place));
         elements = HONE_MIN(elements, buffers->arrays[a].capacity);
-        extents[a] = (struct hone_extent){elements, HONE_MIN((uint64_t)count, elements), a};
+        extents[a] = (struct hone_extent){elements, HONE_MIN((uint64_t)count, elements), .holder = a};
     }
     free(slots);
     return known;
@@ -43,7 +43,7 @@ bool hone_reference_open(struct hone_reference_run *run, struct hone_measurer *m
     run->entry = (struct hone_entry){expected->reference->point, &expected->reference->binary};
     bool done = hone_loaded_open(&run->loaded, error);
     run->extents = run->loaded.plan.extents;
-    return done;
+    return done && (!hone_expected_rounds(expected) || hone_loaded_rebind(&run->loaded, expected->inputs, error));
 }
 
 void hone_reference_close(struct hone_reference_run *run, bool healthy)

@@ -33,10 +33,11 @@ static double overflow_limit(enum hone_type_kind kind)
     return traits->bytes < 4 ? INFINITY : ldexp(1, (int)(8 * traits->bytes - 2));
 }
 
-static bool overflows(const struct hone_expected_values *values)
+static bool overflows(const struct hone_expected *expected, uint32_t a)
 {
-    enum hone_type_kind kind = values->series.type.kind;
-    return (hone_is_fp8(kind) ? values->typical : values->largest) >= overflow_limit(kind);
+    const struct hone_expected_values *values = &expected->values[a];
+    return (hone_is_fp8(values->kind) ? values->typical : values->largest) >= overflow_limit(values->kind) ||
+           (hone_type_traits[values->kind].is_float && values->largest >= overflow_limit(expected->working_kind));
 }
 
 static bool is_usable(const struct widening *widening, const struct hone_expected *second)
@@ -47,7 +48,7 @@ static bool is_usable(const struct widening *widening, const struct hone_expecte
     for (uint32_t a = 0; a < second->buffers->problem->argument_count; a++) {
         const struct hone_expected_values *values = &second->values[a], *usual = &timed->values[a];
         usable &= values->not_finite <= (timed->is_blind ? 0 : 2 * usual->not_finite) &&
-                  (!overflows(values) || overflows(usual));
+                  (!overflows(second, a) || overflows(timed, a));
     }
     return usable;
 }
@@ -74,6 +75,7 @@ static bool make_set(const struct widening *widening, uint32_t experiment, struc
     bool done = hone_inputs_make(second->buffers, second->point, widening->ranges, widening->draw, second,
                                  second->inputs, error) &&
                 hone_copies_seal(second->buffers, second, error);
+    hone_expected_round_inputs(second);
     if (done) {
         struct hone_reference_run run;
         done = hone_reference_open(&run, widening->measurer, second, 0, experiment, error) &&

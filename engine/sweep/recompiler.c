@@ -12,12 +12,14 @@ enum {
     TIMEOUT_S = 300,
 };
 
-/* Rows may have values that the stored problem no longer lists, or break its conditions. */
+/* Rows may have values that the stored problem no longer lists, or break its conditions. A type parameter's list ends
+ * with the reference's value, and its old ones are never spelled. */
 static void admit_old_rows(struct hone_problem *problem, const struct hone_layout *layout)
 {
     problem->late_condition_count = 0;
     for (uint32_t d = 0; d < layout->count; d++)
-        ((struct hone_dimension *)problem->layout.dimensions)[d].values = layout->dimensions[d].values;
+        if (!hone_is_type_parameter(&problem->layout.dimensions[d]))
+            ((struct hone_dimension *)problem->layout.dimensions)[d].values = layout->dimensions[d].values;
 }
 
 bool hone_recompiler_open(struct hone_recompiler *recompiler, const struct hone_sweep *old,

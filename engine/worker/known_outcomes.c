@@ -48,7 +48,8 @@ static void put_plan(struct hone_bytes *bytes, const struct hone_problem *proble
         put_launch(bytes, &plan->launches[l]);
 }
 
-/* A parameter reaches the measurer only through the plan and the output key, which holds the workload too. */
+/* A parameter reaches the measurer only as a type, and through the plan and the output key, which holds the workload
+ * too. */
 struct hone_digest hone_point_identity(const struct hone_problem *problem, const hone_choice *point,
                                        const struct hone_device_info *device, const struct hone_build *build)
 {
@@ -61,6 +62,9 @@ struct hone_digest hone_point_identity(const struct hone_problem *problem, const
         hone_layout_output_key(&problem->layout, point, output_key);
         struct hone_bytes bytes = {0};
         hone_bytes_append(&bytes, output_key, problem->layout.count * sizeof *output_key);
+        for (uint32_t p = 0; p < problem->layout.parameter_count; p++)
+            if (hone_is_type_parameter(&problem->layout.dimensions[p]))
+                hone_put_u32(&bytes, point[p]);
         hone_put_u64(&bytes, build->dependency_set);
         put_plan(&bytes, problem, &plan);
         identity = build->binary.code;

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "core/problem/plan.h"
+#include "core/problem/precision.h"
 #include "core/space/voters.h"
 
 enum {
@@ -211,9 +212,16 @@ static void fail_reference(struct hone_task_queue *queue, const hone_choice *poi
 {
     const struct hone_problem *problem = queue->setup->problem;
     struct hone_bytes values = {0};
-    hone_layout_format(&problem->layout, point, 0, problem->layout.count, &values);
+    hone_choice widened[HONE_MAX_DIMENSIONS];
+    hone_layout_format(&problem->layout, hone_widen_point(&problem->layout, point, widened), 0, problem->layout.count,
+                       &values);
     struct hone_error error;
-    if (is_input)
+    if (is_input && problem->is_own_reference)
+        hone_fail(&error, HONE_FAULT_INPUT,
+                  "%s: KernelSpecification: the kernel is its own reference, and gives no expected output at %s; mend "
+                  "it, or name a Baseline or a ReferenceKernel: %s: %s",
+                  problem->path, hone_bytes_text(&values), hone_status_names[status], reason);
+    else if (is_input)
         hone_fail(&error, HONE_FAULT_INPUT,
                   "%s: KernelSpecification.%s gives no expected output at %s; mend it: %s: %s", problem->path,
                   problem->reference_kind == HONE_REFERENCE_KERNEL ? "ReferenceKernel" : "Baseline",

@@ -170,6 +170,8 @@ static void collect_check(struct collector *collector, const struct hone_argumen
     put_number(collector, check->max_mismatches);
     put_number(collector, check->reduce);
     put_expr(collector, check->count);
+    if (!isnan(check->max_relative_error)) /* stored digests from before that key stay right */
+        hone_put_f64(&collector->pending, check->max_relative_error);
     settle(collector, false, "the check of argument ", argument->name);
     if (check->reference_fill)
         put_fill(collector, check->reference_fill);
@@ -323,6 +325,16 @@ static void collect_axis(struct collector *collector, uint32_t d)
     }
 }
 
+/* The data and every error follow from the reference's type. */
+static void collect_type_parameter(struct collector *collector, uint32_t p)
+{
+    const struct hone_dimension *parameter = &collector->problem->layout.dimensions[p];
+    put_text(collector, hone_type_name(parameter->types[parameter->reference]));
+    put_number(collector, parameter->types[parameter->reference].lanes);
+    settle(collector, false, "the ReferenceType, or else the widest value, of parameter ", parameter->name);
+    collect_axis(collector, p);
+}
+
 static void collect_dimensions(struct collector *collector)
 {
     const struct hone_problem *problem = collector->problem;
@@ -340,6 +352,9 @@ static void collect_dimensions(struct collector *collector)
         }
     }
     settle(collector, false, "the source of the expected output (ReferenceArguments, ReferenceKernel or Baseline)", "");
+    for (uint32_t p = 0; p < problem->layout.parameter_count; p++)
+        if (hone_is_type_parameter(&problem->layout.dimensions[p]))
+            collect_type_parameter(collector, p);
     for (uint32_t d = problem->layout.parameter_count; d < problem->layout.count; d++)
         collect_axis(collector, d);
 }

@@ -20,8 +20,8 @@ const char *const hone_keys_problem[] = {"$schema",
                                          "Objective",
                                          NULL};
 const char *const hone_keys_space[] = {"TuningParameters", "Conditions", NULL};
-const char *const hone_keys_parameter[] = {"Name",  "Type",    "Values",        "Default",
-                                           "Macro", "Replace", "ChangesOutput", NULL};
+const char *const hone_keys_parameter[] = {"Name",          "Type", "Values",   "Default",       "Macro", "Replace",
+                                           "ChangesOutput", "Kind", "Spelling", "ReferenceType", NULL};
 const char *const hone_keys_condition[] = {"Expression", "Parameters", NULL};
 const char *const hone_keys_workload[] = {"Name",  "Kind",    "Values", "Weights", "Spelling", "TypeSize",
                                           "Macro", "Replace", "Select", "Parts",   NULL};
@@ -55,6 +55,7 @@ const char *const hone_keys_argument[] = {"Name",       "Type",   "TypeSize",  "
 const char *const hone_fill_keys[] = {FILL_KEYS, NULL};
 const char *const hone_keys_tensor_map[] = {"Sizes",       "Strides", "Box", "ElementStrides", "Swizzle", "Interleave",
                                             "L2Promotion", "NanFill", NULL};
-const char *const hone_keys_check[] = {"Relative", "Absolute", "MaxMismatches", "Count", "Reduce", NULL};
+const char *const hone_keys_check[] = {"Relative", "Absolute", "MaxRelativeError", "MaxMismatches", "Count",
+                                       "Reduce",   NULL};
 const char *const hone_keys_expected[] = {"Name",    "TargetName", "ValidationMethod", "ValidationThreshold",
                                           FILL_KEYS, NULL};

@@ -125,6 +125,8 @@ bool hone_t1_constant(struct hone_t1 *reader, const struct hone_expr *expr, stru
 /* ---- sections/ ---- */
 
 bool hone_t1_read_dimensions(struct hone_t1 *reader);
+/* The types of a Type axis or a type parameter, with their Spelling. */
+bool hone_t1_read_types(struct hone_t1 *reader, struct hone_node node, struct hone_dimension *dimension);
 /* As hone_type_parse, with the padding of the kernel's language. */
 bool hone_t1_parse_type(struct hone_t1 *reader, const char *name, struct hone_type *type);
 /* Whether a TypeSize on an axis makes this type's name that of raw bytes, as it did in hone 0.1.0 and its stores. */
@@ -136,6 +138,12 @@ bool hone_t1_read_baseline(struct hone_t1 *reader);
 bool hone_t1_read_arguments(struct hone_t1 *reader);
 bool hone_t1_read_checks(struct hone_t1 *reader);
 bool hone_t1_read_programs(struct hone_t1 *reader);
+
+/* Type parameters. The first finds them among the parameters. The second gives a Baseline their reference types. The
+ * third, once the checks are known, refuses what they cannot be, and gives a problem with no reference one. */
+bool hone_t1_read_type_parameters(struct hone_t1 *reader);
+bool hone_t1_widen_baseline(struct hone_t1 *reader, struct hone_node map, hone_choice *baseline);
+bool hone_t1_settle_precisions(struct hone_t1 *reader);
 
 /* Fails for a name that is no argument, naming the nearest. */
 bool hone_t1_find_argument(struct hone_t1 *reader, struct hone_node node, uint32_t *index);

@@ -40,8 +40,8 @@ static bool declare_sizeof(struct hone_t1 *reader, uint32_t d)
 {
     const struct hone_dimension *axis = &reader->dimensions[d];
     struct hone_bytes sizes = {0}, values = {0};
-    for (hone_choice c = 0; c < axis->count; c++) {
-        hone_bytes_printf(&sizes, "%s%u * (%s == '%s')", c ? " + " : "", axis->type_bytes[c], axis->name,
+    for (hone_choice c = 0; c < HONE_MAX(axis->count, axis->reference + 1); c++) {
+        hone_bytes_printf(&sizes, "%s%u * (%s == '%s')", c ? " + " : "", hone_type_bytes(axis->types[c]), axis->name,
                           axis->values[c].string);
         hone_bytes_printf(&values, "%s'%s'", c ? ", " : "", axis->values[c].string);
     }
@@ -98,7 +98,7 @@ bool hone_t1_open_scope(struct hone_t1 *reader)
         declare(reader, (struct hone_name){.name = dimension->name,
                                            .slot = d,
                                            .value = dimension->type == HONE_VALUE_LIST ? hone_int(0) : values});
-        if ((dimension->kind == HONE_DIMENSION_TYPE && !declare_sizeof(reader, d)) || !declare_parts(reader, d))
+        if ((dimension->types && !declare_sizeof(reader, d)) || !declare_parts(reader, d))
             return false;
     }
     for (uint32_t l = 0; l < HONE_LIMIT_COUNT; l++) {

@@ -4,6 +4,7 @@
 
 #include "core/base/clock.h"
 #include "core/problem/plan.h"
+#include "core/problem/precision.h"
 #include "core/problem/scalar.h"
 #include "io/problem/dataset.h"
 #include "io/problem/reader.h"
@@ -127,7 +128,7 @@ static bool validate_argument(struct validation *validation, uint32_t a)
 {
     const struct hone_problem *problem = validation->problem;
     const struct hone_argument *argument = &problem->arguments[a];
-    struct hone_type type = hone_argument_type(problem, argument, validation->point);
+    struct hone_type type = hone_reference_type(problem, argument, validation->point);
     uint64_t *elements = &validation->capacities[a];
     if (argument->memory == HONE_MEMORY_SCALAR && argument->fill.kind == HONE_FILL_RANDOM)
         return validate_range(validation, &argument->fill, type) ||
@@ -209,7 +210,8 @@ static bool validate_workload(struct validation *validation)
     return false;
 }
 
-/* The first condition that the point breaks. A condition whose parameters are all keys of `named` is skipped. */
+/* The first condition that the point breaks. A condition whose parameters are all keys of `named`, or types, is
+ * skipped. */
 static const struct hone_condition *find_broken(struct validation *validation, json_t *named)
 {
     const struct hone_problem *problem = validation->problem;
@@ -219,8 +221,9 @@ static const struct hone_condition *find_broken(struct validation *validation, j
         bool holds, counts = !named;
         struct hone_error ignored;
         for (uint32_t d = 0; !counts && d < problem->layout.parameter_count; d++)
-            counts =
-                hone_expr_uses(condition->expr, d, 1) && !json_object_get(named, problem->layout.dimensions[d].name);
+            counts = hone_expr_uses(condition->expr, d, 1) &&
+                     !json_object_get(named, problem->layout.dimensions[d].name) &&
+                     !hone_is_type_parameter(&problem->layout.dimensions[d]);
         if (counts && (!hone_expr_truth(condition->expr, validation->slots, &holds, &ignored) || !holds))
             return condition;
     }

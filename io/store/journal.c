@@ -4,7 +4,7 @@
 #include <xxhash.h>
 
 enum {
-    JOURNAL_VERSION = 2, /* version 1 has fewer result columns, and no dependencies */
+    JOURNAL_VERSION = 3, /* earlier versions have fewer result columns, and the first has no dependencies */
 };
 
 /* The numbers are part of the format. */

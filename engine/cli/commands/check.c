@@ -127,7 +127,7 @@ static bool fit_arguments(const struct hone_problem *problem, struct subject *su
         hone_layout_set_workload(&problem->layout, workload, subject->point);
         if (hone_plan_create(problem, subject->program, subject->point, subject->device, &arena, &plan,
                              &(struct hone_error){0}))
-            fit = hone_bindings_fit(problem, &plan, subject->point, binary, error);
+            fit = hone_bindings_fit(problem, &plan, binary, error);
         hone_arena_clear(&arena);
     }
     if (!fit && subject->program == problem->reference_kernel)

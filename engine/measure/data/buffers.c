@@ -5,6 +5,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "core/problem/precision.h"
 #include "core/problem/step.h"
 #include "engine/measure/data/copies.h"
 #include "engine/measure/data/explain.h"
@@ -38,10 +39,9 @@ static hone_wide band_scalar(enum hone_type_kind kind, uint32_t argument, enum h
     return (bands == HONE_BANDS_LOW ? sign : 0) | exponent << mantissa_bits | payload;
 }
 
-static struct hone_content band_of(const struct hone_buffers *buffers, uint32_t argument, enum hone_bands bands)
+static struct hone_content band_of(enum hone_type_kind kind, uint32_t argument, enum hone_bands bands)
 {
     struct hone_content band = {0};
-    enum hone_type_kind kind = buffers->arrays[argument].type.kind;
     for (size_t at = 0, width = hone_type_traits[kind].bytes; at < sizeof band.pattern; at += width) {
         hone_wide scalar = band_scalar(kind, argument, bands);
         memcpy((char *)&band.pattern + at, &scalar, width);
@@ -53,7 +53,7 @@ static struct hone_content band_of(const struct hone_buffers *buffers, uint32_t 
 
 struct hone_content hone_poison(const struct hone_buffers *buffers, uint32_t argument)
 {
-    return band_of(buffers, argument, HONE_BANDS_NAN);
+    return band_of(buffers->arrays[argument].type.kind, argument, HONE_BANDS_NAN);
 }
 
 static void mark_swapped(struct hone_array *arrays, const struct hone_step *steps, uint32_t count)
@@ -70,7 +70,7 @@ static bool size_array(struct hone_buffers *buffers, uint32_t a, const hone_choi
     const struct hone_argument *argument = &buffers->problem->arguments[a];
     const struct hone_device_info *device = &buffers->builtins->handle.info;
     struct hone_array *array = &buffers->arrays[a];
-    array->type = hone_argument_type(buffers->problem, argument, point);
+    array->type = hone_reference_type(buffers->problem, argument, point);
     array->is_writable = argument->access != HONE_ACCESS_READ_ONLY || argument->field_count;
     if (!hone_argument_capacity(buffers->problem, argument, point, device, &array->capacity, error))
         return false;
@@ -115,6 +115,7 @@ void hone_buffers_destroy(struct hone_buffers *buffers)
     if (!buffers)
         return;
     hone_copies_release(buffers, buffers);
+    hone_copies_release(buffers, buffers->arrays);
     for (uint32_t a = 0; a < buffers->problem->argument_count; a++)
         hone_builtins_release(buffers->builtins, buffers->arrays[a].live);
     free(buffers->timed);
@@ -129,6 +130,21 @@ struct hone_buffer *hone_buffers_take_memory(struct hone_buffers *buffers, uint6
         buffer = hone_builtins_allocate(buffers->builtins, bytes, error);
     while (!buffer && error->fault == HONE_FAULT_REFUSED && buffers->make_room(buffers->room_context));
     return buffer;
+}
+
+/* The arrays own these, so that they are never sealed. */
+static bool claim_staging(struct hone_buffers *buffers, struct hone_error *error)
+{
+    for (uint32_t a = 0; a < buffers->problem->argument_count; a++) {
+        struct hone_array *array = &buffers->arrays[a];
+        if (array->staging || !array->live || !hone_argument_has_tuned_type(&buffers->problem->arguments[a]))
+            continue;
+        array->staging =
+            hone_copies_allocate(buffers, buffers->arrays, array->capacity * hone_type_bytes(array->type), error);
+        if (!array->staging)
+            return false;
+    }
+    return true;
 }
 
 bool hone_buffers_claim(struct hone_buffers *buffers, struct hone_error *error)
@@ -146,7 +162,7 @@ bool hone_buffers_claim(struct hone_buffers *buffers, struct hone_error *error)
         if (!array->live && !(array->live = hone_buffers_take_memory(buffers, array->span_bytes, error)))
             return false;
     }
-    return true;
+    return claim_staging(buffers, error);
 }
 
 /* The old buffers go last, so that no new one gets an old address; unless memory is too short for both. */
@@ -178,25 +194,68 @@ struct hone_series hone_buffers_series(const struct hone_buffers *buffers, uint3
     return (struct hone_series){{array->live, HONE_BAND_BYTES}, array->type, elements * array->type.lanes};
 }
 
-static bool reset_array(struct hone_buffers *buffers, uint32_t a, uint64_t elements, const struct hone_start *start,
-                        struct hone_error *error)
+struct hone_series hone_buffers_output(const struct hone_buffers *buffers, uint32_t argument, uint64_t elements,
+                                       enum hone_type_kind rounding)
+{
+    struct hone_series output = hone_buffers_series(buffers, argument, elements);
+    if (rounding != HONE_UNROUNDED)
+        output.address = (struct hone_address){buffers->arrays[argument].staging, 0};
+    return output;
+}
+
+/* The live buffer as the last reset has laid it out. */
+static struct hone_series body_of(const struct hone_buffers *buffers, uint32_t a)
+{
+    const struct hone_array *array = &buffers->arrays[a];
+    struct hone_series body = hone_buffers_series(buffers, a, array->elements);
+    body.type.kind = array->rounding == HONE_UNROUNDED ? body.type.kind : array->rounding;
+    return body;
+}
+
+static struct hone_series staged(const struct hone_buffers *buffers, uint32_t a)
+{
+    return hone_buffers_output(buffers, a, buffers->arrays[a].elements, buffers->arrays[a].rounding);
+}
+
+static bool write_body(struct hone_buffers *buffers, uint32_t a, struct hone_error *error)
+{
+    const struct hone_array *array = &buffers->arrays[a];
+    struct hone_series body = body_of(buffers, a);
+    if (array->rounding == HONE_UNROUNDED)
+        return hone_builtins_write(buffers->builtins, body, &array->content, error);
+    struct hone_content content = array->content;
+    content.rounding = HONE_UNROUNDED; /* the conversion rounds */
+    return hone_builtins_write(buffers->builtins, staged(buffers, a), &content, error) &&
+           hone_builtins_convert(buffers->builtins, body, staged(buffers, a), error) &&
+           (array->is_writable || hone_builtins_save(buffers->builtins, array->staging, body, error));
+}
+
+/* What an input's body must still be. */
+static struct hone_content given(const struct hone_array *array)
+{
+    return array->rounding == HONE_UNROUNDED ? array->content : (struct hone_content){.buffer = array->staging};
+}
+
+static bool reset_array(struct hone_buffers *buffers, uint32_t a, const struct hone_extent *extent,
+                        const struct hone_start *start, struct hone_error *error)
 {
     struct hone_array *array = &buffers->arrays[a];
-    struct hone_series body = hone_buffers_series(buffers, a, elements);
-    struct hone_content band = band_of(buffers, a, start->bands);
+    bool in_place = array->is_laid_out && array->elements == extent->elements && array->rounding == extent->rounding;
+    array->elements = extent->elements;
+    array->rounding = extent->rounding;
+    struct hone_series body = body_of(buffers, a);
+    struct hone_content band = band_of(body.type.kind, a, start->bands);
     struct hone_content content = start->poisoned && start->poisoned[a] ? hone_poison(buffers, a) : start->inputs[a];
-    bool in_place = array->is_laid_out && array->elements == elements;
     bool has_bands = in_place && memcmp(&array->band, &band, sizeof band) == 0;
     bool has_body = in_place && !array->is_writable && memcmp(&array->content, &content, sizeof content) == 0;
     array->is_laid_out = true;
-    array->elements = elements;
     array->content = content;
     array->band = band;
     struct hone_address all = {array->live, 0};
     return (has_bands || (hone_builtins_fill(buffers->builtins, all, 0, HONE_BAND_BYTES, band.pattern, error) &&
                           hone_builtins_fill(buffers->builtins, all, HONE_BAND_BYTES + hone_series_bytes(body),
                                              array->span_bytes, band.pattern, error))) &&
-           (has_body || hone_builtins_write(buffers->builtins, body, &content, error));
+           (has_body || write_body(buffers, a, error));
 }
 
 bool hone_buffers_reset(struct hone_buffers *buffers, const struct hone_extent *extents, const struct hone_start *start,
@@ -211,10 +270,30 @@ bool hone_buffers_reset(struct hone_buffers *buffers, const struct hone_extent *
                              "%s.Size: it is %" PRIu64 " here, and at most %" PRIu64
                              " in the problem's configurations; choose a configuration that meets the conditions",
                              buffers->problem->arguments[a].place, extents[a].elements, array->capacity);
-        if (!reset_array(buffers, a, extents[a].elements, start, error))
+        if (!reset_array(buffers, a, &extents[a], start, error))
             return false;
     }
     return true;
+}
+
+bool hone_buffers_round_output(const struct hone_buffers *buffers, uint32_t argument, const struct hone_content *inputs,
+                               struct hone_series output, struct hone_error *error)
+{
+    return buffers->problem->arguments[argument].check.reduce == HONE_REDUCE_SUM ||
+           hone_builtins_round(buffers->builtins, output, inputs[argument].rounding, error);
+}
+
+bool hone_buffers_collect(struct hone_buffers *buffers, const struct hone_content *inputs, struct hone_error *error)
+{
+    bool done = true;
+    for (uint32_t a = 0; done && a < buffers->problem->argument_count; a++) {
+        const struct hone_array *array = &buffers->arrays[a];
+        if (array->staging && array->is_writable)
+            done = array->rounding == HONE_UNROUNDED
+                       ? hone_buffers_round_output(buffers, a, inputs, body_of(buffers, a), error)
+                       : hone_builtins_convert(buffers->builtins, staged(buffers, a), body_of(buffers, a), error);
+    }
+    return done;
 }
 
 void hone_buffers_distrust(struct hone_buffers *buffers)
@@ -226,15 +305,16 @@ void hone_buffers_distrust(struct hone_buffers *buffers)
 static bool watch_array(struct hone_buffers *buffers, uint32_t a, struct hone_error *error)
 {
     const struct hone_array *array = &buffers->arrays[a];
-    uint64_t width = hone_scalar_bytes(array->type);
-    struct hone_series front = {{array->live, 0}, array->type, HONE_BAND_BYTES / width};
-    struct hone_series body = hone_buffers_series(buffers, a, array->elements), to_end = body;
+    struct hone_series body = body_of(buffers, a), to_end = body;
+    uint64_t width = hone_scalar_bytes(body.type);
+    struct hone_series front = {{array->live, 0}, body.type, HONE_BAND_BYTES / width};
+    struct hone_content content = given(array);
     to_end.count = (array->span_bytes - HONE_BAND_BYTES) / width;
     return hone_builtins_differ(buffers->builtins, hone_slot(a, HONE_PART_FRONT), front, 0, &array->band, error) &&
            hone_builtins_differ(buffers->builtins, hone_slot(a, HONE_PART_BACK), to_end, body.count, &array->band,
                                 error) &&
-           (array->is_writable || array->content.nudge.span ||
-            hone_builtins_differ(buffers->builtins, hone_slot(a, HONE_PART_BODY), body, 0, &array->content, error));
+           (array->is_writable || content.nudge.span || content.rounding != HONE_UNROUNDED ||
+            hone_builtins_differ(buffers->builtins, hone_slot(a, HONE_PART_BODY), body, 0, &content, error));
 }
 
 bool hone_buffers_watch(struct hone_buffers *buffers, struct hone_error *error)
@@ -245,16 +325,16 @@ bool hone_buffers_watch(struct hone_buffers *buffers, struct hone_error *error)
     return true;
 }
 
-static void explain_overrun(const struct hone_array *array, const char *name, struct hone_found front,
-                            struct hone_found back, struct hone_bytes *message)
+static void explain_overrun(struct hone_series body, const char *name, struct hone_found front, struct hone_found back,
+                            struct hone_bytes *message)
 {
-    uint64_t lanes = array->type.lanes, count = front.count + back.count;
-    uint64_t before = HONE_BAND_BYTES / hone_scalar_bytes(array->type) - front.first;
+    uint64_t lanes = body.type.lanes, count = front.count + back.count;
+    uint64_t before = HONE_BAND_BYTES / hone_scalar_bytes(body.type) - front.first;
     int64_t index = front.count ? -(int64_t)((before + lanes - 1) / lanes) : (int64_t)(back.first / lanes);
     hone_bytes_printf(message,
                       "it wrote to %s[%" PRId64 "], outside the %" PRIu64 " elements of %s; %" PRIu64
                       " value%s changed there",
-                      name, index, array->elements, name, count, count == 1 ? "" : "s");
+                      name, index, body.count / lanes, name, count, count == 1 ? "" : "s");
 }
 
 bool hone_buffers_explain_damage(struct hone_buffers *buffers, struct hone_bytes *message, struct hone_error *error)
@@ -266,13 +346,14 @@ bool hone_buffers_explain_damage(struct hone_buffers *buffers, struct hone_bytes
         struct hone_found body = hone_builtins_found(buffers->builtins, hone_slot(a, HONE_PART_BODY));
         struct hone_found back = hone_builtins_found(buffers->builtins, hone_slot(a, HONE_PART_BACK));
         if (front.count || back.count) {
-            explain_overrun(array, name, front, back, message);
+            explain_overrun(body_of(buffers, a), name, front, back, message);
             return true;
         }
         if (body.count && !array->is_writable) {
+            struct hone_content content = given(array);
             hone_bytes_puts(message, "it changed a ReadOnly argument: ");
-            return hone_explain_difference(buffers->builtins, name, hone_buffers_series(buffers, a, array->elements),
-                                           &array->content, "was", body, message, error);
+            return hone_explain_difference(buffers->builtins, name, body_of(buffers, a), &content, "was", body, message,
+                                           error);
         }
     }
     return true;

@@ -1,5 +1,8 @@
 /* The device memory of one workload: the buffers that kernels are given, each between guard bands, and hone's own
- * copies of inputs and expected outputs. */
+ * copies of inputs and expected outputs.
+ *
+ * All contents and expected outputs have the reference's types. Where a type parameter gives an argument a narrower
+ * one, a reset converts its content on the way to the live buffer, and its output is converted back to be compared. */
 #ifndef HONE_ENGINE_MEASURE_DATA_BUFFERS_H
 #define HONE_ENGINE_MEASURE_DATA_BUFFERS_H
 
@@ -27,15 +30,18 @@ struct hone_start {
 
 /* A vector or symbol; all zero for another argument. */
 struct hone_array {
-    struct hone_type type;
+    struct hone_type type;    /* the reference's */
     uint64_t capacity;        /* elements */
     struct hone_buffer *live; /* a band, `elements` elements, and a band up to `span_bytes` */
     uint64_t span_bytes;
+    /* If a parameter gives its type. While it is narrower, this has a widened output, or an input as it was given. */
+    struct hone_buffer *staging;
     bool is_writable; /* not ReadOnly, swapped with another, or written by hone_operands_store */
 
     /* As the last reset left it. */
     bool is_laid_out; /* the bands, and an input's elements, are still so */
     uint64_t elements;
+    enum hone_type_kind rounding; /* the narrower kind that the live buffer has, or HONE_UNROUNDED */
     struct hone_content content, band;
 };
 
@@ -80,12 +86,24 @@ struct hone_buffer *hone_buffers_take_memory(struct hone_buffers *buffers, uint6
 /* The first `elements` elements of an argument's live buffer. */
 struct hone_series hone_buffers_series(const struct hone_buffers *buffers, uint32_t argument, uint64_t elements);
 
+/* Where hone_buffers_collect leaves the output of a run with that rounding, which has the reference's type. */
+struct hone_series hone_buffers_output(const struct hone_buffers *buffers, uint32_t argument, uint64_t elements,
+                                       enum hone_type_kind rounding);
+
 /* What an output starts as where it must show whether a kernel has written it. */
 struct hone_content hone_poison(const struct hone_buffers *buffers, uint32_t argument);
 
 /* Queued: puts back all that a run can change, and moves the bands to the sizes in `extents`. */
 bool hone_buffers_reset(struct hone_buffers *buffers, const struct hone_extent *extents, const struct hone_start *start,
                         struct hone_error *error);
+
+/* Queued, after a run from those inputs: widens each narrower output, and rounds one that has the reference's type as
+ * its start was rounded. */
+bool hone_buffers_collect(struct hone_buffers *buffers, const struct hone_content *inputs, struct hone_error *error);
+
+/* Likewise for one output that no kernel has written. Partial sums are never rounded, as only their total counts. */
+bool hone_buffers_round_output(const struct hone_buffers *buffers, uint32_t argument, const struct hone_content *inputs,
+                               struct hone_series output, struct hone_error *error);
 
 /* Makes the next reset write the inputs and bands too. */
 void hone_buffers_distrust(struct hone_buffers *buffers);

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "core/problem/precision.h"
 #include "engine/measure/data/copies.h"
 #include "engine/measure/data/fill.h"
 #include "engine/measure/data/sample.h"
@@ -17,6 +18,7 @@ struct hone_expected *hone_expected_create(struct hone_buffers *buffers, const h
     struct hone_expected *expected = hone_alloc(1, sizeof *expected);
     expected->buffers = buffers;
     memcpy(expected->point, point, point_bytes);
+    expected->working_kind = hone_working_kind(buffers->problem, point);
     expected->inputs = hone_duplicate(buffers->timed, count, sizeof *expected->inputs);
     expected->values = hone_alloc(count, sizeof *expected->values);
     expected->poisoned = hone_alloc(count, sizeof *expected->poisoned);
@@ -42,6 +44,7 @@ void hone_expected_destroy(struct hone_expected *expected)
     if (!expected)
         return;
     hone_expected_destroy(expected->second);
+    hone_expected_destroy(expected->unrounded);
     hone_copies_release(expected->buffers, expected);
     for (uint32_t a = 0; a < expected->buffers->problem->argument_count; a++)
         free(expected->values[a].sums);
@@ -55,10 +58,38 @@ void hone_expected_destroy(struct hone_expected *expected)
     free(expected);
 }
 
+static enum hone_type_kind rounding_of(const struct hone_expected *expected, uint32_t a)
+{
+    const struct hone_problem *problem = expected->buffers->problem;
+    return hone_argument_rounding(problem, &problem->arguments[a], expected->point);
+}
+
+bool hone_expected_rounds(const struct hone_expected *expected)
+{
+    bool rounds = false;
+    for (uint32_t a = 0; a < expected->buffers->problem->argument_count; a++)
+        rounds |= rounding_of(expected, a) != HONE_UNROUNDED;
+    return rounds;
+}
+
+void hone_expected_round_inputs(struct hone_expected *expected)
+{
+    for (uint32_t a = 0; a < expected->buffers->problem->argument_count; a++)
+        expected->inputs[a].rounding = rounding_of(expected, a);
+}
+
+enum hone_type_kind hone_expected_kind(const struct hone_expected *expected, uint32_t argument)
+{
+    const struct hone_problem *problem = expected->buffers->problem;
+    return hone_coarser_kind(hone_argument_type(problem, &problem->arguments[argument], expected->point).kind,
+                             expected->working_kind);
+}
+
 struct hone_series hone_output_of(const struct hone_buffers *buffers, uint32_t argument,
                                   const struct hone_extent *extents)
 {
-    return hone_buffers_series(buffers, extents[argument].holder, extents[argument].checked_elements);
+    return hone_buffers_output(buffers, extents[argument].holder, extents[argument].checked_elements,
+                               extents[argument].rounding);
 }
 
 static void add_scalar(struct hone_sum *sum, enum hone_type_kind kind, const char *scalar)
@@ -115,6 +146,7 @@ static bool describe_values(struct hone_expected *expected, uint32_t a, struct h
     struct hone_builtins *builtins = expected->buffers->builtins;
     struct hone_expected_values *values = &expected->values[a];
     enum hone_reduce reduce = expected->buffers->problem->arguments[a].check.reduce;
+    values->kind = hone_expected_kind(expected, a);
     if (!hone_builtins_pad(builtins, values->series, 0, error))
         return false;
     if (reduce == HONE_REDUCE_SUM && !(values->sums = hone_sum_lanes(builtins, values->series, error)))
@@ -182,7 +214,7 @@ bool hone_expected_generate(const struct hone_expected *expected, uint32_t a, co
     struct hone_filling filling = reference_filling(expected, a, inputs);
     bool filled = hone_fill_series(&filling, to, error);
     free((char *)filling.place);
-    return filled;
+    return filled && hone_buffers_round_output(expected->buffers, a, inputs, to, error);
 }
 
 static bool fill_values(struct hone_expected *expected, uint32_t a, const struct hone_extent *extents,
@@ -197,9 +229,10 @@ static bool fill_values(struct hone_expected *expected, uint32_t a, const struct
         return false;
     struct hone_filling filling = reference_filling(expected, a, expected->inputs);
     *series = hone_buffers_series(buffers, a, elements);
-    bool filled = hone_copies_fill(buffers, expected, &filling, check->reduce == HONE_REDUCE_SORTED, series, error);
+    bool will_change = check->reduce == HONE_REDUCE_SORTED || expected->inputs[a].rounding != HONE_UNROUNDED;
+    bool filled = hone_copies_fill(buffers, expected, &filling, will_change, series, error);
     free((char *)filling.place);
-    if (!filled)
+    if (!filled || !hone_buffers_round_output(buffers, a, expected->inputs, *series, error))
         return false;
     if (check->reduce != HONE_REDUCE_NONE)
         series->count = HONE_MIN(elements, extents[a].checked_elements) * series->type.lanes;

@@ -1,4 +1,8 @@
-/* A set of inputs and the right outputs for it, for the points of one output key. */
+/* A set of inputs and the right outputs for it, for the points of one output key that have the same types.
+ *
+ * For types narrower than the reference's, the inputs are rounded to them before the reference runs, and so are its
+ * outputs afterwards. A point is thus judged as in a problem that has only its types, and the rounding of the data,
+ * however coarse, hides no bug. The point's error is measured against the `unrounded` set. */
 #ifndef HONE_ENGINE_MEASURE_DATA_EXPECTED_H
 #define HONE_ENGINE_MEASURE_DATA_EXPECTED_H
 
@@ -19,6 +23,7 @@ struct hone_sum {
 /* One argument's right output; all zero while there is none. */
 struct hone_expected_values {
     struct hone_series series; /* sorted for Reduce `sorted` */
+    enum hone_type_kind kind;  /* whose rounding it may show: that of the output at the point, or the working kind */
     uint64_t digest;           /* for `sorted` */
     struct hone_sum *sums;     /* for `sum`, one for each lane */
 
@@ -51,6 +56,7 @@ struct hone_expected {
     struct hone_buffers *buffers;
     hone_choice point[HONE_MAX_DIMENSIONS];
     struct hone_reference_binary *reference; /* NULL if ReferenceArguments give every output */
+    enum hone_type_kind working_kind;        /* hone_working_kind at the point */
     double reference_s;                      /* that one run of it took */
 
     struct hone_content *inputs; /* for each argument, as the next two */
@@ -60,9 +66,10 @@ struct hone_expected {
     bool is_calibrated;
     bool is_in_doubt; /* the reference has yet to show that it repeats its output */
 
-    /* The set of the timed inputs owns the second set and the reference. */
+    /* The set of the timed inputs owns the two other sets and the reference. */
     const struct hone_expected *timed; /* NULL in that set itself */
     struct hone_expected *second;      /* NULL if no input can differ */
+    struct hone_expected *unrounded;   /* NULL if no argument is rounded */
     bool is_widened;                   /* in a second set: some input has another range than it is timed with */
     struct hone_expected *next;
 };
@@ -79,6 +86,13 @@ struct hone_expected *hone_expected_create(struct hone_buffers *buffers, const h
 /* Likewise a second set, which the caller may make `timed->second`. */
 struct hone_expected *hone_expected_create_second(const struct hone_expected *timed);
 void hone_expected_destroy(struct hone_expected *expected);
+
+/* Whether the set's point has an argument that is narrower than the reference's; and rounds the inputs of all such. */
+bool hone_expected_rounds(const struct hone_expected *expected);
+void hone_expected_round_inputs(struct hone_expected *expected);
+
+/* The kind whose rounding an argument may show at the set's point. */
+enum hone_type_kind hone_expected_kind(const struct hone_expected *expected, uint32_t argument);
 
 /* The checked part of an output, where a run with those extents has left it. */
 struct hone_series hone_output_of(const struct hone_buffers *buffers, uint32_t argument,

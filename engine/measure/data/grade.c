@@ -227,7 +227,10 @@ static bool grade_in_order(const struct grading *grading, struct hone_error *err
         .mismatches = beyond.count,
         .right_share = 1 - (double)beyond.count / (double)HONE_MAX(hone_value_count(grading->output.type, count), 1),
         .max_error = !grading->is_tolerant && beyond.count ? NAN : outliers.largest,
-        .max_relative_error = outliers.largest_relative};
+        .max_relative_error = outliers.largest_relative,
+        .relative_error = beyond.largest > 0 ? INFINITY : outliers.largest_relative};
+    if (!grading->is_tolerant)
+        grading->grade->relative_error = 1 - grading->grade->right_share;
     if (beyond.count > check->max_mismatches + allowed_beyond(grading))
         return explain_mismatch(grading, beyond, outliers.largest_relative, error);
     if (outliers.count > check->max_mismatches)
@@ -248,7 +251,8 @@ static bool grade_in_order(const struct grading *grading, struct hone_error *err
 static bool grade_sorted(const struct grading *grading, struct hone_error *error)
 {
     if (grading->output.count != grading->values->series.count) {
-        *grading->grade = (struct hone_grade){.max_error = NAN, .signature = (double)grading->output.count};
+        *grading->grade = (struct hone_grade){
+            .max_error = NAN, .relative_error = INFINITY, .signature = (double)grading->output.count};
         hone_bytes_printf(grading->message, "%s has %" PRIu64 " values to sort, expected %" PRIu64,
                           grading->argument->name, grading->output.count, grading->values->series.count);
         return true;
@@ -283,6 +287,9 @@ static void grade_lane(const struct grading *grading, uint32_t lane, const struc
         size = fmax(size, (double)fmaxl(sum->norm, hypotl(right->norm, other.norm)));
     double bound = tolerance->absolute + (tolerance->relative + tolerance->step) * size +
                    tolerance->gain * fmax(right->response, other.response);
+    double relative =
+        isfinite(error) ? error / (hypot(expected, (double)other.real) + grading->values->typical) : INFINITY;
+    grading->grade->relative_error = fmax(grading->grade->relative_error, relative);
     if (grading->is_tolerant && isfinite(error))
         grading->grade->max_error = fmax(grading->grade->max_error, error);
     if (grading->is_tolerant && isfinite(error) && error <= bound)

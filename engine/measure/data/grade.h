@@ -11,6 +11,7 @@ struct hone_grade {
     double right_share; /* of the values */
     double max_error;
     double max_relative_error; /* as struct hone_tolerance has it */
+    double relative_error;     /* the result's: the same, but infinite if an error is, and also of sums and integers */
     double signature;          /* of one that has failed: the result's wrong_signature */
 };
 

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "core/base/random.h"
+#include "core/problem/precision.h"
 #include "engine/measure/data/copies.h"
 #include "engine/measure/data/fill.h"
 #include "engine/measure/data/sort.h"
@@ -55,12 +56,14 @@ enum hone_range hone_widest_range(const struct hone_buffers *buffers, uint32_t a
     return is_chosen && kind != HONE_TYPE_BOOL && kind != HONE_TYPE_OTHER ? HONE_RANGE_WIDE : HONE_RANGE_USUAL;
 }
 
-/* Wide floats reach past 88, where expf overflows, unless they have 8 or 16 bits. */
-static struct hone_draw float_draw(enum hone_type_kind kind, enum hone_range range, uint64_t seed)
+/* Wide floats reach past 88, where expf overflows, unless they have 8 or 16 bits, or a type parameter can have. */
+static struct hone_draw float_draw(const struct hone_problem *problem, enum hone_type_kind kind, enum hone_range range,
+                                   uint64_t seed)
 {
     if (range == HONE_RANGE_NEGATIVE)
         return hone_draw_of(kind, seed, hone_float(-1), hone_float(-ldexp(1, LEAST_EXPONENT)), 1);
-    bool is_short = hone_type_traits[kind].bytes <= 2;
+    uint32_t tuned_bytes = hone_narrowest_tuned_bytes(&problem->layout);
+    bool is_short = hone_type_traits[kind].bytes <= 2 || (tuned_bytes && tuned_bytes <= 2);
     int top = range == HONE_RANGE_SMALL ? 0 : range == HONE_RANGE_MEDIUM ? (is_short ? 1 : 3) : (is_short ? 3 : 7);
     return hone_draw_of(kind, seed, hone_float(range == HONE_RANGE_POSITIVE ? 0 : -ldexp(1, top)),
                         hone_float(ldexp(1, top)), top ? (uint32_t)(top - LEAST_EXPONENT + 1) : 1);
@@ -89,14 +92,15 @@ static struct hone_draw integer_draw(enum hone_type_kind kind, enum hone_range r
                         hone_int(end), octaves);
 }
 
-static struct hone_draw draw_of(enum hone_type_kind kind, enum hone_range range, uint64_t seed)
+static struct hone_draw draw_of(const struct hone_buffers *buffers, uint32_t a, enum hone_range range, uint64_t seed)
 {
-    return (hone_type_traits[kind].is_float ? float_draw : integer_draw)(kind, range, seed);
+    enum hone_type_kind kind = buffers->arrays[a].type.kind;
+    return hone_type_traits[kind].is_float ? float_draw(buffers->problem, kind, range, seed)
+                                           : integer_draw(kind, range, seed);
 }
 
-static bool has_range(const struct hone_content *content, enum hone_type_kind kind, enum hone_range range)
+static bool has_range(const struct hone_content *content, struct hone_draw draw)
 {
-    struct hone_draw draw = draw_of(kind, range, 0);
     return content->draw.least == draw.least && content->draw.span == draw.span;
 }
 
@@ -109,7 +113,7 @@ bool hone_may_reach_edge(const struct hone_buffers *buffers, uint32_t a, const s
         return false;
     bool is_wide = false;
     for (enum hone_range range = HONE_RANGE_WIDE; range < HONE_RANGE_POSITIVE; range++)
-        is_wide |= has_range(second, kind, range);
+        is_wide |= has_range(second, draw_of(buffers, a, range, 0));
     return is_wide && (edge == HONE_RANGE_NEGATIVE ? traits->is_float || traits->is_signed : !traits->is_float);
 }
 
@@ -136,7 +140,7 @@ static bool make_drawn(const struct making *making, uint32_t a, enum hone_range 
     struct hone_content drawn = {0};
     fill.seed = seed_of(&fill, making->draw);
     if (range != HONE_RANGE_USUAL)
-        drawn.draw = draw_of(array->type.kind, range, fill.seed);
+        drawn.draw = draw_of(making->buffers, a, range, fill.seed);
     else if (!hone_fill_draw(&filling, array->type.kind, &drawn.draw, error))
         return false;
     making->inputs[a] = drawn;
@@ -228,7 +232,7 @@ static struct hone_nudge shrinking(const struct hone_buffers *buffers, uint32_t 
     bool is_input = argument->access != HONE_ACCESS_WRITE_ONLY && !argument->fill.is_unstated &&
                     (buffers->arrays[a].live || mantissa_bits);
     return (struct hone_nudge){-HONE_MAX((INT64_C(1) << mantissa_bits) / 8, 1), .span = is_input,
-                               .keeps_whole = keeps_whole};
+                               .keeps_whole = keeps_whole, .unit_bits = mantissa_bits};
 }
 
 bool hone_inputs_has_fixed(const struct hone_buffers *buffers, const hone_choice *point)

@@ -25,7 +25,7 @@ static void find_magnitudes(struct hone_expected_values *values)
     qsort(sizes, count, sizeof *sizes, hone_compare_doubles);
     for (size_t i = 0; i < count; i++)
         if ((i == 0 || sizes[i - 1] != sizes[i]) &&
-            (i + 1 == count || sizes[i + 1] != sizes[i] || hone_is_fp8(values->series.type.kind)))
+            (i + 1 == count || sizes[i + 1] != sizes[i] || hone_is_fp8(values->kind)))
             single[single_count++] = sizes[i];
     values->largest = sizes[count - 1];
     values->typical = single_count ? single[(single_count - 1) * 3 / 4] : fmin(sizes[0], 1);

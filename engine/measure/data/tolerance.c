@@ -20,6 +20,16 @@ const struct hone_precision hone_precisions[HONE_TYPE_KIND_COUNT] = {
 /* A serial sum of n terms is off by up to chain_rounding * sqrt(n) roundings; nobody should add more terms in a row. */
 static const double chain_rounding = 8, most_terms = 0x1p20;
 
+/* A sum of more than the square of this many terms of both signs rounds by more than their nudges move it. */
+static const double covered_chain = 128;
+
+/* The same two where a type parameter may have the sums made in 16 bits, whose bounds have no room to spare. The nudges
+ * cover so many terms for each unit of gain, and no length allows more than that share of a value. */
+static const double short_chain_rounding = 0.5, short_covered_chain = 4, most_short_chain_error = 0.125;
+
+/* Other inputs than the timed ones may give so many times the error. */
+static const double error_margin = 2;
+
 /* Tensor cores keep only 14 bits of a sum of 8-bit floats, and truncate. */
 static const double fp8_sum_error = 0x1p-7;
 
@@ -49,7 +59,7 @@ static bool is_by_element(const struct hone_check *check)
     return !isnan(check->relative) || !isnan(check->absolute);
 }
 
-static bool has_own_bound(const struct hone_check *check)
+bool hone_has_own_bound(const struct hone_check *check)
 {
     return is_by_element(check) || !isnan(check->total_absolute);
 }
@@ -62,6 +72,28 @@ double hone_chain_length(const struct hone_expected *expected, uint32_t a)
     for (uint32_t input = 0; input < buffers->problem->argument_count; input++)
         terms = HONE_MAX(terms, buffers->arrays[input].capacity * buffers->arrays[input].type.lanes);
     return sqrt(fmin(fmax((double)terms / (double)HONE_MAX(sums, 1), 1), most_terms));
+}
+
+static bool sums_in_16_bits(const struct hone_expected *expected)
+{
+    return hone_precisions[expected->working_kind].epsilon > FLT_EPSILON;
+}
+
+double hone_chain_gain(const struct hone_expected *expected, uint32_t a, enum hone_type_kind kind)
+{
+    const struct hone_precision *precision = &hone_precisions[kind];
+    if (precision->epsilon <= FLT_EPSILON)
+        return fmax(hone_chain_length(expected, a) / covered_chain, 1);
+    if (kind != expected->working_kind)
+        return 1;
+    double most = most_short_chain_error / (precision->gain * precision->nudge * precision->epsilon);
+    return fmin(fmax(hone_chain_length(expected, a) / (short_covered_chain * precision->gain), 1), most);
+}
+
+static double short_chain_error(const struct hone_expected *expected, double chain_length)
+{
+    double error = short_chain_rounding * (chain_length - 1) * hone_precisions[expected->working_kind].epsilon;
+    return sums_in_16_bits(expected) ? fmin(error, most_short_chain_error) : 0;
 }
 
 double hone_fp8_sum_error(const struct hone_expected_values *values)
@@ -87,7 +119,7 @@ static double chain_error(const struct hone_precision *precision, double chain_l
 static void add_ceiling(const struct hone_expected_values *values, double chain_length,
                         struct hone_tolerance *tolerance)
 {
-    const struct hone_precision *precision = &hone_precisions[values->series.type.kind];
+    const struct hone_precision *precision = &hone_precisions[values->kind];
     double rounding = fmax(precision->floor / 2, 1) * precision->epsilon + chain_error(precision, chain_length - 1);
     if (change_share * values->change > rounding && values->change < small_change)
         tolerance->ceiling = change_share * values->change;
@@ -96,17 +128,29 @@ static void add_ceiling(const struct hone_expected_values *values, double chain_
     tolerance->jump = values->is_swamped ? INFINITY : 2 * precision->gain * tolerance->ceiling;
 }
 
+/* MaxRelativeError also says that the kernel may be less exact than its types. */
+static void allow_error(const struct hone_expected *expected, uint32_t a, struct hone_tolerance *tolerance)
+{
+    const struct hone_expected_values *values = &expected->values[a];
+    double allowed = error_margin * check_of(expected, a)->max_relative_error;
+    if (isnan(allowed))
+        return;
+    tolerance->relative += allowed;
+    tolerance->absolute += allowed * values->typical;
+    tolerance->gain += expected->is_widened && values->reach > 0 ? allowed / values->reach : 0;
+}
+
 /* The user's own data may hold small values that matter among large ones, so the wide floors are for random inputs. */
 static struct hone_tolerance default_tolerance(const struct hone_expected *expected, uint32_t a)
 {
     const struct hone_expected_values *values = &expected->values[a];
-    const struct hone_precision *precision = &hone_precisions[values->series.type.kind];
+    const struct hone_precision *precision = &hone_precisions[values->kind];
     double unit = precision->epsilon * values->typical;
     double chain_length = hone_chain_length(expected, a);
     struct hone_tolerance tolerance = {
         .absolute = precision->least,
         .relative = precision->rounding * precision->epsilon + chain_error(precision, chain_length) +
-                    hone_fp8_sum_error(values),
+                    short_chain_error(expected, chain_length) + hone_fp8_sum_error(values),
         .gain = 1,
         .outlier_factor = values->is_by_neighbours ? 1 : precision->outlier_factor,
     };
@@ -119,11 +163,12 @@ static struct hone_tolerance default_tolerance(const struct hone_expected *expec
         tolerance.relative = fmax(tolerance.relative, precision->neighbourly);
     if (has_random_input(expected, false) || precision->epsilon > FLT_EPSILON)
         tolerance.outlier_floor = precision->outlier_floor * unit;
-    if (hone_is_fp8(values->series.type.kind)) {
-        double least_step = hone_scalar_load(values->series.type.kind, &(uint8_t){1}).real;
+    if (hone_is_fp8(values->kind)) {
+        double least_step = hone_scalar_load(values->kind, &(uint8_t){1}).real;
         tolerance.outlier_floor = fmax(tolerance.outlier_floor, least_step);
         tolerance.step = precision->epsilon;
     }
+    allow_error(expected, a, &tolerance);
     add_ceiling(values, chain_length, &tolerance);
     return tolerance;
 }
@@ -147,6 +192,8 @@ static struct hone_tolerance own_tolerance(const struct hone_expected *expected,
         .relative = fmax(check->relative, 0),
         .outlier_factor = 1,
     };
+    /* The bound is held against the unrounded set. Here the expected value has a rounding of its own. */
+    tolerance.relative += hone_precisions[expected->inputs[a].rounding].epsilon;
     if (!expected->is_widened) {
         tolerance.unit = isnan(check->total_absolute) ? 0 : check->total_absolute / total_steps;
         return tolerance;
@@ -164,9 +211,9 @@ struct hone_tolerance hone_tolerance_of(const struct hone_expected *expected, ui
     const struct hone_expected_values *values = &expected->values[a];
     if (!values->unstable && !hone_is_tolerant(values->series.type.kind, check_of(expected, a)))
         return (struct hone_tolerance){0};
-    struct hone_tolerance tolerance = values->unstable                       ? integer_tolerance(expected, a)
-                                      : has_own_bound(check_of(expected, a)) ? own_tolerance(expected, a)
-                                                                             : default_tolerance(expected, a);
+    struct hone_tolerance tolerance = values->unstable                            ? integer_tolerance(expected, a)
+                                      : hone_has_own_bound(check_of(expected, a)) ? own_tolerance(expected, a)
+                                                                                  : default_tolerance(expected, a);
     tolerance.response = values->response;
     tolerance.typical = values->typical;
     return tolerance;
@@ -179,12 +226,12 @@ bool hone_tolerance_uses_calibration(const struct hone_expected *expected, uint3
     if (!check->enabled)
         return false;
     if (hone_type_traits[kind].is_float)
-        return !has_own_bound(check) || expected->is_widened;
+        return !hone_has_own_bound(check) || expected->is_widened;
     const struct hone_problem *problem = expected->buffers->problem;
     bool has_floats = false;
     for (uint32_t other = 0; other < problem->argument_count; other++)
         has_floats |=
             hone_type_traits[hone_argument_type(problem, &problem->arguments[other], expected->point).kind].is_float;
-    return has_floats && hone_is_number(kind) && check->reduce == HONE_REDUCE_NONE && !has_own_bound(check) &&
+    return has_floats && hone_is_number(kind) && check->reduce == HONE_REDUCE_NONE && !hone_has_own_bound(check) &&
            !check->max_mismatches;
 }

@@ -22,11 +22,17 @@ extern const struct hone_precision hone_precisions[HONE_TYPE_KIND_COUNT];
 /* The root of the number of terms that each scalar of an output may be a sum of, judging by the sizes. */
 double hone_chain_length(const struct hone_expected *expected, uint32_t argument);
 
+/* How many times its response to inputs of that kind an output may be off, for the length of its sums. */
+double hone_chain_gain(const struct hone_expected *expected, uint32_t argument, enum hone_type_kind kind);
+
 /* The share of itself that an output may be off by because it sums products of 8-bit floats; else 0. */
 double hone_fp8_sum_error(const struct hone_expected_values *values);
 
 /* For an output that is compared as numbers; all zero for another. Calibration can only widen it. */
 struct hone_tolerance hone_tolerance_of(const struct hone_expected *expected, uint32_t argument);
+
+/* Whether the problem gives a bound in place of hone's. */
+bool hone_has_own_bound(const struct hone_check *check);
 
 /* Whether what is allowed for an output depends on calibration. */
 bool hone_tolerance_uses_calibration(const struct hone_expected *expected, uint32_t argument);

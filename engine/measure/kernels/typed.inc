@@ -30,6 +30,7 @@ KERNEL JOIN(hone_compare, KIND)(GLOBAL const STORED *actual, GLOBAL const STORED
     hits beyond = {0, 0}, outliers = {0, 0};
     REAL worst = 0, worst_relative = 0;
     widest total = 0;
+    int all_finite = 1;
     FOR_SHARE (i, (count + per_packet - 1) / per_packet) {
         packet left = ((GLOBAL const packet *)actual)[i], right = ((GLOBAL const packet *)expected)[i];
         if (left.low == right.low && left.high == right.high)
@@ -48,6 +49,7 @@ KERNEL JOIN(hone_compare, KIND)(GLOBAL const STORED *actual, GLOBAL const STORED
                 hit(&beyond, at);
             if (is_gross || error > GREATER(factor * bound, least) + step * magnitude)
                 hit(&outliers, at);
+            all_finite &= is_finite;
             if (!is_finite)
                 continue;
             worst = GREATER(worst, error);
@@ -61,6 +63,7 @@ KERNEL JOIN(hone_compare, KIND)(GLOBAL const STORED *actual, GLOBAL const STORED
     report_hits(&findings[slot + 1], beyond);
     lift(&findings[slot].largest, bits_of((float)worst));
     lift(&findings[slot].largest_relative, bits_of((float)worst_relative));
+    lift(&findings[slot + 1].largest, all_finite ? 0 : bits_of(1.0f));
     if (unit_bits)
         add_wide(&findings[slot].total, (u64)LESSER(total / widest_of(unit_bits) + 0.5f, 1.0e13f));
 }

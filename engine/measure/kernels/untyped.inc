@@ -178,7 +178,7 @@ FUNCTION void shrink_integers(GLOBAL u8 *data, u64 count, u64 width)
 }
 
 KERNEL hone_nudge(GLOBAL u8 *data, u64 count, u64 width, u64 mantissa_bits, u64 seed, u64 least, u64 span,
-                  u64 keeps_whole, u64 rarity)
+                  u64 keeps_whole, u64 rarity, u64 shift)
 {
     if (!mantissa_bits) {
         shrink_integers(data, keeps_whole ? 0 : count, width);
@@ -195,7 +195,7 @@ KERNEL hone_nudge(GLOBAL u8 *data, u64 count, u64 width, u64 mantissa_bits, u64 
         int has_room = width == 1 ? size > 2 && size + 2 <= largest_fp8 : exponent > 1 && exponent < top - 1;
         u64 random = random_bits(seed, i);
         if (has_room && !(keeps_whole && is_whole) && !(random & (((u64)1 << rarity) - 1)))
-            store_scalar(data, i, width, bits + least + ((random >> 32) * span >> 32));
+            store_scalar(data, i, width, bits + ((least + ((random >> 32) * span >> 32)) << shift));
     }
 }
 

@@ -58,10 +58,10 @@ static bool fail_unknown_type(struct hone_t1 *reader, struct hone_node node, con
     const struct hone_layout *layout = &reader->problem->layout;
     uint32_t d;
     if (hone_layout_find(layout, name, &d))
-        return hone_t1_fail(reader, node, "%s is no Type axis; move it to Workloads, with \"Kind\": \"Type\"", name);
+        return hone_t1_fail(reader, node, "%s is no Type axis; give it \"Kind\": \"Type\"", name);
     struct hone_spelling spelling = {.typed = name};
     for (d = 0; d < layout->count; d++)
-        if (layout->dimensions[d].kind == HONE_DIMENSION_TYPE)
+        if (layout->dimensions[d].types)
             hone_spelling_offer(&spelling, layout->dimensions[d].name);
     for (enum hone_type_kind kind = 0; kind < HONE_TYPE_OTHER; kind++) {
         hone_spelling_offer(&spelling, hone_type_traits[kind].name);
@@ -85,7 +85,7 @@ static bool read_type(struct hone_t1 *reader, struct hone_node node, struct hone
     if (!hone_t1_need(reader, node, "Type", "\"float\"") || !hone_t1_text(reader, type, &name) ||
         !hone_t1_whole(reader, size, 1, HONE_MAX_TYPE_BYTES, &bytes))
         return false;
-    if (hone_layout_find(&reader->problem->layout, name, &d) && reader->dimensions[d].kind == HONE_DIMENSION_TYPE) {
+    if (hone_layout_find(&reader->problem->layout, name, &d) && reader->dimensions[d].types) {
         hone_choice first[HONE_MAX_DIMENSIONS] = {0};
         argument->type_axis = &reader->dimensions[d];
         argument->type = hone_argument_type(reader->problem, argument, first);

@@ -29,7 +29,7 @@ static bool read_check(struct hone_t1 *reader, struct hone_node node, struct hon
     /* Most symbols are inputs, so one is compared only if the file asks for that. */
     bool is_asked = check->enabled || json_is_object(node.json) || argument->access == HONE_ACCESS_WRITE_ONLY;
     *check = (struct hone_check){is_output(argument) && (argument->memory == HONE_MEMORY_VECTOR || is_asked),
-                                 .relative = NAN, .absolute = NAN, .total_absolute = NAN};
+                                 .relative = NAN, .absolute = NAN, .total_absolute = NAN, .max_relative_error = NAN};
     if (!json_is_object(node.json) && !hone_t1_flag(reader, node, &check->enabled))
         return hone_t1_fail(reader, node, "write false, or an object such as {\"Relative\": 1e-3}");
     if (!is_output(argument) && (check->enabled || json_is_object(node.json)))
@@ -43,6 +43,7 @@ static bool read_check(struct hone_t1 *reader, struct hone_node node, struct hon
     if (!hone_t1_object(reader, node, hone_keys_check) ||
         !hone_t1_amount(reader, hone_t1_member(reader, node, "Relative"), &check->relative) ||
         !hone_t1_amount(reader, hone_t1_member(reader, node, "Absolute"), &check->absolute) ||
+        !hone_t1_amount(reader, hone_t1_member(reader, node, "MaxRelativeError"), &check->max_relative_error) ||
         !hone_t1_whole(reader, hone_t1_member(reader, node, "MaxMismatches"), 0, INT64_MAX, &mismatches) ||
         !hone_t1_expr(reader, hone_t1_member(reader, node, "Count"), &reader->scope, &check->count) ||
         !hone_t1_choice(reader, reduction, reduce_names, HONE_COUNT_OF(reduce_names), &reduce))
@@ -110,7 +111,7 @@ bool hone_t1_read_checks(struct hone_t1 *reader)
         if (!read_check(reader, hone_t1_member(reader, reader->argument_nodes[a], "Check"), &reader->arguments[a]))
             return false;
     if (!read_expected_list(reader, hone_t1_member(reader, reader->specification, "ReferenceArguments"), false) ||
-        !read_expected_list(reader, captured, true))
+        !read_expected_list(reader, captured, true) || !hone_t1_settle_precisions(reader))
         return false;
     problem->is_captured = json_array_size(captured.json) > 0;
     if (problem->is_captured && !problem->baseline && !problem->reference_kernel)

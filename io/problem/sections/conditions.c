@@ -69,5 +69,5 @@ bool hone_t1_read_baseline(struct hone_t1 *reader)
         if (!read_setting(reader, map, json_object_iter_key(at), baseline))
             return false;
     reader->problem->baseline = baseline;
-    return true;
+    return hone_t1_widen_baseline(reader, map, baseline);
 }

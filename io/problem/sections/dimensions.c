@@ -164,7 +164,7 @@ static bool mean_the_same(const struct hone_dimension *axis, hone_choice a, hone
 static bool read_classified(struct hone_t1 *reader, struct hone_node node, struct hone_dimension *axis)
 {
     struct hone_node values = hone_t1_member(reader, node, "Values");
-    bool is_type = axis->kind == HONE_DIMENSION_TYPE;
+    bool is_type = axis->kind != HONE_DIMENSION_OPERATION;
     if (axis->type != HONE_VALUE_STRING)
         return hone_t1_fail(reader, values, "these are no names; write some such as %s",
                             is_type ? "[\"int32\", \"float32\"]" : "[\"plus\", \"max\"]");
@@ -177,6 +177,12 @@ static bool read_classified(struct hone_t1 *reader, struct hone_node node, struc
                 return hone_t1_fail(reader, values, "%s and %s are the same; remove one", axis->values[b].string, name);
     }
     return true;
+}
+
+bool hone_t1_read_types(struct hone_t1 *reader, struct hone_node node, struct hone_dimension *dimension)
+{
+    return read_classified(reader, node, dimension) &&
+           read_spellings(reader, hone_t1_member(reader, node, "Spelling"), dimension);
 }
 
 static bool read_weights(struct hone_t1 *reader, struct hone_node list, struct hone_dimension *axis)
@@ -296,5 +302,5 @@ bool hone_t1_read_dimensions(struct hone_t1 *reader)
             !hone_t1_flag(reader, hone_t1_member(reader, node, "ChangesOutput"), &reader->dimensions[p].changes_output))
             return false;
     }
-    return read_axes(reader, axes, axis_count);
+    return hone_t1_read_type_parameters(reader) && read_axes(reader, axes, axis_count);
 }

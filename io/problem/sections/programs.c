@@ -83,7 +83,8 @@ static bool check_types(struct hone_t1 *reader, const struct hone_program *progr
 {
     for (uint32_t d = 0; d < reader->problem->layout.count; d++) {
         const struct hone_dimension *axis = &reader->dimensions[d];
-        for (hone_choice c = 0; axis->kind == HONE_DIMENSION_TYPE && c < axis->count; c++) {
+        bool sees_values = axis->types && !(program->is_reference && hone_is_type_parameter(axis));
+        for (hone_choice c = 0; sees_values && c < axis->count; c++) {
             enum hone_type_kind kind = axis->types[c].kind;
             if (kind != HONE_TYPE_OTHER && !hone_type_spelling(kind, program->language) &&
                 !(axis->spellings && axis->spellings[c]))
@@ -397,6 +398,7 @@ bool hone_t1_read_programs(struct hone_t1 *reader)
     if (!node.json)
         return true;
     struct hone_program *reference = hone_arena_alloc(reader->arena, 1, sizeof *reference);
+    reference->is_reference = true;
     problem->reference_kernel = reference;
     return hone_t1_object(reader, node, hone_keys_reference) && read_program(reader, node, reference);
 }

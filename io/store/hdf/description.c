@@ -111,7 +111,7 @@ static const char *classify(const struct hone_dimension *dimension, const char *
     struct hone_type type;
     if (dimension->kind == HONE_DIMENSION_OPERATION)
         return hone_operation_names[hone_operation_parse(value)];
-    if (dimension->kind != HONE_DIMENSION_TYPE)
+    if (dimension->kind != HONE_DIMENSION_TYPE && !hone_is_type_parameter(dimension))
         return "";
     bool is_number = hone_type_parse(value, &type) && (type.lanes == 1 || type.roles == HONE_LANES_COMPLEX);
     return is_number ? hone_type_name(type) : hone_type_traits[HONE_TYPE_OTHER].name;
