@@ -99,7 +99,9 @@ def test_rounding_passes_and_bugs_fail_in_every_precision():
 
 
 def test_the_error_is_against_the_unrounded_data_and_a_wider_reference():
-    path = product({"Values": ["half"], "ReferenceType": "double"}, {"Values": ["float"], "ReferenceType": "double"}, [0])
+    path = product(
+        {"Values": ["half"], "ReferenceType": "double"}, {"Values": ["float"], "ReferenceType": "double"}, [0]
+    )
     result, narrow = hone_json("run", path, "--warm-cache"), dump(path)
     wide = dump(product(["double"], ["double"], [0]))
     right = wide["inputs/a"].reshape(200, 64) @ wide["inputs/x"]
@@ -126,7 +128,10 @@ def test_a_type_that_is_too_narrow_cannot_win(keys, said):
 def test_the_bound_admits_an_approximation_with_no_type_parameter():
     source = """void k(float *y, const float *x, int terms)
     { for (int i = 0; i < 999; i++) { y[i] = 1; for (int t = terms; t; t--) y[i] = 1 + y[i] * x[i] / t; } }"""
-    arguments = [output("y", 999, "float", Check={"MaxRelativeError": 1e-3}), given("x", 999, "float", FillRange=[0, 1])]
+    arguments = [
+        output("y", 999, "float", Check={"MaxRelativeError": 1e-3}),
+        given("x", 999, "float", FillRange=[0, 1]),
+    ]
     terms = {"TERMS": {"Values": [4, 5, 8], "Macro": False}}
     expected = [expect("y", "exp(x[i])")]
     hone("tune", problem(source, [*arguments, scalar("terms", "TERMS")], terms, ReferenceArguments=expected))

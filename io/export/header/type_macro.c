@@ -22,12 +22,12 @@ static const char *type_name(struct hone_value value, size_t compiler)
 }
 
 /* It is a macro, as the header must compile where those types are unknown. */
-bool hone_define_type_macro(const struct hone_dimension *dimension, const char *macro, const char *helper,
+void hone_define_type_macro(const struct hone_dimension *dimension, const char *macro, const char *helper,
                             const char *const *literals, struct hone_bytes *text)
 {
     for (hone_choice c = 0; c < dimension->count; c++)
-        if (!hone_is_type_parameter(dimension) || !type_name(dimension->values[c], 0))
-            return false;
+        if (!type_name(dimension->values[c], 0))
+            return;
     hone_bytes_printf(text,
                       "#ifdef __cplusplus\n"
                       "template <bool hone_is_first, class hone_first, class hone_second> struct %s {\n"
@@ -46,5 +46,4 @@ bool hone_define_type_macro(const struct hone_dimension *dimension, const char *
         hone_bytes_puts(text, "\n");
     }
     hone_bytes_puts(text, "#endif\n#endif\n\n");
-    return true;
 }

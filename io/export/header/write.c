@@ -7,6 +7,7 @@
 #include "core/problem/spell.h"
 #include "core/problem/types.h"
 #include "io/export/header/text.h"
+#include "io/export/header/type_macro.h"
 #include "io/export/header/writer.h"
 #include "io/summary/analysis.h"
 #include "io/values.h"
@@ -115,7 +116,11 @@ static void enumerate(struct hone_header_writer *writer, const struct hone_dimen
         hone_bytes_printf(text, "%s\"%s\"", c ? ", " : "",
                           hone_c_escape(hone_value_text(dimension->values[c], arena), arena));
     hone_bytes_puts(text, "};\n\n");
-    define_named(writer, dimension, name, column->literals);
+    if (hone_is_type_parameter(dimension))
+        hone_define_type_macro(dimension, add_global(writer, name, "type"), add_global(writer, name, "either"),
+                               column->literals, text);
+    else
+        define_named(writer, dimension, name, column->literals);
 }
 
 /* No string can be a template argument, and in C++17 no float: so strings and an axis's floats become enums. */

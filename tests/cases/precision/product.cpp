@@ -1,5 +1,12 @@
 // y = A x, summed in ACC, with a bug to choose at run time. The reference is the same kernel without one.
-enum { NONE, DROPPED_TERM, WRONG_SIGN, NOTHING, PAST_END, CHANGED_INPUT };
+enum {
+    NONE,
+    DROPPED_TERM,
+    WRONG_SIGN,
+    NOTHING,
+    PAST_END,
+    CHANGED_INPUT
+};
 
 template <class Short> static float widen(Short value)
 {
