@@ -167,6 +167,7 @@ static struct hone_row rich_row(const hone_choice *point, enum hone_status statu
                                       .finished_s = 2,
                                       .input_sets = 2,
                                       .wrong_signature = NAN,
+                                      .relative_error = NAN,
                                       .message = "",
                                       .log = "a warning\n",
                                       .samples_ms = samples_ms};

@@ -23,7 +23,7 @@ static bool is_declared(struct hone_t1 *reader, uint32_t p)
     struct hone_node node = reader->dimension_nodes[p];
     const char *name = reader->dimensions[p].name;
     return hone_t1_member(reader, node, "Kind").json || hone_t1_member(reader, node, "ReferenceType").json ||
-           (!hone_type_parse(name, &(struct hone_type){0}) &&
+           (reader->dimensions[p].type == HONE_VALUE_STRING && !hone_type_parse(name, &(struct hone_type){0}) &&
             is_type_of_argument(json_object_get(reader->specification.json, "Arguments"), name));
 }
 
