@@ -1,16 +1,22 @@
 #include "core/problem/precision.h"
 
-uint32_t hone_narrowest_tuned_bytes(const struct hone_layout *layout)
+bool hone_tunes_types(const struct hone_layout *layout)
 {
-    uint32_t fewest = 0;
+    for (uint32_t p = 0; p < layout->parameter_count; p++)
+        if (hone_is_type_parameter(&layout->dimensions[p]))
+            return true;
+    return false;
+}
+
+bool hone_tunes_short_types(const struct hone_layout *layout)
+{
     for (uint32_t p = 0; p < layout->parameter_count; p++) {
         const struct hone_dimension *parameter = &layout->dimensions[p];
-        for (hone_choice c = 0; hone_is_type_parameter(parameter) && c < parameter->count; c++) {
-            uint32_t bytes = hone_type_traits[parameter->types[c].kind].bytes;
-            fewest = fewest ? HONE_MIN(fewest, bytes) : bytes;
-        }
+        for (hone_choice c = 0; hone_is_type_parameter(parameter) && c < parameter->count; c++)
+            if (hone_type_traits[parameter->types[c].kind].bytes <= 2)
+                return true;
     }
-    return fewest;
+    return false;
 }
 
 const hone_choice *hone_widen_point(const struct hone_layout *layout, const hone_choice *point, hone_choice *widened)

@@ -5,13 +5,9 @@
 
 #include "core/problem/problem.h"
 
-/* The fewest bytes that a scalar has among the values of all type parameters; 0 if there is no such parameter. */
-uint32_t hone_narrowest_tuned_bytes(const struct hone_layout *layout);
-
-static inline bool hone_tunes_types(const struct hone_layout *layout)
-{
-    return hone_narrowest_tuned_bytes(layout) > 0;
-}
+/* Whether it has a type parameter; and, for a problem's layout, one that can have 8 or 16 bits. */
+bool hone_tunes_types(const struct hone_layout *layout);
+bool hone_tunes_short_types(const struct hone_layout *layout);
 
 /* Writes `point` with the reference type of each type parameter, and returns `widened`. That may be no point of the
  * space, nor even of a store's layout. */

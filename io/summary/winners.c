@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "core/problem/device_model.h"
+#include "core/problem/precision.h"
 #include "io/summary/covers.h"
 #include "io/summary/label.h"
 #include "io/summary/terminal.h"
@@ -213,6 +214,8 @@ static void write_figures(struct writer *writer, const struct hone_row *row)
         if (value > 0 && strcmp(columns[i], writer->sweep->objective.name) != 0)
             append_figure(line, columns[i], value);
     }
+    if (hone_tunes_types(&writer->sweep->layout) && strcmp(writer->sweep->objective.name, "relative_error") != 0)
+        append_figure(line, "relative_error", row->result.relative_error);
     if (line->size)
         hone_terminal_line(writer->text, INDENT, "%s", phrase(writer));
 }

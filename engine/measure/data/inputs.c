@@ -62,8 +62,7 @@ static struct hone_draw float_draw(const struct hone_problem *problem, enum hone
 {
     if (range == HONE_RANGE_NEGATIVE)
         return hone_draw_of(kind, seed, hone_float(-1), hone_float(-ldexp(1, LEAST_EXPONENT)), 1);
-    uint32_t tuned_bytes = hone_narrowest_tuned_bytes(&problem->layout);
-    bool is_short = hone_type_traits[kind].bytes <= 2 || (tuned_bytes && tuned_bytes <= 2);
+    bool is_short = hone_type_traits[kind].bytes <= 2 || hone_tunes_short_types(&problem->layout);
     int top = range == HONE_RANGE_SMALL ? 0 : range == HONE_RANGE_MEDIUM ? (is_short ? 1 : 3) : (is_short ? 3 : 7);
     return hone_draw_of(kind, seed, hone_float(range == HONE_RANGE_POSITIVE ? 0 : -ldexp(1, top)),
                         hone_float(ldexp(1, top)), top ? (uint32_t)(top - LEAST_EXPONENT + 1) : 1);

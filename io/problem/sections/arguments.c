@@ -60,7 +60,7 @@ static bool fail_unknown_type(struct hone_t1 *reader, struct hone_node node, con
     if (hone_layout_find(layout, name, &d))
         return hone_t1_fail(reader, node,
                             "%s is no Type axis, and its values are no types; give a parameter values such as "
-                            "[\"half\", \"float\"], or an axis \"Kind\": \"Type\"",
+                            "[\"half\", \"float\"], or move it to Workloads, with \"Kind\": \"Type\"",
                             name);
     struct hone_spelling spelling = {.typed = name};
     for (d = 0; d < layout->count; d++)
