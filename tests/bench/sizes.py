@@ -1,7 +1,7 @@
 """Scores searches that help each other over a Select axis against independent ones, through `hone tune --replay`.
 
 A run's score is, as a mean over the sizes, the best time of the whole space over that of the run's winner.
-usage: python tests/bench/sizes.py build/bin/hone [STORE], where STORE is a whole sweep with one Select axis of numbers,
+usage: python tests/bench/sizes.py build/hone [STORE], where STORE is a whole sweep with one Select axis of numbers,
 such as that of tests/bench/tiles.json. Without one, the landscape is made up.
 """
 

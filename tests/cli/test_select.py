@@ -6,8 +6,10 @@ import json
 import shlex
 
 import pytest
+from grid import write_product
 from harness import hone, hone_json, rows, table, write_json
 from problems import expect, problem, vector
+from recordings import write_replay_problem
 
 # P is passed as a scalar, so that a whole sweep takes one compile.
 SOURCE = "void k(int *out, int n, int p) { for (int i = 0; i < n; i++) out[i] = i; }"
@@ -103,3 +105,49 @@ def test_shapes_go_through_the_store_run_lines_and_exports():
 )
 def test_a_bad_axis_is_refused(keys, message):
     assert message in hone("space", shaped(**keys), code=2).stderr
+
+
+def test_a_configuration_is_compiled_once_for_all_values():
+    axis = runtime("N", [2, 4, 8], Select=True)
+    arguments = [vector("out", "N", "WriteOnly", "int32"), {"Name": "n", "Type": "int32", "FillValue": "N"}]
+    space = {"TuningParameters": [{"Name": "P", "Values": [1, 4, 8]}], "Conditions": ["P <= N"]}
+    source = "void k(int *out, int n) { while (n--) out[n] = P / P; }"
+    path = problem(source, arguments, top={"Workloads": [axis], "ConfigurationSpace": space})
+    hone("tune", path, "--no-cache", "--no-verify")
+    assert len(rows("p.h5")) == 6
+    assert sorted(row["P"] for row in rows("p.h5") if row["compile_ms"] > 0) == [1, 4, 8]
+    assert hone_json("compile", path, "--set", "N=4")["configurations"] == 2
+    assert hone_json("compile", path)["configurations"] == 3
+
+
+def replayed(values, *options, store="r.h5"):
+    """x = 20 is within 2% of the best at every N from 16 on."""
+    times = {"x": range(40), "N": [4, 8, 16, 17, 24, 32]}
+    write_product("times.json", times, lambda x, n: 1.01 if x == 20 and n >= 16 else 1 + abs(x - n))
+    write_replay_problem("r.json", list(times["x"]), Workloads=[runtime("N", values, Select=True)])
+    return hone_json("tune", "r.json", "--replay", "times.json", "-o", store, *options)
+
+
+def test_show_counts_the_policies_also_of_merged_shards():
+    for shard in range(2):
+        replayed([8, 16, 24, 32], "--shard", f"{shard}/2", store=f"{shard}.h5")
+    hone("merge", "0.h5", "1.h5", "-o", "r.h5")
+    summary = replayed([8, 16, 24, 32])
+    assert ([best["configuration"]["x"] for best in summary["best"]], summary["last_run_rows"]) == ([8, 16, 24, 32], 0)
+    assert summary["covers"][0]["policies"] == [
+        {"configuration": {"x": 8}, "serves": [{"N": 8}]},
+        {"configuration": {"x": 20}, "serves": [{"N": 16}, {"N": 24}, {"N": 32}]},
+    ]
+    assert "2 policies serve the 4 sizes" in hone("show", "r.h5").stdout
+
+
+def test_a_warm_start_takes_the_nearest_size():
+    replayed([4, 16, 32], store="old.h5")
+    summary = replayed([17, 24], "--warm-start", "old.h5", "--max-evals", 2)
+    assert [best["configuration"]["x"] for best in summary["best"]] == [16, 32]
+
+
+def test_a_search_begins_with_the_best_of_its_neighbour():
+    replayed([32])
+    replayed([32, 24], "--max-evals", 2)
+    assert [row["x"] for row in rows("r.h5") if row["N"] == 24] == [0, 32]
