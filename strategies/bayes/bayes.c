@@ -1,6 +1,8 @@
 /* Bayesian optimisation: model the merit of every configuration, and propose where most improvement is expected.
+ * With several objectives each has a model, and the aim only says whose neighbours are candidates.
  * Each round builds its model anew from a bounded sample of the history, so only the hyperparameters carry over. */
 #include <cblas.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -32,7 +34,7 @@ struct bayes {
     /* These are set up at the first ask. */
     struct hone_arena arena;
     struct hone_features features;
-    double *hyper;
+    double *hypers[HONE_MAX_OBJECTIVES];
     size_t fitted_count; /* results at the last fit */
     size_t round_count;  /* since the opening */
 
@@ -65,7 +67,8 @@ static void prepare(struct bayes *bayes)
 {
     openblas_set_num_threads(1); /* leave the other cores to the compilers */
     hone_features_init(&bayes->features, bayes->history, &bayes->arena);
-    bayes->hyper = hone_hyper_create(&bayes->features, &bayes->arena);
+    for (uint32_t o = 0; o < bayes->history->aim.objective_count; o++)
+        bayes->hypers[o] = hone_hyper_create(&bayes->features, &bayes->arena);
     bayes->queue = hone_arena_alloc(&bayes->arena, MOST_PROPOSALS, bayes->history->configuration_bytes);
 }
 
@@ -101,8 +104,19 @@ static void choose_told(struct hone_history *history, struct hone_keyset *chosen
     }
 }
 
+/* Gives the told points of a sample their values by one of several objectives. Only the order matters. */
+static void judge_by(const struct hone_history *history, const struct hone_keyset *chosen, uint32_t objective,
+                     struct hone_sample *sample, struct hone_arena *arena)
+{
+    sample->values = hone_arena_alloc(arena, sample->count, sizeof *sample->values);
+    for (size_t i = 0; i < chosen->count; i++) {
+        double cost = hone_history_cost_by(history, *(const size_t *)hone_keyset_key(chosen, i), objective);
+        sample->values[i] = isnan(cost) ? -INFINITY : -cost;
+    }
+}
+
 /* The chosen results with their merits, then the latest pending trials. */
-static struct hone_sample gather(struct bayes *bayes, struct hone_arena *arena)
+static void gather(struct bayes *bayes, struct hone_forecast *forecasts, struct hone_arena *arena)
 {
     struct hone_history *history = bayes->history;
     struct hone_sample sample = hone_sample_create(&bayes->features, MOST_TOLD + MOST_PENDING, arena);
@@ -114,22 +128,28 @@ static struct hone_sample gather(struct bayes *bayes, struct hone_arena *arena)
         sample.efforts[sample.told_count] = history->has_time_limit ? history->trials[trial].effort_s : 0;
         sample.values[sample.told_count++] = hone_history_merit(history, trial);
     }
-    hone_keyset_clear(&chosen);
     hone_sample_scale_efforts(&sample);
     size_t end = sample.count + HONE_MIN(history->trial_count - history->told_count, MOST_PENDING);
     for (size_t trial = history->trial_count; sample.count < end;)
         if (history->trials[--trial].pending)
             add_trial(bayes, &sample, trial);
-    return sample;
+    for (uint32_t o = 0; o < history->aim.objective_count; o++) {
+        forecasts[o].sample = sample;
+        if (history->aim.objective_count > 1)
+            judge_by(history, &chosen, o, &forecasts[o].sample, arena);
+    }
+    hone_keyset_clear(&chosen);
 }
 
 /* Refits only once the results have grown by an eighth, so all fits together cost a few times the last one. */
-static void refit(struct bayes *bayes, const struct hone_sample *sample)
+static void refit(struct bayes *bayes, const struct hone_forecast *forecasts)
 {
     size_t told = bayes->history->told_count, fitted = bayes->fitted_count;
     if (told <= fitted + fitted / 8)
         return;
-    hone_hyper_fit(bayes->hyper, &bayes->features, sample, told > 2 * fitted ? HONE_FIRST_FIT_STEPS : HONE_REFIT_STEPS);
+    for (uint32_t o = 0; o < bayes->history->aim.objective_count; o++)
+        hone_hyper_fit(bayes->hypers[o], &bayes->features, &forecasts[o].sample,
+                       told > 2 * fitted ? HONE_FIRST_FIT_STEPS : HONE_REFIT_STEPS);
     bayes->fitted_count = told;
 }
 
@@ -141,28 +161,49 @@ static bool knows_too_little(const struct bayes *bayes)
     return history->told_count < OPENING_RESULTS || (history->trial_count < trials && !bayes->trends.model);
 }
 
+/* False if no objective tells the results apart. */
+static bool rank(const struct bayes *bayes, struct hone_forecast *forecasts)
+{
+    bool any = false;
+    for (uint32_t o = 0; o < bayes->history->aim.objective_count; o++)
+        any |= hone_sample_rank(&forecasts[o].sample);
+    return any;
+}
+
+/* The opening treats all points as pending, so that proposals just lie far from them. */
+static bool make_models(const struct bayes *bayes, struct hone_forecast *forecasts, bool opening,
+                        struct hone_arena *arena)
+{
+    bool made = true;
+    for (uint32_t o = 0; made && o < bayes->history->aim.objective_count; o++) {
+        if (opening)
+            forecasts[o].sample.told_count = 0;
+        forecasts[o].model = hone_model_create(&bayes->features, bayes->hypers[o], &forecasts[o].sample, arena);
+        made = forecasts[o].model != NULL;
+    }
+    return made;
+}
+
 /* Refills the queue. It stays empty if the pool holds nothing fresh. */
 static void plan_round(struct bayes *bayes)
 {
     struct hone_history *history = bayes->history;
     struct hone_arena arena = {0};
     bayes->trends.follows_hints = bayes->trends.model && bayes->round_count < HINTED_ROUNDS;
-    struct hone_sample sample = gather(bayes, &arena);
-    bool opening = knows_too_little(bayes) || !hone_sample_rank(&sample);
-    if (opening)
-        sample.told_count = 0; /* treat all as pending, so that proposals just lie far from them */
-    else
-        refit(bayes, &sample);
+    struct hone_forecast forecasts[HONE_MAX_OBJECTIVES];
+    gather(bayes, forecasts, &arena);
+    bool opening = knows_too_little(bayes) || !rank(bayes, forecasts);
+    if (!opening)
+        refit(bayes, forecasts);
     bayes->round_count += !opening;
 
     bayes->queue_count = bayes->queue_next = 0;
-    struct hone_model *model = hone_model_create(&bayes->features, bayes->hyper, &sample, &arena);
-    if (model) {
+    if (make_models(bayes, forecasts, opening, &arena)) {
         size_t wanted = 1 + history->told_count / RESULTS_FOR_EACH_PROPOSAL +
                         (history->trial_count - history->told_count) / PENDING_FOR_EACH_PROPOSAL;
         if (history->expected_count > history->trial_count + wanted)
             wanted = history->expected_count - history->trial_count;
-        bayes->queue_count = hone_candidates_propose(history, &bayes->trends, model, &sample, opening,
+        bayes->queue_count = hone_candidates_propose(history, &bayes->trends, forecasts, opening,
                                                      HONE_MIN(wanted, MOST_PROPOSALS), bayes->queue);
     }
     hone_arena_clear(&arena);
@@ -183,7 +224,7 @@ static bool dequeue(struct bayes *bayes, hone_choice *configuration)
 static bool bayes_ask(void *state, hone_choice *configuration)
 {
     struct bayes *bayes = state;
-    if (!bayes->hyper)
+    if (!bayes->hypers[0])
         prepare(bayes);
     if (hone_history_take_hint(bayes->history, 1, configuration) || dequeue(bayes, configuration))
         return true;

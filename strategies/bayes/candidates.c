@@ -23,40 +23,68 @@ static const double pending_deviations = 1;
 
 struct candidate {
     double trends[HONE_TREND_COUNT];
-    double mean, variance, effort, promise;
+    double mean[HONE_MAX_OBJECTIVES], variance[HONE_MAX_OBJECTIVES], effort, promise;
     bool expanded, taken;
 };
 
 struct pool {
     struct hone_history *history;
     struct hone_trends *trends;
-    struct hone_model *model;
+    const struct hone_forecast *forecasts;
+    uint32_t objective_count;
     size_t row_size;
-    double incumbent; /* the value to improve on */
+    struct hone_scored *bars; /* the values to improve on, negated: the best one, or with several objectives a front */
+    size_t bar_count, bar_capacity;
 
     struct hone_keyset configurations;
     struct candidate *items;
-    double *rows; /* for each candidate, its covariances with the sample; whitened once it is scored */
-    size_t count, scored_count, capacity, row_capacity;
+    double *
+        rows[HONE_MAX_OBJECTIVES]; /* for each candidate, its covariances with the sample; whitened once it is scored */
+    size_t count, scored_count, capacity, row_capacities[HONE_MAX_OBJECTIVES];
     struct hone_move_list moves;
 };
 
-static double *reserve_row(struct pool *pool, size_t index)
+static double *reserve_row(struct pool *pool, uint32_t o, size_t index)
 {
-    pool->rows = hone_reserve(pool->rows, &pool->row_capacity, (index + 1) * pool->row_size + 1, sizeof *pool->rows);
-    return pool->rows + index * pool->row_size;
+    pool->rows[o] =
+        hone_reserve(pool->rows[o], &pool->row_capacities[o], (index + 1) * pool->row_size + 1, sizeof(double));
+    return pool->rows[o] + index * pool->row_size;
 }
 
-static void find_incumbent(struct pool *pool, const struct hone_sample *sample)
+static struct hone_costs *add_bar(struct pool *pool)
 {
-    for (size_t i = 0; i < sample->count; i++) {
-        const hone_choice *configuration = sample->configurations + i * pool->history->parameter_count;
-        double value = i < sample->told_count
-                           ? sample->values[i]
-                           : hone_model_mean(pool->model, configuration, sample->trends[i], reserve_row(pool, 0)) +
-                                 pending_deviations * hone_model_deviation(pool->model, i);
-        pool->incumbent = fmax(pool->incumbent, value);
+    struct hone_scored *bar = HONE_APPEND(pool->bars, pool->bar_count, pool->bar_capacity);
+    *bar = (struct hone_scored){0};
+    return &bar->costs;
+}
+
+static void keep_highest_bars(struct pool *pool)
+{
+    pool->bar_count = hone_pareto_front(pool->bars, &pool->bar_count, pool->objective_count);
+}
+
+/* A point's value, or for a pending one what it may turn out to be. */
+static double bar_of(struct pool *pool, uint32_t o, size_t point)
+{
+    const struct hone_sample *sample = &pool->forecasts[o].sample;
+    struct hone_model *model = pool->forecasts[o].model;
+    const hone_choice *configuration = sample->configurations + point * pool->history->parameter_count;
+    return point < sample->told_count
+               ? sample->values[point]
+               : hone_model_mean(model, configuration, sample->trends[point], reserve_row(pool, o, 0)) +
+                     pending_deviations * hone_model_deviation(model, point);
+}
+
+/* The first bar is the mean of the values, 0, which serves while there are no results. */
+static void find_bars(struct pool *pool)
+{
+    add_bar(pool);
+    for (size_t point = 0; point < pool->row_size; point++) {
+        struct hone_costs *bar = add_bar(pool);
+        for (uint32_t o = 0; o < pool->objective_count; o++)
+            bar->of[o] = -bar_of(pool, o, point);
     }
+    keep_highest_bars(pool);
 }
 
 /* Passes over what is a trial or in the pool already. The configuration must be valid. */
@@ -67,11 +95,12 @@ static void add(struct pool *pool, const hone_choice *configuration)
         hone_keyset_add(&pool->configurations, configuration, &added);
     if (!added)
         return;
-    double *row = reserve_row(pool, pool->count);
     struct candidate *candidate = HONE_APPEND(pool->items, pool->count, pool->capacity);
     hone_trends_at(pool->trends, configuration, candidate->trends);
-    candidate->mean = hone_model_mean(pool->model, configuration, candidate->trends, row);
-    candidate->effort = hone_model_effort(pool->model, row);
+    for (uint32_t o = 0; o < pool->objective_count; o++)
+        candidate->mean[o] = hone_model_mean(pool->forecasts[o].model, configuration, candidate->trends,
+                                             reserve_row(pool, o, pool->count - 1));
+    candidate->effort = hone_model_effort(pool->forecasts->model, reserve_row(pool, 0, pool->count - 1));
 }
 
 static void add_random(struct pool *pool, size_t draws)
@@ -94,30 +123,48 @@ static void add_neighbours(struct pool *pool, const hone_choice *configuration)
     }
 }
 
-/* The expected improvement for each unit of effort (Snoek, Larochelle and Adams, "Practical Bayesian Optimization of
- * Machine Learning Algorithms", 2012). */
-static double improvement_for_effort(const struct candidate *candidate, double incumbent)
+static double expected_improvement(const struct candidate *candidate, uint32_t o, double bar)
 {
-    double deviation = sqrt(fmax(candidate->variance, 1e-12)), z = (candidate->mean - incumbent) / deviation;
-    return deviation * (z * erfc(-z * M_SQRT1_2) / 2 + exp(-z * z / 2) / sqrt(2 * M_PI)) / candidate->effort;
+    double deviation = sqrt(fmax(candidate->variance[o], 1e-12)), z = (candidate->mean[o] + bar) / deviation;
+    return deviation * (z * erfc(-z * M_SQRT1_2) / 2 + exp(-z * z / 2) / sqrt(2 * M_PI));
 }
 
-static double explained(const struct pool *pool, size_t a, size_t b)
+/* A candidate must beat every bar by some objective, so its improvement is that over the bar where it expects least
+ * (Zhan, Cheng and Liu, "Expected Improvement Matrix-Based Infill Criteria for Expensive Multiobjective Optimization",
+ * 2017). It counts for each unit of effort (Snoek, Larochelle and Adams, "Practical Bayesian Optimization of Machine
+ * Learning Algorithms", 2012). */
+static double promise_of(const struct pool *pool, const struct candidate *candidate)
 {
-    return cblas_ddot((int)pool->row_size, pool->rows + a * pool->row_size, 1, pool->rows + b * pool->row_size, 1);
+    double least = INFINITY;
+    for (const struct hone_scored *bar = pool->bars; bar < pool->bars + pool->bar_count; bar++) {
+        double most = -INFINITY;
+        /* The lead of the mean is never more than the expected improvement, and rules out most bars cheaply. */
+        for (uint32_t o = 0; o < pool->objective_count && pool->bar_count > 1; o++)
+            most = fmax(most, candidate->mean[o] + bar->costs.of[o]);
+        for (uint32_t o = 0; o < pool->objective_count && most < least; o++)
+            most = fmax(most, expected_improvement(candidate, o, bar->costs.of[o]));
+        least = fmin(least, most);
+    }
+    return least / candidate->effort;
+}
+
+static double explained(const struct pool *pool, uint32_t o, size_t a, size_t b)
+{
+    return cblas_ddot((int)pool->row_size, pool->rows[o] + a * pool->row_size, 1, pool->rows[o] + b * pool->row_size,
+                      1);
 }
 
 static void score_new(struct pool *pool)
 {
-    if (pool->scored_count == pool->count)
-        return;
-    hone_model_whiten(pool->model, pool->rows + pool->scored_count * pool->row_size, pool->count - pool->scored_count);
-    for (size_t i = pool->scored_count; i < pool->count; i++) {
-        struct candidate *candidate = &pool->items[i];
-        candidate->variance = hone_model_prior_variance(pool->model, candidate->trends) - explained(pool, i, i);
-        candidate->promise = improvement_for_effort(candidate, pool->incumbent);
+    for (uint32_t o = 0; o < pool->objective_count && pool->scored_count < pool->count; o++) {
+        const struct hone_model *model = pool->forecasts[o].model;
+        hone_model_whiten(model, pool->rows[o] + pool->scored_count * pool->row_size, pool->count - pool->scored_count);
+        for (size_t i = pool->scored_count; i < pool->count; i++)
+            pool->items[i].variance[o] =
+                hone_model_prior_variance(model, pool->items[i].trends) - explained(pool, o, i, i);
     }
-    pool->scored_count = pool->count;
+    for (; pool->scored_count < pool->count; pool->scored_count++)
+        pool->items[pool->scored_count].promise = promise_of(pool, &pool->items[pool->scored_count]);
 }
 
 static size_t most_promising(struct pool *pool, bool unexpanded)
@@ -158,25 +205,35 @@ static void fill_pool(struct pool *pool, bool opening, size_t wanted)
 }
 
 /* Conditions every candidate on one that was taken. `columns` continues the whitened rows, with an entry for each
- * candidate in each of the `earlier` columns; this writes the next. */
-static void believe(struct pool *pool, size_t taken, double *columns, size_t earlier)
+ * candidate in each of the `earlier` columns; this writes the next. Returns the bar that the taken one sets. */
+static double believe_in(struct pool *pool, uint32_t o, size_t taken, double *columns, size_t earlier)
 {
     const struct candidate believed = pool->items[taken];
     const hone_choice *configuration = hone_keyset_key(&pool->configurations, taken);
-    double deviation = sqrt(fmax(believed.variance, 1e-9));
-    pool->incumbent = fmax(pool->incumbent, believed.mean + pending_deviations * deviation);
+    double deviation = sqrt(fmax(believed.variance[o], 1e-9));
     for (size_t i = 0; i < pool->count; i++) {
         struct candidate *candidate = &pool->items[i];
-        double covariance = hone_model_prior(pool->model, configuration, believed.trends,
+        double covariance = hone_model_prior(pool->forecasts[o].model, configuration, believed.trends,
                                              hone_keyset_key(&pool->configurations, i), candidate->trends) -
-                            explained(pool, taken, i);
+                            explained(pool, o, taken, i);
         for (size_t column = 0; column < earlier; column++)
             covariance -= columns[column * pool->count + taken] * columns[column * pool->count + i];
         double entry = covariance / deviation;
         columns[earlier * pool->count + i] = entry;
-        candidate->variance -= entry * entry;
-        candidate->promise = improvement_for_effort(candidate, pool->incumbent);
+        candidate->variance[o] -= entry * entry;
     }
+    return believed.mean[o] + pending_deviations * deviation;
+}
+
+/* `columns` has `stride` numbers for each objective. */
+static void believe(struct pool *pool, size_t taken, double *columns, size_t stride, size_t earlier)
+{
+    struct hone_costs *bar = add_bar(pool);
+    for (uint32_t o = 0; o < pool->objective_count; o++)
+        bar->of[o] = -believe_in(pool, o, taken, columns + o * stride, earlier);
+    keep_highest_bars(pool);
+    for (size_t i = 0; i < pool->count; i++)
+        pool->items[i].promise = promise_of(pool, &pool->items[i]);
 }
 
 /* Each candidate that is taken is believed to turn out as the model expects, which makes those like it less promising
@@ -184,31 +241,37 @@ static void believe(struct pool *pool, size_t taken, double *columns, size_t ear
 static size_t take(struct pool *pool, size_t count, hone_choice *configurations)
 {
     count = HONE_MIN(count, pool->count);
-    double *columns = hone_alloc(count * pool->count, sizeof *columns);
+    double *columns = hone_alloc(pool->objective_count * count * pool->count, sizeof *columns);
     for (size_t i = 0; i < count; i++) {
         size_t best = most_promising(pool, false);
         pool->items[best].taken = true;
         memcpy(configurations + i * pool->history->parameter_count, hone_keyset_key(&pool->configurations, best),
                pool->history->configuration_bytes);
         if (i + 1 < count)
-            believe(pool, best, columns, i);
+            believe(pool, best, columns, count * pool->count, i);
     }
     free(columns);
     return count;
 }
 
-size_t hone_candidates_propose(struct hone_history *history, struct hone_trends *trends, struct hone_model *model,
-                               const struct hone_sample *sample, bool opening, size_t wanted,
+size_t hone_candidates_propose(struct hone_history *history, struct hone_trends *trends,
+                               const struct hone_forecast *forecasts, bool opening, size_t wanted,
                                hone_choice *configurations)
 {
-    struct pool pool = {history, trends, model, sample->count,
+    struct pool pool = {history,
+                        trends,
+                        forecasts,
+                        history->aim.objective_count,
+                        forecasts->sample.count,
                         .configurations.key_bytes = history->configuration_bytes};
-    find_incumbent(&pool, sample);
+    find_bars(&pool);
     fill_pool(&pool, opening, wanted);
     size_t count = take(&pool, wanted, configurations);
     hone_keyset_clear(&pool.configurations);
     free(pool.items);
-    free(pool.rows);
+    for (uint32_t o = 0; o < pool.objective_count; o++)
+        free(pool.rows[o]);
+    free(pool.bars);
     free(pool.moves.moves);
     return count;
 }

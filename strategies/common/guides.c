@@ -26,11 +26,17 @@ static void add_merit(struct merits *merits, const hone_choice *configuration, d
     merits->items[number].weight += weight;
 }
 
+/* Like all hints, these go by the first objective. */
 static void add_guide(struct merits *merits, const struct hone_history *guide, double weight)
 {
+    struct hone_cost_range range = {0};
     for (size_t trial = 0; trial < guide->trial_count; trial++)
         if (!guide->trials[trial].pending)
-            add_merit(merits, hone_history_configuration(guide, trial), hone_history_merit(guide, trial), weight);
+            hone_cost_range_add(&range, hone_history_cost_by(guide, trial, 0));
+    for (size_t trial = 0; trial < guide->trial_count; trial++)
+        if (!guide->trials[trial].pending)
+            add_merit(merits, hone_history_configuration(guide, trial),
+                      hone_merit(&range, hone_history_cost_by(guide, trial, 0)), weight);
 }
 
 static void add_given(struct merits *merits, const struct hone_hint *hints, size_t count)

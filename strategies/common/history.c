@@ -163,6 +163,11 @@ const hone_choice *hone_history_configuration(const struct hone_history *history
     return hone_keyset_key(&history->configurations, trial);
 }
 
+double hone_history_cost_by(const struct hone_history *history, size_t trial, uint32_t objective)
+{
+    return history->aim.objective_count > 1 ? history->all_costs[trial].of[objective] : history->trials[trial].cost;
+}
+
 double hone_history_merit(const struct hone_history *history, size_t trial)
 {
     return hone_merit(&history->costs, history->trials[trial].cost);

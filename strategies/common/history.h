@@ -87,6 +87,9 @@ size_t hone_history_find(const struct hone_history *history, const hone_choice *
 /* Valid until the next trial is added. */
 const hone_choice *hone_history_configuration(const struct hone_history *history, size_t trial);
 
+/* The cost of a trial that has been told by one objective, whatever the aim. */
+double hone_history_cost_by(const struct hone_history *history, size_t trial, uint32_t objective);
+
 /* The merit of a trial that has been told, which falls whenever a better one arrives. */
 double hone_history_merit(const struct hone_history *history, size_t trial);
 
