@@ -63,16 +63,26 @@ static void keep_highest_bars(struct pool *pool)
     pool->bar_count = hone_pareto_front(pool->bars, &pool->bar_count, pool->objective_count);
 }
 
+/* Equal results share their mean rank, and only what tops them all is better. Otherwise an error that is exact would
+ * always seem worth improving on. Standardised ranks span twice the root of 3. */
+static double top_of_ties(const struct hone_sample *sample, size_t point)
+{
+    size_t others = 0;
+    for (size_t i = 0; i < sample->told_count; i++)
+        others += i != point && sample->values[i] == sample->values[point];
+    return sample->values[point] + sqrt(3) * (double)others / (double)sample->told_count;
+}
+
 /* A point's value, or for a pending one what it may turn out to be. */
 static double bar_of(struct pool *pool, uint32_t o, size_t point)
 {
     const struct hone_sample *sample = &pool->forecasts[o].sample;
     struct hone_model *model = pool->forecasts[o].model;
     const hone_choice *configuration = sample->configurations + point * pool->history->parameter_count;
-    return point < sample->told_count
-               ? sample->values[point]
-               : hone_model_mean(model, configuration, sample->trends[point], reserve_row(pool, o, 0)) +
-                     pending_deviations * hone_model_deviation(model, point);
+    if (point < sample->told_count)
+        return pool->objective_count > 1 ? top_of_ties(sample, point) : sample->values[point];
+    return hone_model_mean(model, configuration, sample->trends[point], reserve_row(pool, o, 0)) +
+           pending_deviations * hone_model_deviation(model, point);
 }
 
 /* The first bar is the mean of the values, 0, which serves while there are no results. */
