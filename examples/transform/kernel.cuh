@@ -16,28 +16,32 @@ __global__ void __launch_bounds__(Block) transform_kernel(T *out, const T *a, co
     constexpr int tile = Block * Items * Width;
     const long long first = static_cast<long long>(blockIdx.x) * tile;
     out += first, a += first, b += first;
+    const int elements = n - first < tile ? static_cast<int>(n - first) : tile, packs = elements / Width;
 
-    if (n - first < tile) {
-        for (int i = threadIdx.x; i < n - first; i += Block)
-            out[i] = Op{}(a[i], b[i]);
-        return;
-    }
-
-    // All loads come before the first store, so that they are in flight together.
-    packed left[Items], right[Items];
+    // All loads come before the first store, so that they are in flight together: a small input waits for little else.
+    // The last tile may end in loose elements. Beyond its last pack, a thread loads that one again and stores nothing.
+    const int loose = packs * Width + threadIdx.x;
+    const bool has_loose = Width > 1 && loose < elements;
+    const T loose_left = has_loose ? a[loose] : T{}, loose_right = has_loose ? b[loose] : T{};
+    if (packs > 0) {
+        packed left[Items], right[Items];
 #pragma unroll
-    for (int item = 0; item < Items; item++) {
-        left[item] = reinterpret_cast<const packed *>(a)[item * Block + threadIdx.x];
-        right[item] = reinterpret_cast<const packed *>(b)[item * Block + threadIdx.x];
-    }
+        for (int item = 0, at = threadIdx.x; item < Items; item++, at += Block) {
+            left[item] = reinterpret_cast<const packed *>(a)[at < packs ? at : packs - 1];
+            right[item] = reinterpret_cast<const packed *>(b)[at < packs ? at : packs - 1];
+        }
 #pragma unroll
-    for (int item = 0; item < Items; item++) {
-        packed result;
+        for (int item = 0, at = threadIdx.x; item < Items; item++, at += Block) {
+            packed result;
 #pragma unroll
-        for (int lane = 0; lane < Width; lane++)
-            result.lane[lane] = Op{}(left[item].lane[lane], right[item].lane[lane]);
-        reinterpret_cast<packed *>(out)[item * Block + threadIdx.x] = result;
+            for (int lane = 0; lane < Width; lane++)
+                result.lane[lane] = Op{}(left[item].lane[lane], right[item].lane[lane]);
+            if (at < packs)
+                reinterpret_cast<packed *>(out)[at] = result;
+        }
     }
+    if (has_loose)
+        out[loose] = Op{}(loose_left, loose_right);
 }
 
 // The operation that stands for all others while tuning.

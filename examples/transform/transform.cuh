@@ -13,7 +13,7 @@ cudaError_t transform(T *out, const T *a, const T *b, long long n, Op, Selector 
     if (n == 0)
         return cudaSuccess;
     const auto address_bits = std::uintptr_t(out) | std::uintptr_t(a) | std::uintptr_t(b);
-    transform_dispatch(selector, [&](auto chosen) {
+    const auto done = transform_dispatch(selector, n, [&](auto chosen) {
         constexpr transform_policy policy = decltype(chosen)::value;
         constexpr int items = policy.ITEMS * policy.WIDTH, tile = policy.BLOCK * items;
         const auto kernel = address_bits % (policy.WIDTH * sizeof(T)) == 0
@@ -21,5 +21,5 @@ cudaError_t transform(T *out, const T *a, const T *b, long long n, Op, Selector 
                                 : transform_kernel<policy.BLOCK, items, 1, T, Op>;
         kernel<<<static_cast<unsigned>((n + tile - 1) / tile), policy.BLOCK>>>(out, a, b, n);
     });
-    return cudaGetLastError();
+    return done ? cudaGetLastError() : cudaErrorNotSupported;
 }

@@ -3,7 +3,6 @@
 #include <array>
 #include <cstdio>
 #include <cstdlib>
-#include <cub/device/device_reduce.cuh>
 #include <cub/device/device_transform.cuh>
 #include <cuda/functional>
 #include <functional>
@@ -11,8 +10,14 @@
 #include <thrust/tabulate.h>
 #include <vector>
 
+#ifdef WITH_reduce
+#include <cub/device/device_reduce.cuh>
+
 #include "cub_reduce/reduce.cuh"
+#endif
+#ifdef WITH_transform
 #include "transform/transform.cuh"
+#endif
 
 constexpr int SAMPLES = 101, FLUSH_BYTES = 256 << 20;
 
@@ -21,6 +26,14 @@ template <class Selector> struct defaults_of {
     constexpr auto operator()(hone_arch) const
     {
         return Selector{}(hone_arch_named("untuned"));
+    }
+};
+
+// The same for a selector that takes sizes.
+template <class Selector> struct sized_defaults_of : Selector {
+    static constexpr int row(hone_arch)
+    {
+        return Selector::row(hone_arch_named("untuned"));
     }
 };
 
@@ -87,20 +100,24 @@ void compare(const char *title, long long n, double bytes, thrust::device_vector
     for (auto &times : times_ms)
         std::sort(times.begin(), times.end());
     const double tuned = times_ms[0][SAMPLES / 2], plain = times_ms[1][SAMPLES / 2], cub = times_ms[2][SAMPLES / 2];
-    std::printf("| %s | %lld | %.1f | %.1f | %.1f | %.0f | %.2f | %.2f |\n", title, n, 1e3 * tuned, 1e3 * plain,
-                1e3 * cub, bytes / tuned / 1e6, plain / tuned, cub / tuned);
+    const bool is_near = tuned <= std::max(1.03 * std::min(plain, cub), std::min(plain, cub) + 0.3e-3);
+    std::printf("| %s | %lld | %.1f | %.1f | %.1f | %.0f | %.2f | %.2f | %s |\n", title, n, 1e3 * tuned, 1e3 * plain,
+                1e3 * cub, bytes / tuned / 1e6, plain / tuned, cub / tuned, is_near ? "yes" : "NO");
 }
 
+#ifdef WITH_transform
 template <class T> void compare_transform(const char *title, long long n)
 {
     auto left = make_input<T>(n), right = make_input<T>(n), result = left;
     T *a = left.data().get(), *b = right.data().get(), *out = result.data().get();
     compare(title, n, 3.0 * sizeof(T) * n, result,
             {[=] { return transform(out, a, b, n, triad{}); },
-             [=] { return transform(out, a, b, n, triad{}, defaults_of<transform_selector<T>>{}); },
+             [=] { return transform(out, a, b, n, triad{}, sized_defaults_of<transform_selector<T>>{}); },
              [=] { return cub::DeviceTransform::Transform(cuda::std::make_tuple(a, b), out, n, triad{}); }});
 }
+#endif
 
+#ifdef WITH_reduce
 template <class T, class Op> void compare_reduce(const char *title, int n)
 {
     thrust::device_vector<T> input = make_input<T>(n), result(1), partials(1 << 16);
@@ -112,19 +129,26 @@ template <class T, class Op> void compare_reduce(const char *title, int n)
              [&] { return reduce(out, in, n, Op{}, T{}, scratch, defaults_of<reduce_selector<T, Op>>{}); },
              [&] { return cub::DeviceReduce::Reduce(scratch.partials, scratch_bytes, in, out, n, Op{}, T{}); }});
 }
+#endif
 
 int main()
 {
     cudaDeviceProp device;
     require(cudaGetDeviceProperties(&device, 0) == cudaSuccess, "finding a GPU");
     std::printf("%s, CUB %d.%d.%d\n\n", device.name, CUB_MAJOR_VERSION, CUB_MINOR_VERSION, CUB_SUBMINOR_VERSION);
-    std::puts("| workload | elements | tuned, µs | defaults, µs | CUB, µs | tuned, GB/s | × defaults | × CUB |");
-    std::puts("|---|--:|--:|--:|--:|--:|--:|--:|");
-    for (int n : {100003, 1 << 22, 1 << 26}) {
+    std::puts("| workload | elements | tuned, µs | defaults, µs | CUB, µs | tuned, GB/s | × defaults | × CUB | within "
+              "3% or 0.3 µs |");
+    std::puts("|---|--:|--:|--:|--:|--:|--:|--:|---|");
+#ifdef WITH_transform
+    // Every second size is tuned, from the first on.
+    for (int n :
+         {1003, 4096, 20011, 100003, 150001, 1 << 18, 600011, 1 << 20, 2500009, 1 << 22, 12000017, 30000001, 1 << 26}) {
         compare_transform<short>("transform, int16", n);
         compare_transform<float>("transform, float32", n);
         compare_transform<double>("transform, float64", n);
     }
+#endif
+#ifdef WITH_reduce
     for (int n : {1000003, 1 << 26}) {
         compare_reduce<int, cuda::std::plus<>>("reduce, int32, plus", n);
         compare_reduce<int, cuda::maximum<>>("reduce, int32, max", n);
@@ -133,4 +157,5 @@ int main()
         compare_reduce<double, cuda::std::plus<>>("reduce, float64, plus", n);
         compare_reduce<double, cuda::maximum<>>("reduce, float64, max", n);
     }
+#endif
 }

@@ -80,6 +80,21 @@ def test_shapes_get_their_own_winners_and_others_those_of_their_neighbours():
         assert losses[x] <= min(losses) + 0.01 / nearest[0][0]
 
 
+def test_the_grid_shows_where_a_time_jumps_between_the_tuned_sizes(monkeypatch):
+    monkeypatch.setenv("COMPUTE_UNITS", "10")
+    time = "(ceil(ceil(N / x) / 10) + 1) * (x + 8)"
+    Path("k.cu").write_text("__global__ void k() {}")
+    kernel = {"Language": "CUDA", "KernelFile": "k.cu", "KernelName": "k", "ProblemSize": ["N"], "LocalSize": "x"}
+    tuned = [round(100 * 1.37**i) for i in range(12)]
+    path = problem("p.json", {"x": [12, 20, 32, 50]}, Workloads=[select(tuned)], KernelSpecification=kernel)
+    pick = picker([store("p.h5", path, ("A", "sm_90", time))])
+    sizes = [*tuned, *range(50, 6000, 7)]
+    for n, chosen in zip(sizes, pick("sm_90", sizes), strict=True):
+        times = {x: eval(time, {"ceil": math.ceil, "N": n, "x": x}) for x in policies()}
+        assert times[chosen] <= 1.021 * min(times.values()), n
+    assert len(policies()) > 2 and None not in pick("sm_90", [LEAST, 0, MOST])
+
+
 def test_no_size_gets_what_a_condition_forbids_and_a_reserve_serves_the_rest():
     conditions = ["N % x == 0 or (T == 'int32' and N % 2 == 0)", "0 <= N * PAD < 2**50"]
     axes = [TYPES, select([1024, 4096]), {"Name": "PAD", "Kind": "Runtime", "Values": [1, 4]}]

@@ -2,7 +2,8 @@
  *
  * Writes a store of a problem in which each point takes TIME, an expression in its parameters and axes, on each device
  * model. A time of 0 is a crash, and a negative one is a point that was never evaluated. STATE is complete,
- * interrupted or played. The last adds playoffs of two leaders and the defaults, in which `again` is true. */
+ * interrupted or played. The last adds playoffs of two leaders and the defaults, in which `again` is true.
+ * With $COMPUTE_UNITS the models have so many, and the store keeps the problem's kernel. */
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -87,6 +88,8 @@ static void add_model(struct hone_sweep *sweep, struct hone_space *const *spaces
     struct hone_device_info device = {0};
     hone_copy_text(device.model, sizeof device.model, words[0]);
     hone_copy_text(device.arch, sizeof device.arch, words[1]);
+    const char *units = getenv("COMPUTE_UNITS");
+    device.limits[HONE_LIMIT_COMPUTE_UNITS] = units ? strtol(units, NULL, 10) : 0;
     uint32_t model = hone_sweep_add_model(sweep, &device);
     const struct hone_expr *time = compile_time(words[2], &sweep->layout, &sweep->arena, &error);
     require(time != NULL, &error);
@@ -99,7 +102,8 @@ int main(int argc, char **argv)
 {
     struct hone_error error = {.message = "usage: make_up_store STORE PROBLEM STATE [MODEL ARCH TIME]..."};
     require(argc >= 4 && argc % 3 == 1, &error);
-    struct hone_problem *problem = hone_problem_read(argv[2], HONE_READ_PLAN, &error);
+    struct hone_problem *problem =
+        hone_problem_read(argv[2], getenv("COMPUTE_UNITS") ? HONE_READ_ALL : HONE_READ_PLAN, &error);
     require(problem != NULL, &error);
 
     uint32_t count = hone_layout_variant_count(&problem->layout), width = problem->layout.parameter_count;

@@ -139,14 +139,20 @@ static bool add_condition(struct drafter *drafter, const struct hone_condition *
     return true;
 }
 
+struct hone_value *hone_rulebook_slots(const struct hone_rulebook *book, const struct hone_policy_search *search,
+                                       const hone_choice *point, struct hone_arena *arena)
+{
+    struct hone_value *slots = hone_arena_alloc(arena, search->problem->slot_count, sizeof *slots);
+    hone_problem_bind(search->problem, (hone_choice[HONE_MAX_DIMENSIONS]){0}, &search->device, slots);
+    for (uint32_t d = 0; d < book->layout->count; d++)
+        slots[search->to_table.dimensions[d].source] = book->layout->dimensions[d].values[point[d]];
+    return slots;
+}
+
 static bool add_search(struct drafter *drafter, const struct hone_policy_search *search, const hone_choice *point)
 {
     const struct hone_problem *problem = drafter->problem = search->problem;
-    const struct hone_layout *layout = drafter->book->layout;
-    drafter->slots = hone_arena_alloc(drafter->arena, problem->slot_count, sizeof *drafter->slots);
-    hone_problem_bind(problem, (hone_choice[HONE_MAX_DIMENSIONS]){0}, &search->device, drafter->slots);
-    for (uint32_t d = 0; d < layout->count; d++)
-        drafter->slots[search->to_table.dimensions[d].source] = layout->dimensions[d].values[point[d]];
+    drafter->slots = hone_rulebook_slots(drafter->book, search, point, drafter->arena);
     bool added = true, has_limits = hone_device_has_limits(&search->device);
     for (uint32_t c = 0; added && c < problem->condition_count; c++)
         added = add_condition(drafter, &problem->conditions[c], has_limits);

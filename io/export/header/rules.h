@@ -44,6 +44,10 @@ void hone_rulebook_free(struct hone_rulebook *book);
 /* Writes the value of each variable at a point of the table. */
 void hone_rulebook_bind(const struct hone_rulebook *book, const hone_choice *point, struct hone_value *variables);
 
+/* The slots of a search's problem at a point of the table, on the search's device. */
+struct hone_value *hone_rulebook_slots(const struct hone_rulebook *book, const struct hone_policy_search *search,
+                                       const hone_choice *point, struct hone_arena *arena);
+
 /* The number of the rule for the configuration and compile-time axes of a point. It holds on each of the source's
  * devices, and for each value of the Runtime axes without Select. Fails if a condition cannot be written as C. */
 bool hone_rulebook_find(struct hone_rulebook *book, const struct hone_rule_source *source, const hone_choice *point,

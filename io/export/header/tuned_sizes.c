@@ -3,20 +3,10 @@
 #include <math.h>
 #include <stdlib.h>
 
-/* In thousandths of the logarithm of a ratio. */
 enum {
-    LOSS_FAILED = 32767, /* as in neighbours.h.in */
-    LOSS_UNKNOWN = 693,  /* what a search has left out is taken to be twice as slow */
+    LEAST_LOSS = 2, /* more than rounding takes away */
     MOST_LOSS = 10000,
     DONOR_REACH = 500, /* in the tree's order. It keeps the work linear */
-};
-
-struct tuned_sizes {
-    const struct hone_policy_sets *sets;
-    const struct hone_policy_set *set;
-    struct hone_tuned_size *items;
-    size_t count, candidate_count;
-    double *measured; /* for each size and candidate: the loss, or NaN */
 };
 
 double hone_size_unit(const struct hone_dimension *axis)
@@ -34,11 +24,12 @@ static double position_of(double size, double unit)
     return size >= unit ? fmin(size, 1e100) : unit * unit / (2 * unit - fmax(size, -1e100));
 }
 
-static double distance_between(const double *a, const double *b, uint32_t part_count)
+double hone_tuned_distance(const struct hone_tuned_sizes *sizes, size_t a, size_t b)
 {
+    const double *ours = sizes->items[a].position, *theirs = sizes->items[b].position;
     double distance = 0;
-    for (uint32_t p = 0; p < part_count; p++)
-        distance += (a[p] - b[p]) * (a[p] - b[p]) / (a[p] * b[p]);
+    for (uint32_t p = 0; p < sizes->sets->book.part_count; p++)
+        distance += (ours[p] - theirs[p]) * (ours[p] - theirs[p]) / (ours[p] * theirs[p]);
     return distance;
 }
 
@@ -66,51 +57,54 @@ static double measured_loss(const struct hone_policy_entry *entry, const hone_ch
 
 /* A candidate that a condition forbids here may be allowed for a size close by, and be better there than this size's
  * own. So it gets what it loses to that one at the nearest size where both were measured. */
-static double borrowed_loss(const struct tuned_sizes *sizes, size_t size, size_t candidate, size_t own)
+static double borrowed_loss(const struct hone_tuned_sizes *sizes, size_t size, size_t candidate, size_t own)
 {
     double loss = NAN, least = INFINITY;
     for (size_t donor = size - HONE_MIN(size, DONOR_REACH); donor < HONE_MIN(size + DONOR_REACH, sizes->count);
          donor++) {
-        const double *measured = sizes->measured + donor * sizes->candidate_count;
-        if (isnan(measured[candidate] - measured[own]))
-            continue;
-        double distance =
-            distance_between(sizes->items[size].position, sizes->items[donor].position, sizes->sets->book.part_count);
-        loss = distance < least ? measured[candidate] - measured[own] : loss;
-        least = fmin(least, distance);
+        const double *measured = sizes->measured + donor * sizes->candidate_count,
+                     *steps = sizes->steps + donor * sizes->candidate_count;
+        double smooth = measured[candidate] - steps[candidate] - (measured[own] - steps[own]);
+        double distance = isnan(smooth) ? INFINITY : hone_tuned_distance(sizes, size, donor);
+        if (distance < least)
+            least = distance, loss = smooth;
     }
-    return loss;
+    const double *steps = sizes->steps + size * sizes->candidate_count;
+    return loss + steps[candidate] - steps[own];
 }
 
-static void find_losses(const struct tuned_sizes *sizes, size_t size)
+int hone_tuned_loss(const struct hone_tuned_sizes *sizes, size_t size, size_t candidate)
 {
     const struct hone_policy_set *set = sizes->set;
     const struct hone_policy_entry *entry = sizes->items[size].entry;
     const double *measured = sizes->measured + size * sizes->candidate_count;
     size_t own = hone_keyset_find(&set->policies, entry->point);
+    if (candidate != own && hone_policy_has_failed(sizes->sets, entry, hone_keyset_key(&set->policies, candidate)))
+        return HONE_LOSS_FAILED;
     struct hone_value variables[HONE_MAX_VARIABLES];
     hone_rulebook_bind(&sizes->sets->book, entry->point, variables);
-    for (size_t c = 0; c < sizes->candidate_count; c++) {
-        bool is_allowed = hone_size_rule_holds(&sizes->sets->book.rules[set->candidates[c].rule], variables);
-        double loss =
-            is_allowed || !entry->search_count ? measured[c] - measured[own] : borrowed_loss(sizes, size, c, own);
-        int bounded = isnan(loss) ? LOSS_UNKNOWN : (int)fmin(fmax(round(loss), is_allowed ? 1 : -MOST_LOSS), MOST_LOSS);
-        bool has_failed = hone_policy_has_failed(sizes->sets, entry, hone_keyset_key(&set->policies, c));
-        sizes->items[size].losses[c] = c == own ? 0 : has_failed ? LOSS_FAILED : bounded;
-    }
+    bool is_allowed = hone_size_rule_holds(&sizes->sets->book.rules[set->candidates[candidate].rule], variables);
+    double loss = is_allowed || !entry->search_count ? measured[candidate] - measured[own]
+                                                     : borrowed_loss(sizes, size, candidate, own);
+    loss = isnan(loss) ? HONE_LOSS_UNKNOWN : fmin(fmax(loss, is_allowed ? LEAST_LOSS : -MOST_LOSS), MOST_LOSS);
+    return (int)round((candidate == own ? 0 : loss) - sizes->steps[size * sizes->candidate_count + candidate]);
 }
 
-struct hone_tuned_size *hone_tuned_sizes(const struct hone_policy_sets *sets, const struct hone_policy_set *set,
-                                         const double *units, struct hone_arena *arena)
+struct hone_tuned_sizes hone_tuned_sizes_gather(const struct hone_policy_sets *sets, const struct hone_policy_set *set,
+                                                const double *units, struct hone_arena *arena)
 {
     size_t count = set->entries.count, width = set->policies.count;
-    struct tuned_sizes sizes = {sets,  set,   hone_arena_alloc(arena, count, sizeof *sizes.items),
-                                count, width, hone_arena_alloc(arena, count * width, sizeof(double))};
+    struct hone_tuned_sizes sizes = {sets,
+                                     set,
+                                     hone_arena_alloc(arena, count, sizeof *sizes.items),
+                                     count,
+                                     width,
+                                     .measured = hone_arena_alloc(arena, count * width, sizeof(double)),
+                                     .steps = hone_arena_alloc(arena, count * width, sizeof(double))};
     for (size_t s = 0; s < count; s++) {
         struct hone_value variables[HONE_MAX_VARIABLES];
         sizes.items[s] = (struct hone_tuned_size){&sets->table->entries[set->entries.items[s]],
-                                                  hone_arena_alloc(arena, sets->book.part_count, sizeof(double)),
-                                                  hone_arena_alloc(arena, width, sizeof(int))};
+                                                  hone_arena_alloc(arena, sets->book.part_count, sizeof(double))};
         hone_rulebook_bind(&sets->book, sizes.items[s].entry->point, variables);
         for (uint32_t p = 0; p < sets->book.part_count; p++)
             sizes.items[s].position[p] = position_of(hone_value_real(variables[p]), units[p]);
@@ -118,7 +112,5 @@ struct hone_tuned_size *hone_tuned_sizes(const struct hone_policy_sets *sets, co
     arrange(sizes.items, count, 0, sets->book.part_count);
     for (size_t i = 0; i < count * width; i++)
         sizes.measured[i] = measured_loss(sizes.items[i / width].entry, hone_keyset_key(&set->policies, i % width));
-    for (size_t s = 0; s < count; s++)
-        find_losses(&sizes, s);
-    return sizes.items;
+    return sizes;
 }

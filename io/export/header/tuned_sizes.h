@@ -1,20 +1,41 @@
-/* What a header knows of the tuned sizes of a set, to pick for the others. neighbours.h.in reads it. */
+/* What a header knows of the tuned sizes of a set, to pick for the others. Losses are in thousandths of the logarithm
+ * of a ratio. */
 #ifndef HONE_IO_EXPORT_HEADER_TUNED_SIZES_H
 #define HONE_IO_EXPORT_HEADER_TUNED_SIZES_H
 
 #include "io/export/header/sets.h"
 
-struct hone_tuned_size {
-    const struct hone_policy_entry *entry;
-    double *position; /* for each part */
-    int *losses;      /* for each candidate. Of those that are allowed here, the entry's own has the least, 0 */
+enum {
+    HONE_MOST_NEIGHBOURS = 4, /* as in neighbours.h.in */
+    HONE_LOSS_FAILED = 32767, /* likewise */
+    HONE_LOSS_UNKNOWN = 693,  /* what a search has left out is taken to be twice as slow */
+};
+
+struct hone_tuned_sizes {
+    const struct hone_policy_sets *sets;
+    const struct hone_policy_set *set;
+    struct hone_tuned_size {
+        const struct hone_policy_entry *entry;
+        double *position; /* for each part */
+    } * items;            /* as a k-d tree */
+    size_t count, candidate_count;
+    double *measured;        /* for each size and candidate: the loss to the winner, or NaN */
+    double *steps;           /* likewise, the part of it that waves.h explains; all 0 if it is not used */
+    const char **step_texts; /* for each candidate: its step at any size, in C; or NULL */
 };
 
 /* Where the logarithmic scale of an axis starts: 1 for integers, and for floats the least positive value. */
 double hone_size_unit(const struct hone_dimension *axis);
 
-/* One for each entry of the set, as a k-d tree. `units` has one for each part. */
-struct hone_tuned_size *hone_tuned_sizes(const struct hone_policy_sets *sets, const struct hone_policy_set *set,
-                                         const double *units, struct hone_arena *arena);
+/* `units` has one for each part. No step is set. */
+struct hone_tuned_sizes hone_tuned_sizes_gather(const struct hone_policy_sets *sets, const struct hone_policy_set *set,
+                                                const double *units, struct hone_arena *arena);
+
+/* Between two of the sizes, as in neighbours.h.in. */
+double hone_tuned_distance(const struct hone_tuned_sizes *sizes, size_t a, size_t b);
+
+/* What the header has: the loss to the size's own policy, less the step. With the step, the own one has the least of
+ * all that are allowed at the size. */
+int hone_tuned_loss(const struct hone_tuned_sizes *sizes, size_t size, size_t candidate);
 
 #endif

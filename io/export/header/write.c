@@ -185,13 +185,13 @@ static void declare_axis(struct hone_header_writer *writer, const struct hone_di
 static void declare(struct hone_header_writer *writer)
 {
     /* What the templates declare. The last few are only in a header with sizes. */
-    static const char *const endings[] = {"policy",    "entry",    "table",     "selection", "lookup",
-                                          "selector",  "archs",    "dispatch",  "bans",      "fit",
-                                          "is_banned", "find_row", "found_row", "policies",  "candidates",
-                                          "positions", "losses",   "allows",    "pick",      "tables"};
+    static const char *const endings[] = {"policy",    "entry",    "table",      "selection", "lookup",    "selector",
+                                          "archs",     "dispatch", "bans",       "fit",       "is_banned", "find_row",
+                                          "found_row", "policies", "candidates", "positions", "losses",    "allows",
+                                          "step",      "pick",     "tables"};
     static const char locals[] = "arch ban best entry fit policy row select selection";
     static const char locals_with_sizes[] =
-        "at candidate found launcher least loss losses nearest pick rule wanted weights Launcher Selector "
+        "at candidate found launcher least loss losses nearest pick rule total wanted weights Launcher Selector "
         "candidate_count size_count first_candidate first_position first_loss";
     const struct hone_layout *layout = &writer->table->layout;
     bool has_sizes = writer->size_axis < layout->count;
@@ -325,7 +325,7 @@ static void fill_templates(struct hone_header_writer *writer, bool has_sizes, st
     struct hone_bytes body = {0};
     if (has_sizes)
         hone_bytes_printf(&body, "%s\n", hone_selector_neighbours);
-    if (writer->parts.rules.size)
+    if (writer->parts.rules.size || writer->parts.steps.size)
         hone_bytes_printf(&body, "%s\n", hone_selector_numbers);
     hone_fill_template(hone_selector_problem, placeholders, &body);
     hone_fill_template(has_sizes ? hone_selector_sized_lookup : hone_selector_lookup, placeholders, &body);

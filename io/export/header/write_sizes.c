@@ -1,5 +1,5 @@
 #include "io/export/header/text.h"
-#include "io/export/header/tuned_sizes.h"
+#include "io/export/header/waves.h"
 #include "io/export/header/writer.h"
 
 struct size_writer {
@@ -69,17 +69,18 @@ static bool declare_variables(struct size_writer *sizes, struct hone_error *erro
     return true;
 }
 
-static void write_size(struct size_writer *sizes, const struct hone_policy_set *set, const struct hone_tuned_size *size)
+static void write_size(struct size_writer *sizes, const struct hone_tuned_sizes *tuned, size_t number)
 {
     struct hone_header_writer *writer = sizes->writer;
+    const struct hone_tuned_size *size = &tuned->items[number];
     struct hone_bytes *positions = &writer->parts.positions, *losses = &writer->parts.losses;
     for (uint32_t p = 0; p < sizes->part_count; p++, sizes->position_count++)
         hone_bytes_printf(positions, "%s%s,", p ? " " : "    ",
                           hone_value_text(hone_float(size->position[p]), &writer->arena));
     hone_bytes_puts(positions, "\n");
     hone_header_write_speedups(writer, size->entry, losses);
-    for (size_t c = 0; c < set->policies.count; c++, sizes->loss_count++)
-        hone_bytes_printf(losses, "%s%d,", c ? " " : "    ", size->losses[c]);
+    for (size_t c = 0; c < tuned->candidate_count; c++, sizes->loss_count++)
+        hone_bytes_printf(losses, "%s%d,", c ? " " : "    ", hone_tuned_loss(tuned, number, c));
     hone_bytes_printf(losses, " /* %s%s: policy %zu */\n",
                       *size->entry->arch ? hone_c_escape(size->entry->arch, &writer->arena) : "the defaults",
                       hone_c_escape(hone_policy_workload(writer->table, size->entry->point), &writer->arena),
@@ -110,13 +111,18 @@ static void write_set(struct size_writer *sizes, const struct hone_policy_set *s
     hone_header_begin_row(writer, set->first, set > sizes->sets.items ? set[-1].first : NULL);
     hone_bytes_printf(&writer->parts.entries, "%zu, %zu, %zu, %zu, %zu},", set->policies.count, set->entries.count,
                       sizes->candidate_count, sizes->position_count, sizes->loss_count);
+    struct hone_tuned_sizes tuned = hone_tuned_sizes_gather(&sizes->sets, set, sizes->units, &writer->arena);
+    hone_fit_waves(&tuned, &writer->arena);
     hone_bytes_puts(&writer->parts.candidates, "   ");
-    for (size_t c = 0; c < set->policies.count; c++)
+    for (size_t c = 0; c < set->policies.count; c++) {
+        if (tuned.step_texts)
+            hone_bytes_printf(&writer->parts.steps, "    case %zu:\n        return %s;\n", sizes->candidate_count,
+                              tuned.step_texts[c]);
         write_candidate(sizes, hone_keyset_key(&set->policies, c), set->candidates[c]);
+    }
     hone_bytes_puts(&writer->parts.candidates, "\n");
-    const struct hone_tuned_size *tuned = hone_tuned_sizes(&sizes->sets, set, sizes->units, &writer->arena);
-    for (size_t i = 0; i < set->entries.count; i++)
-        write_size(sizes, set, &tuned[i]);
+    for (size_t s = 0; s < tuned.count; s++)
+        write_size(sizes, &tuned, s);
 }
 
 static void write_sets(struct size_writer *sizes)

@@ -11,7 +11,7 @@
     X(axis_fields) X(axis_parameters) X(axis_fits) X(axis_names) X(axis_arguments) X(policy_columns) \
     X(policies) X(policy_count) X(zeros) X(candidates) X(positions) X(losses) X(rules) X(unused) X(wanted) \
     X(part_count) X(size_parameters) X(size_names) X(number_parameters) X(number_names) X(numbers_of_keys) \
-    X(numbers_of_types)
+    X(numbers_of_types) X(steps)
 // clang-format on
 
 struct hone_header_writer {
