@@ -102,7 +102,7 @@ def test_a_runner_fills_the_buffers_of_a_workload_once():
     assert summary["counts"]["ok"] == 16 and not Path("data.bin").exists()
 
 
-@pytest.mark.parametrize("name", ["transform/transform", "cub_reduce/reduce"])
+@pytest.mark.parametrize("name", ["transform/transform", "cub_reduce/reduce", "gemm_library/sgemm"])
 def test_nvcc_compiles_the_application_against_an_exported_header(name):
     path = EXAMPLES / f"{name}.json"
     parameters = json.loads(path.read_text())["ConfigurationSpace"]["TuningParameters"]

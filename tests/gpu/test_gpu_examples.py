@@ -44,6 +44,11 @@ def test_spmv_notices_a_lost_entry_in_long_rows():
     [
         ("transform/transform", {"BLOCK": [256], "ITEMS": [2], "WIDTH": [2, 4], "N": [100003, 2**22]}, 6),
         ("cub_reduce/reduce", {"BLOCK": [256], "ITEMS": [8], "BLOCKS_PER_UNIT": [2, 8], "N": [1000003]}, 5),
+        (
+            "gemm_library/sgemm",
+            {"TILE_M": [16, 64], "TILE_N": [64], "TILE_K": [16], "SHAPE": [[12, 500, 100], [760, 900, 100]]},
+            5,
+        ),
     ],
 )
 def test_a_library_is_tuned_exported_compiled_and_run(name, values, checks):

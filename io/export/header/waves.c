@@ -77,7 +77,7 @@ static bool count_waves(struct fit *fit, const struct hone_problem *problem, siz
     }
     struct hone_bytes text = {0};
     for (int i = 0; i < 6; i++) {
-        hone_bytes_puts(&text, i == 0 ? "hone_blocks_along(" : i % 2 ? ", " : ") * hone_blocks_along(");
+        hone_bytes_puts(&text, i == 0 ? "hone_blocks_along(" : i % 2 ? ", " : ") *\n            hone_blocks_along(");
         hone_residue_write_c(grid[i / 2][i % 2], sizes->sets->book.variable_names, &text);
     }
     fit->grids[candidate] = hone_arena_format(fit->arena, "%s)", text.data);
