@@ -192,11 +192,16 @@ def test_what_cannot_be_written_is_refused_by_name(axis, condition, message):
     assert message in export(path, code=2).stderr
 
 
-def test_floats_and_several_axes_with_awkward_names():
+def test_floats_and_several_axes_with_awkward_names_beside_other_headers():
     axes = [select([0.001, 0.1], "loss"), select([[1], [-5]], "class")]
     path = problem("p.json", {"x": [1, 2, 3]}, ["loss * x < 1"], Workloads=axes)
     export(store("p.h5", path, ("A", "sm_90", "2 - (x == (3 if class[0] < 0 else 1 + (loss > 0.01)))")), "-o", "p.h")
-    Path("main.cpp").write_text("""#include "p.h"
+    for name, others in (("plain", []), ("sized", [select([1, 9])])):
+        other = problem(f"{name}.json", {"x": [1]}, ["N > 0"] * len(others), Workloads=others)
+        export(store(f"{name}.h5", other, ("A", "sm_90", "1")), "-o", f"{name}.h")
+    Path("main.cpp").write_text("""#include "plain.h"
+#include "p.h"
+#include "sized.h"
 constexpr int x(double loss, long long part) { return p_selector{}(hone_arch_sm(90), loss, part).x; }
 static_assert(x(0.002, 1) == 1 && x(0.05, 1) == 2 && x(0.1, -9) == 3 && x(0.4, -5) != 3 && x(1e300, 1) == 0);
 """)

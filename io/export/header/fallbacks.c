@@ -156,7 +156,9 @@ static enum verdict add_defaults(struct hone_policy_table *table, struct workloa
                           : defaults && verdict != VERDICT_OK
                               ? "the defaults are not ok, so other architectures get a tuned configuration"
                               : NULL;
-    if (warning)
+    /* What holds for one size mostly holds for all, which may be thousands. */
+    bool has_sizes = hone_first_runtime_axis(layout) < layout->count;
+    if (warning && !(has_sizes && strstr(hone_bytes_text(&table->export->warnings), warning)))
         hone_export_warn(table->export, "%s: %s%s", search->path, warning, hone_policy_workload(table, point));
     *HONE_APPEND(table->entries, table->entry_count, table->entry_capacity) =
         (struct hone_policy_entry){.arch = "", .point = point, .workload = workload->number};

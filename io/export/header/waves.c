@@ -149,7 +149,7 @@ static double fit_latency(const struct fit *fit, size_t candidate)
 /* The loss of what a header without this size would pick for it. */
 static double loss_if_left_out(const struct hone_tuned_sizes *sizes, const double *steps, size_t size)
 {
-    struct hone_leader room[HONE_MOST_NEIGHBOURS];
+    struct hone_scored room[HONE_MOST_NEIGHBOURS];
     struct hone_leaders nearest = {room, 0, HONE_MIN(sizes->sets->book.part_count + 1, HONE_MOST_NEIGHBOURS)};
     for (size_t s = 0; s < sizes->count; s++)
         hone_leaders_offer(&nearest, s, s == size ? NAN : hone_tuned_distance(sizes, s, size));
@@ -159,7 +159,7 @@ static double loss_if_left_out(const struct hone_tuned_sizes *sizes, const doubl
         for (size_t n = 0; n < nearest.count; n++) {
             size_t i = room[n].item * sizes->candidate_count + c;
             forecast += ((isnan(sizes->measured[i]) ? HONE_LOSS_UNKNOWN : sizes->measured[i]) - steps[i] + steps[own]) /
-                        room[n].cost;
+                        room[n].costs.of[0];
         }
         if (forecast < least && !isnan(sizes->measured[own]))
             least = forecast, loss = sizes->measured[own];
