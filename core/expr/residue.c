@@ -9,14 +9,15 @@
 
 enum {
     MOST_NODES = 20000,
-    MOST_DEPTH = 100, /* compilers limit the nesting of brackets */
+    MOST_STEPS = 200000, /* nodes made on the way */
+    MOST_DEPTH = 100,    /* compilers limit the nesting of brackets */
 };
 
 typedef struct hone_expr_node node_t;
 
 struct reducer {
     const struct hone_value *slots;
-    const struct hone_unknown *unknowns;
+    const struct hone_expr_unknown *unknowns;
     size_t unknown_count, node_count;
     node_t *locals[HONE_EXPR_MAX_LOOPS];
     uint32_t local_count;
@@ -36,7 +37,7 @@ static node_t *keep(struct reducer *r, node_t node)
     if (node.count)
         node.operands = hone_arena_duplicate(r->arena, node.operands, node.count, sizeof(node_t *));
     hone_node_measure(&node);
-    if (!r->obstacle && (node.depth > MOST_DEPTH || node.size > MOST_NODES || ++r->node_count > 10 * MOST_NODES))
+    if (!r->obstacle && (node.depth > MOST_DEPTH || node.size > MOST_NODES || ++r->node_count > MOST_STEPS))
         r->obstacle = "so many operations";
     return hone_arena_duplicate(r->arena, &node, 1, sizeof node);
 }
@@ -368,7 +369,7 @@ static node_t *reduce_call(struct reducer *r, const node_t *node)
 
 /* Names */
 
-static const struct hone_unknown *find_unknown(const struct reducer *r, const node_t *node)
+static const struct hone_expr_unknown *find_unknown(const struct reducer *r, const node_t *node)
 {
     bool is_name = node->name && (node->kind == HONE_NODE_SLOT || node->kind == HONE_NODE_ALIAS);
     for (size_t i = 0; is_name && i < r->unknown_count; i++)
@@ -389,7 +390,7 @@ static bool is_known(const struct reducer *r, const node_t *node, uint32_t local
 }
 
 /* A slot's `value` has only its kind. */
-static node_t *open_slots(struct reducer *r, const struct hone_unknown *unknown)
+static node_t *open_slots(struct reducer *r, const struct hone_expr_unknown *unknown)
 {
     node_t **parts = hone_arena_alloc(r->arena, unknown->part_count + 1, sizeof(node_t *));
     for (uint32_t i = 0; i == 0 || i < unknown->part_count; i++)
@@ -412,12 +413,12 @@ static node_t *reduce_alias(struct reducer *r, const node_t *node)
 /* The operand that a constant condition passes over may be of any sort. */
 static node_t *reduce_lazily(struct reducer *r, const node_t *node)
 {
-    node_t copy = *node, *operands[3] = {reduce(r, node->operands[0])};
+    node_t copy = *node, *first = reduce(r, node->operands[0]), *operands[] = {first, first, first};
     copy.operands = operands;
     for (uint32_t i = 1; i < node->count; i++) {
         bool needs_truth = i == 1 && node->kind != HONE_NODE_OR;
-        bool is_reached = !is_constant(operands[0]) || hone_value_truth(operands[0]->value) == needs_truth;
-        operands[i] = is_reached ? reduce(r, node->operands[i]) : operands[0];
+        if (!is_constant(first) || hone_value_truth(first->value) == needs_truth)
+            operands[i] = reduce(r, node->operands[i]);
     }
     return apply(r, copy);
 }
@@ -468,7 +469,7 @@ static node_t *reduce(struct reducer *r, const node_t *node)
 }
 
 const struct hone_expr *hone_expr_residue(const struct hone_expr *expr, const struct hone_value *slots,
-                                          const struct hone_unknown *unknowns, size_t unknown_count,
+                                          const struct hone_expr_unknown *unknowns, size_t unknown_count,
                                           struct hone_arena *arena, struct hone_error *error)
 {
     struct reducer r = {slots, unknowns, unknown_count, .arena = arena};

@@ -5,7 +5,7 @@
 #include "core/expr/expr.h"
 
 /* A slot or alias that stays open. In the residue it is the number in `slot`, or a list of those from there on. */
-struct hone_unknown {
+struct hone_expr_unknown {
     const char *name;
     uint32_t slot;
     uint32_t part_count; /* 0 for a number */
@@ -15,7 +15,7 @@ struct hone_unknown {
 /* An expression of the unknowns with the same value and the same faults, or a constant. It has only operations on
  * numbers, as loops are unrolled. NULL if that cannot be done; the message then names the obstacle. */
 const struct hone_expr *hone_expr_residue(const struct hone_expr *expr, const struct hone_value *slots,
-                                          const struct hone_unknown *unknowns, size_t unknown_count,
+                                          const struct hone_expr_unknown *unknowns, size_t unknown_count,
                                           struct hone_arena *arena, struct hone_error *error);
 
 /* Appends a residue as calls of the functions in io/export/header/numbers.h.in. `slots` has the C text of each slot.

@@ -25,7 +25,7 @@ int main(int argc, char **argv)
     (void)argc;
     const struct hone_name names[] = {
         {"a", .slot = 0}, {"b", .slot = 1}, {"x", .slot = 2}, {"shape", .slot = 3}, {"s", .slot = 4}};
-    const struct hone_unknown unknowns[] = {
+    const struct hone_expr_unknown unknowns[] = {
         {"a", .slot = 0}, {"b", .slot = 1}, {"x", 2, .is_real = true}, {"shape", 3, .part_count = 2}};
     for (char line[HONE_EXPR_MAX_LENGTH]; fgets(line, sizeof line, stdin); puts("")) {
         struct hone_arena arena = {0};

@@ -30,7 +30,7 @@ static void add_unknown(struct hone_rulebook *book, const struct hone_dimension 
         axis->kind == HONE_DIMENSION_TYPE ? hone_arena_format(&book->arena, "sizeof(%s)", axis->name) : axis->name;
     uint32_t part_count = axis->type == HONE_VALUE_LIST ? axis->values->count : 0;
     book->unknowns[book->unknown_count++] =
-        (struct hone_unknown){name, book->variable_count, part_count, axis->type == HONE_VALUE_FLOAT};
+        (struct hone_expr_unknown){name, book->variable_count, part_count, axis->type == HONE_VALUE_FLOAT};
     book->variable_count += HONE_MAX(part_count, 1);
 }
 

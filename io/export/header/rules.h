@@ -19,7 +19,7 @@ struct hone_size_rule {
 /* The different rules of a table. Their variables are the parts, and then the axes that a lookup has as numbers. */
 struct hone_rulebook {
     const struct hone_layout *layout;
-    struct hone_unknown unknowns[HONE_MAX_DIMENSIONS]; /* the Select axes first */
+    struct hone_expr_unknown unknowns[HONE_MAX_DIMENSIONS]; /* the Select axes first */
     uint32_t unknown_count, select_count, part_count, variable_count;
     const char *const *variable_names; /* in C */
     struct hone_size_rule *rules;
