@@ -3,6 +3,7 @@
 #include <float.h>
 #include <math.h>
 
+#include "core/problem/step.h"
 #include "engine/measure/data/inputs.h"
 
 /* A float's bound lies well between the errors of reordered or fast float arithmetic and those of TF32. The 16-bit
@@ -26,6 +27,9 @@ static const double covered_chain = 128;
 /* The same two where a type parameter may have the sums made in 16 bits, whose bounds have no room to spare. The nudges
  * cover so many terms for each unit of gain, and no length allows more than that share of a value. */
 static const double short_chain_rounding = 0.5, short_covered_chain = 4, most_short_chain_error = 0.125;
+
+/* The roundings of 16-bit arithmetic apart from that. A short sum that the sizes do not show has as many. */
+static const double short_rounding = 8;
 
 /* Other inputs than the timed ones may give so many times the error. */
 static const double error_margin = 2;
@@ -74,11 +78,6 @@ double hone_chain_length(const struct hone_expected *expected, uint32_t a)
     return sqrt(fmin(fmax((double)terms / (double)HONE_MAX(sums, 1), 1), most_terms));
 }
 
-static bool sums_in_16_bits(const struct hone_expected *expected)
-{
-    return hone_precisions[expected->working_kind].epsilon > FLT_EPSILON;
-}
-
 double hone_chain_gain(const struct hone_expected *expected, uint32_t a, enum hone_type_kind kind)
 {
     const struct hone_precision *precision = &hone_precisions[kind];
@@ -92,8 +91,9 @@ double hone_chain_gain(const struct hone_expected *expected, uint32_t a, enum ho
 
 static double short_chain_error(const struct hone_expected *expected, double chain_length)
 {
-    double error = short_chain_rounding * (chain_length - 1) * hone_precisions[expected->working_kind].epsilon;
-    return sums_in_16_bits(expected) ? fmin(error, most_short_chain_error) : 0;
+    double epsilon = hone_precisions[expected->working_kind].epsilon;
+    double roundings = short_rounding + short_chain_rounding * (chain_length - 1);
+    return epsilon > FLT_EPSILON ? fmin(roundings * epsilon, most_short_chain_error) : 0;
 }
 
 double hone_fp8_sum_error(const struct hone_expected_values *values)
@@ -128,13 +128,30 @@ static void add_ceiling(const struct hone_expected_values *values, double chain_
     tolerance->jump = values->is_swamped ? INFINITY : 2 * precision->gain * tolerance->ceiling;
 }
 
+/* The step of any 8-bit float that the kernel rounds and the reference of an output cannot: a vector that one launch
+ * leaves for the next, or a scalar that a Generator reads. The nudges cover wider types. */
+static double unshared_rounding(const struct hone_expected *expected, uint32_t output)
+{
+    const struct hone_problem *problem = expected->buffers->problem;
+    bool has_stages = problem->program.step_count > 1 || !problem->program.steps->kernel;
+    double step = 0;
+    for (uint32_t a = 0; a < problem->argument_count; a++) {
+        const struct hone_argument *argument = &problem->arguments[a];
+        bool is_final = argument->access == HONE_ACCESS_WRITE_ONLY && argument->check.enabled;
+        bool is_unshared = argument->memory == HONE_MEMORY_SCALAR
+                               ? check_of(expected, output)->reference_fill != NULL
+                               : has_stages && expected->buffers->arrays[a].is_writable && !is_final;
+        if (is_unshared && hone_is_fp8(expected->inputs[a].rounding))
+            step = fmax(step, hone_precisions[expected->inputs[a].rounding].epsilon);
+    }
+    return step;
+}
+
 /* MaxRelativeError also says that the kernel may be less exact than its types. */
 static void allow_error(const struct hone_expected *expected, uint32_t a, struct hone_tolerance *tolerance)
 {
     const struct hone_expected_values *values = &expected->values[a];
-    double allowed = error_margin * check_of(expected, a)->max_relative_error;
-    if (isnan(allowed))
-        return;
+    double allowed = fmax(error_margin * check_of(expected, a)->max_relative_error, unshared_rounding(expected, a));
     tolerance->relative += allowed;
     tolerance->absolute += allowed * values->typical;
     tolerance->gain += expected->is_widened && values->reach > 0 ? allowed / values->reach : 0;
