@@ -43,36 +43,47 @@ def scalar(name, value, type="int32"):
     return {"Name": name, "Type": type, "FillValue": value}
 
 
-def dump(path, *options, code=0):
-    hone("run", path, "--dump", "dump.h5", "--warm-cache", *options, code=code)
+def dump(path, *options):
+    hone("run", path, "--dump", "dump.h5", "--warm-cache", *options)
     with h5py.File("dump.h5") as file:
         return {f"{group}/{name}": data[()] for group in file for name, data in file[group].items()}
 
 
+def in_every_type(fills, language):
+    """A kernel that does nothing, with an argument FILL_TYPE for each fill and format."""
+    arguments = [{**given(f"{fill}_{t}", 99, f"T_{t}"), **keys} for t in FORMATS for fill, keys in fills.items()]
+    parameters = {f"T_{t}": {"Values": [t, "double"], "Spelling": {t: "char"}} for t in FORMATS}
+    source = "kernel void k() {}" if language == "OpenCL" else "void k(void) {}"
+    launches = [{"KernelName": "k", "Arguments": []}]
+    return problem(source, arguments, parameters, language, Launches=launches, LocalSize=1, GlobalSize=1)
+
+
 @pytest.mark.parametrize("language", ["C", "OpenCL"])
-def test_each_type_gets_the_reference_data_rounded_to_nearest_even(language):
+def test_a_file_is_rounded_to_the_nearest_even_number(language):
     if language == "OpenCL":
         need_module("opencl")
     ties = np.ldexp(1 + np.exp2(-np.arange(1.0, 26))[:, None] * [1, 3], np.arange(-26, 18)[:, None, None]).ravel()
     data = np.concatenate([ties, -np.nextafter(ties, 0), np.nextafter(ties, 1e9), [0, 65519.9, 65520, 464, np.nan]])
     data.tofile("data.bin")
+    fill = {"Size": len(data), "FillType": "BinaryRaw", "DataSource": "data.bin", "AccessType": "ReadWrite"}
+    found = dump(in_every_type({"file": fill}, language), "--no-verify")
+    for name in FORMATS:
+        assert np.array_equal(found[f"outputs/file_{name}"], rounded(data, name), equal_nan=True), name
+        assert np.array_equal(found[f"inputs/file_{name}"], rounded(data, name), equal_nan=True), name
+
+
+def test_every_fill_gives_all_types_the_same_data():
     fills = {
-        "file": {"Size": len(data), "FillType": "BinaryRaw", "DataSource": "data.bin"},
-        "random": {"Size": 99},
-        "sorted": {"Size": 99, "FillType": "Sorted", "FillRange": [-500, 500]},
-        "generated": {"Size": 99, "DataSource": "sin(i) / 3"},
-        "constant": {"Size": 3, "FillValue": 0.3},
+        "random": {"FillType": "Random"},
+        "sorted": {"FillType": "Sorted", "FillRange": [-500, 500]},
+        "generated": {"DataSource": "sin(i) / 3"},
+        "constant": {"FillValue": 0.3},
     }
-    arguments = [{**given(f"{fill}_{t}", 0, t.upper() + "_T"), **keys} for t in FORMATS for fill, keys in fills.items()]
-    parameters = {t.upper() + "_T": {"Values": [t, "double"], "Spelling": {t: "char"}} for t in FORMATS}
-    source = "kernel void k() {}" if language == "OpenCL" else "void k(void) {}"
-    launches = [{"KernelName": "k", "Arguments": []}]
-    path = problem(source, arguments, parameters, language, Launches=launches, LocalSize=1, GlobalSize=1)
-    narrow = dump(path, "--no-verify")
-    wide = dump(path, "--no-verify", "--set", *(f"{name}=double" for name in parameters))
-    assert np.array_equal(wide["inputs/file_half"], data, equal_nan=True)
+    path = in_every_type({name: {**keys, "AccessType": "ReadWrite"} for name, keys in fills.items()}, "C")
+    narrow, wide = dump(path, "--no-verify"), dump(path, "--no-verify", "--set", *(f"T_{t}=double" for t in FORMATS))
+    assert len(narrow) == 40
     for name, values in narrow.items():
-        assert np.array_equal(values, rounded(wide[name], name.split("_")[1]), equal_nan=True), name
+        assert np.array_equal(values, rounded(wide[name], name.split("_")[1])) and any(values != wide[name]), name
 
 
 def product(types, accumulators, bugs, fill=None, **keys):
@@ -156,6 +167,17 @@ def test_each_kind_of_reference_has_the_widest_type(reference):
     hone("tune", scaling(["float", "double"], **reference), "--warm-cache")
     errors = {row["T"]: row["relative_error"] for row in rows("p.h5") if row["ok"]}
     assert errors["double"] == 0 and 2**-26 < errors["float"] < 2**-23
+
+
+def test_8_bits_between_launches_are_no_bug():
+    source = "void k(T *v, const T *u, float by) { for (int i = 0; i < 300; i++) v[i] = T(by * (u[i] + u[299 - i])); }"
+    arguments = [output("v", 300, Check=False), given("u", 300, AccessType="ReadWrite", FillType="Random")]
+    launches = [{"Repeat": 2, "Swap": [["u", "v"]], "Launches": [{"KernelName": "k"}]}]
+    parameters = {"T": ["e4m3"], "BY": {"Values": [0.7, -0.7, 0.3], "Macro": False}}
+    path = problem(f'extern "C" {source}', [*arguments, scalar("by", "BY", "float")], parameters, Launches=launches)
+    path.write_text(path.read_text().replace('"Language": "C"', '"Language": "C++"'))
+    hone("tune", path, "--warm-cache")
+    assert {row["BY"]: row["ok"] for row in rows("p.h5")} == {0.7: True, -0.7: True, 0.3: False}
 
 
 def test_a_resume_takes_a_narrower_type_and_refuses_another_reference():
