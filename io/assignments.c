@@ -14,6 +14,9 @@ enum {
 static bool find_dimension(const struct hone_layout *layout, const char *path, const char *name, uint32_t *index,
                            struct hone_error *error)
 {
+    if (!hone_layout_find(layout, name, index) && hone_layout_find_owner(layout, name, index))
+        return hone_fail(error, HONE_FAULT_INPUT, "%s is a part of %s; set the whole shape, with x between its parts",
+                         name, layout->dimensions[*index].name);
     struct hone_spelling spelling = {.typed = name};
     for (uint32_t d = 0; d < layout->count; d++)
         hone_spelling_offer(&spelling, layout->dimensions[d].name);

@@ -122,6 +122,15 @@ bool hone_layout_find(const struct hone_layout *layout, const char *name, uint32
     return false;
 }
 
+bool hone_layout_find_owner(const struct hone_layout *layout, const char *name, uint32_t *index)
+{
+    for (*index = 0; *index < layout->count; ++*index)
+        for (const char *const *part = layout->dimensions[*index].part_names; part && *part; part++)
+            if (strcmp(*part, name) == 0)
+                return true;
+    return hone_layout_find(layout, name, index);
+}
+
 bool hone_dimension_find(const struct hone_dimension *dimension, struct hone_value value, hone_choice *choice)
 {
     for (*choice = 0; *choice < dimension->count + dimension->retired_count; ++*choice)

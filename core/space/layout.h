@@ -109,6 +109,9 @@ bool hone_layout_same_output(const struct hone_layout *layout, const hone_choice
 bool hone_layout_find(const struct hone_layout *layout, const char *name, uint32_t *index);
 bool hone_dimension_find(const struct hone_dimension *dimension, struct hone_value value, hone_choice *choice);
 
+/* The dimension that has that name, or whose shapes have a part with it. False if none. */
+bool hone_layout_find_owner(const struct hone_layout *layout, const char *name, uint32_t *index);
+
 /* Appends "NAME=VALUE NAME=VALUE" for dimensions [first, end) of a point. */
 void hone_layout_format(const struct hone_layout *layout, const hone_choice *point, uint32_t first, uint32_t end,
                         struct hone_bytes *text);

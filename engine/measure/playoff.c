@@ -17,7 +17,8 @@ struct entrant {
     struct hone_loaded_point loaded;
     struct hone_expected *expected; /* NULL if nothing is verified */
     double samples_ms[HONE_MOST_ROUNDS];
-    uint32_t count;
+    uint32_t count, sorted_count;
+    double median_ms; /* of the first `sorted_count` */
     bool plays;
 };
 
@@ -36,9 +37,14 @@ static double spent_ms(const struct playoff *playoff)
     return 1e3 * (hone_now_s() - playoff->began_s);
 }
 
-static double median_ms(const struct entrant *entrant)
+/* Sorting takes longer than a short kernel, so a median lasts until the samples have grown by an eighth. */
+static double median_ms(struct entrant *entrant)
 {
-    return hone_spread_of(entrant->samples_ms, entrant->count).median_ms;
+    if (entrant->count > entrant->sorted_count + entrant->sorted_count / 8) {
+        entrant->median_ms = hone_spread_of(entrant->samples_ms, entrant->count).median_ms;
+        entrant->sorted_count = entrant->count;
+    }
+    return entrant->median_ms;
 }
 
 /* Decides who plays the next round, and says whether anybody does. */
@@ -48,13 +54,14 @@ static bool choose_players(struct playoff *playoff)
     double leader_ms = INFINITY;
     /* The slow members of a front matter too, so nobody is outclassed for the first half of the time. */
     bool all_matter = playoff->measurer->problem->objectives.count > 1 && hone_playoff_has_time(2 * spent_ms(playoff));
-    for (const struct entrant *entrant = playoff->entrants; playoff->round && !all_matter && entrant < end; entrant++)
+    for (struct entrant *entrant = playoff->entrants; playoff->round && !all_matter && entrant < end; entrant++)
         if (hone_loaded_is_ok(&entrant->loaded))
             leader_ms = fmin(leader_ms, median_ms(entrant));
     bool any = false;
     double used_ms = spent_ms(playoff), left_ms = 1e3 * (playoff->due_s - hone_now_s());
     for (struct entrant *entrant = playoff->entrants; entrant < end; entrant++) {
-        entrant->count = playoff->round ? entrant->count : 0;
+        if (!playoff->round)
+            entrant->count = entrant->sorted_count = 0;
         entrant->plays =
             hone_loaded_is_ok(&entrant->loaded) &&
             (!playoff->round || hone_playoff_goes_on(playoff->round, used_ms, left_ms, median_ms(entrant), leader_ms));

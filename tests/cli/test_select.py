@@ -77,6 +77,7 @@ def test_shapes_go_through_the_store_run_lines_and_exports():
     hone(*shlex.split(summary["best"][1]["command"])[1:])
     assert "SHAPE=[8, 1]" in hone("run", "p.json", "--set", "SHAPE=8x1").stdout
     assert "give one of [2, 3], [4, 3], [8, 1]" in hone("run", "p.json", "--set", "SHAPE=8x2", code=2).stderr
+    assert "M is a part of SHAPE" in hone("run", "p.json", "--set", "M=8", code=2).stderr
 
     lines = csv.DictReader(io.StringIO(hone("export", "p.h5", "--format", "csv").stdout))
     assert sorted(json.loads(line["SHAPE"]) for line in lines) == sorted(SHAPES * 4)

@@ -18,14 +18,6 @@ static const char *const reserved_names[] = {
     "true", "false", "sizeof", "defined", "ProblemSize", HONE_TUNER_MACRO,
 };
 
-static bool is_part_of(const struct hone_dimension *axis, const char *name)
-{
-    for (uint32_t i = 0; axis->part_names && axis->part_names[i]; i++)
-        if (strcmp(axis->part_names[i], name) == 0)
-            return true;
-    return false;
-}
-
 /* The name of a dimension, or of a part of a shape. */
 static bool read_new_name(struct hone_t1 *reader, struct hone_node node, const char **name)
 {
@@ -34,13 +26,11 @@ static bool read_new_name(struct hone_t1 *reader, struct hone_node node, const c
     for (size_t r = 0; r < HONE_COUNT_OF(reserved_names); r++)
         if (strcmp(*name, reserved_names[r]) == 0)
             return hone_t1_fail(reader, node, "%s is a reserved word; choose another name", *name);
-    for (uint32_t d = 0; d < reader->problem->layout.count; d++) {
-        bool is_part = is_part_of(&reader->dimensions[d], *name);
-        if (is_part || strcmp(reader->dimensions[d].name, *name) == 0)
-            return hone_t1_fail(reader, node, "%s is also the name of %s%s; rename or remove one", *name,
-                                is_part ? "a part of " : "", reader->dimension_nodes[d].path);
-    }
-    return true;
+    uint32_t d;
+    return !hone_layout_find_owner(&reader->problem->layout, *name, &d) ||
+           hone_t1_fail(reader, node, "%s is also the name of %s%s; rename or remove one", *name,
+                        strcmp(reader->dimensions[d].name, *name) == 0 ? "" : "a part of ",
+                        reader->dimension_nodes[d].path);
 }
 
 static bool read_dimension(struct hone_t1 *reader, struct hone_node node, enum hone_dimension_kind kind)

@@ -109,7 +109,7 @@ static bool check_metric_name(struct hone_t1 *reader, struct hone_node map, cons
         return hone_t1_fail(reader, map,
                             "a name is empty, is longer than %d bytes or has a control character; change it",
                             HONE_MAX_NAME_BYTES);
-    if (is_field || hone_layout_find(&reader->problem->layout, name, &d))
+    if (is_field || hone_layout_find_owner(&reader->problem->layout, name, &d))
         return hone_t1_fail(reader, map, "%s is the name of a %s; give the metric another", name,
                             is_field ? "result column" : "parameter or axis");
     return true;
@@ -147,7 +147,7 @@ static bool read_metrics(struct hone_t1 *reader)
     struct hone_scope scope = {.names = names, .outer = &reader->scope};
     problem->metrics = metrics;
     for (uint32_t c = 0, d; c < hone_column_count; c++)
-        if (!hone_layout_find(&problem->layout, hone_columns[c].name, &d))
+        if (!hone_layout_find_owner(&problem->layout, hone_columns[c].name, &d))
             names[scope.name_count++] = (struct hone_name){hone_columns[c].name, .slot = problem->column_slot + c};
     for (void *at = json_object_iter(map.json); at; at = json_object_iter_next(map.json, at)) {
         struct hone_metric *metric = &metrics[problem->metric_count];

@@ -288,7 +288,7 @@ static bool read_index(const struct context *context, struct hone_node node, str
     *index = (struct hone_name){.slot = reader->problem->index_slot + context->depth};
     if (!node.json || !hone_t1_identifier(reader, node, &index->name))
         return !node.json;
-    if (hone_layout_find(&reader->problem->layout, index->name, &d))
+    if (hone_layout_find_owner(&reader->problem->layout, index->name, &d))
         return hone_t1_fail(reader, node, "%s is the name of a parameter or axis; choose another", index->name);
     json_t *launches = json_object_get(reader->specification.json, "Launches");
     json_t *reference = json_object_get(json_object_get(reader->specification.json, "ReferenceKernel"), "Launches");
