@@ -86,6 +86,13 @@ static const struct rule *find_rule(const char *word, const char **rest)
     return NULL;
 }
 
+bool hone_gpu_option_takes_value(const char *word)
+{
+    const char *rest;
+    const struct rule *rule = find_rule(word, &rest);
+    return rule && rule->form != FLAG && rule->form != PREFIX && !*rest;
+}
+
 /* A makefile has them for the shell, as in -Xcompiler "-Wall -O3". */
 static const char *without_quotes(const char *value, struct hone_arena *arena)
 {

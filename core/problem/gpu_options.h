@@ -26,4 +26,7 @@ struct hone_gpu_options hone_gpu_options_translate(const char *const *given, siz
  * comma or a quote may be escaped already, as in a makefile. */
 const char *hone_nvcc_escape_define(const char *word, struct hone_arena *arena);
 
+/* Whether the next word is this option's value. False for an option that hone does not know. */
+bool hone_gpu_option_takes_value(const char *word);
+
 #endif

@@ -142,6 +142,46 @@ def test_set_picks_the_workload_and_types_come_with_their_definitions():
         assert build_and_run("-xc++", *options, compiler="g++") == "4 1 4"
 
 
+def test_a_default_type_is_defined_while_another_is_tuned():
+    source = """
+    #include "tuned.h"
+    void k(float *y) { y[0] = sizeof(p_tuned_T); }
+    int main(void) { return sizeof(p_tuned_T) != 4; }
+    """
+    axes = [{"Name": "T", "Kind": "Type", "Macro": False, "Values": ["complex64", "float32"]}]
+    problem("void k(float *y) {}", [vector("y", 1)], top={"Workloads": axes}, ReferenceArguments=[expect("y", "8")])
+    store(("Xeon", "x86_64", "1"))
+    export("defines", "--set", "T=float32", "-o", "tuned.h")
+    Path("k.c").write_text(source)
+    build_and_run()
+    hone("run", "p.json", "--set", "T=float32")
+
+
+def test_an_option_stays_with_its_value():
+    options = ["-ccbin /usr/bin/g++ -Xptxas -O{P} -mllvm -inline-threshold=9 -Xlinker -lm -lm --param a={P} -DA"]
+    problem("__global__ void k(float *y) {}", OUTPUT, {"P": [2]}, "CUDA", CompilerOptions=options, **ONE_BLOCK)
+    store(("H100", "sm_90", "1"), ("MI250", "gfx90a", "1"))
+    for arch, words in {
+        "sm_90": "-ccbin=/usr/bin/g++ --ptxas-options=-O2",
+        "gfx90a": "-mllvm -inline-threshold=9",
+    }.items():
+        assert export("flags", "--arch", arch).stdout == f"-DP=2 {words} -Xlinker -lm --param a=2 -DA\n"
+    assert "compile with --ptxas-options=-O2 --param a=2;" in export("defines", "--arch", "sm_90").stderr
+
+
+def test_files_that_differ_in_a_size_get_it_in_a_warning():
+    for name in "ab":
+        Path(f"{name}.cu").write_text(f"__global__ void {name}(float *y) {{ y[block_size_x] = grid_size_x * P; }}")
+    launches = [
+        {"KernelName": name, "KernelFile": f"{name}.cu", "LocalSize": size} for name, size in [("a", 2), ("b", 3)]
+    ]
+    problem("unused", OUTPUT, {"P": [1]}, "CUDA", Launches=launches, GlobalSize=1)
+    store(("H100", "sm_90", "1"))
+    flags = export("flags")
+    assert flags.stdout == "-Dgrid_size_x=1 -DP=1\n"
+    assert "a.cu with -Dblock_size_x=2, " in flags.stderr and "b.cu with -Dblock_size_x=3\n" in flags.stderr
+
+
 def test_a_grid_that_is_a_macro_needs_its_runtime_value():
     axes = [{"Name": "N", "Kind": "Runtime", "Values": [64, 256]}]
     source = "__global__ void k(float *y) { y[0] = block_size_x * grid_size_x; }"

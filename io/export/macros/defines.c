@@ -161,13 +161,14 @@ static void write_start(struct writer *writer, const struct hone_recipe *recipe,
     hone_bytes_puts(text,
                     "#ifdef " HONE_TUNER_MACRO " /* the host's code must compile while hone tunes the kernel */\n");
     size_t empty = text->size;
+    hone_bytes_puts(text, recipe->prologue_while_tuning);
     for (const struct hone_exported_macro *macro = recipe->macros; macro < recipe->macros + recipe->macro_count;
          macro++)
         if (macro->while_tuning)
             hone_bytes_printf(text, "#define %s %s\n", macro->name, macro->while_tuning);
     bool has_own = text->size > empty;
     hone_bytes_truncate(text, has_own ? text->size : start);
-    hone_bytes_puts(text, has_own ? "#else\n" : "#ifndef " HONE_TUNER_MACRO "\n");
+    hone_bytes_puts(text, has_own ? HONE_EXPORTED_WINNERS "\n" : "#ifndef " HONE_TUNER_MACRO "\n");
 }
 
 static void write_header(const struct hone_winners *winners, struct hone_export *export)
@@ -177,8 +178,9 @@ static void write_header(const struct hone_winners *winners, struct hone_export 
     writer.name =
         hone_c_escape(hone_arena_format(&writer.arena, "%s%s", winners->table.name, winners->workload), &writer.arena);
     write_start(&writer, &winners->items->recipe, text);
+    size_t start = text->size;
     for (size_t w = 0; w < winners->count + (winners->defaults != NULL); w++)
-        if (!strstr(text->data, winners->items[w].recipe.prologue))
+        if (!strstr(text->data + start, winners->items[w].recipe.prologue))
             hone_bytes_printf(text, "%s\n", winners->items[w].recipe.prologue);
     if (hone_winners_agree(winners)) {
         write_comment(&writer, winners->items, text);

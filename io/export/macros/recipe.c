@@ -15,6 +15,7 @@ struct maker {
     const struct hone_recipe_request *request;
     struct hone_arena *arena;
     struct hone_recipe *recipe;
+    struct hone_source sources; /* the first file's, which leads to the others */
 };
 
 struct hone_exported_macro *hone_recipe_find(const struct hone_recipe *recipe, const char *name, size_t length)
@@ -32,7 +33,7 @@ static bool is_same_text(const char *a, const char *b)
 
 bool hone_recipes_equal(const struct hone_recipe *a, const struct hone_recipe *b)
 {
-    bool equal = a->macro_count == b->macro_count;
+    bool equal = a->macro_count == b->macro_count && strcmp(a->file_flags, b->file_flags) == 0;
     for (size_t m = 0; equal && m < a->macro_count; m++) {
         const struct hone_exported_macro *macro = &a->macros[m], *other;
         equal =
@@ -129,7 +130,7 @@ static const char *as_replaced(const char *value, const char *type, struct hone_
     return is_whole ? hone_arena_format(arena, "%s%s", value, type) : value;
 }
 
-/* Files of one program differ only in the sizes of their launches, and in whether they have a line to replace. */
+/* Each file gives the macro again, and only some may have a line to replace. */
 static void add_given(struct maker *maker, const struct hone_program *link, const char *name, const char *value)
 {
     bool is_replaced = hone_starts_with(name, HONE_VALUE_PREFIX);
@@ -137,12 +138,6 @@ static void add_given(struct maker *maker, const struct hone_program *link, cons
     uint32_t d;
     bool is_dimension = hone_layout_find(maker->request->layout, name, &d);
     struct hone_exported_macro *macro = hone_recipe_find(maker->recipe, name, strlen(name));
-    if (macro && !is_dimension && !is_same_text(macro->value, value)) {
-        hone_export_warn(maker->request->export,
-                         "%s: the files of the launches differ in %s, so it is left undefined; define it in each",
-                         maker->request->path, name);
-        macro->value = NULL;
-    }
     macro = macro ? macro : add_macro(maker, name, value);
     if (is_replaced)
         macro->value = as_replaced(value, link->replaced_types[d], maker->arena);
@@ -151,29 +146,70 @@ static void add_given(struct maker *maker, const struct hone_program *link, cons
     macro->is_only_option = is_dimension && is_only_option(maker, name);
 }
 
-static void add_source(struct maker *maker, const struct hone_source *source)
+static const struct hone_program *link_of(const struct maker *maker, const struct hone_source *source)
 {
     const struct hone_program *link = &maker->request->problem->program;
     while (link->text != source->text)
         link = link->next;
+    return link;
+}
+
+/* Whether this is the size of a launch, and a file that mentions it gets another value or none. */
+static bool differs_among_files(const struct maker *maker, const char *name, const char *value)
+{
+    const char *line = hone_arena_format(maker->arena, "#define %s %s\n", name, value);
+    for (size_t m = 0; m < HONE_SIZE_MACRO_COUNT; m++)
+        for (const struct hone_source *source = &maker->sources; source; source = source->next)
+            if (strcmp(name, hone_size_macros[m]) == 0 && link_of(maker, source)->wants_size[m] &&
+                !strstr(source->macros, line))
+                return true;
+    return false;
+}
+
+static void add_source(struct maker *maker, const struct hone_source *source)
+{
+    const char **flags = &maker->recipe->file_flags;
     for (char *rest = hone_arena_strdup(maker->arena, source->macros); *rest;) {
         char *value = strsep(&rest, "\n") + strlen("#define ");
         const char *name = strsep(&value, " ");
-        if (strcmp(name, HONE_TUNER_MACRO) != 0 && !hone_starts_with(name, HONE_UNROLL_PREFIX))
-            add_given(maker, link, name, value);
+        if (differs_among_files(maker, name, value))
+            *flags = hone_arena_format(maker->arena, "%s%s%s with -D%s=%s", *flags, **flags ? ", " : "", source->path,
+                                       name, value);
+        else if (strcmp(name, HONE_TUNER_MACRO) != 0 && !hone_starts_with(name, HONE_UNROLL_PREFIX))
+            add_given(maker, link_of(maker, source), name, value);
     }
 }
 
 /* A program's own build knows where its folders, libraries and further sources are. */
+static bool names_file(const char *word)
+{
+    return fnmatch("@(/*.+([a-zA-Z])|-@(I|L|isystem|iquote|idirafter)*|-l!(ineinfo))", word, FNM_EXTMATCH) == 0;
+}
+
+/* As in `-mllvm -inline-threshold=9` and `--param max-unroll-times=4`. */
+static bool is_value_of(const char *option, const char *word)
+{
+    if (*option != '-' || strchr(option, '=') || names_file(option))
+        return false;
+    return option[1] == 'X' || hone_gpu_option_takes_value(option) || !(strchr("-{", *word) || names_file(word));
+}
+
 static const char **list_options(struct maker *maker, bool with_fixed)
 {
     const struct hone_recipe_request *request = maker->request;
     struct hone_program program = request->problem->program;
     const char **kept = hone_arena_alloc(maker->arena, program.option_count, sizeof *kept);
     uint32_t count = 0;
-    for (const char *const *word = program.options; word < program.options + program.option_count; word++)
-        if (strchr(*word, '{') || (with_fixed && fnmatch("@(/*|-[ILi]*|-l!(ineinfo))", *word, FNM_EXTMATCH) != 0))
-            kept[count++] = *word;
+    for (uint32_t o = 0; o < program.option_count; o++) {
+        const char *option = program.options[o];
+        bool has_value = o + 1 < program.option_count && is_value_of(option, program.options[o + 1]);
+        const char *value = has_value ? program.options[++o] : "";
+        if (!strchr(option, '{') && !strchr(value, '{') && (!with_fixed || names_file(option)))
+            continue;
+        kept[count++] = option;
+        if (has_value)
+            kept[count++] = value;
+    }
     program.options = kept;
     program.option_count = count;
     struct hone_source source = {0};
@@ -189,7 +225,7 @@ static const char **list_options(struct maker *maker, bool with_fixed)
 }
 
 /* A recording may lack the limits, and then those that the architecture fixes are the best guess. */
-static bool plan(struct maker *maker, struct hone_source *source, struct hone_error *error)
+static bool plan(struct maker *maker, struct hone_error *error)
 {
     const struct hone_recipe_request *request = maker->request;
     const struct hone_device_info *device = request->device;
@@ -200,19 +236,32 @@ static bool plan(struct maker *maker, struct hone_source *source, struct hone_er
                              request->path, device->model);
         device = *device->arch ? &usual : NULL;
     }
-    return hone_plan_source(request->problem, &request->problem->program, request->point, device, maker->arena, source,
-                            error) ||
+    return hone_plan_source(request->problem, &request->problem->program, request->point, device, maker->arena,
+                            &maker->sources, error) ||
            hone_fail_at(error, "%s", request->path);
 }
 
-static void add_prologue(struct maker *maker)
+/* The names with hone_ and the vectors of halves come from the prologue. */
+static bool needs_prologue(const char *value)
 {
+    return value && (strstr(value, "hone_") || hone_starts_with(value, "half"));
+}
+
+/* While hone tunes, its own prologue has only the types of the point at hand, so a default must bring its own. */
+static void add_prologues(struct maker *maker)
+{
+    const struct hone_layout *layout = maker->request->layout;
     struct hone_recipe *recipe = maker->recipe;
-    const char *prologue = hone_plan_prologue(maker->request->layout, maker->request->point, maker->arena);
-    bool is_needed = strstr(prologue, "#define HONE_NEEDS_half\n") != NULL;
-    for (size_t m = 0; m < recipe->macro_count; m++)
-        is_needed |= recipe->macros[m].value && strstr(recipe->macros[m].value, "hone_");
-    recipe->prologue = is_needed ? prologue : "";
+    hone_choice defaults[HONE_MAX_DIMENSIONS];
+    for (uint32_t d = 0; d < layout->count; d++)
+        defaults[d] = layout->dimensions[d].preferred;
+    recipe->prologue = recipe->prologue_while_tuning = "";
+    for (size_t m = 0; m < recipe->macro_count; m++) {
+        if (needs_prologue(recipe->macros[m].value))
+            recipe->prologue = hone_plan_prologue(layout, maker->request->point, maker->arena);
+        if (needs_prologue(recipe->macros[m].while_tuning))
+            recipe->prologue_while_tuning = hone_plan_prologue(layout, defaults, maker->arena);
+    }
 }
 
 bool hone_recipe_create(const struct hone_recipe_request *request, struct hone_arena *arena, struct hone_recipe *recipe,
@@ -228,19 +277,19 @@ bool hone_recipe_create(const struct hone_recipe_request *request, struct hone_a
         .is_for_nvcc = hone_language_is_cuda_or_hip(language) &&
                        (*arch ? hone_starts_with(arch, "sm_") : language == HONE_LANGUAGE_CUDA),
         .macros = hone_arena_alloc(arena, room, sizeof *recipe->macros),
+        .file_flags = "",
         .options = none,
         .tuned_options = none,
     };
-    struct maker maker = {request, arena, recipe};
-    struct hone_source first;
-    if (!add_dimensions(&maker, error) || (problem && !plan(&maker, &first, error)))
+    struct maker maker = {request, arena, .recipe = recipe};
+    if (!add_dimensions(&maker, error) || (problem && !plan(&maker, error)))
         return false;
     if (problem) {
-        for (const struct hone_source *source = &first; source; source = source->next)
+        for (const struct hone_source *source = &maker.sources; source; source = source->next)
             add_source(&maker, source);
         recipe->options = list_options(&maker, true);
         recipe->tuned_options = list_options(&maker, false);
     }
-    add_prologue(&maker);
+    add_prologues(&maker);
     return true;
 }

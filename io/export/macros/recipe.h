@@ -18,9 +18,11 @@ struct hone_exported_macro {
 struct hone_recipe {
     enum hone_language language;
     bool is_for_nvcc;
-    const char *prologue; /* as in hone_source; "" unless a value needs it */
+    const char *prologue;              /* as in hone_source; "" unless a value needs it */
+    const char *prologue_while_tuning; /* likewise, for the macros' `while_tuning` */
     struct hone_exported_macro *macros;
     size_t macro_count;
+    const char *file_flags;     /* for sizes that differ among the files: "a.cu with -Dblock_size_x=64, ...", or "" */
     const char **options;       /* up to a NULL: all of CompilerOptions but the fixed ones that name files */
     const char **tuned_options; /* likewise, those of them that a parameter or an axis decides */
 };

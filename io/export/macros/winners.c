@@ -247,6 +247,11 @@ static bool gather(struct finder *finder, const char *arch, bool is_header, stru
         winners->defaults = NULL;
     for (size_t w = 0; w < winners->count + (winners->defaults != NULL); w++)
         hone_recipe_review(&winners->items[w].recipe, finder->problems[0], is_header, &winners->export);
+    for (const struct hone_winner *winner = winners->items; winner < winners->items + winners->count; winner++)
+        if (*winner->recipe.file_flags)
+            hone_export_warn(&winners->export, "the files differ in their launches, so%s%s also compile %s",
+                             winners->count > 1 ? " for " : "", winners->count > 1 ? winner->entry->arch : "",
+                             winner->recipe.file_flags);
     return true;
 }
 

@@ -9,7 +9,8 @@ bool hone_is_exported(const struct hone_file *file)
 
 const char *hone_exported_without_winners(const char *exported, struct hone_arena *arena)
 {
-    const char *start = strstr(exported, "\n#ifdef " HONE_TUNER_MACRO), *end = start ? strstr(start, "\n#else") : NULL;
+    const char *start = strstr(exported, "\n#ifdef " HONE_TUNER_MACRO),
+               *end = start ? strstr(start, "\n" HONE_EXPORTED_WINNERS) : NULL;
     return end ? hone_arena_format(arena, "%.*s\n#endif\n", (int)(end - start), start) : "";
 }
 

@@ -8,6 +8,9 @@
 /* Its first line. */
 #define HONE_EXPORTED_HEADER "/* Written by `hone export --format defines`; do not edit. */"
 
+/* The line that ends what a sweep reads of it. */
+#define HONE_EXPORTED_WINNERS "#else /* the winners */"
+
 bool hone_is_exported(const struct hone_file *file);
 
 /* The part that a sweep reads. The winners' macros must not pass for the source's own, or change a binary's key. */
