@@ -148,6 +148,27 @@ def test_a_fallback_meets_the_conditions_of_the_type_that_asks():
     assert picker(stores[1:], ", hone_type_of_kind(HONE_TYPE_INT16)")("gfx942", [64, 65]) == [1, None]
 
 
+def test_the_defaults_and_their_reserves_meet_the_conditions_that_read_no_size():
+    axes = [{**TYPES, "Values": ["int32"]}, select([64])]
+    path = problem("p.json", {"x": [4, 1]}, ["x * sizeof(T) <= 16"], Workloads=axes)
+    pick = picker([store("p.h5", path, ("A", "sm_90", "x"))], ", hone_type_of_kind((enum hone_type_class)kind)")
+    assert [pick("sm_80", [64], kind) for kind in (2, 3, 14)] == [[4], [4], [None]]
+
+    def one_arch(arch, conditions):
+        path = problem("p.json", {"x": [4, 1, 2]}, ["N % x == 0", *conditions], Workloads=[select([64])])
+        return store(f"{arch}.h5", path, (arch, arch, "1 / x"))
+
+    pick = picker([one_arch("sm_80", []), one_arch("sm_90", ["x > 1"])])
+    assert [pick(arch, [65, 66]) for arch in ("sm_80", "sm_90", "gfx90a")] == [[1, 1], [None, 2], [None, 2]]
+
+
+def test_stores_whose_shapes_have_their_parts_in_other_orders_are_refused():
+    for arch, parts in (("sm_80", ["M", "N"]), ("sm_90", ["N", "M"])):
+        path = problem("p.json", {"x": [1, 4]}, ["N % x == 0"], Workloads=[select([[4, 8]], "SHAPE", Parts=parts)])
+        store(f"{arch}.h5", path, (arch, arch, "1 / x"))
+    assert "sm_90.h5 has N among the Parts of SHAPE where" in export("sm_80.h5", "sm_90.h5", code=2).stderr
+
+
 def test_a_policy_that_fails_at_one_size_serves_only_those_where_it_was_checked():
     path = problem("p.json", {"x": [1, 2, 3]}, Workloads=[select([16, 1001])])
     pick = picker([store("p.h5", path, ("A", "sm_90", "0 if x == 3 and N % 2 else 1 / x"))])

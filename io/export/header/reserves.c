@@ -104,9 +104,6 @@ static void gather_configurations(struct prober *prober)
             if (hone_translate(&search->to_table, search->sweep->rows[search->rows.items[r]].point, 0, count,
                                configuration))
                 add_merit(prober, configuration, 1 / (1 + fabs(hone_policy_loss(entry, configuration))));
-        const hone_choice *defaults = hone_sweep_defaults(search->sweep, search->ranking->variant);
-        if (defaults && hone_translate(&search->to_table, defaults, 0, count, configuration))
-            add_merit(prober, configuration, 0);
     }
 }
 

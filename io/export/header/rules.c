@@ -121,21 +121,18 @@ static bool add_terms(struct drafter *drafter, const struct hone_expr *expr, uin
     return term != NULL;
 }
 
-/* The table has judged its defaults by the parts that read no size. */
 static bool add_condition(struct drafter *drafter, const struct hone_condition *condition, bool has_limits)
 {
     const struct hone_problem *problem = drafter->problem;
-    uint32_t count, first_case_axis = hone_first_case_axis(&problem->layout);
+    uint32_t count;
     const struct hone_expr **parts = hone_expr_split(condition->expr, drafter->arena, &count);
-    for (uint32_t i = 0; i < count; i++) {
-        bool reads_size = hone_expr_uses(parts[i], problem->runtime_slot, first_case_axis - problem->runtime_slot);
-        if ((reads_size || !drafter->is_for_defaults) && (has_limits || !hone_problem_uses_limits(problem, parts[i])) &&
-            !add_terms(drafter, parts[i], first_case_axis))
+    for (uint32_t i = 0; i < count; i++)
+        if ((has_limits || !hone_problem_uses_limits(problem, parts[i])) &&
+            !add_terms(drafter, parts[i], hone_first_case_axis(&problem->layout)))
             return hone_fail_at(drafter->error,
                                 "%s: a selector must test this condition for each size; say it with "
                                 "arithmetic and comparisons, and run `hone tune` again",
                                 condition->place);
-    }
     return true;
 }
 

@@ -255,6 +255,27 @@ static int compare_entries(const void *a_entry, const void *b_entry, void *layou
     return order;
 }
 
+/* A lookup passes the parts of a shape by their places, so those must mean the same in all stores. */
+static bool name_parts(const struct hone_policy_table *table, size_t store, struct hone_dimension *dimensions,
+                       struct hone_error *error)
+{
+    const struct hone_problem *problem = table->problems[store];
+    for (uint32_t d = 0, own; problem && d < table->layout.count; d++) {
+        struct hone_dimension *axis = &dimensions[d];
+        if (!hone_layout_find(&problem->layout, axis->name, &own))
+            continue;
+        const char *const *names = problem->layout.dimensions[own].part_names;
+        axis->part_names = axis->part_names ? axis->part_names : names;
+        for (uint32_t i = 0; names && names[i]; i++)
+            if (strcmp(names[i], axis->part_names[i]) != 0)
+                return hone_fail(error, HONE_FAULT_INPUT,
+                                 "%s has %s among the Parts of %s where an earlier store has %s; export each problem "
+                                 "by itself",
+                                 table->export->paths[store], names[i], axis->name, axis->part_names[i]);
+    }
+    return true;
+}
+
 bool hone_policy_table_build(struct hone_policy_table *table, struct hone_export *export, struct hone_error *error)
 {
     const struct hone_sweep *const *sweeps = export->sweeps;
@@ -280,10 +301,8 @@ bool hone_policy_table_build(struct hone_policy_table *table, struct hone_export
     table->entry_keys.key_bytes = 2 * sizeof(uint64_t);
 
     for (size_t s = 0; s < count; s++)
-        if (!add_store(table, s, error))
+        if (!add_store(table, s, error) || !name_parts(table, s, dimensions, error))
             return false;
-    for (uint32_t d = 0; table->problems[0] && d < dimension_count; d++)
-        dimensions[d].part_names = table->problems[0]->layout.dimensions[d].part_names;
     qsort_r(table->entries, table->entry_count, sizeof *table->entries, compare_entries, &table->layout);
     for (size_t e = 0; e < table->entry_count; e++)
         if (!hone_policy_choose(table, &table->entries[e], error))

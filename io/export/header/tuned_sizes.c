@@ -18,18 +18,12 @@ double hone_size_unit(const struct hone_dimension *axis)
     return fmax(least, 1e-20);
 }
 
-/* As hone_size_position in neighbours.h.in. */
-static double position_of(double size, double unit)
-{
-    return size >= unit ? fmin(size, 1e100) : unit * unit / (2 * unit - fmax(size, -1e100));
-}
-
 double hone_tuned_distance(const struct hone_tuned_sizes *sizes, size_t a, size_t b)
 {
     const double *ours = sizes->items[a].position, *theirs = sizes->items[b].position;
     double distance = 0;
     for (uint32_t p = 0; p < sizes->sets->book.part_count; p++)
-        distance += (ours[p] - theirs[p]) * (ours[p] - theirs[p]) / (ours[p] * theirs[p]);
+        distance += hone_size_distance(ours[p], theirs[p]);
     return distance;
 }
 
@@ -107,7 +101,7 @@ struct hone_tuned_sizes hone_tuned_sizes_gather(const struct hone_policy_sets *s
                                                   hone_arena_alloc(arena, sets->book.part_count, sizeof(double))};
         hone_rulebook_bind(&sets->book, sizes.items[s].entry->point, variables);
         for (uint32_t p = 0; p < sets->book.part_count; p++)
-            sizes.items[s].position[p] = position_of(hone_value_real(variables[p]), units[p]);
+            sizes.items[s].position[p] = hone_size_position(hone_value_real(variables[p]), units[p]);
     }
     arrange(sizes.items, count, 0, sets->book.part_count);
     for (size_t i = 0; i < count * width; i++)

@@ -5,10 +5,12 @@
 
 #include "io/export/header/sets.h"
 
+/* The export measures sizes with the header's own code. */
+#define HONE_SELECTOR_FUNCTION static inline
+#include "io/export/header/neighbours.h.in"
+
 enum {
-    HONE_MOST_NEIGHBOURS = 4, /* as in neighbours.h.in */
-    HONE_LOSS_FAILED = 32767, /* likewise */
-    HONE_LOSS_UNKNOWN = 693,  /* what a search has left out is taken to be twice as slow */
+    HONE_LOSS_UNKNOWN = 693, /* what a search has left out is taken to be twice as slow */
 };
 
 struct hone_tuned_sizes {
@@ -31,7 +33,7 @@ double hone_size_unit(const struct hone_dimension *axis);
 struct hone_tuned_sizes hone_tuned_sizes_gather(const struct hone_policy_sets *sets, const struct hone_policy_set *set,
                                                 const double *units, struct hone_arena *arena);
 
-/* Between two of the sizes, as in neighbours.h.in. */
+/* Between two of the sizes. */
 double hone_tuned_distance(const struct hone_tuned_sizes *sizes, size_t a, size_t b);
 
 /* What the header has: the loss to the size's own policy, less the step. With the step, the own one has the least of

@@ -149,8 +149,8 @@ static double fit_latency(const struct fit *fit, size_t candidate)
 /* The loss of what a header without this size would pick for it. */
 static double loss_if_left_out(const struct hone_tuned_sizes *sizes, const double *steps, size_t size)
 {
-    struct hone_scored room[HONE_MOST_NEIGHBOURS];
-    struct hone_leaders nearest = {room, 0, HONE_MIN(sizes->sets->book.part_count + 1, HONE_MOST_NEIGHBOURS)};
+    struct hone_scored room[HONE_MOST_NEAREST];
+    struct hone_leaders nearest = {room, 0, HONE_MIN(sizes->sets->book.part_count + 1, HONE_MOST_NEAREST)};
     for (size_t s = 0; s < sizes->count; s++)
         hone_leaders_offer(&nearest, s, s == size ? NAN : hone_tuned_distance(sizes, s, size));
     double loss = 0, least = INFINITY;
