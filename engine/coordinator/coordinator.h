@@ -53,6 +53,7 @@ struct hone_playoff_effort {
     uint32_t least_rounds;
     double rounds_s;          /* further rounds go on for this long, */
     uint32_t most_round_runs; /* or for so many runs of each entrant */
+    double metering_s;        /* of each entrant, and in the `timing_ms` of each row, if energy is measured */
 };
 
 /* All that it points to outlives the coordinator. */

@@ -6,11 +6,15 @@
  * results arrive sooner than those that are timed. So the share of the space is estimated, and on the low side. The
  * dissenters mark out a *region*, the configurations with the parameter values that they have. Of those without a row,
  * the ones outside the region count as agreeing with the vote, and the ones inside as dissenting at the least rate that
- * the region's rows support. Once every configuration has its row, this is a plain count. */
+ * the region's rows support. Once every configuration has its row, this is a plain count.
+ *
+ * A kernel that tunes types and is its own reference has had no vote at all. There each combination of types is a
+ * group. */
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "core/problem/precision.h"
 #include "engine/coordinator/state.h"
 
 enum {
@@ -73,6 +77,12 @@ static bool is_in_region(const struct dissent *dissent, const hone_choice *point
     return true;
 }
 
+static bool is_in_group(const struct dissent *dissent, const hone_choice *point)
+{
+    return hone_layout_same_output(dissent->layout, point, dissent->example) &&
+           hone_same_types(dissent->layout, point, dissent->example);
+}
+
 /* `evaluating` says whether the trials that have no row yet are being evaluated. */
 static void count_tried(struct dissent *dissent, bool evaluating)
 {
@@ -82,7 +92,7 @@ static void count_tried(struct dissent *dissent, bool evaluating)
         bool tried = cell->has_row ? ok || cell->status == HONE_STATUS_WRONG_OUTPUT : evaluating;
         hone_choice point[HONE_MAX_DIMENSIONS];
         hone_standings_point(dissent->standings, trial, dissent->case_index, point);
-        if (!tried || !hone_layout_same_output(dissent->layout, point, dissent->example))
+        if (!tried || !is_in_group(dissent, point))
             continue;
         dissent->ok += ok;
         dissent->tried++;
@@ -109,7 +119,7 @@ static void count_untried(struct dissent *dissent, const struct hone_space *spac
         size_t trial = hone_keyset_find(&dissent->standings->configurations, point);
         if ((trial != HONE_ABSENT &&
              (evaluating || hone_standings_cell(dissent->standings, trial, dissent->case_index)->has_row)) ||
-            !hone_layout_same_output(dissent->layout, point, dissent->example))
+            !is_in_group(dissent, point))
             continue;
         dissent->untried += weight;
         dissent->untried_in_region += is_in_region(dissent, point) ? weight : 0;
@@ -143,27 +153,47 @@ static void stop(struct hone_coordinator *coordinator, const struct search *sear
     hone_layout_format(dissent->layout, dissent->example, 0, dissent->layout->count, &example);
     hone_coordinator_fail(
         coordinator, HONE_FAULT_SYSTEM,
-        "%s: the vote cannot decide which output is right: on %s, a third of the space or more agrees on another "
+        "%s: %s cannot decide which output is right: on %s, a third of the space or more agrees on another "
         "one (so far %zu configurations, such as %s, against %zu that are ok), and %s separates them. If %s is "
         "meant to change the output, give it "
         "\"ChangesOutput\": true; if not, add a ReferenceKernel, or a Baseline that is right. Then tune with "
         "--fresh, which moves these results aside",
-        coordinator->setup.sweep->problem_path, coordinator->models[search->model].device.model, dissent->count,
-        hone_bytes_text(&example), dissent->ok, parameter ? parameter : "no single parameter",
-        parameter ? parameter : "a parameter");
+        coordinator->setup.sweep->problem_path,
+        coordinator->setup.reference_kind == HONE_REFERENCE_VOTE ? "the vote" : "without a reference, hone",
+        coordinator->models[search->model].device.model, dissent->count, hone_bytes_text(&example), dissent->ok,
+        parameter ? parameter : "no single parameter", parameter ? parameter : "a parameter");
     hone_bytes_free(&example);
+}
+
+/* Sums in 16 bits may rightly be further off than is allowed, so they count only where no types compute in more. */
+static bool may_be_rounding(const struct hone_problem *problem, const hone_choice *point)
+{
+    if (hone_type_traits[hone_working_kind(problem, point)].bytes > 2)
+        return false;
+    hone_choice finest[HONE_MAX_DIMENSIONS];
+    memcpy(finest, point, sizeof finest);
+    for (uint32_t p = 0; p < problem->layout.parameter_count; p++) {
+        const struct hone_dimension *parameter = &problem->layout.dimensions[p];
+        for (hone_choice c = 0; hone_is_type_parameter(parameter) && c < parameter->count; c++)
+            finest[p] = parameter->type_bytes[c] > parameter->type_bytes[finest[p]] ? c : finest[p];
+    }
+    return hone_type_traits[hone_working_kind(problem, finest)].bytes > 2;
 }
 
 static void judge_group(struct hone_coordinator *coordinator, const struct search *search,
                         const struct wrong_row *dissenters, size_t count)
 {
-    struct hone_arena arena = {0};
     struct dissent dissent = {coordinator->layout, &search->standings, count, .case_index = dissenters->case_index};
     hone_standings_point(dissent.standings, dissenters->trial, dissent.case_index, dissent.example);
+    bool has_voted = coordinator->setup.reference_kind == HONE_REFERENCE_VOTE;
+    if (!has_voted && may_be_rounding(coordinator->setup.problem, dissent.example))
+        return;
+    struct hone_arena arena = {0};
     mark_region(&dissent, dissenters, &arena);
     count_tried(&dissent, search->open_tasks > 0);
     count_untried(&dissent, search->assignment->whole, search->open_tasks > 0);
-    if (is_a_third(&dissent))
+    /* Types in which nothing is ok are at odds with the wider ones, and those are to be believed. */
+    if (is_a_third(&dissent) && (has_voted || dissent.ok))
         stop(coordinator, search, &dissent);
     hone_arena_clear(&arena);
 }
@@ -191,6 +221,8 @@ static struct wrong_row *list_wrong_rows(const struct hone_layout *layout, const
             hone_choice point[HONE_MAX_DIMENSIONS], key[HONE_MAX_DIMENSIONS];
             hone_standings_point(standings, trial, c, point);
             hone_layout_output_key(layout, point, key);
+            for (uint32_t p = 0; p < layout->parameter_count; p++)
+                key[p] = hone_is_type_parameter(&layout->dimensions[p]) ? point[p] : key[p];
             rows[(*count)++] = (struct wrong_row){hone_keyset_add(&groups, key, NULL), trial, c, cell->wrong_signature};
         }
     hone_keyset_clear(&groups);
@@ -200,7 +232,11 @@ static struct wrong_row *list_wrong_rows(const struct hone_layout *layout, const
 
 void hone_dissent_judge(struct hone_coordinator *coordinator, struct search *search)
 {
-    if (coordinator->setup.reference_kind != HONE_REFERENCE_VOTE || search->standings.signature_count < 2)
+    const struct hone_coordinator_setup *setup = &coordinator->setup;
+    bool is_disputable =
+        setup->reference_kind == HONE_REFERENCE_VOTE ||
+        (setup->reference_kind == HONE_REFERENCE_KERNEL && setup->problem && setup->problem->is_own_reference);
+    if (!is_disputable || search->standings.signature_count < 2)
         return;
     search->judged_signatures = search->standings.signature_count;
     size_t count;

@@ -4,6 +4,7 @@
  * A postponed vote (votes.c) counts as a part of the playoff. */
 #include <math.h>
 
+#include "core/problem/precision.h"
 #include "engine/coordinator/state.h"
 
 /* Shares of the limit: for rivals of the leaders, for rounds beyond the fewest, and for the playoffs in all. */
@@ -69,16 +70,34 @@ static double new_inputs_s(const struct hone_coordinator *coordinator, const str
     return fmax(standings->preparing_s[case_index], coordinator->setup.playoff.reference_runs * baseline_s);
 }
 
+/* Each combination of tuned types has sets of its own. */
+static double type_combinations(const struct hone_coordinator *coordinator, const struct search *search,
+                                const size_t *finalists, size_t count)
+{
+    const struct hone_keyset *configurations = &search->standings.configurations;
+    size_t found = 0;
+    for (size_t i = 0; i < count; i++) {
+        size_t first = 0;
+        while (!hone_same_types(coordinator->layout, hone_keyset_key(configurations, finalists[first]),
+                                hone_keyset_key(configurations, finalists[i])))
+            first++;
+        found += first == i;
+    }
+    return (double)found;
+}
+
 /* With a second set, the samples of the first `rounds_s` each come with a checked run. */
 static double case_s(const struct hone_coordinator *coordinator, const struct search *search, const size_t *finalists,
                      size_t count, uint32_t case_index)
 {
     const struct hone_playoff_effort *effort = &coordinator->setup.playoff;
     double each_s = round_s(search, finalists, count, case_index);
-    double seconds = (effort->check_runs + effort->least_rounds) * each_s;
-    return !search->standings.has_second_set ? seconds
-                                             : seconds + new_inputs_s(coordinator, search, case_index) +
-                                                   fmin(effort->least_rounds * each_s, effort->rounds_s / 2);
+    double seconds = (effort->check_runs + effort->least_rounds) * each_s + (double)count * effort->metering_s;
+    if (!search->standings.has_second_set)
+        return seconds;
+    return seconds +
+           type_combinations(coordinator, search, finalists, count) * new_inputs_s(coordinator, search, case_index) +
+           fmin(effort->least_rounds * each_s, effort->rounds_s / 2);
 }
 
 /* With the fewest rounds. */
@@ -184,11 +203,11 @@ bool hone_playoffs_are_due(const struct hone_coordinator *coordinator, struct mo
     if (limit_s == 0 || model->is_out_of_time)
         return model->is_out_of_time;
     bool any_untried = false;
-    double lost_s = ending_s;
+    double lost_s = ending_s, metering_s = coordinator->setup.playoff.metering_s;
     for (struct search *search = model->searches; search < model->searches + coordinator->variant_count; search++) {
         if (search->standings.complete_count > search->estimated_count + search->estimated_count / GROWTH_DIVISOR)
             estimate(coordinator, search);
-        lost_s = fmax(lost_s, ending_s + LAST_RUNS * search->run_s);
+        lost_s = fmax(lost_s, ending_s + LAST_RUNS * search->run_s + metering_s);
         any_untried |= search->phase == SEARCH_OPEN && !search->standings.complete_count;
     }
     /* A result for each variant comes before a playoff for some. */

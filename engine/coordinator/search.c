@@ -28,7 +28,8 @@ uint32_t hone_model_add(struct hone_coordinator *coordinator, const struct hone_
             .reserve = hone_family_reserve(coordinator, &coordinator->setup.assignments[v]),
             .group_keys.key_bytes = coordinator->layout->count * sizeof(hone_choice),
         };
-        hone_standings_init(&model->searches[v].standings, coordinator->setup.sweep, v);
+        hone_standings_init(&model->searches[v].standings, coordinator->setup.sweep, v,
+                            coordinator->setup.playoff.metering_s);
     }
     return number;
 }

@@ -11,11 +11,13 @@ static const double loser_margin = 1.05;
  * time that is `negligible_slowdown` times the best adds too little to the mean speedup for its noise to matter. */
 static const double hoped_gain = 1.1, negligible_slowdown = 4;
 
-void hone_standings_init(struct hone_standings *standings, const struct hone_sweep *sweep, uint32_t variant)
+void hone_standings_init(struct hone_standings *standings, const struct hone_sweep *sweep, uint32_t variant,
+                         double metering_s)
 {
     *standings = (struct hone_standings){
         .sweep = sweep,
         .variant = variant,
+        .metering_s = metering_s,
         .case_count = hone_layout_case_count(&sweep->layout),
         .configurations.key_bytes = sweep->layout.parameter_count * sizeof(hone_choice),
         .base = HONE_ABSENT,
@@ -108,7 +110,8 @@ void hone_standings_record(struct hone_standings *standings, size_t trial, const
     bool is_new = !standings->cells[cell].has_row;
     standings->row_counts[trial] += is_new;
     const struct hone_result *result = &row->result;
-    double run_s = 1e-3 * fmax(result->time_ms, result->timing_ms / (double)HONE_MAX(result->sample_count, 1));
+    double sampling_ms = result->timing_ms - 1e3 * standings->metering_s;
+    double run_s = 1e-3 * fmax(result->time_ms, sampling_ms / (double)HONE_MAX(result->sample_count, 1));
     standings->cells[cell] = (struct hone_cell){
         .has_row = true,
         result->status,

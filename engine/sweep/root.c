@@ -6,6 +6,7 @@
 #include "core/base/clock.h"
 #include "engine/measure/measurer.h"
 #include "engine/measure/timing/sampling.h"
+#include "engine/measure/timing/sensors.h"
 #include "engine/sweep/strategy_thread.h"
 
 /* Bad input that only shows on the device must leave no file. So results are held in memory until one configuration has
@@ -126,6 +127,7 @@ static struct hone_playoff_effort playoff_effort(const struct hone_sweep_setup *
         .least_rounds = HONE_LEAST_ROUNDS,
         .rounds_s = 1e-3 * HONE_PLAYOFF_MS,
         .most_round_runs = 2 * HONE_MOST_ROUNDS, /* a sample and a check */
+        .metering_s = setup->problem->needs_energy ? HONE_METERING_S : 0,
     };
 }
 

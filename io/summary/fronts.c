@@ -194,7 +194,8 @@ static void write_front(const struct hone_analysis *analysis, const struct hone_
     }
     if (front.listed_count)
         write_table(&front, text);
-    if (front.listed_count > 1)
+    /* The winner has its line above. It is on no front if it lacks a value. */
+    if (front.listed_count && front.listed[front.listed_count - 1]->main->row != ranking->places->main->row)
         hone_run_line_text(analysis, front.listed[front.listed_count - 1]->main->measured, INDENT, text);
 }
 

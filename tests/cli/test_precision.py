@@ -43,6 +43,11 @@ def scalar(name, value, type="int32"):
     return {"Name": name, "Type": type, "FillValue": value}
 
 
+def as_cpp(path):
+    path.write_text(path.read_text().replace('"Language": "C"', '"Language": "C++"'))
+    return path
+
+
 def dump(path, *options):
     hone("run", path, "--dump", "dump.h5", "--warm-cache", *options)
     with h5py.File("dump.h5") as file:
@@ -93,6 +98,7 @@ def product(types, accumulators, bugs, fill=None, **keys):
     path = problem("", [*arguments, scalar("rows", 200), scalar("columns", 64), scalar("bug", "BUG")], parameters)
     document = json.loads(path.read_text())
     document["KernelSpecification"].update(Language="C++", KernelFile="product.cpp", KernelName="product")
+    document["KernelSpecification"]["ReferenceKernel"] = {"KernelName": "product"}
     document["ConfigurationSpace"]["TuningParameters"][2]["Macro"] = False
     return write_json(path, document)
 
@@ -136,6 +142,30 @@ def test_a_type_that_is_too_narrow_cannot_win(keys, said):
     assert hone_json("show", "p.h5")["best"][0]["configuration"]["T"] == "double"
 
 
+def test_a_bound_for_data_that_lose_their_digits_excuses_no_gross_bug():
+    source = """extern "C" void k(T *y, const T *x, int by)
+    { for (int i = 0; i < 300; i++) y[i] = T(float(by) * (float(x[i + 1]) - float(x[i]))); }"""
+    arguments = [output("y", 300, Check={"MaxRelativeError": 5}), given("x", 301, DataSource="sin(i / 50)")]
+    parameters = {"T": ["e4m3"], "BY": {"Values": [1, 0, -1], "Macro": False}}
+    hone("tune", as_cpp(problem(source, [*arguments, scalar("by", "BY")], parameters)), "--warm-cache")
+    assert [(row["BY"], row["relative_error"] > 1) for row in rows("p.h5") if row["ok"]] == [(1, True)]
+
+
+def test_wrong_defaults_do_not_win_as_their_own_reference():
+    source = "void k(T *y, const T *x, int p) { for (int i = 0; i < 300; i++) y[i] = p ? x[i] * x[i] : x[i]; }"
+    arguments = [output("y", 300), given("x", 300), scalar("p", "P")]
+    path = problem(source, arguments, {"T": ["float", "double"], "P": {"Values": [0, 1, 2], "Macro": False}})
+    said = hone("tune", path, "--warm-cache", code=1).stderr
+    assert "without a reference, hone cannot decide" in said and "P separates them" in said
+
+
+def test_sums_that_stall_in_16_bits_fail_and_the_sweep_goes_on():
+    source = "void k(float *y, const float *x) { ACC s = 0; for (int i = 0; i < 9999; i++) s += (ACC)x[i]; *y = s; }"
+    parameters = {"ACC": {"Values": ["float", "half"], "Kind": "Type"}, "P": {"Values": [0, 1], "Macro": False}}
+    hone("tune", problem(source, [output("y", 1, "float"), given("x", 9999, "float")], parameters), "--warm-cache")
+    assert {(row["ACC"], row["status"]) for row in rows("p.h5")} == {("float", "ok"), ("half", "wrong_output")}
+
+
 def test_the_bound_admits_an_approximation_with_no_type_parameter():
     source = """void k(float *y, const float *x, int terms)
     { for (int i = 0; i < 999; i++) { y[i] = 1; for (int t = terms; t; t--) y[i] = 1 + y[i] * x[i] / t; } }"""
@@ -175,8 +205,7 @@ def test_8_bits_between_launches_are_no_bug():
     launches = [{"Repeat": 2, "Swap": [["u", "v"]], "Launches": [{"KernelName": "k"}]}]
     parameters = {"T": ["e4m3"], "BY": {"Values": [0.7, -0.7, 0.3], "Macro": False}}
     path = problem(f'extern "C" {source}', [*arguments, scalar("by", "BY", "float")], parameters, Launches=launches)
-    path.write_text(path.read_text().replace('"Language": "C"', '"Language": "C++"'))
-    hone("tune", path, "--warm-cache")
+    hone("tune", as_cpp(path), "--warm-cache")
     assert {row["BY"]: row["ok"] for row in rows("p.h5")} == {0.7: True, -0.7: True, 0.3: False}
 
 

@@ -35,6 +35,7 @@ struct scenario {
     const char *compiler; /* NULL is the usual one */
     uint64_t budget;
     double time_limit_s;
+    double metering_s; /* as in struct hone_playoff_effort */
     uint32_t retry;
     enum hone_reference_kind reference_kind;
     uint64_t seed; /* of the strategy */

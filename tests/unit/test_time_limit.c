@@ -77,6 +77,21 @@ TEST(slow_kernels_have_fewer_entrants_and_end_at_the_time_limit)
     }
 }
 
+static struct fate metered(const struct simulated_task *task)
+{
+    return (struct fate){.time_ms = 1e-3 * (1 + task->point[0] + task->point[1]), .work_s = 1.4};
+}
+
+TEST(time_is_kept_for_measuring_the_energy_of_each_entrant)
+{
+    struct scenario job = slow_job(0, 1, 1, 1, 30);
+    job.fate = metered;
+    job.metering_s = 1.4;
+    assert_in_range(100 * complete(&job).seconds / job.time_limit_s, 85, 102);
+    assert_in_range(job.sweep->playoffs[0].entrant_count, 3, 6);
+    hone_sweep_destroy(job.sweep);
+}
+
 TEST(fast_kernels_keep_all_entrants_and_most_of_the_limit_for_the_search)
 {
     struct scenario job = slow_job(1, 2, 4, 1, 20);
@@ -221,6 +236,7 @@ int main(void)
         cmocka_unit_test(a_strategy_that_learns_keeps_every_rank_busy_and_fills_no_deep_lease),
         cmocka_unit_test(a_strategy_that_learns_piles_up_no_work_before_a_device_that_is_the_limit),
         cmocka_unit_test(slow_kernels_have_fewer_entrants_and_end_at_the_time_limit),
+        cmocka_unit_test(time_is_kept_for_measuring_the_energy_of_each_entrant),
         cmocka_unit_test(fast_kernels_keep_all_entrants_and_most_of_the_limit_for_the_search),
         cmocka_unit_test(a_playoff_that_cannot_fit_the_time_limit_is_left_to_the_next_run),
         cmocka_unit_test(every_variant_gets_a_result_before_time_is_kept_for_playoffs),

@@ -3,6 +3,7 @@
 #include <float.h>
 #include <math.h>
 
+#include "core/problem/precision.h"
 #include "core/problem/step.h"
 #include "engine/measure/data/inputs.h"
 
@@ -33,6 +34,10 @@ static const double short_rounding = 8;
 
 /* Other inputs than the timed ones may give so many times the error. */
 static const double error_margin = 2;
+
+/* Where types are tuned, a larger bound is there for the rounding of the data, which the expected values share. It must
+ * not let an output of zeros pass in every type. */
+static const double most_typed_allowance = 0.25;
 
 /* Tensor cores keep only 14 bits of a sum of 8-bit floats, and truncate. */
 static const double fp8_sum_error = 0x1p-7;
@@ -152,6 +157,8 @@ static void allow_error(const struct hone_expected *expected, uint32_t a, struct
 {
     const struct hone_expected_values *values = &expected->values[a];
     double allowed = fmax(error_margin * check_of(expected, a)->max_relative_error, unshared_rounding(expected, a));
+    if (hone_tunes_types(&expected->buffers->problem->layout))
+        allowed = fmin(allowed, most_typed_allowance);
     tolerance->relative += allowed;
     tolerance->absolute += allowed * values->typical;
     tolerance->gain += expected->is_widened && values->reach > 0 ? allowed / values->reach : 0;

@@ -30,6 +30,8 @@ struct hone_meter {
     double power_sum_w;
 };
 
+#define HONE_METERING_S 1.4 /* about how long a meter needs readings for */
+
 /* Adds a reading, and says whether more are needed. */
 bool hone_meter_add(struct hone_meter *meter, double now_s, const struct hone_sensors *sensors);
 double hone_meter_power_w(const struct hone_meter *meter);
