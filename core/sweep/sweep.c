@@ -315,6 +315,14 @@ const hone_choice *hone_sweep_defaults(const struct hone_sweep *sweep, uint32_t 
     return sweep->defaults ? sweep->defaults + (size_t)variant * sweep->layout.parameter_count : NULL;
 }
 
+const struct hone_column *hone_sweep_column(const struct hone_sweep *sweep, const char *name)
+{
+    for (uint32_t m = 0; m < sweep->metric_count; m++)
+        if (strcmp(sweep->metric_names[m], name) == 0)
+            return NULL;
+    return hone_column_named(name);
+}
+
 bool hone_sweep_is_by_time(const struct hone_sweep *sweep)
 {
     return strcmp(sweep->objective.name, "time_ms") == 0 && !sweep->objective.maximize;

@@ -71,7 +71,7 @@ static json_t *entry_of(const struct hone_sweep *sweep, const struct hone_row *r
         }
     json_object_update_new(entry, outcome);
     for (uint32_t o = 0; row->result.status == HONE_STATUS_OK && o < sweep->objectives.count; o++) {
-        const struct hone_column *column = hone_tuners_column(&sweep->objectives.items[o]);
+        const struct hone_column *column = hone_tuners_column(sweep, o);
         if (column && !json_object_get(entry, column->name))
             json_object_set_new(entry, column->name, hone_json_real(hone_column_value(column, &row->result)));
     }

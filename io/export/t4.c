@@ -19,7 +19,7 @@ static json_t *measurements_of(const struct hone_sweep *sweep, const struct hone
         return measurements;
     add_measurement(measurements, "time", row->result.time_ms, "ms");
     for (uint32_t o = 0; o < sweep->objectives.count; o++) {
-        const struct hone_column *column = hone_tuners_column(&sweep->objectives.items[o]);
+        const struct hone_column *column = hone_tuners_column(sweep, o);
         if (column)
             add_measurement(measurements, column->name, hone_column_value(column, &row->result), "");
     }

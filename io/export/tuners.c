@@ -27,9 +27,9 @@ json_t *hone_tuners_objectives(const struct hone_sweep *sweep)
     return names;
 }
 
-const struct hone_column *hone_tuners_column(const struct hone_objective *objective)
+const struct hone_column *hone_tuners_column(const struct hone_sweep *sweep, uint32_t objective)
 {
-    return hone_column_named(name_of(objective));
+    return hone_sweep_column(sweep, name_of(&sweep->objectives.items[objective]));
 }
 
 void hone_tuners_append_direction(const struct hone_sweep *sweep, struct hone_bytes *text)

@@ -28,7 +28,7 @@ void hone_tuners_warn_of_left_out(struct hone_export *export);
 json_t *hone_tuners_objectives(const struct hone_sweep *sweep);
 
 /* The result column of an objective, which their files have as a figure; NULL for the time and for a metric. */
-const struct hone_column *hone_tuners_column(const struct hone_objective *objective);
+const struct hone_column *hone_tuners_column(const struct hone_sweep *sweep, uint32_t objective);
 
 /* Appends a member and a comma that give the objectives' directions, unless there is only the least time. */
 void hone_tuners_append_direction(const struct hone_sweep *sweep, struct hone_bytes *text);

@@ -70,7 +70,7 @@ static json_t *measure_json(const struct hone_sweep *sweep, size_t measure)
     bool needed = strcmp(name, "time_ms") == 0 || hone_objectives_include(&sweep->objectives, name);
     for (size_t r = 0; !needed && r < sweep->row_count; r++)
         needed = fabs(measure_value(&sweep->rows[r], measure)) > 0;
-    if (!needed)
+    if (!needed || (!is_metric && !hone_sweep_column(sweep, name)))
         return NULL;
     json_t *values = json_array();
     for (size_t r = 0; r < sweep->row_count; r++) {

@@ -100,7 +100,9 @@ static bool read_search(struct hone_t1 *reader)
 static bool check_metric_name(struct hone_t1 *reader, struct hone_node map, const char *name)
 {
     uint32_t d;
-    bool is_field = hone_column_named(name) != NULL, is_plain = *name && strlen(name) <= HONE_MAX_NAME_BYTES;
+    /* See hone_sweep_column. */
+    bool is_field = hone_column_named(name) && strcmp(name, "relative_error") != 0;
+    bool is_plain = *name && strlen(name) <= HONE_MAX_NAME_BYTES;
     for (size_t f = 0; f < HONE_COUNT_OF(other_fields); f++)
         is_field |= strcmp(name, other_fields[f]) == 0;
     for (const char *c = name; *c; c++)
@@ -147,7 +149,8 @@ static bool read_metrics(struct hone_t1 *reader)
     struct hone_scope scope = {.names = names, .outer = &reader->scope};
     problem->metrics = metrics;
     for (uint32_t c = 0, d; c < hone_column_count; c++)
-        if (!hone_layout_find_owner(&problem->layout, hone_columns[c].name, &d))
+        if (!hone_layout_find_owner(&problem->layout, hone_columns[c].name, &d) &&
+            !json_object_get(map.json, hone_columns[c].name))
             names[scope.name_count++] = (struct hone_name){hone_columns[c].name, .slot = problem->column_slot + c};
     for (void *at = json_object_iter(map.json); at; at = json_object_iter_next(map.json, at)) {
         struct hone_metric *metric = &metrics[problem->metric_count];
