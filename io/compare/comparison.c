@@ -338,6 +338,16 @@ static double mean_speedup(const struct hone_comparison *comparison)
     return total > 0 ? exp(sum / total) : NAN;
 }
 
+static void list_figures(struct hone_comparison *comparison)
+{
+    const struct hone_objectives *objectives = &hone_compared_sweep(comparison, HONE_NEW)->objectives;
+    for (uint32_t o = 1; o < objectives->count; o++)
+        if (strcmp(objectives->items[o].name, "time_ms") != 0)
+            comparison->figures[comparison->figure_count++] = objectives->items[o].name;
+    if (strcmp(comparison->measure.name, "time_ms") != 0)
+        comparison->figures[comparison->figure_count++] = "time_ms";
+}
+
 struct hone_comparison hone_compare(struct hone_sweep *const sweeps[HONE_SIDE_COUNT],
                                     const char *const paths[HONE_SIDE_COUNT])
 {
@@ -349,6 +359,7 @@ struct hone_comparison hone_compare(struct hone_sweep *const sweeps[HONE_SIDE_CO
     }
     pair_models(&comparison);
     hone_find_differences(&comparison);
+    list_figures(&comparison);
     pair_workloads(&comparison);
     const struct hone_bucket *rows = sort_rows(&comparison);
     for (size_t w = 0; w < comparison.workload_count; w++) {
@@ -366,6 +377,13 @@ void hone_comparison_free(struct hone_comparison *comparison)
         hone_analysis_free(&comparison->analyses[side]);
     free(comparison->differences);
     hone_arena_clear(&comparison->arena);
+}
+
+double hone_winner_figure(const struct hone_comparison *comparison, const struct hone_compared_workload *workload,
+                          enum hone_side side, const char *name)
+{
+    const struct hone_row *row = workload->winners.rows[side];
+    return row ? hone_row_value(hone_compared_sweep(comparison, side), row, name) : NAN;
 }
 
 enum hone_side hone_compared_point(const struct hone_comparison *comparison,

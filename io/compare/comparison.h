@@ -63,7 +63,10 @@ struct hone_comparison {
     struct hone_translation translations[HONE_SIDE_COUNT]; /* to each side from the other */
     size_t *partners[HONE_SIDE_COUNT];                     /* for each model: the other side's, or HONE_ABSENT */
     struct hone_objective measure; /* the first objective if it means the same in both, and else the least time */
-    const char **differences;      /* sentences without a full stop */
+    /* What else is told of each winner, but not judged: the new sweep's other objectives, and the time. */
+    const char *figures[HONE_MAX_OBJECTIVES + 1];
+    size_t figure_count;
+    const char **differences; /* sentences without a full stop */
     size_t difference_count;
     struct hone_compared_workload *workloads; /* the new sweep's, then those that were removed */
     size_t workload_count;
@@ -87,6 +90,10 @@ static inline bool hone_changes_status(const struct hone_change *pair)
 {
     return pair->rows[HONE_OLD]->result.status != pair->rows[HONE_NEW]->result.status;
 }
+
+/* Of the winner on one side; NaN if there is none, or if its sweep lacks that figure. */
+double hone_winner_figure(const struct hone_comparison *comparison, const struct hone_compared_workload *workload,
+                          enum hone_side side, const char *name);
 
 /* Writes a point of the workload, and returns the side in whose layout that is: the new, unless it lacks it. */
 enum hone_side hone_compared_point(const struct hone_comparison *comparison,

@@ -9,6 +9,7 @@
 #include "core/problem/device_model.h"
 #include "io/problem/files.h"
 #include "io/problem/source/edits.h"
+#include "io/problem/source/exported.h"
 #include "io/store/mapping.h"
 
 enum {
@@ -208,6 +209,8 @@ static void find_changed_files(struct finder *finder, enum hone_side side)
     const struct hone_snapshot *there = &hone_compared_sweep(finder->comparison, !side)->snapshot;
     for (size_t f = 1; there->count > 1 && f < here->count; f++) {
         const struct hone_file *file = &here->files[f], *other = hone_find_file(there, file->name, file->text);
+        if (hone_is_exported(file))
+            continue;
         if (!other)
             say(finder, "the file %s was %s", file->name, fate(side));
         else if (file->text && file->digest != other->digest &&

@@ -30,11 +30,15 @@ static json_t *winner_json(const struct hone_comparison *comparison, const struc
     if (!own->winner)
         return json_null();
     const struct hone_row *row = own->winner->measured;
-    return json_pack("{so so so so so sI sb}", "device",
+    json_t *figures = json_object();
+    for (const char *const *name = comparison->figures; name < comparison->figures + comparison->figure_count; name++)
+        json_object_set_new(figures, *name, hone_json_real(hone_winner_figure(comparison, workload, side, *name)));
+    return json_pack("{so so so so so so sI sb}", "device",
                      hone_json_text(hone_compared_sweep(comparison, side)->models[row->model].model), "configuration",
                      configuration_json(comparison, side, row), "value", hone_json_real(workload->winners.values[side]),
-                     "time_ms", hone_json_real(row->result.time_ms), "spread_ms", hone_json_real(row->result.spread_ms),
-                     "row", (json_int_t)own->winner->row, "provisional", own->ranking->provisional);
+                     "figures", figures, "time_ms", hone_json_real(row->result.time_ms), "spread_ms",
+                     hone_json_real(row->result.spread_ms), "row", (json_int_t)own->winner->row, "provisional",
+                     own->ranking->provisional);
 }
 
 /* Adds to an object, and returns it. */

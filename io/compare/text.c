@@ -28,9 +28,19 @@ static struct hone_label count_label(size_t count)
     return hone_label_count((double)count);
 }
 
+static const char *figure_heading(const char *name)
+{
+    return strcmp(name, "time_ms") == 0 ? "time" : name;
+}
+
+static struct hone_label figure_label(const char *name, double value)
+{
+    return strcmp(name, "time_ms") == 0 ? hone_label_time(value) : hone_label_real(value);
+}
+
 static struct hone_label value_label(const struct writer *writer, double value)
 {
-    return hone_compares_times(writer->comparison) ? hone_label_time(value) : hone_label_real(value);
+    return figure_label(writer->comparison->measure.name, value);
 }
 
 static const char *configuration_text(struct writer *writer, enum hone_side side, const struct hone_row *row)
@@ -91,8 +101,11 @@ static void add_winner(struct writer *writer, const struct hone_compared_workloa
     const struct hone_row *row = workload->winners.rows[side];
     hone_text_table_text(table, hone_side_names[side]);
     hone_text_table_number(table, value_label(writer, workload->winners.values[side]).text);
-    if (!hone_compares_times(writer->comparison))
-        hone_text_table_number(table, hone_label_time(row ? row->result.time_ms : NAN).text);
+    for (size_t f = 0; f < writer->comparison->figure_count; f++) {
+        const char *name = writer->comparison->figures[f];
+        hone_text_table_number(table,
+                               figure_label(name, hone_winner_figure(writer->comparison, workload, side, name)).text);
+    }
     hone_text_table_text(table,
                          !row ? ""
                               : hone_arena_format(&writer->arena, "%s%s", configuration_text(writer, side, row),
@@ -114,9 +127,9 @@ static void write_winners(struct writer *writer)
     hone_text_table_text(&table, "change");
     hone_text_table_number(&table, "noise");
     hone_text_table_text(&table, "");
-    if (!hone_compares_times(comparison))
-        hone_text_table_number(&table, comparison->measure.name);
-    hone_text_table_number(&table, "time");
+    hone_text_table_number(&table, figure_heading(comparison->measure.name));
+    for (size_t f = 0; f < comparison->figure_count; f++)
+        hone_text_table_number(&table, figure_heading(comparison->figures[f]));
     hone_text_table_text(&table, "configuration");
     hone_text_table_end_row(&table);
     for (size_t w = 0; w < comparison->workload_count; w++) {

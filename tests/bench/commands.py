@@ -23,6 +23,7 @@ STORE_COMMANDS = {
     "compare": "compare s.h5 s.h5",
     "compare --json": "compare s.h5 s.h5 --json",
     "report": "report s.h5 -o out",
+    "report of two stores": "report s.h5 s.h5 -o out",
     **{f"export {name}": f"export s.h5 --format {name} -o out" for name in ("header", "csv")},
     "merge": "merge s.h5 s.h5 -o out",
 }
@@ -31,7 +32,9 @@ REPLAY_COMMANDS = {
     "tune --replay": "tune p.json --replay s.h5 --fresh",
     "the same, with nothing left": "tune p.json --replay s.h5",
 }
-ONE_WORKLOAD_COMMANDS = {f"export {name}": f"export s.h5 --format {name} -o out" for name in ("t4", "kernel-tuner")}
+ONE_WORKLOAD_COMMANDS = {
+    f"export {name}": f"export s.h5 --format {name} -o out" for name in ("defines", "flags", "t4", "kernel-tuner")
+}
 # One configuration at a time, so that a lease brings the bounds that the last one has improved.
 WORKLOAD_COMMANDS = {"one by one": "tune p.json --replay s.h5 -o out --strategy annealing --max-evals 4"}
 KERNEL_COMMANDS = {

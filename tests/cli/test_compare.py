@@ -6,6 +6,7 @@ import problems
 import pytest
 from grid import write_product
 from harness import SOURCE, hone, hone_json, write_json
+from recordings import replay, write_cache
 
 
 def replayed(name, parameters, time_of, device="GPU", **problem):
@@ -86,6 +87,18 @@ def test_objectives_are_compared_only_if_they_mean_the_same():
         compared = hone_json("compare", old, new, "--fail-slower", 50, code=1)
         assert (compared["measure"]["name"], compared["speedup"]) == (measure, 0.5)
         assert compared["workloads"][0]["new"]["value"] == value
+
+
+def test_the_winners_further_objectives_are_shown():
+    def stored(name, time, error):
+        entries = {1: {"time": time, "error": error}, 2: {"time": 9, "error": 0}}
+        recording = write_cache(f"{name}.json", entries, objective=["time", "error"], objective_higher_is_better=False)
+        return replay(recording, store=f"{name}.h5")
+
+    stores = stored("old", 2, 0.125), stored("new", 1, 0.75)
+    (workload,) = hone_json("compare", *stores, "--fail-slower", 0)["workloads"]
+    assert [workload[side]["figures"] for side in ("old", "new")] == [{"error": 0.125}, {"error": 0.75}]
+    assert "new 1.00 ms 0.75 x=1" in " ".join(hone("compare", *stores).stdout.split())
 
 
 def test_it_names_an_edit_and_a_gate_needs_something_to_compare():

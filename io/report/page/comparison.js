@@ -3,7 +3,8 @@
 /**
  * @typedef {"better" | "worse" | "same" | "lost" | "gained" | "neither" | "removed" | "added"} Verdict
  * @typedef {{verdict: Verdict, speedup: number | null, noise: number | null}} Change
- * @typedef {{configuration: object, value: number | null, row: number, provisional: boolean}} ComparedWinner
+ * @typedef {{configuration: object, value: number | null, figures: Record<string, number | null>, row: number,
+ *   provisional: boolean}} ComparedWinner
  * @typedef {{configuration: object, old: string, new: string, message: string}} StatusChange
  * @typedef {Change & {device: string, workload: object, old: ComparedWinner | null, new: ComparedWinner | null,
  *   status_changes: StatusChange[], common: {count: number, counts: Record<Verdict, number>,
@@ -102,7 +103,8 @@ class ComparisonView {
     const winners = [workload.old, workload.new];
     const lists = winners.map((winner) => (winner ? ComparisonView.assignments(winner.configuration) : []));
     const lines = winners.map((winner, i) => {
-      const words = lists[i].flatMap((word) => [element(lists[1 - i].includes(word) ? "span" : "b", "", word), " "]);
+      const differs = (/** @type {string} */ word) => winners[1 - i] && !lists[1 - i].includes(word);
+      const words = lists[i].flatMap((word) => [element(differs(word) ? "b" : "span", "", word), " "]);
       const remark = winner?.provisional ? "(provisional)" : "";
       return winner ? element("div", "", element("span", "side", i ? "new " : "old "), ...words, remark) : "";
     });
@@ -110,33 +112,48 @@ class ComparisonView {
   }
 
   /** @param {ComparedWorkload} workload */
-  oldWinnerText({ old, verdict, common }) {
+  oldWinnerCell({ old, verdict, common }) {
     if (!common.old_winner) return old && verdict !== "removed" ? "not tried" : "";
-    return this.formatChange(common.old_winner.speedup) || common.old_winner.status;
+    return common.old_winner.speedup ? this.verdictCell(common.old_winner) : common.old_winner.status;
   }
 
-  /** @param {(row: number) => void} onPick */
+  /** @param {ComparedWorkload} workload @param {string} name */
+  figureCell(workload, name) {
+    const measure = measureNamed(name) ?? timeMeasure;
+    return [workload.old, workload.new].map((w) => formatMeasure(measure, w?.figures[name] ?? null) || "-").join(" → ");
+  }
+
+  /**
+   * Regressions come first, since the table shows only a few rows at a time.
+   * @param {(row: number) => void} onPick
+   */
   workloadTable(onPick) {
+    const isRegression = (/** @type {ComparedWorkload} */ { verdict }) => Number(["worse", "lost"].includes(verdict));
+    const workloads = [...this.data.workloads].sort((a, b) => isRegression(b) - isRegression(a));
+    const figures = Object.keys(workloads.flatMap((workload) => workload.new ?? workload.old ?? [])[0]?.figures ?? {});
     /** @param {ComparedWorkload} workload */
     const link = (workload) => {
       const row = workload.new?.row ?? workload.common.moves.new_row[0];
-      if (row === undefined) return this.nameOf(workload);
+      if (row === undefined) return element("span", "", this.nameOf(workload));
       const button = element("button", "", this.nameOf(workload));
       button.addEventListener("click", () => onPick(row));
       return button;
     };
-    /** @type {Parameters<typeof simpleTable<ComparedWorkload>>[1]} */
+    /** @typedef {Parameters<typeof simpleTable<ComparedWorkload>>[1]} Columns */
+    /** @type {Columns} */
+    const figureColumns = figures.map((name) => [name, (workload) => this.figureCell(workload, name)]);
+    /** @type {Columns} */
     const columns = [
       ["workload", link, "text"],
       ["change", (workload) => this.verdictCell(workload), "text"],
       ["noise", (workload) => formatShare(workload.noise ?? NaN)],
       [`old ${this.measure.name}`.replace(/ time_ms$/, ""), (w) => formatMeasure(this.measure, w.old?.value ?? null)],
       ["new", (workload) => formatMeasure(this.measure, workload.new?.value ?? null)],
+      ...figureColumns,
       ["median of all", (workload) => this.formatChange(workload.common.quartiles[1])],
-      ["old winner now", (workload) => this.oldWinnerText(workload)],
+      ["old winner now", (workload) => this.oldWinnerCell(workload)],
       ["winners", (workload) => this.winnersCell(workload), "text"],
     ];
-    const { workloads } = this.data;
     return simpleTable(workloads, columns.slice(workloads.some((workload) => this.nameOf(workload)) ? 0 : 1));
   }
 
