@@ -14,7 +14,8 @@ const char *const hone_status_names[HONE_STATUS_COUNT] = {
 };
 
 const struct hone_column hone_columns[] = {
-#define X(name, type, meaning) {#name, meaning, HONE_COLUMN_##type, offsetof(struct hone_result, name)},
+#define X(name, type, meaning) \
+    {#name, "column_" #name, meaning, HONE_COLUMN_##type, offsetof(struct hone_result, name)},
     HONE_RESULT_COLUMNS(X)
 #undef X
 };
@@ -39,6 +40,11 @@ const struct hone_column *hone_column_named(const char *name)
         if (strcmp(name, hone_columns[i].name) == 0)
             return &hone_columns[i];
     return NULL;
+}
+
+bool hone_column_yields_name(const struct hone_column *column)
+{
+    return column->offset >= offsetof(struct hone_result, input_sets);
 }
 
 bool hone_column_is_timed(const struct hone_column *column)

@@ -63,7 +63,9 @@ enum hone_column_type {
 };
 
 struct hone_column {
-    const char *name, *meaning;
+    const char *name;
+    const char *second_name; /* for a sweep in which a metric has the first */
+    const char *meaning;
     enum hone_column_type type;
     size_t offset; /* in struct hone_result */
 };
@@ -73,6 +75,9 @@ extern const size_t hone_column_count;
 
 /* NULL if there is no such column. */
 const struct hone_column *hone_column_named(const char *name);
+/* Whether a metric may take its name. So may that of every column after hone 0.1.0's, as problems and stores that are
+ * older than the column can have such a metric. */
+bool hone_column_yields_name(const struct hone_column *column);
 /* Whether it is the time, the energy or the power of a run. */
 bool hone_column_is_timed(const struct hone_column *column);
 double hone_column_value(const struct hone_column *column, const struct hone_result *result);

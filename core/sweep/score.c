@@ -17,11 +17,11 @@ double hone_row_value(const struct hone_sweep *sweep, const struct hone_row *row
 {
     if (row->result.status != HONE_STATUS_OK || !(row->result.time_ms > 0) || !isfinite(row->result.time_ms))
         return NAN;
-    const struct hone_column *column = hone_sweep_column(sweep, name);
-    double value = column ? hone_column_value(column, &row->result) : NAN;
-    for (uint32_t i = 0; !column && i < sweep->metric_count; i++)
-        if (strcmp(sweep->metric_names[i], name) == 0)
-            value = row->metrics[i];
+    size_t metric = hone_sweep_find_metric(sweep, name);
+    const struct hone_column *column = metric == HONE_ABSENT ? hone_column_named(name) : NULL;
+    double value = column                  ? hone_column_value(column, &row->result)
+                   : metric != HONE_ABSENT ? row->metrics[metric]
+                                           : NAN;
     return isfinite(value) ? value : NAN;
 }
 

@@ -315,12 +315,17 @@ const hone_choice *hone_sweep_defaults(const struct hone_sweep *sweep, uint32_t 
     return sweep->defaults ? sweep->defaults + (size_t)variant * sweep->layout.parameter_count : NULL;
 }
 
-const struct hone_column *hone_sweep_column(const struct hone_sweep *sweep, const char *name)
+size_t hone_sweep_find_metric(const struct hone_sweep *sweep, const char *name)
 {
     for (uint32_t m = 0; m < sweep->metric_count; m++)
         if (strcmp(sweep->metric_names[m], name) == 0)
-            return NULL;
-    return hone_column_named(name);
+            return m;
+    return HONE_ABSENT;
+}
+
+const char *hone_sweep_column_name(const struct hone_sweep *sweep, const struct hone_column *column)
+{
+    return hone_sweep_find_metric(sweep, column->name) == HONE_ABSENT ? column->name : column->second_name;
 }
 
 bool hone_sweep_is_by_time(const struct hone_sweep *sweep)

@@ -179,9 +179,11 @@ bool hone_playoff_fits(const struct hone_sweep *sweep, const struct hone_playoff
 /* The defaults of a variant, as a configuration; NULL if the sweep has none. */
 const hone_choice *hone_sweep_defaults(const struct hone_sweep *sweep, uint32_t variant);
 
-/* NULL if there is no such result column, or a metric hides it: problems of hone 0.1.0 were free to name one
- * relative_error. */
-const struct hone_column *hone_sweep_column(const struct hone_sweep *sweep, const char *name);
+/* The number of the metric with that name, or HONE_ABSENT. */
+size_t hone_sweep_find_metric(const struct hone_sweep *sweep, const char *name);
+
+/* What a column is called beside the sweep's metrics. */
+const char *hone_sweep_column_name(const struct hone_sweep *sweep, const struct hone_column *column);
 
 /* Whether the first objective is the least time. */
 bool hone_sweep_is_by_time(const struct hone_sweep *sweep);

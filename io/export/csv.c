@@ -71,14 +71,12 @@ static void put_headings(const struct hone_sweep *sweep, struct hone_bytes *csv)
     for (const char *name; (name = strsep(&rest, ","));)
         put_heading(name, "", &taken, csv);
     for (size_t c = 0; c < hone_column_count; c++)
-        if (hone_sweep_column(sweep, hone_columns[c].name))
-            hone_value_set_add(&taken, hone_string(hone_columns[c].name), NULL);
+        hone_value_set_add(&taken, hone_string(hone_sweep_column_name(sweep, &hone_columns[c])), NULL);
     hone_value_set_add(&taken, hone_string("message"), NULL);
     for (uint32_t d = 0; d < sweep->layout.count; d++)
         put_heading(sweep->layout.dimensions[d].name, "parameter_", &taken, csv);
     for (size_t c = 0; c < hone_column_count; c++)
-        if (hone_sweep_column(sweep, hone_columns[c].name))
-            put_cell(hone_string(hone_columns[c].name), csv);
+        put_cell(hone_string(hone_sweep_column_name(sweep, &hone_columns[c])), csv);
     for (uint32_t m = 0; m < sweep->metric_count; m++)
         put_heading(sweep->metric_names[m], "metric_", &taken, csv);
     hone_bytes_puts(csv, "message\n");
@@ -95,8 +93,7 @@ static void put_row(const struct hone_sweep *sweep, const struct hone_row *row, 
         put_cell(sweep->layout.dimensions[d].values[row->point[d]], csv);
     for (const struct hone_column *column = hone_columns; column < hone_columns + hone_column_count; column++) {
         double value = hone_column_value(column, &row->result);
-        if (!sweep->metric_count || hone_sweep_column(sweep, column->name))
-            put_cell(column->type == HONE_COLUMN_REAL ? hone_float(value) : hone_int((int64_t)value), csv);
+        put_cell(column->type == HONE_COLUMN_REAL ? hone_float(value) : hone_int((int64_t)value), csv);
     }
     for (uint32_t m = 0; m < sweep->metric_count; m++)
         put_cell(hone_float(row->metrics[m]), csv);

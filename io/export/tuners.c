@@ -29,7 +29,8 @@ json_t *hone_tuners_objectives(const struct hone_sweep *sweep)
 
 const struct hone_column *hone_tuners_column(const struct hone_sweep *sweep, uint32_t objective)
 {
-    return hone_sweep_column(sweep, name_of(&sweep->objectives.items[objective]));
+    const char *name = name_of(&sweep->objectives.items[objective]);
+    return hone_sweep_find_metric(sweep, name) == HONE_ABSENT ? hone_column_named(name) : NULL;
 }
 
 void hone_tuners_append_direction(const struct hone_sweep *sweep, struct hone_bytes *text)

@@ -66,11 +66,12 @@ static double measure_value(const struct hone_row *row, size_t measure)
 static json_t *measure_json(const struct hone_sweep *sweep, size_t measure)
 {
     bool is_metric = measure >= hone_column_count;
-    const char *name = is_metric ? sweep->metric_names[measure - hone_column_count] : hone_columns[measure].name;
+    const char *name = is_metric ? sweep->metric_names[measure - hone_column_count]
+                                 : hone_sweep_column_name(sweep, &hone_columns[measure]);
     bool needed = strcmp(name, "time_ms") == 0 || hone_objectives_include(&sweep->objectives, name);
     for (size_t r = 0; !needed && r < sweep->row_count; r++)
         needed = fabs(measure_value(&sweep->rows[r], measure)) > 0;
-    if (!needed || (!is_metric && !hone_sweep_column(sweep, name)))
+    if (!needed)
         return NULL;
     json_t *values = json_array();
     for (size_t r = 0; r < sweep->row_count; r++) {

@@ -1,6 +1,5 @@
 """Several objectives: the front in `hone show`, the store and the exports."""
 
-import csv
 import re
 
 import pytest
@@ -55,18 +54,6 @@ def test_the_list_survives_merging_exporting_and_replaying(to):
     assert "Provisional front" in hone("show", "all.h5").stdout
     hone("export", "all.h5", "--format", to, "-o", "out.json")
     assert front("all.h5") == front(replay("out.json")) == [RESULTS[1]]
-
-
-def test_a_metric_may_still_be_called_relative_error():
-    keys = {
-        "Metrics": {"relative_error": "10 - x", "twice": "2 * relative_error"},
-        "Objective": ["time_ms", "relative_error"],
-    }
-    summary = hone_json("tune", write_replay_problem("p.json", [2, 4], **keys), "--replay", recording(), "-o", "s.h5")
-    assert [member["objectives"]["relative_error"] for member in summary["front"]] == [8, 6]
-    assert sorted((row["relative_error"], row["twice"]) for row in rows("s.h5")) == [(6, 12), (8, 16)]
-    lines = csv.DictReader(hone("export", "s.h5", "--format", "csv").stdout.splitlines())
-    assert sorted(float(line["relative_error"]) for line in lines) == [6, 8]
 
 
 def test_entries_must_agree_on_their_objectives():

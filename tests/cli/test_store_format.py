@@ -124,3 +124,15 @@ def test_pandas_reads_parameters_of_any_name():
     store = replay(replay(write_json("t4.json", {"results": [result]})), store="again.h5")
     assert pd.read_hdf(store, "configurations").to_dict("records") == [dict.fromkeys(names.values(), 7)]
     assert hone_json("show", store)["best"][0]["configuration"] == result["configuration"]
+
+
+@pytest.mark.parametrize("name", ["input_sets", "relative_error"])
+def test_a_metric_keeps_a_name_that_a_column_got_later(name):
+    """A store of 0.1.0 has such a metric under its own name."""
+    path = write_replay_problem("p.json", [1, 2, 4], Metrics={name: "1 / x", "twice": f"2 * {name}"}, Objective=name)
+    hone("tune", path, "--replay", write_cache("r.json", {x: {"time": x} for x in (1, 2, 4)}), "-o", "s.h5")
+    assert sorted((row[name], row["twice"]) for row in rows("s.h5")) == [(0.25, 0.5), (0.5, 1), (1, 2)]
+    assert hone_json("show", "s.h5")["best"][0]["configuration"] == {"x": 4}
+    hone("export", "s.h5", "--format", "csv", "-o", "s.csv")
+    frame = pd.read_csv("s.csv")
+    assert list(frame[name]) == list(1 / frame["x"]) and f"column_{name}" in frame

@@ -100,9 +100,8 @@ static bool read_search(struct hone_t1 *reader)
 static bool check_metric_name(struct hone_t1 *reader, struct hone_node map, const char *name)
 {
     uint32_t d;
-    /* See hone_sweep_column. */
-    bool is_field = hone_column_named(name) && strcmp(name, "relative_error") != 0;
-    bool is_plain = *name && strlen(name) <= HONE_MAX_NAME_BYTES;
+    const struct hone_column *column = hone_column_named(name);
+    bool is_field = column && !hone_column_yields_name(column), is_plain = *name && strlen(name) <= HONE_MAX_NAME_BYTES;
     for (size_t f = 0; f < HONE_COUNT_OF(other_fields); f++)
         is_field |= strcmp(name, other_fields[f]) == 0;
     for (const char *c = name; *c; c++)

@@ -54,10 +54,9 @@ static struct hone_table result_table(struct hone_hdf *hdf, const char *group, c
     for (size_t f = 0; f < HONE_COUNT_OF(leading_fields); f++)
         fields[table.field_count++] = leading_fields[f];
     for (const struct hone_column *column = hone_columns; column < hone_columns + hone_column_count; column++)
-        if (hone_sweep_column(sweep, column->name))
-            fields[table.field_count++] =
-                (struct hone_field){column->name, column->type == HONE_COLUMN_REAL ? HONE_FIELD_REAL : HONE_FIELD_U64,
-                                    offsetof(struct result_record, result) + column->offset, .optional = true};
+        fields[table.field_count++] = (struct hone_field){
+            hone_sweep_column_name(sweep, column), column->type == HONE_COLUMN_REAL ? HONE_FIELD_REAL : HONE_FIELD_U64,
+            offsetof(struct result_record, result) + column->offset, .optional = true};
     for (size_t f = 0; f < HONE_COUNT_OF(trailing_fields); f++)
         fields[table.field_count++] = trailing_fields[f];
     for (uint32_t m = 0; m < sweep->metric_count; m++) {
