@@ -19,8 +19,7 @@ const struct hone_expr *hone_expr_residue(const struct hone_expr *expr, const st
                                           struct hone_arena *arena, struct hone_error *error);
 
 /* Appends a residue as calls of the functions in io/export/header/numbers.h.in. `slots` has the C text of each slot.
- * Those fault in two more cases than the evaluator: `/` of integers from 2**53 on, and `**` with a negative exponent.
- */
+ * Unlike the evaluator, those also fault on `/` of integers from 2**53 on, and on `**` with a negative exponent. */
 void hone_residue_write_c(const struct hone_expr *residue, const char *const *slots, struct hone_bytes *text);
 
 /* A C literal of the value's own kind. */

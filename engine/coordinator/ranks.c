@@ -65,8 +65,8 @@ static void refuse_compiler(struct hone_coordinator *coordinator, uint32_t rank,
                               device->model, model->device.compiler, device->compiler);
 }
 
-/* In proposals. A rank looks through all that it holds for each result, so it holds fewer if many siblings share each.
- */
+/* How many proposals a rank may hold. It looks through all its tasks for each result, so it gets fewer proposals where
+ * each is a task for many siblings. */
 static uint32_t usable_depth(const struct hone_coordinator *coordinator, const struct rank *rank, uint32_t wanted)
 {
     enum {
