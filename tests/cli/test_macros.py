@@ -191,6 +191,22 @@ def test_a_grid_that_is_a_macro_needs_its_runtime_value():
     assert export("flags", "--set", "N=256").stdout == "-Dblock_size_x=32 -Dgrid_size_x=8 -DP=32\n"
 
 
+@pytest.mark.parametrize(
+    ("lines", "advice"),
+    [
+        ("{}", "put #undef block_size_x before it"),
+        ("#undef block_size_x\n{}", None),
+        ("#ifdef kernel_tuner\n#else\n{}\n#endif", "put #ifndef block_size_x around it"),
+    ],
+)
+def test_a_sources_own_size_stays_if_it_was_timed(lines, advice):
+    source = lines.format("#define block_size_x 32") + "\n__global__ void k(float *y) { *y = block_size_x; }"
+    problem(source, OUTPUT, language="CUDA", **ONE_BLOCK)
+    store(("H100", "sm_90", "1"))
+    warnings = export("flags").stderr
+    assert advice in warnings if advice else "k.cu" not in warnings
+
+
 KERNEL = """
 template <int ITEMS> __global__ void k(float *y, int n)
 {

@@ -130,6 +130,14 @@ static const char *as_replaced(const char *value, const char *type, struct hone_
     return is_whole ? hone_arena_format(arena, "%s%s", value, type) : value;
 }
 
+static bool gets_size(const struct hone_program *link, const char *name)
+{
+    for (size_t m = 0; m < HONE_SIZE_MACRO_COUNT; m++)
+        if (strcmp(name, hone_size_macros[m]) == 0)
+            return link->wants_size[m];
+    return false;
+}
+
 /* Each file gives the macro again, and only some may have a line to replace. */
 static void add_given(struct maker *maker, const struct hone_program *link, const char *name, const char *value)
 {
@@ -142,6 +150,7 @@ static void add_given(struct maker *maker, const struct hone_program *link, cons
     if (is_replaced)
         macro->value = as_replaced(value, link->replaced_types[d], maker->arena);
     macro->is_in_source |= is_replaced;
+    macro->is_size |= gets_size(link, name);
     macro->is_unrolled |= is_dimension && link->is_unrolled[d];
     macro->is_only_option = is_dimension && is_only_option(maker, name);
 }
@@ -158,11 +167,9 @@ static const struct hone_program *link_of(const struct maker *maker, const struc
 static bool differs_among_files(const struct maker *maker, const char *name, const char *value)
 {
     const char *line = hone_arena_format(maker->arena, "#define %s %s\n", name, value);
-    for (size_t m = 0; m < HONE_SIZE_MACRO_COUNT; m++)
-        for (const struct hone_source *source = &maker->sources; source; source = source->next)
-            if (strcmp(name, hone_size_macros[m]) == 0 && link_of(maker, source)->wants_size[m] &&
-                !strstr(source->macros, line))
-                return true;
+    for (const struct hone_source *source = &maker->sources; source; source = source->next)
+        if (gets_size(link_of(maker, source), name) && !strstr(source->macros, line))
+            return true;
     return false;
 }
 

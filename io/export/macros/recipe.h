@@ -11,6 +11,7 @@ struct hone_exported_macro {
     bool is_unrolled;         /* a `#pragma unroll` names it */
     bool must_be_passed;      /* it is the export's own name for a parameter with several values */
     bool is_in_source;        /* the source has a #define of it too */
+    bool is_size;             /* of a launch, as block_size_x is */
     bool is_only_option;      /* it is a piece of CompilerOptions, which the source does not mention */
 };
 

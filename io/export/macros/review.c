@@ -19,7 +19,8 @@ struct review {
     bool is_header;
     const char *name, *clean; /* of the file, and its text without comments */
     struct hone_directive directive;
-    struct hone_bytes open; /* an enum skipped for each open conditional */
+    const struct hone_exported_macro *undefined; /* by the last #undef */
+    struct hone_bytes open;                      /* an enum skipped for each open conditional */
     struct hone_arena arena;
 };
 
@@ -68,17 +69,30 @@ static bool includes_export_later(const struct review *review)
     return false;
 }
 
-static void visit_define(struct review *review)
+static struct hone_exported_macro *named_macro(const struct review *review)
 {
     struct hone_span name = hone_identifier_at(review->directive.rest);
-    struct hone_exported_macro *macro = hone_recipe_find(review->recipe, name.start, name.length);
+    return hone_recipe_find(review->recipe, name.start, name.length);
+}
+
+/* The source's own size of a launch wins over hone's. Under a test it is taken for a default, which does not. */
+static void visit_define(struct review *review)
+{
+    struct hone_exported_macro *macro = named_macro(review);
     if (!macro)
         return;
     macro->is_in_source = true;
+    struct hone_span name = hone_identifier_at(review->directive.rest);
     struct hone_span body = hone_trim(name.start + name.length, review->directive.end);
-    if (is_skipped(review) || includes_export_later(review) || (macro->value && hone_span_is(body, macro->value)))
+    bool was_timed = macro->is_size && !review->open.size;
+    if (is_skipped(review) || (was_timed && review->undefined == macro) ||
+        (!was_timed && includes_export_later(review)) || (macro->value && hone_span_is(body, macro->value)))
         return;
-    if (review->is_header)
+    if (was_timed)
+        hone_export_warn(review->export, "%s: hone timed this line's own %s, so put #undef %s before it%s",
+                         place(review), macro->name, macro->name,
+                         review->is_header ? ", and the header before that" : "");
+    else if (review->is_header)
         hone_export_warn(review->export, "%s: this defines %s too, so include the header after this line",
                          place(review), macro->name);
     else if (macro->value)
@@ -120,6 +134,8 @@ static void visit(struct review *review)
         hone_bytes_truncate(&review->open, review->open.size - 1);
     else if (hone_span_is(name, "define"))
         visit_define(review);
+    else if (hone_span_is(name, "undef"))
+        review->undefined = named_macro(review);
     else if (hone_span_is(name, "pragma"))
         visit_pragma(review);
 }
