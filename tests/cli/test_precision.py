@@ -160,10 +160,12 @@ def test_wrong_defaults_do_not_win_as_their_own_reference():
 
 
 def test_sums_that_stall_in_16_bits_fail_and_the_sweep_goes_on():
-    source = "void k(float *y, const float *x) { ACC s = 0; for (int i = 0; i < 9999; i++) s += (ACC)x[i]; *y = s; }"
-    parameters = {"ACC": {"Values": ["float", "half"], "Kind": "Type"}, "P": {"Values": [0, 1], "Macro": False}}
-    hone("tune", problem(source, [output("y", 1, "float"), given("x", 9999, "float")], parameters), "--warm-cache")
-    assert {(row["ACC"], row["status"]) for row in rows("p.h5")} == {("float", "ok"), ("half", "wrong_output")}
+    source = """void k(float *y, const float *x, int p)
+    { *y = 0; for (int i = 0; i < 9999; i++) *y = p ? (ACC)(*y + x[i]) : *y + x[i]; }"""
+    arguments = [output("y", 1, "float"), given("x", 9999, "float"), scalar("p", "P")]
+    parameters = {"ACC": {"Values": ["float", "half"], "Kind": "Type"}, "P": {"Values": [0, 1, 2], "Macro": False}}
+    hone("tune", problem(source, arguments, parameters), "--warm-cache")
+    assert {(row["ACC"], row["P"]) for row in rows("p.h5") if not row["ok"]} == {("half", 1), ("half", 2)}
 
 
 def test_the_bound_admits_an_approximation_with_no_type_parameter():
