@@ -89,12 +89,13 @@ size_t hone_standings_finalists(struct hone_standings *standings, size_t finalis
     struct seating seating = {standings, finalists, .limit = MOST_SEATED - MOST_LEADERS};
     if (leaders.count)
         seat(&seating, best[0].item);
-    seat_front(&seating, points, front_count);
+    if (points)
+        seat_front(&seating, points, front_count);
     seating.limit = MOST_SEATED - 1;
     for (size_t i = 1; i < leaders.count; i++)
         seat(&seating, best[i].item);
     /* A member may owe its place to a lucky time. */
-    if (rest)
+    if (points && rest)
         seat_front(&seating, points + front_count, hone_pareto_front(points + front_count, &rest, objective_count));
     seating.limit = MOST_SEATED;
     if (standings->base != HONE_ABSENT)

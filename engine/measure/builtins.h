@@ -89,7 +89,8 @@ struct hone_content {
     struct hone_buffer *buffer;
     struct hone_draw draw;
     struct hone_pattern pattern;
-    uint64_t rounding; /* a narrower float kind, or HONE_UNROUNDED */
+    enum hone_type_kind rounding; /* a narrower float kind, or HONE_UNROUNDED */
+    uint32_t zero;                /* in place of padding */
     struct hone_nudge nudge;
 };
 
