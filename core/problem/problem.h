@@ -79,11 +79,10 @@ enum hone_access {
 
 /* The fields of a struct are arguments too, and follow it in the problem's list. */
 struct hone_argument {
-    const char *name;      /* "argument 3" if the file gives none */
-    const char *place;     /* for messages: "gemm.json: KernelSpecification.Arguments[2]" */
-    struct hone_type type; /* no lanes for a struct, and for a view that has its vector's type */
-    const struct hone_dimension
-        *type_axis; /* if not NULL, an axis or parameter gives the type: see hone_argument_type */
+    const char *name;                       /* "argument 3" if the file gives none */
+    const char *place;                      /* for messages: "gemm.json: KernelSpecification.Arguments[2]" */
+    struct hone_type type;                  /* no lanes for a struct, and for a view that has its vector's type */
+    const struct hone_dimension *type_axis; /* may be NULL; else it gives the type: see hone_argument_type */
     enum hone_memory memory;
     bool fills_symbol; /* a vector that also fills the symbol of its name, if there is one */
     enum hone_access access;

@@ -144,21 +144,21 @@ static struct hone_place make_place(const struct ranker *ranker, size_t first_ro
     };
 }
 
-double hone_relative_error(const struct hone_result *result)
+double hone_time_uncertainty(const struct hone_result *result)
 {
     if (result->sample_count < 2 || isnan(result->spread_ms))
         return 0;
     return median_error_per_iqr * result->spread_ms / sqrt((double)result->sample_count) / result->time_ms;
 }
 
-double hone_noise(double relative_error)
+double hone_noise(double uncertainty)
 {
-    return fmax(noise_errors * relative_error, least_noise);
+    return fmax(noise_errors * uncertainty, least_noise);
 }
 
-static double relative_error(const struct hone_ranked_case *ranked_case)
+static double uncertainty(const struct hone_ranked_case *ranked_case)
 {
-    return hone_relative_error(&ranked_case->measured->result);
+    return hone_time_uncertainty(&ranked_case->measured->result);
 }
 
 /* The share by which noise can set the two apart. */
@@ -167,7 +167,7 @@ static double noise_between(const struct ranker *ranker, const struct hone_place
     double variance = 0;
     for (uint32_t c = 0; c < ranker->case_count; c++) {
         double weight = ranker->sweep->case_weights[c];
-        variance += pow(weight * hypot(relative_error(&place->cases[c]), relative_error(&other->cases[c])), 2);
+        variance += pow(weight * hypot(uncertainty(&place->cases[c]), uncertainty(&other->cases[c])), 2);
     }
     return fmin(hone_noise(sqrt(variance)), most_noise);
 }

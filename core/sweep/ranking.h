@@ -43,9 +43,9 @@ const struct hone_ranking *hone_rankings(const struct hone_sweep *sweep, size_t 
                                          size_t *count);
 
 /* The standard error of a result's time, as a share of it; 0 with fewer than two samples. */
-double hone_relative_error(const struct hone_result *result);
+double hone_time_uncertainty(const struct hone_result *result);
 
 /* The share by which two values may differ by chance, from the relative standard error of their difference. */
-double hone_noise(double relative_error);
+double hone_noise(double uncertainty);
 
 #endif

@@ -27,7 +27,7 @@ double hone_row_value(const struct hone_sweep *sweep, const struct hone_row *row
 
 double hone_row_objective(const struct hone_sweep *sweep, const struct hone_row *row)
 {
-    return hone_row_value(sweep, row, sweep->objective.name);
+    return hone_row_value(sweep, row, sweep->objectives.items[0].name);
 }
 
 /* A ratio says nothing once a value is 0 or below, so there the gain is the relative difference: it is 1 for equal
@@ -58,7 +58,7 @@ static struct hone_speedup gain_of(const struct hone_sweep *sweep, bool maximize
 
 struct hone_speedup hone_score_speedup(const struct hone_sweep *sweep, const double *values, const double *base)
 {
-    return gain_of(sweep, sweep->objective.maximize, values, base);
+    return gain_of(sweep, sweep->objectives.items[0].maximize, values, base);
 }
 
 enum hone_figure_kind hone_figure_kind(const struct hone_sweep *sweep, uint32_t objective)

@@ -330,7 +330,7 @@ const char *hone_sweep_column_name(const struct hone_sweep *sweep, const struct 
 
 bool hone_sweep_is_by_time(const struct hone_sweep *sweep)
 {
-    return strcmp(sweep->objective.name, "time_ms") == 0 && !sweep->objective.maximize;
+    return strcmp(sweep->objectives.items[0].name, "time_ms") == 0 && !sweep->objectives.items[0].maximize;
 }
 
 bool hone_sweep_is_replayed(const struct hone_sweep *sweep)

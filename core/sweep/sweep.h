@@ -90,10 +90,7 @@ struct hone_sweep {
     const double *case_weights; /* as hone_layout_case_weights has them */
     struct hone_settings settings;
     struct hone_shard shard;
-    union {
-        struct hone_objectives objectives;
-        struct hone_objective objective; /* the first of them */
-    };
+    struct hone_objectives objectives;
     const char *const *metric_names;
     uint32_t metric_count;
     const hone_choice *defaults;       /* a configuration for each variant, one after another; NULL without a problem */

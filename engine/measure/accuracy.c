@@ -22,11 +22,11 @@ static void explain_excess(const struct hone_argument *argument, const struct ho
                           argument->name, grade->max_error);
     else if (is_rounded && !hone_has_own_bound(check) && isnan(check->max_relative_error) &&
              grade->relative_error > useless_error)
-        hone_bytes_printf(message,
-                          "%s has a relative error of %.3g, as in these types the data overflow, lose their digits or "
-                          "cross a threshold; "
-                          "scale the data, or allow it with \"Check\": {\"MaxRelativeError\": BOUND}",
-                          argument->name, grade->relative_error);
+        hone_bytes_printf(
+            message,
+            "%s has a relative error of %.3g, as in these types the data overflow, lose their digits or "
+            "cross a threshold; scale the data, or allow it with \"Check\": {\"MaxRelativeError\": BOUND}",
+            argument->name, grade->relative_error);
 }
 
 static void record(const struct hone_expected *expected, const struct hone_grade *grades, struct hone_result *result,

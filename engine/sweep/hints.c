@@ -40,17 +40,17 @@ struct slowdowns {
 /* The value of the objective, so that lower is better. */
 static double row_cost(const struct hone_sweep *source, const struct hone_row *row)
 {
-    return (source->objective.maximize ? -1 : 1) * hone_row_objective(source, row);
+    return (source->objectives.items[0].maximize ? -1 : 1) * hone_row_objective(source, row);
 }
 
 void hone_hints_prefer_objective(struct hone_sweep *source, struct hone_objective objective)
 {
-    struct hone_objective own = source->objective;
-    source->objective = objective;
+    struct hone_objective own = source->objectives.items[0];
+    source->objectives.items[0] = objective;
     for (size_t i = 0; i < source->row_count; i++)
         if (fabs(row_cost(source, &source->rows[i])) > 0) /* a count that was not measured is 0 */
             return;
-    source->objective = own;
+    source->objectives.items[0] = own;
 }
 
 /* Times are compared only within one model and workload; this numbers those pairs. */

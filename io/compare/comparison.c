@@ -130,7 +130,7 @@ static double noise_of(const struct hone_compared_workload *workload, const stru
 {
     double error = 0;
     for (enum hone_side side = 0; side < HONE_SIDE_COUNT; side++)
-        error = hypot(error, hypot(hone_relative_error(&change->rows[side]->result), workload->sides[side].drift));
+        error = hypot(error, hypot(hone_time_uncertainty(&change->rows[side]->result), workload->sides[side].drift));
     double tick = tick_ms / change->rows[HONE_OLD]->result.time_ms;
     return fmin(fmax(hone_noise(error), tick), most_noise);
 }

@@ -16,7 +16,7 @@ double hone_case_speedup(const struct hone_sweep *sweep, const struct hone_ranki
                          const struct hone_place *place, uint32_t case_index)
 {
     return hone_score_gain(place->cases[case_index].value, ranking->base->cases[case_index].value,
-                           sweep->objective.maximize);
+                           sweep->objectives.items[0].maximize);
 }
 
 static void find_edges(struct hone_edge_finder *finder, struct hone_search_summary *search, struct hone_arena *arena)

@@ -219,7 +219,7 @@ json_t *hone_analysis_json(const struct hone_analysis *analysis)
                         json_integer(sweep->run_count ? (json_int_t)sweep->runs[sweep->run_count - 1].evaluated : 0));
     json_object_set_new(json, "replayed", json_boolean(analysis->replayed));
     json_object_set_new(json, "checked", analysis->replayed ? json_null() : json_boolean(!analysis->unchecked));
-    json_object_set_new(json, "objective", objective_json(&sweep->objective));
+    json_object_set_new(json, "objective", objective_json(&sweep->objectives.items[0]));
     json_object_set_new(json, "objectives", objectives_json(sweep));
     json_object_set_new(json, "best", best);
     json_object_set_new(json, "front", fronts_json(analysis));

@@ -102,7 +102,7 @@ static void head_score(const struct writer *writer, struct hone_text_table *tabl
 {
     hone_text_table_number(table, "time");
     if (!writer->by_time)
-        hone_text_table_number(table, writer->sweep->objective.name);
+        hone_text_table_number(table, writer->sweep->objectives.items[0].name);
 }
 
 static void add_score(const struct writer *writer, const struct hone_ranked_case *ranked_case,
@@ -139,7 +139,8 @@ static void append_score(const struct writer *writer, const struct hone_ranking 
     const char *base = hone_speedup_base_names[ranking->base_kind];
     const char *quality = writer->by_time ? "fast" : "good";
     if (!writer->by_time)
-        hone_bytes_printf(text, "%s %s in ", writer->sweep->objective.name, hone_label_real(winner->main->value).text);
+        hone_bytes_printf(text, "%s %s in ", writer->sweep->objectives.items[0].name,
+                          hone_label_real(winner->main->value).text);
     hone_bytes_puts(text, hone_label_time(winner->main->measured->result.time_ms).text);
     if (writer->case_count > 1) {
         hone_bytes_puts(text, " at ");
@@ -207,14 +208,15 @@ static void write_figures(struct writer *writer, const struct hone_row *row)
     static const char *const columns[] = {"registers", "shared_bytes", "local_bytes", "energy_j", "power_w"};
     struct hone_bytes *line = start_phrase(writer);
     for (uint32_t i = 0; i < writer->sweep->metric_count; i++)
-        if (strcmp(writer->sweep->metric_names[i], writer->sweep->objective.name) != 0)
+        if (strcmp(writer->sweep->metric_names[i], writer->sweep->objectives.items[0].name) != 0)
             append_figure(line, writer->sweep->metric_names[i], row->metrics[i]);
     for (size_t i = 0; i < HONE_COUNT_OF(columns); i++) {
         double value = hone_column_value(hone_column_named(columns[i]), &row->result);
-        if (value > 0 && strcmp(columns[i], writer->sweep->objective.name) != 0)
+        if (value > 0 && strcmp(columns[i], writer->sweep->objectives.items[0].name) != 0)
             append_figure(line, columns[i], value);
     }
-    if (hone_tunes_types(&writer->sweep->layout) && strcmp(writer->sweep->objective.name, "relative_error") != 0)
+    if (hone_tunes_types(&writer->sweep->layout) &&
+        strcmp(writer->sweep->objectives.items[0].name, "relative_error") != 0)
         append_figure(line, "relative_error", row->result.relative_error);
     if (line->size)
         hone_terminal_line(writer->text, INDENT, "%s", phrase(writer));

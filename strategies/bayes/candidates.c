@@ -38,8 +38,8 @@ struct pool {
 
     struct hone_keyset configurations;
     struct candidate *items;
-    double *
-        rows[HONE_MAX_OBJECTIVES]; /* for each candidate, its covariances with the sample; whitened once it is scored */
+    /* For each candidate, its covariances with the sample; whitened once it is scored. */
+    double *rows[HONE_MAX_OBJECTIVES];
     size_t count, scored_count, capacity, row_capacities[HONE_MAX_OBJECTIVES];
     struct hone_move_list moves;
 };

@@ -28,8 +28,8 @@ static void describe_problem(const struct hone_sweep *s, struct hone_bytes *text
 {
     uint32_t variants = hone_layout_variant_count(&s->layout), parameters = s->layout.parameter_count;
     hone_bytes_printf(text, "%s %s %d %d %d %u/%u %s %d %u", s->name, s->problem_path, s->state, s->settings.verify,
-                      s->settings.warm_cache, s->shard.index, s->shard.count, s->objective.name, s->objective.maximize,
-                      parameters);
+                      s->settings.warm_cache, s->shard.index, s->shard.count, s->objectives.items[0].name,
+                      s->objectives.items[0].maximize, parameters);
     describe_choices("defaults", s->defaults, (size_t)variants * parameters, text);
     describe_choices("baseline", s->named_baseline, parameters, text);
     for (uint32_t d = 0; d < s->layout.count; d++)

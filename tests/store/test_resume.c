@@ -138,7 +138,7 @@ TEST(a_playoff_holds_for_its_own_workloads_and_objective)
 
     STORE_ROWS(plain_sweep("A=1,2 C=2 N=8"), "A=1 C=2 N=8");
     sweep = plain_sweep("A=1,2 C=2 N=8");
-    sweep->objective.name = "registers";
+    sweep->objectives.items[0].name = "registers";
     assert_keeps(sweep, NULL, 0, 1);
 
     STORE_ROWS(plain_sweep("A=1,2 C=2 N=8"), "A=1 C=2 N=8");

@@ -219,7 +219,8 @@ static double failures_take_no_time(const struct hone_layout *layout, const hone
 static struct run eight_searches(landscape_cost *cost, landscape_cost *effort_s, bool has_time_limit)
 {
     struct landscape *landscape = landscape_create(STRINGS(TEN, TEN, TEN, TEN), NULL, whole);
-    struct run sums = {0}, run = {hone_strategy_find("bayes", true, NULL), landscape, cost, effort_s, .width = 4};
+    struct run sums = {0},
+               run = {hone_strategy_find("bayes", true, NULL), landscape, cost, .effort_s = effort_s, .width = 4};
     for (run.setup.has_time_limit = has_time_limit; run.setup.seed < 8; run.setup.seed++) {
         run_start(&run);
         run_search(&run, 60);

@@ -215,7 +215,7 @@ TEST(a_maximised_metric_leads_the_headline)
     start((struct hone_dimension[]){parameter("A", INTS(1, 2))}, 1, 1);
     made.sweep->metric_names = (const char *const[]){"gflops"};
     made.sweep->metric_count = 1;
-    made.sweep->objective = (struct hone_objective){"gflops", true, true};
+    made.sweep->objectives.items[0] = (struct hone_objective){"gflops", true, true};
     for (hone_choice a = 0; a < 2; a++) {
         struct hone_row row = timed(&a, 1 + a);
         row.metrics = &(double){a ? 3000 : 1000};

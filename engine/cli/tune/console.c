@@ -98,7 +98,7 @@ static void explain_no_winner(const struct hone_sweep_setup *setup, const struct
     else if (counts[HONE_STATUS_OK] && !excludes_any(sweep))
         hone_fail(error, HONE_FAULT_SYSTEM,
                   "no configuration has a value of %s for every workload; check the Objective, or raise the budget",
-                  sweep->objective.name);
+                  sweep->objectives.items[0].name);
     else if (sweep->row_count)
         hone_fail(error, HONE_FAULT_SYSTEM,
                   "the present values and conditions exclude every configuration that was ok; loosen them, or raise "

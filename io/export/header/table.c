@@ -37,8 +37,8 @@ static const char *find_difference(const struct hone_sweep *a, const struct hone
     }
     if (!alike)
         return "parameters or workload axes";
-    bool same_objective =
-        strcmp(a->objective.name, b->objective.name) == 0 && a->objective.maximize == b->objective.maximize;
+    bool same_objective = strcmp(a->objectives.items[0].name, b->objectives.items[0].name) == 0 &&
+                          a->objectives.items[0].maximize == b->objectives.items[0].maximize;
     return same_objective ? NULL : "objectives";
 }
 

@@ -41,8 +41,8 @@ static const struct hone_field settings_fields[] = {
     HONE_FIELD_AS("warm_cache", struct hone_sweep, settings.warm_cache, BOOL),
     HONE_FIELD_AS("shard", struct hone_sweep, shard.index, U32),
     HONE_FIELD_AS("shard_count", struct hone_sweep, shard.count, U32),
-    HONE_FIELD_AS("objective", struct hone_sweep, objective.name, TEXT),
-    HONE_FIELD_AS("maximize", struct hone_sweep, objective.maximize, BOOL),
+    HONE_FIELD_AS("objective", struct hone_sweep, objectives.items[0].name, TEXT),
+    HONE_FIELD_AS("maximize", struct hone_sweep, objectives.items[0].maximize, BOOL),
 };
 
 static const struct hone_field dimension_fields[] = {
@@ -312,8 +312,8 @@ struct hone_sweep *hone_description_read(struct hone_hdf *hdf)
     sweep->problem_path = hone_arena_strdup(&sweep->arena, settings->problem_path);
     sweep->settings = settings->settings;
     sweep->shard = settings->shard;
-    sweep->objective.name = hone_arena_strdup(&sweep->arena, settings->objective.name);
-    sweep->objective.maximize = settings->objective.maximize;
+    sweep->objectives.items[0].name = hone_arena_strdup(&sweep->arena, settings->objectives.items[0].name);
+    sweep->objectives.items[0].maximize = settings->objectives.items[0].maximize;
     read_objectives(hdf, sweep);
     sweep->defaults = read_configurations(hdf, defaults_name, sweep, variant_count);
     sweep->named_baseline = read_configurations(hdf, baseline_name, sweep, 1);
