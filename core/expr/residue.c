@@ -202,7 +202,7 @@ static void unroll(struct reducer *r, const node_t *node, node_t *neutral, struc
             unroll(r, node->operands[1], neutral, items);
         if (!is_constant(condition) && (!neutral || first == items->count))
             refuse(r, "a list of unknown length");
-        for (size_t i = first; i < items->count && !r->obstacle; i++)
+        for (size_t i = first; neutral && i < items->count && !r->obstacle; i++)
             items->nodes[i] = choice(r, condition, items->nodes[i], neutral);
     } else {
         node_t *item = reduce(r, node);

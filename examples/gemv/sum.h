@@ -17,9 +17,11 @@ ANYWHERE inline double widen(double value)
     return value;
 }
 
-struct Sum {
+class Sum
+{
     ACC total = ACC(0.0f), excess = ACC(0.0f);
 
+  public:
     ANYWHERE void add(T a, T b)
     {
         ACC term = ACC(widen(a)) * ACC(widen(b));

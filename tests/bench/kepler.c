@@ -43,7 +43,7 @@ static inline void look_up(const struct table *table, double angle, double *sine
     int k = (int)(angle * table->density + 0.5);
     k = k < 0 ? 0 : k > table->last ? table->last : k;
     double rest = angle - k * table->step, s = 1, c = 1;
-    for (int term = table->terms - 1; term > 0; term--) {
+    for (long term = table->terms - 1; term > 0; term--) {
         s = 1 - s * rest * rest * table->inverses[2 * term];
         c = 1 - c * rest * rest * table->inverses[2 * term - 1];
     }
@@ -79,8 +79,7 @@ void kepler(double *out, const double *mean, int n, int start, int order, int st
     }
 }
 
-void kepler_reference(double *out, const double *mean, int n, int start, int order, int steps, int table_bits,
-                      int terms, int batch)
+void kepler_reference(double *out, const double *mean, int n)
 {
     for (int i = 0; i < n; i++) {
         long double guess = mean[i] + 0.85L * eccentricity;

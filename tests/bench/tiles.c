@@ -1,5 +1,5 @@
 /* A tiled product of matrices. Its parameters are arguments, so a whole sweep takes one compile. */
-#define EACH(x, first, tile) for (int x = first; x < n && x < first + tile; x++)
+#define EACH(x, first, tile) for (int(x) = (first); (x) < n && (x) < (first) + (tile); (x)++)
 #define ADD c[i * n + j] += a[i * n + k] * b[k * n + j]
 
 void tiles(int *restrict c, const int *restrict a, const int *restrict b, int n, int ti, int tj, int tk, int order)

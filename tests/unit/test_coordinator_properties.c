@@ -195,7 +195,8 @@ static bool is_flaky(uint64_t seed, uint64_t code)
 
 static double error_of(uint64_t seed, uint64_t code)
 {
-    return (double)((CODES - code) / 4 + hone_mix(seed + code) % 3);
+    uint64_t level = (CODES - code) / 4 + hone_mix(seed + code) % 3;
+    return (double)level;
 }
 
 static struct fate with_stragglers(const struct simulated_task *task)

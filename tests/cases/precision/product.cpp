@@ -23,7 +23,7 @@ extern "C" void product(T *y, T *a, const T *x, int rows, int columns, int bug)
     for (int row = 0; row < rows + (bug == PAST_END) && bug != NOTHING; row++) {
         ACC sum = 0;
         for (int k = 0; k < columns - (bug == DROPPED_TERM); k++)
-            sum += ACC(widen(a[row % rows * columns + k]) * widen(x[k]) * (bug == WRONG_SIGN && k == 5 ? -1 : 1));
+            sum += ACC(widen(a[row % rows * columns + k]) * widen(x[k]) * (bug == WRONG_SIGN && k == 5 ? -1.0f : 1.0f));
         y[row] = T(widen(sum));
     }
     if (bug == CHANGED_INPUT)
