@@ -158,7 +158,7 @@ double hone_noise(double uncertainty)
 
 static double uncertainty(const struct hone_ranked_case *ranked_case)
 {
-    return hone_time_uncertainty(&ranked_case->measured->result);
+    return ranked_case->measured ? hone_time_uncertainty(&ranked_case->measured->result) : 0;
 }
 
 /* The share by which noise can set the two apart. */

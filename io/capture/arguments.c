@@ -308,7 +308,7 @@ static json_t *describe_pointer(struct walk *walk, const struct hone_data_form *
 {
     const struct hone_region *regions = walk->capture->record->regions;
     struct link link = next_link(place.region, place.at);
-    if (link.at != place.at) {
+    if (!link.pointer || link.at != place.at) {
         struct hone_data_form address = hone_number_form(form->name, HONE_TYPE_UINT64);
         json_t *described = hone_describe_numbers(&address, bytes_at(place));
         if (!hone_is_zero(bytes_at(place), POINTER_BYTES) && !place.is_in_array)
