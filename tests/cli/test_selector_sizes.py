@@ -80,9 +80,10 @@ def test_shapes_get_their_own_winners_and_others_those_of_their_neighbours():
         assert losses[x] <= min(losses) + 0.01 / nearest[0][0]
 
 
-def test_the_grid_shows_where_a_time_jumps_between_the_tuned_sizes(monkeypatch):
+@pytest.mark.parametrize("overlap", ["1", "(3 if x < 30 else 1)"])
+def test_the_grid_shows_where_a_time_jumps_between_the_tuned_sizes(monkeypatch, overlap):
     monkeypatch.setenv("COMPUTE_UNITS", "10")
-    time = "(ceil(ceil(N / x) / 10) + 1) * (x + 8)"
+    time = f"(max(ceil(ceil(N / x) / 10), {overlap}) + 1) * (x + 8)"
     Path("k.cu").write_text("__global__ void k() {}")
     kernel = {"Language": "CUDA", "KernelFile": "k.cu", "KernelName": "k", "ProblemSize": ["N"], "LocalSize": "x"}
     tuned = [round(100 * 1.37**i) for i in range(12)]

@@ -11,11 +11,17 @@ enum {
     LEAST_SIZES = 8,
     MOST_SIZES = 200,
     MOST_CANDIDATES = 64,
-    PASSES = 10,
+    MOST_OVERLAP = 4,
+    PASSES = 4,
     LEAST_GAIN = 20, /* in the mean loss */
 };
 
 static const double latencies[] = {1, 0, 0.25, 0.5, 2, 3, 4, 6, 8, 12, 16, 32, 1000};
+
+struct staircase {
+    int overlap;
+    double latency;
+};
 
 struct fit {
     const struct hone_tuned_sizes *sizes;
@@ -104,11 +110,11 @@ static bool count_all_waves(struct fit *fit)
     return counted;
 }
 
-static void set_latency(const struct fit *fit, size_t candidate, double latency)
+static void set_steps(const struct fit *fit, size_t candidate, struct staircase staircase)
 {
     size_t width = fit->sizes->candidate_count;
     for (size_t i = candidate; i < fit->sizes->count * width; i += width)
-        fit->steps[i] = 1000 * log(fit->waves[i] + latency);
+        fit->steps[i] = 1000 * log(fmax(fit->waves[i], staircase.overlap) + staircase.latency);
 }
 
 /* The sum of squares that is left of the losses without their steps, beyond a term for each size and each candidate. */
@@ -133,16 +139,19 @@ static double roughness(const struct fit *fit)
     return squares;
 }
 
-static double fit_latency(const struct fit *fit, size_t candidate)
+static struct staircase fit_staircase(const struct fit *fit, size_t candidate)
 {
-    double best = 0, least = INFINITY;
-    for (size_t i = 0; i < HONE_COUNT_OF(latencies); i++) {
-        set_latency(fit, candidate, latencies[i]);
-        double rough = roughness(fit);
-        best = rough < least ? latencies[i] : best;
-        least = fmin(least, rough);
-    }
-    set_latency(fit, candidate, best);
+    struct staircase best = {1, latencies[0]};
+    double least = INFINITY;
+    for (int overlap = 1; overlap <= MOST_OVERLAP; overlap++)
+        for (size_t i = 0; i < HONE_COUNT_OF(latencies); i++) {
+            struct staircase tried = {overlap, latencies[i]};
+            set_steps(fit, candidate, tried);
+            double rough = roughness(fit);
+            best = rough < least ? tried : best;
+            least = fmin(least, rough);
+        }
+    set_steps(fit, candidate, best);
     return best;
 }
 
@@ -177,11 +186,12 @@ void hone_fit_waves(struct hone_tuned_sizes *sizes, struct hone_arena *arena)
                       hone_arena_alloc(arena, width, sizeof(const char *)), .arena = arena};
     if (!count_all_waves(&fit))
         return;
-    double fitted[MOST_CANDIDATES], gain = 0;
+    struct staircase fitted[MOST_CANDIDATES];
     for (size_t c = 0; c < width; c++)
-        set_latency(&fit, c, fitted[c] = latencies[0]);
+        set_steps(&fit, c, fitted[c] = (struct staircase){1, latencies[0]});
     for (size_t i = 0; i < PASSES * width; i++)
-        fitted[i % width] = fit_latency(&fit, i % width);
+        fitted[i % width] = fit_staircase(&fit, i % width);
+    double gain = 0;
     for (size_t s = 0; s < count; s++)
         gain += loss_if_left_out(sizes, sizes->steps, s) - loss_if_left_out(sizes, fit.steps, s);
     if (!(gain >= LEAST_GAIN * (double)count))
@@ -189,6 +199,6 @@ void hone_fit_waves(struct hone_tuned_sizes *sizes, struct hone_arena *arena)
     sizes->steps = fit.steps;
     sizes->step_texts = fit.grids;
     for (size_t c = 0; c < width; c++)
-        fit.grids[c] =
-            hone_arena_format(arena, "hone_wave_step(%s, %lld, %g)", fit.grids[c], (long long)fit.units, fitted[c]);
+        fit.grids[c] = hone_arena_format(arena, "hone_wave_step(%s, %lld, %d, %g)", fit.grids[c], (long long)fit.units,
+                                         fitted[c].overlap, fitted[c].latency);
 }

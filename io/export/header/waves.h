@@ -1,7 +1,8 @@
 /* On a GPU a policy's time jumps whenever its grid needs one more block on some compute unit, at sizes that differ from
  * policy to policy. Few tuned sizes cannot show those steps, but the grid is known for any size. So a time is taken to
- * be a smooth factor times (waves + latency): *waves* is the blocks of the busiest unit, and *latency* is fitted for
- * each policy. Only the smooth factor is then interpolated. */
+ * be a smooth factor times (max(waves, overlap) + latency). *Waves* is the blocks of the busiest unit, and a unit runs
+ * *overlap* blocks in the time of one. That and *latency* are fitted for each policy. Only the smooth factor is then
+ * interpolated. */
 #ifndef HONE_IO_EXPORT_HEADER_WAVES_H
 #define HONE_IO_EXPORT_HEADER_WAVES_H
 
