@@ -173,6 +173,7 @@ static const struct hone_option table[] = {
     {"set", 0, "NAME=VALUE", "fix a parameter or workload axis at one value; may be repeated", FIELD(assignments),
      parse_repeated, false},
     {"dump", 0, "FILE", "save inputs, outputs and expected values as HDF5", FIELD(dump), parse_text, false},
+    {"once", 0, NULL, "only launch it, once; a dump then has only the outputs", FIELD(once), parse_flag, false},
     {"kernel", 0, "NAME", "the kernel to record, such as add or 'ns::add<float>' (default: list all)", FIELD(kernel),
      parse_text, false},
     {"launch", 0, "N", "which launch of it, counted in each process (default: 1)", FIELD(launch), parse_count, false},

@@ -25,7 +25,7 @@ struct hone_options {
     double compile_timeout_s;   /* 300 if not given */
     uint32_t retry;             /* bit 1 << status for each */
     struct hone_shard shard;
-    bool no_verify, no_cache, warm_cache, fresh, json, help;
+    bool no_verify, no_cache, warm_cache, once, fresh, json, help;
 };
 
 struct hone_command {

@@ -148,7 +148,7 @@ static struct hone_buffers *add_workload(struct hone_measurer *measurer, const h
     buffers->next = measurer->workloads;
     measurer->workloads = buffers;
     trim(measurer);
-    if (hone_buffers_claim(buffers, error) && hone_inputs_make_timed(buffers, point, error))
+    if (hone_buffers_claim(buffers, error) && hone_inputs_make_timed(buffers, point, measurer->runs_once, error))
         return buffers;
     hone_measurer_explain_memory(measurer, error);
     drop_buffers(measurer, buffers);

@@ -14,6 +14,16 @@
 /* Only a dump has this attribute. Its value is the version of the layout. */
 static const char signature[] = "hone_dump";
 
+enum {
+    CHUNK_BYTES = 1 << 22,
+    CHUNK_STEP = 16, /* elements, so that each chunk starts a pattern afresh */
+};
+
+/* The elements of a data set that one call writes. */
+struct chunk {
+    uint64_t first, count, total;
+};
+
 struct dump {
     struct hone_measurer *measurer;
     const char *path;
@@ -78,21 +88,23 @@ static hid_t complex_type(enum hone_type_kind kind)
 }
 
 /* NumPy has no 128-bit integers, so they are saved as their bytes. Padding is left out. */
-static bool put_elements(const struct dump *dump, const char *path, struct hone_type type, uint64_t count,
+static bool put_elements(const struct dump *dump, const char *path, struct hone_type type, struct chunk chunk,
                          const void *elements)
 {
     if (hone_scalar_bytes(type) > sizeof(uint64_t))
         type = (struct hone_type){HONE_TYPE_OTHER, .lanes = hone_type_bytes(type)};
     bool is_complex = type.roles == HONE_LANES_COMPLEX;
-    hsize_t sizes[2] = {count, hone_value_lanes(type)};
+    hsize_t sizes[2] = {chunk.count, hone_value_lanes(type)};
     int rank = type.lanes > 1 && !is_complex ? 2 : 1;
-    hid_t links = H5Pcreate(H5P_LINK_CREATE), space = H5Screate_simple(rank, sizes, NULL);
-    hid_t memory = H5Screate_simple(rank, (hsize_t[]){count, type.lanes}, NULL);
+    hid_t links = H5Pcreate(H5P_LINK_CREATE), space = H5Screate_simple(rank, (hsize_t[]){chunk.total, sizes[1]}, NULL);
+    hid_t memory = H5Screate_simple(rank, (hsize_t[]){chunk.count, type.lanes}, NULL);
     hid_t item = is_complex ? complex_type(type.kind) : hone_scalar_hdf_type(type.kind);
     H5Sselect_hyperslab(memory, H5S_SELECT_SET, (hsize_t[]){0, 0}, NULL, sizes, NULL);
+    H5Sselect_hyperslab(space, H5S_SELECT_SET, (hsize_t[]){chunk.first, 0}, NULL, sizes, NULL);
     H5Pset_create_intermediate_group(links, true);
-    hid_t dataset = H5Dcreate2(dump->file, path, item, space, links, H5P_DEFAULT, H5P_DEFAULT);
-    bool written = dataset >= 0 && H5Dwrite(dataset, item, memory, H5S_ALL, H5P_DEFAULT, elements) >= 0;
+    hid_t dataset = chunk.first ? H5Dopen2(dump->file, path, H5P_DEFAULT)
+                                : H5Dcreate2(dump->file, path, item, space, links, H5P_DEFAULT, H5P_DEFAULT);
+    bool written = dataset >= 0 && H5Dwrite(dataset, item, memory, space, H5P_DEFAULT, elements) >= 0;
     written &= H5Dclose(dataset) >= 0;
     H5Tclose(item);
     H5Sclose(memory);
@@ -103,9 +115,9 @@ static bool put_elements(const struct dump *dump, const char *path, struct hone_
 
 /* The floats that NumPy lacks are widened. */
 static bool put_scalars(const struct dump *dump, const char *group, const char *name, struct hone_type type,
-                        uint64_t count, const char *scalars)
+                        struct chunk chunk, const char *scalars)
 {
-    uint64_t elements = count / type.lanes;
+    uint64_t count = chunk.count * type.lanes;
     float *widened = NULL;
     if (hone_is_fp8(type.kind) || type.kind == HONE_TYPE_BFLOAT16) {
         widened = hone_alloc(count, sizeof *widened);
@@ -114,7 +126,7 @@ static bool put_scalars(const struct dump *dump, const char *group, const char *
         type.kind = HONE_TYPE_FLOAT32;
     }
     char *path = hone_format("%s/%s", group, name);
-    bool written = put_elements(dump, path, type, elements, widened ? (const void *)widened : scalars);
+    bool written = put_elements(dump, path, type, chunk, widened ? (const void *)widened : scalars);
     free(path);
     free(widened);
     return written;
@@ -125,11 +137,20 @@ static bool put_series(const struct dump *dump, const char *group, const char *n
                        const struct hone_content *content)
 {
     struct hone_builtins *builtins = &dump->measurer->builtins;
-    void *scalars = hone_alloc(series.count, hone_scalar_bytes(series.type));
-    bool done =
-        (content ? hone_builtins_download_content(builtins, scalars, content, series.type, 0, series.count, dump->error)
-                 : hone_builtins_download(builtins, scalars, series.address, hone_series_bytes(series), dump->error)) &&
-        put_scalars(dump, group, name, series.type, series.count, scalars);
+    uint64_t lanes = series.type.lanes, bytes = hone_type_bytes(series.type);
+    uint64_t most = (CHUNK_BYTES / CHUNK_STEP / bytes + 1) * CHUNK_STEP;
+    struct chunk chunk = {.total = series.count / lanes};
+    void *scalars = hone_alloc(HONE_MIN(most, chunk.total), bytes);
+    bool done;
+    do {
+        chunk.count = HONE_MIN(most, chunk.total - chunk.first);
+        struct hone_address from = {series.address.buffer, series.address.offset + chunk.first * bytes};
+        done = (content ? hone_builtins_download_content(builtins, scalars, content, series.type, chunk.first * lanes,
+                                                         chunk.count * lanes, dump->error)
+                        : hone_builtins_download(builtins, scalars, from, chunk.count * bytes, dump->error)) &&
+               put_scalars(dump, group, name, series.type, chunk, scalars);
+        chunk.first += chunk.count;
+    } while (done && chunk.first < chunk.total);
     free(scalars);
     return done;
 }
@@ -156,8 +177,9 @@ static bool put_scalar_argument(const struct dump *dump, const struct hone_plan 
     for (const struct hone_launch *launch = plan->launches; launch < plan->launches + plan->launch_count; launch++)
         for (uint32_t i = 0; !values.size && i < launch->binding_count; i++)
             gather_values(&launch->bindings[i].packed, a, bytes, &values);
-    bool done = !values.size ||
-                put_scalars(dump, "inputs", argument->name, type, values.size / hone_scalar_bytes(type), values.data);
+    uint64_t count = values.size ? values.size / hone_type_bytes(type) : 0;
+    bool done =
+        !count || put_scalars(dump, "inputs", argument->name, type, (struct chunk){0, count, count}, values.data);
     hone_bytes_free(&values);
     return done;
 }
@@ -168,13 +190,13 @@ static bool put_arguments(const struct dump *dump, const struct hone_plan *plan,
     const struct hone_buffers *buffers = hone_measurer_find_buffers(dump->measurer, point);
     const struct hone_expected *expected =
         dump->measurer->last_used ? dump->measurer->last_used : hone_measurer_find_expected(buffers, point);
-    bool done = true;
+    bool done = true, only_outputs = dump->measurer->runs_once;
     for (uint32_t a = 0; done && a < problem->argument_count; a++) {
         const struct hone_array *array = &buffers->arrays[a];
         const struct hone_extent *extent = &plan->extents[a];
         const char *name = problem->arguments[a].name;
         if (!array->live || problem->arguments[a].field_count) {
-            done = put_scalar_argument(dump, plan, point, a);
+            done = only_outputs || put_scalar_argument(dump, plan, point, a);
             continue;
         }
         struct hone_series output = hone_buffers_output(buffers, extent->holder, extent->elements, extent->rounding);
@@ -183,7 +205,7 @@ static bool put_arguments(const struct dump *dump, const struct hone_plan *plan,
                                                             : expected->inputs[a];
         start.rounding = extent->rounding;
         bool is_output = array->is_writable && problem->arguments[a].memory == HONE_MEMORY_VECTOR;
-        done = put_series(dump, "inputs", name, output, &start) &&
+        done = (only_outputs || put_series(dump, "inputs", name, output, &start)) &&
                (!ran || !is_output || put_series(dump, "outputs", name, output, NULL)) &&
                (!expected || !expected->values[a].series.address.buffer ||
                 (put_series(dump, "expected", name, expected->values[a].series, NULL) &&

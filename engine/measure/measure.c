@@ -97,3 +97,13 @@ bool hone_measurer_measure(struct hone_measurer *measurer, const struct hone_ent
     outcome->result.check_ms += 1e3 * (hone_now_s() - began_s);
     return done;
 }
+
+bool hone_measurer_run_once(struct hone_measurer *measurer, const struct hone_entry *entry, struct hone_arena *arena,
+                            struct hone_outcome *outcome, struct hone_error *error)
+{
+    struct hone_loaded_point loaded = {measurer, &measurer->problem->program, entry, 0, arena, .outcome = outcome};
+    measurer->runs_once = true;
+    bool done = hone_loaded_open(&loaded, error) && hone_check_run(&loaded, "", error);
+    hone_loaded_close(&loaded, done);
+    return done;
+}

@@ -89,6 +89,11 @@ bool hone_measurer_get_ready(struct hone_measurer *measurer, const hone_choice *
 bool hone_measurer_measure(struct hone_measurer *measurer, const struct hone_entry *entry, double loser_ms,
                            struct hone_arena *arena, struct hone_outcome *outcome, struct hone_error *error);
 
+/* Runs one point once on the timed inputs. If the settings verify, it looks for writes outside the arguments, but it
+ * compares no output. The measurer need not be ready. It keeps no copy of the inputs, so only a dump may follow. */
+bool hone_measurer_run_once(struct hone_measurer *measurer, const struct hone_entry *entry, struct hone_arena *arena,
+                            struct hone_outcome *outcome, struct hone_error *error);
+
 /* Checks points of one workload again and times them at length, interleaved. The measurer is ready for each. To end
  * by `due_s`, which may be infinite, it plays fewer rounds, but makes every other check. */
 bool hone_measurer_playoff(struct hone_measurer *measurer, const struct hone_entry *entries, uint32_t count,

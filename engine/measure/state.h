@@ -21,6 +21,7 @@ struct hone_measurer {
     uint64_t fatal_experiments;
     uint64_t draws;                        /* of random inputs for playoffs, so far */
     const struct hone_expected *last_used; /* by a comparison of the present call; for a dump */
+    bool runs_once;                        /* see hone_measurer_run_once */
 };
 
 enum hone_experiment {

@@ -153,3 +153,35 @@ def test_a_generator_that_fails_names_the_element():
     arguments = [vector("a", 4, "ReadOnly"), vector("x", 9, DataSource="a[i if i == 5 else 0]")]
     path = problem("void k(float *a, float *x) { *x = 1; }", arguments)
     assert "at i = 5" in hone("run", path, code=2).stderr
+
+
+def test_once_launches_once_and_dumps_only_what_may_be_written():
+    x = np.arange(3_000_001, dtype=np.float32)  # several chunks
+    raw = np.arange(15, dtype=np.uint8)
+    x.tofile("x.bin")
+    raw.tofile("raw.bin")
+    source = """#include <stdio.h>
+        void k(float *x, unsigned char *raw, const float *in, const int *one, T *out, int n) {
+            puts("launched");
+            for (int i = 0; i < n; i++) x[i] += *one;
+            raw[14 + (P == 1)] = 99;
+            for (int i = 0; i < 4; i++) out[i] += in[i];
+            if (P == 2) *(volatile int *)0 = 1;
+        }"""
+    arguments = [
+        vector("x", x.size, FillType="BinaryRaw", DataSource="x.bin", Check=False),
+        vector("raw", 5, type="custom", TypeSize=3, FillType="BinaryRaw", DataSource="raw.bin"),
+        vector("in", 4, "ReadOnly", DataSource="x[i + 1]"),
+        vector("one", 1, "ReadOnly", type="int32", DataSource="1"),
+        vector("out", 4, type="T", DataSource="0.1"),
+        {"Name": "n", "Type": "int32", "FillValue": x.size},
+    ]
+    path = problem(source, arguments, {"P": [0, 1, 2], "T": {"Kind": "Type", "Values": ["double", "float"]}})
+    assert hone("run", path, "--once").stdout.count("launched") == 1
+    found = dumped(path, "--once", "T=float")
+    assert found.keys() == {"outputs/x", "outputs/raw", "outputs/out"}
+    assert np.array_equal(found["outputs/x"], x + 1)
+    assert found["outputs/raw"].tolist() == np.append(raw[:14], 99).reshape(5, 3).tolist()
+    assert np.array_equal(found["outputs/out"], np.float32(0.1) + x[1:5])
+    assert "it wrote to raw[5], outside" in hone("run", path, "--once", "P=1", code=1).stdout
+    assert "crash" in hone("run", path, "--once", "P=2", code=1).stdout

@@ -2,9 +2,11 @@
 #include <libgen.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "backends/common/wheels.h"
 #include "engine/cli/capture/application.h"
 #include "engine/cli/capture/outcome.h"
 #include "engine/cli/commands.h"
@@ -74,8 +76,23 @@ static bool make_folder(struct capture *capture, struct hone_error *error)
            hone_capture_put_request(capture->folder_path, &capture->request, error);
 }
 
+/* The program's loader needs a way to the CUPTI of NVIDIA's wheel. It gets a link, as the wheel's own folder would also
+ * replace the program's other CUDA libraries. */
+static void offer_cupti_from_wheel(const struct capture *capture)
+{
+    char *folder = hone_private_path(""), *cupti = hone_wheel_file(folder, "lib/libcupti.so.*");
+    struct hone_arena arena = {0};
+    const char *list = getenv("LD_LIBRARY_PATH"), *links = capture->folder_path;
+    if (cupti && symlink(cupti, hone_arena_format(&arena, "%s%s", links, strrchr(cupti, '/'))) == 0)
+        setenv("LD_LIBRARY_PATH", list && *list ? hone_arena_format(&arena, "%s:%s", list, links) : links, 1);
+    hone_arena_clear(&arena);
+    free(cupti);
+    free(folder);
+}
+
 static bool run_program(struct capture *capture, struct hone_error *error)
 {
+    offer_cupti_from_wheel(capture);
     char *settings[] = {hone_format(INJECTION_VARIABLE "=%s", capture->recorder),
                         hone_format(HONE_CAPTURE_VARIABLE "=%s", capture->folder_path), NULL};
     bool ran = hone_application_run(capture->words, settings, &capture->status, error);

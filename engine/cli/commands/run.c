@@ -34,6 +34,11 @@ struct run {
     struct hone_arena arena;
 };
 
+static bool compares(const struct hone_options *options)
+{
+    return !options->no_verify && !options->once;
+}
+
 static json_t *result_json(const struct run *run, const struct hone_result *result, const double *metrics)
 {
     const struct hone_problem *problem = run->problem;
@@ -70,9 +75,9 @@ static void format_result(const struct run *run, const struct hone_result *resul
     }
     hone_layout_format(&problem->layout, run->point, 0, problem->layout.count, text);
     hone_bytes_printf(text, " on %s\n%s%s%s\n", run->device.model, hone_status_names[result->status],
-                      *result->message          ? ": "
-                      : run->options->no_verify ? " (not checked)"
-                                                : "",
+                      *result->message         ? ": "
+                      : compares(run->options) ? ""
+                                               : " (not checked)",
                       result->message);
     for (const struct hone_column *column = hone_columns; column < hone_columns + hone_column_count; column++) {
         double value = hone_column_value(column, result);
@@ -141,6 +146,8 @@ static bool get_ready(struct run *run, struct hone_error *error)
         .compile_timeout_s = run->options->compile_timeout_s,
         .fatal_experiments = &run->in_process.fatal_experiments,
     };
+    if (run->options->once)
+        return hone_in_process_open(&run->in_process, error);
     hone_choice reference[HONE_MAX_DIMENSIONS];
     bool has_reference = measurer->settings.verify && run->problem->reference_kind != HONE_REFERENCE_NONE;
     if ((has_reference && !hone_choose_reference(&evaluator, run->space, run->point, reference, error)) ||
@@ -162,13 +169,15 @@ static bool measure(struct run *run, struct hone_error *error)
     if (!get_ready(run, error))
         return false;
     expect_crash(run);
-    if (!hone_measurer_measure(run->in_process.measurer, &entry, INFINITY, &run->arena, &run->outcome, error))
+    struct hone_measurer *measurer = run->in_process.measurer;
+    if (!(run->options->once ? hone_measurer_run_once(measurer, &entry, &run->arena, &run->outcome, error)
+                             : hone_measurer_measure(measurer, &entry, INFINITY, &run->arena, &run->outcome, error)))
         return error->fault == HONE_FAULT_DEVICE && end_as(run, HONE_STATUS_CRASH, error->message);
     hone_crash_report(STDERR_FILENO, NULL);
     if (run->outcome.bad_input)
         return hone_fail(error, HONE_FAULT_INPUT, "%s", run->outcome.result.message);
     return !run->options->dump ||
-           hone_dump_write(run->in_process.measurer, run->point, &run->outcome.result, run->options->dump, error);
+           hone_dump_write(measurer, run->point, &run->outcome.result, run->options->dump, error);
 }
 
 static bool evaluate(struct run *run, struct hone_error *error)
@@ -231,9 +240,9 @@ static bool run_one(const struct hone_options *options, struct hone_error *error
     struct run run = {.options = options, .problem = problem};
     run.in_process = (struct hone_in_process){
         .setup = {problem, .device = &run.device,
-                  .settings = {.verify = !options->no_verify, .warm_cache = options->warm_cache}},
+                  .settings = {.verify = !options->no_verify, .warm_cache = options->warm_cache || options->once}},
     };
-    bool done = choose_point(&run, error) && (options->no_verify || hone_require_checks(problem, error)) &&
+    bool done = choose_point(&run, error) && (!compares(options) || hone_require_checks(problem, error)) &&
                 (!options->dump || hone_dump_may_write(options->dump, error)) && find_device(&run, error) &&
                 evaluate_and_print(&run, error);
     hone_binary_free(&run.binary);
@@ -250,6 +259,7 @@ const struct hone_command hone_run_command = {
     .summary = "check and time one configuration in one process, for a debugger or profiler",
     .least_operands = 1,
     .most_operands = SIZE_MAX,
-    .options = (const char *const[]){"set", "dump", "backend", "no-verify", "no-cache", "warm-cache", "json", NULL},
+    .options =
+        (const char *const[]){"set", "dump", "once", "backend", "no-verify", "no-cache", "warm-cache", "json", NULL},
     .run = run_one,
 };

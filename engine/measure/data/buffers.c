@@ -255,7 +255,7 @@ static bool reset_array(struct hone_buffers *buffers, uint32_t a, const struct h
     return (has_bands || (hone_builtins_fill(buffers->builtins, all, 0, HONE_BAND_BYTES, band.pattern, error) &&
                           hone_builtins_fill(buffers->builtins, all, HONE_BAND_BYTES + hone_series_bytes(body),
                                              array->span_bytes, band.pattern, error))) &&
-           (has_body || write_body(buffers, a, error));
+           (has_body || array->has_no_copy || write_body(buffers, a, error));
 }
 
 bool hone_buffers_reset(struct hone_buffers *buffers, const struct hone_extent *extents, const struct hone_start *start,
@@ -313,7 +313,7 @@ static bool watch_array(struct hone_buffers *buffers, uint32_t a, struct hone_er
     return hone_builtins_differ(buffers->builtins, hone_slot(a, HONE_PART_FRONT), front, 0, &array->band, error) &&
            hone_builtins_differ(buffers->builtins, hone_slot(a, HONE_PART_BACK), to_end, body.count, &array->band,
                                 error) &&
-           (array->is_writable || content.nudge.span || content.rounding != HONE_UNROUNDED ||
+           (array->is_writable || array->has_no_copy || content.nudge.span || content.rounding != HONE_UNROUNDED ||
             hone_builtins_differ(buffers->builtins, hone_slot(a, HONE_PART_BODY), body, 0, &content, error));
 }
 

@@ -37,6 +37,7 @@ struct hone_array {
     /* If a parameter gives its type. While it is narrower, this has a widened output, or an input as it was given. */
     struct hone_buffer *staging;
     bool is_writable; /* not ReadOnly, swapped with another, or written by hone_operands_store */
+    bool has_no_copy; /* only the live buffer has its fill, which serves one run */
 
     /* As the last reset left it. */
     bool is_laid_out; /* the bands, and an input's elements, are still so */

@@ -127,7 +127,16 @@ struct making {
     uint64_t draw;
     const void *owner;
     struct hone_content *inputs;
+    bool for_one_run;
 };
+
+static bool is_read_by_a_fill(const struct hone_problem *problem, uint32_t a)
+{
+    bool is_read = false;
+    for (uint32_t later = a + 1; later < problem->argument_count; later++)
+        is_read |= hone_fill_reads(&problem->arguments[later].fill, a);
+    return is_read;
+}
 
 static bool make_drawn(const struct making *making, uint32_t a, enum hone_range range, struct hone_error *error)
 {
@@ -163,17 +172,22 @@ static bool make_stated(const struct making *making, uint32_t a, struct hone_err
     struct hone_filling filling = {making->buffers, making->inputs, making->point, &argument->fill, argument->place};
     if (is_drawn(&argument->fill))
         return make_drawn(making, a, HONE_RANGE_USUAL, error);
+    struct hone_array *array = &making->buffers->arrays[a];
     if (argument->fill.kind == HONE_FILL_CONSTANT)
-        return hone_fill_pattern(&filling, making->buffers->arrays[a].type, &making->inputs[a].pattern, error);
-    struct hone_series copy = hone_buffers_series(making->buffers, a, making->buffers->arrays[a].capacity);
+        return hone_fill_pattern(&filling, array->type, &making->inputs[a].pattern, error);
+    struct hone_series copy = hone_buffers_series(making->buffers, a, array->capacity);
+    array->has_no_copy = making->for_one_run && !array->staging && !is_read_by_a_fill(making->buffers->problem, a);
+    if (array->has_no_copy)
+        return hone_fill_series(&filling, copy, error);
     bool done = hone_copies_fill(making->buffers, making->owner, &filling, false, &copy, error);
     making->inputs[a].buffer = copy.address.buffer;
     return done;
 }
 
-bool hone_inputs_make_timed(struct hone_buffers *buffers, const hone_choice *point, struct hone_error *error)
+bool hone_inputs_make_timed(struct hone_buffers *buffers, const hone_choice *point, bool for_one_run,
+                            struct hone_error *error)
 {
-    struct making making = {buffers, point, 0, buffers, buffers->timed};
+    struct making making = {buffers, point, 0, buffers, buffers->timed, for_one_run};
     for (uint32_t a = 0; a < buffers->problem->argument_count; a++)
         if (buffers->arrays[a].live && !make_stated(&making, a, error))
             return false;
@@ -192,7 +206,7 @@ static bool reads_other_values(const struct making *making, uint32_t a)
 bool hone_inputs_make(struct hone_buffers *buffers, const hone_choice *point, const enum hone_range *ranges,
                       uint64_t draw, const void *owner, struct hone_content *inputs, struct hone_error *error)
 {
-    struct making making = {buffers, point, draw, owner, inputs};
+    struct making making = {buffers, point, draw, owner, inputs, false};
     bool done = true;
     for (uint32_t a = 0; done && a < buffers->problem->argument_count; a++) {
         inputs[a] = buffers->timed[a];
@@ -209,9 +223,8 @@ bool hone_inputs_redraw(const struct hone_buffers *buffers, uint64_t draw, struc
     const struct hone_problem *problem = buffers->problem;
     bool any = false;
     for (uint32_t a = 0; a < problem->argument_count; a++) {
-        bool is_free = buffers->arrays[a].live && problem->arguments[a].fill.kind == HONE_FILL_RANDOM;
-        for (uint32_t later = a + 1; later < problem->argument_count; later++)
-            is_free &= !hone_fill_reads(&problem->arguments[later].fill, a);
+        bool is_free = buffers->arrays[a].live && problem->arguments[a].fill.kind == HONE_FILL_RANDOM &&
+                       !is_read_by_a_fill(problem, a);
         inputs[a] = buffers->timed[a];
         if (is_free) {
             inputs[a].buffer = NULL;

@@ -27,8 +27,9 @@ enum hone_range hone_widest_range(const struct hone_buffers *buffers, uint32_t a
 bool hone_may_reach_edge(const struct hone_buffers *buffers, uint32_t argument, const struct hone_content *second,
                          enum hone_range edge);
 
-/* Makes `buffers->timed`. */
-bool hone_inputs_make_timed(struct hone_buffers *buffers, const hone_choice *point, struct hone_error *error);
+/* Makes `buffers->timed`. If they are `for_one_run`, what would need a copy goes straight to its live buffer. */
+bool hone_inputs_make_timed(struct hone_buffers *buffers, const hone_choice *point, bool for_one_run,
+                            struct hone_error *error);
 
 /* Writes a content for each argument; each `draw` above 0 gives other random values. The copies that they need are
  * `owner`'s. A generator that has no value on these inputs is HONE_FAULT_INPUT. */

@@ -2,18 +2,16 @@
 
 #include <math.h>
 #include <pthread.h>
-#include <semaphore.h>
 #include <stdlib.h>
 
 #include "core/base/clock.h"
+#include "io/store/thread.h"
 
 enum {
-    PERIOD_NS = 250000000,
-    SECOND_NS = 1000000000,
     RECOVERY_PAUSES = 20,
 };
 
-static const double recovery_pause_s = 0.05;
+static const double period_s = 0.25, recovery_pause_s = 0.05;
 
 /* Power takes a while to follow the load, and the counter steps about ten times a second. */
 static const double settling_s = 0.2, window_s = 1, longest_s = 2.5;
@@ -22,10 +20,10 @@ static const struct hone_sensors unknown = {NAN, NAN, NAN, NAN, NAN, false};
 
 struct hone_sensor_thread {
     const struct hone_device_handle *handle;
-    pthread_mutex_t asking;  /* held around the device's `sense` */
-    pthread_mutex_t keeping; /* of `recent` */
+    pthread_mutex_t asking;      /* held around the device's `sense` */
+    struct hone_condvar keeping; /* of `recent` and `stops` */
     struct hone_sensors recent;
-    sem_t stop;
+    bool stops;
     pthread_t thread;
     bool has_thread;
     bool stays_throttled;
@@ -41,20 +39,22 @@ bool hone_sensor_thread_read(struct hone_sensor_thread *sensor_thread, struct ho
     bool known = sensor_thread->handle->ops->sense(sensor_thread->handle->device, sensors, error);
     if (!known)
         *sensors = unknown;
-    pthread_mutex_lock(&sensor_thread->keeping);
+    pthread_mutex_lock(&sensor_thread->keeping.mutex);
     sensor_thread->recent = *sensors;
-    pthread_mutex_unlock(&sensor_thread->keeping);
+    pthread_mutex_unlock(&sensor_thread->keeping.mutex);
     pthread_mutex_unlock(&sensor_thread->asking);
     return known;
 }
 
 static bool rests_undisturbed(struct hone_sensor_thread *sensor_thread)
 {
-    struct timespec until;
-    clock_gettime(CLOCK_MONOTONIC, &until);
-    until.tv_sec += (until.tv_nsec + PERIOD_NS) / SECOND_NS;
-    until.tv_nsec = (until.tv_nsec + PERIOD_NS) % SECOND_NS;
-    return sem_clockwait(&sensor_thread->stop, CLOCK_MONOTONIC, &until) != 0;
+    struct hone_condvar *keeping = &sensor_thread->keeping;
+    pthread_mutex_lock(&keeping->mutex);
+    if (!sensor_thread->stops)
+        hone_condvar_wait(keeping, hone_now_s() + period_s);
+    bool stops = sensor_thread->stops;
+    pthread_mutex_unlock(&keeping->mutex);
+    return !stops;
 }
 
 static void *keep_reading(void *context)
@@ -74,8 +74,7 @@ struct hone_sensor_thread *hone_sensor_thread_create(const struct hone_device_ha
     sensor_thread->handle = handle;
     sensor_thread->recent = unknown;
     pthread_mutex_init(&sensor_thread->asking, NULL);
-    pthread_mutex_init(&sensor_thread->keeping, NULL);
-    sem_init(&sensor_thread->stop, 0, 0);
+    hone_condvar_init(&sensor_thread->keeping);
     sensor_thread->has_thread = pthread_create(&sensor_thread->thread, NULL, keep_reading, sensor_thread) == 0;
     return sensor_thread;
 }
@@ -84,11 +83,9 @@ void hone_sensor_thread_destroy(struct hone_sensor_thread *sensor_thread)
 {
     if (!sensor_thread)
         return;
-    sem_post(&sensor_thread->stop);
+    hone_condvar_raise(&sensor_thread->keeping, &sensor_thread->stops);
     if (sensor_thread->has_thread)
         pthread_join(sensor_thread->thread, NULL);
-    sem_destroy(&sensor_thread->stop);
-    pthread_mutex_destroy(&sensor_thread->keeping);
     pthread_mutex_destroy(&sensor_thread->asking);
     free(sensor_thread);
 }
@@ -97,9 +94,9 @@ struct hone_sensors hone_sensor_thread_recent(struct hone_sensor_thread *sensor_
 {
     if (!sensor_thread)
         return unknown;
-    pthread_mutex_lock(&sensor_thread->keeping);
+    pthread_mutex_lock(&sensor_thread->keeping.mutex);
     struct hone_sensors sensors = sensor_thread->recent;
-    pthread_mutex_unlock(&sensor_thread->keeping);
+    pthread_mutex_unlock(&sensor_thread->keeping.mutex);
     return sensors;
 }
 
