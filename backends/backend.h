@@ -57,7 +57,7 @@ struct hone_plugin {
 };
 
 enum {
-    HONE_PLUGIN_ABI = 1,
+    HONE_PLUGIN_ABI = 2,
 };
 
 #define HONE_PLUGIN __attribute__((visibility("default"))) const struct hone_plugin hone_plugin

@@ -107,13 +107,13 @@ static bool write_probe(struct build *build, struct hone_error *error)
     if (source->language == HONE_LANGUAGE_CXX) {
         done = hone_scratch_write(&build->scratch, "hone_probe.hpp", hone_probe_templates, error);
         for (uint32_t i = 0; i < source->kernel_count; i++)
-            hone_probe_cxx(source->kernels[i], &probe);
+            hone_probe_cxx(source->kernels[i], source->returns_time, &probe);
     } else {
         struct hone_words command = command_for_input(build, (const char *[]){"-E", "-P", "-w", NULL});
         struct hone_program_run run = {0};
         done = write_input(build, false, error) && run_compiler(&command, source->language, build->target, &run, error);
         for (uint32_t i = 0; done && run.succeeded && i < source->kernel_count; i++)
-            hone_probe_c(hone_bytes_text(&run.output), source->kernels[i], &probe);
+            hone_probe_c(hone_bytes_text(&run.output), source->kernels[i], source->returns_time, &probe);
         hone_program_run_free(&run);
         hone_words_free(&command);
     }
@@ -211,7 +211,7 @@ static bool build_binary(struct build *build, struct hone_binary *binary, struct
         return false;
     /* A probe that does not compile costs the kernel its formals, and nothing else. */
     if (!binary->compiled && strstr(hone_bytes_text(&binary->log), "hone_probe") &&
-        !make_library(build, false, binary, error))
+        hone_binary_check_refusal(binary, NULL) && !make_library(build, false, binary, error))
         return false;
     if (!binary->compiled) {
         hone_binary_explain_undefined(binary, build->source);

@@ -3,6 +3,7 @@
 #include <fenv.h>
 #include <ffi.h>
 #include <inttypes.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
@@ -18,10 +19,15 @@ enum {
     VALUE_ALIGNMENT = 64, /* of the widest vector register */
 };
 
+/* A score needs a time above zero. */
+static const double least_returned_ms = 1e-9;
+
 /* Work is done before a call returns, so an event only notes how long kernels have run so far. */
 struct hone_device {
     double busy_s;
     double events_s[HONE_EVENT_COUNT];
+    double returned_ms; /* since the last event */
+    double events_returned_ms[HONE_EVENT_COUNT];
     uint64_t buffer_count;
 };
 
@@ -36,7 +42,7 @@ struct hone_module {
 struct hone_kernel {
     struct hone_module *module;
     hone_function entry;
-    void (*probed_call)(void **values); /* NULL if the formals are not known */
+    hone_function probed_call; /* NULL if the formals are not known */
 };
 
 /* OpenMP counts the cores only once, and a thread count that one kernel sets would pass to the next. */
@@ -88,8 +94,8 @@ static struct hone_kernel *host_kernel(struct hone_device *device, struct hone_m
     struct hone_kernel *kernel = hone_arena_alloc(&module->arena, 1, sizeof *kernel);
     kernel->module = module;
     kernel->entry = hone_library_function(&module->library, lowered_name);
-    kernel->probed_call = (void (*)(void **))hone_library_function(
-        &module->library, hone_arena_format(&module->arena, HONE_PROBE_CALL "%s", lowered_name));
+    kernel->probed_call =
+        hone_library_function(&module->library, hone_arena_format(&module->arena, HONE_PROBE_CALL "%s", lowered_name));
     *info = (struct hone_kernel_info){0};
     return kernel;
 }
@@ -156,8 +162,8 @@ static void *aligned_value(const struct hone_operand *operand, struct hone_arena
     return memcpy(value, &pointer, sizeof pointer);
 }
 
-/* Returns the seconds that the kernel took. */
-static double call(const struct hone_kernel *kernel, ffi_cif *interface, void **values)
+/* Returns the seconds that the kernel took. `result` is NULL unless it returns its time. */
+static double call(const struct hone_kernel *kernel, ffi_cif *interface, void **values, float *result)
 {
     const struct hone_module *module = kernel->module;
     if (module->set_threads)
@@ -166,20 +172,29 @@ static double call(const struct hone_kernel *kernel, ffi_cif *interface, void **
 
     struct timespec start, end;
     clock_gettime(CLOCK_MONOTONIC, &start);
-    if (kernel->probed_call)
-        kernel->probed_call(values);
+    if (!kernel->probed_call)
+        ffi_call(interface, kernel->entry, result, values);
+    else if (result)
+        *result = ((float (*)(void **))kernel->probed_call)(values);
     else
-        ffi_call(interface, kernel->entry, NULL, values);
+        ((void (*)(void **))kernel->probed_call)(values);
     clock_gettime(CLOCK_MONOTONIC, &end);
 
     hone_library_leave(&caller);
     return (double)(end.tv_sec - start.tv_sec) + 1e-9 * (double)(end.tv_nsec - start.tv_nsec);
 }
 
+static bool add_returned(struct hone_device *device, float time_ms, struct hone_error *error)
+{
+    if (time_ms < 0 || !isfinite(time_ms))
+        return hone_fail(error, HONE_FAULT_REFUSED, "it returned %g, which is no time (ReturnsTime)", (double)time_ms);
+    device->returned_ms += fmax(time_ms, least_returned_ms);
+    return true;
+}
+
 static bool host_launch(struct hone_device *device, struct hone_kernel *kernel, const struct hone_shape *shape,
                         const struct hone_operand *operands, uint32_t operand_count, struct hone_error *error)
 {
-    (void)shape;
     if (!check_operands(kernel, operands, operand_count, error))
         return false;
 
@@ -191,12 +206,16 @@ static bool host_launch(struct hone_device *device, struct hone_kernel *kernel, 
         types[i] = ffi_type_of(&operands[i]);
     }
     ffi_cif interface;
-    bool callable = kernel->probed_call ||
-                    ffi_prep_cif(&interface, FFI_DEFAULT_ABI, operand_count, &ffi_type_void, types) == FFI_OK;
+    ffi_type *result_type = shape->returns_time ? &ffi_type_float : &ffi_type_void;
+    _Alignas(ffi_arg) float result[sizeof(ffi_arg) / sizeof(float)] = {0}; /* libffi may write a whole register */
+    bool callable =
+        kernel->probed_call || ffi_prep_cif(&interface, FFI_DEFAULT_ABI, operand_count, result_type, types) == FFI_OK;
     if (callable)
-        device->busy_s += call(kernel, &interface, values);
+        device->busy_s += call(kernel, &interface, values, shape->returns_time ? result : NULL);
     hone_arena_clear(&arena);
-    return callable || hone_fail(error, HONE_FAULT_REFUSED, "libffi cannot pass the kernel's arguments");
+    if (!callable)
+        return hone_fail(error, HONE_FAULT_REFUSED, "libffi cannot pass the kernel's arguments");
+    return !shape->returns_time || add_returned(device, *result, error);
 }
 
 static bool host_count(uint32_t *count, struct hone_error *error)
@@ -281,6 +300,8 @@ static bool host_mark(struct hone_device *device, uint32_t event, struct hone_er
 {
     (void)error;
     device->events_s[event] = device->busy_s;
+    device->events_returned_ms[event] = device->returned_ms;
+    device->returned_ms = 0;
     return true;
 }
 
@@ -289,6 +310,14 @@ static bool host_elapsed(struct hone_device *device, uint32_t from, uint32_t to,
 {
     (void)error;
     *time_ms = 1e3 * (device->events_s[to] - device->events_s[from]);
+    return true;
+}
+
+static bool host_returned(struct hone_device *device, uint32_t from, uint32_t to, double *time_ms,
+                          struct hone_error *error)
+{
+    (void)from, (void)error;
+    *time_ms = device->events_returned_ms[to];
     return true;
 }
 
@@ -317,6 +346,7 @@ static const struct hone_device_ops host_ops = {
     .launch = host_launch,
     .mark = host_mark,
     .elapsed = host_elapsed,
+    .returned = host_returned,
     .finish = host_finish,
 };
 

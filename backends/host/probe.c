@@ -6,6 +6,8 @@
 
 #define EXPORTED "__attribute__((visibility(\"default\"))) "
 
+#define NO_FLOAT "\"" HONE_REFUSAL "%s does not return a float, as ReturnsTime says; return its milliseconds as one\""
+
 struct token {
     const char *text;
     size_t length; /* 0 at the end */
@@ -73,7 +75,7 @@ static struct token declare(struct token token, const char *name, struct hone_by
     return token;
 }
 
-void hone_probe_c(const char *preprocessed, const char *kernel, struct hone_bytes *probe)
+void hone_probe_c(const char *preprocessed, const char *kernel, bool returns_time, struct hone_bytes *probe)
 {
     struct token token = find_definition(preprocessed, kernel);
     if (!token.length)
@@ -92,23 +94,31 @@ void hone_probe_c(const char *preprocessed, const char *kernel, struct hone_byte
     }
     hone_bytes_printf(probe, EXPORTED "const unsigned " HONE_PROBE_FORMALS "%s[] = {%u%s};\n", kernel, count,
                       hone_bytes_text(&formals));
+    if (returns_time)
+        hone_bytes_printf(probe,
+                          "extern void **hone_values;\n"
+                          "_Static_assert(__builtin_types_compatible_p(__typeof__(%s(%s)), float), " NO_FLOAT ");\n",
+                          kernel, hone_bytes_text(&values), kernel);
     /* The volatile pointer keeps the kernel from being compiled a second time, inline. */
     hone_bytes_printf(probe,
-                      EXPORTED "void " HONE_PROBE_CALL "%s(void **hone_values) "
-                               "{ __typeof__(%s) *volatile hone_kernel = %s; hone_kernel(%s); }\n",
-                      kernel, kernel, kernel, hone_bytes_text(&values));
+                      EXPORTED "%s " HONE_PROBE_CALL "%s(void **hone_values) "
+                               "{ __typeof__(%s) *volatile hone_kernel = %s; %s hone_kernel(%s); }\n",
+                      returns_time ? "float" : "void", kernel, kernel, kernel, returns_time ? "return" : "",
+                      hone_bytes_text(&values));
     hone_bytes_free(&formals);
     hone_bytes_free(&values);
     hone_bytes_free(&name);
 }
 
-void hone_probe_cxx(const char *kernel, struct hone_bytes *probe)
+void hone_probe_cxx(const char *kernel, bool returns_time, struct hone_bytes *probe)
 {
     hone_bytes_printf(
         probe, "extern \"C\" " EXPORTED "const auto " HONE_PROBE_FORMALS "%s = hone_probe::hone_describe(&%s);\n",
         kernel, kernel);
+    if (returns_time)
+        hone_bytes_printf(probe, "static_assert(hone_probe::hone_gives_float(&%s), " NO_FLOAT ");\n", kernel, kernel);
     hone_bytes_printf(probe,
-                      "extern \"C\" " EXPORTED "void " HONE_PROBE_CALL
-                      "%s(void **hone_values) { hone_probe::hone_call(&%s, hone_values); }\n",
-                      kernel, kernel);
+                      "extern \"C\" " EXPORTED "%s " HONE_PROBE_CALL
+                      "%s(void **hone_values) { %s hone_probe::hone_call(&%s, hone_values); }\n",
+                      returns_time ? "float" : "void", kernel, returns_time ? "return" : "", kernel);
 }

@@ -2,6 +2,8 @@
  * For a kernel K it exports the table of formals_table.h, and
  *
  *     void hone_call_K(void **values)     calls K with the values that are pointed to, so by the compiler's own ABI
+ *
+ * If K returns its time, hone_call_K returns that float, and the probe refuses any other type with HONE_REFUSAL.
  */
 #ifndef HONE_BACKENDS_HOST_PROBE_H
 #define HONE_BACKENDS_HOST_PROBE_H
@@ -11,10 +13,10 @@
 #define HONE_PROBE_CALL "hone_call_"
 
 /* Appends the probe for a C function, or nothing if the preprocessed source has no definition that can be read. */
-void hone_probe_c(const char *preprocessed, const char *kernel, struct hone_bytes *probe);
+void hone_probe_c(const char *preprocessed, const char *kernel, bool returns_time, struct hone_bytes *probe);
 
 /* Appends the probe for a C++ function. It needs `hone_probe_templates` to come before any macro of the user's. */
-void hone_probe_cxx(const char *kernel, struct hone_bytes *probe);
+void hone_probe_cxx(const char *kernel, bool returns_time, struct hone_bytes *probe);
 extern const char hone_probe_templates[];
 
 #endif

@@ -42,15 +42,29 @@ template <unsigned... Places> struct count_to<0, Places...> : places<Places...> 
 
 // The volatile pointer keeps the kernel from being compiled a second time, inline.
 template <class Result, class... Types, unsigned... Places>
-void call_with(Result (*kernel)(Types...), void **values, places<Places...>)
+Result call_with(Result (*kernel)(Types...), void **values, places<Places...>)
 {
     Result (*volatile hidden)(Types...) = kernel;
-    hidden(formal<Types>::from(values[Places])...);
+    return hidden(formal<Types>::from(values[Places])...);
 }
 
-template <class Result, class... Types> void hone_call(Result (*kernel)(Types...), void **values)
+template <class Result, class... Types> Result hone_call(Result (*kernel)(Types...), void **values)
 {
-    call_with(kernel, values, count_to<sizeof...(Types)>());
+    return call_with(kernel, values, count_to<sizeof...(Types)>());
+}
+
+// A variadic function is taken on trust.
+constexpr bool hone_gives_float(...)
+{
+    return true;
+}
+template <class... Types> constexpr bool hone_gives_float(float (*)(Types...))
+{
+    return true;
+}
+template <class Result, class... Types> constexpr bool hone_gives_float(Result (*)(Types...))
+{
+    return false;
 }
 
 } // namespace hone_probe

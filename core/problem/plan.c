@@ -161,6 +161,7 @@ static bool plan_launch(struct planner *planner, const struct hone_step *step)
     }
     /* What precedes the first launch is hone's own work, which it must not overlap. */
     launch.shape.dependent &= planner->launch_count > 0;
+    launch.shape.returns_time = planner->program->returns_time;
     *HONE_APPEND(planner->launches, planner->launch_count, planner->launch_capacity) = launch;
     return true;
 }

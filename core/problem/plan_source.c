@@ -172,6 +172,7 @@ bool hone_plan_source_withholding(const struct hone_problem *problem, const stru
             .language = link->language,
             .compiler = link->compiler,
             .has_launchers = link->has_launchers,
+            .returns_time = link->returns_time,
             .path = link->path,
             .prologue = hone_plan_prologue(&problem->layout, point, arena),
             .macros = keep(&macros, arena),

@@ -148,6 +148,7 @@ struct hone_program {
     enum hone_language language;
     enum hone_compiler_kind compiler;
     bool has_launchers; /* as in hone_source */
+    bool returns_time;  /* likewise */
     bool is_reference;  /* it is the ReferenceKernel */
     const char *path;
     const char *text; /* after a #line, with its #include lines rewritten to the names in `headers` */

@@ -4,14 +4,15 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* The sizes of one launch. They are wide enough to hold what a device refuses. A host kernel ignores them. */
+/* The sizes of one launch. They are wide enough to hold what a device refuses. A host kernel ignores the sizes. */
 struct hone_shape {
     uint64_t grid[3];      /* blocks */
     uint64_t block[3];     /* threads */
     uint64_t cluster[3];   /* blocks; all 0 for a launch without clusters */
     uint64_t shared_bytes; /* dynamic */
     bool cooperative;
-    bool dependent; /* it may start before the launch in front of it has ended */
+    bool dependent;    /* it may start before the launch in front of it has ended */
+    bool returns_time; /* a host kernel that does */
 };
 
 /* The product of a shape's three sizes, or UINT64_MAX if that is more. */

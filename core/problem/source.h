@@ -39,6 +39,7 @@ struct hone_source {
     enum hone_language language;
     enum hone_compiler_kind compiler;
     bool has_launchers;   /* `kernels` are host functions that start the GPU's work themselves */
+    bool returns_time;    /* `kernels` are host functions that return their own time, as a float of milliseconds */
     bool is_batch;        /* it joins several sources, and `kernels` and `symbols` are expressions for addresses */
     const char *path;     /* the user's file, for messages */
     const char *prologue; /* what workloads need: headers for their types, functors for their operations */

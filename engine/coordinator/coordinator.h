@@ -54,6 +54,7 @@ struct hone_playoff_effort {
     double rounds_s;          /* further rounds go on for this long, */
     uint32_t most_round_runs; /* or for so many runs of each entrant */
     double metering_s;        /* of each entrant, and in the `timing_ms` of each row, if energy is measured */
+    bool returns_time;        /* a row's `time_ms` is the kernel's word, and says nothing of what a run takes */
 };
 
 /* All that it points to outlives the coordinator. */

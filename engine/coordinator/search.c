@@ -29,7 +29,7 @@ uint32_t hone_model_add(struct hone_coordinator *coordinator, const struct hone_
             .group_keys.key_bytes = coordinator->layout->count * sizeof(hone_choice),
         };
         hone_standings_init(&model->searches[v].standings, coordinator->setup.sweep, v,
-                            coordinator->setup.playoff.metering_s);
+                            coordinator->setup.playoff.metering_s, coordinator->setup.playoff.returns_time);
     }
     return number;
 }

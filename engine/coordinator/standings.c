@@ -12,12 +12,13 @@ static const double loser_margin = 1.05;
 static const double hoped_gain = 1.1, negligible_slowdown = 4;
 
 void hone_standings_init(struct hone_standings *standings, const struct hone_sweep *sweep, uint32_t variant,
-                         double metering_s)
+                         double metering_s, bool returns_time)
 {
     *standings = (struct hone_standings){
         .sweep = sweep,
         .variant = variant,
         .metering_s = metering_s,
+        .returns_time = returns_time,
         .case_count = hone_layout_case_count(&sweep->layout),
         .configurations.key_bytes = sweep->layout.parameter_count * sizeof(hone_choice),
         .base = HONE_ABSENT,
@@ -111,15 +112,16 @@ void hone_standings_record(struct hone_standings *standings, size_t trial, const
     standings->row_counts[trial] += is_new;
     const struct hone_result *result = &row->result;
     double sampling_ms = result->timing_ms - 1e3 * standings->metering_s;
-    double run_s = 1e-3 * fmax(result->time_ms, sampling_ms / (double)HONE_MAX(result->sample_count, 1));
-    standings->cells[cell] = (struct hone_cell){
-        .has_row = true,
-        result->status,
-        result->wrong_signature,
-        (float)(1e-3 * fmax(result->compile_ms, 0)),
-        (float)run_s,
-        (float)(1e-3 * (fmax(result->check_ms, 0) + fmax(fmax(result->timing_ms, result->time_ms), 0))),
-        .is_copy = result->check_ms == 0 && result->timing_ms == 0};
+    double time_ms = standings->returns_time ? 0 : result->time_ms;
+    double run_s = 1e-3 * fmax(time_ms, sampling_ms / (double)HONE_MAX(result->sample_count, 1));
+    standings->cells[cell] =
+        (struct hone_cell){.has_row = true,
+                           result->status,
+                           result->wrong_signature,
+                           (float)(1e-3 * fmax(result->compile_ms, 0)),
+                           (float)run_s,
+                           (float)(1e-3 * (fmax(result->check_ms, 0) + fmax(fmax(result->timing_ms, time_ms), 0))),
+                           .is_copy = result->check_ms == 0 && result->timing_ms == 0};
     /* A row's check is one run, and whatever had to be made for it. */
     if (result->status == HONE_STATUS_OK)
         standings->preparing_s[case_index] = fmax(standings->preparing_s[case_index], 1e-3 * result->check_ms - run_s);

@@ -43,12 +43,13 @@ struct hone_standings {
 
     double *preparing_s; /* for each case: the longest that a row took to make its inputs and expected outputs */
     double metering_s;   /* the part of a row's timing that went into measuring energy */
+    bool returns_time;   /* as in struct hone_playoff_effort */
     bool has_second_set; /* of inputs, in any row */
     bool has_required;   /* some cell is or was required */
 };
 
 void hone_standings_init(struct hone_standings *standings, const struct hone_sweep *sweep, uint32_t variant,
-                         double metering_s);
+                         double metering_s, bool returns_time);
 void hone_standings_free(struct hone_standings *standings);
 
 /* The configuration's trial, which is added if it is new. */

@@ -25,7 +25,7 @@ struct hone_loaded_point {
     struct hone_launches launches;
     struct hone_device_handle host; /* open for a host kernel in a problem for another device */
     struct hone_buffer **passed;    /* that `launches` passes */
-    double checked_ms;              /* the time of the last checked run */
+    double checked_ms;              /* the time of the last checked run, by hone's clock */
     uint32_t decoy;                 /* the experiment that must come before each sample, or 0; see kept_state.h */
 };
 

@@ -30,12 +30,13 @@ static bool take_sample(struct measurement *measurement, uint32_t *count, struct
 static bool sample_enough(struct measurement *measurement, struct hone_error *error)
 {
     struct hone_loaded_point *loaded = &measurement->loaded;
-    struct hone_sampling sampling = {loaded->checked_ms,
-                                     measurement->loser_ms,
-                                     0,
-                                     loaded->measurer->builtins.handle.info.is_cpu,
-                                     measurement->samples_ms,
-                                     0};
+    struct hone_sampling sampling = {
+        .checked_ms = loaded->checked_ms,
+        .loser_ms = measurement->loser_ms,
+        .is_cpu = loaded->measurer->builtins.handle.info.is_cpu,
+        .samples_ms = measurement->samples_ms,
+        .returns_time = loaded->program->returns_time,
+    };
     for (uint32_t wanted; hone_loaded_is_ok(loaded) && (wanted = hone_sampling_next(&sampling));) {
         double began_s = hone_now_s();
         uint32_t before = sampling.count;
@@ -56,9 +57,10 @@ static bool sample_again_if_it_remembers(struct measurement *measurement, struct
     if (!measurement->expected || !hone_loaded_is_ok(loaded))
         return true;
     struct hone_spread spread = hone_spread_of(measurement->samples_ms, measurement->count);
+    bool beats_first_run =
+        !loaded->program->returns_time && hone_sampling_beats_first_run(loaded->checked_ms, spread.median_ms);
     if (spread.least_ms > measurement->loser_ms ||
-        (!hone_sampling_beats_first_run(loaded->checked_ms, spread.median_ms) &&
-         !hone_sampling_beats_first_sample(measurement->samples_ms, measurement->count)))
+        (!beats_first_run && !hone_sampling_beats_first_sample(measurement->samples_ms, measurement->count)))
         return true;
     return hone_check_last_run(loaded, HONE_LATER, error) &&
            hone_kept_state_probe(loaded, measurement->expected, error) &&

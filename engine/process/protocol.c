@@ -70,6 +70,7 @@ void hone_put_source(struct hone_bytes *bytes, const struct hone_source *source)
     hone_put_u8(bytes, (uint8_t)source->language);
     hone_put_u8(bytes, (uint8_t)source->compiler);
     hone_put_u8(bytes, source->has_launchers);
+    hone_put_u8(bytes, source->returns_time);
     hone_put_text(bytes, source->path);
     hone_put_text(bytes, source->prologue);
     hone_put_text(bytes, source->macros);
@@ -90,6 +91,7 @@ void hone_get_source(struct hone_reader *reader, struct hone_arena *arena, struc
     source->language = hone_get_u8(reader);
     source->compiler = hone_get_u8(reader);
     source->has_launchers = hone_get_u8(reader);
+    source->returns_time = hone_get_u8(reader);
     source->path = hone_get_text(reader);
     source->prologue = hone_get_text(reader);
     source->macros = hone_get_text(reader);

@@ -128,6 +128,7 @@ static struct hone_playoff_effort playoff_effort(const struct hone_sweep_setup *
         .rounds_s = 1e-3 * HONE_PLAYOFF_MS,
         .most_round_runs = 2 * HONE_MOST_ROUNDS, /* a sample and a check */
         .metering_s = setup->problem->needs_energy ? HONE_METERING_S : 0,
+        .returns_time = setup->problem->program.returns_time,
     };
 }
 

@@ -48,6 +48,14 @@ void hone_task_queue_init(struct hone_task_queue *queue, const struct hone_devic
         queue->workloads[i] = (struct hone_queued_workload){.best_ms = INFINITY, .loser_ms = INFINITY};
 }
 
+/* What a run takes by the clock, on which time-outs rest; infinite if a result does not tell. */
+static double run_ms(const struct hone_task_queue *queue, const struct hone_result *result)
+{
+    if (!queue->setup->problem->program.returns_time)
+        return result->time_ms;
+    return result->timing_ms > 0 ? result->timing_ms / (double)result->sample_count : INFINITY;
+}
+
 bool hone_vote_defaults_lead(const struct hone_task_list *vote)
 {
     return vote->defaults_first && vote->tasks[0]->id == vote->first_id;
@@ -196,7 +204,8 @@ void hone_task_queue_receive(struct hone_task_queue *queue, const struct hone_me
         break;
     case HONE_MESSAGE_BOUNDS: {
         struct hone_queued_workload *workload = &queue->workloads[message->bounds.workload];
-        workload->best_ms = fmin(workload->best_ms, message->bounds.best_ms);
+        if (!queue->setup->problem->program.returns_time)
+            workload->best_ms = fmin(workload->best_ms, message->bounds.best_ms);
         workload->loser_ms = message->bounds.loser_ms;
         break;
     }
@@ -256,7 +265,7 @@ static void answer(struct hone_task_queue *queue, struct hone_task_list *list, s
             sent.result.log = task->build->binary.log.data;
     }
     if (task->build && sent.result.status == HONE_STATUS_OK) {
-        workload->best_ms = fmin(workload->best_ms, sent.result.time_ms);
+        workload->best_ms = fmin(workload->best_ms, run_ms(queue, &sent.result));
         task->build->contender |= sent.result.time_ms <= workload->loser_ms;
     }
     if (list->type == HONE_MESSAGE_VOTE && queue->setup->problem->reference_kind == HONE_REFERENCE_BASELINE)

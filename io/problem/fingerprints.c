@@ -277,6 +277,8 @@ static void collect_program(struct collector *collector, const struct hone_progr
     settle(collector, false, HONE_OPTIONS_FINGERPRINT, whose);
     put_steps(collector, program->steps, program->step_count, false);
     settle(collector, false, "the KernelName or Launches", whose);
+    if (program->returns_time)
+        settle(collector, false, "ReturnsTime", whose);
     put_steps(collector, program->steps, program->step_count, true);
     settle(collector, false, "the launch size (ProblemSize, GlobalSize, LocalSize and the like)", whose);
     for (uint32_t o = 0; o < collector->problem->layout.count; o++)

@@ -29,20 +29,10 @@ const char *const hone_keys_search[] = {"Name", "Attributes", NULL};
 const char *const hone_keys_attribute[] = {"Name", "Value", NULL};
 const char *const hone_keys_budget[] = {"Type", "BudgetValue", NULL};
 const char *const hone_keys_objective[] = {"Name", "Direction", NULL};
-const char *const hone_keys_specification[] = {PROGRAM_KEYS,
-                                               SIZE_KEYS,
-                                               "Defines",
-                                               "ReferenceArguments",
-                                               "ReferenceKernel",
-                                               "Baseline",
-                                               "CapturedOutputs",
-                                               "Device",
-                                               "Profiling",
-                                               "SimulationInput",
-                                               "BenchmarkName",
-                                               "Stream",
-                                               "Misc",
-                                               NULL};
+const char *const hone_keys_specification[] = {
+    PROGRAM_KEYS,      SIZE_KEYS,       "Defines",         "ReturnsTime", "ReferenceArguments",
+    "ReferenceKernel", "Baseline",      "CapturedOutputs", "Device",      "Profiling",
+    "SimulationInput", "BenchmarkName", "Stream",          "Misc",        NULL};
 const char *const hone_keys_reference[] = {PROGRAM_KEYS, SIZE_KEYS, NULL};
 const char *const hone_keys_launch[] = {"KernelFile", "KernelName", "Launcher", "KernelTypeNames",
                                         "Arguments",  "When",       SIZE_KEYS,  NULL};

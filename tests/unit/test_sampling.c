@@ -51,9 +51,10 @@ TEST(a_clear_loser_gets_one_sample_and_a_steady_contender_few)
 
 TEST(one_slow_run_does_not_make_a_loser)
 {
-    assert_int_not_equal(hone_sampling_next(&(struct hone_sampling){9, 10, 30, false, (double[]){30}, 1}), 0);
-    assert_int_not_equal(hone_sampling_next(&(struct hone_sampling){30, 10, 9, false, (double[]){9}, 1}), 0);
-    assert_int_equal(hone_sampling_next(&(struct hone_sampling){9, 10, 60, false, (double[]){11, 30, 19}, 3}), 0);
+    assert_int_not_equal(hone_sampling_next(&(struct hone_sampling){9, 10, 30, .samples_ms = (double[]){30}, 1}), 0);
+    assert_int_not_equal(hone_sampling_next(&(struct hone_sampling){30, 10, 9, .samples_ms = (double[]){9}, 1}), 0);
+    assert_int_equal(hone_sampling_next(&(struct hone_sampling){9, 10, 60, .samples_ms = (double[]){11, 30, 19}, 3}),
+                     0);
 }
 
 TEST(noise_brings_more_samples_within_a_budget)

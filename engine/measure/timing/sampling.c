@@ -32,11 +32,16 @@ struct hone_spread hone_spread_of(const double *samples_ms, uint32_t count)
                                 hone_quantile(sorted, count, 0.75) - hone_quantile(sorted, count, 0.25)};
 }
 
+static bool has_lost_check(const struct hone_sampling *sampling)
+{
+    return !sampling->returns_time && sampling->checked_ms > sampling->loser_ms;
+}
+
 /* Short kernels are the noisiest and the cheapest, so they start with more. A second sample has other guard bands, and
  * is worth that much even to a loser. */
 static uint32_t first_batch(const struct hone_sampling *sampling)
 {
-    if (sampling->checked_ms > sampling->loser_ms || sampling->checked_ms * LEAST_SAMPLES > longest_ms)
+    if (has_lost_check(sampling) || sampling->checked_ms * LEAST_SAMPLES > longest_ms)
         return sampling->checked_ms < 1 ? 2 : 1;
     return sampling->checked_ms < 0.03 ? 9 : sampling->checked_ms < 0.3 ? 5 : LEAST_SAMPLES;
 }
@@ -48,7 +53,7 @@ uint32_t hone_sampling_next(const struct hone_sampling *sampling)
         return first_batch(sampling);
     struct hone_spread spread = hone_spread_of(sampling->samples_ms, count);
     /* Noise only adds time, so a loser is one whose every run was too slow. One sample needs the check's word too. */
-    if (spread.least_ms > sampling->loser_ms && (count > 1 || sampling->checked_ms > sampling->loser_ms))
+    if (spread.least_ms > sampling->loser_ms && (count > 1 || has_lost_check(sampling)))
         return 0;
     if (sampling->spent_ms >= longest_ms)
         return 0;
@@ -59,7 +64,8 @@ uint32_t hone_sampling_next(const struct hone_sampling *sampling)
     double error_ms = 0.93 * spread.interquartile_ms / sqrt(count);
     if (error_ms <= fmax(tight_share * spread.median_ms, resolution_ms))
         return 0;
-    double budget_ms = (sampling->is_cpu ? cpu_budget_ms : gpu_budget_ms) + budget_runs * spread.median_ms;
+    double run_ms = sampling->returns_time ? sampling->checked_ms : spread.median_ms;
+    double budget_ms = (sampling->is_cpu ? cpu_budget_ms : gpu_budget_ms) + budget_runs * run_ms;
     double affordable = (budget_ms - sampling->spent_ms) / (sampling->spent_ms / count);
     return (uint32_t)fmax(fmin(affordable, HONE_MIN(count, HONE_MOST_SAMPLES - count)), 0);
 }

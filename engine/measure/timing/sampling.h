@@ -27,6 +27,7 @@ struct hone_sampling {
     bool is_cpu;
     const double *samples_ms;
     uint32_t count;
+    bool returns_time; /* the samples and `loser_ms` are the kernel's word, and need not be near the clock's times */
 };
 
 /* The size of the next batch; 0 when there are enough. */

@@ -33,6 +33,14 @@ static bool queue_sample(struct hone_loaded_point *loaded, struct hone_error *er
     return queued;
 }
 
+/* Of the launches between an event and the next. */
+static bool read_time(const struct hone_loaded_point *loaded, uint32_t event, double *time_ms, struct hone_error *error)
+{
+    const struct hone_device_handle *handle = loaded->launches.handle;
+    return (loaded->program->returns_time ? handle->ops->returned : handle->ops->elapsed)(handle->device, event,
+                                                                                          event + 1, time_ms, error);
+}
+
 bool hone_timer_sample(struct hone_loaded_point *loaded, double *samples_ms, uint32_t *count, struct hone_error *error)
 {
     if (!hone_loaded_is_ok(loaded))
@@ -44,8 +52,7 @@ bool hone_timer_sample(struct hone_loaded_point *loaded, double *samples_ms, uin
     if (!handle->ops->finish(handle->device, error))
         return false;
     hone_loaded_rest(loaded);
-    return !hone_gate_held(&loaded->measurer->gate) ||
-           handle->ops->elapsed(handle->device, 0, 1, &samples_ms[(*count)++], error);
+    return !hone_gate_held(&loaded->measurer->gate) || read_time(loaded, 0, &samples_ms[(*count)++], error);
 }
 
 void hone_timer_record(struct hone_loaded_point *loaded, const double *samples_ms, uint32_t count,
@@ -84,7 +91,7 @@ static bool split_stretch(struct hone_loaded_point *loaded, uint32_t *next, doub
     done = done && handle->ops->finish(handle->device, error);
     for (uint32_t span = 0; done && span < spans; span++) {
         double time_ms = 0;
-        done = handle->ops->elapsed(handle->device, span, span + 1, &time_ms, error);
+        done = read_time(loaded, span, &time_ms, error);
         times_ms[kernels[span]][run] += time_ms;
     }
     return done;

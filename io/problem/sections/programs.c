@@ -156,6 +156,15 @@ static bool read_compiler(struct hone_t1 *reader, struct hone_node node, struct 
            hone_t1_fail(reader, name, "%s compiles no host code, which a Launcher is; remove this", names[choice]);
 }
 
+static bool read_returns_time(struct hone_t1 *reader, struct hone_node node, struct hone_program *program)
+{
+    struct hone_node flag = hone_t1_member(reader, node, "ReturnsTime");
+    return hone_t1_flag(reader, flag, &program->returns_time) &&
+           (!program->returns_time || hone_language_is_host(program->language) ||
+            hone_t1_fail(reader, flag, "it is for C and C++, and this is %s; remove it",
+                         hone_language_names[program->language]));
+}
+
 /* Kernel Tuner also looks one folder up, and files that are laid out for it rely on that. */
 static const struct hone_file *load_kernel(struct hone_t1 *reader, struct hone_node node, const char *path)
 {
@@ -297,7 +306,7 @@ static bool read_program(struct hone_t1 *reader, struct hone_node node, struct h
         files.usual = hone_t1_member(reader, reader->specification, "KernelFile");
     program->has_launchers = hone_t1_has_launcher(node.json);
     if (!hone_t1_text(reader, hone_t1_first_file(reader, node), &path) || !read_language(reader, node, path, program) ||
-        !read_compiler(reader, node, program))
+        !read_compiler(reader, node, program) || !read_returns_time(reader, node, program))
         return false;
     if (!options.json && (program->language == tuned->language || hone_language_is_cuda_or_hip(program->language)))
         options = hone_t1_member(reader, reader->specification, "CompilerOptions");
