@@ -22,6 +22,7 @@ extern const char *const hone_state_names[HONE_STATE_COUNT];
 struct hone_settings {
     bool verify;
     bool warm_cache;
+    uint32_t min_samples; /* of a point, and of an entrant of a playoff; no store keeps it */
 };
 
 /* Its key is (model, point). */

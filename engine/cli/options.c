@@ -16,6 +16,7 @@
 enum {
     DEFAULT_COMPILE_TIMEOUT_S = 300,
     MOST_JOBS = 4096,
+    MOST_MIN_SAMPLES = 100000,
 };
 
 static bool parse_flag(const char *text, void *field, struct hone_error *error)
@@ -57,11 +58,21 @@ static bool parse_count(const char *text, void *field, struct hone_error *error)
            (*(uint64_t *)field || hone_fail(error, HONE_FAULT_INPUT, "0 would do nothing; give at least 1"));
 }
 
-static bool parse_jobs(const char *text, void *field, struct hone_error *error)
+static bool parse_count_to(int most, const char *text, void *field, struct hone_error *error)
 {
     return parse_count(text, field, error) &&
-           (*(uint64_t *)field <= MOST_JOBS ||
-            hone_fail(error, HONE_FAULT_INPUT, "%s is too many; give at most %d", text, MOST_JOBS));
+           (*(uint64_t *)field <= (uint64_t)most ||
+            hone_fail(error, HONE_FAULT_INPUT, "%s is too many; give at most %d", text, most));
+}
+
+static bool parse_jobs(const char *text, void *field, struct hone_error *error)
+{
+    return parse_count_to(MOST_JOBS, text, field, error);
+}
+
+static bool parse_samples(const char *text, void *field, struct hone_error *error)
+{
+    return parse_count_to(MOST_MIN_SAMPLES, text, field, error);
 }
 
 static bool parse_size(const char *text, void *field, struct hone_error *error)
@@ -161,6 +172,8 @@ static const struct hone_option table[] = {
     {"no-verify", 0, NULL, "do not check outputs", FIELD(no_verify), parse_flag, false},
     {"no-cache", 0, NULL, "neither use nor keep binaries in the cache on the disk", FIELD(no_cache), parse_flag, false},
     {"warm-cache", 0, NULL, "do not flush the caches before each sample", FIELD(warm_cache), parse_flag, false},
+    {"min-samples", 0, "N", "take at least N samples of each configuration, losers too", FIELD(min_samples),
+     parse_samples, false},
     {"retry", 0, "STATUS", "evaluate stored rows with this status again; may be repeated", FIELD(retry), parse_statuses,
      true},
     {"shard", 0, "I/N", "take only part I (from 0) of N parts of the space", FIELD(shard), parse_shard, false},

@@ -19,7 +19,7 @@ struct hone_options {
     const char *output, *strategy, *arch, *device, *format, *replay, *dump, *kernel, *source;
     const struct hone_backend *backend;
     struct hone_texts warm_starts, assignments, include_folders, defines;
-    uint64_t max_evals, seed, jobs, launch, max_size;
+    uint64_t max_evals, seed, jobs, min_samples, launch, max_size;
     double time_limit_s, timeout_s, replay_pace, wait_s;
     double fail_slower_percent; /* NaN if not given */
     double compile_timeout_s;   /* 300 if not given */

@@ -11,7 +11,7 @@ struct measurement {
     struct hone_loaded_point loaded;
     struct hone_expected *expected; /* NULL if nothing is verified */
     double loser_ms;
-    double samples_ms[HONE_MOST_SAMPLES];
+    double *samples_ms;
     uint32_t count;
     uint32_t runs; /* on the timed inputs */
 };
@@ -35,6 +35,7 @@ static bool sample_enough(struct measurement *measurement, struct hone_error *er
         .loser_ms = measurement->loser_ms,
         .is_cpu = loaded->measurer->builtins.handle.info.is_cpu,
         .samples_ms = measurement->samples_ms,
+        .min_samples = loaded->measurer->settings.min_samples,
         .returns_time = loaded->program->returns_time,
     };
     for (uint32_t wanted; hone_loaded_is_ok(loaded) && (wanted = hone_sampling_next(&sampling));) {
@@ -87,6 +88,8 @@ bool hone_measurer_measure(struct hone_measurer *measurer, const struct hone_ent
 {
     struct measurement measurement = {{measurer, &measurer->problem->program, entry, 0, arena, .outcome = outcome},
                                       .loser_ms = loser_ms};
+    measurement.samples_ms =
+        hone_arena_alloc(arena, HONE_MAX(measurer->settings.min_samples, HONE_MOST_SAMPLES), sizeof(double));
     measurer->last_used = NULL;
     bool done = hone_check_admit(&measurement.loaded, &measurement.expected, error);
     double began_s = hone_now_s();

@@ -16,7 +16,7 @@
 struct entrant {
     struct hone_loaded_point loaded;
     struct hone_expected *expected; /* NULL if nothing is verified */
-    double samples_ms[HONE_MOST_ROUNDS];
+    double *samples_ms;
     uint32_t count, sorted_count;
     double median_ms; /* of the first `sorted_count` */
     bool plays;
@@ -62,9 +62,9 @@ static bool choose_players(struct playoff *playoff)
     for (struct entrant *entrant = playoff->entrants; entrant < end; entrant++) {
         if (!playoff->round)
             entrant->count = entrant->sorted_count = 0;
-        entrant->plays =
-            hone_loaded_is_ok(&entrant->loaded) &&
-            (!playoff->round || hone_playoff_goes_on(playoff->round, used_ms, left_ms, median_ms(entrant), leader_ms));
+        entrant->plays = hone_loaded_is_ok(&entrant->loaded) &&
+                         (playoff->round < HONE_MAX(playoff->measurer->settings.min_samples, 1) ||
+                          hone_playoff_goes_on(playoff->round, used_ms, left_ms, median_ms(entrant), leader_ms));
         any |= entrant->plays;
     }
     return any;
@@ -193,6 +193,8 @@ bool hone_measurer_playoff(struct hone_measurer *measurer, const struct hone_ent
         entrant->loaded = (struct hone_loaded_point){
             measurer, &measurer->problem->program,        &entries[playoff.count], playoff.count,
             arena,    .outcome = &outcomes[playoff.count]};
+        entrant->samples_ms =
+            hone_arena_alloc(arena, HONE_MAX(measurer->settings.min_samples, HONE_MOST_ROUNDS), sizeof(double));
         done = admit(entrant, error);
     }
     done = done && (!measurer->settings.verify || renew_addresses_and_inputs(&playoff, error)) &&

@@ -120,11 +120,12 @@ static struct hone_playoff_effort playoff_effort(const struct hone_sweep_setup *
 {
     if (setup->request->worker.replays)
         return (struct hone_playoff_effort){0};
-    struct hone_playoff_runs runs = hone_playoff_runs(setup->problem, setup->request->worker.evaluator.settings.verify);
+    struct hone_settings settings = setup->request->worker.evaluator.settings;
+    struct hone_playoff_runs runs = hone_playoff_runs(setup->problem, settings.verify);
     return (struct hone_playoff_effort){
         .check_runs = runs.entrant,
         .reference_runs = runs.reference,
-        .least_rounds = HONE_LEAST_ROUNDS,
+        .least_rounds = HONE_MAX(settings.min_samples, HONE_LEAST_ROUNDS),
         .rounds_s = 1e-3 * HONE_PLAYOFF_MS,
         .most_round_runs = 2 * HONE_MOST_ROUNDS, /* a sample and a check */
         .metering_s = setup->problem->needs_energy ? HONE_METERING_S : 0,

@@ -378,6 +378,18 @@ static double activity_limit_s(const struct hone_supervisor *supervisor)
     return limit + others * fmin(limit, usual_factor * runner->status->usual_s);
 }
 
+/* A run may be long, and so may a series of short ones whose length the user has set. */
+static bool is_worth_abandoning(struct hone_supervisor *supervisor)
+{
+    const struct hone_runner *runner = &supervisor->runner;
+    struct hone_queued_task *task = supervisor->requests[0]->tasks[0];
+    if (!task->dropped)
+        return false;
+    task->dropped_s = task->dropped_s > 0 ? task->dropped_s : hone_now_s();
+    bool is_series = supervisor->queue->setup->settings.min_samples && runner->activity.stage == HONE_STAGE_WORKING;
+    return fmax(runner->watch.elapsed_s, is_series ? hone_now_s() - task->dropped_s : 0) > abandon_after_s;
+}
+
 static void time_out(struct hone_supervisor *supervisor)
 {
     char *message = is_in_user_code(supervisor)
@@ -413,8 +425,7 @@ static bool watch_runner(struct hone_supervisor *supervisor)
         return any;
     else if (runner->watch.elapsed_s > activity_limit_s(supervisor))
         time_out(supervisor);
-    else if (is_in_user_code(supervisor) && supervisor->requests[0]->tasks[0]->dropped &&
-             runner->watch.elapsed_s > abandon_after_s)
+    else if (is_in_user_code(supervisor) && is_worth_abandoning(supervisor))
         end_runner(supervisor);
     return supervisor->phase == PHASE_ENDING;
 }

@@ -27,6 +27,7 @@ struct hone_queued_task {
     double due_s;                     /* as in struct hone_task */
     double voter_ms;                  /* VOTE: its time in the voter check */
     struct hone_digest identity;      /* MEASURE and PLAYOFF: once it has a binary */
+    double dropped_s;                 /* when the supervisor first saw it dropped; else 0 */
     bool in_request, dropped;
     bool is_reviewed;   /* MEASURE: it can run, and a review has nothing to add until equal code has an outcome */
     bool was_cut_short; /* it has had a short try, and ran out of time */

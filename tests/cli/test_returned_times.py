@@ -1,4 +1,4 @@
-"""Host functions that return their own time."""
+"""Host functions that return their own time, and --min-samples, for which they give steady times."""
 
 from pathlib import Path
 
@@ -11,7 +11,6 @@ OUT = [vector("out", 4, "WriteOnly")]
 
 def costing(cost, parameters=None, result="float", **keys):
     source = f"""#include <math.h>
-        #include <unistd.h>
         void plain(float *out) {{ for (int i = 0; i < 4; i++) out[i] = 1; }}
         {result} k(float *out) {{ plain(out); return {cost}; }}"""
     return problem(source, OUT, parameters, **{"ReturnsTime": True, **keys})
@@ -51,3 +50,12 @@ def test_what_returns_no_float_is_bad_input():
     assert "k does not return a float" in hone("run", path, code=2).stderr
     path = problem("kernel void k(global float *out) {}", OUT, language="OpenCL", ReturnsTime=True)
     assert "ReturnsTime: it is for C and C++" in hone("tune", path, code=2).stderr
+
+
+def test_min_samples_holds_for_losers_and_entrants_and_may_change_on_a_resume():
+    path = costing("1 + 9 * P", {"P": [0, 1, 2]})
+    hone("tune", path, "--min-samples", 300, "--strategy", "exhaustive", "--max-evals", 2)
+    assert [row["sample_count"] for row in rows("p.h5")] == [300, 300]
+    assert {row["sample_count"] for row in table("p.h5", "playoffs/results")} == {300}
+    hone("tune", path, "--min-samples", 17)
+    assert sorted(row["sample_count"] for row in rows("p.h5")) == [17, 300, 300]

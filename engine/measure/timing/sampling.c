@@ -2,7 +2,6 @@
 
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "core/base/memory.h"
 #include "core/base/quantile.h"
@@ -25,11 +24,12 @@ static const double outclassed = 2;
 
 struct hone_spread hone_spread_of(const double *samples_ms, uint32_t count)
 {
-    double sorted[HONE_MOST_ROUNDS];
-    memcpy(sorted, samples_ms, count * sizeof *sorted);
+    double *sorted = hone_duplicate(samples_ms, count, sizeof *sorted);
     qsort(sorted, count, sizeof *sorted, hone_compare_doubles);
-    return (struct hone_spread){sorted[0], hone_quantile(sorted, count, 0.5),
-                                hone_quantile(sorted, count, 0.75) - hone_quantile(sorted, count, 0.25)};
+    struct hone_spread spread = {sorted[0], hone_quantile(sorted, count, 0.5),
+                                 hone_quantile(sorted, count, 0.75) - hone_quantile(sorted, count, 0.25)};
+    free(sorted);
+    return spread;
 }
 
 static bool has_lost_check(const struct hone_sampling *sampling)
@@ -50,12 +50,14 @@ uint32_t hone_sampling_next(const struct hone_sampling *sampling)
 {
     uint32_t count = sampling->count;
     if (!count)
-        return first_batch(sampling);
+        return HONE_MAX(first_batch(sampling), sampling->min_samples);
+    if (count < sampling->min_samples)
+        return sampling->min_samples - count;
     struct hone_spread spread = hone_spread_of(sampling->samples_ms, count);
     /* Noise only adds time, so a loser is one whose every run was too slow. One sample needs the check's word too. */
     if (spread.least_ms > sampling->loser_ms && (count > 1 || has_lost_check(sampling)))
         return 0;
-    if (sampling->spent_ms >= longest_ms)
+    if (sampling->spent_ms >= longest_ms || count >= HONE_MOST_SAMPLES)
         return 0;
     if (count < LEAST_SAMPLES)
         return LEAST_SAMPLES - count;

@@ -6,7 +6,7 @@
 #include <stdint.h>
 
 enum {
-    HONE_MOST_SAMPLES = 64, /* in a sweep */
+    HONE_MOST_SAMPLES = 64, /* in a sweep, unless the settings ask for more */
     HONE_LEAST_ROUNDS = 5,  /* in a playoff */
     HONE_MOST_ROUNDS = 201,
     HONE_PLAYOFF_MS = 1000, /* for which its rounds go on */
@@ -17,7 +17,7 @@ struct hone_spread {
     double least_ms, median_ms, interquartile_ms;
 };
 
-/* Of 1 to HONE_MOST_ROUNDS samples. */
+/* Of at least one sample. */
 struct hone_spread hone_spread_of(const double *samples_ms, uint32_t count);
 
 struct hone_sampling {
@@ -27,6 +27,7 @@ struct hone_sampling {
     bool is_cpu;
     const double *samples_ms;
     uint32_t count;
+    uint32_t min_samples;
     bool returns_time; /* the samples and `loser_ms` are the kernel's word, and need not be near the clock's times */
 };
 
