@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "backends/common/mps.h"
+#include "backends/common/nvml.h"
 #include "backends/common/uuid.h"
 #include "backends/gpu/driver.h"
 
@@ -85,7 +86,7 @@ bool hone_vendor_open(struct hone_device *device, struct hone_error *error)
 
 void hone_vendor_close(struct hone_device *device)
 {
-    hone_cuda_sensors_close(device->sensors);
+    hone_nvml_close(device->sensors);
     cuDevicePrimaryCtxRelease(device->handle);
 }
 

@@ -49,8 +49,6 @@ bool hone_cuda_encode_tensor_map(struct hone_device *device, const struct hone_t
                                  struct hone_address address, void *encoded, struct hone_error *error);
 
 /* sensors.c. The first call on a device loads NVML, which is slow. */
-struct hone_vendor_sensors;
 bool hone_cuda_sense(struct hone_device *device, struct hone_sensors *sensors, struct hone_error *error);
-void hone_cuda_sensors_close(struct hone_vendor_sensors *sensors);
 
 #endif

@@ -24,8 +24,8 @@ struct hone_device {
     gpu_device handle;
     gpu_context context; /* only CUDA has one */
     gpu_stream stream;
-    gpu_event events[HONE_EVENT_COUNT];  /* each is made at its first use */
-    struct hone_vendor_sensors *sensors; /* likewise */
+    gpu_event events[HONE_EVENT_COUNT]; /* each is made at its first use */
+    struct hone_nvml *sensors;          /* likewise; only CUDA has them */
     int compute_units;
     uint64_t buffer_count, buffer_bytes; /* of those with margins */
 

@@ -2,6 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "backends/common/nvml.h"
 #include "backends/common/pages.h"
 #include "backends/opencl/opencl.h"
 
@@ -21,6 +22,7 @@ struct hone_device {
     size_t step_count, step_capacity;
     uint64_t busy_ns, events_ns[HONE_EVENT_COUNT];
     uint64_t buffer_count;
+    struct hone_nvml *sensors; /* opened at their first use */
 };
 
 /* A kernel takes no offset, only a sub-buffer that starts there. */
@@ -91,6 +93,7 @@ static void opencl_close(struct hone_device *device)
     }
     if (device->context)
         clReleaseContext(device->context);
+    hone_nvml_close(device->sensors);
     free(device->steps);
     free(device);
 }
@@ -335,6 +338,15 @@ static bool opencl_elapsed(struct hone_device *device, uint32_t from, uint32_t t
     return true;
 }
 
+/* A driver may hold launches back until a flush, and power is read while they should run. */
+static bool opencl_sense(struct hone_device *device, struct hone_sensors *sensors, struct hone_error *error)
+{
+    if (!device->sensors && !(device->sensors = hone_opencl_open_sensors(device->handle, error)))
+        return false;
+    clFlush(device->queue);
+    return hone_nvml_read(device->sensors, sensors);
+}
+
 static const struct hone_device_ops opencl_ops = {
     .count = hone_opencl_count,
     .describe = hone_opencl_describe,
@@ -354,6 +366,7 @@ static const struct hone_device_ops opencl_ops = {
     .mark = opencl_mark,
     .elapsed = opencl_elapsed,
     .finish = opencl_finish,
+    .sense = opencl_sense,
 };
 
 HONE_PLUGIN = {.abi = HONE_PLUGIN_ABI, .compiler = &hone_opencl_compiler, .device = &opencl_ops};

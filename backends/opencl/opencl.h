@@ -15,7 +15,8 @@ enum {
 /* Succeeds if `status` is CL_SUCCESS, and else fails with "cannot DOING" and the status's name. */
 bool hone_opencl_check(cl_int status, enum hone_fault fault, const char *doing, struct hone_error *error);
 
-/* Devices are numbered across all platforms. CPUs count only where there is no other device. */
+/* Devices are numbered across all platforms. CPUs count only where there is no other device. If
+ * $HONE_OPENCL_DEVICE names one, there is only that. */
 bool hone_opencl_count(uint32_t *count, struct hone_error *error);
 bool hone_opencl_find(uint32_t index, cl_device_id *device, struct hone_error *error);
 bool hone_opencl_describe(uint32_t index, struct hone_device_info *info, struct hone_error *error);
@@ -23,6 +24,9 @@ bool hone_opencl_describe(uint32_t index, struct hone_device_info *info, struct 
 /* A property of any integer type; 0 if the device lacks it. */
 uint64_t hone_opencl_number(cl_device_id device, cl_device_info property);
 void hone_opencl_text(cl_device_id device, cl_device_info property, char *text, size_t size);
+
+/* As hone_nvml_open, and fails likewise for a device that is not NVIDIA's. */
+struct hone_nvml *hone_opencl_open_sensors(cl_device_id device, struct hone_error *error);
 
 cl_context hone_opencl_context(cl_device_id device, struct hone_error *error);
 

@@ -9,6 +9,7 @@
 #include "backends/common/amd.h"
 #include "backends/common/mps.h"
 #include "backends/common/node.h"
+#include "backends/common/nvml.h"
 #include "backends/common/uuid.h"
 #include "backends/opencl/opencl.h"
 
@@ -66,6 +67,32 @@ bool hone_opencl_check(cl_int status, enum hone_fault fault, const char *doing, 
     return hone_fail(error, fault, "cannot %s: OpenCL error %d", doing, status);
 }
 
+/* Finds the device that is named "PLATFORM:DEVICE", among those of all types. */
+static bool find_named(const char *wanted, const cl_platform_id *platforms, cl_uint platform_count,
+                       cl_device_id *device, struct hone_error *error)
+{
+    struct hone_bytes others = {0};
+    *device = NULL;
+    for (cl_uint p = 0, count; p < platform_count; p++) {
+        cl_device_id devices[MAX_DEVICES];
+        if (clGetDeviceIDs(platforms[p], CL_DEVICE_TYPE_ALL, MAX_DEVICES, devices, &count) != CL_SUCCESS)
+            continue;
+        for (cl_uint d = 0; d < HONE_MIN(count, MAX_DEVICES); d++) {
+            char name[32], model[128] = "";
+            snprintf(name, sizeof name, "%u:%u", p, d);
+            hone_opencl_text(devices[d], CL_DEVICE_NAME, model, sizeof model);
+            hone_bytes_printf(&others, "%s%s (%s)", others.size ? ", " : "", name, model);
+            *device = strcmp(name, wanted) == 0 ? devices[d] : *device;
+        }
+    }
+    if (!*device)
+        hone_fail(error, HONE_FAULT_UNAVAILABLE,
+                  "HONE_OPENCL_DEVICE=%.100s names no device; as PLATFORM:DEVICE there is %s", wanted,
+                  others.size ? others.data : "none");
+    hone_bytes_free(&others);
+    return *device != NULL;
+}
+
 static uint32_t list_devices(cl_device_id devices[MAX_DEVICES], struct hone_error *error)
 {
     /* Every configuration is new, so a cache would only fill the user's home. */
@@ -86,9 +113,13 @@ static uint32_t list_devices(cl_device_id devices[MAX_DEVICES], struct hone_erro
         hone_fail(error, HONE_FAULT_UNAVAILABLE, "there is no OpenCL platform; install a vendor's driver, or PoCL");
         return 0;
     }
+    platform_count = HONE_MIN(platform_count, MAX_PLATFORMS);
+    const char *wanted = getenv("HONE_OPENCL_DEVICE");
+    if (wanted && *wanted)
+        return find_named(wanted, platforms, platform_count, devices, error);
     const cl_device_type types[] = {CL_DEVICE_TYPE_GPU, CL_DEVICE_TYPE_ACCELERATOR, CL_DEVICE_TYPE_CPU};
     for (size_t type = 0; !count && type < HONE_COUNT_OF(types); type++)
-        for (cl_uint i = 0, found; i < HONE_MIN(platform_count, MAX_PLATFORMS) && count < MAX_DEVICES; i++)
+        for (cl_uint i = 0, found; i < platform_count && count < MAX_DEVICES; i++)
             if (clGetDeviceIDs(platforms[i], types[type], MAX_DEVICES - count, devices + count, &found) == CL_SUCCESS)
                 count = HONE_MIN(count + found, MAX_DEVICES);
     if (!count)
@@ -178,6 +209,15 @@ static struct identity identity_of(cl_device_id device)
     clGetDeviceInfo(device, DEVICE_TOPOLOGY_AMD, sizeof identity.topology, &identity.topology, NULL);
     memset(identity.topology.unused, 0, sizeof identity.topology.unused);
     return identity;
+}
+
+struct hone_nvml *hone_opencl_open_sensors(cl_device_id device, struct hone_error *error)
+{
+    struct identity identity = identity_of(device);
+    if (hone_opencl_number(device, CL_DEVICE_VENDOR_ID) == HONE_PCI_NVIDIA)
+        return hone_nvml_open(identity.uuid, error);
+    hone_fail(error, HONE_FAULT_UNAVAILABLE, "hone reads only the sensors of NVIDIA's GPUs");
+    return NULL;
 }
 
 /* Only NVIDIA's UUID is unique beyond a node, and ROCm 6.3 has none. The topology lacks the PCI domain, so devices that

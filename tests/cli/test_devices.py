@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import socket
 from pathlib import Path
 
@@ -94,3 +95,16 @@ def test_jobs_without_a_launcher_share_no_folder_of_open_mpis():
     """Under Open MPI 4 another such job could remove it at any time, so a file in its place must not matter."""
     Path(f"ompi.{socket.gethostname().partition('.')[0]}.{os.getuid()}").touch()
     hone("devices", "--backend", "host", env={"TMPDIR": str(Path.cwd())})
+
+
+def test_one_opencl_device_can_be_named():
+    need_module("opencl")
+
+    def described(name):
+        env = {"POCL_DEVICES": "basic pthread", "HONE_OPENCL_DEVICE": name}
+        return hone_json("devices", "--backend", "opencl", env=env, code=None)["ranks"][0]["backends"]["opencl"]
+
+    reason = described("0:99")["reason"]
+    assert "HONE_OPENCL_DEVICE=0:99 names no device" in reason
+    name, model = re.findall(r"(\d+:\d+) \((.*?)\)(?:, |$)", reason)[-1]
+    assert described(name)["device"]["model"] == model

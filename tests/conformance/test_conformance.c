@@ -437,7 +437,7 @@ TEST(launches_the_largest_cluster_that_it_reports)
 TEST(reads_its_sensors)
 {
     struct hone_sensors before = {0}, after = {0};
-    if (!bench->ops->sense) {
+    if (!bench->ops->sense || !hone_starts_with(bench->info.arch, "sm_")) {
         skip();
         return;
     }

@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 from example_copies import OPENCL_HAZARDS, copy_example, nvcc, only_failure, plant
 from harness import CASES, EXAMPLES, HONE, hone, hone_json, need_module, needs_gpu, rows
+from problems import problem, vector
 
 pytestmark = needs_gpu
 
@@ -94,6 +95,21 @@ def nvidia_opencl():
 def test_the_opencl_example(nvidia_opencl):
     summary = hone_json("tune", copy_example("reduction/two_stages_opencl"), ranks=2, env=nvidia_opencl)
     assert summary["counts"]["ok"] == 18 and "NVIDIA" in summary["best"][0]["device"]
+
+
+def test_opencl_has_the_same_sensors(nvidia_opencl):
+    source = """kernel void k(global float *x) {
+        float v = x[get_global_id(0)];
+        for (int i = 0; i < 4000; i++) v = v * 0.5f + 1;
+        x[get_global_id(0)] = v;
+    }"""
+    top = {"Metrics": {"joules": "energy_j"}}
+    path = problem(source, [vector("x", 2**22)], language="OpenCL", top=top, LocalSize=256, GlobalSize=2**22)
+    result = hone_json("run", path, "--no-verify", env=nvidia_opencl)
+    print(result)
+    assert 20 < result["power_w"] < 1500
+    assert result["metrics"]["joules"] == pytest.approx(result["power_w"] * result["time_ms"] / 1000)
+    assert 100 < result["clock_mhz"] < 5000 and 5 < result["temperature_c"] < 110
 
 
 def test_opencl_hazards(nvidia_opencl):
