@@ -198,8 +198,8 @@ static bool create_file(struct hone_lock *lock, struct hone_error *error)
 struct hone_lock *hone_lock_take(const struct hone_store_paths *paths, struct hone_error *error)
 {
     struct hone_lock *lock = hone_alloc(1, sizeof *lock);
-    *lock = (struct hone_lock){paths, .file = -1, .self = {.token = hone_unique_number(), .pid = getpid()},
-                               .condvar = HONE_CONDVAR_INITIALIZER};
+    *lock = (struct hone_lock){paths, .file = -1, .self = {.token = hone_unique_number(), .pid = getpid()}};
+    hone_condvar_init(&lock->condvar);
     gethostname(lock->self.host, sizeof lock->self.host - 1);
     for (enum hone_draft draft = 0; draft < HONE_DRAFT_COUNT; draft++)
         lock->drafts[draft] = draft_name(paths, lock->self.token, draft);

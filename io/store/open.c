@@ -115,8 +115,8 @@ static bool prepare(struct hone_store *store, const struct hone_store_request *r
 struct hone_store *hone_store_open(const struct hone_store_request *request, struct hone_error *error)
 {
     struct hone_store *store = hone_alloc(1, sizeof *store);
-    *store = (struct hone_store){
-        .sweep = request->sweep, .model_names = hone_value_set(), .journal = -1, .condvar = HONE_CONDVAR_INITIALIZER};
+    *store = (struct hone_store){.sweep = request->sweep, .model_names = hone_value_set(), .journal = -1};
+    hone_condvar_init(&store->condvar);
     if (!prepare(store, request, error)) {
         hone_store_close(store);
         return NULL;

@@ -5,11 +5,21 @@
 
 #include "core/base/clock.h"
 
+void hone_condvar_init(struct hone_condvar *condvar)
+{
+    pthread_condattr_t attributes;
+    pthread_condattr_init(&attributes);
+    pthread_condattr_setclock(&attributes, CLOCK_MONOTONIC);
+    pthread_cond_init(&condvar->changed, &attributes);
+    pthread_condattr_destroy(&attributes);
+    pthread_mutex_init(&condvar->mutex, NULL);
+}
+
 bool hone_condvar_wait(struct hone_condvar *condvar, double deadline_s)
 {
     struct timespec deadline = {.tv_sec = (time_t)deadline_s};
     deadline.tv_nsec = (long)((deadline_s - (double)deadline.tv_sec) * 1e9);
-    return pthread_cond_clockwait(&condvar->changed, &condvar->mutex, CLOCK_MONOTONIC, &deadline) == 0;
+    return pthread_cond_timedwait(&condvar->changed, &condvar->mutex, &deadline) == 0;
 }
 
 void hone_condvar_raise(struct hone_condvar *condvar, bool *flag)

@@ -12,7 +12,7 @@ struct hone_condvar {
     pthread_cond_t changed;
 };
 
-#define HONE_CONDVAR_INITIALIZER ((struct hone_condvar){PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER})
+void hone_condvar_init(struct hone_condvar *condvar);
 
 /* With the mutex held, waits for a change or until hone_now_s() reaches `deadline_s`. False once it has. */
 bool hone_condvar_wait(struct hone_condvar *condvar, double deadline_s);
