@@ -1,4 +1,4 @@
-add_library(hone_backends STATIC backend.c choice.c)
+add_library(hone_backends STATIC backend.c choice.c common/wheels.c)
 target_link_libraries(hone_backends PUBLIC hone_core ${CMAKE_DL_LIBS})
 target_compile_definitions(hone_backends PRIVATE HONE_PRIVATE_DIR="${HONE_PRIVATE_DIR}")
 

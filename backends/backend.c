@@ -8,6 +8,8 @@
 #include <strings.h>
 #include <unistd.h>
 
+#include "backends/common/wheels.h"
+
 #define GPU_LANGUAGES (1U << HONE_LANGUAGE_CUDA | 1U << HONE_LANGUAGE_HIP)
 #define HOST_LANGUAGES (1U << HONE_LANGUAGE_C | 1U << HONE_LANGUAGE_CXX)
 
@@ -116,8 +118,25 @@ static const struct hone_plugin *open_plugin(const char *path, struct hone_error
     return plugin;
 }
 
+/* A wheel's folder has Python's version in its name, so no RPATH leads there. NVRTC asks the loader for its built-ins.
+ */
+static void load_nvrtc_from_wheel(void)
+{
+    static const char *const names[] = {"lib/libnvrtc-builtins.so.*", "lib/libnvrtc.so.*"};
+    char *folder = hone_private_path("");
+    for (size_t i = 0; i < HONE_COUNT_OF(names); i++) {
+        char *path = hone_wheel_file(folder, names[i]);
+        if (path)
+            dlopen(path, RTLD_LAZY | RTLD_LOCAL);
+        free(path);
+    }
+    free(folder);
+}
+
 static const struct hone_plugin *load(const char *module, struct hone_error *error)
 {
+    if (strcmp(module, "nvrtc") == 0)
+        load_nvrtc_from_wheel();
     char *path = hone_module_path(module, error);
     const struct hone_plugin *plugin = path ? open_plugin(path, error) : NULL;
     free(path);

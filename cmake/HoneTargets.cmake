@@ -8,10 +8,14 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
 # The build tree is laid out like an installed one, so one relative path leads from the program to its modules.
 set(HONE_PRIVATE_DIR "lib/hone")
+if(SKBUILD)
+  # `pip install --target` drops what a wheel has in lib/.
+  set(HONE_PRIVATE_DIR "libexec/hone")
+endif()
 set(HONE_PRIVATE_BUILD_DIR "${PROJECT_BINARY_DIR}/${HONE_PRIVATE_DIR}")
 
 include_directories("${PROJECT_SOURCE_DIR}")
-add_compile_definitions(_GNU_SOURCE)
+add_compile_definitions(_GNU_SOURCE HONE_SELF_CONTAINED=$<BOOL:${HONE_SELF_CONTAINED}>)
 add_compile_options(-Wall -Wextra -Wshadow -Wconversion -Wno-sign-conversion -Wformat=2 -Wstrict-prototypes
                     -Wmissing-prototypes -Wvla -Wwrite-strings)
 add_link_options(LINKER:--as-needed)

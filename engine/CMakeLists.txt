@@ -22,8 +22,17 @@ target_link_libraries(hone PRIVATE hone_commands hone_mpi)
 set_target_properties(hone PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
 file(CREATE_LINK bin/hone "${PROJECT_BINARY_DIR}/hone" SYMBOLIC)
 
-# The job scripts find this beside the program.
-configure_file("${PROJECT_SOURCE_DIR}/slurm/hone-requeue" "${PROJECT_BINARY_DIR}/bin/hone-requeue" COPYONLY)
-install(PROGRAMS "${PROJECT_SOURCE_DIR}/slurm/hone-requeue" TYPE BIN)
+# The job scripts find these beside the program.
+foreach(script hone-requeue hone-srun)
+  configure_file("${PROJECT_SOURCE_DIR}/slurm/${script}" "${PROJECT_BINARY_DIR}/bin/${script}" COPYONLY)
+  install(PROGRAMS "${PROJECT_SOURCE_DIR}/slurm/${script}" TYPE BIN)
+endforeach()
+
+# The Python package starts ranks with the launcher that this file names, by a path from the file's folder. A link such
+# as /usr/bin/mpiexec may later lead to another MPI.
+file(REAL_PATH "${MPIEXEC_EXECUTABLE}" mpiexec)
+file(GENERATE OUTPUT "${HONE_PRIVATE_BUILD_DIR}/mpiexec-path"
+     CONTENT "$<IF:$<BOOL:${HONE_SELF_CONTAINED}>,../../bin/mpiexec,${mpiexec}>")
+install(FILES "${HONE_PRIVATE_BUILD_DIR}/mpiexec-path" DESTINATION "${HONE_PRIVATE_DIR}")
 
 add_subdirectory(process/main)

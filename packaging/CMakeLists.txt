@@ -11,5 +11,10 @@ add_custom_target(manual ALL DEPENDS "${CMAKE_CURRENT_BINARY_DIR}/hone.1" "${CMA
 # Building only the program leaves a tree that can be installed.
 add_dependencies(hone manual)
 
+if(HONE_SELF_CONTAINED)
+  target_sources(hone PRIVATE one_blas_thread.c)
+  target_link_options(hone PRIVATE LINKER:--wrap=openblas_num_threads_env)
+endif()
+
 set(page "${PROJECT_SOURCE_DIR}/docs/commands.md")
 add_custom_target(update-docs COMMAND hone-manual markdown "${page}" "${page}" VERBATIM)

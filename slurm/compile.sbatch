@@ -17,13 +17,8 @@
 set -eu
 
 hone=$(command -v "${HONE:-hone}") || { echo "hone is not on the PATH; set HONE to the program" >&2; exit 2; }
-# srun takes SLURM_MPI_TYPE, or else the site's default. A site that has none gets PMIx, if its Slurm has that.
-if [ -z "${SLURM_MPI_TYPE:-}" ] && scontrol show config 2>&1 | grep -qE '^MpiDefault *= *(none|\(null\))' &&
-    srun --mpi=list 2>&1 | grep -qw pmix; then
-    export SLURM_MPI_TYPE=pmix
-fi
 
 # Running out of time is no failure, as the sweep compiles what is left.
 trap 'echo "the time is nearly over; the sweep will compile the rest" >&2; exit 0' USR1
-srun --cpus-per-task="${SLURM_CPUS_PER_TASK:-1}" --kill-on-bad-exit "$hone" compile "$@" &
+"$(realpath "$hone")-srun" --cpus-per-task="${SLURM_CPUS_PER_TASK:-1}" "$hone" compile "$@" &
 wait $!

@@ -1,6 +1,9 @@
-pkg_check_modules(LAPACK REQUIRED IMPORTED_TARGET lapacke openblas)
+pkg_check_modules(OPENBLAS REQUIRED IMPORTED_TARGET openblas)
+# OpenBLAS has LAPACKE inside, unless a distribution has taken it out. The shared one would load a second BLAS.
+find_library(HONE_LAPACKE_LIBRARY NAMES liblapacke.a lapacke)
 
 hone_library(hone_strategies .)
-target_link_libraries(hone_strategies PUBLIC hone_core PRIVATE PkgConfig::LAPACK)
+target_link_libraries(hone_strategies PUBLIC hone_core PRIVATE $<$<BOOL:${HONE_LAPACKE_LIBRARY}>:${HONE_LAPACKE_LIBRARY}>
+                                                               PkgConfig::OPENBLAS)
 # The model spends its time in loops of unknown length, which GCC leaves scalar at -O2.
 target_compile_options(hone_strategies PRIVATE -ftree-vectorize)

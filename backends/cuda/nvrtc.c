@@ -5,6 +5,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "backends/common/wheels.h"
 #include "backends/cuda/architecture.h"
 #include "backends/cuda/hip_stand_ins.h"
 #include "backends/gpu/rtc.h"
@@ -160,8 +161,9 @@ static void add_toolkit_includes(struct hone_words *options)
         "include", "include/cccl", "../include", "../include/cccl", "../cuda_runtime/include", "../cuda_cccl/include"};
     struct hone_words folders = {0};
     char *library = hone_library_folder(nvrtcGetErrorString(NVRTC_SUCCESS));
-    const char *roots[] = {library ? hone_arena_format(&folders.arena, "%s/..", library) : NULL, getenv("CUDA_HOME"),
-                           getenv("CUDA_PATH"), HONE_CUDA_ROOT};
+    char *module = hone_library_folder(layouts), *wheels = module ? hone_wheel_file(module, "") : NULL;
+    const char *roots[] = {library ? hone_arena_format(&folders.arena, "%s/..", library) : NULL, wheels,
+                           getenv("CUDA_HOME"), getenv("CUDA_PATH"), HONE_CUDA_ROOT};
     for (size_t i = 0; i < HONE_COUNT_OF(roots); i++)
         for (size_t j = 0; roots[i] && *roots[i] && j < HONE_COUNT_OF(layouts); j++)
             hone_words_add(&folders, hone_arena_format(&folders.arena, "%s/%s", roots[i], layouts[j]));
@@ -172,6 +174,8 @@ static void add_toolkit_includes(struct hone_words *options)
         hone_words_add(&for_cccl, folder);
     hone_words_add_all(&for_cccl, folders.items);
     add_include(&for_cccl, "cuda/std/type_traits", options);
+    free(wheels);
+    free(module);
     free(library);
     hone_words_free(&for_cccl);
     hone_words_free(&folders);

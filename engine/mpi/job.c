@@ -120,11 +120,17 @@ void hone_job_start(struct hone_job *job)
         /* Alone, Open MPI need not start a daemon or probe networks, which takes most of half a second. */
         setenv("OMPI_MCA_ess_singleton_isolated", "1", 0);
         setenv("OMPI_MCA_pml", "ob1", 0);
+        setenv("OMPI_MCA_btl", "self", 0);
         /* All such jobs of a user would share one session folder, which the first to end removes under the others. */
         setenv("OMPI_MCA_orte_create_session_dirs", "0", 0);
         /* In a step of Slurm's it would look for a PMIx server, and abort as there is none. */
         if (IS_OPEN_MPI_4)
             unsetenv("SLURM_STEP_ID");
+    }
+    /* Open MPI's wheel spends a second on libfabric. hone's messages are few and small, so TCP serves between nodes. */
+    if (HONE_SELF_CONTAINED) {
+        setenv("OMPI_MCA_pml", "ob1", 0);
+        setenv("OMPI_MCA_btl", "self,sm,tcp", 0);
     }
     /* MPI maps the node with hwloc, whose plug-ins would start every vendor's GPU driver inside the rank. Alone,
      * it has no network card to choose, so hwloc need not read each PCI device, which is slow. */
