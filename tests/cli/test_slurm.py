@@ -1,6 +1,7 @@
 """The job scripts under real Slurm. All jobs run side by side, as each waits for Slurm's clock."""
 
 import re
+import sys
 import tempfile
 import time
 from pathlib import Path
@@ -19,9 +20,19 @@ WIDTH, HEIGHT = 52, 50
 REPLAY = ["--replay", "made up.json", "--replay-pace", 1]
 TWO_NODES = ["--nodes=2", "--ntasks=2", "--ntasks-per-node=1"]
 
+# How Python is started, the ranks that it asks for, the GPUs that they see on each node, and whether srun starts them.
+FROM_PYTHON = {
+    "batch": ("sbatch -N2 -n2 --gpus-per-task=2 --wrap '{}'", "all", [2, 2], True),
+    "uneven": ("salloc -N2 --gpus=3 {}", "all", [1, 2], True),
+    "more_ranks": ("sbatch -N2 --gres=gpu:1 --wrap '{}'", "3", [1, 1], True),
+    "step": ("sbatch -N2 -n2 -c2 --gpus-per-task=1 --wrap 'srun -N1 -n1 {}'", "all", [1, 1], True),
+    "one_node": ("srun --mpi=pmix -n1 --gpus=2 {}", "all", [2], False),
+    "one_gpu": ("srun --mpi=pmix -n1 --gpus=1 {}", "all", [1], False),
+}
+
 
 def submit(cluster, name, script, options, *arguments):
-    """The cluster has no GPUs, and sbatch has no option that takes a request for them back."""
+    """The cluster has too few GPUs, and sbatch has no option that takes a request for them back."""
     text = re.sub(r"^#SBATCH --gpus.*\n", "", (SOURCE / "slurm" / script).read_text(), flags=re.MULTILINE)
     Path(script).write_text(text)
     common = [f"--job-name={name}", f"--output={name}.log", "--cpus-per-task=1", "--time=1"]
@@ -36,6 +47,7 @@ def ended():
         patch.setenv("HONE", str(HONE))
         write_recording("made up.json", WIDTH, HEIGHT)
         write_recording("small.json", 20, 20)
+        write_recording("r.json", 60, 60)
         with slurm.Cluster(folder) as cluster:
             submit(cluster, "srun", "srun.sbatch", TWO_NODES, *REPLAY, "--fresh")
             submit(cluster, "mpirun", "mpirun.sbatch", TWO_NODES, *REPLAY, "-o", "mpirun.h5", "--retry", "ok")
@@ -49,6 +61,9 @@ def ended():
             wait_until(lambda: stored_count("small.h5") > 10)
             lost = next(job for job in cluster.jobs() if job["JobName"] == "lost")
             cluster.run("scancel", "--signal=KILL", f"{lost['JobId']}.0")
+            for name, (start, ranks, *_) in FROM_PYTHON.items():
+                python = f"{sys.executable} {SOURCE}/tests/support/launch.py {ranks} {name}.h5"
+                cluster.run("sh", "-c", f"SBATCH_OUTPUT={name}.log {start.format(python)} >>{name}.log 2>&1")
             wait_until(lambda: time.sleep(1) or cluster.all_ended(), timeout=400)
             jobs = cluster.jobs()
         yield Path(folder), jobs
@@ -101,3 +116,16 @@ def test_a_launcher_that_does_not_match_the_mpi_library_is_named(ended):
     assert outcomes(ended, "mismatch") == [("FAILED", False)]
     assert "srun has started 2 tasks" in (ended[0] / "mismatch.log").read_text()
     assert not list(ended[0].glob("no.h5*"))
+
+
+@pytest.mark.parametrize("name", FROM_PYTHON)
+def test_python_starts_and_stops_ranks_in_its_allocation(ended, name):
+    _, ranks, gpus, by_srun = FROM_PYTHON[name]
+    count = sum(gpus) if ranks == "all" else int(ranks)
+    log = (ended[0] / f"{name}.log").read_text()
+    places = re.findall(r"at (n\d) with (\S+) by (\w+)", log)
+    seen = {node: {gpu for at, listed, _ in places if at == node for gpu in listed.split(",")} for node, _, _ in places}
+    assert sorted(map(len, seen.values())) == gpus, log
+    assert [by == "srun" for _, _, by in places] == [by_srun] * count
+    assert "stopped by SIGUSR1" in log and "To resume" in log
+    assert {row["rank"] for row in rows(ended[0] / f"{name}.h5")} == set(range(count))

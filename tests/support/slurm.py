@@ -1,4 +1,4 @@
-"""A Slurm cluster of two nodes on loopback, in a network namespace of its own."""
+"""A Slurm cluster of two nodes on loopback, in a network namespace of its own. Its GPUs exist only for Slurm."""
 
 import os
 import re
@@ -31,8 +31,9 @@ SelectTypeParameters=CR_Core
 SlurmdParameters=config_overrides
 SchedulerParameters=batch_sched_delay=0,sched_interval=1
 ReturnToService=2
-NodeName=n1 NodeHostname=n1 NodeAddr=127.0.0.1 Port=17001 CPUs=16
-NodeName=n2 NodeHostname=n2 NodeAddr=127.0.0.1 Port=17002 CPUs=16
+GresTypes=gpu
+NodeName=n1 NodeHostname=n1 NodeAddr=127.0.0.1 Port=17001 CPUs=16 Gres=gpu:a100:8
+NodeName=n2 NodeHostname=n2 NodeAddr=127.0.0.1 Port=17002 CPUs=16 Gres=gpu:a100:8
 PartitionName=all Nodes=n1,n2 Default=YES State=UP
 """
 
@@ -81,6 +82,9 @@ class Cluster:
         for name in ("state", "spool-n1", "spool-n2"):
             (folder / name).mkdir()
         (folder / "slurm.conf").write_text(CONFIGURATION.format(folder=folder))
+        for index in range(8):
+            (folder / f"gpu{index}").symlink_to("/dev/null")
+        (folder / "gres.conf").write_text(f"Name=gpu Type=a100 File={folder}/gpu[0-7]\n")
         (folder / "munge.key").write_bytes(os.urandom(128))
         (folder / "munge.key").chmod(0o600)
         # With no address but 127.0.0.1, getaddrinfo takes the machine to have no IPv4.
