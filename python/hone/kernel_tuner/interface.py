@@ -1,0 +1,156 @@
+"""`tune_kernel` and `run_kernel`, with the arguments of Kernel Tuner 1.5. docs/python.md says what differs."""
+
+import logging
+import os
+import time
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+from hone.errors import HoneError, InputError
+from hone.kernel_tuner import messages, outputs, printing, search
+from hone.kernel_tuner.arguments import ArgumentWriter
+from hone.kernel_tuner.cache import Cache, cache_file
+from hone.kernel_tuner.expressions import as_function
+from hone.kernel_tuner.job import Job
+from hone.kernel_tuner.kernel import Kernel, Restriction, Size, Sizes
+from hone.kernel_tuner.observers import Observers
+from hone.kernel_tuner.results import Result, environment
+from hone.kernel_tuner.source import KernelSource
+from hone.kernel_tuner.verifier import Verify
+from hone.problem import temporary_folder, write
+from hone.tuning import count_ranks
+
+
+def tune_kernel(
+    kernel_name: str,
+    kernel_source: KernelSource,
+    problem_size: Sizes,
+    arguments: Sequence[Any],
+    tune_params: Mapping[str, Iterable[Any]],
+    grid_div_x: Sizes | None = None,
+    grid_div_y: Sizes | None = None,
+    grid_div_z: Sizes | None = None,
+    restrictions: Restriction | Iterable[Restriction] | None = None,
+    answer: Sequence[Any] | None = None,
+    atol: float = 1e-6,
+    verify: Verify | None = None,
+    verbose: bool = False,
+    lang: str | None = None,
+    device: int | None = None,
+    platform: int | None = None,
+    smem_args: Mapping[str, Size] | None = None,
+    cmem_args: Mapping[str, Any] | None = None,
+    texmem_args: Mapping[str, Any] | None = None,
+    compiler: str | None = None,
+    compiler_options: Sequence[str] | None = None,
+    defines: Mapping[str, Any] | None = None,
+    log: int | None = None,
+    iterations: int | None = None,
+    block_size_names: Sequence[str] | None = None,
+    quiet: bool = False,
+    strategy: object = None,
+    strategy_options: Mapping[str, Any] | None = None,
+    cache: str | os.PathLike[str] | None = None,
+    metrics: search.Metrics | None = None,
+    simulation_mode: bool | None = None,
+    parallel: bool | int | None = None,
+    observers: Iterable[Any] | None = None,
+    objective: str | Sequence[str] | None = None,
+    objective_higher_is_better: bool | Sequence[bool] | None = None,
+    objectives: Mapping[str, bool] | None = None,
+    seed: int | None = None,
+    *,
+    changes_output: Iterable[str] = (),
+    checks: Mapping[int, bool | dict[str, Any]] | None = None,
+) -> tuple[list[Result], dict[str, Any]]:
+    """Tunes a kernel as Kernel Tuner's function of this name does, and returns its `(results, env)`.
+
+    Without an `answer`, hone compares the configurations with each other. Two arguments of its own say how they may
+    differ: `changes_output` names the parameters that are meant to change the output, and `checks` gives, by an
+    argument's index, a problem file's `Check`, such as False or {"Reduce": "sum"}."""
+    started = time.perf_counter()
+    _start_log(kernel_name, log)
+    kernel = Kernel.from_call(locals(), tune_params)
+    job = Job(
+        kernel=kernel,
+        answer=answer,
+        atol=atol,
+        verify=verify,
+        changes_output=[changes_output] if isinstance(changes_output, str) else changes_output,
+        checks=checks or {},
+        strategy=search.strategy_name(strategy),
+        strategy_options=strategy_options or {},
+        objectives=objectives or search.directions(objective, objective_higher_is_better),
+        metrics=metrics or {},
+        observers=Observers(observers or [], device or 0),
+        iterations=iterations,
+        seed=seed,
+        ranks=1 if simulation_mode else _ranks(kernel, parallel),
+        quiet=quiet,
+    )
+    if simulation_mode and not cache:
+        raise InputError("simulation_mode needs the `cache` that it replays")
+    found = job.replay(cache_file(cache)) if simulation_mode and cache else job.tune(Cache(cache) if cache else None)
+
+    if job.strategy == "brute_force":
+        found.sort_by_parameters()
+    results = [row.result for row in found.rows]
+    for result in (row.result for row in found.rows if row.is_ok):
+        for name, metric in job.metrics.items():
+            result[name] = as_function(metric)(result)
+    env = environment(found.device, results, 1e3 * (time.perf_counter() - started))
+    env |= {"iterations": iterations, "compiler_options": compiler_options}
+    if winners := [row.result for row in found.winners]:
+        env["best_config"] = winners if len(job.objectives) > 1 else winners[0]
+    if not quiet:
+        keys = [*tune_params, *job.observers.columns, *job.metrics]
+        printing.print_results(results, winners, keys, list(job.objectives), verbose=verbose)
+    return results, env
+
+
+def run_kernel(
+    kernel_name: str,
+    kernel_source: KernelSource,
+    problem_size: Sizes,
+    arguments: Sequence[Any],
+    params: Mapping[str, Any],
+    grid_div_x: Sizes | None = None,
+    grid_div_y: Sizes | None = None,
+    grid_div_z: Sizes | None = None,
+    lang: str | None = None,
+    device: int | None = None,
+    platform: int | None = None,
+    smem_args: Mapping[str, Size] | None = None,
+    cmem_args: Mapping[str, Any] | None = None,
+    texmem_args: Mapping[str, Any] | None = None,
+    compiler: str | None = None,
+    compiler_options: Sequence[str] | None = None,
+    defines: Mapping[str, Any] | None = None,
+    block_size_names: Sequence[str] | None = None,
+    quiet: bool = False,
+    log: int | None = None,
+) -> list[Any]:
+    """Launches a kernel once with one value for each parameter, and returns copies of all arguments as it left them."""
+    _start_log(kernel_name, log)
+    kernel = Kernel.from_call(locals(), {name: [value] for name, value in params.items()})
+    with temporary_folder(1) as folder:
+        path = write(kernel.problem(ArgumentWriter(kernel.parameters, folder)), folder / "one-launch.json")
+        literals = {name: next(iter(values)) for name, values in kernel.parameters.values.items()}
+        try:
+            return outputs.launch(kernel, path, literals, range(len(arguments)), quiet=quiet)
+        except HoneError as error:
+            raise type(error)(messages.for_script(str(error), path)) from None
+
+
+def _ranks(kernel: Kernel, parallel: bool | int | None) -> int | None:
+    parallel = bool(os.environ.get("KERNEL_TUNER_PARALLEL")) if parallel is None else parallel
+    if parallel and (kernel.device or kernel.platform):
+        raise InputError("device and platform choose one device, so they cannot go with `parallel`")
+    backend = {"CUDA": "cuda", "OpenCL": "opencl", "C++": "host"}.get(kernel.source.language)
+    return count_ranks("all" if parallel is True else int(parallel) or 1, backend)
+
+
+def _start_log(kernel_name: str, level: int | None) -> None:
+    """The log gets each command of hone and what it said."""
+    if level:
+        logging.basicConfig(filename=f"{kernel_name}{time.strftime('%Y%m%d-%H:%M:%S')}.log", level=level)

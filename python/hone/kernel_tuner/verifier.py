@@ -1,0 +1,74 @@
+"""`verify` and observers of outputs. They are Python, so each configuration that they see costs a launch of its own."""
+
+import inspect
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+from hone import arrays
+from hone.errors import HoneError
+from hone.kernel_tuner import outputs
+from hone.kernel_tuner.kernel import Kernel
+from hone.kernel_tuner.results import Result, Results, Row
+
+Verify = Callable[..., Any]
+
+
+class Verifier:
+    def __init__(
+        self, kernel: Kernel, problem: Path, answer: Sequence[Any] | None, atol: float, verify: Verify | None
+    ) -> None:
+        self._kernel, self._problem, self._atol, self._verify = kernel, problem, atol, verify
+        self._answer = answer and [arrays.to_host(one) if arrays.is_array(one) else one for one in answer]
+        self._wanted = [index for index in range(len(kernel.arguments)) if not answer or answer[index] is not None]
+        self._passed: set[tuple[object, ...]] = set()
+        self._rejected: dict[tuple[object, ...], Row] = {}
+
+    def reject_leaders(self, results: Results, cost: Callable[[Result], float]) -> list[Row]:
+        """Tries the winners, and then the next best until one passes. Returns those that failed, unless all did: the
+        sweep must leave them out and name its winners again."""
+        if not self._verify:
+            return []
+        rejects = [row for row in results.winners if not self._passes(row)]
+        if len(rejects) < len(results.winners):
+            return rejects
+        for row in sorted((row for row in results.rows if row.is_ok), key=lambda row: cost(row.result)):
+            if self._passes(row):
+                return rejects
+            rejects.append(row)
+        return []
+
+    def record(self, results: Results, observers: Sequence[Any]) -> None:
+        """Puts the verdicts into the results, and what the observers make of each configuration's outputs."""
+        results.rows = list(({row.key: row for row in results.rows} | self._rejected).values())
+        results.winners = [row for row in results.winners if row.is_ok]
+        for row in results.rows:
+            if row.key in self._passed:
+                row.result["verification"] = "passed"
+            if observers and row.is_ok and (found := self._launch(row)):
+                for observer in observers:
+                    observer.process_output(self._answer, found)
+                    row.result |= observer.get_results()
+
+    def _passes(self, row: Row) -> bool:
+        assert self._verify
+        if row.key not in self._passed and (found := self._launch(row)):
+            tolerance = {"atol": self._atol} if "atol" in inspect.signature(self._verify).parameters else {}
+            if self._verify(self._answer, found, **tolerance):
+                self._passed.add(row.key)
+            else:
+                self._reject(row, "wrong_output", "`verify` returned False")
+        return row.key in self._passed
+
+    def _launch(self, row: Row) -> list[Any] | None:
+        try:
+            return outputs.launch(self._kernel, self._problem, row.literals, self._wanted)
+        except HoneError as error:
+            if "status" not in error.report:
+                raise
+            self._reject(row, error.report["status"], error.report["message"])
+            return None
+
+    def _reject(self, row: Row, status: str, message: str) -> None:
+        row.fail(status, message)
+        self._rejected[row.key] = row
