@@ -43,7 +43,8 @@ const struct hone_device_ops *hone_backend_device(const struct hone_backend *bac
 /* Lets a device run several streams side by side, which makes it slower to open. Call it before any device module. */
 void hone_backends_expect_launchers(void);
 
-/* The path of a file in hone's private folder, `../lib/hone` from the running program. The caller frees it. */
+/* The path of a file in hone's private folder: `../lib/hone` from the running program, or `../libexec/hone` if pip has
+ * built it. The caller frees it. */
 char *hone_private_path(const char *name);
 
 /* Where those functions find a module, for the caller to free. */

@@ -10,6 +10,8 @@ file(WRITE "${CPACK_HONE_BUILD_DIR}/packaging/debian/control" "")
 execute_process(COMMAND dpkg-shlibdeps -O ${binaries} WORKING_DIRECTORY "${CPACK_HONE_BUILD_DIR}/packaging"
                 OUTPUT_VARIABLE libraries OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
 string(REGEX REPLACE "^shlibs:Depends=" "" libraries "${libraries}")
+# Any build of OpenBLAS provides that name. The program's RUNPATH leads to the serial one, whichever is the default.
+string(REGEX REPLACE "libopenblas0(-[a-z]+)?" "libopenblas0-serial" libraries "${libraries}")
 
 # The launcher must be that of the MPI library.
 file(REAL_PATH "${CPACK_HONE_MPIEXEC}" launcher)

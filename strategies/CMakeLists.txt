@@ -1,3 +1,7 @@
+# hone's model runs on one thread. Debian's other builds of OpenBLAS start one for each core in every rank.
+if(NOT HONE_SELF_CONTAINED)
+  set(ENV{PKG_CONFIG_PATH} "$ENV{PKG_CONFIG_PATH}:/usr/lib/${CMAKE_LIBRARY_ARCHITECTURE}/openblas-serial/pkgconfig")
+endif()
 pkg_check_modules(OPENBLAS REQUIRED IMPORTED_TARGET openblas)
 # OpenBLAS has LAPACKE inside, unless a distribution has taken it out. The shared one would load a second BLAS.
 find_library(HONE_LAPACKE_LIBRARY NAMES liblapacke.a lapacke)

@@ -13,7 +13,10 @@ from harness import BUILD, SANITIZED, SOURCE, hone, need_module
 
 PARTS = [
     "bin/hone",
+    "bin/hone-requeue",
+    "bin/hone-srun",
     "lib/hone/hone-child",
+    "lib/hone/mpiexec-path",
     "lib/hone/workloads.h",
     "include/hone/portable.h",
     "share/bash-completion/completions/hone",
@@ -103,11 +106,16 @@ def test_the_reference_in_the_docs_is_current():
 
 
 @pytest.mark.skipif(SANITIZED or not shutil.which("dpkg-shlibdeps"), reason="needs dpkg-dev and a plain build")
-def test_the_deb_holds_the_same_and_needs_no_vendor_library():
+def test_the_deb_holds_the_same_and_needs_the_serial_openblas_but_no_vendor_library():
     output("cpack", "--config", BUILD / "CPackConfig.cmake", "-B", Path.cwd())
     (deb,) = Path().glob("hone_*.deb")
     listing = output("dpkg-deb", "--contents", deb)
     assert [part for part in [*PARTS, "share/man/man1/hone.1"] if f" ./usr/{part}\n" not in listing] == []
     depends = output("dpkg-deb", "--field", deb, "Depends")
     assert all(name in depends for name in ("libhdf5", "libjansson", "libffi", "mpi"))
+    assert re.findall(r"lib\w*(?:blas|lapack)[\w-]*", depends) == ["libopenblas0-serial"]
+    # Without this folder in its RUNPATH it would load the system's default, which is the threaded one if that is there.
+    output("dpkg-deb", "--extract", deb, "root")
+    (blas,) = re.findall(r"=> (\S*lib\w*(?:blas|lapack)\S*)", output("ldd", "root/usr/bin/hone"))
+    assert Path(blas).parent.name == "openblas-serial"
     assert not re.search("cuda|nvrtc|nvidia|hip|comgr|rocm|opencl", depends)
