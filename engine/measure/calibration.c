@@ -99,6 +99,7 @@ static bool clear_responses(struct calibration *calibration, struct hone_error *
                 ? values->response
                 : hone_copies_allocate(expected->buffers, expected, hone_series_bytes(response_of(values)), error);
         values->response = response;
+        hone_copies_unseal(expected->buffers, response);
         if (!response ||
             !hone_builtins_write(calibration->builtins, response_of(values), &(struct hone_content){0}, error))
             return false;

@@ -19,9 +19,23 @@ static bool calibration_may_save(const struct hone_expected *expected, const str
     return may;
 }
 
+/* What seemed an input and has been changed is an output like any other. Returns whether there is any. */
+static bool admit_changes(struct hone_expected *expected, const struct hone_grade *grades)
+{
+    bool any = false;
+    for (uint32_t a = 0; a < expected->buffers->problem->argument_count; a++) {
+        any |= expected->values[a].is_unchanged && !grades[a].passed;
+        expected->values[a].is_unchanged &= grades[a].passed;
+    }
+    expected->is_calibrated &= !any;
+    return any;
+}
+
 static bool regrade(struct hone_measurer *measurer, struct hone_expected *expected, const struct hone_extent *extents,
                     struct hone_grade *grades, struct hone_bytes *message, struct hone_error *error)
 {
+    if (admit_changes(expected, grades) && !hone_grade_outputs(expected, extents, grades, message, error))
+        return false;
     return !calibration_may_save(expected, grades) || (hone_calibrate(measurer, expected, extents, error) &&
                                                        hone_grade_outputs(expected, extents, grades, message, error));
 }

@@ -78,10 +78,14 @@ static bool try_poison(struct hone_reference_run *run, enum hone_bands bands, st
 static bool has_only_trivial_outputs(const struct hone_expected *expected)
 {
     const struct hone_problem *problem = expected->buffers->problem;
-    bool has_input = false, has_value = false;
+    bool has_input = false, has_value = false, has_change = false;
+    for (uint32_t a = 0; a < problem->argument_count; a++)
+        has_change |= expected->values[a].series.count && !expected->values[a].is_unchanged;
     for (uint32_t a = 0; a < problem->argument_count; a++) {
-        has_input |= expected->buffers->arrays[a].live && problem->arguments[a].access == HONE_ACCESS_READ_ONLY;
-        has_value |= expected->values[a].nonzero > 0;
+        bool seems_input = has_change && expected->values[a].is_unchanged && expected->values[a].nonzero;
+        has_input |=
+            seems_input || (expected->buffers->arrays[a].live && problem->arguments[a].access == HONE_ACCESS_READ_ONLY);
+        has_value |= !seems_input && expected->values[a].nonzero > 0;
     }
     return has_input && !has_value;
 }
@@ -235,7 +239,7 @@ static bool require_evidence(const struct hone_expected *expected, struct hone_e
     const char *source = problem->is_own_reference   ? "the kernel"
                          : problem->reference_kernel ? "the ReferenceKernel"
                                                      : "the baseline";
-    const struct hone_argument *output = NULL;
+    const struct hone_argument *output = NULL, *changed = NULL;
     for (uint32_t a = problem->argument_count; a--;) {
         const struct hone_argument *argument = &problem->arguments[a];
         if (is_never_written(expected, a))
@@ -245,7 +249,9 @@ static bool require_evidence(const struct hone_expected *expected, struct hone_e
                 "FillValue if it is written only now and then, or give it \"Check\": false",
                 argument->place, argument->name, source);
         output = argument->check.enabled ? argument : output;
+        changed = argument->check.enabled && !expected->values[a].is_unchanged ? argument : changed;
     }
+    output = changed ? changed : output;
     /* In a narrow type, doing nothing may well be the nearest that a kernel can come. */
     if (!output || !(expected->unrounded ? expected->unrounded : expected)->is_blind || expected->second)
         return true;

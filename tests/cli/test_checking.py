@@ -313,3 +313,16 @@ void k(float *y) {{ usleep(100000); *y = 1 + ({int(wrong)} && P == 0); }}"""
     else:
         hone(*tune)
     assert hone_json("show", "p.h5")["best"][0]["provisional"] == wrong
+
+
+def test_a_vector_that_the_reference_leaves_alone_counts_as_an_input_until_it_changes():
+    source = """void k(float *in, float *out) {
+        for (int i = 0; i < 999; i++) out[i] = SCALE * in[i];
+        for (int i = 0; i < 999 && P == 1; i++) in[i] = in[i] * 3.1f / 3.1f;
+        if (P == 2) in[5] += 1;
+    }"""
+    arguments = [vector("in", 999, DataSource="1 + i / 7"), vector("out", 999, FillValue=1)]
+    wrong = failures(problem(source, arguments, {"P": [0, 1, 2]}, Baseline={"P": 0}, Defines={"SCALE": 2}))
+    assert wrong.keys() == {2} and wrong[2].startswith("in[5] is")
+    path = problem(source, arguments, Baseline={"P": 0}, Defines={"SCALE": 0})
+    assert "every expected value of out is zero" in hone("run", path, code=2).stderr

@@ -134,6 +134,12 @@ bool hone_copies_seal(struct hone_buffers *buffers, const void *owner, struct ho
     return true;
 }
 
+void hone_copies_unseal(struct hone_buffers *buffers, const struct hone_buffer *buffer)
+{
+    for (struct hone_copy *copy = buffers->copies; copy; copy = copy->next)
+        copy->is_sealed &= copy->bytes.address.buffer != buffer;
+}
+
 bool hone_copies_audit(struct hone_buffers *buffers, bool *intact, struct hone_error *error)
 {
     for (const struct hone_copy *copy = buffers->copies; copy; copy = copy->next) {

@@ -23,6 +23,9 @@ uint64_t hone_copies_own_bytes(const struct hone_buffers *buffers);
 /* Waits for the checksums of the owner's new copies, which must not change from now on. */
 bool hone_copies_seal(struct hone_buffers *buffers, const void *owner, struct hone_error *error);
 
+/* Lets a copy change until it is sealed again. */
+void hone_copies_unseal(struct hone_buffers *buffers, const struct hone_buffer *buffer);
+
 /* Waits to find out whether a wild write has reached a sealed copy, and clears `intact` if so. */
 bool hone_copies_audit(struct hone_buffers *buffers, bool *intact, struct hone_error *error);
 

@@ -131,15 +131,6 @@ bool hone_total_of(struct hone_builtins *builtins, struct hone_series series, ho
     return sum != NULL;
 }
 
-static bool allocate_values(struct hone_expected *expected, uint32_t a, uint64_t elements, struct hone_error *error)
-{
-    struct hone_series *series = &expected->values[a].series;
-    *series = hone_buffers_series(expected->buffers, a, elements);
-    series->address =
-        (struct hone_address){hone_copies_allocate(expected->buffers, expected, hone_series_bytes(*series), error), 0};
-    return series->address.buffer != NULL;
-}
-
 /* Works out all that follows from the series. */
 static bool describe_values(struct hone_expected *expected, uint32_t a, struct hone_error *error)
 {
@@ -167,14 +158,46 @@ static bool describe_values(struct hone_expected *expected, uint32_t a, struct h
     return hone_sample_take(builtins, values, error) && hone_copies_seal(expected->buffers, expected, error);
 }
 
+/* Only for an argument whose check means the same if equal bits are asked for first. */
+static bool find_unchanged(struct hone_expected *expected, uint32_t a, struct hone_series output,
+                           struct hone_error *error)
+{
+    const struct hone_problem *problem = expected->buffers->problem;
+    const struct hone_argument *argument = &problem->arguments[a];
+    struct hone_builtins *builtins = expected->buffers->builtins;
+    uint32_t slot = hone_slot(a, HONE_PART_BODY);
+    if (argument->access != HONE_ACCESS_READ_WRITE || argument->check.reduce != HONE_REDUCE_NONE ||
+        argument->check.max_mismatches || output.type.roles == HONE_LANES_PADDED || problem->is_captured ||
+        hone_tunes_types(&problem->layout))
+        return true;
+    bool done = hone_builtins_clear(builtins, slot, 1, error) &&
+                hone_builtins_differ(builtins, slot, output, 0, &expected->inputs[a], error) &&
+                hone_builtins_read(builtins, error);
+    expected->values[a].is_unchanged = done && !hone_builtins_found(builtins, slot).count;
+    return done;
+}
+
+static bool capture_values(struct hone_expected *expected, uint32_t a, struct hone_series output,
+                           struct hone_error *error)
+{
+    struct hone_series *series = &expected->values[a].series;
+    if (!find_unchanged(expected, a, output, error))
+        return false;
+    *series = output;
+    series->address = (struct hone_address){expected->values[a].is_unchanged ? expected->inputs[a].buffer : NULL, 0};
+    if (series->address.buffer)
+        return true;
+    series->address.buffer = hone_copies_allocate(expected->buffers, expected, hone_series_bytes(output), error);
+    return series->address.buffer &&
+           hone_builtins_save(expected->buffers->builtins, series->address.buffer, output, error);
+}
+
 bool hone_expected_capture(struct hone_expected *expected, const struct hone_extent *extents, struct hone_error *error)
 {
     struct hone_buffers *buffers = expected->buffers;
     for (uint32_t a = 0; a < buffers->problem->argument_count; a++)
         if (hone_needs_reference(&buffers->problem->arguments[a]) &&
-            !(allocate_values(expected, a, extents[a].checked_elements, error) &&
-              hone_builtins_save(buffers->builtins, expected->values[a].series.address.buffer,
-                                 hone_output_of(buffers, a, extents), error) &&
+            !(capture_values(expected, a, hone_output_of(buffers, a, extents), error) &&
               describe_values(expected, a, error)))
             return false;
     return true;

@@ -27,6 +27,10 @@ struct hone_expected_values {
     uint64_t digest;           /* for `sorted` */
     struct hone_sum *sums;     /* for `sum`, one for each lane */
 
+    /* The reference leaves it as it starts, so it is probably an input. Until some point changes it, it is compared bit
+     * for bit and needs no calibration. */
+    bool is_unchanged;
+
     uint64_t not_finite, nonzero; /* scalars; the second counts only finite ones */
     uint64_t unwritten;           /* scalars of a WriteOnly output that the reference leaves alone */
     double sample[HONE_SAMPLE_SCALARS];

@@ -50,7 +50,8 @@ static struct grading begin(const struct hone_expected *expected, uint32_t a, co
                               hone_output_of(expected->buffers, a, extents),
                               hone_tolerance_of(expected, a),
                               .grade = NULL};
-    grading.is_tolerant = grading.values->unstable || hone_is_tolerant(grading.output.type.kind, &argument->check);
+    grading.is_tolerant = !grading.values->is_unchanged &&
+                          (grading.values->unstable || hone_is_tolerant(grading.output.type.kind, &argument->check));
     /* Where sizes depend on a parameter, the elements that both have. */
     if (argument->check.reduce == HONE_REDUCE_NONE)
         grading.output.count = HONE_MIN(grading.output.count, grading.values->series.count);

@@ -247,7 +247,7 @@ bool hone_tolerance_uses_calibration(const struct hone_expected *expected, uint3
 {
     const struct hone_check *check = check_of(expected, a);
     enum hone_type_kind kind = expected->values[a].series.type.kind;
-    if (!check->enabled)
+    if (!check->enabled || expected->values[a].is_unchanged)
         return false;
     if (hone_type_traits[kind].is_float)
         return !hone_has_own_bound(check) || expected->is_widened;
