@@ -183,7 +183,8 @@ static void reject_missing_kernel(const struct hone_source *source, const char *
         if (found.is_function && !hone_starts_with(found.name, HONE_PROBE_CALL))
             hone_spelling_offer(&spelling, found.name);
     hone_binary_reject(binary, source, "there is no function \"%s\"; a kernel is %s%s%s", name,
-                       source->language == HONE_LANGUAGE_CXX ? "extern \"C\" and not static" : "not static or inline",
+                       source->language == HONE_LANGUAGE_CXX ? "global, and no template or overload"
+                                                             : "not static or inline",
                        spelling.nearest ? ", and the nearest is " : "", spelling.nearest ? spelling.nearest : "");
 }
 
@@ -191,8 +192,8 @@ static void find_names(const struct hone_source *source, struct hone_binary *bin
 {
     struct hone_elf_symbol found;
     for (uint32_t i = 0; binary->compiled && i < source->kernel_count; i++)
-        if (hone_elf_find_export(&binary->image, source->kernels[i], &found) && found.is_function)
-            hone_binary_add_name(binary, found.name);
+        if (hone_probe_can_call(&binary->image, source->kernels[i]))
+            hone_binary_add_name(binary, source->kernels[i]);
         else
             reject_missing_kernel(source, source->kernels[i], binary);
     for (uint32_t i = 0; binary->compiled && i < source->symbol_count; i++)

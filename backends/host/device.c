@@ -86,8 +86,7 @@ static struct hone_kernel *host_kernel(struct hone_device *device, struct hone_m
                                        struct hone_kernel_info *info, struct hone_error *error)
 {
     (void)device;
-    struct hone_elf_symbol found;
-    if (!hone_elf_find_export(&module->image, lowered_name, &found) || !found.is_function) {
+    if (!hone_probe_can_call(&module->image, lowered_name)) {
         hone_fail(error, HONE_FAULT_REFUSED, "the compiled library has no function \"%s\"", lowered_name);
         return NULL;
     }

@@ -8,9 +8,22 @@
 #ifndef HONE_BACKENDS_HOST_PROBE_H
 #define HONE_BACKENDS_HOST_PROBE_H
 
+#include <stdlib.h>
+
+#include "backends/common/elf.h"
 #include "backends/common/formals_table.h"
 
 #define HONE_PROBE_CALL "hone_call_"
+
+/* Whether a library exports the kernel or its probe. Through its probe, a kernel needs no C linkage. */
+static inline bool hone_probe_can_call(const struct hone_bytes *library, const char *kernel)
+{
+    struct hone_elf_symbol found;
+    char *call = hone_format(HONE_PROBE_CALL "%s", kernel);
+    bool is_exported = hone_elf_find_export(library, call, &found) || hone_elf_find_export(library, kernel, &found);
+    free(call);
+    return is_exported && found.is_function;
+}
 
 /* Appends the probe for a C function, or nothing if the preprocessed source has no definition that can be read. */
 void hone_probe_c(const char *preprocessed, const char *kernel, bool returns_time, struct hone_bytes *probe);
