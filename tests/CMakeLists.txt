@@ -44,7 +44,7 @@ hone_library(hone_test_support support)
 target_compile_definitions(hone_test_support PUBLIC HONE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 target_link_libraries(hone_test_support PUBLIC hone_commands hone_mpi PkgConfig::CMOCKA)
 
-# Each unit/test_NAME.c is the test unit.NAME; each cli/test_NAME.py is cli.NAME, and likewise in gpu/.
+# Each unit/test_NAME.c is the test unit.NAME; each cli/test_NAME.py is cli.NAME, and likewise in gpu/ and python/.
 file(GLOB unit_tests CONFIGURE_DEPENDS unit/test_*.c)
 foreach(source ${unit_tests})
   get_filename_component(program "${source}" NAME_WE)
@@ -53,7 +53,7 @@ foreach(source ${unit_tests})
   hone_add_test(${name} unit ${program})
 endforeach()
 
-foreach(label cli gpu)
+foreach(label cli gpu python)
   file(GLOB scripts CONFIGURE_DEPENDS ${label}/test_*.py)
   foreach(script ${scripts})
     get_filename_component(stem "${script}" NAME_WE)

@@ -1,5 +1,6 @@
 """Every test runs with a folder and a cache of its own, and a file whose tests were all skipped is a CTest skip."""
 
+import harness
 import pytest
 
 SKIP_CODE = 77
@@ -16,6 +17,15 @@ def cache_of_wider_fixtures(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("HONE_CACHE_DIR", str(tmp_path_factory.mktemp("cache")))
         yield
+
+
+@pytest.fixture
+def with_built_program(monkeypatch):
+    """The Python package runs the program of the build folder, also in a script that the test starts."""
+    variables = {"HONE": harness.HONE, "PYTHONPATH": harness.SOURCE / "python", **harness.COMPILER_ENVIRONMENT}
+    for name, value in (variables | harness.MPI_ENVIRONMENT).items():
+        monkeypatch.setenv(name, str(value))
+    monkeypatch.delenv("SLURM_JOB_ID", raising=False)
 
 
 def pytest_sessionfinish(session, exitstatus):

@@ -34,6 +34,12 @@ def write(problem: Problem, path: Path) -> Path:
     return path
 
 
+def without_file(message: str, path: Path) -> str:
+    """A message of hone's about a problem that was written to `path`, which its user never sees."""
+    message = re.sub(r"To resume[^:\n]*: .*", "The same call resumes it", message)
+    return message.replace(f"{path}: ", "")
+
+
 def _plain(value: object, place: Path) -> object:
     """The value as JSON has it. `place` is the name for a data file, and tells where in the problem the value is."""
     if isinstance(value, Mapping):

@@ -11,7 +11,7 @@ import signal
 import subprocess
 import sys
 import tempfile
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 from hone import launcher
 from hone.errors import HoneError, InputError
@@ -43,8 +43,11 @@ def run(
     ranks: int | None = 1,
     environment: Mapping[str, str] | None = None,
     quiet: bool = True,
+    reword: Callable[[str], str] = str,
 ) -> str:
-    """Returns the standard output of `hone ARGUMENTS`. Unless it is quiet, its notes and progress go to sys.stderr."""
+    """Returns the standard output of `hone ARGUMENTS`. Unless it is quiet, its notes and progress go to sys.stderr.
+    `reword` fits those, and the message of a failure, to a caller whose user has no problem file."""
+    show = (lambda text: None) if quiet else (lambda text: _show(reword(text)))
     with contextlib.ExitStack() as stack:
         output = stack.enter_context(tempfile.TemporaryFile())
         terminal, its_terminal = os.openpty()
@@ -63,12 +66,12 @@ def run(
         finally:
             os.close(its_terminal)
             os.close(its_notes)
-        said = _wait(process, notes, quiet)
+        said = _wait(process, notes, show)
         output.seek(0)
         text = output.read().decode(errors="replace")
     logging.getLogger("hone").debug("hone %s: exit status %d\n%s", shlex.join(arguments), process.returncode, said)
     if process.returncode:
-        raise _failure(process.returncode, said, text)
+        raise _failure(process.returncode, reword(said), text)
     return text
 
 
@@ -80,15 +83,15 @@ def _can_draw() -> bool:
     return sys.stderr.isatty() or _in_notebook()
 
 
-def _wait(process: subprocess.Popen[bytes], notes: int, quiet: bool) -> str:
+def _wait(process: subprocess.Popen[bytes], notes: int, show: Callable[[str], None]) -> str:
     """Returns the standard error. After Ctrl-C hone gets the time to save, unless a second one comes."""
     said: list[str] = []
     try:
-        _relay(notes, said, quiet)
+        _relay(notes, said, show)
     except BaseException:
         try:
             launcher.stop(process)
-            _relay(notes, said, quiet)
+            _relay(notes, said, show)
         except BaseException:
             os.killpg(process.pid, signal.SIGTERM)
         raise
@@ -97,14 +100,17 @@ def _wait(process: subprocess.Popen[bytes], notes: int, quiet: bool) -> str:
     return FRAME.sub("", "".join(said)).replace("\r\n", "\n")
 
 
-def _relay(notes: int, said: list[str], quiet: bool) -> None:
+def _relay(notes: int, said: list[str], show: Callable[[str], None]) -> None:
     decoder = codecs.getincrementaldecoder("utf-8")(errors="replace")
     while chunk := _read(notes):
         said.append(text := decoder.decode(chunk))
-        if not quiet:
-            # A notebook cannot erase a line, only write over it.
-            sys.stderr.write(FRAME.sub(lambda frame: f"\r{frame[1]:79}\r", text) if _in_notebook() else text)
-            sys.stderr.flush()
+        show(text.replace("\r\n", "\n"))
+
+
+def _show(text: str) -> None:
+    # A notebook cannot erase a line, only write over it.
+    sys.stderr.write(FRAME.sub(lambda frame: f"\r{frame[1]:79}\r", text) if _in_notebook() else text)
+    sys.stderr.flush()
 
 
 def _read(notes: int) -> bytes:

@@ -1,15 +1,16 @@
 """`hone tune` as a function."""
 
 import contextlib
+import functools
 import json
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Literal
 
 from hone import process
 from hone.errors import InputError
-from hone.problem import Problem, temporary_folder, write
+from hone.problem import Problem, temporary_folder, without_file, write
 from hone.sweep import Sweep
 
 StrPath = str | os.PathLike[str]
@@ -54,11 +55,13 @@ def tune(
     with contextlib.ExitStack() as stack:
         if isinstance(problem, str | os.PathLike):
             path = Path(problem)
+            reword: Callable[[str], str] = str
         else:
             path = write(problem, stack.enter_context(temporary_folder(count)) / f"{_name(problem)}.json")
+            reword = functools.partial(without_file, path=path)
         store = Path(output or f"{path.stem}.h5")
         arguments = ["tune", *process.options(output=store, **given), "--", str(path)]
-        summary = process.run(arguments, ranks=count, quiet=quiet)
+        summary = process.run(arguments, ranks=count, quiet=quiet, reword=reword)
     if not quiet:
         # The summary's commands name the problem file, so that of a dictionary is made after the file is gone.
         print(summary if path.exists() else process.run(["show", "--", str(store)]), end="")

@@ -60,6 +60,8 @@ class ArgumentWriter:
 
     def _argument(self, index: int, argument: Any) -> Entry:
         if isinstance(argument, np.generic):
+            # A problem's integers end at 2**63, and the kernel gets the same bits.
+            argument = argument.view(np.int64) if argument.dtype == np.uint64 else argument
             described = arrays.element_type(argument)
             return described | {"FillValue": list(argument.tobytes()) if "TypeSize" in described else argument}
         vector = self._vector(self._array(index, argument), f"argument{index}")

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from hone import process
 
+FOLDER_SUFFIX = ".hone"
 STORE = "results.h5"
 
 
@@ -20,7 +21,7 @@ def cache_file(cache: str | os.PathLike[str]) -> Path:
 class Cache:
     def __init__(self, cache: str | os.PathLike[str]) -> None:
         file = cache_file(cache)
-        self.folder = file.with_suffix(".hone")
+        self.folder = file.with_suffix(FOLDER_SUFFIX)
         self.folder.mkdir(exist_ok=True)
         self.store = self.folder / STORE
         stand_in = self.folder / "cache.json"

@@ -35,7 +35,7 @@ COMPARISONS = {"eq": "==", "ne": "!=", "lt": "<", "le": "<=", "gt": ">", "ge": "
 FUNCTIONS = {"__neg__": "-", "__pos__": "+", "__invert__": "~", "__abs__": "abs", "__trunc__": "int"}
 FUNCTIONS |= {"__ceil__": "math.ceil", "__floor__": "math.floor"}
 FUNCTIONS |= {name: f"math.{name}" for name in ("sqrt", "exp", "log", "log2", "log10")}
-CONVERSIONS = ["__index__", "__int__", "__float__", "__round__", "__hash__", "__repr__", "__format__"]
+CONVERSIONS = ["__index__", "__int__", "__float__", "__round__", "__hash__", "__str__", "__format__"]
 
 
 def translate(function: Function, parameters: Parameters, place: str, measured: Mapping[str, str] | None = None) -> str:

@@ -6,8 +6,8 @@ import time
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from hone.errors import HoneError, InputError
-from hone.kernel_tuner import messages, outputs, printing, search
+from hone.errors import InputError
+from hone.kernel_tuner import outputs, printing, search
 from hone.kernel_tuner.arguments import ArgumentWriter
 from hone.kernel_tuner.cache import Cache, cache_file
 from hone.kernel_tuner.expressions import as_function
@@ -19,6 +19,9 @@ from hone.kernel_tuner.source import KernelSource
 from hone.kernel_tuner.verifier import Verify
 from hone.problem import temporary_folder, write
 from hone.tuning import count_ranks
+
+# A problem needs a parameter.
+PLACEHOLDER = {"hone_placeholder": [0]}
 
 
 def tune_kernel(
@@ -132,14 +135,11 @@ def run_kernel(
 ) -> list[Any]:
     """Launches a kernel once with one value for each parameter, and returns copies of all arguments as it left them."""
     _start_log(kernel_name, log)
-    kernel = Kernel.from_call(locals(), {name: [value] for name, value in params.items()})
+    kernel = Kernel.from_call(locals(), {name: [value] for name, value in params.items()} or PLACEHOLDER)
     with temporary_folder(1) as folder:
         path = write(kernel.problem(ArgumentWriter(kernel.parameters, folder)), folder / "one-launch.json")
         literals = {name: next(iter(values)) for name, values in kernel.parameters.values.items()}
-        try:
-            return outputs.launch(kernel, path, literals, range(len(arguments)), quiet=quiet)
-        except HoneError as error:
-            raise type(error)(messages.for_script(str(error), path)) from None
+        return outputs.launch(kernel, path, literals, range(len(arguments)), quiet=quiet)
 
 
 def _ranks(kernel: Kernel, parallel: bool | int | None) -> int | None:

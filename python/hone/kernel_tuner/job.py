@@ -1,6 +1,7 @@
 """One call of `tune_kernel`, from its problem to its rows."""
 
 import contextlib
+import functools
 import re
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
@@ -12,7 +13,7 @@ from hone import process
 from hone.errors import HoneError, InputError
 from hone.kernel_tuner import arguments, messages, search
 from hone.kernel_tuner.arguments import ArgumentWriter
-from hone.kernel_tuner.cache import STORE, Cache
+from hone.kernel_tuner.cache import FOLDER_SUFFIX, STORE, Cache
 from hone.kernel_tuner.kernel import Kernel
 from hone.kernel_tuner.observers import Observers
 from hone.kernel_tuner.results import Result, Results
@@ -82,7 +83,7 @@ class Job:
 
     def _cost(self, result: Result) -> float:
         name, is_maximized = next(iter(self.objectives.items()))
-        value = float(search.with_metrics(result, self.metrics)[name])
+        value = float(search.WithMetrics(result, self.metrics)[name])
         return -value if is_maximized else value
 
     def _problem(self, writer: ArgumentWriter) -> dict[str, Any]:
@@ -112,14 +113,13 @@ class Job:
         if is_live:
             options |= {"no_verify": self._checks_in_python, "min_samples": self.iterations}
         words = ["tune", str(path), *process.options(output=store, json=True, seed=self.seed, **options)]
+        environment = self.kernel.environment() if is_live else {}
+        reword = functools.partial(messages.for_script, problem=path, keeps_store=folder.suffix == FOLDER_SUFFIX)
         try:
-            process.run(
-                words, ranks=self.ranks, environment=self.kernel.environment() if is_live else {}, quiet=self.quiet
-            )
+            process.run(words, ranks=self.ranks, environment=environment, quiet=self.quiet, reword=reword)
         except HoneError as error:
-            message = messages.for_script(str(error), path)
             # A wrong answer is a result, even if every configuration gives one.
             if error.report.get("state") != "complete" or not error.report["counts"]["wrong_output"]:
-                raise type(error)(message) from None
-            warnings.warn(message, stacklevel=4)
+                raise
+            warnings.warn(str(error), stacklevel=4)
         return Results(store, self.kernel, self.observers.columns)

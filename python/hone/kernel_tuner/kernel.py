@@ -25,6 +25,7 @@ BLOCK_NAMES = ["block_size_x", "block_size_y", "block_size_z"]
 DEFAULT_BLOCK = [256, 1, 1]
 # Kernel Tuner leaves larger blocks out of the space. An OpenCL device has a limit of its own.
 MOST_BLOCK_THREADS = 1024
+NVCC_AS_HOST_COMPILER = " -x cu -forward-unknown-to-host-compiler"
 
 
 @dataclasses.dataclass
@@ -114,7 +115,8 @@ class Kernel:
         """The variables by which the program learns the device and the compiler."""
         language = self.source.language
         if language == "C++":
-            return {"CXX": self.compiler} if self.compiler else {}
+            compiler = self.compiler or ("nvcc" if self.source.has_cuda else None)
+            return {"CXX": compiler + NVCC_AS_HOST_COMPILER * compiler.endswith("nvcc")} if compiler else {}
         if language == "OpenCL":
             is_chosen = self.platform is not None or self.device is not None
             return {"HONE_OPENCL_DEVICE": f"{self.platform or 0}:{self.device or 0}"} if is_chosen else {}

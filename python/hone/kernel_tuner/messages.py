@@ -3,6 +3,15 @@
 import re
 from pathlib import Path
 
+from hone.problem import without_file
+
+REWORDINGS = {
+    r"KernelSpecification: the problem names no expected output": "there is no answer",
+    r"add --fresh to move the store aside.*": "delete the cache file to start again, or name another",
+    r"; to use them all: mpirun .*": "; parallel=True uses them all",
+}
+UNKEPT_STORE = re.compile(r", into /.*|\n`hone show .*|; /.* results\. The same call resumes it")
+VOTE = re.compile(r'.*"ChangesOutput".*')
 VOTE_ADVICE = re.compile(r"; add a ReferenceKernel, .*? to the argument(?=\. )|\. If .* is meant to change the .*")
 SEPARATOR = re.compile(r"(?:; |, and )(\w+)(?: or \w+)* separates")
 ARGUMENT = re.compile(r"arguments\[(\d+)\]")
@@ -15,15 +24,16 @@ Kernel Tuner would not compare these outputs. Add one of these to the call of tu
 - checks={{{index}: False}}, if that argument is scratch space"""
 
 
-def for_script(message: str, problem: Path) -> str:
-    message = message.replace(f"{problem}: ", "").replace(
-        "KernelSpecification: the problem names no expected", "there is no expected"
-    )
-    message = re.sub(r"\n`hone show .*", "", message)
-    message, votes = VOTE_ADVICE.subn("", message)
-    if not votes:
-        return message + "\nTo start anew, delete the cache file, or name another." * ("--fresh" in message)
-    parameter, index = SEPARATOR.search(message), ARGUMENT.search(message)
-    return message + SCRIPT_ADVICE.format(
-        parameter=parameter[1] if parameter else "NAME", index=index[1] if index else "INDEX"
-    )
+def for_script(message: str, problem: Path, *, keeps_store: bool = False) -> str:
+    message = without_file(message, problem)
+    if not keeps_store:
+        message = UNKEPT_STORE.sub("", message)
+    for pattern, replacement in REWORDINGS.items():
+        message = re.sub(pattern, replacement, message)
+    return VOTE.sub(_with_advice, message)
+
+
+def _with_advice(vote: re.Match[str]) -> str:
+    parameter, index = SEPARATOR.search(vote[0]), ARGUMENT.search(vote[0])
+    advice = SCRIPT_ADVICE.format(parameter=parameter[1] if parameter else "NAME", index=index[1] if index else "INDEX")
+    return VOTE_ADVICE.sub("", vote[0]) + advice

@@ -1,5 +1,6 @@
 """The outputs of one launch, for `run_kernel`, `verify` and observers of outputs."""
 
+import functools
 import json
 import tempfile
 from collections.abc import Iterable, Mapping
@@ -10,7 +11,7 @@ import numpy as np
 
 from hone import arrays, process
 from hone.arrays import Array
-from hone.kernel_tuner import arguments
+from hone.kernel_tuner import arguments, messages
 from hone.kernel_tuner.kernel import Kernel
 from hone.kernel_tuner.parameters import Literal
 
@@ -31,7 +32,8 @@ def launch(
     outputs: list[Any] = [None] * len(kernel.arguments)
     with tempfile.TemporaryDirectory(prefix="hone-") as folder:
         options = process.options(once=True, json=True, dump=f"{folder}/dump.h5", set=settings)
-        process.run(["run", str(problem), *options], environment=kernel.environment(), quiet=quiet)
+        reword = functools.partial(messages.for_script, problem=problem)
+        process.run(["run", str(problem), *options], environment=kernel.environment(), quiet=quiet, reword=reword)
         with h5py.File(f"{folder}/dump.h5", "r", locking=False) as dump:
             for index in wanted:
                 given = kernel.arguments[index]

@@ -1,7 +1,6 @@
 """`strategy`, `strategy_options`, `metrics` and the objectives, as the search of a problem."""
 
 import itertools
-from collections import ChainMap
 from collections.abc import Iterator, Mapping, Sequence
 from types import ModuleType
 from typing import Any
@@ -45,7 +44,8 @@ def add_search(problem: dict[str, Any], strategy: str, options: Mapping[str, Any
             budget.setdefault("fraction", DEFAULT_FRACTION)
     elif not budget and strategy not in ("brute_force", "exhaustive"):
         budget["max_fevals"] = DEFAULT_EVALUATIONS
-    problem["Search"] = {"Name": strategy, "Attributes": [{"Name": key, "Value": budget[key]} for key in budget]}
+    name = "exhaustive" if strategy == "brute_force" else strategy
+    problem["Search"] = {"Name": name, "Attributes": [{"Name": key, "Value": budget[key]} for key in budget]}
     if options.get("x0") is not None:
         _set_defaults(problem["ConfigurationSpace"]["TuningParameters"], list(options["x0"]), parameters)
 
@@ -94,29 +94,26 @@ def add_objectives(
         if name in metrics:
 
             def value(p: Mapping[str, Any], name: str = name) -> Any:
-                return with_metrics(p, metrics)[name]
+                return WithMetrics(p, metrics)[name]
 
             problem["Metrics"][name] = translate(value, parameters, f"the objective metrics[{name!r}]", measured)
         problem["Objective"].append({"Name": column, "Direction": "maximize" if is_maximized else "minimize"})
 
 
-def with_metrics(result: Mapping[str, Any], metrics: Metrics) -> Mapping[str, Any]:
-    """The result, in which a metric is computed only when it is read."""
-    scopes: list[Any] = [_MetricValues(result, metrics), result]
-    return ChainMap(*scopes)
+class WithMetrics(Mapping[str, Any]):
+    """A result in which a metric is computed only when it is read, from the result and the metrics before it."""
 
-
-class _MetricValues(Mapping[str, Any]):
     def __init__(self, result: Mapping[str, Any], metrics: Metrics) -> None:
         self.result, self.metrics = result, metrics
 
     def __getitem__(self, name: str) -> Any:
-        function = as_function(self.metrics[name])
+        if name not in self.metrics:
+            return self.result[name]
         earlier = dict(itertools.takewhile(lambda item: item[0] != name, self.metrics.items()))
-        return function(with_metrics(self.result, earlier))
+        return as_function(self.metrics[name])(WithMetrics(self.result, earlier))
 
     def __iter__(self) -> Iterator[str]:
-        return iter(self.metrics)
+        return iter(dict.fromkeys([*self.result, *self.metrics]))
 
     def __len__(self) -> int:
-        return len(self.metrics)
+        return len({*self.result, *self.metrics})

@@ -45,6 +45,7 @@ class Source:
             self._texts = {0: self._file.read_text(errors="replace") if self._file else str(main)}
         self._text = next(iter(self._texts.values()), "")
         self.language = _language(lang, self._text, self._file)
+        self.has_cuda = bool(re.search(r"__global__|<<<|#\s*include\s*<cuda|cudaMemcpy", self._text))
         included = re.findall(r'#\s*include\s*"([^"]+)', self._text)
         if unread := [other for other in others if Path(str(other)).name not in (Path(one).name for one in included)]:
             raise InputError(f"kernel_source: hone takes {unread[0]} only if the first source has an #include of it")
