@@ -121,7 +121,7 @@ struct hone_sweep *rich_sweep(void)
             (const struct hone_fingerprint[]){{"the kernel", UINT64_MAX, false}, {"the size at N=16", 7, true}},
         .fingerprint_count = 2,
     };
-    return hone_sweep_of_problem(&problem, (struct hone_settings){true, true},
+    return hone_sweep_of_problem(&problem, (struct hone_settings){.verify = true, .warm_cache = true},
                                  (const hone_choice[]){1, 0, 0, 0, 1, 2, 1, 3}, (const double[]){72, 1e15});
 }
 
