@@ -12,8 +12,7 @@ add_custom_target(manual ALL DEPENDS "${CMAKE_CURRENT_BINARY_DIR}/hone.1" "${CMA
 add_dependencies(hone manual)
 
 if(HONE_SELF_CONTAINED)
-  target_sources(hone PRIVATE one_blas_thread.c)
-  target_link_options(hone PRIVATE LINKER:--wrap=openblas_num_threads_env)
+  target_sources(hone PRIVATE library_defaults.c)
 endif()
 
 set(page "${PROJECT_SOURCE_DIR}/docs/commands.md")

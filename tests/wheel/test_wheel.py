@@ -8,13 +8,14 @@ import json
 import os
 import re
 import shutil
+import signal
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
 from grid import assert_each_once, write_recording
-from harness import SOURCE, rows, write_json
+from harness import SOURCE, rows, table, write_json
 
 WORK = Path(os.environ.get("HONE_WHEEL_FOLDER", SOURCE / "build-wheel")).absolute()
 PIP = WORK / "tools/bin/pip"
@@ -120,6 +121,16 @@ def test_it_replays_a_bayesian_search_on_a_bare_machine(on, venv, ranks):
     assert {row["rank"] for row in rows("r.h5")} == set(range(ranks))
 
 
+def test_its_libraries_start_no_thread_and_leave_nohup_alone(venv):
+    os.mkfifo("p.json")
+    command = ["nohup", venv / "bin/hone", "space", "p.json"]
+    # Opening the pipe returns once the program has got as far as reading it.
+    with subprocess.Popen(command, env=ENVIRONMENT, stdout=subprocess.PIPE) as process, open("p.json", "w"):
+        status = dict(re.findall(r"(\w+):\t(\w+)", Path(f"/proc/{process.pid}/status").read_text()))
+    assert status["Threads"] == "1"
+    assert int(status["SigIgn"], 16) >> (signal.SIGHUP - 1) & 1
+
+
 def test_it_compiles_cuda_with_its_libraries_headers_on_a_bare_machine(on, venv):
     on(BARE, venv / "bin/hone", "check", half_and_cub(), "--arch", "sm_90")
 
@@ -148,9 +159,10 @@ def test_python_tunes_a_host_kernel_on_two_ranks(on, venv):
     shutil.copytree(SOURCE / "tests/cases/host", "host")
     script = """if True:
         import json, hone
-        sweep = hone.tune("host/in_place.json", ranks=2, strategy="exhaustive", max_evals=6)
-        print(json.dumps([sweep.best, sorted(set(sweep.table["status"])), len(sweep.table)]))
+        sweep = hone.tune("host/in_place.json", ranks=2, strategy="exhaustive")
+        print(json.dumps([sweep.best, sweep.table[["STEP", "status"]].values.tolist()]))
     """
-    best, statuses, count = json.loads(on(STRIPPED, venv / "bin/python", "-c", script).splitlines()[-1])
+    best, results = json.loads(on(STRIPPED, venv / "bin/python", "-c", script).splitlines()[-1])
     assert best["STEP"] != 3 and best["time_ms"] > 0
-    assert (statuses, count) == (["ok", "wrong_output"], 6)
+    assert {(step == 3, status) for step, status in results} == {(False, "ok"), (True, "wrong_output")}
+    assert [run["ranks"] for run in table("in_place.h5", "runs")] == [2]

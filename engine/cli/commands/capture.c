@@ -84,7 +84,8 @@ static void offer_cupti_from_wheel(const struct capture *capture)
     struct hone_arena arena = {0};
     const char *list = getenv("LD_LIBRARY_PATH"), *links = capture->folder_path;
     if (cupti && symlink(cupti, hone_arena_format(&arena, "%s%s", links, strrchr(cupti, '/'))) == 0)
-        setenv("LD_LIBRARY_PATH", list && *list ? hone_arena_format(&arena, "%s:%s", list, links) : links, 1);
+        setenv("LD_LIBRARY_PATH",
+               hone_arena_format(&arena, "%s%s%s", links, list && *list ? ":" : "", list ? list : ""), 1);
     hone_arena_clear(&arena);
     free(cupti);
     free(folder);
