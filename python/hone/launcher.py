@@ -15,14 +15,14 @@ _MPIEXEC_SETTINGS = {
     "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
     "OMPI_MCA_rmaps_base_oversubscribe": "1",
     "PRTE_MCA_rmaps_default_mapping_policy": ":oversubscribe",
-    # hone says why it fails, and Open MPI's banner would follow that.
+    # hone says why it fails, and Open MPI 4's banner would follow that. Open MPI 5 has no such switch.
     "OMPI_MCA_orte_execute_quiet": "1",
     # The launcher need not load GPU drivers, and the LLVM in an OpenCL driver would take the signal USR1 from it.
     "HWLOC_COMPONENTS": "-opencl,-cuda,-nvml,-rsmi,-levelzero,-gl",
 }
 
 # Patterns of variables that hone must not inherit. With these, MPI would join the step that runs Python.
-_OF_OUTER_STEP = r"PMI_|PMIX_(?!MCA_)|SLURM_(STEP|PMIX)|SLURM_MPI_TYPE=none$"
+_OF_OUTER_STEP = r"PMI_(RANK|SIZE|FD)=|PMIX_(RANK|NAMESPACE|SERVER_|DSTORE_|GDS_)|SLURM_STEP|SLURM_MPI_TYPE=none$"
 # With these, mpiexec would start its ranks through Slurm.
 _OF_ALLOCATION = r"SLURM_(JOBID|NODELIST)="
 # srun reads these as options, but they describe the tasks of the job or of the outer step.

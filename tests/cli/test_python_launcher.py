@@ -29,7 +29,6 @@ def assert_is_started_and_stopped(program, ranks, count):
     write_recording("r.json", 60, 60)
     done = python(SOURCE / "tests/support/launch.py", ranks, "r.h5", HONE=str(program))
     assert "stopped by SIGUSR1" in done.stderr and "To resume" in done.stderr, done.stderr
-    assert "-----" not in done.stderr
     assert hone_json("show", "r.h5")["state"] == "interrupted" and not Path("r.h5.journal").exists()
     assert {row["rank"] for row in rows("r.h5")} == set(range(count))
 

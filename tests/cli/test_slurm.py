@@ -20,12 +20,13 @@ WIDTH, HEIGHT = 52, 50
 REPLAY = ["--replay", "made up.json", "--replay-pace", 1]
 TWO_NODES = ["--nodes=2", "--ntasks=2", "--ntasks-per-node=1"]
 
-# How Python is started, the ranks that it asks for, the GPUs that they see on each node, and whether srun starts them.
+# How Python is started, the ranks that it asks for, the devices they see on each node, and whether srun starts them.
 FROM_PYTHON = {
     "batch": ("sbatch -N2 -n2 --gpus-per-task=2 --wrap '{}'", "all", [2, 2], True),
     "uneven": ("salloc -N2 --gpus=3 {}", "all", [1, 2], True),
     "more_ranks": ("sbatch -N2 --gres=gpu:1 --wrap '{}'", "3", [1, 1], True),
     "step": ("sbatch -N2 -n2 -c2 --gpus-per-task=1 --wrap 'srun -N1 -n1 {}'", "all", [1, 1], True),
+    "no_gpu": ("salloc -N2 {}", "all", [1, 1], True),
     "one_node": ("srun --mpi=pmix -n1 --gpus=2 {}", "all", [2], False),
     "one_gpu": ("srun --mpi=pmix -n1 --gpus=1 {}", "all", [1], False),
 }

@@ -13,7 +13,7 @@ sys.path.insert(0, str(SOURCE / "python"))
 from hone import launcher
 
 ranks, store = None if sys.argv[1] == "all" else int(sys.argv[1]), sys.argv[2]
-tell = ["sh", "-c", 'echo "at $SLURMD_NODENAME with $CUDA_VISIBLE_DEVICES by ${SLURM_STEP_ID:+s}run"']
+tell = ["sh", "-c", 'echo "at $SLURMD_NODENAME with ${CUDA_VISIBLE_DEVICES:-cpu} by ${SLURM_STEP_ID:+s}run"']
 subprocess.run([*launcher.command([], ranks)[:-1], *tell], stdin=subprocess.DEVNULL, check=True)
 
 command = launcher.command(["tune", "--replay", "r.json", "--replay-pace", "1", "-o", store], ranks)
