@@ -168,6 +168,8 @@ static void add_toolkit_includes(struct hone_words *options)
         for (size_t j = 0; roots[i] && *roots[i] && j < HONE_COUNT_OF(layouts); j++)
             hone_words_add(&folders, hone_arena_format(&folders.arena, "%s/%s", roots[i], layouts[j]));
     add_include(&folders, "cuda_fp16.h", options);
+    if (wheels) /* the wheel of these headers may be in another environment */
+        add_include(&folders, "crt/mma.h", options);
     struct hone_words for_cccl = {0}; /* under nvcc too, a CCCL in $CPATH comes before that folder */
     const char *cpath = getenv("CPATH");
     for (char *rest = hone_arena_strdup(&for_cccl.arena, cpath ? cpath : ""), *folder; (folder = strsep(&rest, ":"));)
