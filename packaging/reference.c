@@ -25,6 +25,7 @@ static const struct {
     {"HONE_CACHE_DIR", "the cache of binaries (default: $XDG_CACHE_HOME/hone, or ~/.cache/hone)"},
     {"HONE_CACHE_SIZE", "its largest size, such as 500M or 20G (default: 4G); 0 turns it off"},
     {"HONE_MODULE_PATH", "a folder of backend modules, searched before hone's own"},
+    {"HONE_OPENCL_DEVICE", "the one OpenCL device to use, as PLATFORM:DEVICE, each counted from 0"},
     {"HONE_USE_MPS", "1 lets kernels run in NVIDIA's MPS, where a failing one can harm its other clients"},
     {"OMP_NUM_THREADS", "threads of a host kernel with OpenMP (default: the rank's cores)"},
     {"TMPDIR", "where compilers keep their temporary files (default: /tmp)"},

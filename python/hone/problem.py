@@ -43,7 +43,7 @@ def without_file(message: str, path: Path) -> str:
 def _plain(value: object, place: Path) -> object:
     """The value as JSON has it. `place` is the name for a data file, and tells where in the problem the value is."""
     if isinstance(value, Mapping):
-        members = _with_absolute_paths(_with_saved_array(dict(value), place))
+        members = _with_paths_from(place.parent, _with_saved_array(dict(value), place))
         return {key: _plain(member, Path(f"{place}.{key}")) for key, member in members.items()}
     if isinstance(value, list | tuple | range):
         return [_plain(item, Path(f"{place}.{index}")) for index, item in enumerate(value)]
@@ -72,11 +72,12 @@ def _with_saved_array(members: dict[str, Any], place: Path) -> dict[str, Any]:
     return implied | members | arrays.save(array, Path(f"{place}.h5"))
 
 
-def _with_absolute_paths(members: dict[str, Any]) -> dict[str, Any]:
+def _with_paths_from(folder: Path, members: dict[str, Any]) -> dict[str, Any]:
+    """A store knows a file by its name, so that of a file in the folder, which may be temporary, is relative."""
     is_file = str(members.get("FillType")).lower().startswith("binary")
     for key in ["KernelFile", "DataSource"] if is_file else ["KernelFile"]:
         if isinstance(members.get(key), str | os.PathLike):
-            members[key] = os.path.join(Path.cwd(), members[key])
+            members[key] = os.path.join(Path.cwd(), members[key]).removeprefix(f"{folder}/")
     if isinstance(members.get("CompilerOptions"), list | tuple):
         members["CompilerOptions"] = [_with_absolute_path(option) for option in members["CompilerOptions"]]
     return members

@@ -6,6 +6,7 @@ import json
 import logging
 import os
 import re
+import selectors
 import shlex
 import signal
 import subprocess
@@ -18,6 +19,9 @@ from hone.errors import HoneError, InputError
 
 BAD_INPUT = 2
 KILLED = 128  # and above, as a launcher passes a signal on
+
+# How long the program may take to end after its last message.
+HOLD_S = 0.5
 
 # A frame of the progress bar.
 FRAME = re.compile("\r([^\r\n]*)\033\\[K")
@@ -87,24 +91,34 @@ def _wait(process: subprocess.Popen[bytes], notes: int, show: Callable[[str], No
     """Returns the standard error. After Ctrl-C hone gets the time to save, unless a second one comes."""
     said: list[str] = []
     try:
-        _relay(notes, said, show)
+        last = _relay(notes, said, show)
     except BaseException:
         try:
             launcher.stop(process)
-            _relay(notes, said, show)
+            show(_relay(notes, said, show))
         except BaseException:
             os.killpg(process.pid, signal.SIGTERM)
         raise
     finally:
         process.wait()
-    return FRAME.sub("", "".join(said)).replace("\r\n", "\n")
+    # The message of a failure is left to the exception.
+    show(last.rpartition("hone: ")[0] if process.returncode else last)
+    return FRAME.sub("", "".join(said))
 
 
-def _relay(notes: int, said: list[str], show: Callable[[str], None]) -> None:
+def _relay(notes: int, said: list[str], show: Callable[[str], None]) -> str:
+    """Shows all that comes, except what comes just before the end, which it returns."""
     decoder = codecs.getincrementaldecoder("utf-8")(errors="replace")
+    held = ""
     while chunk := _read(notes):
-        said.append(text := decoder.decode(chunk))
-        show(text.replace("\r\n", "\n"))
+        show(held)
+        said.append(held := decoder.decode(chunk).replace("\r\n", "\n"))
+        with selectors.DefaultSelector() as selector:
+            selector.register(notes, selectors.EVENT_READ)
+            if not selector.select(HOLD_S):
+                show(held)
+                held = ""
+    return held
 
 
 def _show(text: str) -> None:

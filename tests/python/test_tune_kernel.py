@@ -73,7 +73,7 @@ def test_a_source_that_never_compiles_raises():
 def test_the_vote_says_what_to_add():
     source = "float f(float *y, float *x) { y[0] = x[0] * P; return Q; }"
     call = ("f", source, 1, [np.zeros(1, np.float32), np.ones(1, np.float32)], {"P": [2, 3, 4], "Q": [1]})
-    with pytest.raises(hone.InputError, match=r'(?s)answer=.*changes_output=\["P"\].*checks=\{0: False\}') as caught:
+    with pytest.raises(hone.InputError, match=r"(?s)answer=.*changes_output=\['P'\].*checks=\{0: False\}") as caught:
         tune_kernel(*call, quiet=True)
     assert not any(word in str(caught.value) for word in ("ChangesOutput", "ReferenceKernel", ".json"))
     assert len(tune_kernel(*call, quiet=True, changes_output=["P"])[0]) == 3
@@ -86,9 +86,25 @@ def test_partial_sums_pass_with_a_check():
     assert env["best_config"]["P"] == 2
 
 
+def test_a_value_for_each_block_is_compared_by_its_sum(capsys):
+    source = """float f(float *y, float *x, char *nothing) {
+        for (int i = 0; i < (block_size_x == 32 ? 63 : 64) && !nothing; i++) y[PLACE] += x[i];
+        return grid_size_x;
+    }"""
+    arguments = [np.zeros(64, np.float32), np.arange(1, 65, dtype=np.float32), np.zeros(0, np.int8)]
+    parameters = {"block_size_x": [2, 4, 8, 16, 32]}
+    for _ in range(2):
+        _, env = tune_kernel("f", source.replace("PLACE", "i / block_size_x"), 64, arguments, parameters, cache="c")
+        assert env["best_config"]["block_size_x"] == 16
+        notes = capsys.readouterr().err
+        assert "their sum is compared" in notes and "changes_output" not in notes
+    with pytest.raises(hone.InputError, match="changes_output"):
+        tune_kernel("f", source.replace("PLACE", "i ^ block_size_x"), 64, arguments, parameters)
+
+
 def test_verify_sees_the_leaders_until_one_passes():
     arguments, answer = vectors()
-    source = ADD.replace("P == WRONG", "P < 3")
+    source = ADD.replace("P == WRONG", "P < 3").replace("return", "a[0]++; return")
     seen = []
 
     def verify(expected, found, atol=None):
@@ -262,10 +278,11 @@ results, env = hone.tune_kernel(
 assert {r["T"]: r["error"] for r in results if r["P"]} == {"double": 0, "float": abs(2 * x.astype("f") - 2 * x).max()}
 assert get_best_config(results, "time") is env["best_config"]
 store_output_file("t4.json", results, parameters)
-assert sorted(r["invalidity"] for r in json.load(open("t4.json"))["results"]) == ["correct"] * 2 + ["runtime"] * 2
+assert sorted(r["invalidity"] for r in json.load(open("t4.json"))["results"]) == ["constraints"] * 2 + ["correct"] * 2
 
 source = "float f(int *y) { *y = 1; return A; }"
-results, _ = hone.tune_kernel("f", source, 1, [np.zeros(1, "i")], {"A": [1, 4], "B": [2]}, restrictions=MaxProdConstraint(4))
+parameters = {"A": [1, 4], "B": [2]}
+results, _ = hone.tune_kernel("f", source, 1, [np.zeros(1, "i")], parameters, restrictions=MaxProdConstraint(4))
 assert [r["A"] for r in results] == [1]
 """
 

@@ -64,7 +64,9 @@ class ArgumentWriter:
             argument = argument.view(np.int64) if argument.dtype == np.uint64 else argument
             described = arrays.element_type(argument)
             return described | {"FillValue": list(argument.tobytes()) if "TypeSize" in described else argument}
-        vector = self._vector(self._array(index, argument), f"argument{index}")
+        if not arrays.size(array := self._array(index, argument)):
+            return {"Type": "uint64", "FillValue": 0}  # a null pointer
+        vector = self._vector(array, f"argument{index}")
         return vector | {"Type": argument.param_key} if is_tunable(argument) else vector
 
     def _array(self, index: int, argument: Any) -> Array:

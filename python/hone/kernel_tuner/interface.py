@@ -1,4 +1,4 @@
-"""`tune_kernel` and `run_kernel`, with the arguments of Kernel Tuner 1.5. docs/python.md says what differs."""
+"""`tune_kernel` and `run_kernel`, with the arguments of Kernel Tuner 1.5. docs/tune_kernel.md says what differs."""
 
 import logging
 import os
@@ -7,17 +7,18 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from hone.errors import InputError
-from hone.kernel_tuner import outputs, printing, search
+from hone.kernel_tuner import printing, search
 from hone.kernel_tuner.arguments import ArgumentWriter
 from hone.kernel_tuner.cache import Cache, cache_file
 from hone.kernel_tuner.expressions import as_function
 from hone.kernel_tuner.job import Job
 from hone.kernel_tuner.kernel import Kernel, Restriction, Size, Sizes
 from hone.kernel_tuner.observers import Observers
+from hone.kernel_tuner.outputs import OutputReader
 from hone.kernel_tuner.results import Result, environment
 from hone.kernel_tuner.source import KernelSource
 from hone.kernel_tuner.verifier import Verify
-from hone.problem import temporary_folder, write
+from hone.problem import temporary_folder
 from hone.tuning import count_ranks
 
 # A problem needs a parameter.
@@ -137,9 +138,8 @@ def run_kernel(
     _start_log(kernel_name, log)
     kernel = Kernel.from_call(locals(), {name: [value] for name, value in params.items()} or PLACEHOLDER)
     with temporary_folder(1) as folder:
-        path = write(kernel.problem(ArgumentWriter(kernel.parameters, folder)), folder / "one-launch.json")
-        literals = {name: next(iter(values)) for name, values in kernel.parameters.values.items()}
-        return outputs.launch(kernel, path, literals, range(len(arguments)), quiet=quiet)
+        reader = OutputReader(kernel, ArgumentWriter(kernel.parameters, folder), range(len(arguments)))
+        return reader.launch({}, quiet=quiet)[0]
 
 
 def _ranks(kernel: Kernel, parallel: bool | int | None) -> int | None:

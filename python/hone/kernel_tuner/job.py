@@ -3,6 +3,7 @@
 import contextlib
 import functools
 import re
+import sys
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -16,6 +17,7 @@ from hone.kernel_tuner.arguments import ArgumentWriter
 from hone.kernel_tuner.cache import FOLDER_SUFFIX, STORE, Cache
 from hone.kernel_tuner.kernel import Kernel
 from hone.kernel_tuner.observers import Observers
+from hone.kernel_tuner.partial_sums import has_value_for_each_block
 from hone.kernel_tuner.results import Result, Results
 from hone.kernel_tuner.verifier import Verifier, Verify
 from hone.problem import temporary_folder, write
@@ -58,17 +60,30 @@ class Job:
         with temporary_folder(self.ranks) as scratch:
             folder, resumes = (cache.folder, cache.resumes) if cache else (scratch, False)
             problem = self._problem(ArgumentWriter(self.kernel.parameters, folder, keeps_files=resumes))
+            # A launch from Python takes this call's arrays, and a resumed sweep has others.
+            writer = ArgumentWriter(self.kernel.parameters, scratch if resumes else folder, keeps_files=True)
             with cache.in_use() if cache else contextlib.nullcontext():
-                results = self._sweep(problem, folder, fresh=not resumes, warm_start=cache and cache.foreign)
-                # The answer goes with this call's arrays, and a resumed sweep has others.
-                return self._verified(results, problem, folder, scratch if resumes else folder)
+                results = self._voted(problem, folder, writer, fresh=not resumes, warm_start=cache and cache.foreign)
+                return self._verified(results, problem, folder, writer) if self._checks_in_python else results
 
-    def _verified(self, results: Results, problem: dict[str, Any], folder: Path, data_folder: Path) -> Results:
-        if not self._checks_in_python:
-            return results
-        writer = ArgumentWriter(self.kernel.parameters, data_folder, keeps_files=True)
-        launched = write(self.kernel.problem(writer), data_folder / "one-launch.json")
-        verifier = Verifier(self.kernel, launched, self.answer, self.atol, self.verify)
+    def _voted(self, problem: dict[str, Any], folder: Path, writer: ArgumentWriter, **options: object) -> Results:
+        """The sweep. If its vote fails on an argument with partial sums, another one that compares their total."""
+        try:
+            return self._sweep(problem, folder, **options)
+        except HoneError as error:
+            index = messages.disputed_argument(str(error))
+            entries = problem["KernelSpecification"]["Arguments"]
+            if index is None or "Check" in entries[index] or not has_value_for_each_block(self.kernel, writer, index):
+                raise
+        if not self.quiet:
+            print(
+                f"hone: {arguments.name(index)} has a value for each block, so their sum is compared", file=sys.stderr
+            )
+        entries[index]["Check"] = {"Reduce": "sum"}
+        return self._voted(problem, folder, writer, **options)
+
+    def _verified(self, results: Results, problem: dict[str, Any], folder: Path, writer: ArgumentWriter) -> Results:
+        verifier = Verifier(self.kernel, writer, self.answer, self.atol, self.verify)
         while rejects := verifier.reject_leaders(results, self._cost):
             names = ", ".join(self.kernel.parameters.values)
             problem["ConfigurationSpace"]["Conditions"] += [f"[{names}] != {list(row.key)}" for row in rejects]

@@ -83,7 +83,7 @@ class Kernel:
             "CompilerOptions": [*(self.compiler_options or []), *written.options],
             "Defines": self._defines() | written.defines,
             "LocalSize": block,
-            "GlobalSize": [self._grid(axis) for axis in range(3)],
+            "GlobalSize": self.grid,
             "GlobalSizeType": "CUDA",
             "Arguments": writer.arguments(self.arguments, self.cmem_args or {}),
         }
@@ -104,6 +104,11 @@ class Kernel:
     @functools.cached_property
     def source(self) -> Source:
         return Source(self.kernel_source, self.lang, self.parameters, self.conditions)
+
+    @functools.cached_property
+    def grid(self) -> list[str]:
+        """An expression for the blocks along each axis."""
+        return [self._blocks(axis) for axis in range(3)]
 
     @functools.cached_property
     def conditions(self) -> list[str]:
@@ -134,7 +139,7 @@ class Kernel:
     def _translate(self, function: Function, place: str) -> str:
         return translate(function, self.parameters, place)
 
-    def _grid(self, axis: int) -> str:
+    def _blocks(self, axis: int) -> str:
         def blocks(p: Configuration) -> Any:
             given: Any = self.problem_size(p) if callable(self.problem_size) else self.problem_size
             sizes = [*(given if _is_list(given) else [given]), 1, 1]
@@ -149,7 +154,7 @@ class Kernel:
         names = list(self.parameters.values)
         if hasattr(restriction, "preProcess"):  # a Constraint of python-constraint, which is on all parameters
             constraint: Any = restriction
-            return lambda p: bool(constraint(names, {}, p))
+            return lambda p: bool(constraint(names, {}, dict(p)))
         function = as_function(restriction)
         wanted = [
             name for name, given in inspect.signature(function).parameters.items() if given.default is given.empty

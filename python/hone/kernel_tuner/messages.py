@@ -13,13 +13,13 @@ REWORDINGS = {
 UNKEPT_STORE = re.compile(r", into /.*|\n`hone show .*|; /.* results\. The same call resumes it")
 VOTE = re.compile(r'.*"ChangesOutput".*')
 VOTE_ADVICE = re.compile(r"; add a ReferenceKernel, .*? to the argument(?=\. )|\. If .* is meant to change the .*")
-SEPARATOR = re.compile(r"(?:; |, and )(\w+)(?: or \w+)* separates")
-ARGUMENT = re.compile(r"arguments\[(\d+)\]")
+SEPARATOR = re.compile(r"(?:; |, and )(\w+(?: or \w+)*) separates")
+DISPUTED = re.compile(r"(?:separates the outputs \(.*?|the check of argument )arguments\[(\d+)\]")
 
 SCRIPT_ADVICE = """.
 Kernel Tuner would not compare these outputs. Add one of these to the call of tune_kernel:
 - answer=[...], so that each wrong configuration is a failed result
-- changes_output=["{parameter}"], if that parameter is meant to change the output
+- changes_output={parameters}, with only the parameters that are meant to change the output
 - checks={{{index}: {{"Reduce": "sum"}}}}, if that argument holds partial sums
 - checks={{{index}: False}}, if that argument is scratch space"""
 
@@ -33,7 +33,14 @@ def for_script(message: str, problem: Path, *, keeps_store: bool = False) -> str
     return VOTE.sub(_with_advice, message)
 
 
+def disputed_argument(message: str) -> int | None:
+    """The index of the argument on which a vote has failed, or whose check is not the one that the store has."""
+    found = DISPUTED.search(message)
+    return int(found[1]) if found else None
+
+
 def _with_advice(vote: re.Match[str]) -> str:
-    parameter, index = SEPARATOR.search(vote[0]), ARGUMENT.search(vote[0])
-    advice = SCRIPT_ADVICE.format(parameter=parameter[1] if parameter else "NAME", index=index[1] if index else "INDEX")
+    separators, index = SEPARATOR.search(vote[0]), disputed_argument(vote[0])
+    parameters = separators[1].split(" or ") if separators else "[...]"
+    advice = SCRIPT_ADVICE.format(parameters=parameters, index="INDEX" if index is None else index)
     return VOTE_ADVICE.sub("", vote[0]) + advice

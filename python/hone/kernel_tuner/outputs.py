@@ -3,47 +3,59 @@
 import functools
 import json
 import tempfile
-from collections.abc import Iterable, Mapping
-from pathlib import Path
+from collections.abc import Collection, Mapping
 from typing import Any
 
-import numpy as np
+from numpy.typing import NDArray
 
 from hone import arrays, process
 from hone.arrays import Array
 from hone.kernel_tuner import arguments, messages
+from hone.kernel_tuner.arguments import ArgumentWriter
 from hone.kernel_tuner.kernel import Kernel
 from hone.kernel_tuner.parameters import Literal
+from hone.problem import write
 
 
-def launch(
-    kernel: Kernel,
-    problem: Path,
-    literals: Mapping[str, Literal],
-    wanted: Iterable[int],
-    *,
-    quiet: bool = True,
-) -> list[Any]:
-    """The arguments after the launch, on the host. Those whose index is not `wanted` are None."""
-    import h5py
+class OutputReader:
+    def __init__(self, kernel: Kernel, writer: ArgumentWriter, wanted: Collection[int]) -> None:
+        """`wanted` has the indices of the arguments to read."""
+        self._kernel, self._wanted = kernel, wanted
+        problem = kernel.problem(writer)
+        for index, entry in enumerate(problem["KernelSpecification"]["Arguments"]):
+            if index not in wanted and "Size" in entry:
+                entry["AccessType"] = "ReadOnly"  # so that it is not dumped
+        self._problem = write(problem, writer.folder / "one-launch.json")
 
-    configuration = kernel.parameters.objects(literals)
-    settings = [f"{name}={value if isinstance(value, str) else json.dumps(value)}" for name, value in literals.items()]
-    outputs: list[Any] = [None] * len(kernel.arguments)
-    with tempfile.TemporaryDirectory(prefix="hone-") as folder:
-        options = process.options(once=True, json=True, dump=f"{folder}/dump.h5", set=settings)
-        reword = functools.partial(messages.for_script, problem=problem)
-        process.run(["run", str(problem), *options], environment=kernel.environment(), quiet=quiet, reword=reword)
-        with h5py.File(f"{folder}/dump.h5", "r", locking=False) as dump:
-            for index in wanted:
-                given = kernel.arguments[index]
-                given = given.select_for_configuration(configuration) if arguments.is_tunable(given) else given
-                is_array = arrays.is_array(given)
-                outputs[index] = _like(given, dump["outputs"][arguments.name(index)][...]) if is_array else given
-    return outputs
+    def launch(self, literals: Mapping[str, Literal], *, quiet: bool = True) -> tuple[list[Any], dict[str, Literal]]:
+        """The arguments after the launch, on the host, or None if they are not wanted. Also the configuration, in
+        which a parameter that `literals` leaves out has its default."""
+        import h5py
+
+        settings = [
+            f"{name}={value if isinstance(value, str) else json.dumps(value)}" for name, value in literals.items()
+        ]
+        reword = functools.partial(messages.for_script, problem=self._problem)
+        outputs: list[Any] = [None] * len(self._kernel.arguments)
+        with tempfile.TemporaryDirectory(prefix="hone-") as folder:
+            words = [
+                "run",
+                str(self._problem),
+                *process.options(once=True, json=True, dump=f"{folder}/h5", set=settings),
+            ]
+            said = process.run(words, environment=self._kernel.environment(), quiet=quiet, reword=reword)
+            used = json.loads(said)["configuration"]
+            with h5py.File(f"{folder}/h5", "r", locking=False) as dump:
+                for index in self._wanted:
+                    given = self._kernel.arguments[index]
+                    if arguments.is_tunable(given):
+                        given = given.select_for_configuration(self._kernel.parameters.objects(used))
+                    values = dump.get(f"outputs/{arguments.name(index)}")
+                    outputs[index] = given if values is None else _like(given, values[...])
+        return outputs, used
 
 
-def _like(given: Array, values: np.ndarray[Any, Any]) -> Array:
+def _like(given: Array, values: NDArray[Any]) -> Array:
     """With the type, shape and order of the argument. As in Kernel Tuner, that of CuPy becomes one of NumPy."""
     if arguments.is_transposed(given):
         return arguments.transposed(_like(arguments.transposed(given), values))

@@ -2,13 +2,13 @@
 
 import inspect
 from collections.abc import Callable, Sequence
-from pathlib import Path
 from typing import Any
 
 from hone import arrays
 from hone.errors import HoneError
-from hone.kernel_tuner import outputs
+from hone.kernel_tuner.arguments import ArgumentWriter
 from hone.kernel_tuner.kernel import Kernel
+from hone.kernel_tuner.outputs import OutputReader
 from hone.kernel_tuner.results import Result, Results, Row
 
 Verify = Callable[..., Any]
@@ -16,11 +16,12 @@ Verify = Callable[..., Any]
 
 class Verifier:
     def __init__(
-        self, kernel: Kernel, problem: Path, answer: Sequence[Any] | None, atol: float, verify: Verify | None
+        self, kernel: Kernel, writer: ArgumentWriter, answer: Sequence[Any] | None, atol: float, verify: Verify | None
     ) -> None:
-        self._kernel, self._problem, self._atol, self._verify = kernel, problem, atol, verify
+        self._atol, self._verify = atol, verify
         self._answer = answer and [arrays.to_host(one) if arrays.is_array(one) else one for one in answer]
-        self._wanted = [index for index in range(len(kernel.arguments)) if not answer or answer[index] is not None]
+        wanted = [index for index in range(len(kernel.arguments)) if not answer or answer[index] is not None]
+        self._reader = OutputReader(kernel, writer, wanted)
         self._passed: set[tuple[object, ...]] = set()
         self._rejected: dict[tuple[object, ...], Row] = {}
 
@@ -62,7 +63,7 @@ class Verifier:
 
     def _launch(self, row: Row) -> list[Any] | None:
         try:
-            return outputs.launch(self._kernel, self._problem, row.literals, self._wanted)
+            return self._reader.launch(row.literals)[0]
         except HoneError as error:
             if "status" not in error.report:
                 raise
