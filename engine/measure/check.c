@@ -178,11 +178,10 @@ static void explain_second_set(struct hone_loaded_point *loaded, const struct ho
     hone_bytes_free(&cures);
 }
 
-bool hone_check_second_set(struct hone_loaded_point *loaded, struct hone_expected *expected, enum hone_bands bands,
-                           const char *when, struct hone_error *error)
+bool hone_check_set(struct hone_loaded_point *loaded, struct hone_expected *expected, struct hone_expected *second,
+                    enum hone_bands bands, const char *when, struct hone_error *error)
 {
     struct hone_result *result = &loaded->outcome->result;
-    struct hone_expected *second = expected ? expected->second : NULL;
     if (!hone_loaded_is_ok(loaded))
         return true;
     struct hone_result before = *result;
@@ -209,6 +208,17 @@ bool hone_check_second_set(struct hone_loaded_point *loaded, struct hone_expecte
     return true;
 }
 
+bool hone_check_second_set(struct hone_loaded_point *loaded, struct hone_expected *expected, enum hone_bands bands,
+                           const char *when, struct hone_error *error)
+{
+    bool done = hone_check_set(loaded, expected, expected ? expected->second : NULL, bands, when, error);
+    double checked_ms = loaded->checked_ms; /* a run on a blind set may end early */
+    for (struct hone_expected *set = expected ? expected->blind : NULL; done && set; set = set->blind)
+        done = hone_check_set(loaded, expected, set, bands, when, error);
+    loaded->checked_ms = checked_ms;
+    return done;
+}
+
 bool hone_check_admit(struct hone_loaded_point *loaded, struct hone_expected **expected, struct hone_error *error)
 {
     const struct hone_measurer *measurer = loaded->measurer;
@@ -226,7 +236,9 @@ bool hone_check_admit(struct hone_loaded_point *loaded, struct hone_expected **e
     loaded->usual_s = hone_now_s() - began_s;
     result->check_ms = 1e3 * loaded->usual_s;
     result->timing_ms = 0;
-    result->input_sets = *expected ? 1 + ((*expected)->second != NULL) : 0;
+    result->input_sets = *expected && (*expected)->second;
+    for (const struct hone_expected *set = *expected; set; set = set->blind)
+        result->input_sets++;
     return done;
 }
 

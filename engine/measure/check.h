@@ -18,9 +18,14 @@ bool hone_check_last_run(struct hone_loaded_point *loaded, const char *when, str
 /* Runs it and judges that, which gives `checked_ms`. */
 bool hone_check_run(struct hone_loaded_point *loaded, const char *when, struct hone_error *error);
 
-/* Likewise on a set's second set, or on the set itself if it has none. `expected` may be NULL. */
+/* Likewise on a set's second set, or on the set itself if it has none, and then on its blind ones. `expected` may be
+ * NULL. */
 bool hone_check_second_set(struct hone_loaded_point *loaded, struct hone_expected *expected, enum hone_bands bands,
                            const char *when, struct hone_error *error);
+
+/* Likewise on one set, such as an edge, in place of the second and the blind ones. */
+bool hone_check_set(struct hone_loaded_point *loaded, struct hone_expected *expected, struct hone_expected *second,
+                    enum hone_bands bands, const char *when, struct hone_error *error);
 
 /* Opens a point for which the measurer is ready, and gives it its first run. Sets `*expected` to its timed set, or to
  * NULL if nothing is verified. */

@@ -78,14 +78,10 @@ static bool try_poison(struct hone_reference_run *run, enum hone_bands bands, st
 static bool has_only_trivial_outputs(const struct hone_expected *expected)
 {
     const struct hone_problem *problem = expected->buffers->problem;
-    bool has_input = false, has_value = false, has_change = false;
-    for (uint32_t a = 0; a < problem->argument_count; a++)
-        has_change |= expected->values[a].series.count && !expected->values[a].is_unchanged;
+    bool has_input = false, has_value = false;
     for (uint32_t a = 0; a < problem->argument_count; a++) {
-        bool seems_input = has_change && expected->values[a].is_unchanged && expected->values[a].nonzero;
-        has_input |=
-            seems_input || (expected->buffers->arrays[a].live && problem->arguments[a].access == HONE_ACCESS_READ_ONLY);
-        has_value |= !seems_input && expected->values[a].nonzero > 0;
+        has_input |= expected->buffers->arrays[a].live && problem->arguments[a].access == HONE_ACCESS_READ_ONLY;
+        has_value |= expected->values[a].nonzero > 0;
     }
     return has_input && !has_value;
 }

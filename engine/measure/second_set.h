@@ -6,7 +6,10 @@
 #include "engine/measure/state.h"
 
 /* Replaces `timed->second`; each `draw` above 0 gives other values. It becomes NULL if no input may differ, if the
- * reference fails on all that do, or if there is no memory for it. */
+ * reference fails on all that do, or if there is no memory for it.
+ *
+ * The second set must show work. But wider inputs whose right output is zero, or its fill, tell a kernel that always
+ * gives the timed output. So this also replaces `timed->blind`, with a set for each argument that has such a range. */
 bool hone_second_set_make(struct hone_measurer *measurer, struct hone_expected *timed, uint64_t draw,
                           struct hone_error *error);
 

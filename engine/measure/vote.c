@@ -160,7 +160,7 @@ static bool confirm(struct vote *vote, uint32_t winner, struct hone_expected *ex
     uint32_t ally_count = 0, leavers = winner;
     for (uint32_t v = 0; v < vote->count; v++) {
         struct voter *voter = &vote->voters[v];
-        if (v == winner || (voter->party == winner && !expected->second))
+        if (v == winner || (voter->party == winner && !expected->second && !expected->blind))
             continue;
         if (!hone_check_second_set(&voter->loaded, expected, HONE_BANDS_NAN, "", error))
             return false;

@@ -324,5 +324,34 @@ def test_a_vector_that_the_reference_leaves_alone_counts_as_an_input_until_it_ch
     arguments = [vector("in", 999, DataSource="1 + i / 7"), vector("out", 999, FillValue=1)]
     wrong = failures(problem(source, arguments, {"P": [0, 1, 2]}, Baseline={"P": 0}, Defines={"SCALE": 2}))
     assert wrong.keys() == {2} and wrong[2].startswith("in[5] is")
-    path = problem(source, arguments, Baseline={"P": 0}, Defines={"SCALE": 0})
-    assert "every expected value of out is zero" in hone("run", path, code=2).stderr
+    hone("run", problem(source, arguments, Baseline={"P": 0}, Defines={"SCALE": 0}))
+
+
+@pytest.mark.parametrize("access", ["ReadWrite", "ReadOnly"])
+@pytest.mark.parametrize("keys", [{"Baseline": {"P": 0}}, {}], ids=["baseline", "vote"])
+def test_inputs_on_which_the_output_is_zero_still_tell_a_kernel_that_ignores_them(access, keys):
+    source = """void k(float *x, int *ok) {
+        *ok = 1;
+        for (int i = 0; i < 999 && P != 1; i++) *ok &= x[i] >= 0;
+    }"""
+    arguments = [vector("x", 999, access, FillType="Random"), vector("ok", 1, FillValue=-1) | {"Type": "int32"}]
+    wrong = failures(problem(source, arguments, {"P": [0, 1, 2, 3]}, **keys))
+    assert wrong.keys() == {1} and "give x a FillRange" in wrong[1]
+
+
+def test_each_input_has_its_own_set_with_an_output_of_zero_which_allows_for_rounding():
+    source = """void k(const float *x, const float *y, float *ok) {
+        *ok = 1;
+        for (int i = 0; i < 999; i++) *ok *= (P == 1 || x[i] >= 0) && (P == 2 || y[i] >= 0);
+        if (P == 3) *ok += 1e-9f;
+        if (P == 4 && x[0] + x[1] + x[2] + x[3] + x[4] + x[5] + x[6] + x[7] > 8) *ok = 0;
+    }"""
+    arguments = [*(vector(name, 999, "ReadOnly", FillType="Random") for name in "xy"), vector("ok", 1, FillValue=-1)]
+    assert failures(problem(source, arguments, {"P": list(range(5))}, Baseline={"P": 0})).keys() == {1, 2, 4}
+
+
+def test_a_mask_of_infinities_hides_no_second_set():
+    source = "void k(float *m, float *x, float *y) { for (int i = 0; i < 999; i++) y[i] = x[i] + m[i] > 2; }"
+    mask = vector("m", 999, DataSource="-1e39 if i % 2 else 0.5")
+    path = problem(source, [mask, vector("x", 999, FillType="Random"), vector("y", 999, FillValue=7)])
+    assert hone_json("run", path)["input_sets"] == 2

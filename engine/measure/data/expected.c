@@ -44,6 +44,7 @@ void hone_expected_destroy(struct hone_expected *expected)
     if (!expected)
         return;
     hone_expected_destroy(expected->second);
+    hone_expected_destroy(expected->blind);
     hone_expected_destroy(expected->unrounded);
     hone_copies_release(expected->buffers, expected);
     for (uint32_t a = 0; a < expected->buffers->problem->argument_count; a++)

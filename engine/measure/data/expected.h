@@ -70,9 +70,10 @@ struct hone_expected {
     bool is_calibrated;
     bool is_in_doubt; /* the reference has yet to show that it repeats its output */
 
-    /* The set of the timed inputs owns the two other sets and the reference. */
+    /* The set of the timed inputs owns the other sets and the reference. */
     const struct hone_expected *timed; /* NULL in that set itself */
     struct hone_expected *second;      /* NULL if no input can differ */
+    struct hone_expected *blind;       /* the first of a chain of wider sets that are too blind to be the second */
     struct hone_expected *unrounded;   /* NULL if no argument is rounded */
     bool is_widened;                   /* in a second set: some input has another range than it is timed with */
     struct hone_expected *next;
