@@ -248,3 +248,19 @@ def test_binaries_of_a_batch_share_their_image_and_follow_their_library():
     assert counts(*arguments) == (0, 40, 0)
     write("library/value.h", Path("library/value.h").read_text().replace("VALUE 1", "VALUE 2"))
     assert counts(*arguments) == (40, 0, 0)
+
+
+def test_a_second_run_compiles_nothing_until_its_source_or_folder_changes():
+    write("inc/step.h", "#define STEP 1\n")
+    problem(1, top='#include "inc/step.h"')
+    shutil.copytree(".", "moved", ignore=shutil.ignore_patterns("moved"))
+    env = wrapper(f"echo >> {Path.cwd()}/calls")
+
+    def compiles(*options, **keys):
+        Path("calls").write_text("")
+        hone("run", "p.json", "--once", *options, env=env, **keys)
+        return len(Path("calls").read_text())
+
+    assert [compiles(), compiles(), compiles("--no-cache"), compiles(cwd="moved")] == [2, 0, 2, 1]
+    write("inc/step.h", "#define STEP 2\n")
+    assert compiles() == 1

@@ -185,7 +185,7 @@ static bool evaluate(struct run *run, struct hone_error *error)
     double began_s = hone_now_s();
     if (!hone_in_process_compile(&run->in_process, &run->problem->program, run->point, &run->binary, error))
         return error->fault == HONE_FAULT_REFUSED && end_as(run, HONE_STATUS_UNSUPPORTED, error->message);
-    double compile_ms = 1e3 * (hone_now_s() - began_s);
+    double compile_ms = run->binary.is_cached ? 0 : 1e3 * (hone_now_s() - began_s);
     const struct hone_bytes *log = &run->binary.log;
     if (log->size)
         fprintf(stderr, "%s%s", log->data, log->data[log->size - 1] == '\n' ? "" : "\n");

@@ -1,30 +1,20 @@
 #include "engine/cli/run/parts.h"
 
-#include <unistd.h>
+#include <math.h>
 
-#include "backends/choice.h"
 #include "core/problem/plan.h"
-#include "engine/process/folder.h"
+#include "engine/worker/compiler_pool.h"
 
-static bool compile_for(void *target, const struct hone_compiler_ops *compiler, const struct hone_source *source,
-                        struct hone_binary *binary, struct hone_error *error)
-{
-    return compiler->compile(source, target, binary, error) && hone_binary_check_refusal(binary, error);
-}
-
-/* The scratch folder lives only this long, so that a kernel that ends the process leaves nothing behind. */
+/* Only a child process can tell which files a compiler reads, and so use the cache. */
 static bool compile_source(const struct hone_in_process *in_process, const struct hone_backend *backend,
                            const struct hone_source *source, bool debug, struct hone_binary *binary,
                            struct hone_error *error)
 {
-    struct hone_folder scratch = {0};
-    if (!hone_folder_join(&scratch, NULL, (uint64_t)getpid(), error))
-        return false;
-    struct hone_target target = {in_process->setup.device->arch, in_process->setup.device->index, scratch.path, debug,
-                                 NULL};
-    struct hone_compiler_choice choice = {0};
-    bool done = hone_choice_compile(&choice, backend, compile_for, &target, source, binary, error);
-    hone_folder_leave(&scratch);
+    const struct hone_device_info *device = in_process->setup.device;
+    struct hone_target target = {.arch = device->arch, .device_index = device->index, .debug = debug};
+    struct hone_compilation compilation = {backend, .source = *source};
+    bool done = hone_compile_all(&compilation, 1, &target, INFINITY, error);
+    *binary = compilation.binary;
     return done;
 }
 
@@ -50,8 +40,10 @@ bool hone_in_process_compile(const struct hone_in_process *in_process, const str
     const struct hone_backend *backend = hone_backend_for_program(setup->backend, program->language);
     struct hone_arena arena = {0};
     struct hone_source source;
+    /* OpenCL gives no line information, and without it a binary from another folder serves too. */
+    bool debug = program->language != HONE_LANGUAGE_OPENCL;
     bool done = hone_plan_source(setup->problem, program, point, setup->device, &arena, &source, error) &&
-                compile_source(in_process, backend, &source, true, binary, error);
+                compile_source(in_process, backend, &source, debug, binary, error);
     hone_arena_clear(&arena);
     return done;
 }

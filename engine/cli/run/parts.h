@@ -16,7 +16,7 @@ struct hone_space *hone_assign_point(const struct hone_problem *problem, const c
 bool hone_choose_reference(const struct hone_device_evaluator_setup *setup, const struct hone_space *space,
                            const hone_choice *point, hone_choice *reference, struct hone_error *error);
 
-/* A measurer with its compiler in one process, for debuggers and profilers. A kernel can crash or hang the process. */
+/* A measurer in this process, for debuggers and profilers. A kernel can crash or hang the process. */
 struct hone_in_process {
     struct hone_measurer_setup setup; /* filled in by the caller */
     uint64_t fatal_experiments;       /* likewise, for hone_measurer_start */

@@ -1,6 +1,8 @@
 #include "engine/process/main/cache_key.h"
 
+#include <limits.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "engine/process/protocol.h"
 #include "io/problem/source/lexer.h"
@@ -90,6 +92,9 @@ struct hone_digest hone_cache_key(const struct hone_source *source, const struct
     hone_put_text(&encoded, HONE_VERSION);
     hone_put_text(&encoded, target->arch);
     hone_put_u8(&encoded, target->debug);
+    char folder[PATH_MAX]; /* line information names it */
+    if (target->debug && getcwd(folder, sizeof folder))
+        hone_put_text(&encoded, folder);
     hone_put_blob(&encoded, toolchain->identity.data, toolchain->identity.size);
     hone_digest_add(&key, encoded.data, encoded.size);
     hone_bytes_free(&encoded);
