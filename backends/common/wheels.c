@@ -3,6 +3,7 @@
 #include <glob.h>
 #include <libgen.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "core/base/bytes.h"
 #include "core/base/memory.h"
@@ -20,17 +21,22 @@ static char *find_below(const char *prefix, const char *name)
     return path;
 }
 
-/* pip leaves a wheel where it is if a virtual environment sees it in the Python that it was made from. */
+/* pip leaves a wheel where it is if the Python that it installs for has it already. A virtual environment links to
+ * that Python. After `pip install --user` only the PATH leads to it. */
 char *hone_wheel_file(const char *private_folder, const char *name)
 {
     if (!HONE_SELF_CONTAINED)
         return NULL;
     struct hone_arena arena = {0};
     char *path = find_below(hone_arena_format(&arena, "%s/../..", private_folder), name);
-    char *python = path ? NULL : realpath(hone_arena_format(&arena, "%s/../../bin/python3", private_folder), NULL);
-    if (python)
-        path = find_below(hone_arena_format(&arena, "%s/..", dirname(python)), name);
-    free(python);
+    char *folders = hone_arena_format(&arena, "%s", getenv("PATH") ? getenv("PATH") : "");
+    for (const char *folder = hone_arena_format(&arena, "%s/../../bin", private_folder); folder && !path;
+         folder = strsep(&folders, ":")) {
+        char *python = realpath(hone_arena_format(&arena, "%s/python3", folder), NULL);
+        if (python)
+            path = find_below(hone_arena_format(&arena, "%s/..", dirname(python)), name);
+        free(python);
+    }
     hone_arena_clear(&arena);
     return path;
 }
