@@ -47,7 +47,10 @@ def command(arguments: Sequence[str], ranks: int | None) -> list[str]:
     if ranks is not None and ranks < 1:
         raise ValueError(f"ranks must be at least 1, not {ranks}")
     hone = program()
-    return [*_launcher(hone.resolve(), ranks), str(hone), *arguments]
+    words = [*_launcher(hone.resolve(), ranks), str(hone), *arguments]
+    # env would take a program's path with `=` for a variable, so a command that changes nothing comes between.
+    first = next(index for index, word in enumerate(words) if word.startswith("/"))
+    return [*words[:first], "nice", "-n0", *words[first:]] if first and "=" in words[first] else words
 
 
 def stop(process: subprocess.Popen[bytes]) -> None:
@@ -78,9 +81,10 @@ def _without(*patterns: str) -> list[str]:
 
 def _mpiexec(hone: Path) -> str:
     """The launcher of the program's MPI, which the build has recorded."""
-    for record in hone.parents[1].glob("lib*/hone/mpiexec-path"):
-        if (path := record.parent / record.read_text()).is_file():
-            return os.path.normpath(path)
+    # One prefix may have pip's folder and CMake's. The program has the name of its own, in backends/backend.c.
+    record = hone.parents[1] / ("libexec" if b"/libexec/hone/%s" in hone.read_bytes() else "lib") / "hone/mpiexec-path"
+    if record.exists() and (path := record.parent / record.read_text()).is_file():
+        return os.path.normpath(path)
     raise FileNotFoundError(f"the mpiexec of the MPI that {hone} was built with is missing; install hone again")
 
 
