@@ -183,8 +183,9 @@ static void reject_missing_kernel(const struct hone_source *source, const char *
         if (found.is_function && !hone_starts_with(found.name, HONE_PROBE_CALL))
             hone_spelling_offer(&spelling, found.name);
     hone_binary_reject(binary, source, "there is no function \"%s\"; a kernel is %s%s%s", name,
-                       source->language == HONE_LANGUAGE_CXX ? "global, and no template or overload"
-                                                             : "not static or inline",
+                       source->language == HONE_LANGUAGE_CXX
+                           ? "global, no template or overload, and extern \"C\" if it is variadic"
+                           : "not static or inline",
                        spelling.nearest ? ", and the nearest is " : "", spelling.nearest ? spelling.nearest : "");
 }
 
