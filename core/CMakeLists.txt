@@ -1,5 +1,5 @@
 hone_library(hone_core .)
-target_link_libraries(hone_core PUBLIC PkgConfig::XXHASH m)
+target_link_libraries(hone_core PUBLIC PkgConfig::XXHASH Threads::Threads m)
 target_compile_definitions(hone_core PUBLIC HONE_VERSION="${PROJECT_VERSION}")
 hone_embed(hone_core hone_workloads_prologue problem/device/workloads.h)
 

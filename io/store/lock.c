@@ -11,7 +11,7 @@
 #include <unistd.h>
 
 #include "core/base/clock.h"
-#include "io/store/thread.h"
+#include "core/base/thread.h"
 
 enum {
     BEAT_S = 1,

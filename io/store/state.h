@@ -2,9 +2,9 @@
 #ifndef HONE_IO_STORE_STATE_H
 #define HONE_IO_STORE_STATE_H
 
+#include "core/base/thread.h"
 #include "io/store/files.h"
 #include "io/store/store.h"
-#include "io/store/thread.h"
 
 struct hone_store {
     struct hone_store_files files;

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 
 #include "core/base/clock.h"
-#include "io/store/thread.h"
+#include "core/base/thread.h"
 
 enum {
     RECOVERY_PAUSES = 20,

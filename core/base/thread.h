@@ -1,6 +1,6 @@
-/* The store's threads, and how they wait. */
-#ifndef HONE_IO_STORE_THREAD_H
-#define HONE_IO_STORE_THREAD_H
+/* Background threads, and how they wait. */
+#ifndef HONE_CORE_BASE_THREAD_H
+#define HONE_CORE_BASE_THREAD_H
 
 #include <pthread.h>
 

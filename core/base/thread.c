@@ -1,4 +1,4 @@
-#include "io/store/thread.h"
+#include "core/base/thread.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -38,5 +38,5 @@ bool hone_thread_start(pthread_t *thread, void *(*body)(void *), void *argument,
     int failure = pthread_create(thread, NULL, body, argument);
     pthread_sigmask(SIG_SETMASK, &before, NULL);
     errno = failure;
-    return !failure || hone_fail_errno(error, HONE_FAULT_SYSTEM, "cannot start a thread for the store");
+    return !failure || hone_fail_errno(error, HONE_FAULT_SYSTEM, "cannot start a thread");
 }
