@@ -120,9 +120,9 @@ struct hone_device_ops {
     bool (*mark)(struct hone_device *device, uint32_t event, struct hone_error *error);
     bool (*elapsed)(struct hone_device *device, uint32_t from, uint32_t to, double *time_ms, struct hone_error *error);
 
-    /* Like `elapsed`, but the sum of the times that launches have returned, and no event lies between the two. NULL
+    /* The sum of the times that launches have returned between that event and the one that was set before it. NULL
      * except on the host. There a launch that returns no valid time is HONE_FAULT_REFUSED. */
-    bool (*returned)(struct hone_device *device, uint32_t from, uint32_t to, double *time_ms, struct hone_error *error);
+    bool (*returned)(struct hone_device *device, uint32_t event, double *time_ms, struct hone_error *error);
 
     /* Waits for the queue. */
     bool (*finish)(struct hone_device *device, struct hone_error *error);

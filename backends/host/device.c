@@ -312,11 +312,10 @@ static bool host_elapsed(struct hone_device *device, uint32_t from, uint32_t to,
     return true;
 }
 
-static bool host_returned(struct hone_device *device, uint32_t from, uint32_t to, double *time_ms,
-                          struct hone_error *error)
+static bool host_returned(struct hone_device *device, uint32_t event, double *time_ms, struct hone_error *error)
 {
-    (void)from, (void)error;
-    *time_ms = device->events_returned_ms[to];
+    (void)error;
+    *time_ms = device->events_returned_ms[event];
     return true;
 }
 

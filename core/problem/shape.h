@@ -12,7 +12,7 @@ struct hone_shape {
     uint64_t shared_bytes; /* dynamic */
     bool cooperative;
     bool dependent;    /* it may start before the launch in front of it has ended */
-    bool returns_time; /* a host kernel that does */
+    bool returns_time; /* the kernel is a host function that returns its own time, as a float of milliseconds */
 };
 
 /* The product of a shape's three sizes, or UINT64_MAX if that is more. */

@@ -95,6 +95,11 @@ static const char *keep_line(const char *text, struct hone_arena *arena)
     return keep_text(line, arena);
 }
 
+double hone_result_clock_ms(const struct hone_result *result, double metering_s)
+{
+    return (result->timing_ms - 1e3 * metering_s) / (double)HONE_MAX(result->sample_count, 1);
+}
+
 struct hone_result hone_result_copy(const struct hone_result *result, struct hone_arena *arena)
 {
     struct hone_result copy = *result;

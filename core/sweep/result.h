@@ -88,6 +88,9 @@ void hone_column_set(const struct hone_column *column, struct hone_result *resul
 /* A result with that status and nothing measured. */
 struct hone_result hone_result_blank(enum hone_status status);
 
+/* What one sample took by the clock, resets included. `metering_s` of the timing went into measuring energy. */
+double hone_result_clock_ms(const struct hone_result *result, double metering_s);
+
 /* A copy that lives in `arena`. Its message is cut to one line of at most HONE_MESSAGE_BYTES. */
 struct hone_result hone_result_copy(const struct hone_result *result, struct hone_arena *arena);
 

@@ -111,9 +111,8 @@ void hone_standings_record(struct hone_standings *standings, size_t trial, const
     bool is_new = !standings->cells[cell].has_row;
     standings->row_counts[trial] += is_new;
     const struct hone_result *result = &row->result;
-    double sampling_ms = result->timing_ms - 1e3 * standings->metering_s;
     double time_ms = standings->returns_time ? 0 : result->time_ms;
-    double run_s = 1e-3 * fmax(time_ms, sampling_ms / (double)HONE_MAX(result->sample_count, 1));
+    double run_s = 1e-3 * fmax(time_ms, hone_result_clock_ms(result, standings->metering_s));
     standings->cells[cell] =
         (struct hone_cell){.has_row = true,
                            result->status,

@@ -53,7 +53,7 @@ static double run_ms(const struct hone_task_queue *queue, const struct hone_resu
 {
     if (!queue->setup->problem->program.returns_time)
         return result->time_ms;
-    return result->timing_ms > 0 ? result->timing_ms / (double)result->sample_count : INFINITY;
+    return result->timing_ms > 0 ? hone_result_clock_ms(result, 0) : INFINITY;
 }
 
 bool hone_vote_defaults_lead(const struct hone_task_list *vote)

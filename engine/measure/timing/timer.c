@@ -37,8 +37,8 @@ static bool queue_sample(struct hone_loaded_point *loaded, struct hone_error *er
 static bool read_time(const struct hone_loaded_point *loaded, uint32_t event, double *time_ms, struct hone_error *error)
 {
     const struct hone_device_handle *handle = loaded->launches.handle;
-    return (loaded->program->returns_time ? handle->ops->returned : handle->ops->elapsed)(handle->device, event,
-                                                                                          event + 1, time_ms, error);
+    return loaded->program->returns_time ? handle->ops->returned(handle->device, event + 1, time_ms, error)
+                                         : handle->ops->elapsed(handle->device, event, event + 1, time_ms, error);
 }
 
 bool hone_timer_sample(struct hone_loaded_point *loaded, double *samples_ms, uint32_t *count, struct hone_error *error)
