@@ -171,14 +171,25 @@ def test_the_command_tunes_an_opencl_kernel(on, venv):
     assert json.loads(summary)["counts"]["ok"] == 2
 
 
-def test_python_tunes_a_host_kernel_on_two_ranks(on, venv):
+def assert_tunes_on_two_ranks(on, machine, venv):
     shutil.copytree(SOURCE / "tests/cases/host", "host")
     script = """if True:
         import json, hone
         sweep = hone.tune("host/in_place.json", ranks=2, strategy="exhaustive")
         print(json.dumps([sweep.best, sweep.table[["STEP", "status"]].values.tolist()]))
     """
-    best, results = json.loads(on(STRIPPED, venv / "bin/python", "-c", script).splitlines()[-1])
+    best, results = json.loads(on(machine, venv / "bin/python", "-c", script).splitlines()[-1])
     assert best["STEP"] != 3 and best["time_ms"] > 0
     assert {(step == 3, status) for step, status in results} == {(False, "ok"), (True, "wrong_output")}
     assert [run["ranks"] for run in table("in_place.h5", "runs")] == [2]
+
+
+def test_python_tunes_a_host_kernel_on_two_ranks(on, venv):
+    assert_tunes_on_two_ranks(on, STRIPPED, venv)
+
+
+def test_so_it_does_after_a_plain_pip_install_of_the_source(on):
+    output(sys.executable, "-m", "venv", "--system-site-packages", "plain")
+    quick = "-DHONE_CUDA=OFF -DHONE_HIP=OFF -DHONE_OPENCL=OFF -DCMAKE_C_FLAGS_RELWITHDEBINFO=-O0"
+    output("plain/bin/pip", "install", SOURCE, env=os.environ | {"CMAKE_ARGS": quick})
+    assert_tunes_on_two_ranks(on, 'mount -t tmpfs none "$SOURCE"; exec "$@"', Path("plain"))
