@@ -22,7 +22,12 @@ OPAQUE = {"bfloat16", "e4m3", "e5m2"}
 
 
 def is_array(value: object) -> bool:
-    return hasattr(value, "shape") and hasattr(value, "dtype") and not isinstance(value, np.generic)
+    return hasattr(value, "shape") and hasattr(value, "dtype") and not isinstance(value, np.generic | type)
+
+
+def native(values: Any) -> Array:
+    """An array of CuPy or PyTorch as it is, and anything else as one of NumPy."""
+    return values if is_tensor(values) or type(values).__module__.startswith("cupy") else np.asarray(values)
 
 
 def is_tensor(array: Array) -> bool:
@@ -53,7 +58,8 @@ def to_host(array: Array) -> NDArray[Any]:
         if element_type(tensor)["Type"] in OPAQUE:
             tensor = tensor.view({1: torch.uint8, 2: torch.int16}[tensor.element_size()])
         return np.asarray(tensor)
-    return np.asarray(array.get() if hasattr(array, "get") else array)
+    array = native(array)
+    return np.asarray(array if isinstance(array, np.ndarray) else array.get())
 
 
 def save(array: Array, path: Path) -> dict[str, str]:

@@ -34,12 +34,6 @@ def write(problem: Problem, path: Path) -> Path:
     return path
 
 
-def without_file(message: str, path: Path) -> str:
-    """A message of hone's about a problem that was written to `path`, which its user never sees."""
-    message = re.sub(r"To resume[^:\n]*: .*", "The same call resumes it", message)
-    return message.replace(f"{path}: ", "")
-
-
 def _plain(value: object, place: Path) -> object:
     """The value as JSON has it. `place` is the name for a data file, and tells where in the problem the value is."""
     if isinstance(value, Mapping):
@@ -61,11 +55,13 @@ def _plain(value: object, place: Path) -> object:
 
 
 def _with_saved_array(members: dict[str, Any], place: Path) -> dict[str, Any]:
-    """An array as a fill also gives an argument its type and size, unless it has them."""
+    """An array as a fill also gives an argument its type and size unless it has them, and a NumPy number its type."""
     key = "FillValue" if "FillValue" in members else "DataSource"
+    if isinstance(members.get(key), np.generic) and "TargetName" not in members:
+        return arrays.element_type(members[key]) | members
     if not arrays.is_array(members.get(key)) or not members[key].shape or members.get("MemoryType") == "Scalar":
         return members
-    array = members.pop(key)
+    array = arrays.native(members.pop(key))
     implied = {} if "TargetName" in members else {"Size": arrays.size(array)}
     if implied and "Type" not in members:
         members |= arrays.element_type(array)

@@ -3,14 +3,16 @@
 import contextlib
 import functools
 import json
+import numbers
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Literal
 
 from hone import process
 from hone.errors import InputError
-from hone.problem import Problem, temporary_folder, without_file, write
+from hone.messages import for_call
+from hone.problem import Problem, temporary_folder, write
 from hone.sweep import Sweep
 
 StrPath = str | os.PathLike[str]
@@ -55,10 +57,9 @@ def tune(
     with contextlib.ExitStack() as stack:
         if isinstance(problem, str | os.PathLike):
             path = Path(problem)
-            reword: Callable[[str], str] = str
         else:
             path = write(problem, stack.enter_context(temporary_folder(count)) / f"{_name(problem)}.json")
-            reword = functools.partial(without_file, path=path)
+        reword = functools.partial(for_call, unseen_problem=path if isinstance(problem, Mapping) else None)
         store = Path(output or f"{path.stem}.h5")
         arguments = ["tune", *process.options(output=store, **given), "--", str(path)]
         summary = process.run(arguments, ranks=count, quiet=quiet, reword=reword)
@@ -75,9 +76,9 @@ def count_ranks(ranks: Ranks, backend: str | None) -> int | None:
         return max(1, *(int(found["visible"]) for found in backends["backends"].values()))
     if ranks is None or ranks == "all":
         return None
-    if not isinstance(ranks, int) or ranks < 1:
+    if not isinstance(ranks, numbers.Integral) or ranks < 1:
         raise InputError(f"ranks is {ranks!r}; give a number from 1, or 'all'")
-    return ranks
+    return int(ranks)
 
 
 def _name(problem: Problem) -> str:

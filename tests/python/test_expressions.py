@@ -56,6 +56,9 @@ RESTRICTIONS = [
     lambda p: p["on"] is True and p["a"] > 1,
     lambda p: isinstance(p["a"], int) and p["a"] > 3,
     lambda p: math.gcd(p["a"], p["b"]) == 1,
+    lambda p: type(p["a"]) is int and round(p["a"] / 5, 1) > 1,
+    "int(a * b / 7) % 2 == 0 and float(a) > np.sqrt(b)",
+    "lambda p: p['a'] > 4",
     halvings,
     with_early_returns,
     swallows_errors,
@@ -86,6 +89,12 @@ def test_one_function_over_a_vast_space_stays_short():
     text = translate(lambda p: all(p[f"p{k}"] < 4 or p[f"p{k + 1}"] == 1 for k in range(0, 12, 2)), parameters, "it")
     assert len(text) < 400
     assert count_in_hone(text, parameters) == 37**6
+
+
+def test_a_rare_case_is_not_lost_to_a_test_of_its_type():
+    parameters = Parameters({"a": range(100), "b": range(100)})
+    text = translate(lambda p: not (p["a"] == 7 == p["b"] and isinstance(p["a"], int)), parameters, "it")
+    assert count_in_hone(text, parameters) == 9999
 
 
 def test_a_mistake_is_named():

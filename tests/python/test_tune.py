@@ -54,7 +54,7 @@ def scale_problem(x, expected, **x_keys):
             "Arguments": [
                 {"Name": "y", "FillValue": np.zeros(x.size, np.float32)},
                 {"Name": "x", "FillValue": x, "AccessType": "ReadOnly", **x_keys},
-                {"Name": "n", "Type": "int32", "FillValue": np.int32(x.size)},
+                {"Name": "n", "FillValue": np.int32(x.size)},
             ],
             "ReferenceArguments": [{"TargetName": "y", "FillValue": expected}],
         },
@@ -76,7 +76,7 @@ def test_a_dictionary_with_arrays_is_tuned_and_resumes(capsys):
 
     assert hone.tune(problem, quiet=True).table.equals(table)
     assert capsys.readouterr() == ("", "")
-    with pytest.raises(hone.InputError, match="--fresh"):
+    with pytest.raises(hone.InputError, match="fresh=True"):
         hone.tune(scale_problem(x + 1, 3 * x + 3, Type="float"), quiet=True)
     assert hone.load("scale.h5").best == sweep.best
 

@@ -138,12 +138,43 @@ def test_a_cache_resumes_with_new_random_arrays_and_starts_anew_without_its_file
     assert len(tune(1)) == 1
 
 
+def test_a_cached_winner_must_pass_the_new_answer():
+    call = ("f", "float f(int *y) { *y = P; return P; }", 1, [np.zeros(1, np.int32)], {"P": [1, 2]})
+    with pytest.warns(match="no configuration is ok"):
+        tune_kernel(*call, answer=[[7]], cache="new/c")
+    assert tune_kernel(*call, answer=[[0.9999999]], cache="new/c")[1]["best_config"]["P"] == 1
+    with pytest.raises(hone.InputError, match="its winner fails"):
+        tune_kernel(*call, answer=[[2]], cache="new/c")
+    Path("new/c.json").write_text(text := Path("new/c.json").read_text().replace('"time":', '"mine": 1, "time":'))
+    tune_kernel(*call, answer=[[1]], cache="new/c")
+    assert Path("new/c.json").read_text() == text
+    with pytest.raises(hone.InputError, match="no int32 output"):
+        tune_kernel(*call, answer=[[1.5]])
+
+
+def test_what_is_not_compared_is_marked_unchecked():
+    results, _ = tune_kernel("f", "float f() { return 1 + 3 / P; }", 1, [], {"P": [2, 2.5]})
+    assert [(result["time"], result["verification"]) for result in results] == [
+        (2, "unchecked"),
+        (pytest.approx(2.2), "unchecked"),
+    ]
+    call = ("f", "float f(int *y, int n) { return P; }", 1, [np.zeros(1, np.int32), np.int32(1)], {"P": [1]})
+    with pytest.raises(hone.InputError, match="^arguments.0. passes .* checks=False$"):
+        tune_kernel(*call)
+    assert tune_kernel(*call, checks=False)[0][0]["verification"] == "unchecked"
+
+
 def test_kernel_tuners_own_cache_is_replayed_and_never_changed():
-    entries = {str(p): {"P": p, "time": 10 - p} for p in (1, 2, 3)}
-    cache = {"device_name": "G", "tune_params_keys": ["P"], "tune_params": {"P": [1, 2, 3]}, "cache": entries}
+    entries = {str(p): {"P": p, "time": 10 - p, "energy": p * p} for p in (1, 2, 3)}
+    cache = {"device_name": "G", "kernel_name": "add", "problem_size": [N], "tune_params_keys": ["P"], "cache": entries}
+    cache = {"tune_params": {"P": [1, 2, 3]}} | cache
     text = harness.write_json("c.json", cache).read_text()
     results, env = tune_add(cache="c", simulation_mode=True, restrictions="P < 3")
     assert times(results) == {1: 9, 2: 8} and env["device_name"] == "G"
+    options = {"metrics": {"cost": lambda p: p["energy"] * p["time"]}, "objective": "cost"}
+    assert tune_add(cache="c", simulation_mode=True, **options)[1]["best_config"]["cost"] == 9
+    with pytest.raises(hone.InputError, match="kernel_name"):
+        tune_kernel("other", "", N, [], {"P": [1]}, cache="c", simulation_mode=True)
     for _ in range(2):
         assert times(tune_add(cache="c")[0]) == {1: 1, 2: 2, 3: 3}
     assert Path("c.json").read_text() == text
@@ -169,7 +200,7 @@ def test_a_function_generates_the_source_for_valid_configurations():
 
     parameters = {"shape": [(2, 2), (5, 1)], "kind": ["a/b", "x"]}
     call = ("f", generate, 1, [np.zeros(1, np.int32)], parameters)
-    results, _ = tune_kernel(*call, restrictions=[lambda kind, shape: shape[0] > 2 or kind != "x"], quiet=True)
+    results, _ = tune_kernel(*call, restrictions=[lambda kind, shape=None: shape[0] > 2 or kind != "x"], quiet=True)
     assert [(r["shape"], r["kind"], r["time"]) for r in results] == [
         ((2, 2), "a/b", 5),
         ((5, 1), "a/b", 8),
@@ -191,10 +222,9 @@ def test_run_kernel_returns_every_argument_as_one_launch_left_it(capfd):
     #include <stdio.h>
     #include <math.h>
     struct Pair { int a; float b; };
-    float f(short *matrix, Pair *pairs, bool *flags, float *z, Pair one, double huge, unsigned long all, bool yes) {
+    void f(short *matrix, Pair *pairs, bool *flags, float *z, Pair one, double huge, unsigned long all, bool yes) {
         matrix[1] += STEP; pairs[1].b += one.b; flags[0] = isinf(huge) && all == ~0UL && yes; z[1] = grid_size_x;
         printf("launched\\n");
-        return 1;
     }"""
     pair = np.dtype([("a", "i4"), ("b", "f4")])
     arguments = [np.asfortranarray([[1, 2, 3], [4, 5, 6]], np.int16), np.array([(1, 2), (3, 4)], pair)]
@@ -234,6 +264,7 @@ class PMTObserver:
         ({"arguments": [*vectors()[0][:3], N]}, r"arguments\[3\].*numpy.int32"),
         ({"restrictions": ["Q > 1"]}, "'Q' is not defined"),
         ({"simulation_mode": True}, "cache"),
+        ({"metrics": {"rate": lambda p: 1 / p["tiem"]}}, "rate.*tiem"),
         ({"changes_output": ["Q"]}, "'Q'"),
     ],
 )
@@ -281,6 +312,9 @@ store_output_file("t4.json", results, parameters)
 assert sorted(r["invalidity"] for r in json.load(open("t4.json"))["results"]) == ["constraints"] * 2 + ["correct"] * 2
 
 source = "float f(int *y) { *y = 1; return A; }"
+hone.tune_kernel("f", source, (1, 1), [np.zeros(1, "i")], {"A": [1, 4]}, cache="c", metrics={"half": "time / 2"})
+results, _ = kernel_tuner.tune_kernel("f", source, (1, 1), [], {"A": [1, 4]}, cache="c", simulation_mode=True)
+assert [r["half"] for r in results] == [0.5, 2]
 parameters = {"A": [1, 4], "B": [2]}
 results, _ = hone.tune_kernel("f", source, 1, [np.zeros(1, "i")], parameters, restrictions=MaxProdConstraint(4))
 assert [r["A"] for r in results] == [1]

@@ -47,15 +47,18 @@ class ArgumentWriter:
         """Nothing tells inputs from outputs, so every array is one that the kernel may change."""
         entries = [{"Name": name(index)} | self._argument(index, argument) for index, argument in enumerate(arguments)]
         for index, (symbol, value) in enumerate(cmem_args.items()):
-            array = value if arrays.is_array(value) else np.array([value])
+            array = arrays.native(value)
             entries.append({"Name": symbol, "MemoryType": "Symbol"} | self._vector(array, f"constant{index}"))
         return entries
 
-    def answers(self, answer: Sequence[Any], arguments: Sequence[Any]) -> list[Entry]:
+    def answers(self, answer: Sequence[Any], arguments: Sequence[Any], atol: float) -> list[Entry]:
+        """A kernel cannot change a scalar or an empty array, so those need no answer."""
         return [
-            {"TargetName": name(index)} | self._answer(index, expected, self._array(index, arguments[index]))
+            {"TargetName": name(index)} | self._answer(index, expected, self._array(index, arguments[index]), atol)
             for index, expected in enumerate(answer)
             if expected is not None
+            and getattr(arguments[index], "size", None) != 0
+            and not isinstance(arguments[index], np.generic)
         ]
 
     def _argument(self, index: int, argument: Any) -> Entry:
@@ -79,19 +82,22 @@ class ArgumentWriter:
                 f"{name(index)}: hone cannot take a {type(argument).__name__} here. It takes arrays of NumPy, CuPy or "
                 "PyTorch, a TunablePrecision of an array by a parameter's name, and scalars such as numpy.int32(5)"
             )
-        return argument
+        return arrays.native(argument)
 
     def _vector(self, array: Array, stem: str) -> Entry:
         fill = self._save(transposed(array) if is_transposed(array) else array, stem)
         return arrays.element_type(array) | {"Size": arrays.size(array)} | fill
 
-    def _answer(self, index: int, expected: Any, argument: Array) -> Entry:
-        expected = expected if arrays.is_array(expected) else np.asarray(expected)
+    def _answer(self, index: int, expected: Any, argument: Array, atol: float) -> Entry:
+        expected = arrays.native(expected)
         if (found := arrays.size(expected)) != arrays.size(argument):
             raise InputError(
                 f"answer[{index}] has {found} elements, but {name(index)} has {arrays.size(argument)}; "
                 "to compare them in another way, pass a function as `verify`"
             )
+        kind = str(arrays.element_type(argument)["Type"])
+        if ("int" in kind or kind == "bool") and arrays.element_type(expected)["Type"] != kind:
+            expected = _as_integers(arrays.to_host(expected), kind, atol, f"answer[{index}]")
         if is_transposed(argument):
             expected = transposed(expected.reshape(tuple(argument.shape)))
         return self._save(expected, f"answer{index}")
@@ -104,17 +110,29 @@ class ArgumentWriter:
         return arrays.fill(path)
 
 
+def _as_integers(values: Array, kind: str, atol: float, place: str) -> Array:
+    with np.errstate(invalid="ignore"):
+        integers = (np.rint(values) if values.dtype.kind == "f" else values).astype(kind)
+    if not np.allclose(values, integers, RELATIVE_TOLERANCE, atol):
+        raise InputError(f"{place} has values that no {kind} output can match")
+    return integers
+
+
+def vectors(entries: list[Entry]) -> list[Entry]:
+    return [entry for entry in entries if "Size" in entry and "MemoryType" not in entry]
+
+
 def set_checks(entries: list[Entry], answers: list[Entry], atol: float, checks: Mapping[int, Any]) -> None:
     """With an answer, the arrays that it leaves out are not compared. Without one, the vote compares all."""
     answered = {answer["TargetName"] for answer in answers}
-    for entry in entries:
+    for entry in vectors(entries):
         if entry["Name"] in answered and entry["Type"] not in ("custom", "bool"):
             entry["Check"] = {"Absolute": atol, "Relative": RELATIVE_TOLERANCE}
-        elif answered and entry["Name"] not in answered and "Size" in entry and "MemoryType" not in entry:
+        elif answered and entry["Name"] not in answered:
             entry["Check"] = False
     by_name = {entry["Name"]: entry for entry in entries}
     for index, check in checks.items():
         if name(index) not in by_name:
             raise InputError(f"checks: {index!r} is not the index of an argument")
-        entry = by_name[name(index)]
-        entry["Check"] = (entry.get("Check") or {}) | check if isinstance(check, dict) else check
+        if "Size" in (entry := by_name[name(index)]):
+            entry["Check"] = (entry.get("Check") or {}) | check if isinstance(check, dict) else check

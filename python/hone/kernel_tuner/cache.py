@@ -3,12 +3,14 @@
 Scripts draw new random arrays in every run, and a store resumes only on the data that its rows were checked on. So the
 folder keeps the arrays of the first run. As in Kernel Tuner, deleting the file starts anew."""
 
-import contextlib
+import json
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Sequence
 from pathlib import Path
+from typing import Any
 
-from hone import process
+from hone.kernel_tuner.kernel import Kernel
+from hone.kernel_tuner.results import Result
 
 FOLDER_SUFFIX = ".hone"
 STORE = "results.h5"
@@ -18,36 +20,49 @@ def cache_file(cache: str | os.PathLike[str]) -> Path:
     return Path(os.fspath(cache).removesuffix(".json") + ".json").absolute()
 
 
+def entry_key(values: Iterable[object]) -> str:
+    return ",".join(map(str, values))
+
+
+def as_json(content: object) -> str:
+    return json.dumps(content, default=lambda value: value.tolist() if hasattr(value, "tolist") else str(value))
+
+
 class Cache:
-    def __init__(self, cache: str | os.PathLike[str]) -> None:
-        file = cache_file(cache)
-        self.folder = file.with_suffix(FOLDER_SUFFIX)
-        self.folder.mkdir(exist_ok=True)
-        self.store = self.folder / STORE
-        stand_in = self.folder / "cache.json"
-        has_results = file.exists() and file.stat().st_size > 0
-        self.foreign = file if has_results and (stand_in.exists() or not self.store.exists()) else None
-        """A cache that this folder's sweep did not write. Its times guide the search, and it is never changed."""
-        self.file = stand_in if self.foreign else file
-        if not self.foreign:
-            stand_in.unlink(missing_ok=True)
-        self.resumes = self.file.exists() and self.store.exists()
+    def __init__(self, cache: str | os.PathLike[str], kernel: Kernel, objectives: Sequence[str]) -> None:
+        self.file, self._kernel, self._objectives = cache_file(cache), kernel, objectives
+        self.folder = self.file.with_suffix(FOLDER_SUFFIX)
+        self.folder.mkdir(parents=True, exist_ok=True)
+        self._copy = self.folder / "as-written.json"
+        self.resumes = all(path.exists() for path in (self.file, self._copy, self.folder / STORE))
 
-    @contextlib.contextmanager
-    def in_use(self) -> Iterator[None]:
-        """The file is there during the sweep, so that a killed one resumes. A first run that fails leaves none."""
-        self.file.touch()
-        try:
-            yield
-        except Exception:
-            if not self.resumes:
-                self.file.unlink()
-            raise
-        except KeyboardInterrupt:
-            self._export()
-            raise
-        self._export()
+    @property
+    def is_foreign(self) -> bool:
+        """Whether another program has written to the file. It is then never changed."""
+        written = self._copy.read_bytes() if self._copy.exists() else b""
+        return self.file.exists() and self.file.read_bytes() not in (written, b"")
 
-    def _export(self) -> None:
-        if self.store.exists():
-            process.run(["export", str(self.store), *process.options(format="kernel-tuner", output=self.file)])
+    def save(self, results: Sequence[Result], device_name: str) -> None:
+        values = {name: list(values.values()) for name, values in self._kernel.parameters.values.items()}
+        content: dict[str, Any] = {
+            "device_name": device_name,
+            "kernel_name": self._kernel.kernel_name,
+            "problem_size": "callable" if callable(self._kernel.problem_size) else self._kernel.problem_size,
+            "tune_params_keys": list(values),
+            "tune_params": values,
+            "objective": self._objectives[0] if len(self._objectives) == 1 else self._objectives,
+            "cache": {entry_key(result[name] for name in values): result for result in results},
+        }
+        # Kernel Tuner adds entries in place of the last two braces, and expects a line break between them.
+        text, draft = as_json(content)[:-1] + "\n}", self.folder / "as-written.part"
+        for path in self._own_files():
+            draft.write_text(text)
+            draft.replace(path)
+
+    def discard(self) -> None:
+        """The next call starts anew."""
+        for path in self._own_files():
+            path.unlink(missing_ok=True)
+
+    def _own_files(self) -> list[Path]:
+        return [self._copy] if self.is_foreign else [self.file, self._copy]

@@ -5,15 +5,16 @@ whether a symbol is true, it is called again for each answer. Where it needs a r
 dictionary, it is called again for each value of that parameter. So no source code is needed, and closures and helper
 functions work.
 
-A function can tell a symbol from a number, as with `isinstance`. So the expression is compared with the function on
+A function can tell a symbol from a number, as with `type`. So the expression is compared with the function on
 sample configurations. If they differ, the function gets only real values, and the expression is a table of its answers.
 """
 
 import math
 import random
+import re
 from collections import UserDict
 from collections.abc import Callable, Iterator, Mapping
-from typing import Any, NoReturn
+from typing import Any, NoReturn, cast
 
 import numpy as np
 
@@ -35,7 +36,7 @@ COMPARISONS = {"eq": "==", "ne": "!=", "lt": "<", "le": "<=", "gt": ">", "ge": "
 FUNCTIONS = {"__neg__": "-", "__pos__": "+", "__invert__": "~", "__abs__": "abs", "__trunc__": "int"}
 FUNCTIONS |= {"__ceil__": "math.ceil", "__floor__": "math.floor"}
 FUNCTIONS |= {name: f"math.{name}" for name in ("sqrt", "exp", "log", "log2", "log10")}
-CONVERSIONS = ["__index__", "__int__", "__float__", "__round__", "__hash__", "__str__", "__format__"]
+CONVERSIONS = ["__index__", "__int__", "__float__", "__hash__", "__str__", "__format__"]
 
 
 def translate(function: Function, parameters: Parameters, place: str, measured: Mapping[str, str] | None = None) -> str:
@@ -60,7 +61,20 @@ def as_function(given: str | Function) -> Function:
     if not isinstance(given, str):
         return given
     code = compile(given.strip(), given, "eval")
-    return lambda values: eval(code, {"math": math} | {name: values[name] for name in values if name in given})
+    names: dict[str, Any] = {"math": math, "np": np, "int": _integer, "float": _real}
+    if re.match(r"\s*lambda\b", given):
+        return cast(Function, eval(code, names))
+    words = set(re.findall(r"\w+", given))
+    return lambda values: eval(code, names | {name: values[name] for name in values if name in words})
+
+
+def _integer(value: Any, *base: int) -> Any:
+    """Python's own `int` and `float` cannot return a symbol."""
+    return _unary("int")(value) if type(value) is _Symbol else int(value, *base)
+
+
+def _real(value: Any) -> Any:
+    return _binary("({0} * {1})")(value, 1.0) if type(value) is _Symbol else float(value)
 
 
 def evaluator(text: str) -> Callable[[Mapping[str, Literal]], Any]:
@@ -91,10 +105,18 @@ class _Symbol:
     def __init__(self, text: str, names: tuple[str, ...], decisions: Mapping[str, bool]) -> None:
         self.text, self.names, self.decisions = text, names, decisions
 
+    def __getattribute__(self, name: str) -> Any:
+        if name == "__class__":  # `isinstance` asks for it
+            raise _NeedsValue(self.names)
+        return super().__getattribute__(name)
+
     def __bool__(self) -> bool:
         if self.text not in self.decisions:
             raise _NeedsTruth(self.text)
         return self.decisions[self.text]
+
+    def __round__(self, *digits: int) -> "_Symbol":
+        return _Symbol(f"round({', '.join(map(_text, (self, *digits)))})", self.names, self.decisions)
 
 
 def _binary(pattern: str) -> Callable[[_Symbol, object], Any]:
@@ -148,10 +170,10 @@ class _Values(UserDict[str, Any]):
 
     def __getitem__(self, name: str) -> Any:
         value = super().__getitem__(name)
-        if isinstance(value, _NeedsValue):
-            raise value
         if isinstance(value, _Symbol):
             self.read += value.names
+        elif isinstance(value, _NeedsValue):
+            raise value
         return value
 
 

@@ -4,10 +4,10 @@ import logging
 import os
 import time
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
+from typing import Any, Literal
 
 from hone.errors import InputError
-from hone.kernel_tuner import printing, search
+from hone.kernel_tuner import printing, search, simulation
 from hone.kernel_tuner.arguments import ArgumentWriter
 from hone.kernel_tuner.cache import Cache, cache_file
 from hone.kernel_tuner.expressions import as_function
@@ -65,13 +65,13 @@ def tune_kernel(
     seed: int | None = None,
     *,
     changes_output: Iterable[str] = (),
-    checks: Mapping[int, bool | dict[str, Any]] | None = None,
+    checks: Mapping[int, bool | dict[str, Any]] | Literal[False] | None = None,
 ) -> tuple[list[Result], dict[str, Any]]:
     """Tunes a kernel as Kernel Tuner's function of this name does, and returns its `(results, env)`.
 
     Without an `answer`, hone compares the configurations with each other. Two arguments of its own say how they may
     differ: `changes_output` names the parameters that are meant to change the output, and `checks` gives, by an
-    argument's index, a problem file's `Check`, such as False or {"Reduce": "sum"}."""
+    argument's index, a problem file's `Check`, such as False or {"Reduce": "sum"}. `checks=False` compares nothing."""
     started = time.perf_counter()
     _start_log(kernel_name, log)
     kernel = Kernel.from_call(locals(), tune_params)
@@ -81,7 +81,7 @@ def tune_kernel(
         atol=atol,
         verify=verify,
         changes_output=[changes_output] if isinstance(changes_output, str) else changes_output,
-        checks=checks or {},
+        checks=dict.fromkeys(range(len(arguments)), False) if checks is False else checks or {},
         strategy=search.strategy_name(strategy),
         strategy_options=strategy_options or {},
         objectives=objectives or search.directions(objective, objective_higher_is_better),
@@ -92,9 +92,10 @@ def tune_kernel(
         ranks=1 if simulation_mode else _ranks(kernel, parallel),
         quiet=quiet,
     )
-    if simulation_mode and not cache:
-        raise InputError("simulation_mode needs the `cache` that it replays")
-    found = job.replay(cache_file(cache)) if simulation_mode and cache else job.tune(Cache(cache) if cache else None)
+    if simulation_mode and (parallel or not cache):
+        raise InputError("simulation_mode needs the `cache` that it replays, and cannot go with `parallel`")
+    kept = Cache(cache, kernel, list(job.objectives)) if cache and not simulation_mode else None
+    found = simulation.replay(job, cache_file(cache)) if cache and simulation_mode else job.tune(kept)
 
     if job.strategy == "brute_force":
         found.sort_by_parameters()
@@ -102,6 +103,8 @@ def tune_kernel(
     for result in (row.result for row in found.rows if row.is_ok):
         for name, metric in job.metrics.items():
             result[name] = as_function(metric)(result)
+    if kept and found.winners:
+        kept.save(results, found.device["model"])
     env = environment(found.device, results, 1e3 * (time.perf_counter() - started))
     env |= {"iterations": iterations, "compiler_options": compiler_options}
     if winners := [row.result for row in found.winners]:

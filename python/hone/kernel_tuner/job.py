@@ -1,11 +1,12 @@
 """One call of `tune_kernel`, from its problem to its rows."""
 
 import contextlib
+import filecmp
 import functools
 import re
 import sys
 import warnings
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -17,8 +18,9 @@ from hone.kernel_tuner.arguments import ArgumentWriter
 from hone.kernel_tuner.cache import FOLDER_SUFFIX, STORE, Cache
 from hone.kernel_tuner.kernel import Kernel
 from hone.kernel_tuner.observers import Observers
+from hone.kernel_tuner.outputs import run_one
 from hone.kernel_tuner.partial_sums import has_value_for_each_block
-from hone.kernel_tuner.results import Result, Results
+from hone.kernel_tuner.results import BOOKKEEPING, Result, Results
 from hone.kernel_tuner.verifier import Verifier, Verify
 from hone.problem import temporary_folder, write
 
@@ -51,43 +53,64 @@ class Job:
         if self.answer and len(self.answer) != len(self.kernel.arguments):
             raise InputError(f"answer has {len(self.answer)} items, but arguments has {len(self.kernel.arguments)}")
 
-    def replay(self, recording: Path) -> Results:
-        with temporary_folder(self.ranks) as folder:
-            problem = self._with_search({"ConfigurationSpace": self.kernel.space(self.kernel.conditions)})
-            return self._sweep(problem, folder, replay=recording)
-
     def tune(self, cache: Cache | None) -> Results:
+        if not self.observers.of_outputs:
+            search.try_metrics(self.metrics, self.kernel.parameters, [*self.observers.columns, *BOOKKEEPING])
         with temporary_folder(self.ranks) as scratch:
             folder, resumes = (cache.folder, cache.resumes) if cache else (scratch, False)
             problem = self._problem(ArgumentWriter(self.kernel.parameters, folder, keeps_files=resumes))
-            # A launch from Python takes this call's arrays, and a resumed sweep has others.
+            # This one has the arrays of this call, where a resumed sweep has those of the first.
             writer = ArgumentWriter(self.kernel.parameters, scratch if resumes else folder, keeps_files=True)
-            with cache.in_use() if cache else contextlib.nullcontext():
-                results = self._voted(problem, folder, writer, fresh=not resumes, warm_start=cache and cache.foreign)
-                return self._verified(results, problem, folder, writer) if self._checks_in_python else results
+            options = {"fresh": not resumes, "warm_start": cache.file if cache and cache.is_foreign else None}
+            with _first_use(cache if not resumes else None):
+                results = self._voted(problem, folder, writer, **options)
+            if self._checks_in_python:
+                results = self._verified(results, problem, folder, writer)
+            elif resumes and _has_checks(problem):
+                self._check_winners_again(results, writer, folder)
+            if cache and not resumes and not results.winners:
+                cache.discard()
+            return results
 
     def _voted(self, problem: dict[str, Any], folder: Path, writer: ArgumentWriter, **options: object) -> Results:
         """The sweep. If its vote fails on an argument with partial sums, another one that compares their total."""
         try:
-            return self._sweep(problem, folder, **options)
+            return self.sweep(problem, folder, **options)
         except HoneError as error:
             index = messages.disputed_argument(str(error))
             entries = problem["KernelSpecification"]["Arguments"]
             if index is None or "Check" in entries[index] or not has_value_for_each_block(self.kernel, writer, index):
                 raise
-        if not self.quiet:
-            print(
-                f"hone: {arguments.name(index)} has a value for each block, so their sum is compared", file=sys.stderr
-            )
+        self._note(f"{arguments.name(index)} has a value for each block, so their sum is compared")
         entries[index]["Check"] = {"Reduce": "sum"}
+        self.checks = {**self.checks, index: entries[index]["Check"]}
         return self._voted(problem, folder, writer, **options)
+
+    def _check_winners_again(self, results: Results, writer: ArgumentWriter, kept: Path) -> None:
+        """A winner must be right on this call's arrays too."""
+        path = write(self._problem(writer), writer.folder / "this-call.json")
+        if all(filecmp.cmp(file, kept / file.name, shallow=False) for file in writer.folder.glob("*.h5")):
+            return
+        self._note(f"the results are for the arrays of the first run, in {kept}; the winner is checked on the new ones")
+        for row in results.winners:
+            try:
+                run_one(self.kernel, path, row.literals)
+            except HoneError as error:
+                raise InputError(
+                    f"cache: its results are for other arrays, and its winner fails on these. {error}\n"
+                    "Delete the cache file to start again, or name another"
+                ) from None
+
+    def _note(self, text: str) -> None:
+        if not self.quiet:
+            print(f"hone: {text}", file=sys.stderr)
 
     def _verified(self, results: Results, problem: dict[str, Any], folder: Path, writer: ArgumentWriter) -> Results:
         verifier = Verifier(self.kernel, writer, self.answer, self.atol, self.verify)
         while rejects := verifier.reject_leaders(results, self._cost):
             names = ", ".join(self.kernel.parameters.values)
             problem["ConfigurationSpace"]["Conditions"] += [f"[{names}] != {list(row.key)}" for row in rejects]
-            results = self._sweep(problem, folder)
+            results = self.sweep(problem, folder)
         verifier.record(results, self.observers.of_outputs)
         return results
 
@@ -102,10 +125,14 @@ class Job:
         return -value if is_maximized else value
 
     def _problem(self, writer: ArgumentWriter) -> dict[str, Any]:
-        problem = self._with_search(self.kernel.problem(writer))
+        problem = self.kernel.problem(writer)
+        search.add_search(problem, self.strategy, self.strategy_options, self.kernel.parameters)
+        search.add_objectives(problem, self.objectives, self.metrics, self.observers.columns, self.kernel.parameters)
         specification = problem["KernelSpecification"]
         answers = (
-            writer.answers(self.answer, self.kernel.arguments) if self.answer and not self._checks_in_python else []
+            writer.answers(self.answer, self.kernel.arguments, self.atol)
+            if self.answer and not self._checks_in_python
+            else []
         )
         arguments.set_checks(specification["Arguments"], answers, self.atol, self.checks)
         specification["ReferenceArguments"] = answers or None
@@ -116,17 +143,12 @@ class Job:
             entries[name]["ChangesOutput"] = True
         return problem
 
-    def _with_search(self, problem: dict[str, Any]) -> dict[str, Any]:
-        search.add_search(problem, self.strategy, self.strategy_options, self.kernel.parameters)
-        search.add_objectives(problem, self.objectives, self.metrics, self.observers.columns, self.kernel.parameters)
-        return problem
-
-    def _sweep(self, problem: Mapping[str, Any], folder: Path, **options: object) -> Results:
+    def sweep(self, problem: Mapping[str, Any], folder: Path, **options: object) -> Results:
         name = re.sub(r"\W+", "_", self.kernel.kernel_name).strip("_")
         path, store = write(problem, folder / f"{name}.json"), folder / STORE
         is_live = "replay" not in options
         if is_live:
-            options |= {"no_verify": self._checks_in_python, "min_samples": self.iterations}
+            options |= {"no_verify": self._checks_in_python or not _has_checks(problem), "min_samples": self.iterations}
         words = ["tune", str(path), *process.options(output=store, json=True, seed=self.seed, **options)]
         environment = self.kernel.environment() if is_live else {}
         reword = functools.partial(messages.for_script, problem=path, keeps_store=folder.suffix == FOLDER_SUFFIX)
@@ -138,3 +160,22 @@ class Job:
                 raise
             warnings.warn(str(error), stacklevel=4)
         return Results(store, self.kernel, self.observers.columns)
+
+
+def _has_checks(problem: Mapping[str, Any]) -> bool:
+    return any(
+        entry.get("Check") is not False for entry in arguments.vectors(problem["KernelSpecification"]["Arguments"])
+    )
+
+
+@contextlib.contextmanager
+def _first_use(cache: Cache | None) -> Iterator[None]:
+    """The file is there during the sweep, so that a killed one resumes. If the sweep fails, there is none to resume."""
+    if cache:
+        cache.save([], device_name="")
+    try:
+        yield
+    except HoneError:
+        if cache:
+            cache.discard()
+        raise

@@ -55,9 +55,8 @@ class Kernel:
     @classmethod
     def from_call(cls, call: Mapping[str, Any], tune_params: Mapping[str, Iterable[Any]]) -> "Kernel":
         """`call` has the arguments by their names."""
-        given: dict[str, Any] = {field.name: call.get(field.name) for field in dataclasses.fields(cls)}
-        given["parameters"] = Parameters(tune_params)
-        return cls(**given)
+        given: dict[str, Any] = {"restrictions": None, **call, "parameters": Parameters(tune_params)}
+        return cls(**{field.name: given[field.name] for field in dataclasses.fields(cls)})
 
     def __post_init__(self) -> None:
         if self.texmem_args:
@@ -74,7 +73,9 @@ class Kernel:
         """Its source and data files go into the writer's folder."""
         conditions, written = list(self.conditions), self.source.write(writer.folder)
         block = [name if name in self.parameters.values else size for name, size in self._block()]
-        if self.source.language != "OpenCL" and any(isinstance(size, str) for size in block):
+        if self.source.language != "OpenCL" and any(
+            len(self.parameters.values.get(name, ())) > 1 for name in self.block_names
+        ):
             conditions.append(f"{' * '.join(map(str, block))} <= {MOST_BLOCK_THREADS}")
         specification = {
             "KernelFile": written.path,
@@ -154,13 +155,15 @@ class Kernel:
         names = list(self.parameters.values)
         if hasattr(restriction, "preProcess"):  # a Constraint of python-constraint, which is on all parameters
             constraint: Any = restriction
-            return lambda p: bool(constraint(names, {}, dict(p)))
-        function = as_function(restriction)
-        wanted = [
-            name for name, given in inspect.signature(function).parameters.items() if given.default is given.empty
-        ]
-        if callable(restriction) and set(wanted) <= set(names):
-            return lambda p: bool(restriction(**{name: p[name] for name in wanted}))
+            domains = {name: list(values.values()) for name, values in self.parameters.values.items()}
+            constraint.preProcess(
+                names, domains, [(constraint, names)], {name: [(constraint, names)] for name in names}
+            )
+            return lambda p: bool(constraint(names, domains, dict(p)))
+        function: Callable[..., Any] = as_function(restriction)
+        formals = inspect.signature(function).parameters
+        if all(name in names or formal.default is not formal.empty for name, formal in formals.items()):
+            return lambda p: bool(function(**{name: p[name] for name in formals if name in names}))
         return lambda p: bool(function(p))
 
     def _is_macro(self, name: str) -> bool:
@@ -181,15 +184,14 @@ class Kernel:
 
 
 def _is_list(sizes: object) -> bool:
-    return isinstance(sizes, Iterable) and not isinstance(sizes, str)
+    return hasattr(sizes, "__iter__") and type(sizes) is not str
 
 
 def _product(sizes: Any, p: Configuration) -> Any:
     if _is_list(sizes):
         return math.prod(_product(size, p) for size in sizes)
-    if isinstance(sizes, str):
-        value = as_function(sizes)(p)
-        return int(value) if isinstance(value, np.generic) else math.trunc(value)
+    if type(sizes) is str:
+        return as_function(f"int({sizes})")(p)
     return sizes(p) if callable(sizes) else sizes
 
 

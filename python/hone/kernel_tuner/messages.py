@@ -3,12 +3,17 @@
 import re
 from pathlib import Path
 
-from hone.problem import without_file
+from hone.messages import for_call
 
 REWORDINGS = {
     r"KernelSpecification: the problem names no expected output": "there is no answer",
-    r"add --fresh to move the store aside.*": "delete the cache file to start again, or name another",
-    r"; to use them all: mpirun .*": "; parallel=True uses them all",
+    r"KernelSpecification\.Arguments(\[\d+\])?: ": "",
+    r"add fresh=True to move the store aside.*": "delete the cache file to start again, or name another",
+    r'ranks="all"': "parallel=True",
+    r"its Macro is false; remove that key, or this test": "`defines` does not have it; add it there",
+    r"; give (it or the inputs|them) another fill.*": "; pass arrays on which the kernel does work, or checks=False",
+    r"check the Arguments, or add ReferenceArguments.*": "mend the kernel or its arguments, or pass checks=False",
+    r'"Check": (\{.*?\})': r"checks={INDEX: \1}",
 }
 UNKEPT_STORE = re.compile(r", into /.*|\n`hone show .*|; /.* results\. The same call resumes it")
 VOTE = re.compile(r'.*"ChangesOutput".*')
@@ -21,11 +26,12 @@ Kernel Tuner would not compare these outputs. Add one of these to the call of tu
 - answer=[...], so that each wrong configuration is a failed result
 - changes_output={parameters}, with only the parameters that are meant to change the output
 - checks={{{index}: {{"Reduce": "sum"}}}}, if that argument holds partial sums
-- checks={{{index}: False}}, if that argument is scratch space"""
+- checks={{{index}: False}}, if that argument is scratch space
+- checks=False, to compare nothing"""
 
 
 def for_script(message: str, problem: Path, *, keeps_store: bool = False) -> str:
-    message = without_file(message, problem)
+    message = for_call(message, problem)
     if not keeps_store:
         message = UNKEPT_STORE.sub("", message)
     for pattern, replacement in REWORDINGS.items():

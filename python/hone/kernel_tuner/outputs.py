@@ -4,6 +4,7 @@ import functools
 import json
 import tempfile
 from collections.abc import Collection, Mapping
+from pathlib import Path
 from typing import Any
 
 from numpy.typing import NDArray
@@ -17,34 +18,35 @@ from hone.kernel_tuner.parameters import Literal
 from hone.problem import write
 
 
+def run_one(
+    kernel: Kernel, problem: Path, literals: Mapping[str, Literal], *, quiet: bool = True, **options: object
+) -> dict[str, Literal]:
+    """`hone run`. It returns the configuration, in which a parameter that `literals` leaves out has its default."""
+    settings = [f"{name}={value if isinstance(value, str) else json.dumps(value)}" for name, value in literals.items()]
+    words = ["run", str(problem), *process.options(json=True, set=settings, **options)]
+    reword = functools.partial(messages.for_script, problem=problem)
+    said = process.run(words, environment=kernel.environment(), quiet=quiet, reword=reword)
+    return dict(json.loads(said)["configuration"])
+
+
 class OutputReader:
     def __init__(self, kernel: Kernel, writer: ArgumentWriter, wanted: Collection[int]) -> None:
         """`wanted` has the indices of the arguments to read."""
         self._kernel, self._wanted = kernel, wanted
         problem = kernel.problem(writer)
+        problem["KernelSpecification"].pop("ReturnsTime", None)
         for index, entry in enumerate(problem["KernelSpecification"]["Arguments"]):
             if index not in wanted and "Size" in entry:
                 entry["AccessType"] = "ReadOnly"  # so that it is not dumped
         self._problem = write(problem, writer.folder / "one-launch.json")
 
     def launch(self, literals: Mapping[str, Literal], *, quiet: bool = True) -> tuple[list[Any], dict[str, Literal]]:
-        """The arguments after the launch, on the host, or None if they are not wanted. Also the configuration, in
-        which a parameter that `literals` leaves out has its default."""
+        """The arguments after the launch, on the host, or None if they are not wanted. Also the configuration."""
         import h5py
 
-        settings = [
-            f"{name}={value if isinstance(value, str) else json.dumps(value)}" for name, value in literals.items()
-        ]
-        reword = functools.partial(messages.for_script, problem=self._problem)
         outputs: list[Any] = [None] * len(self._kernel.arguments)
         with tempfile.TemporaryDirectory(prefix="hone-") as folder:
-            words = [
-                "run",
-                str(self._problem),
-                *process.options(once=True, json=True, dump=f"{folder}/h5", set=settings),
-            ]
-            said = process.run(words, environment=self._kernel.environment(), quiet=quiet, reword=reword)
-            used = json.loads(said)["configuration"]
+            used = run_one(self._kernel, self._problem, literals, quiet=quiet, once=True, dump=f"{folder}/h5")
             with h5py.File(f"{folder}/h5", "r", locking=False) as dump:
                 for index in self._wanted:
                     given = self._kernel.arguments[index]

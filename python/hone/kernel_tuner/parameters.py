@@ -27,7 +27,7 @@ class Parameters:
         return {name: values[literals[name]] for name, values in self.values.items()}
 
     def is_numeric(self, name: str) -> bool:
-        return not any(isinstance(literal, str) for literal in self.values[name])
+        return not any(isinstance(literal, str | bool) for literal in self.values[name])
 
 
 def _literals(objects: list[Any]) -> list[Literal]:
@@ -35,6 +35,7 @@ def _literals(objects: list[Any]) -> list[Literal]:
         return [bool(value) for value in objects]
     if all(isinstance(value, int | np.integer) for value in objects):
         return [int(value) for value in objects]
-    if all(isinstance(value, float | np.floating | int | np.integer) and np.isfinite(value) for value in objects):
+    if all(isinstance(value, float | np.floating) and np.isfinite(value) for value in objects):
         return [float(str(value)) for value in objects]
+    # Among floats, 2 must not become 2.0 in the source.
     return [str(value) for value in objects]

@@ -1,7 +1,7 @@
 """`strategy`, `strategy_options`, `metrics` and the objectives, as the search of a problem."""
 
 import itertools
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from types import ModuleType
 from typing import Any
 
@@ -98,6 +98,28 @@ def add_objectives(
 
             problem["Metrics"][name] = translate(value, parameters, f"the objective metrics[{name!r}]", measured)
         problem["Objective"].append({"Name": column, "Direction": "maximize" if is_maximized else "minimize"})
+
+
+def try_metrics(metrics: Metrics, parameters: Parameters, measured: Iterable[str]) -> None:
+    """Finds a mistyped name before the sweep, and not after it."""
+    first = {name: next(iter(values.values())) for name, values in parameters.values.items()}
+    result = _TrialResult(first | dict.fromkeys(measured, 1.0) | {"times": [1.0, 1.0], "verification": "passed"})
+    for name, metric in metrics.items():
+        try:
+            result[name] = as_function(metric)(result)
+        except (_NoSuchKey, NameError) as error:
+            raise InputError(f"metrics[{name!r}]: {error.args[0]}; a result has {', '.join(result)}") from None
+        except Exception:  # it may work on real results
+            result[name] = 1.0
+
+
+class _NoSuchKey(KeyError):
+    pass
+
+
+class _TrialResult(dict[str, Any]):
+    def __missing__(self, key: str) -> Any:
+        raise _NoSuchKey(f"name {key!r} is not defined")
 
 
 class WithMetrics(Mapping[str, Any]):
