@@ -7,6 +7,12 @@
 
 #include "engine/measure/data/inputs.h"
 
+/* Loading an OpenCL kernel gets the time of so many runs of this length. */
+enum {
+    OPENCL_LOADING_RUNS = 60,
+};
+static const double opencl_loading_run_s = 5;
+
 void hone_loaded_announce(const struct hone_loaded_point *loaded, uint32_t runs)
 {
     const struct hone_watcher *watcher = &loaded->measurer->watcher;
@@ -85,6 +91,17 @@ bool hone_loaded_rebind(struct hone_loaded_point *loaded, const struct hone_cont
     return hone_operands_bind(&loaded->launches.operands, inputs, loaded->arena, error);
 }
 
+/* A host library runs its constructors. NVIDIA's OpenCL compiles the binary once more, which can take minutes. */
+static void announce_loading(const struct hone_loaded_point *loaded)
+{
+    const struct hone_watcher *watcher = &loaded->measurer->watcher;
+    if (loaded->program->language != HONE_LANGUAGE_OPENCL)
+        hone_loaded_announce(loaded, 1);
+    else if (watcher->running)
+        watcher->running(watcher->context, &(struct hone_running){loaded->index, OPENCL_LOADING_RUNS,
+                                                                  loaded->experiment, .usual_s = opencl_loading_run_s});
+}
+
 static bool load(struct hone_loaded_point *loaded, struct hone_error *error)
 {
     struct hone_measurer *measurer = loaded->measurer;
@@ -101,7 +118,7 @@ static bool load(struct hone_loaded_point *loaded, struct hone_error *error)
      * those two locks in the other order, so that reading must be over. */
     if (loaded->program->has_launchers)
         hone_sensor_thread_read(measurer->sensor_thread, &(struct hone_sensors){0}, &(struct hone_error){0});
-    hone_loaded_announce(loaded, 1); /* a host library runs its constructors */
+    announce_loading(loaded);
     bool opened = hone_launches_open(&loaded->launches, loaded->entry->binary, loaded->arena, error);
     struct hone_result *result = &loaded->outcome->result;
     result->registers = loaded->launches.registers;

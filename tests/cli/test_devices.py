@@ -4,11 +4,13 @@ import json
 import os
 import re
 import socket
+import subprocess
 from pathlib import Path
 
 import problems
+import pytest
 from fake_node import node, problem
-from harness import hone, hone_json, need_module, rows, table, write_json
+from harness import SANITIZED, hone, hone_json, need_module, rows, table, write_json
 
 
 def test_devices_are_dealt_round_the_ranks():
@@ -108,3 +110,25 @@ def test_one_opencl_device_can_be_named():
     assert "HONE_OPENCL_DEVICE=0:99 names no device" in reason
     name, model = re.findall(r"(\d+:\d+) \((.*?)\)(?:, |$)", reason)[-1]
     assert described(name)["device"]["model"] == model
+
+
+@pytest.mark.skipif(SANITIZED, reason="the sanitizer must be the first library")
+def test_an_opencl_kernel_may_take_longer_to_load_than_a_run_may():
+    need_module("opencl")
+    Path("slow.c").write_text("""
+    #define _GNU_SOURCE
+    #include <dlfcn.h>
+    #include <string.h>
+    #include <unistd.h>
+    void *clCreateKernel(void *program, const char *name, int *status) {
+        if (strcmp(name, "k") == 0 && unlink("armed") == 0) sleep(3);
+        void *(*real)(void *, const char *, int *) = dlsym(dlopen("libOpenCL.so.1", RTLD_LAZY), "clCreateKernel");
+        return real(program, name, status);
+    }""")
+    subprocess.run(["cc", "-shared", "-fPIC", "slow.c", "-o", "slow.so"], check=True)
+    source, y = "__kernel void k(__global float *y) { *y = P + 1; }", problems.vector("y", 1)
+    path = problems.problem(source, [y], language="OpenCL", GlobalSize=1, LocalSize=1)
+    hone("check", path, "--no-verify")
+    Path("armed").touch()
+    hone("tune", path, "--no-verify", "--timeout", 2, env={"LD_PRELOAD": str(Path("slow.so").absolute())})
+    assert not Path("armed").exists() and [row["status"] for row in rows("p.h5")] == ["ok"]
