@@ -42,15 +42,12 @@ def program() -> Path:
     raise FileNotFoundError("this package has no program beside it; install it with pip, or set HONE to the program")
 
 
-def command(arguments: Sequence[str], ranks: int | None) -> list[str]:
-    """The command line that runs `hone ARGUMENTS...`. None means a rank for each GPU of a Slurm job, or else one."""
-    if ranks is not None and ranks < 1:
-        raise ValueError(f"ranks must be at least 1, not {ranks}")
+def command(arguments: Sequence[str], ranks: int | None) -> tuple[list[str], dict[str, str]]:
+    """The command line and the environment that run `hone ARGUMENTS...`. None means a rank for each GPU of a Slurm job,
+    or else one."""
     hone = program()
-    words = [*_launcher(hone.resolve(), ranks), str(hone), *arguments]
-    # env would take a program's path with `=` for a variable, so a command that changes nothing comes between.
-    first = next(index for index, word in enumerate(words) if word.startswith("/"))
-    return [*words[:first], "nice", "-n0", *words[first:]] if first and "=" in words[first] else words
+    launcher, environment = _launcher(hone.resolve(), ranks)
+    return [*launcher, str(hone), *arguments], environment
 
 
 def stop(process: subprocess.Popen[bytes]) -> None:
@@ -59,32 +56,29 @@ def stop(process: subprocess.Popen[bytes]) -> None:
     process.send_signal(signal.SIGUSR1)
 
 
-def _launcher(hone: Path, ranks: int | None) -> list[str]:
+def _launcher(hone: Path, ranks: int | None) -> tuple[list[str], dict[str, str]]:
     gpus = _allocated_gpus() if ranks != 1 else {}
     # The slots are in the order that spreads ranks over the nodes. A job with no GPU has one on each node.
     slots = [node for turn in range(max(gpus.values(), default=0)) for node in gpus if gpus[node] > turn] or list(gpus)
     ranks = ranks or len(slots) or 1
     if gpus and not _holds(gpus):
         nodes = sorted((slots[rank % len(slots)] for rank in range(ranks)), key=list(gpus).index)
-        return [*_without(_OF_OUTER_STEP, _OF_TASKS), f"{hone.parent}/hone-srun", *_srun_options(nodes, gpus)]
+        return [f"{hone.parent}/hone-srun", *_srun_options(nodes, gpus)], _without(_OF_OUTER_STEP, _OF_TASKS)
     if ranks == 1:
-        return _without(_OF_OUTER_STEP)
-    settings = [f"{name}={value}" for name, value in _MPIEXEC_SETTINGS.items() if name not in os.environ]
-    return [*(_without(_OF_OUTER_STEP, _OF_ALLOCATION) or ["env"]), *settings, _mpiexec(hone), "-n", str(ranks)]
+        return [], _without(_OF_OUTER_STEP)
+    return [_mpiexec(hone), "-n", str(ranks)], _MPIEXEC_SETTINGS | _without(_OF_OUTER_STEP, _OF_ALLOCATION)
 
 
-def _without(*patterns: str) -> list[str]:
-    """What runs a command without the variables whose `NAME=value` starts like one of the patterns."""
-    names = [name for name, value in os.environ.items() if re.match("|".join(patterns), f"{name}={value}")]
-    return ["env", *(f"--unset={name}" for name in names)] if names else []
+def _without(*patterns: str) -> dict[str, str]:
+    """The environment without the variables whose `NAME=value` starts like one of the patterns."""
+    return {name: value for name, value in os.environ.items() if not re.match("|".join(patterns), f"{name}={value}")}
 
 
 def _mpiexec(hone: Path) -> str:
-    """The launcher of the program's MPI, which the build has recorded."""
-    # One prefix may have pip's folder and CMake's. The program has the name of its own, in backends/backend.c.
-    record = hone.parents[1] / ("libexec" if b"/libexec/hone/%s" in hone.read_bytes() else "lib") / "hone/mpiexec-path"
-    if record.exists() and (path := record.parent / record.read_text()).is_file():
-        return os.path.normpath(path)
+    """The launcher of the program's MPI, which the build has recorded: pip's in libexec, and CMake's in lib."""
+    for record in (hone.parents[1] / folder / "hone/mpiexec-path" for folder in ("libexec", "lib")):
+        if record.exists() and (path := record.parent / record.read_text()).is_file():
+            return os.path.normpath(path)
     raise FileNotFoundError(f"the mpiexec of the MPI that {hone} was built with is missing; install hone again")
 
 

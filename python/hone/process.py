@@ -59,13 +59,14 @@ def run(
         for descriptor in terminal, notes:
             stack.callback(os.close, descriptor)
         try:
-            command = [*ON_TERMINAL, os.ttyname(its_terminal), *launcher.command(arguments, ranks)]
+            command, inherited = launcher.command(arguments, ranks)
             process = subprocess.Popen(
-                command,
+                [*ON_TERMINAL, os.ttyname(its_terminal), *command],
                 stdout=output,
                 stderr=its_notes,
-                env={**os.environ, **(environment or {})},
+                env={**inherited, **(environment or {})},
                 start_new_session=True,
+                preexec_fn=_heed_hangups if signal.getsignal(signal.SIGHUP) == signal.SIG_IGN else None,
             )
         finally:
             os.close(its_terminal)
@@ -77,6 +78,11 @@ def run(
     if process.returncode:
         raise _failure(process.returncode, reword(said), text)
     return text
+
+
+def _heed_hangups() -> None:
+    """Under nohup too, hone ends with Python."""
+    signal.signal(signal.SIGHUP, signal.SIG_DFL)
 
 
 def _in_notebook() -> bool:

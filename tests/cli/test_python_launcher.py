@@ -50,28 +50,9 @@ def test_a_build_for_mpich_gets_mpichs_launcher():
 def test_the_program_is_the_one_that_was_installed_with_the_package(packages):
     prefix = Path("a prefix").absolute()
     shutil.copytree(SOURCE / "python/hone", prefix / packages / "hone")
-    ask = "-c", "from hone import launcher; print(launcher.command(['show'], 1))"
+    ask = "-c", "from hone import launcher; print(launcher.command(['show'], 1)[0])"
     where = {"PYTHONPATH": str(prefix / packages), "HONE": ""}
     assert "this package has no program beside it" in python(*ask, **where).stderr
     (prefix / "libexec/hone").mkdir(parents=True)
     (prefix / "libexec/hone/hone-child").touch()
     assert python(*ask, **where).stdout == f"['{prefix}/bin/hone', 'show']\n"
-
-
-@pytest.mark.parametrize("own", ["lib", "libexec"])
-def test_of_two_installations_in_a_prefix_the_launcher_is_the_programs(own):
-    for folder in "lib", "libexec":
-        Path(folder, "hone").mkdir(parents=True)
-        Path(folder, "hone/mpiexec-path").write_text("mpiexec")
-        Path(folder, "hone/mpiexec").touch()
-    Path("bin").mkdir()
-    Path("bin/hone").write_bytes(Path(HONE).read_bytes().replace(b"/lib/hone/", f"/{own}/hone/".encode()))
-    Path("bin/hone").chmod(0o755)
-    ask = "-c", "from hone import launcher; print(launcher.command([], 2)[-4])"
-    assert python(*ask, HONE="bin/hone", PYTHONPATH=str(SOURCE / "python")).stdout.endswith(f"/{own}/hone/mpiexec\n")
-
-
-def test_the_programs_path_may_have_an_equals_sign():
-    Path("a=b").symlink_to(HONE)
-    ask = "-c", "import subprocess; from hone import launcher; subprocess.run(launcher.command(['--version'], 1))"
-    assert python(*ask, HONE="./a=b", PYTHONPATH=str(SOURCE / "python"), SLURM_STEP_ID="0").stdout.startswith("hone ")

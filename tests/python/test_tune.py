@@ -139,7 +139,10 @@ def test_ctrl_c_leaves_a_store_that_resumes(ranks):
 
 def test_the_sweep_is_loaded_while_it_runs_and_ends_with_python():
     terminal, its_terminal = os.openpty()
-    script = start_slow_sweep("hone.tune(problem)", stderr=its_terminal, env={**os.environ, "TMPDIR": os.getcwd()})
+    under_nohup = "import signal; signal.signal(signal.SIGHUP, signal.SIG_IGN); "
+    script = start_slow_sweep(
+        under_nohup + "hone.tune(problem)", stderr=its_terminal, env={**os.environ, "TMPDIR": os.getcwd()}
+    )
     stored = harness.stored_count("slow.h5")
     assert len(hone.load("slow.h5").table) >= stored
     script.kill()

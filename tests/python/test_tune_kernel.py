@@ -93,11 +93,11 @@ def test_a_value_for_each_block_is_compared_by_its_sum(capsys):
     }"""
     arguments = [np.zeros(64, np.float32), np.arange(1, 65, dtype=np.float32), np.zeros(0, np.int8)]
     parameters = {"block_size_x": [2, 4, 8, 16, 32]}
-    for _ in range(2):
+    for resumes in False, True:
         _, env = tune_kernel("f", source.replace("PLACE", "i / block_size_x"), 64, arguments, parameters, cache="c")
         assert env["best_config"]["block_size_x"] == 16
         notes = capsys.readouterr().err
-        assert "their sum is compared" in notes and "changes_output" not in notes
+        assert ("resuming" if resumes else "their sum is compared") in notes and "changes_output" not in notes
     with pytest.raises(hone.InputError, match="changes_output"):
         tune_kernel("f", source.replace("PLACE", "i ^ block_size_x"), 64, arguments, parameters)
 
@@ -158,10 +158,13 @@ def test_what_is_not_compared_is_marked_unchecked():
         (2, "unchecked"),
         (pytest.approx(2.2), "unchecked"),
     ]
-    call = ("f", "float f(int *y, int n) { return P; }", 1, [np.zeros(1, np.int32), np.int32(1)], {"P": [1]})
+    call = ("f", "float f(int *y, int n) { return P; }", 1, [np.ones(1, np.int32), np.int32(1)], {"P": [1]})
     with pytest.raises(hone.InputError, match="^arguments.0. passes .* checks=False$"):
         tune_kernel(*call)
     assert tune_kernel(*call, checks=False)[0][0]["verification"] == "unchecked"
+    call[3][0][:] = 0
+    for _ in range(2):
+        assert tune_kernel(*call, cache="c")[0][0]["verification"] == "unchecked"
 
 
 def test_kernel_tuners_own_cache_is_replayed_and_never_changed():

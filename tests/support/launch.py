@@ -14,10 +14,11 @@ from hone import launcher
 
 ranks, store = None if sys.argv[1] == "all" else int(sys.argv[1]), sys.argv[2]
 tell = ["sh", "-c", 'echo "at $SLURMD_NODENAME with ${CUDA_VISIBLE_DEVICES:-cpu} by ${SLURM_STEP_ID:+s}run"']
-subprocess.run([*launcher.command([], ranks)[:-1], *tell], stdin=subprocess.DEVNULL, check=True)
+command, env = launcher.command([], ranks)
+subprocess.run([*command[:-1], *tell], env=env, stdin=subprocess.DEVNULL, check=True)
 
-command = launcher.command(["tune", "--replay", "r.json", "--replay-pace", "1", "-o", store], ranks)
-with subprocess.Popen(command, stdin=subprocess.DEVNULL, start_new_session=True) as process:
+command, env = launcher.command(["tune", "--replay", "r.json", "--replay-pace", "1", "-o", store], ranks)
+with subprocess.Popen(command, env=env, stdin=subprocess.DEVNULL, start_new_session=True) as process:
     try:
         wait_until(lambda: process.poll() is not None or stored_count(store) >= 20)
     finally:

@@ -27,6 +27,13 @@ def is_tunable(argument: object) -> bool:
     return hasattr(argument, "select_for_configuration")
 
 
+def has_nonzero(argument: Any) -> bool:
+    """Whether it is an array with a value other than zero."""
+    if is_tunable(argument):
+        return any(map(has_nonzero, argument.values()))
+    return arrays.is_array(argument) and bool(np.count_nonzero(arrays.to_host(argument)))
+
+
 def is_transposed(array: Array) -> bool:
     """A kernel sees an array as it lies in memory, so that of a Fortran-ordered one is its transpose."""
     if arrays.is_tensor(array):

@@ -3,6 +3,7 @@
 import contextlib
 import filecmp
 import functools
+import json
 import re
 import sys
 import warnings
@@ -23,6 +24,9 @@ from hone.kernel_tuner.partial_sums import has_value_for_each_block
 from hone.kernel_tuner.results import BOOKKEEPING, Result, Results
 from hone.kernel_tuner.verifier import Verifier, Verify
 from hone.problem import temporary_folder, write
+
+# In the folder of a sweep, which resumes only with the same checks.
+IMPLIED_CHECKS = "implied-checks.json"
 
 
 @dataclass
@@ -58,6 +62,10 @@ class Job:
             search.try_metrics(self.metrics, self.kernel.parameters, [*self.observers.columns, *BOOKKEEPING])
         with temporary_folder(self.ranks) as scratch:
             folder, resumes = (cache.folder, cache.resumes) if cache else (scratch, False)
+            if resumes and (folder / IMPLIED_CHECKS).exists():
+                self.checks = dict(json.loads((folder / IMPLIED_CHECKS).read_text())) | dict(self.checks)
+            else:
+                (folder / IMPLIED_CHECKS).unlink(missing_ok=True)
             problem = self._problem(ArgumentWriter(self.kernel.parameters, folder, keeps_files=resumes))
             # This one has the arrays of this call, where a resumed sweep has those of the first.
             writer = ArgumentWriter(self.kernel.parameters, scratch if resumes else folder, keeps_files=True)
@@ -73,18 +81,28 @@ class Job:
             return results
 
     def _voted(self, problem: dict[str, Any], folder: Path, writer: ArgumentWriter, **options: object) -> Results:
-        """The sweep. If its vote fails on an argument with partial sums, another one that compares their total."""
+        """The sweep. If it stops for want of a check that the script cannot know of, another one with that check."""
         try:
             return self.sweep(problem, folder, **options)
         except HoneError as error:
-            index = messages.disputed_argument(str(error))
-            entries = problem["KernelSpecification"]["Arguments"]
-            if index is None or "Check" in entries[index] or not has_value_for_each_block(self.kernel, writer, index):
+            if not (checks := self._implied_checks(str(error), writer)):
                 raise
-        self._note(f"{arguments.name(index)} has a value for each block, so their sum is compared")
-        entries[index]["Check"] = {"Reduce": "sum"}
-        self.checks = {**self.checks, index: entries[index]["Check"]}
+        self.checks = {**self.checks, **checks}
+        (folder / IMPLIED_CHECKS).write_text(json.dumps(list(self.checks.items())))
+        arguments.set_checks(problem["KernelSpecification"]["Arguments"], [], self.atol, checks)
         return self._voted(problem, folder, writer, **options)
+
+    def _implied_checks(self, message: str, writer: ArgumentWriter) -> dict[int, Any]:
+        index, given = messages.disputed_argument(message), self.kernel.arguments
+        if self.answer or index in self.checks:
+            return {}
+        if index is not None and has_value_for_each_block(self.kernel, writer, index):
+            self._note(f"{arguments.name(index)} has a value for each block, so their sum is compared")
+            return {index: {"Reduce": "sum"}}
+        if messages.finds_nothing_to_compare(message) and not any(arguments.has_nonzero(one) for one in given):
+            self._note("every array is zero and stays so, and the results are unchecked")
+            return dict.fromkeys(range(len(given)), False)
+        return {}
 
     def _check_winners_again(self, results: Results, writer: ArgumentWriter, kept: Path) -> None:
         """A winner must be right on this call's arrays too."""

@@ -98,6 +98,7 @@ class Kernel:
     def space(self, conditions: list[str]) -> dict[str, Any]:
         parameters = [
             {"Name": name, "Values": list(values), "Macro": self._is_macro(name)}
+            | ({"Type": "string"} if any(isinstance(value, str) for value in values) else {})
             for name, values in self.parameters.values.items()
         ]
         return {"TuningParameters": parameters, "Conditions": conditions}

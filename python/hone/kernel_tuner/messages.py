@@ -19,7 +19,7 @@ UNKEPT_STORE = re.compile(r", into /.*|\n`hone show .*|; /.* results\. The same 
 VOTE = re.compile(r'.*"ChangesOutput".*')
 VOTE_ADVICE = re.compile(r"; add a ReferenceKernel, .*? to the argument(?=\. )|\. If .* is meant to change the .*")
 SEPARATOR = re.compile(r"(?:; |, and )(\w+(?: or \w+)*) separates")
-DISPUTED = re.compile(r"(?:separates the outputs \(.*?|the check of argument )arguments\[(\d+)\]")
+DISPUTED = re.compile(r"separates the outputs \(.*?arguments\[(\d+)\]")
 
 SCRIPT_ADVICE = """.
 Kernel Tuner would not compare these outputs. Add one of these to the call of tune_kernel:
@@ -40,9 +40,13 @@ def for_script(message: str, problem: Path, *, keeps_store: bool = False) -> str
 
 
 def disputed_argument(message: str) -> int | None:
-    """The index of the argument on which a vote has failed, or whose check is not the one that the store has."""
+    """The index of the argument on which a vote has failed."""
     found = DISPUTED.search(message)
     return int(found[1]) if found else None
+
+
+def finds_nothing_to_compare(message: str) -> bool:
+    return "passes its check as it is filled" in message
 
 
 def _with_advice(vote: re.Match[str]) -> str:
