@@ -148,7 +148,7 @@ def test_a_cached_winner_must_pass_the_new_answer():
     Path("new/c.json").write_text(text := Path("new/c.json").read_text().replace('"time":', '"mine": 1, "time":'))
     tune_kernel(*call, answer=[[1]], cache="new/c")
     assert Path("new/c.json").read_text() == text
-    with pytest.raises(hone.InputError, match="no int32 output"):
+    with pytest.raises(hone.InputError, match="are no int32"):
         tune_kernel(*call, answer=[[1.5]])
 
 
@@ -162,9 +162,30 @@ def test_what_is_not_compared_is_marked_unchecked():
     with pytest.raises(hone.InputError, match="^arguments.0. passes .* checks=False$"):
         tune_kernel(*call)
     assert tune_kernel(*call, checks=False)[0][0]["verification"] == "unchecked"
-    call[3][0][:] = 0
-    for _ in range(2):
-        assert tune_kernel(*call, cache="c")[0][0]["verification"] == "unchecked"
+
+
+def test_arrays_of_zeros_are_checked_on_other_values():
+    source = "float f(float *y, float *x) { *y = P == 1 ? 0 : 2 * *x; return P; }"
+    _, env = tune_kernel("f", source, 1, [np.zeros(1, "f"), np.zeros(1, "f")], {"P": [4, 3, 2, 1]})
+    assert env["best_config"]["P"] == 2
+
+
+def test_a_cache_keeps_what_a_narrower_call_leaves_out_and_what_a_stopped_one_found():
+    source = """#include <signal.h>
+    #include <unistd.h>
+    float f(int *y) {
+        if (P == 3 && unlink("armed") == 0) sleep(1), kill(getppid(), SIGTERM), sleep(1);
+        *y = 1;
+        return P;
+    }"""
+    call = ("f", source, 1, [np.zeros(1, np.int32)], {"P": [1, 2, 3], "values": [3]})
+    Path("armed").touch()
+    with pytest.raises(hone.HoneError, match="The same call resumes"):
+        tune_kernel(*call, answer=[[1]], cache="c")
+    tune_kernel(*call, answer=[[1]], cache="c")
+    tune_kernel(*call, answer=[[1]], cache="c", restrictions="P >= values")
+    assert len(json.loads(Path("c.json").read_text())["cache"]) == 3
+    assert len(harness.table("c.hone/results.h5", "runs")) == 3
 
 
 def test_kernel_tuners_own_cache_is_replayed_and_never_changed():
@@ -268,6 +289,8 @@ class PMTObserver:
         ({"restrictions": ["Q > 1"]}, "'Q' is not defined"),
         ({"simulation_mode": True}, "cache"),
         ({"metrics": {"rate": lambda p: 1 / p["tiem"]}}, "rate.*tiem"),
+        ({"answer": [None, None, None, np.int32(1)]}, "cannot change a scalar"),
+        ({"answer": vectors()[1], "checks": False}, "checks"),
         ({"changes_output": ["Q"]}, "'Q'"),
     ],
 )

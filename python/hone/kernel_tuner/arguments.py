@@ -27,11 +27,11 @@ def is_tunable(argument: object) -> bool:
     return hasattr(argument, "select_for_configuration")
 
 
-def has_nonzero(argument: Any) -> bool:
-    """Whether it is an array with a value other than zero."""
-    if is_tunable(argument):
-        return any(map(has_nonzero, argument.values()))
-    return arrays.is_array(argument) and bool(np.count_nonzero(arrays.to_host(argument)))
+def are_all_zero(arguments: Sequence[Any]) -> bool:
+    """Whether every array is. A look at their first elements nearly always settles it."""
+    given = [arrays.native(argument) for argument in arguments if arrays.is_array(argument)]
+    parts = [array[(slice(4),) * array.ndim] for array in given] + given
+    return not any(map(is_tunable, arguments)) and not any(np.count_nonzero(arrays.to_host(part)) for part in parts)
 
 
 def is_transposed(array: Array) -> bool:
@@ -58,15 +58,15 @@ class ArgumentWriter:
             entries.append({"Name": symbol, "MemoryType": "Symbol"} | self._vector(array, f"constant{index}"))
         return entries
 
-    def answers(self, answer: Sequence[Any], arguments: Sequence[Any], atol: float) -> list[Entry]:
-        """A kernel cannot change a scalar or an empty array, so those need no answer."""
-        return [
-            {"TargetName": name(index)} | self._answer(index, expected, self._array(index, arguments[index]), atol)
-            for index, expected in enumerate(answer)
-            if expected is not None
-            and getattr(arguments[index], "size", None) != 0
-            and not isinstance(arguments[index], np.generic)
-        ]
+    def answers(self, answer: Sequence[Any], arguments: Sequence[Any]) -> list[Entry]:
+        entries = []
+        for index, (expected, argument) in enumerate(zip(answer, arguments, strict=True)):
+            if expected is not None and isinstance(argument, np.generic):
+                if not np.array_equal(expected, argument):
+                    raise InputError(f"answer[{index}] is not {name(index)}, and a kernel cannot change a scalar")
+            elif expected is not None and arrays.size(array := self._array(index, argument)):
+                entries.append({"TargetName": name(index)} | self._answer(index, expected, array))
+        return entries
 
     def _argument(self, index: int, argument: Any) -> Entry:
         if isinstance(argument, np.generic):
@@ -95,7 +95,7 @@ class ArgumentWriter:
         fill = self._save(transposed(array) if is_transposed(array) else array, stem)
         return arrays.element_type(array) | {"Size": arrays.size(array)} | fill
 
-    def _answer(self, index: int, expected: Any, argument: Array, atol: float) -> Entry:
+    def _answer(self, index: int, expected: Any, argument: Array) -> Entry:
         expected = arrays.native(expected)
         if (found := arrays.size(expected)) != arrays.size(argument):
             raise InputError(
@@ -104,7 +104,7 @@ class ArgumentWriter:
             )
         kind = str(arrays.element_type(argument)["Type"])
         if ("int" in kind or kind == "bool") and arrays.element_type(expected)["Type"] != kind:
-            expected = _as_integers(arrays.to_host(expected), kind, atol, f"answer[{index}]")
+            expected = _as_integers(arrays.to_host(expected), kind, f"answer[{index}]")
         if is_transposed(argument):
             expected = transposed(expected.reshape(tuple(argument.shape)))
         return self._save(expected, f"answer{index}")
@@ -117,11 +117,11 @@ class ArgumentWriter:
         return arrays.fill(path)
 
 
-def _as_integers(values: Array, kind: str, atol: float, place: str) -> Array:
+def _as_integers(values: Array, kind: str, place: str) -> Array:
     with np.errstate(invalid="ignore"):
         integers = (np.rint(values) if values.dtype.kind == "f" else values).astype(kind)
-    if not np.allclose(values, integers, RELATIVE_TOLERANCE, atol):
-        raise InputError(f"{place} has values that no {kind} output can match")
+    if not np.allclose(values, integers, rtol=0, atol=1e-3):
+        raise InputError(f"{place} has values that are no {kind}; round them, or pass a function as `verify`")
     return integers
 
 

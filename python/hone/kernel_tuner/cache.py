@@ -44,6 +44,7 @@ class Cache:
 
     def save(self, results: Sequence[Result], device_name: str) -> None:
         values = {name: list(values.values()) for name, values in self._kernel.parameters.values.items()}
+        earlier = json.loads(self._copy.read_text())["cache"] if self.resumes else {}
         content: dict[str, Any] = {
             "device_name": device_name,
             "kernel_name": self._kernel.kernel_name,
@@ -51,7 +52,7 @@ class Cache:
             "tune_params_keys": list(values),
             "tune_params": values,
             "objective": self._objectives[0] if len(self._objectives) == 1 else self._objectives,
-            "cache": {entry_key(result[name] for name in values): result for result in results},
+            "cache": earlier | {entry_key(result[name] for name in values): result for result in results},
         }
         # Kernel Tuner adds entries in place of the last two braces, and expects a line break between them.
         text, draft = as_json(content)[:-1] + "\n}", self.folder / "as-written.part"

@@ -65,7 +65,7 @@ def as_function(given: str | Function) -> Function:
     if re.match(r"\s*lambda\b", given):
         return cast(Function, eval(code, names))
     words = set(re.findall(r"\w+", given))
-    return lambda values: eval(code, names | {name: values[name] for name in values if name in words})
+    return lambda hone_values: eval(code, names | {name: hone_values[name] for name in hone_values if name in words})
 
 
 def _integer(value: Any, *base: int) -> Any:

@@ -4,7 +4,7 @@ import logging
 import os
 import time
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, Literal
+from typing import Any
 
 from hone.errors import InputError
 from hone.kernel_tuner import printing, search, simulation
@@ -65,7 +65,7 @@ def tune_kernel(
     seed: int | None = None,
     *,
     changes_output: Iterable[str] = (),
-    checks: Mapping[int, bool | dict[str, Any]] | Literal[False] | None = None,
+    checks: Mapping[int, bool | dict[str, Any]] | bool = True,
 ) -> tuple[list[Result], dict[str, Any]]:
     """Tunes a kernel as Kernel Tuner's function of this name does, and returns its `(results, env)`.
 
@@ -81,7 +81,7 @@ def tune_kernel(
         atol=atol,
         verify=verify,
         changes_output=[changes_output] if isinstance(changes_output, str) else changes_output,
-        checks=dict.fromkeys(range(len(arguments)), False) if checks is False else checks or {},
+        checks=dict.fromkeys(range(len(arguments)), False) if checks is False else {} if checks is True else checks,
         strategy=search.strategy_name(strategy),
         strategy_options=strategy_options or {},
         objectives=objectives or search.directions(objective, objective_higher_is_better),

@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from hone import process
+from hone import arrays, process
 from hone.errors import HoneError, InputError
 from hone.kernel_tuner import arguments, messages, search
 from hone.kernel_tuner.arguments import ArgumentWriter
@@ -56,6 +56,8 @@ class Job:
             )
         if self.answer and len(self.answer) != len(self.kernel.arguments):
             raise InputError(f"answer has {len(self.answer)} items, but arguments has {len(self.kernel.arguments)}")
+        if any(one is not None and self.checks.get(index) is False for index, one in enumerate(self.answer or [])):
+            raise InputError("checks: an argument that has an `answer` cannot be left unchecked")
 
     def tune(self, cache: Cache | None) -> Results:
         if not self.observers.of_outputs:
@@ -81,28 +83,18 @@ class Job:
             return results
 
     def _voted(self, problem: dict[str, Any], folder: Path, writer: ArgumentWriter, **options: object) -> Results:
-        """The sweep. If it stops for want of a check that the script cannot know of, another one with that check."""
+        """The sweep. If its vote fails on an argument with partial sums, another one that compares their total."""
         try:
             return self.sweep(problem, folder, **options)
         except HoneError as error:
-            if not (checks := self._implied_checks(str(error), writer)):
+            index = messages.disputed_argument(str(error))
+            if index is None or index in self.checks or not has_value_for_each_block(self.kernel, writer, index):
                 raise
-        self.checks = {**self.checks, **checks}
+        self._note(f"{arguments.name(index)} has a value for each block, so their sum is compared")
+        problem["KernelSpecification"]["Arguments"][index]["Check"] = {"Reduce": "sum"}
+        self.checks = {**self.checks, index: {"Reduce": "sum"}}
         (folder / IMPLIED_CHECKS).write_text(json.dumps(list(self.checks.items())))
-        arguments.set_checks(problem["KernelSpecification"]["Arguments"], [], self.atol, checks)
         return self._voted(problem, folder, writer, **options)
-
-    def _implied_checks(self, message: str, writer: ArgumentWriter) -> dict[int, Any]:
-        index, given = messages.disputed_argument(message), self.kernel.arguments
-        if self.answer or index in self.checks:
-            return {}
-        if index is not None and has_value_for_each_block(self.kernel, writer, index):
-            self._note(f"{arguments.name(index)} has a value for each block, so their sum is compared")
-            return {index: {"Reduce": "sum"}}
-        if messages.finds_nothing_to_compare(message) and not any(arguments.has_nonzero(one) for one in given):
-            self._note("every array is zero and stays so, and the results are unchecked")
-            return dict.fromkeys(range(len(given)), False)
-        return {}
 
     def _check_winners_again(self, results: Results, writer: ArgumentWriter, kept: Path) -> None:
         """A winner must be right on this call's arrays too."""
@@ -148,12 +140,14 @@ class Job:
         search.add_objectives(problem, self.objectives, self.metrics, self.observers.columns, self.kernel.parameters)
         specification = problem["KernelSpecification"]
         answers = (
-            writer.answers(self.answer, self.kernel.arguments, self.atol)
-            if self.answer and not self._checks_in_python
-            else []
+            writer.answers(self.answer, self.kernel.arguments) if self.answer and not self._checks_in_python else []
         )
         arguments.set_checks(specification["Arguments"], answers, self.atol, self.checks)
         specification["ReferenceArguments"] = answers or None
+        if not answers and arguments.are_all_zero(self.kernel.arguments):
+            # Zeros tell no kernel from another. With no fill, hone times zeros too, but checks on random values.
+            for entry in arguments.vectors(specification["Arguments"]):
+                entry |= dict.fromkeys(arrays.fill(Path()))
         entries = {entry["Name"]: entry for entry in problem["ConfigurationSpace"]["TuningParameters"]}
         for name in self.changes_output:
             if name not in entries:
@@ -188,12 +182,12 @@ def _has_checks(problem: Mapping[str, Any]) -> bool:
 
 @contextlib.contextmanager
 def _first_use(cache: Cache | None) -> Iterator[None]:
-    """The file is there during the sweep, so that a killed one resumes. If the sweep fails, there is none to resume."""
+    """The file is there during the sweep, so that a killed one resumes. One that came to nothing leaves none."""
     if cache:
         cache.save([], device_name="")
     try:
         yield
-    except HoneError:
-        if cache:
+    except HoneError as error:
+        if cache and (isinstance(error, InputError) or error.report.get("counts", {}).get("ok") == 0):
             cache.discard()
         raise

@@ -45,10 +45,6 @@ def disputed_argument(message: str) -> int | None:
     return int(found[1]) if found else None
 
 
-def finds_nothing_to_compare(message: str) -> bool:
-    return "passes its check as it is filled" in message
-
-
 def _with_advice(vote: re.Match[str]) -> str:
     separators, index = SEPARATOR.search(vote[0]), disputed_argument(vote[0])
     parameters = separators[1].split(" or ") if separators else "[...]"

@@ -49,9 +49,10 @@ def _read(file: Path) -> dict[str, Any]:
     try:
         text = file.read_text(encoding="utf-8-sig").rstrip()
         # An interrupted Kernel Tuner leaves a comma in place of the closing braces.
-        return dict(json.loads(text[:-1] + "}}" if text.endswith(",") else text))
-    except (OSError, ValueError) as error:
-        raise InputError(f"cache: {file} cannot be read: {error}") from None
+        content = json.loads(text[:-1] + "}}" if text.endswith(",") else text)
+        return dict(content, cache=dict(content["cache"]))
+    except (OSError, ValueError, KeyError, TypeError) as error:
+        raise InputError(f"cache: {file} cannot be read as a cache of Kernel Tuner: {error!r}") from None
 
 
 def _as_list(value: Any) -> list[Any]:
@@ -63,5 +64,5 @@ def _scored(job: Job, entry: Result) -> Result:
         return entry
     try:
         return entry | {name: search.WithMetrics(entry, job.metrics)[name] for name in job.objectives}
-    except KeyError as error:
-        raise InputError(f"objective: the cache's results have no {error}") from None
+    except (KeyError, NameError) as error:
+        raise InputError(f"objective: the cache's results cannot give it: {error!r}") from None
