@@ -122,7 +122,8 @@ TEST(rejects_what_could_not_be_loaded)
 {
     expect_rejected(bench, in(HONE_LANGUAGE_C, "void missing(void);\nvoid k(void) { missing(); }\n"), "missing");
     expect_rejected(bench, in(HONE_LANGUAGE_C, "void kk(void) {}\n"), "the nearest is kk");
-    expect_rejected(bench, in(HONE_LANGUAGE_CXX, "void k() {}\n"), "extern \"C\"");
+    expect_rejected(bench, in(HONE_LANGUAGE_CXX, "void k(int, ...) {}\n"), "extern \"C\"");
+    assert_int_equal(result_of(in(HONE_LANGUAGE_CXX, "void k(int *out) { *out = 7; }\n")), 7);
 
     struct hone_source constant = in(HONE_LANGUAGE_C, "const int table[2] = {1, 2};\nvoid k(void) {}\n");
     constant.symbols = LIST("table");
