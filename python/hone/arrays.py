@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-# Anything with a `shape`, a `dtype` and slices, on the host or on a GPU. The other libraries are never imported.
+# Anything with a `shape`, a `dtype` and slices, on the host or on a GPU. hone depends on neither CuPy nor PyTorch.
 Array = Any
 
 DATASET = "values"

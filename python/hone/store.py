@@ -1,6 +1,5 @@
 """Reads the tables of a store, whose format is in docs/store.md."""
 
-import tempfile
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
@@ -9,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hone import process
+from hone.problem import temporary_folder
 
 Table = dict[str, NDArray[Any]]
 
@@ -17,7 +17,7 @@ def read(store: Path, names: Iterable[str]) -> dict[str, Table]:
     """Each table's columns, with text as strings. The rows that are still in the store's journal are among them."""
     if not Path(f"{store.resolve()}.journal").exists():
         return _read_file(store, names)
-    with tempfile.TemporaryDirectory(prefix="hone-") as folder:
+    with temporary_folder(1) as folder:
         process.run(["merge", str(store), "--output", whole := f"{folder}/whole.h5"])
         return _read_file(Path(whole), names)
 

@@ -4,12 +4,12 @@ import functools
 import html
 import json
 import os
-import tempfile
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from hone import process, store
 from hone.errors import HoneError
+from hone.problem import temporary_folder
 
 if TYPE_CHECKING:
     import pandas
@@ -61,7 +61,7 @@ class Sweep:
         return f"<hone.Sweep {self.path}: {self.summary['state']}, {counts or 'no results'}>"
 
     def _repr_html_(self) -> str:
-        with tempfile.TemporaryDirectory(prefix="hone-") as folder:
+        with temporary_folder(1) as folder:
             process.run(["report", str(self.path), "--output", report := f"{folder}/report.html"])
             page = html.escape(Path(report).read_text(encoding="utf-8"))
         # The frame keeps the report's style and script apart from the notebook's.

@@ -28,6 +28,15 @@ def as_json(content: object) -> str:
     return json.dumps(content, default=lambda value: value.tolist() if hasattr(value, "tolist") else str(value))
 
 
+def identity(kernel: Kernel) -> dict[str, Any]:
+    """The members that say which call a cache is for."""
+    return {
+        "kernel_name": kernel.kernel_name,
+        "problem_size": "callable" if callable(kernel.problem_size) else kernel.problem_size,
+        "tune_params_keys": list(kernel.parameters.values),
+    }
+
+
 class Cache:
     def __init__(self, cache: str | os.PathLike[str], kernel: Kernel, objectives: Sequence[str]) -> None:
         self.file, self._kernel, self._objectives = cache_file(cache), kernel, objectives
@@ -47,9 +56,7 @@ class Cache:
         earlier = json.loads(self._copy.read_text())["cache"] if self.resumes else {}
         content: dict[str, Any] = {
             "device_name": device_name,
-            "kernel_name": self._kernel.kernel_name,
-            "problem_size": "callable" if callable(self._kernel.problem_size) else self._kernel.problem_size,
-            "tune_params_keys": list(values),
+            **identity(self._kernel),
             "tune_params": values,
             "objective": self._objectives[0] if len(self._objectives) == 1 else self._objectives,
             "cache": earlier | {entry_key(result[name] for name in values): result for result in results},

@@ -162,7 +162,7 @@ def _text(value: object) -> str:
 
 
 class _Values(UserDict[str, Any]):
-    """The configuration that a function gets. A value of None is one that the function must not get unless it asks."""
+    """The configuration that a function gets. A _NeedsValue in it is raised when it is read."""
 
     def __init__(self, values: Mapping[str, Any] | None = None) -> None:
         super().__init__(values)

@@ -10,7 +10,7 @@ from hone.errors import InputError
 from hone.kernel_tuner import printing, search, simulation
 from hone.kernel_tuner.arguments import ArgumentWriter
 from hone.kernel_tuner.cache import Cache, cache_file
-from hone.kernel_tuner.expressions import as_function
+from hone.kernel_tuner.expressions import Function, as_function
 from hone.kernel_tuner.job import Job
 from hone.kernel_tuner.kernel import Kernel, Restriction, Size, Sizes
 from hone.kernel_tuner.observers import Observers
@@ -55,7 +55,7 @@ def tune_kernel(
     strategy: object = None,
     strategy_options: Mapping[str, Any] | None = None,
     cache: str | os.PathLike[str] | None = None,
-    metrics: search.Metrics | None = None,
+    metrics: Mapping[str, str | Function] | None = None,
     simulation_mode: bool | None = None,
     parallel: bool | int | None = None,
     observers: Iterable[Any] | None = None,
@@ -85,7 +85,7 @@ def tune_kernel(
         strategy=search.strategy_name(strategy),
         strategy_options=strategy_options or {},
         objectives=objectives or search.directions(objective, objective_higher_is_better),
-        metrics=metrics or {},
+        metrics={name: as_function(metric) for name, metric in (metrics or {}).items()},
         observers=Observers(observers or [], device or 0),
         iterations=iterations,
         seed=seed,
@@ -102,7 +102,7 @@ def tune_kernel(
     results = [row.result for row in found.rows]
     for result in (row.result for row in found.rows if row.is_ok):
         for name, metric in job.metrics.items():
-            result[name] = as_function(metric)(result)
+            result[name] = metric(result)
     if kept and found.winners:
         kept.save(results, found.device["model"])
     env = environment(found.device, results, 1e3 * (time.perf_counter() - started))

@@ -2,7 +2,6 @@
 
 import functools
 import json
-import tempfile
 from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import Any
@@ -15,7 +14,7 @@ from hone.kernel_tuner import arguments, messages
 from hone.kernel_tuner.arguments import ArgumentWriter
 from hone.kernel_tuner.kernel import Kernel
 from hone.kernel_tuner.parameters import Literal
-from hone.problem import write
+from hone.problem import temporary_folder, write
 
 
 def run_one(
@@ -45,7 +44,7 @@ class OutputReader:
         import h5py
 
         outputs: list[Any] = [None] * len(self._kernel.arguments)
-        with tempfile.TemporaryDirectory(prefix="hone-") as folder:
+        with temporary_folder(1) as folder:
             used = run_one(self._kernel, self._problem, literals, quiet=quiet, once=True, dump=f"{folder}/h5")
             with h5py.File(f"{folder}/h5", "r", locking=False) as dump:
                 for index in self._wanted:

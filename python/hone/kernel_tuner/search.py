@@ -6,10 +6,10 @@ from types import ModuleType
 from typing import Any
 
 from hone.errors import InputError
-from hone.kernel_tuner.expressions import Function, as_function, translate
+from hone.kernel_tuner.expressions import Function, translate
 from hone.kernel_tuner.parameters import Parameters
 
-Metrics = Mapping[str, str | Function]
+Metrics = Mapping[str, Function]
 
 # The budgets of a strategy that is given none.
 DEFAULT_EVALUATIONS = 100
@@ -106,7 +106,7 @@ def try_metrics(metrics: Metrics, parameters: Parameters, measured: Iterable[str
     result = _TrialResult(first | dict.fromkeys(measured, 1.0) | {"times": [1.0, 1.0], "verification": "passed"})
     for name, metric in metrics.items():
         try:
-            result[name] = as_function(metric)(result)
+            result[name] = metric(result)
         except (_NoSuchKey, NameError) as error:
             raise InputError(f"metrics[{name!r}]: {error.args[0]}; a result has {', '.join(result)}") from None
         except Exception:  # it may work on real results
@@ -132,7 +132,7 @@ class WithMetrics(Mapping[str, Any]):
         if name not in self.metrics:
             return self.result[name]
         earlier = dict(itertools.takewhile(lambda item: item[0] != name, self.metrics.items()))
-        return as_function(self.metrics[name])(WithMetrics(self.result, earlier))
+        return self.metrics[name](WithMetrics(self.result, earlier))
 
     def __iter__(self) -> Iterator[str]:
         return iter(dict.fromkeys([*self.result, *self.metrics]))

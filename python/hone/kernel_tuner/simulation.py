@@ -6,7 +6,7 @@ from typing import Any
 
 from hone.errors import InputError
 from hone.kernel_tuner import search
-from hone.kernel_tuner.cache import as_json, entry_key
+from hone.kernel_tuner.cache import as_json, entry_key, identity
 from hone.kernel_tuner.job import Job
 from hone.kernel_tuner.results import Result, Results
 from hone.problem import temporary_folder
@@ -16,16 +16,16 @@ def replay(job: Job, file: Path) -> Results:
     """The objectives may read anything that was recorded, so the program replays a copy that has their values."""
     cache, parameters = _read(file), job.kernel.parameters
     names = list(parameters.values)
-    size = "callable" if callable(job.kernel.problem_size) else json.loads(as_json(job.kernel.problem_size))
-    for key, value in {"kernel_name": job.kernel.kernel_name, "problem_size": size, "tune_params_keys": names}.items():
+    for key, value in json.loads(as_json(identity(job.kernel))).items():
         if _as_list(cache.get(key, value)) != _as_list(value):
             raise InputError(f"cache: the {key} of {file} is {cache[key]}, and not {value}")
 
     literals = {name: {as_json(value): literal for literal, value in parameters.values[name].items()} for name in names}
     recorded: dict[tuple[object, ...], Result] = {}
     for entry in cache["cache"].values():
-        if all(as_json(entry[name]) in literals[name] for name in names):
-            configuration = {name: literals[name][as_json(entry[name])] for name in names}
+        spelled = {name: as_json(entry[name]) for name in names}
+        if all(spelled[name] in literals[name] for name in names):
+            configuration = {name: literals[name][spelled[name]] for name in names}
             recorded[tuple(configuration.values())] = entry | parameters.objects(configuration)
     entries = {
         entry_key(key): _scored(job, entry) | dict(zip(names, key, strict=True)) for key, entry in recorded.items()
