@@ -20,7 +20,8 @@ bool hone_condvar_wait(struct hone_condvar *condvar, double deadline_s);
 /* Sets a flag under the mutex, and wakes all who wait. */
 void hone_condvar_raise(struct hone_condvar *condvar, bool *flag);
 
-/* Starts a thread that takes no signal. So a write beyond `ulimit -f` fails, where it would end the process. */
+/* Starts a thread that takes no signal. So signals end the main thread's sleep, and in the new thread a write beyond
+ * `ulimit -f` fails, where it would end the process. */
 bool hone_thread_start(pthread_t *thread, void *(*body)(void *), void *argument, struct hone_error *error);
 
 #endif

@@ -1,12 +1,12 @@
 #include "engine/sweep/strategy_thread.h"
 
-#include <errno.h>
 #include <pthread.h>
-#include <signal.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <sys/eventfd.h>
 #include <unistd.h>
+
+#include "core/base/thread.h"
 
 struct hone_strategy_thread {
     const struct hone_strategy_ops *ops;
@@ -141,19 +141,6 @@ static void free_strategy_thread(struct hone_strategy_thread *self)
     free(self);
 }
 
-/* The thread blocks all signals, so that they go to the main thread and end its sleep. */
-static bool start_thread(struct hone_strategy_thread *self, struct hone_error *error)
-{
-    sigset_t all, old;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &old);
-    if (self->wake_fd >= 0)
-        errno = pthread_create(&self->thread, NULL, run_calls, self);
-    bool started = self->wake_fd >= 0 && !errno;
-    pthread_sigmask(SIG_SETMASK, &old, NULL);
-    return started || hone_fail_errno(error, HONE_FAULT_SYSTEM, "cannot start the thread of the search");
-}
-
 struct hone_strategy_thread *hone_strategy_thread_create(const struct hone_strategy_ops *strategy,
                                                          const struct hone_strategy_setup *setups,
                                                          uint32_t variant_count, struct hone_error *error)
@@ -169,10 +156,10 @@ struct hone_strategy_thread *hone_strategy_thread_create(const struct hone_strat
         .called = PTHREAD_COND_INITIALIZER,
         .wake_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK),
     };
-    bool ready = true;
+    bool ready = self->wake_fd >= 0 || hone_fail_errno(error, HONE_FAULT_SYSTEM, "cannot start the search");
     for (uint32_t search = 0; ready && search < variant_count; search++)
         ready = strategy_of(self, search, error) != NULL;
-    if (ready && start_thread(self, error))
+    if (ready && hone_thread_start(&self->thread, run_calls, self, error))
         return self;
     free_strategy_thread(self);
     return NULL;

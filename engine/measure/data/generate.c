@@ -5,6 +5,7 @@
 
 #include "core/base/affinity.h"
 #include "core/base/random.h"
+#include "core/base/thread.h"
 #include "engine/measure/data/fill.h"
 
 enum {
@@ -96,7 +97,7 @@ static bool generate_chunk(const struct share *chunk, struct hone_error *error)
         shares[t].first = chunk->first + scalars * t / count;
         shares[t].end = chunk->first + scalars * (t + 1) / count;
         shares[t].to += (shares[t].first - chunk->first) * hone_scalar_bytes(chunk->type);
-        shares[t].has_thread = t > 0 && pthread_create(&shares[t].thread, NULL, generate_share, &shares[t]) == 0;
+        shares[t].has_thread = t > 0 && hone_thread_start(&shares[t].thread, generate_share, &shares[t], NULL);
     }
     bool done = true;
     for (uint64_t t = 0; t < count; t++) {

@@ -75,7 +75,7 @@ struct hone_sensor_thread *hone_sensor_thread_create(const struct hone_device_ha
     sensor_thread->recent = unknown;
     pthread_mutex_init(&sensor_thread->asking, NULL);
     hone_condvar_init(&sensor_thread->keeping);
-    sensor_thread->has_thread = pthread_create(&sensor_thread->thread, NULL, keep_reading, sensor_thread) == 0;
+    sensor_thread->has_thread = hone_thread_start(&sensor_thread->thread, keep_reading, sensor_thread, NULL);
     return sensor_thread;
 }
 

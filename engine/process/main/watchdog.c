@@ -2,12 +2,12 @@
  * stopped rank enforces no time-out, and a stopped runner never gives up its turn. So each runner has a timer that
  * sends it SIGKILL, which works on a stopped process, and a thread keeps resetting that timer unless the rank is asleep
  * and others are waiting. The supervisor blames no kernel for such a death. */
-#include <errno.h>
 #include <pthread.h>
 #include <signal.h>
 #include <unistd.h>
 
 #include "core/base/clock.h"
+#include "core/base/thread.h"
 #include "engine/process/main/serve.h"
 
 enum {
@@ -35,7 +35,7 @@ bool hone_watchdog_start(struct hone_server *server, struct hone_error *error)
 {
     struct sigevent death = {.sigev_notify = SIGEV_SIGNAL, .sigev_signo = SIGKILL};
     pthread_t thread;
-    return (timer_create(CLOCK_MONOTONIC, &death, &server->death_timer) == 0 &&
-            (errno = pthread_create(&thread, NULL, reset_timer_forever, server)) == 0) ||
-           hone_fail_errno(error, HONE_FAULT_SYSTEM, "cannot start the runner's watchdog");
+    if (timer_create(CLOCK_MONOTONIC, &death, &server->death_timer) != 0)
+        return hone_fail_errno(error, HONE_FAULT_SYSTEM, "cannot start the runner's watchdog");
+    return hone_thread_start(&thread, reset_timer_forever, server, error);
 }
