@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 #include "core/problem/scalar.h"
-#include "engine/measure/data/files.h"
+#include "engine/measure/data/datasets.h"
 #include "engine/measure/state.h"
 
 /* Only a dump has this attribute. Its value is the version of the layout. */

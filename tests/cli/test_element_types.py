@@ -27,7 +27,7 @@ def dumped(arguments, language="C"):
     path = problem(f"kernel {source}" if language == "OpenCL" else source, arguments, language=language, **ONE_THREAD)
     hone("run", path, "--no-verify", "--dump", "dump.h5")
     with h5py.File("dump.h5") as dump:
-        return {name: data[()].tolist() for name, data in dump["inputs"].items()}
+        return {name: data[()] for name, data in dump["inputs"].items()}
 
 
 def from_file(name, size, type):
@@ -52,6 +52,7 @@ def test_every_fill_gives_its_values():
             given("counted", 2, "uchar3", DataSource="i"),
         ]
     )
+    found = {name: values.tolist() for name, values in found.items()}
     assert found.pop("bits") == found.pop("opaque") == [1, -448, 2**-9]
     assert np.array_equal(found.pop("raw"), [0.5, np.nan, 2**-16], equal_nan=True)
     assert found["sorted"] == sorted(found["sorted"]) and set(found.pop("sorted")) == {0.3125, 0.34375, 0.375, 0.40625}
@@ -64,6 +65,23 @@ def test_every_fill_gives_its_values():
         "both": [2 - 1j, 2 - 1j],
         "counted": [[0, 1, 2], [3, 4, 5]],
     }
+
+
+def test_a_data_set_of_several_slices_arrives_whole():
+    need_module("opencl")
+    values = np.arange(3 * 7 * 210_001, dtype="f4")  # 16.8 MiB
+    with h5py.File("data.h5", "w") as data:
+        data.update(flat=values, wide=values.astype(">f8").reshape(7, 3, -1), opaque=values.view("V1"), one=2.5)
+        data.create_dataset("packed", data=values.reshape(-1, 7), chunks=(100_000, 2), compression=1)
+        data["unpadded"] = values
+    plain = ("flat", "wide", "opaque", "packed")
+    arguments = [from_file(name, values.size, "float") for name in plain]
+    found = dumped(
+        [*arguments, from_file("unpadded", values.size // 3, "float3"), from_file("one", 1, "float")], "OpenCL"
+    )
+    assert [name for name in plain if not np.array_equal(found[name], values)] == []
+    assert np.array_equal(found["unpadded"][:, :3].ravel(), values)
+    assert found["one"].tolist() == [2.5]
 
 
 @pytest.mark.parametrize(
