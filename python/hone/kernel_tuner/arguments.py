@@ -27,13 +27,6 @@ def is_tunable(argument: object) -> bool:
     return hasattr(argument, "select_for_configuration")
 
 
-def are_all_zero(arguments: Sequence[Any]) -> bool:
-    """Whether every array is. A look at their first elements nearly always settles it."""
-    given = [arrays.native(argument) for argument in arguments if arrays.is_array(argument)]
-    parts = [array[(slice(4),) * array.ndim] for array in given] + given
-    return not any(map(is_tunable, arguments)) and not any(np.count_nonzero(arrays.to_host(part)) for part in parts)
-
-
 def is_transposed(array: Array) -> bool:
     """A kernel sees an array as it lies in memory, so that of a Fortran-ordered one is its transpose."""
     if arrays.is_tensor(array):
@@ -62,7 +55,8 @@ class ArgumentWriter:
         entries = []
         for index, (expected, argument) in enumerate(zip(answer, arguments, strict=True)):
             if expected is not None and isinstance(argument, np.generic):
-                if not np.array_equal(expected, argument):
+                is_near = argument.dtype.kind in "fc" and np.allclose(argument, expected, RELATIVE_TOLERANCE, atol=0)
+                if not (is_near or np.array_equal(expected, argument)):
                     raise InputError(f"answer[{index}] is not {name(index)}, and a kernel cannot change a scalar")
             elif expected is not None and arrays.size(array := self._array(index, argument)):
                 entries.append({"TargetName": name(index)} | self._answer(index, expected, array))

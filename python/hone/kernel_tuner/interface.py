@@ -65,7 +65,7 @@ def tune_kernel(
     seed: int | None = None,
     *,
     changes_output: Iterable[str] = (),
-    checks: Mapping[int, bool | dict[str, Any]] | bool = True,
+    checks: Mapping[int, bool | dict[str, Any]] | bool | None = None,
 ) -> tuple[list[Result], dict[str, Any]]:
     """Tunes a kernel as Kernel Tuner's function of this name does, and returns its `(results, env)`.
 
@@ -81,7 +81,7 @@ def tune_kernel(
         atol=atol,
         verify=verify,
         changes_output=[changes_output] if isinstance(changes_output, str) else changes_output,
-        checks=dict.fromkeys(range(len(arguments)), False) if checks is False else {} if checks is True else checks,
+        checks=_checks_by_index(checks, len(arguments)),
         strategy=search.strategy_name(strategy),
         strategy_options=strategy_options or {},
         objectives=objectives or search.directions(objective, objective_higher_is_better),
@@ -143,6 +143,12 @@ def run_kernel(
     with temporary_folder(1) as folder:
         reader = OutputReader(kernel, ArgumentWriter(kernel.parameters, folder), range(len(arguments)))
         return reader.launch({}, quiet=quiet)[0]
+
+
+def _checks_by_index(checks: Mapping[int, Any] | bool | None, count: int) -> Mapping[int, Any]:
+    if checks is None or checks is True:
+        return {}
+    return dict.fromkeys(range(count), False) if checks is False else checks
 
 
 def _ranks(kernel: Kernel, parallel: bool | int | None) -> int | None:

@@ -13,6 +13,7 @@ REWORDINGS = {
     r"its Macro is false; remove that key, or this test": "`defines` does not have it; add it there",
     r"; give (it or the inputs|them) another fill.*": "; pass arrays on which the kernel does work, or checks=False",
     r"check the Arguments, or add ReferenceArguments.*": "mend the kernel or its arguments, or pass checks=False",
+    r"the second set of inputs \(to narrow them, .*?\)": "random values (as the arrays are all zero; pass real data)",
     r'"Check": (\{.*?\})': r"checks={INDEX: \1}",
 }
 UNKEPT_STORE = re.compile(r", into /.*|\n`hone show .*|; /.* results\. The same call resumes it")
@@ -34,9 +35,13 @@ def for_script(message: str, problem: Path, *, keeps_store: bool = False) -> str
     message = for_call(message, problem)
     if not keeps_store:
         message = UNKEPT_STORE.sub("", message)
+    return VOTE.sub(_with_advice, reworded(message))
+
+
+def reworded(message: str) -> str:
     for pattern, replacement in REWORDINGS.items():
         message = re.sub(pattern, replacement, message)
-    return VOTE.sub(_with_advice, message)
+    return message
 
 
 def disputed_argument(message: str) -> int | None:

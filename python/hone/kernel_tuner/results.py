@@ -10,6 +10,7 @@ from typing import Any
 
 from hone import store
 from hone.kernel_tuner.kernel import Kernel
+from hone.kernel_tuner.messages import reworded
 from hone.kernel_tuner.parameters import Literal
 
 Result = dict[str, Any]
@@ -102,7 +103,7 @@ class Results:
         result |= {"strategy_time": 0.0, "timestamp": self._timestamp(columns["finished_s"])}
         row = Row(literals, result)
         if not columns["ok"]:
-            row.fail(columns["status"], columns["message"])
+            row.fail(columns["status"], reworded(columns["message"]))
         return row
 
     def _timestamp(self, finished_s: float) -> str:
