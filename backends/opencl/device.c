@@ -42,6 +42,7 @@ struct hone_buffer {
 struct hone_kernel {
     cl_kernel handle;
     uint64_t shared_bytes;
+    size_t proven_threads; /* of the largest block that it has been launched with */
     struct hone_kernel *next;
 };
 
@@ -315,10 +316,16 @@ static bool opencl_launch(struct hone_device *device, struct hone_kernel *kernel
             return hone_opencl_check(CL_INVALID_GLOBAL_WORK_SIZE, HONE_FAULT_REFUSED, "launch the kernel", error);
         axes = global[axis] > 1 ? axis + 1 : axes;
     }
+    /* NVIDIA tells only at the launch that a block has too few registers. If work is queued then, the refusal can come
+     * out of clFinish, where it looks like a crash. */
+    size_t threads = local[0] * local[1] * local[2];
+    if (threads > kernel->proven_threads && !opencl_finish(device, error))
+        return false;
     cl_event launch;
     cl_int status = clEnqueueNDRangeKernel(device->queue, kernel->handle, axes, NULL, global, local, 0, NULL, &launch);
     if (!check(device, status, HONE_FAULT_REFUSED, "launch the kernel", error))
         return false;
+    kernel->proven_threads = HONE_MAX(kernel->proven_threads, threads);
     *HONE_APPEND(device->steps, device->step_count, device->step_capacity) = (struct step){.launch = launch};
     return true;
 }

@@ -112,6 +112,21 @@ def test_opencl_has_the_same_sensors(nvidia_opencl):
     assert 100 < result["clock_mhz"] < 5000 and 5 < result["temperature_c"] < 110
 
 
+def test_an_opencl_block_with_too_few_registers_is_no_crash(nvidia_opencl):
+    source = """#define EACH(i) _Pragma("unroll") for (int i = 0; i < 96; i++)
+    kernel void k(global float *x, int rounds) {
+        float v[96];
+        EACH(i) v[i] = x[i * get_global_size(0) + get_global_id(0)];
+        for (int r = 0; r < rounds + P / 99; r++) EACH(i) v[i] = 0.5f * v[i] + 0.25f * v[(i + 7) % 96];
+        EACH(i) x[i * get_global_size(0) + get_global_id(0)] = v[i];
+    }"""
+    arguments = [vector("x", 96 << 18, FillType="Random"), {"Name": "rounds", "Type": "int", "FillValue": 3}]
+    parameters = {"BLOCK": [64, 1024], "P": list(range(16))}
+    path = problem(source, arguments, parameters, "OpenCL", LocalSize="BLOCK", GlobalSize=1 << 18)
+    hone("tune", path, env=nvidia_opencl)
+    assert {(row["BLOCK"], row["status"]) for row in rows("p.h5")} == {(64, "ok"), (1024, "unsupported")}
+
+
 def test_opencl_hazards(nvidia_opencl):
     summary = hone_json("tune", CASES / "opencl/hazards.json", "--timeout", 3, ranks=2, env=nvidia_opencl)
     assert "NVIDIA" in summary["best"][0]["device"]
