@@ -1,4 +1,5 @@
 /* Builds an OpenCL program to the vendor's binary, which the runner then loads without compiling the source. */
+#include <ctype.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
@@ -111,6 +112,21 @@ static void find_names(cl_program program, const struct hone_source *source, str
                            source->symbols[0]);
 }
 
+/* OpenCL's own options and the vendors' start with "-cl-", and a number may follow as a word of its own. */
+static void put_load_options(const struct hone_source *source, struct hone_bytes *image)
+{
+    bool is_kept = false;
+    for (uint32_t i = 0; i < source->option_count; i++)
+        for (const char *word = source->options[i]; *(word += strspn(word, " \t"));) {
+            int length = (int)strcspn(word, " \t");
+            is_kept = hone_starts_with(word, "-cl-") || (is_kept && isdigit((unsigned char)*word));
+            if (is_kept)
+                hone_bytes_printf(image, "%.*s ", length, word);
+            word += length;
+        }
+    hone_bytes_append(image, "", 1);
+}
+
 static bool read_binary(cl_program program, struct hone_binary *binary, struct hone_error *error)
 {
     size_t size = 0;
@@ -191,6 +207,7 @@ static bool build(cl_program program, cl_device_id device, const struct hone_sou
     relocate_log(source, target, &binary->log);
 
     if (status == CL_SUCCESS) {
+        put_load_options(source, &binary->image);
         if (!read_binary(program, binary, error))
             return false;
         find_names(program, source, binary);

@@ -204,12 +204,13 @@ static struct hone_module *opencl_load(struct hone_device *device, const struct 
                                        struct hone_error *error)
 {
     struct hone_module *module = hone_alloc(1, sizeof *module);
-    const unsigned char *bytes = (const unsigned char *)binary->image.data;
+    const char *options = hone_bytes_text(&binary->image);
+    size_t start = HONE_MIN(strlen(options) + 1, binary->image.size), size = binary->image.size - start;
+    const unsigned char *bytes = (const unsigned char *)options + start;
     cl_int status;
-    module->program =
-        clCreateProgramWithBinary(device->context, 1, &device->handle, &binary->image.size, &bytes, NULL, &status);
+    module->program = clCreateProgramWithBinary(device->context, 1, &device->handle, &size, &bytes, NULL, &status);
     if (status == CL_SUCCESS)
-        status = clBuildProgram(module->program, 1, &device->handle, "", NULL, NULL);
+        status = clBuildProgram(module->program, 1, &device->handle, options, NULL, NULL);
     if (check(device, status, HONE_FAULT_REFUSED, "load the compiled kernel", error))
         return module;
     opencl_unload(device, module);

@@ -30,6 +30,8 @@ struct hone_nvml *hone_opencl_open_sensors(cl_device_id device, struct hone_erro
 
 cl_context hone_opencl_context(cl_device_id device, struct hone_error *error);
 
+/* Its image is the options to load it with, a NUL, and the driver's binary. NVIDIA's binary is PTX, which the driver
+ * compiles when it loads it, and which lacks options such as -cl-nv-maxrregcount. */
 extern const struct hone_compiler_ops hone_opencl_compiler;
 
 #endif

@@ -112,23 +112,44 @@ def test_one_opencl_device_can_be_named():
     assert described(name)["device"]["model"] == model
 
 
-@pytest.mark.skipif(SANITIZED, reason="the sanitizer must be the first library")
-def test_an_opencl_kernel_may_take_longer_to_load_than_a_run_may():
+def in_front_of_opencl(functions):
+    """The environment in which these C functions stand in for OpenCL's. They reach the real ones by REAL."""
     need_module("opencl")
-    Path("slow.c").write_text("""
-    #define _GNU_SOURCE
-    #include <dlfcn.h>
-    #include <string.h>
-    #include <unistd.h>
+    if SANITIZED:
+        pytest.skip("the sanitizer must be the first library")
+    headers = "".join(f"#include <{name}.h>\n" for name in ("dlfcn", "stdio", "string", "unistd"))
+    real = '#define REAL(f) ((__typeof__(&f))dlsym(dlopen("libOpenCL.so.1", RTLD_LAZY), #f))\n'
+    Path("front.c").write_text(headers + real + functions)
+    subprocess.run(["cc", "-shared", "-fPIC", "front.c", "-o", "front.so"], check=True)
+    return {"LD_PRELOAD": str(Path("front.so").absolute())}
+
+
+def opencl_problem(**keys):
+    source, y = "__kernel void k(__global float *y) { *y = P + 1; }", problems.vector("y", 1)
+    return problems.problem(source, [y], language="OpenCL", GlobalSize=1, LocalSize=1, **keys)
+
+
+def test_an_opencl_kernel_may_take_longer_to_load_than_a_run_may():
+    env = in_front_of_opencl("""
     void *clCreateKernel(void *program, const char *name, int *status) {
         if (strcmp(name, "k") == 0 && unlink("armed") == 0) sleep(3);
-        void *(*real)(void *, const char *, int *) = dlsym(dlopen("libOpenCL.so.1", RTLD_LAZY), "clCreateKernel");
-        return real(program, name, status);
+        return REAL(clCreateKernel)(program, name, status);
     }""")
-    subprocess.run(["cc", "-shared", "-fPIC", "slow.c", "-o", "slow.so"], check=True)
-    source, y = "__kernel void k(__global float *y) { *y = P + 1; }", problems.vector("y", 1)
-    path = problems.problem(source, [y], language="OpenCL", GlobalSize=1, LocalSize=1)
-    hone("check", path, "--no-verify")
+    hone("check", path := opencl_problem(), "--no-verify")
     Path("armed").touch()
-    hone("tune", path, "--no-verify", "--timeout", 2, env={"LD_PRELOAD": str(Path("slow.so").absolute())})
+    hone("tune", path, "--no-verify", "--timeout", 2, env=env)
     assert not Path("armed").exists() and [row["status"] for row in rows("p.h5")] == ["ok"]
+
+
+def test_an_opencl_binary_is_loaded_with_the_drivers_options():
+    """PoCL knows none of NVIDIA's, so they are taken out on the way."""
+    env = in_front_of_opencl("""
+    int clBuildProgram(void *program, unsigned count, void *devices, const char *options, void *notify, void *data) {
+        printf("built with <%s>\\n", options);
+        char known[4096];
+        strcpy(known, options);
+        if (strstr(known, "-cl-nv")) *strstr(known, "-cl-nv") = 0;
+        return REAL(clBuildProgram)(program, count, devices, known, notify, data);
+    }""")
+    path = opencl_problem(CompilerOptions=["-D A=1 -cl-mad-enable", "-cl-nv-maxrregcount", "6{P}", "-DB"])
+    assert "<-cl-mad-enable -cl-nv-maxrregcount 60 >" in hone("run", path, "--once", env=env).stdout

@@ -112,7 +112,7 @@ def test_opencl_has_the_same_sensors(nvidia_opencl):
     assert 100 < result["clock_mhz"] < 5000 and 5 < result["temperature_c"] < 110
 
 
-def test_an_opencl_block_with_too_few_registers_is_no_crash(nvidia_opencl):
+def with_96_registers(parameters, **keys):
     source = """#define EACH(i) _Pragma("unroll") for (int i = 0; i < 96; i++)
     kernel void k(global float *x, int rounds) {
         float v[96];
@@ -121,10 +121,18 @@ def test_an_opencl_block_with_too_few_registers_is_no_crash(nvidia_opencl):
         EACH(i) x[i * get_global_size(0) + get_global_id(0)] = v[i];
     }"""
     arguments = [vector("x", 96 << 18, FillType="Random"), {"Name": "rounds", "Type": "int", "FillValue": 3}]
-    parameters = {"BLOCK": [64, 1024], "P": list(range(16))}
-    path = problem(source, arguments, parameters, "OpenCL", LocalSize="BLOCK", GlobalSize=1 << 18)
-    hone("tune", path, env=nvidia_opencl)
+    return problem(source, arguments, parameters, "OpenCL", LocalSize="BLOCK", GlobalSize=1 << 18, **keys)
+
+
+def test_an_opencl_block_with_too_few_registers_is_no_crash(nvidia_opencl):
+    hone("tune", with_96_registers({"BLOCK": [64, 1024], "P": list(range(16))}), env=nvidia_opencl)
     assert {(row["BLOCK"], row["status"]) for row in rows("p.h5")} == {(64, "ok"), (1024, "unsupported")}
+
+
+def test_opencls_limit_of_registers_is_tuned(nvidia_opencl):
+    parameters = {"BLOCK": [1024], "P": [0], "LIMIT": [64, 128]}
+    hone("tune", with_96_registers(parameters, CompilerOptions=["-cl-nv-maxrregcount={LIMIT}"]), env=nvidia_opencl)
+    assert {row["LIMIT"]: row["status"] for row in rows("p.h5")} == {64: "ok", 128: "unsupported"}
 
 
 def test_opencl_hazards(nvidia_opencl):
