@@ -1,5 +1,4 @@
 /* Builds an OpenCL program to the vendor's binary, which the runner then loads without compiling the source. */
-#include <ctype.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
@@ -112,14 +111,14 @@ static void find_names(cl_program program, const struct hone_source *source, str
                            source->symbols[0]);
 }
 
-/* OpenCL's own options and the vendors' start with "-cl-", and a number may follow as a word of its own. */
+/* OpenCL's own options and the vendors' start with "-cl-", and a value may follow as a word of its own. */
 static void put_load_options(const struct hone_source *source, struct hone_bytes *image)
 {
     bool is_kept = false;
     for (uint32_t i = 0; i < source->option_count; i++)
         for (const char *word = source->options[i]; *(word += strspn(word, " \t"));) {
             int length = (int)strcspn(word, " \t");
-            is_kept = hone_starts_with(word, "-cl-") || (is_kept && isdigit((unsigned char)*word));
+            is_kept = hone_starts_with(word, "-cl-") || (is_kept && *word != '-');
             if (is_kept)
                 hone_bytes_printf(image, "%.*s ", length, word);
             word += length;

@@ -151,5 +151,5 @@ def test_an_opencl_binary_is_loaded_with_the_drivers_options():
         if (strstr(known, "-cl-nv")) *strstr(known, "-cl-nv") = 0;
         return REAL(clBuildProgram)(program, count, devices, known, notify, data);
     }""")
-    path = opencl_problem(CompilerOptions=["-D A=1 -cl-mad-enable", "-cl-nv-maxrregcount", "6{P}", "-DB"])
-    assert "<-cl-mad-enable -cl-nv-maxrregcount 60 >" in hone("run", path, "--once", env=env).stdout
+    path = opencl_problem(CompilerOptions=["-D A=1 -cl-mad-enable", "-cl-nv-arch", "sm_9{P}", "-D", "B"])
+    assert "<-cl-mad-enable -cl-nv-arch sm_90 >" in hone("run", path, "--once", env=env).stdout

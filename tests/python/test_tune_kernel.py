@@ -166,14 +166,16 @@ def test_what_is_not_compared_is_marked_unchecked():
 
 def test_arrays_of_zeros_are_checked_on_other_values():
     source = "float f(float *y, float *x) { *y = P == 1 ? 0 : 2 * *x; return P; }"
-    results, env = tune_kernel("f", source, 1, [np.zeros(1, "f"), np.zeros(1, "f")], {"P": [4, 3, 2, 1]})
-    assert env["best_config"]["P"] == 2 and "on random values (as the arrays" in results[3]["error_message"]
+    _, env = tune_kernel("f", source, 1, [np.zeros(1, "f"), np.zeros(1, "f")], {"P": [4, 3, 2, 1]})
+    assert env["best_config"]["P"] == 2
 
 
-def test_among_arrays_of_zeros_a_counter_starts_at_zero():
-    source = "float f(int *count, int n) { if (P == 1) *count = n; else *count += n; return P; }"
-    _, env = tune_kernel("f", source, 1, [np.zeros(1, "i"), np.int32(9)], {"P": [4, 3, 2, 1]})
-    assert env["best_config"]["P"] == 1
+def test_zeros_hide_no_kernel_that_ignores_what_it_should_change_and_a_counter_takes_an_answer():
+    source = "float f(int *y, int n) { if (P == 1) *y = n; else *y += n; return P; }"
+    call = ("f", source, 1, [np.zeros(1, "i"), np.int32(9)], {"P": [4, 3, 2, 1]})
+    results, env = tune_kernel(*call)
+    assert env["best_config"]["P"] == 2 and "pass an `answer`" in results[3]["error_message"]
+    assert tune_kernel(*call, answer=[[9], None])[1]["best_config"]["P"] == 1
 
 
 @pytest.mark.parametrize("values", [(0, 1), (1, 0)])
@@ -186,16 +188,10 @@ def test_a_cache_resumes_between_zeros_and_other_arrays(values):
 
 
 def test_a_cache_file_fits_its_header_after_a_narrower_call():
-    def saved(values, **options):
-        tune_add(values, cache="c", **options)
-        return json.loads(Path("c.json").read_text())
-
-    saved([1, 2, 3])
-    file = saved([2, 3])
+    for values in [1, 2, 3], [2, 3]:
+        tune_add(values, cache="c")
+    file = json.loads(Path("c.json").read_text())
     assert sorted(file["tune_params"]["P"]) == sorted(map(int, file["cache"])) == [1, 2, 3]
-    file = saved([2, 3], metrics={"rate": "1 / time"}, objective="rate", objective_higher_is_better=True)
-    assert {key: entry["rate"] for key, entry in file["cache"].items()} == {"2": 1 / 2, "3": 1 / 3}
-    assert len(saved([1, 2, 3])["cache"]) == 3
 
 
 def test_a_scalars_answer_may_have_another_precision():

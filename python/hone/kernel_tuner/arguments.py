@@ -27,6 +27,13 @@ def is_tunable(argument: object) -> bool:
     return hasattr(argument, "select_for_configuration")
 
 
+def are_all_zero(arguments: Sequence[Any]) -> bool:
+    """Whether every array is. A look at their first elements nearly always settles it."""
+    given = [arrays.native(argument) for argument in arguments if arrays.is_array(argument)]
+    parts = [array[(slice(4),) * array.ndim] for array in given] + given
+    return not any(map(is_tunable, arguments)) and not any(np.count_nonzero(arrays.to_host(part)) for part in parts)
+
+
 def is_transposed(array: Array) -> bool:
     """A kernel sees an array as it lies in memory, so that of a Fortran-ordered one is its transpose."""
     if arrays.is_tensor(array):

@@ -56,18 +56,12 @@ class Cache:
         earlier = json.loads(self._copy.read_text()) if self.resumes else {"tune_params": {}, "cache": {}}
         for name, known in json.loads(as_json(values)).items():
             values[name] += [value for value in earlier["tune_params"].get(name, []) if value not in known]
-        # The store keeps every row, so an entry that lacks this call's objective returns with a call that covers it.
-        entries = {
-            key: entry
-            for key, entry in earlier["cache"].items()
-            if "__error__" in entry or entry.keys() >= set(self._objectives)
-        }
         content: dict[str, Any] = {
             "device_name": device_name,
             **identity(self._kernel),
             "tune_params": values,
             "objective": self._objectives[0] if len(self._objectives) == 1 else self._objectives,
-            "cache": entries | {entry_key(result[name] for name in values): result for result in results},
+            "cache": earlier["cache"] | {entry_key(result[name] for name in values): result for result in results},
         }
         # Kernel Tuner adds entries in place of the last two braces, and expects a line break between them.
         text, draft = as_json(content)[:-1] + "\n}", self.folder / "as-written.part"

@@ -12,9 +12,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from hone import process
+from hone import arrays, process
 from hone.errors import HoneError, InputError
-from hone.kernel_tuner import arguments, messages, search, zeros
+from hone.kernel_tuner import arguments, messages, search
 from hone.kernel_tuner.arguments import ArgumentWriter
 from hone.kernel_tuner.cache import FOLDER_SUFFIX, STORE, Cache
 from hone.kernel_tuner.kernel import Kernel
@@ -25,8 +25,8 @@ from hone.kernel_tuner.results import BOOKKEEPING, Result, Results
 from hone.kernel_tuner.verifier import Verifier, Verify
 from hone.problem import temporary_folder, write
 
-# What the package chose in the first run is kept in the folder of a sweep, which resumes only with the same choices.
-IMPLIED_CHECKS, DRAWN_ARRAYS = "implied-checks.json", "drawn-arrays.json"
+# In the folder of a sweep, which resumes only with the same checks. The second is there if its arrays were all zero.
+IMPLIED_CHECKS, ALL_ZERO = "implied-checks.json", "all-zero"
 
 
 @dataclass
@@ -68,12 +68,14 @@ class Job:
                 self.checks = dict(json.loads((folder / IMPLIED_CHECKS).read_text())) | dict(self.checks)
             else:
                 (folder / IMPLIED_CHECKS).unlink(missing_ok=True)
-            problem = self._problem(ArgumentWriter(self.kernel.parameters, folder, keeps_files=resumes))
+            if not resumes:
+                (folder / ALL_ZERO).unlink(missing_ok=True)
+                if arguments.are_all_zero(self.kernel.arguments):
+                    (folder / ALL_ZERO).touch()
+            first_writer = ArgumentWriter(self.kernel.parameters, folder, keeps_files=resumes)
+            problem = self._problem(first_writer, all_zero=(folder / ALL_ZERO).exists())
             # This one has the arrays of this call, where a resumed sweep has those of the first.
             writer = ArgumentWriter(self.kernel.parameters, scratch if resumes else folder, keeps_files=True)
-            if not resumes:
-                (folder / DRAWN_ARRAYS).write_text(json.dumps(self._arrays_to_draw(problem, writer)))
-            zeros.drop_fills(problem, json.loads((folder / DRAWN_ARRAYS).read_text()))
             options = {"fresh": not resumes, "warm_start": cache.file if cache and cache.is_foreign else None}
             with _first_use(cache if not resumes else None):
                 results = self._voted(problem, folder, writer, **options)
@@ -101,11 +103,10 @@ class Job:
 
     def _check_winners_again(self, results: Results, writer: ArgumentWriter, kept: Path) -> None:
         """A winner must be right on this call's arrays too."""
-        problem = self._problem(writer)
+        problem = self._problem(writer, all_zero=arguments.are_all_zero(self.kernel.arguments))
+        path = write(problem, writer.folder / "this-call.json")
         if all(filecmp.cmp(file, kept / file.name, shallow=False) for file in writer.folder.glob("*.h5")):
             return
-        zeros.drop_fills(problem, self._arrays_to_draw(problem, writer))
-        path = write(problem, writer.folder / "this-call.json")
         self._note(f"the results are for the arrays of the first run, in {kept}; the winner is checked on the new ones")
         for row in results.winners:
             try:
@@ -139,12 +140,7 @@ class Job:
         value = float(search.WithMetrics(result, self.metrics)[name])
         return -value if is_maximized else value
 
-    def _arrays_to_draw(self, problem: Mapping[str, Any], writer: ArgumentWriter) -> list[int]:
-        has_answer = problem["KernelSpecification"]["ReferenceArguments"]
-        is_voted = _has_checks(problem) and not has_answer and not self._checks_in_python
-        return zeros.arrays_to_draw(self.kernel, writer) if is_voted else []
-
-    def _problem(self, writer: ArgumentWriter) -> dict[str, Any]:
+    def _problem(self, writer: ArgumentWriter, *, all_zero: bool) -> dict[str, Any]:
         problem = self.kernel.problem(writer)
         search.add_search(problem, self.strategy, self.strategy_options, self.kernel.parameters)
         search.add_objectives(problem, self.objectives, self.metrics, self.observers.columns, self.kernel.parameters)
@@ -154,6 +150,10 @@ class Job:
         )
         arguments.set_checks(specification["Arguments"], answers, self.atol, self.checks)
         specification["ReferenceArguments"] = answers or None
+        if all_zero and not answers:
+            # Zeros tell no kernel from another. With no fill, hone times zeros too, but checks on random values.
+            for entry in arguments.vectors(specification["Arguments"]):
+                entry |= dict.fromkeys(arrays.fill(Path()))
         entries = {entry["Name"]: entry for entry in problem["ConfigurationSpace"]["TuningParameters"]}
         for name in self.changes_output:
             if name not in entries:

@@ -13,7 +13,9 @@ REWORDINGS = {
     r"its Macro is false; remove that key, or this test": "`defines` does not have it; add it there",
     r"; give (it or the inputs|them) another fill.*": "; pass arrays on which the kernel does work, or checks=False",
     r"check the Arguments, or add ReferenceArguments.*": "mend the kernel or its arguments, or pass checks=False",
-    r"the second set of inputs \(to narrow them, .*?\)": "random values (as the arrays are all zero; pass real data)",
+    r"the second set of inputs \(to narrow them, .*?\)": (
+        "random values (as all arrays are zero; if one must start so, pass an `answer`)"
+    ),
     r'"Check": (\{.*?\})': r"checks={INDEX: \1}",
 }
 UNKEPT_STORE = re.compile(r", into /.*|\n`hone show .*|; /.* results\. The same call resumes it")
