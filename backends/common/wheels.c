@@ -29,7 +29,7 @@ char *hone_wheel_file(const char *private_folder, const char *name)
         return NULL;
     struct hone_arena arena = {0};
     char *path = find_below(hone_arena_format(&arena, "%s/../..", private_folder), name);
-    char *folders = hone_arena_format(&arena, "%s", getenv("PATH") ? getenv("PATH") : "");
+    char *folders = hone_arena_strdup(&arena, getenv("PATH") ? getenv("PATH") : "");
     for (const char *folder = hone_arena_format(&arena, "%s/../../bin", private_folder); folder && !path;
          folder = strsep(&folders, ":")) {
         char *python = realpath(hone_arena_format(&arena, "%s/python3", folder), NULL);

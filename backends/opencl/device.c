@@ -42,7 +42,7 @@ struct hone_buffer {
 struct hone_kernel {
     cl_kernel handle;
     uint64_t shared_bytes;
-    size_t proven_threads; /* of the largest block that it has been launched with */
+    uint64_t proven_threads; /* of the largest block that it has been launched with */
     struct hone_kernel *next;
 };
 
@@ -319,7 +319,7 @@ static bool opencl_launch(struct hone_device *device, struct hone_kernel *kernel
     }
     /* NVIDIA tells only at the launch that a block has too few registers. If work is queued then, the refusal can come
      * out of clFinish, where it looks like a crash. */
-    size_t threads = local[0] * local[1] * local[2];
+    uint64_t threads = hone_volume(shape->block);
     if (threads > kernel->proven_threads && !opencl_finish(device, error))
         return false;
     cl_event launch;

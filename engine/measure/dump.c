@@ -10,6 +10,7 @@
 #include "core/problem/scalar.h"
 #include "engine/measure/data/datasets.h"
 #include "engine/measure/state.h"
+#include "io/hdf.h"
 
 /* Only a dump has this attribute. Its value is the version of the layout. */
 static const char signature[] = "hone_dump";
@@ -33,13 +34,9 @@ struct dump {
 
 static bool is_dump(const char *path)
 {
-    H5Eset_auto2(H5E_DEFAULT, NULL, NULL);
-    hid_t access = H5Pcreate(H5P_FILE_ACCESS);
-    H5Pset_file_locking(access, false, true);
-    hid_t file = H5Fopen(path, H5F_ACC_RDONLY, access);
+    hid_t file = hone_hdf_open_to_read(path);
     bool found = file >= 0 && H5Aexists(file, signature) > 0;
     H5Fclose(file);
-    H5Pclose(access);
     return found;
 }
 

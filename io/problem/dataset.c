@@ -1,5 +1,7 @@
 #include "io/problem/dataset.h"
 
+#include "io/hdf.h"
+
 enum {
     MOST_NAMES_SHOWN = 8,
 };
@@ -78,20 +80,10 @@ static bool measure(hid_t dataset, const struct hone_fill *fill, struct hone_typ
                fill->dataset, fill->file->name);
 }
 
-hid_t hone_dataset_open_file(const struct hone_fill *fill)
-{
-    H5Eset_auto2(H5E_DEFAULT, NULL, NULL);
-    hid_t access = H5Pcreate(H5P_FILE_ACCESS);
-    H5Pset_file_locking(access, false, true);
-    hid_t file = H5Fopen(fill->file->path, H5F_ACC_RDONLY, access);
-    H5Pclose(access);
-    return file;
-}
-
 bool hone_dataset_values(const struct hone_fill *fill, struct hone_type type, uint64_t *values,
                          struct hone_error *error)
 {
-    hid_t file = hone_dataset_open_file(fill);
+    hid_t file = hone_hdf_open_to_read(fill->file->path);
     if (file < 0)
         return hone_fail(error, HONE_FAULT_INPUT, "%s is no HDF5 file; for plain bytes use the FillType BinaryRaw",
                          fill->file->name);

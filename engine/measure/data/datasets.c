@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "io/hdf.h"
 #include "io/problem/dataset.h"
 
 enum {
@@ -167,7 +168,7 @@ static bool upload_slices(const struct hone_filling *filling, const struct sourc
 
 bool hone_fill_from_dataset(const struct hone_filling *filling, struct hone_series to, struct hone_error *error)
 {
-    hid_t file = hone_dataset_open_file(filling->fill);
+    hid_t file = hone_hdf_open_to_read(filling->fill->file->path);
     hid_t dataset = H5Dopen2(file, filling->fill->dataset, H5P_DEFAULT);
     H5Fclose(file);
     if (dataset < 0)

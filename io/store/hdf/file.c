@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "io/hdf.h"
 #include "io/store/hdf/parts.h"
 
 enum {
@@ -108,14 +109,10 @@ static uint64_t read_number(struct hone_hdf *hdf, const char *name)
     return number;
 }
 
-/* A file is never changed in place, so it needs no lock; and another program's lock must not keep hone out. */
+/* A file is never changed in place, so it needs no lock. */
 static bool open_store(const char *path, struct hone_hdf *hdf, struct hone_error *error)
 {
-    H5Eset_auto2(H5E_DEFAULT, NULL, NULL);
-    hid_t access = H5Pcreate(H5P_FILE_ACCESS);
-    H5Pset_file_locking(access, false, true);
-    *hdf = (struct hone_hdf){.file = H5Fopen(path, H5F_ACC_RDONLY, access)};
-    H5Pclose(access);
+    *hdf = (struct hone_hdf){.file = hone_hdf_open_to_read(path)};
     if (hdf->file < 0 && H5Fis_hdf5(path) > 0)
         return hone_fail(error, HONE_FAULT_INPUT,
                          "%s: this HDF5 file is cut short, damaged or open for writing in another program; close it "

@@ -64,14 +64,10 @@ class Job:
             search.try_metrics(self.metrics, self.kernel.parameters, [*self.observers.columns, *BOOKKEEPING])
         with temporary_folder(self.ranks) as scratch:
             folder, resumes = (cache.folder, cache.resumes) if cache else (scratch, False)
-            if resumes and (folder / IMPLIED_CHECKS).exists():
-                self.checks = dict(json.loads((folder / IMPLIED_CHECKS).read_text())) | dict(self.checks)
-            else:
-                (folder / IMPLIED_CHECKS).unlink(missing_ok=True)
             if not resumes:
-                (folder / ALL_ZERO).unlink(missing_ok=True)
-                if arguments.are_all_zero(self.kernel.arguments):
-                    (folder / ALL_ZERO).touch()
+                self._start_anew(folder)
+            elif (folder / IMPLIED_CHECKS).exists():
+                self.checks = dict(json.loads((folder / IMPLIED_CHECKS).read_text())) | dict(self.checks)
             first_writer = ArgumentWriter(self.kernel.parameters, folder, keeps_files=resumes)
             problem = self._problem(first_writer, all_zero=(folder / ALL_ZERO).exists())
             # This one has the arrays of this call, where a resumed sweep has those of the first.
@@ -86,6 +82,12 @@ class Job:
             if cache and not resumes and not results.winners:
                 cache.discard()
             return results
+
+    def _start_anew(self, folder: Path) -> None:
+        for name in IMPLIED_CHECKS, ALL_ZERO:
+            (folder / name).unlink(missing_ok=True)
+        if arguments.are_all_zero(self.kernel.arguments):
+            (folder / ALL_ZERO).touch()
 
     def _voted(self, problem: dict[str, Any], folder: Path, writer: ArgumentWriter, **options: object) -> Results:
         """The sweep. If its vote fails on an argument with partial sums, another one that compares their total."""
