@@ -28,6 +28,7 @@ void hone_snapshot_encode(const struct hone_snapshot *snapshot, struct hone_byte
         hone_put_text(bytes, file->path);
         hone_put_u64(bytes, file->size);
         hone_put_u64(bytes, file->digest);
+        hone_put_u64(bytes, file->stamp);
         hone_put_u8(bytes, file->text != NULL);
         if (file->text)
             hone_put_text(bytes, file->text);
@@ -42,6 +43,7 @@ void hone_snapshot_decode(struct hone_reader *reader, struct hone_snapshot *snap
         file.path = hone_get_text(reader);
         file.size = hone_get_u64(reader);
         file.digest = hone_get_u64(reader);
+        file.stamp = hone_get_u64(reader);
         file.text = hone_get_u8(reader) ? hone_get_text(reader) : NULL;
         hone_snapshot_add(snapshot, &file);
     }

@@ -12,6 +12,7 @@ struct hone_file {
     const char *text; /* NULL for a data file */
     uint64_t size;
     uint64_t digest; /* XXH3-64 of the text, or of a data file's bytes */
+    uint64_t stamp;  /* of a data file's state on the disk when it had that digest; 0 if unknown */
 };
 
 /* Zeroed is empty. The first file is the problem file. */

@@ -9,6 +9,7 @@
 #include <unistd.h>
 #include <xxhash.h>
 
+#include "io/problem/data_file.h"
 #include "io/problem/source/edits.h"
 
 enum {
@@ -77,7 +78,7 @@ bool hone_read_text(const char *path, struct hone_bytes *text, struct hone_error
 static void add_text(struct hone_t1 *reader, struct hone_location location, const struct hone_bytes *text)
 {
     struct hone_file file = {location.name, location.path, hone_bytes_text(text), text->size,
-                             XXH3_64bits(hone_bytes_text(text), text->size)};
+                             .digest = XXH3_64bits(hone_bytes_text(text), text->size)};
     hone_snapshot_add(&reader->problem->snapshot, &file);
 }
 
@@ -266,20 +267,7 @@ static bool digest_data(struct hone_file *data, const char *shown, struct hone_e
     struct stat status;
     if (stat(data->path, &status) == 0 && !S_ISREG(status.st_mode))
         return hone_fail(error, HONE_FAULT_INPUT, "%s: it is no plain file; name one that every rank can read", shown);
-    FILE *file = fopen(data->path, "rbe");
-    if (!file)
-        return fail_reading(shown, error);
-    char *chunk = hone_alloc(CHUNK_BYTES, 1);
-    XXH3_state_t *state = XXH3_createState();
-    XXH3_64bits_reset(state);
-    for (size_t read; (read = fread(chunk, 1, CHUNK_BYTES, file)) > 0; data->size += read)
-        XXH3_64bits_update(state, chunk, read);
-    data->digest = XXH3_64bits_digest(state);
-    bool read = !ferror(file) || fail_reading(shown, error);
-    XXH3_freeState(state);
-    free(chunk);
-    fclose(file);
-    return read;
+    return hone_data_file_update(data) || fail_reading(shown, error);
 }
 
 bool hone_digest_dependency(const char *path, bool is_source, uint64_t *digest)
@@ -297,7 +285,9 @@ bool hone_digest_dependency(const char *path, bool is_source, uint64_t *digest)
 const struct hone_file *hone_t1_load_data(struct hone_t1 *reader, struct hone_location location)
 {
     if (!reader->offline && !find(reader, location.name, false)) {
-        struct hone_file data = {.name = location.name, .path = location.path};
+        const struct hone_file *known = reader->earlier ? hone_find_file(reader->earlier, location.name, false) : NULL;
+        struct hone_file data = known ? *known : (struct hone_file){.name = location.name};
+        data.path = location.path;
         if (!digest_data(&data, hone_t1_shown(reader, location.name), reader->error))
             return NULL;
         hone_snapshot_add(&reader->problem->snapshot, &data);

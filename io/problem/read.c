@@ -118,13 +118,14 @@ static void mention_unknown_key(struct hone_t1 *reader)
     }
 }
 
-/* Reads from `path`, or if that is NULL from `snapshot`. */
+/* Reads from `path`, or if that is NULL from `snapshot`. With both, the snapshot is of an earlier reading. */
 static struct hone_problem *read_problem(const char *path, const char *unsaved, const struct hone_snapshot *snapshot,
                                          enum hone_read_depth depth, struct hone_error *error)
 {
     struct hone_problem *problem = hone_alloc(1, sizeof *problem);
     struct hone_error failure = {0};
-    struct hone_t1 reader = {.problem = problem, .arena = &problem->arena, .error = &failure, .offline = !path};
+    struct hone_t1 reader = {
+        .problem = problem, .arena = &problem->arena, .error = &failure, .offline = !path, .earlier = snapshot};
     for (size_t f = 0; !path && f < snapshot->count; f++)
         hone_snapshot_add(&problem->snapshot, &snapshot->files[f]);
     bool read = (!path || hone_t1_load_problem(&reader, path, unsaved)) && read_sections(&reader, depth);
@@ -145,6 +146,12 @@ static struct hone_problem *read_problem(const char *path, const char *unsaved, 
 struct hone_problem *hone_problem_read(const char *path, enum hone_read_depth depth, struct hone_error *error)
 {
     return read_problem(path, NULL, NULL, depth, error);
+}
+
+struct hone_problem *hone_problem_read_again(const char *path, const struct hone_snapshot *earlier,
+                                             struct hone_error *error)
+{
+    return read_problem(path, NULL, earlier, HONE_READ_ALL, error);
 }
 
 struct hone_problem *hone_problem_read_text(const char *path, const char *text, struct hone_error *error)

@@ -13,6 +13,10 @@ enum hone_read_depth {
 /* Reads a problem file and the files that it names, and keeps them in the problem's snapshot. */
 struct hone_problem *hone_problem_read(const char *path, enum hone_read_depth depth, struct hone_error *error);
 
+/* The same with HONE_READ_ALL. A data file that nothing has touched since `earlier` was taken is not read. */
+struct hone_problem *hone_problem_read_again(const char *path, const struct hone_snapshot *earlier,
+                                             struct hone_error *error);
+
 /* The same with HONE_READ_ALL, for a text that is not yet in the file. */
 struct hone_problem *hone_problem_read_text(const char *path, const char *text, struct hone_error *error);
 

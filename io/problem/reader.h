@@ -34,7 +34,8 @@ struct hone_t1 {
     struct hone_arena *arena; /* the problem's */
     struct hone_arena scratch;
     struct hone_error *error;
-    bool offline; /* every file is in the snapshot already */
+    bool offline;                        /* every file is in the snapshot already */
+    const struct hone_snapshot *earlier; /* may know the digests of data files; or NULL */
 
     struct hone_node root, specification;
     struct hone_dimension *dimensions;

@@ -52,8 +52,9 @@ static bool means_the_same(struct hone_sweep *present, const struct hone_sweep *
 static struct hone_present_problem *read_if_same(const struct hone_sweep *stored, const char *path)
 {
     struct stat status;
-    struct hone_problem *problem =
-        stat(path, &status) == 0 && S_ISREG(status.st_mode) ? hone_problem_read(path, HONE_READ_ALL, NULL) : NULL;
+    struct hone_problem *problem = stat(path, &status) == 0 && S_ISREG(status.st_mode)
+                                       ? hone_problem_read_again(path, &stored->snapshot, NULL)
+                                       : NULL;
     if (!problem)
         return NULL;
     double *no_counts = hone_alloc(hone_layout_variant_count(&problem->layout), sizeof *no_counts);

@@ -65,7 +65,8 @@ def to_host(array: Array) -> NDArray[Any]:
 def save(array: Array, path: Path) -> dict[str, str]:
     """Writes the elements in row order, and returns the fill that reads them.
 
-    It goes by slices, so that an array with strides, or on a GPU, is never copied whole into memory."""
+    It goes by slices, so that an array with strides, or on a GPU, is never copied whole into memory.
+    A slice of zero bytes is left out, as what is never written reads as zeros. So an empty output costs no disk."""
     import h5py
 
     if not array.shape or (array.is_contiguous() if is_tensor(array) else array.flags.c_contiguous):
@@ -76,7 +77,8 @@ def save(array: Array, path: Path) -> dict[str, str]:
         for first in range(0, max(1, len(array)), rows):
             chunk = _storable(np.ascontiguousarray(to_host(array[first : first + rows])), name)
             dataset = file.require_dataset(DATASET, (len(array), *chunk.shape[1:]), chunk.dtype, track_times=False)
-            dataset[first : first + rows] = chunk
+            if chunk.view(np.bool_).any():
+                dataset[first : first + rows] = chunk
     return fill(path)
 
 

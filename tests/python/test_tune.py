@@ -118,6 +118,20 @@ def test_an_array_is_written_without_a_whole_copy():
     assert peak < x.nbytes / 3
 
 
+@pytest.mark.parametrize("place", [None, 0, 500, 999])
+def test_slices_of_zeros_are_not_written_and_reach_the_kernel(place, monkeypatch):
+    monkeypatch.setattr(hone.arrays, "CHUNK_BYTES", 400)
+    x = np.zeros(1000, np.float32)
+    if place is None:
+        hone.arrays.save(np.tile(x, 100), Path("x.h5"))
+        assert Path("x.h5").stat().st_size < 10 * x.nbytes
+    else:
+        x[place] = -0.0
+    source = "void copy(float *y, float *x) { for (int i = 0; i < 1000; i++) y[i] = x[i]; }"
+    y, _ = hone.run_kernel("copy", source, 1, [x + 1, x], {}, lang="C")
+    assert y.tobytes() == x.tobytes()
+
+
 def start_slow_sweep(call, **options):
     script = subprocess.Popen([sys.executable, "-c", SLOW + call], **{"stderr": subprocess.PIPE, **options})
     harness.wait_until(lambda: harness.stored_count("slow.h5") >= 2)

@@ -103,10 +103,10 @@ struct hone_sweep *rich_sweep(void)
     for (size_t i = 0; i < sizeof long_line - 2; i += 2)
         memcpy(long_line + i, "\xC3\xA9", 3);
     struct hone_file files[] = {
-        {"a b.json", "/home/user/a b.json", "{\"KernelSpecification\":\r\n {\"KernelName\": \"scan\"}}\n\n", 55, 1},
-        {"empty.h", "/home/user/empty.h", "", 0, 2},
-        {"data.bin", "/home/user/data.bin", NULL, 1ULL << 40, UINT64_MAX},
-        {"long.h", "/home/user/long.h", long_line, 698, 3},
+        {"a b.json", "/home/user/a b.json", "{\"KernelSpecification\":\r\n {\"KernelName\": \"scan\"}}\n\n", 55, 1, 0},
+        {"empty.h", "/home/user/empty.h", "", 0, 2, 0},
+        {"data.bin", "/home/user/data.bin", NULL, 1ULL << 40, UINT64_MAX, 0},
+        {"long.h", "/home/user/long.h", long_line, 698, 3, 0},
     };
     struct hone_problem problem = {
         .name = "a b",

@@ -60,8 +60,7 @@ struct hone_buffers {
     uint64_t bytes, host_bytes;     /* on the device, and for copies on the host, as if it shared nothing */
     struct hone_buffers *next;      /* the other workloads follow the one in use */
 
-    struct hone_digest
-        unchanged_file; /* the data file, and its state on the disk, that was last found as it should be */
+    struct hone_file checked_file; /* the data file that was last found unchanged, with its stamp on this node */
 
     /* Frees the memory of some other workload, and returns whether there was any. */
     bool (*make_room)(void *context);

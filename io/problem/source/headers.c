@@ -150,7 +150,7 @@ static bool copy_string(struct hone_scan *scan, struct hone_location folder, con
     if (climb) { /* "a/../b.h" needs the folder a in the mirror, though nothing in it is copied */
         struct hone_file *filler = hone_arena_alloc(&reader->scratch, 1, sizeof *filler);
         const char *inside = hone_arena_format(&reader->scratch, "%.*s/.hone", (int)(climb - name), name);
-        *filler = (struct hone_file){hone_t1_locate(reader, folder, inside).name, "", "", 0, 0};
+        *filler = (struct hone_file){hone_t1_locate(reader, folder, inside).name, .path = "", .text = ""};
         *HONE_APPEND(scan->copies, scan->copy_count, scan->copy_capacity) = (struct hone_header_copy){filler, ""};
     }
     return copy(scan, location, &(const struct hone_file *){NULL});

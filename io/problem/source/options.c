@@ -86,7 +86,7 @@ static bool is_toolkit(struct hone_t1 *reader, struct hone_location folder)
         return true;
     for (size_t h = 0; !reader->offline && h < HONE_COUNT_OF(toolkit_headers); h++) {
         if (*folder.name == '/' && access(hone_t1_locate(reader, folder, toolkit_headers[h]).path, F_OK) == 0) {
-            hone_snapshot_add(&reader->problem->snapshot, &(struct hone_file){mark.name, folder.path, "", 0, 0});
+            hone_snapshot_add(&reader->problem->snapshot, &(struct hone_file){mark.name, folder.path, .text = ""});
             return true;
         }
     }
