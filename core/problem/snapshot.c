@@ -28,7 +28,6 @@ void hone_snapshot_encode(const struct hone_snapshot *snapshot, struct hone_byte
         hone_put_text(bytes, file->path);
         hone_put_u64(bytes, file->size);
         hone_put_u64(bytes, file->digest);
-        hone_put_u64(bytes, file->stamp);
         hone_put_u8(bytes, file->text != NULL);
         if (file->text)
             hone_put_text(bytes, file->text);
@@ -38,12 +37,11 @@ void hone_snapshot_encode(const struct hone_snapshot *snapshot, struct hone_byte
 void hone_snapshot_decode(struct hone_reader *reader, struct hone_snapshot *snapshot)
 {
     for (uint32_t left = hone_get_count(reader, 1); left && !reader->broken; left--) {
-        struct hone_file file;
+        struct hone_file file = {0};
         file.name = hone_get_text(reader);
         file.path = hone_get_text(reader);
         file.size = hone_get_u64(reader);
         file.digest = hone_get_u64(reader);
-        file.stamp = hone_get_u64(reader);
         file.text = hone_get_u8(reader) ? hone_get_text(reader) : NULL;
         hone_snapshot_add(snapshot, &file);
     }

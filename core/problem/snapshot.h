@@ -11,8 +11,8 @@ struct hone_file {
     const char *path; /* absolute */
     const char *text; /* NULL for a data file */
     uint64_t size;
-    uint64_t digest; /* XXH3-64 of the text, or of a data file's bytes */
-    uint64_t stamp;  /* of a data file's state on the disk when it had that digest; 0 if unknown */
+    uint64_t digest;     /* XXH3-64 of the text, or of a data file's bytes */
+    uint64_t disk_state; /* see io/problem/data_file.h; 0 if unknown. It is for one node, so it is not encoded */
 };
 
 /* Zeroed is empty. The first file is the problem file. */

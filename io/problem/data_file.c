@@ -14,8 +14,8 @@ enum {
 /* Two changes may get the same time if they are this close: by the kernel's tick, or where only seconds are kept. */
 static const double TICK_S = 0.02, COARSE_TICK_S = 2;
 
-/* 0 if the last change is so recent that the next could go unnoticed. A file server's clock may be ahead. */
-static uint64_t stamp_of(FILE *stream)
+/* 0 if the last change is so recent that the next could go unnoticed. */
+static uint64_t state_of(FILE *stream)
 {
     struct timespec now;
     struct stat status;
@@ -25,6 +25,7 @@ static uint64_t stamp_of(FILE *stream)
     double age_s = (double)(now.tv_sec - changed.tv_sec) + 1e-9 * (double)(now.tv_nsec - changed.tv_nsec);
     const uint64_t facts[] = {status.st_dev, status.st_ino, (uint64_t)status.st_size, (uint64_t)changed.tv_sec,
                               (uint64_t)changed.tv_nsec};
+    /* The age is negative if a file server's clock is ahead. */
     return fabs(age_s) > (changed.tv_nsec ? TICK_S : COARSE_TICK_S) ? XXH3_64bits(facts, sizeof facts) : 0;
 }
 
@@ -46,11 +47,11 @@ bool hone_data_file_update(struct hone_file *file)
     FILE *stream = fopen(file->path, "rbe");
     if (!stream)
         return false;
-    uint64_t stamp = stamp_of(stream);
-    if (!stamp || stamp != file->stamp)
+    uint64_t state = state_of(stream);
+    if (!state || state != file->disk_state)
         digest(stream, file);
     bool read = !ferror(stream);
-    file->stamp = read ? stamp : 0;
+    file->disk_state = read ? state : 0;
     fclose(stream);
     return read;
 }

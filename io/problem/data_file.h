@@ -1,14 +1,15 @@
-/* The digest of a data file. A file may have many gigabytes, so it is not read again while it has the same stamp.
+/* The digest of a data file. A file may have many gigabytes, so it is not read again while its `disk_state` is the
+ * same: a hash of its device, inode, size and time of change, which no program can set.
  *
- * The stamp stands for the file's place on the disk and the time of its last change, which no program can set. A copy,
- * or the same file seen from another node, may have another stamp; it is then read. As with git and make, a write goes
- * unnoticed if the kernel notes no time for it, as through a page that a program has mapped and changed before. */
+ * A write through a page that a program has mapped and changed before does not alter that time. So every reading of a
+ * problem for a sweep, and every runner, starts with no state and reads the whole file. */
 #ifndef HONE_IO_PROBLEM_DATA_FILE_H
 #define HONE_IO_PROBLEM_DATA_FILE_H
 
 #include "core/problem/snapshot.h"
 
-/* Brings `size`, `digest` and `stamp` up to date with the file at `path`. False, with errno, if it cannot be read. */
+/* Brings `size`, `digest` and `disk_state` up to date with the file at `path`. False, with errno, if it cannot be read.
+ */
 bool hone_data_file_update(struct hone_file *file);
 
 #endif

@@ -77,7 +77,7 @@ def save(array: Array, path: Path) -> dict[str, str]:
         for first in range(0, max(1, len(array)), rows):
             chunk = _storable(np.ascontiguousarray(to_host(array[first : first + rows])), name)
             dataset = file.require_dataset(DATASET, (len(array), *chunk.shape[1:]), chunk.dtype, track_times=False)
-            if chunk.view(np.bool_).any():
+            if chunk.view(np.bool_).any():  # of bools, `any` stops at the first that is set
                 dataset[first : first + rows] = chunk
     return fill(path)
 

@@ -1,5 +1,6 @@
 """A data file is read no more than it must be, and a change to it during a sweep is noticed."""
 
+import json
 import os
 import re
 import shutil
@@ -9,7 +10,7 @@ from pathlib import Path
 import h5py
 import numpy as np
 import pytest
-from harness import hone, hone_json
+from harness import finish, hone, start, wait_until
 from problems import problem, vector
 
 FILL_TYPES = ["BinaryRaw", "BinaryHDF"]
@@ -24,7 +25,7 @@ def with_data(source, fill_type, size):
     data = vector("x", size, "ReadOnly", "int8", FillType=fill_type, DataSource="data")
     answer = [{"TargetName": "y", "FillValue": 1}]
     path = problem(source, [vector("y", 1, "WriteOnly", "int8"), data], {"P": [0, 1, 2]}, ReferenceArguments=answer)
-    time.sleep(0.05 if os.stat("data").st_ctime_ns % 10**9 else 2.1)  # a newer file has no stamp
+    time.sleep(0.05 if os.stat("data").st_ctime_ns % 10**9 else 2.1)  # a newer file is always read
     return path
 
 
@@ -38,37 +39,57 @@ def readings(size, *arguments):
 
 
 @pytest.mark.parametrize("fill_type", FILL_TYPES)
-def test_a_sweep_hashes_it_once_and_show_only_if_it_was_touched(fill_type):
+def test_a_summary_reads_it_only_if_it_was_touched(fill_type):
     size = 64 << 20
     path = with_data("void k(char *y, const char *x) { *y = x[P]; }", fill_type, size)
-    assert readings(size, "tune", path)[0] == 2
+    assert readings(size, "tune", path)[0] == 3  # the problem's digest, the runner's, and the upload
     count, summary = readings(size, "show", "p.h5")
     assert count == 0 and "hone run p.json" in summary
     os.replace(shutil.copy2("data", "copy"), "data")
     assert readings(size, "show", "p.h5") == (1, summary)
+    hone("tune", path)
+    with open("data", "r+b") as file:
+        file.seek(-1, os.SEEK_END)
+        file.write(b"2")
+    assert "hone run" not in hone("show", "p.h5").stdout
 
 
 @pytest.mark.parametrize("fill_type", FILL_TYPES)
 @pytest.mark.parametrize("byte", [1, 2])
 def test_the_next_runner_takes_a_rewritten_file_only_if_it_is_the_same(fill_type, byte):
-    """The first launch writes the last byte in place, puts the file's times back as `cp -p` would, and crashes."""
+    """The first launch waits for the write, and crashes. A second write to a mapped page leaves the file's times."""
     source = f"""
-    #include <fcntl.h>
     #include <stdlib.h>
     #include <sys/stat.h>
     #include <unistd.h>
     void k(char *y, const char *x) {{
-        struct stat old;
-        if (chdir("{Path.cwd()}") == 0 && mkdir("done", 0700) == 0 && stat("data", &old) == 0) {{
-            int file = open("data", O_WRONLY);
-            if (pwrite(file, "\\{byte}", 1, old.st_size - 1) == 1)
-                futimens(file, (struct timespec[]){{old.st_atim, old.st_mtim}});
+        if (chdir("{Path.cwd()}") == 0 && mkdir("launched", 0700) == 0) {{
+            while (access("written", F_OK) != 0)
+                usleep(1000);
             abort();
         }}
         *y = x[4095 - P];
     }}"""
     path = with_data(source, fill_type, 4096)
+    mapped = np.memmap("data", "i1", "r+")
+    mapped[-1] = 1
+    process = start("tune", path, "--json")
+    wait_until(Path("launched").exists)
+    mapped[-1] = byte
+    Path("written").touch()
     if byte == 1:
-        assert hone_json("tune", path)["counts"]["ok"] >= 2 and Path("done").exists()
+        assert json.loads(finish(process).stdout)["counts"]["ok"] >= 2
     else:
-        assert "data has changed since the problem was read" in hone("tune", path, code=2).stderr
+        assert "data has changed since the problem was read" in finish(process, code=2).stderr
+
+
+def test_a_file_that_a_runner_cannot_find_is_named():
+    source = f"""
+    #include <stdio.h>
+    #include <stdlib.h>
+    void k(char *y, const char *x) {{
+        if (remove("{Path.cwd()}/data") == 0)
+            abort();
+        *y = x[P];
+    }}"""
+    assert "every node needs" in hone("tune", with_data(source, "BinaryHDF", 4), code=2).stderr

@@ -69,7 +69,7 @@ static const struct hone_field file_fields[] = {
     HONE_FIELD_AS("path", struct file_record, file.path, TEXT),
     HONE_FIELD_AS("bytes", struct file_record, file.size, U64),
     HONE_FIELD_AS("digest", struct file_record, file.digest, U64),
-    {"stamp", HONE_FIELD_U64, offsetof(struct file_record, file.stamp), .optional = true},
+    {"disk_state", HONE_FIELD_U64, offsetof(struct file_record, file.disk_state), .optional = true},
     HONE_FIELD(struct file_record, has_text, BOOL),
 };
 
