@@ -16,6 +16,11 @@ from problems import problem, vector
 FILL_TYPES = ["BinaryRaw", "BinaryHDF"]
 
 
+def wait_until_old():
+    """A file that has just changed is always read."""
+    time.sleep(0.05 if os.stat("data").st_ctime_ns % 10**9 else 2.1)
+
+
 def with_data(source, fill_type, size):
     if fill_type == "BinaryRaw":
         np.ones(size, "i1").tofile("data")
@@ -25,7 +30,7 @@ def with_data(source, fill_type, size):
     data = vector("x", size, "ReadOnly", "int8", FillType=fill_type, DataSource="data")
     answer = [{"TargetName": "y", "FillValue": 1}]
     path = problem(source, [vector("y", 1, "WriteOnly", "int8"), data], {"P": [0, 1, 2]}, ReferenceArguments=answer)
-    time.sleep(0.05 if os.stat("data").st_ctime_ns % 10**9 else 2.1)  # a newer file is always read
+    wait_until_old()
     return path
 
 
@@ -42,16 +47,36 @@ def readings(size, *arguments):
 def test_a_summary_reads_it_only_if_it_was_touched(fill_type):
     size = 64 << 20
     path = with_data("void k(char *y, const char *x) { *y = x[P]; }", fill_type, size)
-    assert readings(size, "tune", path)[0] == 3  # the problem's digest, the runner's, and the upload
+    # For the problem's digest, and by the runner, which checks an HDF5 file before it opens it.
+    assert readings(size, "tune", path)[0] == {"BinaryRaw": 2, "BinaryHDF": 3}[fill_type]
     count, summary = readings(size, "show", "p.h5")
     assert count == 0 and "hone run p.json" in summary
     os.replace(shutil.copy2("data", "copy"), "data")
     assert readings(size, "show", "p.h5") == (1, summary)
+    wait_until_old()
     hone("tune", path)
+    assert readings(size, "show", "p.h5")[0] == 0
     with open("data", "r+b") as file:
         file.seek(-1, os.SEEK_END)
         file.write(b"2")
     assert "hone run" not in hone("show", "p.h5").stdout
+
+
+def test_a_file_that_fills_many_arguments_is_checked_once():
+    size, count = 4 << 20, 16
+    with h5py.File("data", "w") as file:
+        for index in range(count):
+            file[f"x{index}"] = np.ones(size, "i1")
+    Path("raw").write_bytes(b"1")
+    arguments = [vector("y", 1, "WriteOnly", "int8")]
+    for index in range(count):
+        arguments += [
+            vector(f"x{index}", size, "ReadOnly", "int8", FillType="BinaryHDF", DataSource="data"),
+            vector(f"raw{index}", 1, "ReadOnly", "int8", FillType="BinaryRaw", DataSource="raw"),
+        ]
+    source = f"void k({', '.join('char *' + argument['Name'] for argument in arguments)}) {{ *y = x0[P]; }}"
+    wait_until_old()
+    assert readings(size * count, "tune", problem(source, arguments), "--no-verify")[0] == 3
 
 
 @pytest.mark.parametrize("fill_type", FILL_TYPES)

@@ -60,7 +60,7 @@ struct hone_buffers {
     uint64_t bytes, host_bytes;     /* on the device, and for copies on the host, as if it shared nothing */
     struct hone_buffers *next;      /* the other workloads follow the one in use */
 
-    struct hone_file checked_file; /* the last data file, which may fill hundreds of arguments */
+    struct hone_file checked_file; /* the last HDF5 file, which may fill hundreds of arguments */
 
     /* Frees the memory of some other workload, and returns whether there was any. */
     bool (*make_room)(void *context);

@@ -3,8 +3,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <xxhash.h>
 
-#include "core/base/thread.h"
 #include "engine/measure/data/datasets.h"
 #include "io/problem/data_file.h"
 #include "io/problem/dataset.h"
@@ -26,19 +26,40 @@ bool hone_fill_elements(const struct hone_fill *fill, struct hone_type type, uin
     return true;
 }
 
+static bool fail_reading(const struct hone_filling *filling, struct hone_error *error)
+{
+    return hone_fail_errno(error, HONE_FAULT_INPUT, "%s: every node needs %s, and this one cannot read it",
+                           filling->place, filling->fill->file->path);
+}
+
+static bool check_content(const struct hone_filling *filling, uint64_t size, uint64_t digest, struct hone_error *error)
+{
+    const struct hone_file *known = filling->fill->file;
+    return (size == known->size && digest == known->digest) ||
+           hone_fail(error, HONE_FAULT_INPUT,
+                     "%s: %s has changed since the problem was read; put it back, or start again with --fresh",
+                     filling->place, known->path);
+}
+
+/* The digest is that of the very bytes that go to the device. */
 static bool upload_stream(const struct hone_filling *filling, FILE *stream, struct hone_address to,
                           struct hone_error *error)
 {
-    const struct hone_file *file = filling->fill->file;
     char *chunk = hone_alloc(CHUNK_BYTES, 1);
+    XXH3_state_t *state = XXH3_createState();
+    XXH3_64bits_reset(state);
     bool done = true;
-    for (uint64_t at = 0; done && at < file->size; at += CHUNK_BYTES) {
-        uint64_t size = HONE_MIN(file->size - at, CHUNK_BYTES);
+    uint64_t at = 0;
+    for (size_t size; done && (size = fread(chunk, 1, CHUNK_BYTES, stream)); at += size) {
+        XXH3_64bits_update(state, chunk, size);
         struct hone_address part = {to.buffer, to.offset + at};
-        done = fread(chunk, 1, size, stream) == size
-                   ? hone_builtins_upload(filling->buffers->builtins, part, chunk, size, error)
-                   : hone_fail_errno(error, HONE_FAULT_SYSTEM, "%s: cannot read %s", filling->place, file->path);
+        done = at + size > filling->fill->file->size ||
+               hone_builtins_upload(filling->buffers->builtins, part, chunk, size, error);
     }
+    if (done)
+        done = ferror(stream) ? fail_reading(filling, error)
+                              : check_content(filling, at, XXH3_64bits_digest(state), error);
+    XXH3_freeState(state);
     free(chunk);
     return done;
 }
@@ -54,43 +75,28 @@ static bool fill_from_raw(const struct hone_filling *filling, struct hone_series
                          filling->place, file->name, file->size, bytes);
     FILE *stream = fopen(file->path, "rbe");
     if (!stream)
-        return hone_fail_errno(error, HONE_FAULT_SYSTEM, "%s: cannot open %s", filling->place, file->path);
+        return fail_reading(filling, error);
     bool done = upload_stream(filling, stream, to.address, error);
     fclose(stream);
     return done;
 }
 
-static bool check_unchanged(const struct hone_filling *filling, struct hone_file *found, struct hone_error *error)
-{
-    const struct hone_file *known = filling->fill->file;
-    if (!hone_data_file_update(found))
-        return hone_fail_errno(error, HONE_FAULT_INPUT, "%s: every node needs %s, and this one cannot read it",
-                               filling->place, known->path);
-    return (found->size == known->size && found->digest == known->digest) ||
-           hone_fail(error, HONE_FAULT_INPUT,
-                     "%s: %s has changed since the problem was read; put it back, or start again with --fresh",
-                     filling->place, known->path);
-}
-
-static void *take_digest(void *file)
-{
-    hone_data_file_update(file);
-    return NULL;
-}
-
-/* A thread takes the digest during the upload. The check then reads nothing, unless the file has changed meanwhile.
- * A missing or changed file may well make the upload fail, so the check's message replaces the upload's. */
-bool hone_fill_from_file(const struct hone_filling *filling, struct hone_series to, struct hone_error *error)
+static bool check_unchanged(const struct hone_filling *filling, struct hone_error *error)
 {
     const char *path = filling->fill->file->path;
     struct hone_file *found = &filling->buffers->checked_file;
     if (!found->path || strcmp(found->path, path) != 0)
         *found = (struct hone_file){.path = path};
-    pthread_t thread;
-    if (!hone_thread_start(&thread, take_digest, found, error))
-        return false;
-    bool filled = filling->fill->kind == HONE_FILL_HDF ? hone_fill_from_dataset(filling, to, error)
-                                                       : fill_from_raw(filling, to, error);
-    pthread_join(thread, NULL);
-    return check_unchanged(filling, found, error) && filled;
+    return hone_data_file_update(found) ? check_content(filling, found->size, found->digest, error)
+                                        : fail_reading(filling, error);
+}
+
+bool hone_fill_from_file(const struct hone_filling *filling, struct hone_series to, struct hone_error *error)
+{
+    if (filling->fill->kind == HONE_FILL_RAW)
+        return fill_from_raw(filling, to, error);
+    /* The first check keeps a damaged file from HDF5, which may never return from one. The second notices a change
+     * during the upload. */
+    return check_unchanged(filling, error) && hone_fill_from_dataset(filling, to, error) &&
+           check_unchanged(filling, error);
 }
