@@ -18,8 +18,7 @@ __global__ void axpy(float *z, const float *x, const float *y, int n) {
 size = 1 << 28
 x, y = np.random.default_rng(1).random((2, size), np.float32)
 arguments = [np.zeros_like(x), x, y, np.int32(size)]
-parameters = {"block_size_x": range(64, 1025, 64), "items": [1, 2, 4, 8]}
-parameters = {name: list(values) for name, values in parameters.items()}
+parameters = {"block_size_x": list(range(64, 1025, 64)), "items": [1, 2, 4, 8]}
 
 began = time.perf_counter()
 tune_kernel("axpy", SOURCE, size, arguments, parameters, grid_div_x=list(parameters), quiet=True)
