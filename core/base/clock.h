@@ -3,19 +3,24 @@
 
 #include <time.h>
 
+static inline double hone_seconds(struct timespec time)
+{
+    return (double)time.tv_sec + 1e-9 * (double)time.tv_nsec;
+}
+
 /* Seconds on a clock that never goes back and that all processes of a node share. */
 static inline double hone_now_s(void)
 {
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
+    return hone_seconds(now);
 }
 
 static inline double hone_unix_time_s(void)
 {
     struct timespec now;
     clock_gettime(CLOCK_REALTIME, &now);
-    return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
+    return hone_seconds(now);
 }
 
 /* Sleeps that long, if it is above 0, or until a signal comes or `wake_fd` (which may be -1) is readable. */

@@ -14,6 +14,7 @@
 
 #include <xxhash.h>
 
+#include "core/base/clock.h"
 #include "core/base/size.h"
 #include "io/store/disk.h"
 
@@ -172,8 +173,7 @@ static void trim(int subfolder, uint64_t share)
         if (fstatat(subfolder, entry->d_name, &status, AT_SYMLINK_NOFOLLOW) != 0 || S_ISDIR(status.st_mode))
             continue;
         *HONE_APPEND(files, count, capacity) = (struct listed_file){
-            hone_arena_strdup(&arena, entry->d_name),
-            (double)status.st_mtim.tv_sec + 1e-9 * (double)status.st_mtim.tv_nsec, space_of((uint64_t)status.st_size)};
+            hone_arena_strdup(&arena, entry->d_name), hone_seconds(status.st_mtim), space_of((uint64_t)status.st_size)};
         total += files[count - 1].bytes;
     }
     if (count)

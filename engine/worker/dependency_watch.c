@@ -48,7 +48,7 @@ static double change_time_s(const struct hone_dependency_watch *watch, const cha
     char *path = hone_path_from_problem(watch->problem_path, name);
     bool exists = stat(path, &status) == 0;
     free(path);
-    return exists ? (double)status.st_ctim.tv_sec + 1e-9 * (double)status.st_ctim.tv_nsec : NAN;
+    return exists ? hone_seconds(status.st_ctim) : NAN;
 }
 
 static bool fail_changed(const char *name, struct hone_error *error)

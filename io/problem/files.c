@@ -267,7 +267,7 @@ static bool digest_data(struct hone_file *data, const char *shown, struct hone_e
     struct stat status;
     if (stat(data->path, &status) == 0 && !S_ISREG(status.st_mode))
         return hone_fail(error, HONE_FAULT_INPUT, "%s: it is no plain file; name one that every rank can read", shown);
-    return hone_data_file_update(data) || fail_reading(shown, error);
+    return hone_data_file_update(data, NULL, NULL) || fail_reading(shown, error);
 }
 
 bool hone_digest_dependency(const char *path, bool is_source, uint64_t *digest)

@@ -108,13 +108,24 @@ def test_the_next_runner_takes_a_rewritten_file_only_if_it_is_the_same(fill_type
         assert "data has changed since the problem was read" in finish(process, code=2).stderr
 
 
-def test_a_file_that_a_runner_cannot_find_is_named():
+@pytest.mark.parametrize("fill_type", FILL_TYPES)
+@pytest.mark.parametrize(
+    "change, message",
+    [
+        ("remove(DATA)", "every node needs"),
+        ("truncate(DATA, 40 << 20)", "has changed"),
+        ("truncate(DATA, 1)", "has changed"),
+    ],
+)
+def test_the_next_runner_names_a_file_that_is_gone_or_has_another_size(fill_type, change, message):
     source = f"""
     #include <stdio.h>
     #include <stdlib.h>
+    #include <unistd.h>
+    #define DATA "{Path.cwd()}/data"
     void k(char *y, const char *x) {{
-        if (remove("{Path.cwd()}/data") == 0)
+        if ({change} == 0)
             abort();
         *y = x[P];
     }}"""
-    assert "every node needs" in hone("tune", with_data(source, "BinaryHDF", 4), code=2).stderr
+    assert message in hone("tune", with_data(source, fill_type, 4), code=2).stderr

@@ -1,16 +1,16 @@
 /* Fills from data files, which must still be what the snapshot saw. */
 #include <inttypes.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
-#include <xxhash.h>
 
 #include "engine/measure/data/datasets.h"
 #include "io/problem/data_file.h"
 #include "io/problem/dataset.h"
 
-enum {
-    CHUNK_BYTES = 1 << 24,
+struct upload {
+    const struct hone_filling *filling;
+    struct hone_address to;
+    struct hone_error *error;
+    bool has_failed;
 };
 
 bool hone_fill_elements(const struct hone_fill *fill, struct hone_type type, uint64_t usual, uint64_t *elements,
@@ -26,42 +26,27 @@ bool hone_fill_elements(const struct hone_fill *fill, struct hone_type type, uin
     return true;
 }
 
-static bool fail_reading(const struct hone_filling *filling, struct hone_error *error)
-{
-    return hone_fail_errno(error, HONE_FAULT_INPUT, "%s: every node needs %s, and this one cannot read it",
-                           filling->place, filling->fill->file->path);
-}
-
-static bool check_content(const struct hone_filling *filling, uint64_t size, uint64_t digest, struct hone_error *error)
+/* Updates `found` from the disk, and compares it with the snapshot's file. */
+static bool check_file(const struct hone_filling *filling, struct hone_file *found, hone_chunk_sink *sink,
+                       void *context, struct hone_error *error)
 {
     const struct hone_file *known = filling->fill->file;
-    return (size == known->size && digest == known->digest) ||
+    if (!hone_data_file_update(found, sink, context))
+        return hone_fail_errno(error, HONE_FAULT_INPUT, "%s: every node needs %s, and this one cannot read it",
+                               filling->place, known->path);
+    return (found->size == known->size && found->digest == known->digest) ||
            hone_fail(error, HONE_FAULT_INPUT,
                      "%s: %s has changed since the problem was read; put it back, or start again with --fresh",
                      filling->place, known->path);
 }
 
-/* The digest is that of the very bytes that go to the device. */
-static bool upload_stream(const struct hone_filling *filling, FILE *stream, struct hone_address to,
-                          struct hone_error *error)
+/* A file that has grown must not write beyond the argument. */
+static void upload_chunk(void *context, uint64_t offset, const void *chunk, size_t size)
 {
-    char *chunk = hone_alloc(CHUNK_BYTES, 1);
-    XXH3_state_t *state = XXH3_createState();
-    XXH3_64bits_reset(state);
-    bool done = true;
-    uint64_t at = 0;
-    for (size_t size; done && (size = fread(chunk, 1, CHUNK_BYTES, stream)); at += size) {
-        XXH3_64bits_update(state, chunk, size);
-        struct hone_address part = {to.buffer, to.offset + at};
-        done = at + size > filling->fill->file->size ||
-               hone_builtins_upload(filling->buffers->builtins, part, chunk, size, error);
-    }
-    if (done)
-        done = ferror(stream) ? fail_reading(filling, error)
-                              : check_content(filling, at, XXH3_64bits_digest(state), error);
-    XXH3_freeState(state);
-    free(chunk);
-    return done;
+    struct upload *upload = context;
+    struct hone_address to = {upload->to.buffer, upload->to.offset + offset};
+    if (!upload->has_failed && offset + size <= upload->filling->fill->file->size)
+        upload->has_failed = !hone_builtins_upload(upload->filling->buffers->builtins, to, chunk, size, upload->error);
 }
 
 static bool fill_from_raw(const struct hone_filling *filling, struct hone_series to, struct hone_error *error)
@@ -73,12 +58,9 @@ static bool fill_from_raw(const struct hone_filling *filling, struct hone_series
                          "%s: %s has %" PRIu64 " bytes, and the argument %" PRIu64
                          "; change the file, or Type and Size",
                          filling->place, file->name, file->size, bytes);
-    FILE *stream = fopen(file->path, "rbe");
-    if (!stream)
-        return fail_reading(filling, error);
-    bool done = upload_stream(filling, stream, to.address, error);
-    fclose(stream);
-    return done;
+    struct upload upload = {filling, to.address, error, false};
+    return check_file(filling, &(struct hone_file){.path = file->path}, upload_chunk, &upload, error) &&
+           !upload.has_failed;
 }
 
 static bool check_unchanged(const struct hone_filling *filling, struct hone_error *error)
@@ -87,8 +69,7 @@ static bool check_unchanged(const struct hone_filling *filling, struct hone_erro
     struct hone_file *found = &filling->buffers->checked_file;
     if (!found->path || strcmp(found->path, path) != 0)
         *found = (struct hone_file){.path = path};
-    return hone_data_file_update(found) ? check_content(filling, found->size, found->digest, error)
-                                        : fail_reading(filling, error);
+    return check_file(filling, found, NULL, NULL, error);
 }
 
 bool hone_fill_from_file(const struct hone_filling *filling, struct hone_series to, struct hone_error *error)

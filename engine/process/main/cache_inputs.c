@@ -82,7 +82,7 @@ static struct stat watch(struct survey *survey, const char *path)
 /* A time in the future comes from a file server's clock, and says nothing. Some servers keep only whole seconds. */
 static void note_change(struct survey *survey, const struct stat *status)
 {
-    double changed_s = (double)status->st_ctim.tv_sec + 1e-9 * (double)status->st_ctim.tv_nsec;
+    double changed_s = hone_seconds(status->st_ctim);
     if (changed_s < hone_unix_time_s())
         survey->inputs.changed_s = fmax(survey->inputs.changed_s, changed_s + !status->st_ctim.tv_nsec);
 }
