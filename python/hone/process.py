@@ -17,6 +17,8 @@ from collections.abc import Callable, Mapping, Sequence
 from hone import launcher
 from hone.errors import HoneError, InputError
 
+Task = Callable[[], None]
+
 BAD_INPUT = 2
 KILLED = 128  # and above, as a launcher passes a signal on
 
@@ -48,9 +50,11 @@ def run(
     environment: Mapping[str, str] | None = None,
     quiet: bool = True,
     reword: Callable[[str], str] = str,
+    meanwhile: Task | None = None,
 ) -> str:
     """Returns the standard output of `hone ARGUMENTS`. Unless it is quiet, its notes and progress go to sys.stderr.
-    `reword` fits those, and the message of a failure, to a caller whose user has no problem file."""
+    `reword` fits those, and the message of a failure, to a caller whose user has no problem file.
+    `meanwhile` is called once hone has started, and an exception in it stops hone."""
     show = (lambda text: None) if quiet else (lambda text: _show(reword(text)))
     with contextlib.ExitStack() as stack:
         output = stack.enter_context(tempfile.TemporaryFile())
@@ -71,7 +75,7 @@ def run(
         finally:
             os.close(its_terminal)
             os.close(its_notes)
-        said = _wait(process, notes, show)
+        said = _wait(process, notes, show, meanwhile)
         output.seek(0)
         text = output.read().decode(errors="replace")
     logging.getLogger("hone").debug("hone %s: exit status %d\n%s", shlex.join(arguments), process.returncode, said)
@@ -93,10 +97,12 @@ def _can_draw() -> bool:
     return sys.stderr.isatty() or _in_notebook()
 
 
-def _wait(process: subprocess.Popen[bytes], notes: int, show: Callable[[str], None]) -> str:
+def _wait(process: subprocess.Popen[bytes], notes: int, show: Callable[[str], None], meanwhile: Task | None) -> str:
     """Returns the standard error. After Ctrl-C hone gets the time to save, unless a second one comes."""
     said: list[str] = []
     try:
+        if meanwhile:
+            meanwhile()
         last = _relay(notes, said, show)
     except BaseException:
         try:

@@ -3,6 +3,7 @@
 import json
 import os
 import subprocess
+import types
 from pathlib import Path
 
 import harness
@@ -340,6 +341,61 @@ def test_opencl_on_two_ranks_leaves_out_blocks_that_are_too_large():
     ]
     with pytest.raises(hone.HoneError, match="0:99"):
         tune_kernel(*call, device=99)
+
+
+def test_observers_see_their_own_outputs_while_the_next_launch_runs():
+    """The observer waits in its second call until a third launch has left its mark, and makes the fourth crash."""
+    source = f"""
+    #include <stdlib.h>
+    #include <string>
+    #include <sys/stat.h>
+    #include <unistd.h>
+    float f(int *y) {{
+        if (chdir("{Path.cwd()}") != 0 || rmdir("crash") == 0)
+            abort();
+        mkdir(("launched/" + std::to_string(P)).c_str(), 0700);
+        return *y = P;
+    }}"""
+    seen = []
+
+    def process_output(answer, outputs):
+        seen.append(outputs[0][0])
+        Path("launched").mkdir(exist_ok=True)
+        if len(seen) == 2:
+            harness.wait_until(lambda: set(map(int, os.listdir("launched"))) - set(seen))
+            Path("crash").mkdir()
+
+    observer = types.SimpleNamespace(process_output=process_output, get_results=lambda: {"seen": seen[-1]})
+    results, _ = tune_kernel("f", source, 1, [np.zeros(1, "i")], {"P": [1, 2, 3, 4, 5]}, observers=[observer])
+    passed = [result for result in results if "__error__" not in result]
+    assert len(results) == 5 and len(passed) == 4 and all(result["seen"] == result["P"] for result in passed)
+
+
+@pytest.mark.parametrize("error", [KeyboardInterrupt(), hone.HoneError("its own", {"status": "crash", "message": ""})])
+def test_an_exception_in_an_observer_stops_the_next_launch(error):
+    """The kernel stalls in the second `hone run`. The sweep runs it in a program with another name."""
+    source = f"""
+    #include <errno.h>
+    #include <string.h>
+    #include <sys/stat.h>
+    #include <unistd.h>
+    float f(int *y) {{
+        if (!strcmp(program_invocation_short_name, "hone") && !chdir("{Path.cwd()}") && mkdir("first", 0700) != 0) {{
+            mkdir("stalled", 0700);
+            sleep(200);
+            mkdir("finished", 0700);
+        }}
+        return *y = P;
+    }}"""
+
+    def process_output(answer, outputs):
+        harness.wait_until(Path("stalled").exists)
+        raise error
+
+    observer = types.SimpleNamespace(process_output=process_output)
+    with pytest.raises(type(error)):
+        tune_kernel("f", source, 1, [np.zeros(1, "i")], {"P": [1, 2, 3]}, observers=[observer])
+    assert not Path("finished").exists()
 
 
 WITH_UTILITIES = """

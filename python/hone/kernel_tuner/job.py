@@ -106,10 +106,10 @@ class Job:
     def _check_winners_again(self, results: Results, writer: ArgumentWriter, kept: Path) -> None:
         """A winner must be right on this call's arrays too."""
         problem = self._problem(writer, all_zero=arguments.are_all_zero(self.kernel.arguments))
-        path = write(problem, writer.folder / "this-call.json")
         if all(filecmp.cmp(file, kept / file.name, shallow=False) for file in writer.folder.glob("*.h5")):
             return
         self._note(f"the results are for the arrays of the first run, in {kept}; the winner is checked on the new ones")
+        path = write(problem, writer.folder / "this-call.json")
         for row in results.winners:
             try:
                 run_one(self.kernel, path, row.literals)

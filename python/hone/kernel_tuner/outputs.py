@@ -18,13 +18,19 @@ from hone.problem import temporary_folder, write
 
 
 def run_one(
-    kernel: Kernel, problem: Path, literals: Mapping[str, Literal], *, quiet: bool = True, **options: object
+    kernel: Kernel,
+    problem: Path,
+    literals: Mapping[str, Literal],
+    *,
+    quiet: bool = True,
+    meanwhile: process.Task | None = None,
+    **options: object,
 ) -> dict[str, Literal]:
     """`hone run`. It returns the configuration, in which a parameter that `literals` leaves out has its default."""
     settings = [f"{name}={value if isinstance(value, str) else json.dumps(value)}" for name, value in literals.items()]
     words = ["run", str(problem), *process.options(json=True, set=settings, **options)]
     reword = functools.partial(messages.for_script, problem=problem)
-    said = process.run(words, environment=kernel.environment(), quiet=quiet, reword=reword)
+    said = process.run(words, environment=kernel.environment(), quiet=quiet, reword=reword, meanwhile=meanwhile)
     return dict(json.loads(said)["configuration"])
 
 
@@ -39,13 +45,17 @@ class OutputReader:
                 entry["AccessType"] = "ReadOnly"  # so that it is not dumped
         self._problem = write(problem, writer.folder / "one-launch.json")
 
-    def launch(self, literals: Mapping[str, Literal], *, quiet: bool = True) -> tuple[list[Any], dict[str, Literal]]:
+    def launch(
+        self, literals: Mapping[str, Literal], *, quiet: bool = True, meanwhile: process.Task | None = None
+    ) -> tuple[list[Any], dict[str, Literal]]:
         """The arguments after the launch, on the host, or None if they are not wanted. Also the configuration."""
         import h5py
 
         outputs: list[Any] = [None] * len(self._kernel.arguments)
         with temporary_folder(1) as folder:
-            used = run_one(self._kernel, self._problem, literals, quiet=quiet, once=True, dump=f"{folder}/h5")
+            used = run_one(
+                self._kernel, self._problem, literals, quiet=quiet, meanwhile=meanwhile, once=True, dump=f"{folder}/h5"
+            )
             with h5py.File(f"{folder}/h5", "r", locking=False) as dump:
                 for index in self._wanted:
                     given = self._kernel.arguments[index]

@@ -1,10 +1,11 @@
 """`verify` and observers of outputs. They are Python, so each configuration that they see costs a launch of its own."""
 
+import functools
 import inspect
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from hone import arrays
+from hone import arrays, process
 from hone.errors import HoneError
 from hone.kernel_tuner.arguments import ArgumentWriter
 from hone.kernel_tuner.kernel import Kernel
@@ -40,16 +41,27 @@ class Verifier:
         return []
 
     def record(self, results: Results, observers: Sequence[Any]) -> None:
-        """Puts the verdicts into the results, and what the observers make of each configuration's outputs."""
+        """Puts the verdicts into the results, and what the observers make of each configuration's outputs.
+        With large arrays they take as long as a launch, so they work during the next one."""
         results.rows = list(({row.key: row for row in results.rows} | self._rejected).values())
         results.winners = [row for row in results.winners if row.is_ok]
+        observe_last = None
         for row in results.rows:
             if row.key in self._passed:
                 row.result["verification"] = "passed"
-            if observers and row.is_ok and (found := self._launch(row)):
-                for observer in observers:
-                    observer.process_output(self._answer, found)
-                    row.result |= observer.get_results()
+            if observers and row.is_ok:
+                found = self._launch(row, meanwhile=observe_last)
+                observe_last = functools.partial(self._observe, row, found, observers) if found else None
+        if observe_last:
+            observe_last()
+
+    def _observe(self, row: Row, found: list[Any], observers: Sequence[Any]) -> None:
+        try:
+            for observer in observers:
+                observer.process_output(self._answer, found)
+                row.result |= observer.get_results()
+        except HoneError as error:  # which `_launch` would otherwise blame on the next configuration
+            raise HoneError(f"an observer's own call of hone failed: {error}") from error
 
     def _passes(self, row: Row) -> bool:
         assert self._verify
@@ -61,9 +73,9 @@ class Verifier:
                 self._reject(row, "wrong_output", "`verify` returned False")
         return row.key in self._passed
 
-    def _launch(self, row: Row) -> list[Any] | None:
+    def _launch(self, row: Row, meanwhile: process.Task | None = None) -> list[Any] | None:
         try:
-            return self._reader.launch(row.literals)[0]
+            return self._reader.launch(row.literals, meanwhile=meanwhile)[0]
         except HoneError as error:
             if "status" not in error.report:
                 raise
