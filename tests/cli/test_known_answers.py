@@ -265,6 +265,19 @@ def test_a_third_that_the_voters_outvote_stops_the_sweep_later_and_keeps_its_row
     assert {row["LAYOUT"] for row in rows("p.h5") if row["status"] == "wrong_output"} == {1}
 
 
+def small_errors(each_its_own):
+    arguments = [*by_rows(64, 512), *scalars(each_its_own=each_its_own)]
+    return Case("votes.c:row_sums_with_excess", arguments, "1 2 3 4 8 16 32", "64 96 128 256", vote=True)
+
+
+def test_small_errors_that_differ_are_no_dissent():
+    small_errors(each_its_own=1).judge()
+
+
+def test_a_small_error_that_a_third_shares_is_dissent_however_they_round():
+    assert "a third of the space" in small_errors(each_its_own=0).refusal(codes=(1,))
+
+
 @pytest.mark.parametrize("vote", [False, True], ids=["reference", "vote"])
 def test_an_output_that_nobody_writes_is_bad_input(vote):
     arguments = [output("radius", N), output("angle", N), given("x", N), given("y", N), *scalars(n=N)]

@@ -1,5 +1,6 @@
 #include "engine/measure/data/grade.h"
 
+#include <float.h>
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
@@ -19,6 +20,10 @@ enum {
      * truncation to half of them. */
     FP8_DIVISOR = 8,
     SIGNATURE_SCALARS = 64,
+    /* With these, a signature moves by about 0.01 if each scalar moves by its tolerance, or by 0.5% of the error.
+     */
+    SCALE_IN_ERRORS = 4,
+    SCALE_IN_TOLERANCES = 256,
 };
 
 /* An error up to the first share of the values may be the rounding of a narrower type. A Check that allowed the second
@@ -85,17 +90,25 @@ static bool download_reals(struct hone_builtins *builtins, struct hone_address f
     return true;
 }
 
-/* Far apart for different places of the first error; then a random projection of the errors that follow it, which
- * rounding hardly moves. */
+/* Far apart for different places of the first error; then the size and a random projection of the errors that follow
+ * it. Two outputs differ in it by about their distance, as a share of their error, so small errors are told apart too.
+ * A distance within the tolerance hardly counts. The responses are left out of that, as they may vary from rank to
+ * rank. */
 static double signature_of(const struct grading *grading, uint64_t first, const double *actual, const double *right,
                            uint64_t count)
 {
+    double errors[SIGNATURE_SCALARS], largest = 0, typical = grading->values->typical;
+    for (uint64_t i = 0; i < count; i++) {
+        errors[i] = (actual[i] - right[i]) / (fabs(actual[i]) + fabs(right[i]) + typical);
+        largest = fmax(largest, fabs(errors[i]));
+    }
+    double allowed = grading->tolerance.relative + grading->tolerance.step + grading->tolerance.absolute / typical;
+    double scale = fmin(SCALE_IN_ERRORS * largest + SCALE_IN_TOLERANCES * allowed + DBL_MIN, 1);
     struct hone_random random = {hone_mix(first) + UINT64_C(2) * grading->index + !grading->expected->timed};
-    double signature = 1000 * hone_random_unit(&random);
+    double signature = 1000 * hone_random_unit(&random) + log(scale);
     for (uint64_t i = 0; i < count; i++) {
         double weight = hone_random_unit(&random) - 0.5;
-        double error = (actual[i] - right[i]) / (fabs(actual[i]) + fabs(right[i]) + grading->values->typical);
-        signature += weight * (isfinite(error) ? error : isnan(actual[i]) + 2 * (actual[i] > right[i]));
+        signature += weight * (isfinite(errors[i]) ? errors[i] / scale : isnan(actual[i]) + 2 * (actual[i] > right[i]));
     }
     return signature;
 }

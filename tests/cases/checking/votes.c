@@ -73,3 +73,15 @@ void unordered_sums(float *y, const float *x, int rows, int n)
             y[row] += x[row * n + (i + 97 * runs) % n];
     }
 }
+
+/* The variants from 64 lanes on add the same small excess, or with `each_its_own` one that grows with their lanes. */
+void row_sums_with_excess(float *y, const float *x, int rows, int n, int each_its_own)
+{
+    float excess = LANES < 64 ? 0 : each_its_own ? 1e-5f * LANES : 1e-3f;
+    for (int row = 0; row < rows; row++) {
+        float sum = 0;
+        FOR_EACH_I (n)
+            sum += fabsf(x[row * n + i]);
+        y[row] = sum * (1 + excess);
+    }
+}
