@@ -278,6 +278,18 @@ def test_a_small_error_that_a_third_shares_is_dissent_however_they_round():
     assert "a third of the space" in small_errors(each_its_own=0).refusal(codes=(1,))
 
 
+def test_the_rounding_of_their_right_values_does_not_split_dissenters():
+    arguments = [output("y", 8 * 4096), given("x", 8 * 4096, DataSource="100 + (i * 7919 % 1009) / 1009")]
+    arguments += scalars(rows=8, n=4096)
+    case = Case("votes.c:centered_with_nan", arguments, "1 2 3 4 8 16 32", "64 96 128 256", vote=True)
+    assert "a third of the space" in case.refusal(codes=(1,))
+
+
+def test_integers_that_rounding_tips_do_not_split_dissenters():
+    case = Case("votes.c:count_with_excess", BINS, "1 2 3 4 8 16 32", "64 96 128 256", vote=True)
+    assert "a third of the space" in case.refusal(codes=(1,))
+
+
 @pytest.mark.parametrize("vote", [False, True], ids=["reference", "vote"])
 def test_an_output_that_nobody_writes_is_bad_input(vote):
     arguments = [output("radius", N), output("angle", N), given("x", N), given("y", N), *scalars(n=N)]

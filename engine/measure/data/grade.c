@@ -20,8 +20,8 @@ enum {
      * truncation to half of them. */
     FP8_DIVISOR = 8,
     SIGNATURE_SCALARS = 64,
-    /* With these, a signature moves by about 0.01 if each scalar moves by its tolerance, or by 0.5% of the error.
-     */
+    MOST_DOWNLOADED = SIGNATURE_SCALARS + 2, /* with the other parts of the complex numbers at both ends */
+    /* With these, a signature moves by about 0.01 if each scalar moves by its tolerance, or 0.5% of the error. */
     SCALE_IN_ERRORS = 4,
     SCALE_IN_TOLERANCES = 256,
 };
@@ -80,7 +80,7 @@ static bool queue_comparison(const struct grading *grading, bool as_digest, stru
 static bool download_reals(struct hone_builtins *builtins, struct hone_address from, enum hone_type_kind kind,
                            uint64_t first, uint64_t count, double *reals, struct hone_error *error)
 {
-    struct hone_pattern scalars[SIGNATURE_SCALARS];
+    struct hone_pattern scalars[MOST_DOWNLOADED];
     uint64_t width = hone_type_traits[kind].bytes;
     from.offset += first * width;
     if (!hone_builtins_download(builtins, scalars, from, count * width, error))
@@ -92,17 +92,21 @@ static bool download_reals(struct hone_builtins *builtins, struct hone_address f
 
 /* Far apart for different places of the first error; then the size and a random projection of the errors that follow
  * it. Two outputs differ in it by about their distance, as a share of their error, so small errors are told apart too.
- * A distance within the tolerance hardly counts. The responses are left out of that, as they may vary from rank to
- * rank. */
+ * A scalar within its bound has no error. The scale does not follow the responses, which may vary from rank to rank. */
 static double signature_of(const struct grading *grading, uint64_t first, const double *actual, const double *right,
-                           uint64_t count)
+                           const double *bounds, uint64_t count)
 {
+    const struct hone_tolerance *tolerance = &grading->tolerance;
     double errors[SIGNATURE_SCALARS], largest = 0, typical = grading->values->typical;
     for (uint64_t i = 0; i < count; i++) {
-        errors[i] = (actual[i] - right[i]) / (fabs(actual[i]) + fabs(right[i]) + typical);
+        double error = actual[i] - right[i];
+        errors[i] =
+            isfinite(error) && fabs(error) <= bounds[i] ? 0 : error / (fabs(actual[i]) + fabs(right[i]) + typical);
         largest = fmax(largest, fabs(errors[i]));
     }
-    double allowed = grading->tolerance.relative + grading->tolerance.step + grading->tolerance.absolute / typical;
+    /* Integers that rounding tips move in whole steps, which may be as large as a small error. */
+    double allowed =
+        grading->values->unstable ? 1 : tolerance->relative + tolerance->step + tolerance->absolute / typical;
     double scale = fmin(SCALE_IN_ERRORS * largest + SCALE_IN_TOLERANCES * allowed + DBL_MIN, 1);
     struct hone_random random = {hone_mix(first) + UINT64_C(2) * grading->index + !grading->expected->timed};
     double signature = 1000 * hone_random_unit(&random) + log(scale);
@@ -151,20 +155,25 @@ static void advise(const struct grading *grading, double error, double bound, do
                       typical > 0 ? round_up(largest_relative * typical) : 0);
 }
 
-/* The bound that the device has held one scalar to. */
-static bool find_bound(const struct grading *grading, uint64_t at, double *bound, struct hone_error *error)
+/* The bounds that the device has held some scalars to. The two parts of a complex number have the same. */
+static bool find_bounds(const struct grading *grading, uint64_t first, uint64_t count, double *bounds,
+                        struct hone_error *error)
 {
     const struct hone_tolerance *tolerance = &grading->tolerance;
     enum hone_type_kind kind = grading->output.type.kind;
-    uint64_t parts = grading->output.type.roles == HONE_LANES_COMPLEX ? 2 : 1, first = at - at % parts;
-    double right[2] = {0}, responses[2] = {0};
-    if (!download_reals(grading->builtins, grading->values->series.address, kind, first, parts, right, error) ||
+    uint64_t is_complex = grading->output.type.roles == HONE_LANES_COMPLEX;
+    uint64_t from = first & ~is_complex, length = ((first + count - 1) | is_complex) + 1 - from;
+    double right[MOST_DOWNLOADED] = {0}, responses[MOST_DOWNLOADED] = {0};
+    if (!download_reals(grading->builtins, grading->values->series.address, kind, from, length, right, error) ||
         (tolerance->response && !download_reals(grading->builtins, (struct hone_address){tolerance->response, 0},
-                                                hone_response_kind(kind), first, parts, responses, error)))
+                                                hone_response_kind(kind), from, length, responses, error)))
         return false;
-    double size = hypot(right[0], right[1]);
-    *bound = fmin(tolerance->absolute + tolerance->relative * size + tolerance->gain * fmax(responses[0], responses[1]),
-                  tolerance->ceiling > 0 ? tolerance->ceiling * (size + tolerance->typical) : INFINITY);
+    for (uint64_t i = 0; i < count; i++) {
+        uint64_t at = first - from + i, other = at ^ is_complex;
+        double size = hypot(right[at], is_complex ? right[other] : 0), response = fmax(responses[at], responses[other]);
+        bounds[i] = fmin(tolerance->absolute + tolerance->relative * size + tolerance->gain * response,
+                         tolerance->ceiling > 0 ? tolerance->ceiling * (size + tolerance->typical) : INFINITY);
+    }
     return true;
 }
 
@@ -173,18 +182,19 @@ static bool explain_mismatch(const struct grading *grading, struct hone_found fo
 {
     struct hone_address right = grading->values->series.address;
     enum hone_type_kind kind = grading->output.type.kind;
-    double actual[SIGNATURE_SCALARS] = {0}, expected[SIGNATURE_SCALARS] = {0}, bound;
+    double actual[SIGNATURE_SCALARS] = {0}, expected[SIGNATURE_SCALARS] = {0}, bounds[SIGNATURE_SCALARS] = {0};
     uint64_t count = HONE_MIN(grading->output.count - found.first, SIGNATURE_SCALARS);
     if (grading->argument->check.reduce == HONE_REDUCE_SORTED)
         hone_bytes_puts(grading->message, "after sorting, ");
     if (!download_reals(grading->builtins, grading->output.address, kind, found.first, count, actual, error) ||
         !download_reals(grading->builtins, right, kind, found.first, count, expected, error) ||
-        !find_bound(grading, found.first, &bound, error) ||
+        !find_bounds(grading, found.first, count, bounds, error) ||
         !hone_explain_difference(grading->builtins, grading->argument->name, grading->output,
                                  &(struct hone_content){.buffer = right.buffer}, "expected", found, grading->message,
                                  error))
         return false;
-    grading->grade->signature = signature_of(grading, found.first, actual, expected, count) + log((double)found.count);
+    grading->grade->signature =
+        signature_of(grading, found.first, actual, expected, bounds, count) + log((double)found.count);
     struct hone_content poison = hone_poison(grading->expected->buffers, grading->index);
     if (grading->expected->poisoned[grading->index] &&
         (isnan(*actual) || *actual == hone_value_real(hone_scalar_load(kind, &poison.pattern))))
@@ -195,7 +205,7 @@ static bool explain_mismatch(const struct grading *grading, struct hone_found fo
         hone_bytes_puts(grading->message, " where the rounding of the inputs does not explain it; \"Check\": "
                                           "{\"MaxMismatches\": N} allows any N to differ");
     else if (grading->is_tolerant)
-        advise(grading, fabs(*actual - *expected), bound, largest_relative);
+        advise(grading, fabs(*actual - *expected), *bounds, largest_relative);
     else
         hone_bytes_printf(grading->message, "; %" PRIu64 " may, and \"Check\": {\"MaxMismatches\": N} allows more",
                           grading->argument->check.max_mismatches);
@@ -310,7 +320,7 @@ static void grade_lane(const struct grading *grading, uint32_t lane, const struc
         return;
     grading->grade->passed = false;
     grading->grade->right_share = 0;
-    grading->grade->signature = signature_of(grading, lane, &actual, &expected, 1);
+    grading->grade->signature = signature_of(grading, lane, &actual, &expected, &bound, 1);
     if (type.roles == HONE_LANES_COMPLEX)
         hone_bytes_puts(grading->message, lane ? "in the imaginary part, " : "in the real part, ");
     else if (type.lanes > 1)

@@ -85,3 +85,25 @@ void row_sums_with_excess(float *y, const float *x, int rows, int n, int each_it
         y[row] = sum * (1 + excess);
     }
 }
+
+/* The outputs cancel, so their rounding is large. The variants from 64 lanes on make each row's first one NaN. */
+void centered_with_nan(float *y, const float *x, int rows, int n)
+{
+    for (int row = 0; row < rows; row++) {
+        float sum = 0;
+        FOR_EACH_I (n)
+            sum += x[row * n + i];
+        for (int i = 0; i < n; i++)
+            y[row * n + i] = LANES >= 64 && i == 0 ? NAN : x[row * n + i] - sum / (float)n;
+    }
+}
+
+/* Each variant tips other values into the next bin. Those from 64 lanes on also count ten too many in the first bin. */
+void count_with_excess(int *bins, const float *x, int n)
+{
+    for (int i = 0; i < n; i++) {
+        int bin = (int)((x[i] + (float)(LANES % 7)) / 0.03f - (float)(LANES % 7) / 0.03f);
+        bins[bin < 100 ? bin : 99]++;
+    }
+    bins[0] += LANES < 64 ? 0 : 10;
+}
