@@ -265,28 +265,37 @@ def test_a_third_that_the_voters_outvote_stops_the_sweep_later_and_keeps_its_row
     assert {row["LAYOUT"] for row in rows("p.h5") if row["status"] == "wrong_output"} == {1}
 
 
-def small_errors(each_its_own):
-    arguments = [*by_rows(64, 512), *scalars(each_its_own=each_its_own)]
-    return Case("votes.c:row_sums_with_excess", arguments, "1 2 3 4 8 16 32", "64 96 128 256", vote=True)
+def a_third_wrong(kernel, arguments, **more_scalars):
+    arguments = [*arguments, *scalars(**more_scalars)]
+    return Case(f"votes.c:{kernel}", arguments, "1 2 3 4 8 16 32", "64 96 128 256", vote=True)
 
 
-def test_small_errors_that_differ_are_no_dissent():
-    small_errors(each_its_own=1).judge()
+def centered(n, **fill):
+    return [output("y", 8 * n), given("x", 8 * n, **fill), *scalars(rows=8, n=n)]
 
 
-def test_a_small_error_that_a_third_shares_is_dissent_however_they_round():
-    assert "a third of the space" in small_errors(each_its_own=0).refusal(codes=(1,))
+DIFFERENT_ERRORS = {
+    "many_values": a_third_wrong("row_sums_with_excess", by_rows(64, 512), per_lane=1e-5),
+    "one_value": a_third_wrong("row_sums_with_excess", by_rows(1, 512), per_lane=5e-4),
+    "larger_and_fewer": a_third_wrong("copy_in_blocks", mapping(type="int32", FillRange=[10**5, 2 * 10**5])),
+}
+HUNDREDTHS = [output("y", 256, "int32", Check={"MaxMismatches": 100}), given("x", 2**18, FillRange=[0, 1])]
+SHARED_ERRORS = {
+    "small": a_third_wrong("row_sums_with_excess", by_rows(64, 512), per_lane=0.0),
+    "near_the_bound": a_third_wrong("centered", centered(16384, FillRange=[10, 11]), with_nan=0),
+    "nan": a_third_wrong("centered", centered(4096, DataSource="100 + (i * 7919 % 1009) / 1009"), with_nan=1),
+    "tipped_counts": a_third_wrong("count_with_excess", BINS),
+    "max_mismatches": a_third_wrong("sums_in_hundredths", HUNDREDTHS, rows=256, n=1024),
+}
 
 
-def test_the_rounding_of_their_right_values_does_not_split_dissenters():
-    arguments = [output("y", 8 * 4096), given("x", 8 * 4096, DataSource="100 + (i * 7919 % 1009) / 1009")]
-    arguments += scalars(rows=8, n=4096)
-    case = Case("votes.c:centered_with_nan", arguments, "1 2 3 4 8 16 32", "64 96 128 256", vote=True)
-    assert "a third of the space" in case.refusal(codes=(1,))
+@each(DIFFERENT_ERRORS)
+def test_small_errors_that_differ_are_no_dissent(case):
+    case.judge()
 
 
-def test_integers_that_rounding_tips_do_not_split_dissenters():
-    case = Case("votes.c:count_with_excess", BINS, "1 2 3 4 8 16 32", "64 96 128 256", vote=True)
+@each(SHARED_ERRORS)
+def test_an_error_that_a_third_shares_is_dissent_however_they_round(case):
     assert "a third of the space" in case.refusal(codes=(1,))
 
 

@@ -21,9 +21,9 @@ enum {
     FP8_DIVISOR = 8,
     SIGNATURE_SCALARS = 64,
     MOST_DOWNLOADED = SIGNATURE_SCALARS + 2, /* with the other parts of the complex numbers at both ends */
-    /* With these, a signature moves by about 0.01 if each scalar moves by its tolerance, or 0.5% of the error. */
+    /* With these, a signature moves by about 0.01 if each scalar moves by half its bound, or 0.5% of the error. */
     SCALE_IN_ERRORS = 4,
-    SCALE_IN_TOLERANCES = 256,
+    SCALE_IN_BOUNDS = 128,
 };
 
 /* An error up to the first share of the values may be the rounding of a narrower type. A Check that allowed the second
@@ -91,25 +91,23 @@ static bool download_reals(struct hone_builtins *builtins, struct hone_address f
 }
 
 /* Far apart for different places of the first error; then the size and a random projection of the errors that follow
- * it. Two outputs differ in it by about their distance, as a share of their error, so small errors are told apart too.
- * A scalar within its bound has no error. The scale does not follow the responses, which may vary from rank to rank. */
+ * it. Two outputs differ in it by their distance as a share of their error, so small errors are told apart too. */
 static double signature_of(const struct grading *grading, uint64_t first, const double *actual, const double *right,
                            const double *bounds, uint64_t count)
 {
-    const struct hone_tolerance *tolerance = &grading->tolerance;
-    double errors[SIGNATURE_SCALARS], largest = 0, typical = grading->values->typical;
+    double errors[SIGNATURE_SCALARS], largest = 0, allowed = grading->tolerance.step;
     for (uint64_t i = 0; i < count; i++) {
-        double error = actual[i] - right[i];
-        errors[i] =
-            isfinite(error) && fabs(error) <= bounds[i] ? 0 : error / (fabs(actual[i]) + fabs(right[i]) + typical);
+        double size = fabs(actual[i]) + fabs(right[i]) + grading->values->typical;
+        errors[i] = (actual[i] - right[i]) / size;
         largest = fmax(largest, fabs(errors[i]));
+        allowed = fmax(allowed, bounds[i] / size);
     }
-    /* Integers that rounding tips move in whole steps, which may be as large as a small error. */
-    double allowed =
-        grading->values->unstable ? 1 : tolerance->relative + tolerance->step + tolerance->absolute / typical;
-    double scale = fmin(SCALE_IN_ERRORS * largest + SCALE_IN_TOLERANCES * allowed + DBL_MIN, 1);
+    if (grading->argument->check.max_mismatches) /* so many may be off by anything */
+        allowed = 1;
+    double scale = fmin(SCALE_IN_ERRORS * largest + SCALE_IN_BOUNDS * allowed + DBL_MIN, 1);
     struct hone_random random = {hone_mix(first) + UINT64_C(2) * grading->index + !grading->expected->timed};
-    double signature = 1000 * hone_random_unit(&random) + log(scale);
+    /* The factor is irrational, so that twice the error does not make up for half as many wrong values. */
+    double signature = 1000 * hone_random_unit(&random) + M_SQRT1_2 * log(scale);
     for (uint64_t i = 0; i < count; i++) {
         double weight = hone_random_unit(&random) - 0.5;
         signature += weight * (isfinite(errors[i]) ? errors[i] / scale : isnan(actual[i]) + 2 * (actual[i] > right[i]));

@@ -74,10 +74,10 @@ void unordered_sums(float *y, const float *x, int rows, int n)
     }
 }
 
-/* The variants from 64 lanes on add the same small excess, or with `each_its_own` one that grows with their lanes. */
-void row_sums_with_excess(float *y, const float *x, int rows, int n, int each_its_own)
+/* The variants from 64 lanes on add the same small excess, or with `per_lane` one that grows with their lanes. */
+void row_sums_with_excess(float *y, const float *x, int rows, int n, float per_lane)
 {
-    float excess = LANES < 64 ? 0 : each_its_own ? 1e-5f * LANES : 1e-3f;
+    float excess = LANES < 64 ? 0 : per_lane > 0 ? per_lane * LANES : 1e-3f;
     for (int row = 0; row < rows; row++) {
         float sum = 0;
         FOR_EACH_I (n)
@@ -86,15 +86,17 @@ void row_sums_with_excess(float *y, const float *x, int rows, int n, int each_it
     }
 }
 
-/* The outputs cancel, so their rounding is large. The variants from 64 lanes on make each row's first one NaN. */
-void centered_with_nan(float *y, const float *x, int rows, int n)
+/* The outputs cancel, so their rounding is large. The variants from 64 lanes on divide by n - 1, or with `with_nan`
+ * make each row's first output NaN. */
+void centered(float *y, const float *x, int rows, int n, int with_nan)
 {
     for (int row = 0; row < rows; row++) {
         float sum = 0;
         FOR_EACH_I (n)
             sum += x[row * n + i];
         for (int i = 0; i < n; i++)
-            y[row * n + i] = LANES >= 64 && i == 0 ? NAN : x[row * n + i] - sum / (float)n;
+            y[row * n + i] = x[row * n + i] - sum / (float)(n - (LANES >= 64 && !with_nan));
+        y[row * n] = LANES >= 64 && with_nan ? NAN : y[row * n];
     }
 }
 
@@ -106,4 +108,22 @@ void count_with_excess(int *bins, const float *x, int n)
         bins[bin < 100 ? bin : 99]++;
     }
     bins[0] += LANES < 64 ? 0 : 10;
+}
+
+/* The order of the additions tips some hundredths. The variants from 64 lanes on add ten more. */
+void sums_in_hundredths(int *y, const float *x, int rows, int n)
+{
+    for (int row = 0; row < rows; row++) {
+        float sum = 0;
+        FOR_EACH_I (n)
+            sum += x[row * n + i];
+        y[row] = (int)(100 * sum) + (LANES < 64 ? 0 : 10);
+    }
+}
+
+/* From 64 lanes on, each block's first value is off by the block's size: the larger the errors, the fewer. */
+void copy_in_blocks(int *y, const int *x, int n)
+{
+    for (int i = 0; i < n; i++)
+        y[i] = x[i] + (LANES >= 64 && i % LANES == 0 ? LANES : 0);
 }
