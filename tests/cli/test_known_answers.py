@@ -270,20 +270,18 @@ def a_third_wrong(kernel, arguments, **more_scalars):
     return Case(f"votes.c:{kernel}", arguments, "1 2 3 4 8 16 32", "64 96 128 256", vote=True)
 
 
-def centered(n, **fill):
-    return [output("y", 8 * n), given("x", 8 * n, **fill), *scalars(rows=8, n=n)]
-
-
 DIFFERENT_ERRORS = {
     "many_values": a_third_wrong("row_sums_with_excess", by_rows(64, 512), per_lane=1e-5),
     "one_value": a_third_wrong("row_sums_with_excess", by_rows(1, 512), per_lane=5e-4),
     "larger_and_fewer": a_third_wrong("copy_in_blocks", mapping(type="int32", FillRange=[10**5, 2 * 10**5])),
 }
 HUNDREDTHS = [output("y", 256, "int32", Check={"MaxMismatches": 100}), given("x", 2**18, FillRange=[0, 1])]
+FAR_FROM_ZERO = [output("y", 8 * N), given("x", 8 * N, DataSource="100 + (i * 7919 % 1009) / 1009")]
+PARTS = [output("y", 256, Check={"Reduce": "sum"}), given("x", 2**16, FillRange=[-1, 1])]
 SHARED_ERRORS = {
     "small": a_third_wrong("row_sums_with_excess", by_rows(64, 512), per_lane=0.0),
-    "near_the_bound": a_third_wrong("centered", centered(16384, FillRange=[10, 11]), with_nan=0),
-    "nan": a_third_wrong("centered", centered(4096, DataSource="100 + (i * 7919 % 1009) / 1009"), with_nan=1),
+    "nan": a_third_wrong("centered_with_nan", FAR_FROM_ZERO, rows=8, n=N),
+    "partial_sums": a_third_wrong("partial_sums", PARTS, n=2**16),
     "tipped_counts": a_third_wrong("count_with_excess", BINS),
     "max_mismatches": a_third_wrong("sums_in_hundredths", HUNDREDTHS, rows=256, n=1024),
 }

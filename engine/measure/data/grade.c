@@ -20,10 +20,8 @@ enum {
      * truncation to half of them. */
     FP8_DIVISOR = 8,
     SIGNATURE_SCALARS = 64,
-    MOST_DOWNLOADED = SIGNATURE_SCALARS + 2, /* with the other parts of the complex numbers at both ends */
-    /* With these, a signature moves by about 0.01 if each scalar moves by half its bound, or 0.5% of the error. */
-    SCALE_IN_ERRORS = 4,
-    SCALE_IN_BOUNDS = 128,
+    SCALE_IN_ERRORS = 8,
+    SCALE_IN_TOLERANCES = 32,
 };
 
 /* An error up to the first share of the values may be the rounding of a narrower type. A Check that allowed the second
@@ -80,7 +78,7 @@ static bool queue_comparison(const struct grading *grading, bool as_digest, stru
 static bool download_reals(struct hone_builtins *builtins, struct hone_address from, enum hone_type_kind kind,
                            uint64_t first, uint64_t count, double *reals, struct hone_error *error)
 {
-    struct hone_pattern scalars[MOST_DOWNLOADED];
+    struct hone_pattern scalars[SIGNATURE_SCALARS];
     uint64_t width = hone_type_traits[kind].bytes;
     from.offset += first * width;
     if (!hone_builtins_download(builtins, scalars, from, count * width, error))
@@ -90,21 +88,28 @@ static bool download_reals(struct hone_builtins *builtins, struct hone_address f
     return true;
 }
 
-/* Far apart for different places of the first error; then the size and a random projection of the errors that follow
- * it. Two outputs differ in it by their distance as a share of their error, so small errors are told apart too. */
-static double signature_of(const struct grading *grading, uint64_t first, const double *actual, const double *right,
-                           const double *bounds, uint64_t count)
+/* What a signature measures errors in, both being shares of the values. It follows the largest error, so that small
+ * ones are told apart, but stays well above rounding. It must not follow the responses, which each rank finds anew. */
+static double signature_scale(const struct grading *grading, double largest)
 {
-    double errors[SIGNATURE_SCALARS], largest = 0, allowed = grading->tolerance.step;
+    const struct hone_tolerance *tolerance = &grading->tolerance;
+    if (grading->values->unstable || grading->argument->check.max_mismatches)
+        return 1; /* a value that rounding tips moves by a whole step */
+    double allowed = tolerance->relative + tolerance->step + tolerance->absolute / (grading->values->typical + DBL_MIN);
+    return fmin(SCALE_IN_ERRORS * largest + SCALE_IN_TOLERANCES * allowed, 1);
+}
+
+/* Far apart for different places of the first error; then the scale and a random projection of the errors that follow
+ * it, which rounding hardly moves. */
+static double signature_of(const struct grading *grading, uint64_t first, const double *actual, const double *right,
+                           uint64_t count)
+{
+    double errors[SIGNATURE_SCALARS], largest = DBL_EPSILON; /* as large integers may be equal as doubles */
     for (uint64_t i = 0; i < count; i++) {
-        double size = fabs(actual[i]) + fabs(right[i]) + grading->values->typical;
-        errors[i] = (actual[i] - right[i]) / size;
-        largest = fmax(largest, fabs(errors[i]));
-        allowed = fmax(allowed, bounds[i] / size);
+        errors[i] = (actual[i] - right[i]) / (fabs(actual[i]) + fabs(right[i]) + grading->values->typical);
+        largest = fmax(largest, isfinite(actual[i]) == isfinite(right[i]) ? fabs(errors[i]) : 1);
     }
-    if (grading->argument->check.max_mismatches) /* so many may be off by anything */
-        allowed = 1;
-    double scale = fmin(SCALE_IN_ERRORS * largest + SCALE_IN_BOUNDS * allowed + DBL_MIN, 1);
+    double scale = signature_scale(grading, largest);
     struct hone_random random = {hone_mix(first) + UINT64_C(2) * grading->index + !grading->expected->timed};
     /* The factor is irrational, so that twice the error does not make up for half as many wrong values. */
     double signature = 1000 * hone_random_unit(&random) + M_SQRT1_2 * log(scale);
@@ -153,25 +158,20 @@ static void advise(const struct grading *grading, double error, double bound, do
                       typical > 0 ? round_up(largest_relative * typical) : 0);
 }
 
-/* The bounds that the device has held some scalars to. The two parts of a complex number have the same. */
-static bool find_bounds(const struct grading *grading, uint64_t first, uint64_t count, double *bounds,
-                        struct hone_error *error)
+/* The bound that the device has held one scalar to. */
+static bool find_bound(const struct grading *grading, uint64_t at, double *bound, struct hone_error *error)
 {
     const struct hone_tolerance *tolerance = &grading->tolerance;
     enum hone_type_kind kind = grading->output.type.kind;
-    uint64_t is_complex = grading->output.type.roles == HONE_LANES_COMPLEX;
-    uint64_t from = first & ~is_complex, length = ((first + count - 1) | is_complex) + 1 - from;
-    double right[MOST_DOWNLOADED] = {0}, responses[MOST_DOWNLOADED] = {0};
-    if (!download_reals(grading->builtins, grading->values->series.address, kind, from, length, right, error) ||
+    uint64_t parts = grading->output.type.roles == HONE_LANES_COMPLEX ? 2 : 1, first = at - at % parts;
+    double right[2] = {0}, responses[2] = {0};
+    if (!download_reals(grading->builtins, grading->values->series.address, kind, first, parts, right, error) ||
         (tolerance->response && !download_reals(grading->builtins, (struct hone_address){tolerance->response, 0},
-                                                hone_response_kind(kind), from, length, responses, error)))
+                                                hone_response_kind(kind), first, parts, responses, error)))
         return false;
-    for (uint64_t i = 0; i < count; i++) {
-        uint64_t at = first - from + i, other = at ^ is_complex;
-        double size = hypot(right[at], is_complex ? right[other] : 0), response = fmax(responses[at], responses[other]);
-        bounds[i] = fmin(tolerance->absolute + tolerance->relative * size + tolerance->gain * response,
-                         tolerance->ceiling > 0 ? tolerance->ceiling * (size + tolerance->typical) : INFINITY);
-    }
+    double size = hypot(right[0], right[1]);
+    *bound = fmin(tolerance->absolute + tolerance->relative * size + tolerance->gain * fmax(responses[0], responses[1]),
+                  tolerance->ceiling > 0 ? tolerance->ceiling * (size + tolerance->typical) : INFINITY);
     return true;
 }
 
@@ -180,19 +180,18 @@ static bool explain_mismatch(const struct grading *grading, struct hone_found fo
 {
     struct hone_address right = grading->values->series.address;
     enum hone_type_kind kind = grading->output.type.kind;
-    double actual[SIGNATURE_SCALARS] = {0}, expected[SIGNATURE_SCALARS] = {0}, bounds[SIGNATURE_SCALARS] = {0};
+    double actual[SIGNATURE_SCALARS] = {0}, expected[SIGNATURE_SCALARS] = {0}, bound;
     uint64_t count = HONE_MIN(grading->output.count - found.first, SIGNATURE_SCALARS);
     if (grading->argument->check.reduce == HONE_REDUCE_SORTED)
         hone_bytes_puts(grading->message, "after sorting, ");
     if (!download_reals(grading->builtins, grading->output.address, kind, found.first, count, actual, error) ||
         !download_reals(grading->builtins, right, kind, found.first, count, expected, error) ||
-        !find_bounds(grading, found.first, count, bounds, error) ||
+        !find_bound(grading, found.first, &bound, error) ||
         !hone_explain_difference(grading->builtins, grading->argument->name, grading->output,
                                  &(struct hone_content){.buffer = right.buffer}, "expected", found, grading->message,
                                  error))
         return false;
-    grading->grade->signature =
-        signature_of(grading, found.first, actual, expected, bounds, count) + log((double)found.count);
+    grading->grade->signature = signature_of(grading, found.first, actual, expected, count) + log((double)found.count);
     struct hone_content poison = hone_poison(grading->expected->buffers, grading->index);
     if (grading->expected->poisoned[grading->index] &&
         (isnan(*actual) || *actual == hone_value_real(hone_scalar_load(kind, &poison.pattern))))
@@ -203,7 +202,7 @@ static bool explain_mismatch(const struct grading *grading, struct hone_found fo
         hone_bytes_puts(grading->message, " where the rounding of the inputs does not explain it; \"Check\": "
                                           "{\"MaxMismatches\": N} allows any N to differ");
     else if (grading->is_tolerant)
-        advise(grading, fabs(*actual - *expected), *bounds, largest_relative);
+        advise(grading, fabs(*actual - *expected), bound, largest_relative);
     else
         hone_bytes_printf(grading->message, "; %" PRIu64 " may, and \"Check\": {\"MaxMismatches\": N} allows more",
                           grading->argument->check.max_mismatches);
@@ -318,7 +317,7 @@ static void grade_lane(const struct grading *grading, uint32_t lane, const struc
         return;
     grading->grade->passed = false;
     grading->grade->right_share = 0;
-    grading->grade->signature = signature_of(grading, lane, &actual, &expected, &bound, 1);
+    grading->grade->signature = signature_of(grading, lane, &actual, &expected, 1);
     if (type.roles == HONE_LANES_COMPLEX)
         hone_bytes_puts(grading->message, lane ? "in the imaginary part, " : "in the real part, ");
     else if (type.lanes > 1)

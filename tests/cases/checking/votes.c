@@ -86,18 +86,25 @@ void row_sums_with_excess(float *y, const float *x, int rows, int n, float per_l
     }
 }
 
-/* The outputs cancel, so their rounding is large. The variants from 64 lanes on divide by n - 1, or with `with_nan`
- * make each row's first output NaN. */
-void centered(float *y, const float *x, int rows, int n, int with_nan)
+/* The outputs cancel, so their rounding is large. The variants from 64 lanes on make each row's first one NaN. */
+void centered_with_nan(float *y, const float *x, int rows, int n)
 {
     for (int row = 0; row < rows; row++) {
         float sum = 0;
         FOR_EACH_I (n)
             sum += x[row * n + i];
         for (int i = 0; i < n; i++)
-            y[row * n + i] = x[row * n + i] - sum / (float)(n - (LANES >= 64 && !with_nan));
-        y[row * n] = LANES >= 64 && with_nan ? NAN : y[row * n];
+            y[row * n + i] = LANES >= 64 && i == 0 ? NAN : x[row * n + i] - sum / (float)n;
     }
+}
+
+/* The bound of the sum of y follows each variant's own parts. Those from 64 lanes on lose the last value. */
+void partial_sums(float *y, const float *x, int n)
+{
+    for (int lane = 0; lane < MAX_LANES; lane++)
+        y[lane] = 0;
+    for (int i = 0; i < n - (LANES >= 64); i++)
+        y[i % LANES] += x[i];
 }
 
 /* Each variant tips other values into the next bin. Those from 64 lanes on also count ten too many in the first bin. */
